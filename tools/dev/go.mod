@@ -1,0 +1,3 @@
+module github.com/douki/douki/tools/dev
+
+go 1.26.5
