@@ -1,0 +1,113 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	labelVersion  = 1
+	maxLabelBytes = 2048 // Nakama's limit. A config whose label could pass it is refused.
+	keyDigits     = 32
+)
+
+type label struct {
+	Douki  int    `json:"douki"`
+	Key    string `json:"key"`
+	Status Status `json:"status"`
+	Match
+}
+
+// Label is what Nakama publishes for the match: all of the config but the seed and the invited.
+// For a parsed config and a key of 32 hex digits, it is within Nakama's limit whatever the status.
+func (m Match) Label(key string, status Status) string {
+	public := m.canonical()
+	public.Seed, public.Invited = nil, nil
+	return encode(label{Douki: labelVersion, Key: key, Status: status, Match: public})
+}
+
+// ParseLabel reads a published label. It needs no presets and skips unknown fields, so a client can read a newer server's.
+func ParseLabel(text string) (Match, error) {
+	var l label
+	if err := json.Unmarshal([]byte(text), &l); err != nil {
+		return Match{}, fmt.Errorf("not a Douki label: %w", err)
+	}
+	switch {
+	case l.Douki == 0:
+		return Match{}, errors.New(`not a Douki label: it has no "douki"`)
+	case l.Douki != labelVersion:
+		return Match{}, fmt.Errorf("the label is of Douki protocol %d, and this build speaks %d", l.Douki, labelVersion)
+	case l.TickRate < 1:
+		return Match{}, errors.New("not a Douki label: it has no tick_rate above 0")
+	}
+	return l.clone(), nil
+}
+
+// Fingerprint is the same for two configs exactly when they are equal. The seed can be found from it, so keep it on the server.
+func (m Match) Fingerprint() string {
+	m = m.canonical()
+	m.Invited = slices.Compact(slices.Sorted(slices.Values(m.Invited)))
+	sum := sha256.Sum256([]byte(encode(m)))
+	return hex.EncodeToString(sum[:])
+}
+
+func (m Match) checkLabel() error {
+	longest := Status{Phase: Running, Players: m.MaxPlayers, FreeSeats: m.MaxPlayers}
+	size := len(m.Label(strings.Repeat("0", keyDigits), longest))
+	if size <= maxLabelBytes {
+		return nil
+	}
+	largest, share := "tags", len(encode(m.Tags))
+	if m.World != nil {
+		if spawns := len(encode(m.World.Spawns)); spawns > share {
+			largest, share = "world.spawns", spawns
+		}
+	}
+	return fmt.Errorf("%s: too large: with these %d bytes the label would be %d, and Nakama allows %d",
+		largest, share, size, maxLabelBytes)
+}
+
+// canonical writes random spawns as [], since a null that was passed back in would mean the preset's.
+func (m Match) canonical() Match {
+	m = m.clone()
+	if m.World != nil && m.World.Spawns == nil {
+		m.World.Spawns = [][2]int32{}
+	}
+	return m
+}
+
+// clone shares no memory with m. In the copy, Tags is never nil and an empty list always is.
+func (m Match) clone() Match {
+	tags := make(map[string]string, len(m.Tags))
+	maps.Copy(tags, m.Tags)
+	m.Tags = tags
+	m.Invited = append([]string(nil), m.Invited...)
+	if m.Seed != nil {
+		m.Seed = new(*m.Seed)
+	}
+	if m.Lockstep != nil {
+		m.Lockstep = new(*m.Lockstep)
+	}
+	if m.World != nil {
+		m.World = new(*m.World)
+		m.World.Spawns = append([][2]int32(nil), m.World.Spawns...)
+	}
+	return m
+}
+
+// encode is json.Marshal without the escapes for HTML, which would make each < in a tag cost six bytes.
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err) // Only a type that JSON cannot hold fails, and a config has none.
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}

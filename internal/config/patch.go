@@ -1,0 +1,163 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// labelKeys are what a label adds to a config. They are skipped, so that a label can be passed back in.
+var labelKeys = []string{"douki", "key", "status"}
+
+// A patch is a config whose names are all known and given once, but whose values are yet to be read.
+type patch struct {
+	changes []change        // In the order typed, so a section comes before what it holds.
+	named   map[string]bool // By dotted name.
+}
+
+type change struct {
+	setting
+	value node
+}
+
+func newPatch(config node) (patch, error) {
+	if config.kind != kindObject {
+		return patch{}, errors.New(`a config is a JSON object, such as {"preset": "rts"}`)
+	}
+	p := patch{named: map[string]bool{}}
+	err := p.add("", config)
+	return p, err
+}
+
+func (p *patch) add(section string, object node) error {
+	for _, m := range object.members {
+		s, err := lookUp(section, m.key)
+		if err != nil {
+			return err
+		}
+		if p.named[s.path()] {
+			return fmt.Errorf("%s: given twice; remove one", s.path())
+		}
+		p.named[s.path()] = true
+		if s.set == nil || m.value.kind == kindNull && !s.takesNull {
+			continue
+		}
+		p.changes = append(p.changes, change{s, m.value})
+		if isSection(s.path()) {
+			if err := p.add(s.name, m.value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isSection(path string) bool {
+	return slices.ContainsFunc(table, func(s setting) bool { return s.section == path })
+}
+
+// lookUp finds the setting that a key spells. For one of labelKeys, that is a setting with only a name.
+func lookUp(section, key string) (setting, error) {
+	for _, s := range table {
+		if s.section == section && spells(key, s.name) {
+			return s, nil
+		}
+	}
+	if name := fold(key); section == "" && slices.Contains(labelKeys, name) {
+		return setting{name: name}, nil
+	}
+	return setting{}, unknownSetting(section, key)
+}
+
+// unknownSetting suggests the nearest name of any section. Between equals, it stays in the section that the key is in.
+func unknownSetting(section, key string) error {
+	cost := func(s setting) int {
+		mistakes := min(distance(key, s.name), distance(key, s.path()))
+		if s.section != section {
+			return 2*mistakes + 1
+		}
+		return 2 * mistakes
+	}
+	best := slices.MinFunc(table, func(a, b setting) int { return cmp.Compare(cost(a), cost(b)) })
+	place := ""
+	if best.section != section {
+		place = ", at the top level"
+		if best.section != "" {
+			place = fmt.Sprintf(`, written {"%s": {"%s": …}}`, best.section, best.name)
+		}
+	}
+	return fmt.Errorf("%s is not a setting; the nearest is %s%s", quote(join(section, key)), best.path(), place)
+}
+
+// value gives what the patch sets a setting to, if anything.
+func (p patch) value(path string) (node, bool) {
+	for _, c := range p.changes {
+		if c.path() == path {
+			return c.value, true
+		}
+	}
+	return node{}, false
+}
+
+// preset names the preset that the patch goes over.
+func (p patch) preset() (string, error) {
+	name := defaultPreset
+	if value, ok := p.value("preset"); ok {
+		if err := freeName.read(value, &name); err != nil {
+			return "", fmt.Errorf("preset: %w", err)
+		}
+	}
+	return name, nil
+}
+
+// over gives the checked result of patching a preset. If restricted, only what is open to clients may change.
+func (p patch) over(preset Match, restricted bool) (Match, error) {
+	m := preset.clone()
+	if p.isLabel() {
+		clear(m.Tags) // A label lists all its tags: one that it lacks was removed from the preset's.
+	}
+	for _, c := range p.changes {
+		if err := c.set(&m, c.value); err != nil {
+			return Match{}, fmt.Errorf("%s: %w", c.path(), err)
+		}
+		if restricted && !c.openToClients(&preset, &m) {
+			return Match{}, fmt.Errorf("%s: clients may set only preset, tags and invited; "+
+				"the operator can add a preset that has it, or set DOUKI_CLIENT_CONFIG=any", c.path())
+		}
+	}
+	p.fitPlayers(&m)
+	if err := m.check(); err != nil {
+		return Match{}, err
+	}
+	return m, nil
+}
+
+func (p patch) isLabel() bool { return p.named["douki"] && p.named["key"] && p.named["tags"] }
+
+func (s setting) openToClients(preset, patched *Match) bool {
+	switch s.path() {
+	case "preset", "tags", "invited":
+		return true
+	case "seed":
+		return false // Accepting the preset's own would confirm a guess.
+	default:
+		return reflect.DeepEqual(s.get(preset), s.get(patched))
+	}
+}
+
+// fitPlayers moves the player counts that came from the preset to suit those that were given, and lockstep's limit.
+func (p patch) fitPlayers(m *Match) {
+	if _, given := p.value("max_players"); !given {
+		if m.Lockstep != nil {
+			m.MaxPlayers = min(m.MaxPlayers, maxLockstepPlayers)
+		}
+		if _, given := p.value("min_players"); given {
+			m.MaxPlayers = max(m.MaxPlayers, m.MinPlayers)
+		}
+	}
+	if _, given := p.value("min_players"); !given {
+		m.MinPlayers = min(m.MinPlayers, m.MaxPlayers)
+	}
+}

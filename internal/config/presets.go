@@ -1,0 +1,115 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+const defaultPreset = "hybrid"
+
+var builtin = map[string]Match{
+	"hybrid": genre(10, 1, 16, true, lockstepIn(Optimistic), worldWith("client", "off")),
+	"rts":    genre(10, 2, 8, false, lockstepIn(Strict), nil),
+	"moba":   genre(15, 2, 10, false, lockstepIn(Optimistic), nil),
+	"fps":    genre(20, 1, 100, true, nil, worldWith("client", "attacker")),
+	"mmo":    genre(10, 1, 1000, true, nil, worldWith("server", "off")),
+	"casual": genre(10, 1, 50, true, nil, worldWith("server", "server")),
+}
+
+func genre(tickRate, minPlayers, maxPlayers int, lateJoin bool, l *Lockstep, w *World) Match {
+	return Match{
+		TickRate: tickRate, MinPlayers: minPlayers, MaxPlayers: maxPlayers, LateJoin: lateJoin,
+		RejoinSec: 120, EmptyTimeoutSec: 60, Lockstep: l, World: w,
+	}
+}
+
+func lockstepIn(mode string) *Lockstep {
+	l := defaultLockstep
+	l.Mode = mode
+	return &l
+}
+
+func worldWith(authority, hits string) *World {
+	w := defaultWorld
+	w.Authority, w.Hits = authority, hits
+	return &w
+}
+
+// Presets are the named configs that a match's own config patches. The zero value holds the built-in ones.
+// They never change, so any goroutine may use them.
+type Presets struct {
+	added map[string]Match
+}
+
+// BuiltinPresets gives the presets that need no file.
+func BuiltinPresets() Presets { return Presets{} }
+
+// Names lists the presets in alphabetical order.
+func (p Presets) Names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(builtin)), maps.Keys(p.added))
+	slices.Sort(names)
+	return names
+}
+
+// Parse reads a config, which is a JSON merge patch over the preset that it names. An error names the setting at
+// fault, and is fit to show to whoever sent the text.
+func (p Presets) Parse(text []byte) (Match, error) { return p.parse(text, false) }
+
+// ParseRestricted is Parse for an untrusted client, who may choose the preset, the tags and the invited.
+// Any other setting may only repeat the preset's value, as a label does.
+func (p Presets) ParseRestricted(text []byte) (Match, error) { return p.parse(text, true) }
+
+func (p Presets) parse(text []byte, restricted bool) (Match, error) {
+	config, err := readConfig(text)
+	if err != nil {
+		return Match{}, fmt.Errorf("config: %w", err)
+	}
+	changes, err := newPatch(config)
+	if err != nil {
+		return Match{}, err
+	}
+	name, err := changes.preset()
+	if err != nil {
+		return Match{}, err
+	}
+	preset, ok := p.named(name)
+	if !ok {
+		return Match{}, unknownPreset(name, p.Names())
+	}
+	return changes.over(preset, restricted)
+}
+
+func readConfig(text []byte) (node, error) {
+	if len(text) > maxConfigBytes {
+		return node{}, fmt.Errorf("too large at %d bytes; the limit is %d, and a label holds %d of tags and other settings",
+			len(text), maxConfigBytes, maxLabelBytes)
+	}
+	text, err := toUTF8(text)
+	if err != nil {
+		return node{}, fmt.Errorf("not valid JSON: %w", err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return node{kind: kindObject}, nil
+	}
+	return readJSON(text)
+}
+
+// named gives a preset that still shares memory with the stored one.
+func (p Presets) named(name string) (Match, bool) {
+	m, ok := builtin[name]
+	if !ok {
+		m, ok = p.added[name]
+	}
+	m.Preset = name
+	return m, ok
+}
+
+func unknownPreset(name string, known []string) error {
+	const mostListed = 10
+	if len(known) > mostListed {
+		return fmt.Errorf("preset: %s is unknown; the nearest is %q", quote(name), nearest(name, known))
+	}
+	return fmt.Errorf("preset: %s is unknown; the nearest is %q, and you can use %s", quote(name), nearest(name, known), either(known))
+}

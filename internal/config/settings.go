@@ -1,0 +1,121 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Settings are the operator's, from Nakama's runtime.env.
+type Settings struct {
+	AnyClientConfig bool // Clients' configs go to Parse, not ParseRestricted.
+	Matchmaker      bool
+	FloodGuard      bool
+	Playground      bool
+	Presets         Presets
+	UDPListen       string // Host and port; both addresses are empty when UDP is off.
+	UDPPublic       string
+	ReplayRetention time.Duration
+	MaxLogBytes     int // Of one match's turns.
+	MatchesPerUser  int // Live matches that one user may have created.
+}
+
+const (
+	envPrefix = "DOUKI_"
+	megabyte  = 1 << 20
+
+	// A larger value stops start-up.
+	maxLogMB          = 2047
+	maxMatchesPerUser = 1_000_000
+)
+
+// operatorTable reads each operator setting from a value that is trimmed and not empty.
+var operatorTable = map[string]func(s *Settings, value string) error{
+	"DOUKI_CLIENT_CONFIG": func(s *Settings, value string) error {
+		var choice string
+		err := oneOf("presets", "any").read(envValue(value), &choice)
+		s.AnyClientConfig = choice == "any"
+		return err
+	},
+	"DOUKI_HOOKS": (*Settings).setHooks,
+	"DOUKI_PRESETS": func(s *Settings, value string) (err error) {
+		s.Presets, err = LoadPresets(value)
+		return err
+	},
+	"DOUKI_UDP_LISTEN": func(s *Settings, value string) error {
+		s.UDPListen = value
+		_, err := hostOf(value)
+		return err
+	},
+	"DOUKI_UDP_PUBLIC": func(s *Settings, value string) error {
+		s.UDPPublic = value
+		return checkPublic(value)
+	},
+	"DOUKI_PLAYGROUND": func(s *Settings, value string) error {
+		if value == "0" || value == "1" {
+			s.Playground = value == "1"
+			return nil
+		}
+		return boolean.read(envValue(value), &s.Playground)
+	},
+	"DOUKI_REPLAY_RETENTION": func(s *Settings, value string) (err error) {
+		s.ReplayRetention, err = parsePeriod(value)
+		return err
+	},
+	"DOUKI_MAX_LOG_MB": func(s *Settings, value string) error {
+		var megabytes int
+		err := whole(1, maxLogMB).read(envValue(strings.TrimSuffix(fold(value), "mb")), &megabytes)
+		s.MaxLogBytes = megabytes * megabyte
+		return err
+	},
+	"DOUKI_MATCHES_PER_USER": func(s *Settings, value string) error {
+		return whole(1, maxMatchesPerUser).read(envValue(value), &s.MatchesPerUser)
+	},
+}
+
+// LoadSettings reads the DOUKI_ names of env, and the presets file if one is named. An empty value is the same as none.
+// An error names the setting at fault; an unknown DOUKI_ name is one too, since it is most likely a typing mistake.
+func LoadSettings(env map[string]string) (Settings, error) {
+	s := Settings{ReplayRetention: 7 * day, MaxLogBytes: 64 * megabyte, MatchesPerUser: 100}
+	seen := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(env)) {
+		name := strings.ToUpper(strings.TrimSpace(key))
+		set, known := operatorTable[name]
+		switch {
+		case !strings.HasPrefix(name, envPrefix):
+			continue
+		case !known:
+			return Settings{}, fmt.Errorf("%s is not a setting; the nearest is %s",
+				quote(key), nearest(name, slices.Sorted(maps.Keys(operatorTable))))
+		case seen[name]:
+			return Settings{}, fmt.Errorf("%s: given twice; remove one", name)
+		}
+		seen[name] = true
+		if value := unquote(env[key]); value != "" {
+			if err := set(&s, value); err != nil {
+				return Settings{}, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	if (s.UDPListen == "") != (s.UDPPublic == "") {
+		return Settings{}, errors.New("DOUKI_UDP_LISTEN, DOUKI_UDP_PUBLIC: only one is set; set both for UDP, or neither")
+	}
+	return s, nil
+}
+
+func (s *Settings) setHooks(list string) error {
+	for _, hook := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		switch {
+		case spells(hook, "matchmaker"):
+			s.Matchmaker = true
+		case spells(hook, "flood_guard"):
+			s.FloodGuard = true
+		case fold(list) != "none":
+			return fmt.Errorf("%s is not a hook; use matchmaker, flood_guard, or both with a comma between", quote(hook))
+		}
+	}
+	return nil
+}
