@@ -1,0 +1,89 @@
+package devserver
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// Postgres is a private PostgreSQL server on loopback. Its methods are for one goroutine at a time.
+type Postgres struct {
+	cluster *cluster
+	port    int
+	process *process
+}
+
+// StartPostgres starts PostgreSQL with its files in dir, which it sets up if need be.
+// It works as root too. The server dies with this program, if it is not stopped before.
+func StartPostgres(ctx context.Context, dir string, port int) (*Postgres, error) {
+	c, err := openCluster(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Postgres{cluster: c, port: port}
+	if err := p.Start(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// URL is a connection string for the superuser, password included.
+func (p *Postgres) URL() string {
+	u := url.URL{
+		Scheme:   "postgres",
+		User:     url.UserPassword(superuser, p.cluster.password),
+		Host:     address(p.port),
+		Path:     "/postgres",
+		RawQuery: "sslmode=disable",
+	}
+	return u.String()
+}
+
+// PID is that of the main process. Each connection is served by a child of it.
+func (p *Postgres) PID() int { return p.process.pid() }
+
+// Start starts a stopped server again, and returns once it takes connections.
+func (p *Postgres) Start(ctx context.Context) error {
+	if err := checkFree("tcp", p.port); err != nil {
+		return err
+	}
+	cmd, release, err := p.cluster.command("postgres", dataFolder,
+		"-p", strconv.Itoa(p.port),
+		"-c", "listen_addresses="+loopback,
+		"-c", "unix_socket_directories=",
+		"-c", "max_connections=250") // Two Nakama nodes may open 100 each.
+	if err != nil {
+		return err
+	}
+	defer release()
+	started, err := spawn("PostgreSQL", cmd, nil, syscall.SIGQUIT)
+	if err != nil {
+		return err
+	}
+	p.process = started
+	if err := started.await(ctx, p.ready); err != nil {
+		p.Stop()
+		if strings.Contains(started.tail.String(), `lock file "postmaster.pid" already exists`) {
+			return fmt.Errorf("another server is using %s; stop it, or choose another DATA", p.cluster.dir)
+		}
+		return err
+	}
+	return nil
+}
+
+// Stop closes every connection and waits for the server to exit. A second call does nothing.
+func (p *Postgres) Stop() { p.process.stop(syscall.SIGINT) }
+
+// ready reads the server's status from its lock file, as pg_ctl does.
+func (p *Postgres) ready(context.Context) bool {
+	const pidLine, statusLine = 0, 7
+	text, err := os.ReadFile(filepath.Join(p.cluster.dir, dataFolder, "postmaster.pid"))
+	lines := strings.Split(string(text), "\n")
+	return err == nil && len(lines) > statusLine &&
+		lines[pidLine] == strconv.Itoa(p.PID()) && strings.TrimSpace(lines[statusLine]) == "ready"
+}

@@ -1,0 +1,160 @@
+package devserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	pollInterval = 25 * time.Millisecond
+	// startTimeout is generous because a cold disk or a busy machine is slow, not broken.
+	startTimeout = 2 * time.Minute
+	// stopTimeout is how long a program has to stop before it is killed.
+	stopTimeout = 20 * time.Second
+	// tailBytes is how much of a program's latest output is kept for error messages.
+	tailBytes = 64 << 10
+)
+
+// A process is a child that a terminal's Ctrl-C does not reach, so that children can be stopped
+// in order, and that cannot outlive this program.
+type process struct {
+	name   string
+	cmd    *exec.Cmd
+	tail   *tail
+	exited chan struct{}
+}
+
+// spawn starts cmd, copying what it prints to output, which may be nil.
+// The kernel sends the child orphanSignal if this program dies first.
+func spawn(name string, cmd *exec.Cmd, output io.Writer, orphanSignal syscall.Signal) (*process, error) {
+	p := &process{name: name, cmd: cmd, tail: &tail{copyTo: output}, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = p.tail, p.tail
+	cmd.WaitDelay = time.Second
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = true
+	cmd.SysProcAttr.Pdeathsig = orphanSignal
+
+	started := make(chan error)
+	go func() {
+		// The signal is sent when the thread that forked ends, so that thread stays ours.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(p.exited)
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			_ = cmd.Wait() // ProcessState holds the outcome.
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("%s cannot be started: %w", name, err)
+	}
+	return p, nil
+}
+
+// runToEnd runs cmd, and reports its last words if it fails.
+func runToEnd(ctx context.Context, name string, cmd *exec.Cmd) error {
+	p, err := spawn(name, cmd, nil, syscall.SIGTERM)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		p.stop(syscall.SIGTERM)
+		return ctx.Err()
+	case <-p.exited:
+	}
+	if !cmd.ProcessState.Success() {
+		return p.failure()
+	}
+	return nil
+}
+
+func (p *process) pid() int { return p.cmd.Process.Pid }
+
+func (p *process) running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// await polls until ready, and fails if the process exits or takes too long.
+func (p *process) await(ctx context.Context, ready func(context.Context) bool) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
+		fmt.Errorf("%s was not ready after %v", p.name, startTimeout))
+	defer cancel()
+	for !ready(ctx) {
+		select {
+		case <-p.exited:
+			return p.failure()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+	return nil
+}
+
+// stop sends the signal and waits for the exit. It does nothing to a process that has exited.
+func (p *process) stop(signal syscall.Signal) {
+	// Signalling fails only when the process has already gone.
+	_ = p.cmd.Process.Signal(signal)
+	_ = p.cmd.Process.Signal(syscall.SIGCONT) // A frozen process would never see it.
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout):
+		_ = p.cmd.Process.Kill()
+		<-p.exited
+	}
+}
+
+// failure describes the exit of a process that should not have exited.
+func (p *process) failure() error {
+	message := fmt.Sprintf("%s stopped unexpectedly (%v)", p.name, p.cmd.ProcessState)
+	if p.cmd.ProcessState.Exited() {
+		message += "; its last words were:\n" + p.tail.lastLines(3)
+	}
+	return errors.New(message)
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	copyTo io.Writer
+	mu     sync.Mutex
+	text   []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	t.text = append(t.text, data...)
+	t.text = t.text[max(0, len(t.text)-tailBytes):]
+	t.mu.Unlock()
+	if t.copyTo != nil {
+		_, _ = t.copyTo.Write(data) // A lost log must not stop the server.
+	}
+	return len(data), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.text)
+}
+
+func (t *tail) lastLines(n int) string {
+	lines := strings.Split(strings.TrimSpace(t.String()), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
