@@ -1,0 +1,44 @@
+package client
+
+// Event is something that happened in a match. Switch on its type:
+//
+//   - *wire.Welcome, first; again only if a reconnect in the lobby led to another seat
+//   - *wire.Start, once
+//   - *wire.Turn, each once and in order; after a *Snapshot they go on from the snapshot's turn
+//   - *Snapshot, when asked for by JoinOptions.Snapshot or wire.Resync
+//   - *wire.World, unpacked, and *wire.Roster: always the changes since the one before
+//   - *wire.Desync, *wire.SnapshotWanted, *wire.Drawn, *wire.Correction, *wire.Event,
+//     *wire.Verdict, *wire.Pong, *wire.Refusal and *wire.End, as the server sent them
+//   - Status, when the connection changes; the last event is a Status that is Closed
+//   - *Fault, for a message that had to be skipped
+//
+// More types may be added, so ignore those that you do not know.
+type Event any
+
+// Snapshot is a game's whole state after a turn, checked against the hash that a majority vouched for.
+// Turn 0 has no State and means: begin again from Start.
+type Snapshot struct {
+	Turn  uint32
+	State []byte
+}
+
+// Fault reports a message that the client skipped. The match goes on.
+type Fault struct {
+	Err error // Wraps ErrMalformed, unless it is an error that Nakama sent.
+}
+
+// Status reports a change in the connection.
+type Status struct {
+	State State
+	Err   error // Why it is Reconnecting or Closed; nil once a match has ended in good order.
+}
+
+// State is the state of a match's connection.
+type State string
+
+// The states. A match is Connected when Join returns, with no event to say so.
+const (
+	Connected    State = "connected"
+	Reconnecting State = "reconnecting"
+	Closed       State = "closed"
+)

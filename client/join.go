@@ -1,0 +1,100 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/rtapi"
+
+	"github.com/douki/douki/wire"
+)
+
+// joinTimeout is how long a node that has opened a socket may take to send Welcome.
+const joinTimeout = 15 * time.Second
+
+// connect joins on whichever node runs the match.
+func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, err error) {
+	err = m.client.authorized(ctx, func(authorization string) error {
+		return m.client.anyNode(ctx, func(address string) error {
+			s, err := m.client.dial(ctx, address, authorization, &m.traffic)
+			if err != nil {
+				return err
+			}
+			conn = &connection{match: m, socket: s, matchID: matchID}
+			if err = conn.join(ctx); err != nil {
+				s.close()
+			}
+			return err
+		}, func(err error) bool { return !answered(err) || errors.Is(err, ErrGone) })
+	})
+	return conn, err
+}
+
+func (c *connection) join(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, c.socket.cut)()
+
+	request := &rtapi.MatchJoin{Id: &rtapi.MatchJoin_MatchId{MatchId: c.matchID}, Metadata: c.match.joinMetadata()}
+	err := c.socket.write(&rtapi.Envelope{Cid: "1", Message: &rtapi.Envelope_MatchJoin{MatchJoin: request}})
+	for err == nil && (c.welcome == nil || (c.match.options.UDP && c.ticket == nil)) {
+		var envelope *rtapi.Envelope
+		if envelope, err = c.socket.read(); err == nil {
+			err = c.greeting(envelope)
+		}
+	}
+	return err
+}
+
+// greeting takes a message from before the join is complete. Nakama's own reply to the join
+// is not needed: it races with Welcome, which says more.
+func (c *connection) greeting(envelope *rtapi.Envelope) (err error) {
+	if refusal := envelope.GetError(); refusal != nil {
+		return joinError(refusal)
+	}
+	encoding, data := c.match.options.Encoding, envelope.GetMatchData()
+	switch wire.Op(data.GetOpCode()) {
+	case wire.OpWelcome:
+		c.welcome = new(wire.Welcome)
+		err = encoding.Unmarshal(data.Data, c.welcome)
+	case wire.OpTicket:
+		c.ticket = new(wire.Ticket)
+		err = encoding.Unmarshal(data.Data, c.ticket)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: op code %d: %w", ErrMalformed, data.OpCode, err)
+	}
+	return nil
+}
+
+func joinError(refusal *rtapi.Error) error {
+	if rtapi.Error_Code(refusal.Code) == rtapi.Error_MATCH_NOT_FOUND {
+		return ErrGone
+	}
+	code, _, _ := strings.Cut(refusal.Message, " ")
+	return &JoinError{Code: strings.TrimSuffix(code, ":"), Reason: refusal.Message}
+}
+
+func (m *Match) joinMetadata() map[string]string {
+	metadata := map[string]string{
+		"encoding":  m.options.Encoding.String(),
+		"from_turn": strconv.FormatUint(uint64(m.stream.nextTurn), 10),
+		"acks":      "true",
+	}
+	if m.options.Spectator {
+		metadata["role"] = "spectator"
+	}
+	// A game that has begun to play wants the turns that it missed, not a jump.
+	if m.options.Snapshot && m.stream.nextTurn == m.options.FromTurn {
+		metadata["snapshot"] = "true"
+	}
+	if m.options.UDP {
+		metadata["udp"] = "true"
+	}
+	return metadata
+}
+

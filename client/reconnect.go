@@ -1,0 +1,141 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/api"
+
+	"github.com/douki/douki/wire"
+)
+
+// The pause between attempts doubles from the first to the longest. Up to half of each is random,
+// so that the players of a restarted server do not all come back at once.
+const (
+	firstBackOff   = 100 * time.Millisecond
+	longestBackOff = 2 * time.Second
+)
+
+// stayConnected serves one connection after another, and says why there can be no more.
+func (m *Match) stayConnected(conn *connection) error {
+	for {
+		err := conn.serve()
+		m.conn.Store(nil)
+		if m.options.NoReconnect || m.ctx.Err() != nil || !m.worthReconnecting(err) {
+			return err
+		}
+		m.emit(Status{State: Reconnecting, Err: err})
+		if conn, err = m.reconnect(conn.matchID); err != nil {
+			return err
+		}
+		m.adopt(conn)
+		m.emit(Status{State: Connected})
+	}
+}
+
+// adopt makes conn the match's connection, before any of its messages are taken.
+func (m *Match) adopt(conn *connection) {
+	m.welcome.Store(conn.welcome)
+	m.stream.welcomed(conn.welcome)
+	m.conn.Store(conn)
+	for _, message := range m.pending.messages() {
+		_ = m.Send(message) // It stays pending.
+	}
+}
+
+func (m *Match) worthReconnecting(err error) bool {
+	if removal, ok := errors.AsType[*wire.Refusal](err); ok {
+		// One who stalled a lobby by never getting ready would only stall it again.
+		return removal.Code == wire.Lagging || (removal.Code == wire.Stalled && m.stream.start != nil)
+	}
+	return !errors.Is(err, errOver) && !errors.Is(err, ErrUnfairDraw)
+}
+
+func (m *Match) reconnect(matchID string) (*connection, error) {
+	ctx, cancel := context.WithTimeout(m.ctx, m.options.ReconnectFor)
+	defer cancel()
+	cause := ErrDisconnected
+	for pause := firstBackOff; ; pause = min(2*pause, longestBackOff) {
+		if sleep(ctx, pause/2+rand.N(pause/2)) != nil {
+			return nil, fmt.Errorf("%w after trying for %v: %w", ErrDisconnected, m.options.ReconnectFor, cause)
+		}
+		conn, err := m.rejoin(ctx, &matchID)
+		switch {
+		case err == nil:
+			return conn, nil
+		case errors.Is(err, ErrEnded):
+			return nil, m.finishFromReplay(ctx)
+		case hopeless(err):
+			return nil, err
+		case ctx.Err() == nil:
+			cause = err
+		}
+	}
+}
+
+// rejoin tries the id that it knows, and then asks where the match is now.
+func (m *Match) rejoin(ctx context.Context, matchID *string) (*connection, error) {
+	conn, err := m.connect(ctx, *matchID)
+	if err == nil || !answered(err) {
+		return conn, err
+	}
+	missing := errors.Is(err, ErrGone)
+	ref, lookErr := m.lookUp(ctx)
+	switch {
+	case lookErr != nil && (missing || errors.Is(lookErr, ErrEnded)):
+		return nil, lookErr
+	case lookErr == nil && ref.ID != *matchID:
+		*matchID = ref.ID
+		conn, err = m.connect(ctx, ref.ID)
+	}
+	if errors.Is(err, ErrGone) {
+		return nil, errors.New("the match is on a node that cannot be reached")
+	}
+	return conn, err
+}
+
+// lookUp finds the match's current id. A spectator may not resume a match, so it searches for
+// one that the players have resumed.
+func (m *Match) lookUp(ctx context.Context) (Ref, error) {
+	key := m.Welcome().Key
+	if !m.options.Spectator {
+		return m.client.Resume(ctx, key)
+	}
+	if !isDurable(m.Welcome().Label) {
+		return Ref{}, ErrGone
+	}
+	path := "/v2/match?limit=1&authoritative=true&query=" + url.QueryEscape("+label.key:"+key)
+	var found api.MatchList
+	for range m.client.server.Addresses {
+		reply, err := m.client.callAsUser(ctx, http.MethodGet, path, nil)
+		if err == nil && wire.JSON.Unmarshal(reply, &found) == nil && len(found.Matches) > 0 {
+			return Ref{ID: found.Matches[0].MatchId, Key: key}, nil
+		}
+		m.client.current.Store((m.client.current.Load() + 1) % int32(len(m.client.server.Addresses)))
+	}
+	return Ref{}, errors.New("no player has resumed the match")
+}
+
+func hopeless(err error) bool {
+	if refused, ok := errors.AsType[*JoinError](err); ok {
+		switch refused.Code {
+		case wire.MatchFull, wire.AlreadyStarted, wire.NotInvited, wire.BadMetadata, wire.Removed:
+			return true
+		}
+	}
+	return errors.Is(err, ErrGone) || statusOf(err) == http.StatusUnauthorized
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

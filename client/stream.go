@@ -1,0 +1,180 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/wire"
+)
+
+// The reasons for which a stream gives up its connection, besides a *wire.Refusal.
+var (
+	errOver     = errors.New("the match is over")
+	errShutdown = errors.New("the server is shutting down")
+)
+
+// stream turns the messages of any number of connections into one unbroken run of events.
+// It does no I/O.
+type stream struct {
+	encoding wire.Encoding
+	emit     func(Event)
+	ack      func(turn uint32)
+
+	welcome  *wire.Welcome
+	start    *wire.Start
+	nextTurn uint32
+	snapshot assembly
+	view     view
+	roster   roster
+	draws    drawLog
+}
+
+// welcomed begins a connection, on which the server describes the world and the roster afresh.
+func (s *stream) welcomed(welcome *wire.Welcome) {
+	if s.welcome == nil || s.welcome.Slot != welcome.Slot || s.welcome.Entity != welcome.Entity {
+		s.emit(welcome)
+	}
+	s.welcome = welcome
+	s.snapshot = assembly{}
+	s.view.restart()
+	s.roster.stale = true
+}
+
+// receive takes one message. An error means that the connection has nothing more to give.
+func (s *stream) receive(op wire.Op, data []byte) error {
+	message := serverMessage(op)
+	if message == nil {
+		return nil
+	}
+	if err := s.encoding.Unmarshal(data, message); err != nil {
+		s.fault(fmt.Errorf("op code %d: %w", op, err))
+		return nil
+	}
+	return s.accept(message)
+}
+
+func (s *stream) accept(message proto.Message) error {
+	switch m := message.(type) {
+	case *wire.Start:
+		if s.start == nil {
+			s.start = m
+			s.emit(m)
+		}
+	case *wire.Turns:
+		return s.turns(m)
+	case *wire.Snapshot:
+		s.snapshotPart(m)
+	case *wire.World:
+		return s.world(m)
+	case *wire.Roster:
+		if changes := s.roster.apply(m); changes != nil {
+			s.emit(changes)
+		}
+	case *wire.Drawn:
+		s.draws.add(m)
+		s.emit(m)
+	case *wire.Pong:
+		if m.Id != keepAliveID {
+			s.emit(m)
+		}
+	case *wire.Refusal:
+		return s.refusal(m)
+	case *wire.End:
+		return s.end(m)
+	default:
+		s.emit(m)
+	}
+	return nil
+}
+
+func (s *stream) fault(err error) { s.emit(&Fault{fmt.Errorf("%w: %w", ErrMalformed, err)}) }
+
+func (s *stream) turns(batch *wire.Turns) error {
+	for _, turn := range batch.Turns {
+		if turn.Turn < s.nextTurn {
+			continue
+		}
+		if turn.Turn > s.nextTurn {
+			return fmt.Errorf("%w: turn %d came where turn %d was due", ErrMalformed, turn.Turn, s.nextTurn)
+		}
+		s.nextTurn++
+		for _, drawn := range turn.Draws {
+			s.draws.add(drawn)
+		}
+		s.emit(turn)
+	}
+	if batch.Behind > 0 {
+		s.ack(s.nextTurn - 1)
+	}
+	return nil
+}
+
+func (s *stream) snapshotPart(part *wire.Snapshot) {
+	switch snapshot, err := s.snapshot.add(part); {
+	case err != nil:
+		s.fault(err)
+	case snapshot != nil:
+		s.nextTurn = snapshot.Turn + 1
+		s.emit(snapshot)
+	}
+}
+
+func (s *stream) world(update *wire.World) error {
+	changes, err := s.view.apply(update)
+	if err != nil {
+		// Every later update builds on this one, so only a new connection can mend the view.
+		s.fault(err)
+		return fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	s.emit(changes)
+	return nil
+}
+
+func (s *stream) refusal(refusal *wire.Refusal) error {
+	s.emit(refusal)
+	switch refusal.Code {
+	case wire.Lagging, wire.Stalled, wire.Replaced, wire.Removed:
+		return refusal
+	}
+	return nil
+}
+
+func (s *stream) end(end *wire.End) error {
+	if end.Reason == wire.EndShutdown && len(end.Secret) == 0 {
+		return errShutdown
+	}
+	s.emit(end)
+	if s.start != nil {
+		if err := s.draws.verify(s.start.Commitment, end.Secret); err != nil {
+			return err
+		}
+	}
+	return errOver
+}
+
+// serverMessage gives an empty message for an op code, or nil for one that is skipped.
+func serverMessage(op wire.Op) proto.Message {
+	if message, ok := serverMessages[op]; ok {
+		return message.ProtoReflect().New().Interface()
+	}
+	return nil
+}
+
+var serverMessages = map[wire.Op]proto.Message{
+	wire.OpStart:          (*wire.Start)(nil),
+	wire.OpTurns:          (*wire.Turns)(nil),
+	wire.OpDesync:         (*wire.Desync)(nil),
+	wire.OpServerSnapshot: (*wire.Snapshot)(nil),
+	wire.OpDrawn:          (*wire.Drawn)(nil),
+	wire.OpEnd:            (*wire.End)(nil),
+	wire.OpRoster:         (*wire.Roster)(nil),
+	wire.OpSnapshotWanted: (*wire.SnapshotWanted)(nil),
+	wire.OpWorld:          (*wire.World)(nil),
+	wire.OpCorrection:     (*wire.Correction)(nil),
+	wire.OpEvent:          (*wire.Event)(nil),
+	wire.OpVerdict:        (*wire.Verdict)(nil),
+	wire.OpPong:           (*wire.Pong)(nil),
+	wire.OpRefusal:        (*wire.Refusal)(nil),
+}

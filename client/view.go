@@ -1,0 +1,114 @@
+package client
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/douki/douki/wire"
+)
+
+// maxViewEntities bounds a view; an update that passes it is malformed.
+const maxViewEntities = 1 << 18
+
+type entity struct {
+	kind, slot uint32
+	x, y       int32
+	state      []byte
+}
+
+// view is what the player sees of the world.
+type view struct {
+	mu       sync.Mutex
+	entities map[uint32]entity
+	stale    bool // The next update starts from nothing.
+}
+
+func (v *view) restart() { v.stale = true }
+
+// apply gives the update as the game should see it. A new connection's first update lists
+// everything in sight, which becomes the difference from what the game last saw.
+func (v *view) apply(update *wire.World) (*wire.World, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.stale && v.entities != nil {
+		return update, applyUpdate(v.entities, update)
+	}
+	fresh := map[uint32]entity{}
+	if err := applyUpdate(fresh, update); err != nil {
+		return nil, err
+	}
+	if len(v.entities) > 0 {
+		rewriteAsChanges(update, v.entities, fresh)
+	}
+	v.entities, v.stale = fresh, false
+	return update, nil
+}
+
+func applyUpdate(entities map[uint32]entity, update *wire.World) error {
+	if len(entities)+len(update.Entered) > maxViewEntities {
+		return fmt.Errorf("tick %d: over %d entities in view", update.Tick, maxViewEntities)
+	}
+	for _, id := range update.Left {
+		delete(entities, id)
+	}
+	for _, e := range update.Entered {
+		entities[e.Id] = entity{e.Kind, e.Slot, e.X, e.Y, e.State}
+	}
+	for _, moved := range update.Moved {
+		if e, seen := entities[moved.Id]; seen {
+			e.x, e.y = moved.X, moved.Y
+			entities[moved.Id] = e
+		}
+	}
+	for _, changed := range update.Changed {
+		if e, seen := entities[changed.Id]; seen {
+			e.state = changed.State
+			entities[changed.Id] = e
+		}
+	}
+	return nil
+}
+
+func rewriteAsChanges(update *wire.World, before, after map[uint32]entity) {
+	update.Left, update.Entered, update.Moved, update.Changed = nil, nil, nil, nil
+	kept := func(id uint32) bool {
+		old, was := before[id]
+		e, is := after[id]
+		return was && is && old.kind == e.kind && old.slot == e.slot
+	}
+	for _, id := range slices.Sorted(maps.Keys(before)) {
+		if !kept(id) {
+			update.Left = append(update.Left, id)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(after)) {
+		old, e := before[id], after[id]
+		if !kept(id) {
+			update.Entered = append(update.Entered, e.message(id))
+			continue
+		}
+		if old.x != e.x || old.y != e.y {
+			update.Moved = append(update.Moved, &wire.Moved{Id: id, X: e.x, Y: e.y})
+		}
+		if !bytes.Equal(old.state, e.state) {
+			update.Changed = append(update.Changed, &wire.Changed{Id: id, State: e.state})
+		}
+	}
+}
+
+func (e entity) message(id uint32) *wire.Entity {
+	return &wire.Entity{Id: id, Kind: e.kind, Slot: e.slot, X: e.x, Y: e.y, State: bytes.Clone(e.state)}
+}
+
+func (v *view) list() []*wire.Entity {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	list := make([]*wire.Entity, 0, len(v.entities))
+	for _, id := range slices.Sorted(maps.Keys(v.entities)) {
+		list = append(list, v.entities[id].message(id))
+	}
+	return list
+}
