@@ -1,0 +1,156 @@
+// Package lockstep puts players' inputs into numbered turns, logs the turns, and compares the
+// checksums that players report. It does no I/O and has no clock: its caller says when a turn is due.
+package lockstep
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/wire"
+)
+
+// Turn numbers a match's turns, from 1.
+type Turn uint32
+
+// Config is the rules by which a Sequencer takes input. The label's `lockstep` section explains them.
+type Config struct {
+	Strict                          bool
+	LeadTurns, LateTurns, KickTurns int
+	KickAfter, StallTimeout         time.Duration
+	// MaxLogBytes is shared out among the players. A log that has reached it is Full.
+	MaxLogBytes int
+	// CheckOp may be nil. An error refuses the whole input.
+	CheckOp func(slot wire.Slot, op []byte) error
+}
+
+// Sequencer collects the next turn and seals it into the log.
+type Sequencer struct {
+	config  Config
+	log     Log
+	players []*player // In slot order.
+	draws   []*wire.Drawn
+	// spentBytes is kept by user, so that a new slot does not bring a new share of the log.
+	spentBytes map[string]*int
+	// restored is the last turn that an earlier server sealed.
+	restored Turn
+
+	waiting      bool
+	waitingSince time.Duration
+	lateInputs   int
+	scratch      []byte
+}
+
+// New starts at turn 1 with the players who are there at the start.
+func New(config Config, players []*wire.Player) *Sequencer {
+	s := &Sequencer{config: config, spentBytes: map[string]*int{}}
+	for _, who := range players {
+		p := s.seat(who)
+		p.connected, p.inGame, p.awaitedFrom = true, true, 1
+	}
+	return s
+}
+
+// Next is the turn that is being collected.
+func (s *Sequencer) Next() Turn { return s.log.Last() + 1 }
+
+// Log holds every sealed turn.
+func (s *Sequencer) Log() *Log { return &s.log }
+
+// Full reports whether the log has reached its limit.
+func (s *Sequencer) Full() bool { return s.log.bytes >= s.config.MaxLogBytes }
+
+// LateInputs counts the inputs that went into a later turn than they named.
+func (s *Sequencer) LateInputs() int { return s.lateInputs }
+
+// Join adds a newcomer or brings a player back. For one who never left, no turn shows it.
+// Either way, strict turns do not wait for the player before the turn of their next input.
+func (s *Sequencer) Join(who *wire.Player) {
+	p := s.seat(who)
+	p.setConnected(true)
+	p.awaitedFrom, p.lagging = 0, false
+}
+
+// Leave takes a player out with the next turn. Their accepted inputs still go out.
+func (s *Sequencer) Leave(slot wire.Slot) {
+	if p := s.player(slot); p != nil {
+		p.setConnected(false)
+	}
+}
+
+// Release is Leave for a slot that will never be used again.
+func (s *Sequencer) Release(slot wire.Slot) {
+	if p := s.player(slot); p != nil {
+		p.setConnected(false)
+		p.released = true
+	}
+}
+
+// Slots lists, in order, the slots that have not been released, each with whether it is connected.
+func (s *Sequencer) Slots() iter.Seq2[wire.Slot, bool] {
+	return func(yield func(wire.Slot, bool) bool) {
+		for _, p := range s.players {
+			if !p.released && !yield(p.slot(), p.connected) {
+				return
+			}
+		}
+	}
+}
+
+// Complete reports whether the next turn has all the input that it needs.
+func (s *Sequencer) Complete() bool {
+	if !s.config.Strict {
+		return true
+	}
+	next, anyone := s.Next(), false
+	for _, p := range s.players {
+		if p.holdsUp(next) {
+			return false
+		}
+		anyone = anyone || p.connected && p.awaitedFrom != 0
+	}
+	return anyone
+}
+
+// Wait notes that the next turn is due but not Complete, and returns the players who have held it
+// up for StallTimeout. The caller removes them.
+func (s *Sequencer) Wait(now time.Duration) (stalled []wire.Slot) {
+	if !s.waiting {
+		s.waiting, s.waitingSince = true, now
+	}
+	if now-s.waitingSince < s.config.StallTimeout {
+		return nil
+	}
+	for _, p := range s.players {
+		if p.holdsUp(s.Next()) {
+			stalled = append(stalled, p.slot())
+		}
+	}
+	return stalled
+}
+
+func (s *Sequencer) find(slot wire.Slot) (index int, found bool) {
+	return slices.BinarySearchFunc(s.players, slot, func(p *player, slot wire.Slot) int {
+		return cmp.Compare(p.slot(), slot)
+	})
+}
+
+func (s *Sequencer) player(slot wire.Slot) *player {
+	if i, found := s.find(slot); found {
+		return s.players[i]
+	}
+	return nil
+}
+
+// seat returns the player in a slot, adding one if the slot is new.
+func (s *Sequencer) seat(who *wire.Player) *player {
+	i, found := s.find(wire.Slot(who.Slot))
+	if !found {
+		if s.spentBytes[who.UserId] == nil {
+			s.spentBytes[who.UserId] = new(int)
+		}
+		s.players = slices.Insert(s.players, i, &player{who: who, spentBytes: s.spentBytes[who.UserId]})
+	}
+	return s.players[i]
+}
