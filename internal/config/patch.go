@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // labelKeys are what a label adds to a config. They are skipped, so that a label can be passed back in.
@@ -73,6 +74,10 @@ func lookUp(section, key string) (setting, error) {
 
 // unknownSetting suggests the nearest name of any section. Between equals, it stays in the section that the key is in.
 func unknownSetting(section, key string) error {
+	// YAML reads {seed:42} as one key, and the value must not be repeated.
+	if i := strings.IndexAny(key, ":="); i >= 0 {
+		key = key[:i+1] + "…"
+	}
 	cost := func(s setting) int {
 		mistakes := min(distance(key, s.name), distance(key, s.path()))
 		if s.section != section {

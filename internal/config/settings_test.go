@@ -1,0 +1,73 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// envOf reads NAME=value pairs with semicolons between.
+func envOf(text string) map[string]string {
+	env := map[string]string{}
+	for pair := range strings.SplitSeq(text, ";") {
+		name, value, _ := strings.Cut(pair, "=")
+		env[name] = value
+	}
+	return env
+}
+
+func TestSettingsAsPeopleTypeThem(t *testing.T) {
+	for text, change := range map[string]func(*Settings){
+		"OTHER=1;DOUKI_PRESETS= ;DOUKI_HOOKS=None;DOUKI_CLIENT_CONFIG=presets;DOUKI_PLAYGROUND=0": func(*Settings) {},
+
+		"DOUKI_CLIENT_CONFIG= Any ":             func(s *Settings) { s.AnyClientConfig = true },
+		`DOUKI_HOOKS="Matchmaker, floodGuard,"`: func(s *Settings) { s.Matchmaker, s.FloodGuard = true, true },
+		"douki_hooks =flood_guard":              func(s *Settings) { s.FloodGuard = true },
+		"DOUKI_PLAYGROUND=Yes":                  func(s *Settings) { s.Playground = true },
+		"DOUKI_REPLAY_RETENTION=168h":           func(*Settings) {},
+		"DOUKI_REPLAY_RETENTION=7 Days":         func(*Settings) {},
+		"DOUKI_REPLAY_RETENTION=1.5d 30m":       func(s *Settings) { s.ReplayRetention = 36*time.Hour + 30*time.Minute },
+		"DOUKI_MAX_LOG_MB=16 MB":                func(s *Settings) { s.MaxLogBytes = 16 << 20 },
+		"DOUKI_MATCHES_PER_USER=5":              func(s *Settings) { s.MatchesPerUser = 5 },
+		"DOUKI_UDP_LISTEN=:7352;DOUKI_UDP_PUBLIC= play.example.com:7352": func(s *Settings) {
+			s.UDPListen, s.UDPPublic = ":7352", "play.example.com:7352"
+		},
+	} {
+		want := Settings{ReplayRetention: 168 * time.Hour, MaxLogBytes: 64 << 20, MatchesPerUser: 100}
+		change(&want)
+		if got, err := LoadSettings(envOf(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v; want %+v", text, got, err, want)
+		}
+	}
+}
+
+func TestSettingsLoadThePresetsFile(t *testing.T) {
+	s, err := LoadSettings(envOf("DOUKI_PRESETS=testdata/presets.json"))
+	if err != nil || !slices.Contains(s.Presets.Names(), "duel") {
+		t.Errorf("got %v, %v", s.Presets.Names(), err)
+	}
+}
+
+func TestABadSettingIsRefusedByName(t *testing.T) {
+	for _, c := range [][]string{
+		{"DOUKI_HOOK=matchmaker", "DOUKI_HOOKS"},
+		{"DOUKI_HOOKS=matchmaker,flood", "flood_guard"},
+		{"DOUKI_HOOKS=;douki_hooks=", "twice"},
+		{"DOUKI_CLIENT_CONFIG=all", `"any"`},
+		{"DOUKI_PRESETS=absent.yml", "absent.yml"},
+		{"DOUKI_PRESETS=testdata/config.json", "config.json", `preset "preset"`},
+		{"DOUKI_PLAYGROUND=maybe"},
+		{"DOUKI_REPLAY_RETENTION=7", "unit"}, {"DOUKI_REPLAY_RETENTION=-7d"}, {"DOUKI_REPLAY_RETENTION=0s"},
+		{"DOUKI_REPLAY_RETENTION=1 month"}, {"DOUKI_REPLAY_RETENTION=1,5d"}, {"DOUKI_REPLAY_RETENTION=99999999999999999999d"},
+		{"DOUKI_MAX_LOG_MB=0"}, {"DOUKI_MAX_LOG_MB=1GB"}, {"DOUKI_MATCHES_PER_USER=-1"},
+		{"DOUKI_UDP_LISTEN=:7352", "DOUKI_UDP_PUBLIC"},
+		{"DOUKI_UDP_LISTEN=7352", "host:port"}, {"DOUKI_UDP_LISTEN=:65536", "host:port"},
+		{"DOUKI_UDP_PUBLIC=0.0.0.0:7352", "cannot send"},
+	} {
+		name, _, _ := strings.Cut(c[0], "=")
+		_, err := LoadSettings(envOf(c[0]))
+		wantRefusal(t, c[0], err, append(c[1:], name)...)
+	}
+}
