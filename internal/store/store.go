@@ -1,0 +1,141 @@
+// Package store keeps matches in PostgreSQL: the turns of durable ones as they are played, and replays.
+//
+// After start-up every write is a single statement that commits by itself, so a node that freezes holds no lock.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+)
+
+// What a caller can be told.
+var (
+	ErrNotFound  = errors.New("no such match")
+	ErrEnded     = errors.New("the match has ended")
+	ErrNotEnded  = errors.New("the match has not ended")
+	ErrBadCursor = errors.New("the cursor is not one that a page of this replay gave")
+	ErrFenced    = errors.New("the match has been claimed by another owner")
+	ErrBacklog   = errors.New("too much is waiting for the database")
+)
+
+const (
+	// statementTimeout is how long a write may take. A commit is then tried again.
+	statementTimeout = 5 * time.Second
+	// maxIDBytes is more than any key or user id has. A longer one is not looked up.
+	maxIDBytes = 256
+)
+
+// Options are a Store's settings. The callbacks may be nil, and are called from several goroutines.
+type Options struct {
+	// Retention is how long an ended or abandoned match is kept.
+	Retention time.Duration
+	// OnError hears of failures in the background.
+	OnError func(error)
+	// OnCommit hears of each commit that succeeded.
+	OnCommit func(took time.Duration)
+}
+
+// Store is one node's access to the tables. It is safe for concurrent use.
+type Store struct {
+	db      *sql.DB
+	options Options
+	node    string
+	// Replays have a committer of their own, so that a large one never delays a durable match's turn.
+	turns, replays *committer
+	missedBeat     atomic.Pointer[time.Time] // When a heartbeat last failed.
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Open migrates the tables and starts the committers, the heartbeat and the sweeper, which outlive ctx.
+func Open(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
+	if options.OnError == nil {
+		options.OnError = func(error) {}
+	}
+	if options.OnCommit == nil {
+		options.OnCommit = func(time.Duration) {}
+	}
+	if err := migrate(ctx, db); err != nil {
+		return nil, fmt.Errorf("preparing Douki's tables: %w", err)
+	}
+	s := &Store{db: db, options: options, node: rand.Text()}
+	if err := s.beat(ctx); err != nil {
+		return nil, err
+	}
+	s.turns, s.replays = newCommitter(s), newCommitter(s)
+
+	ctx, s.stop = context.WithCancel(context.Background())
+	s.workers.Go(func() { s.turns.run(ctx) })
+	s.workers.Go(func() { s.replays.run(ctx) })
+	s.workers.Go(func() { s.repeat(ctx, beatInterval, s.beat) })
+	s.workers.Go(func() { s.repeat(ctx, s.sweepInterval(), s.sweep) })
+	return s, nil
+}
+
+// Flush waits until the listeners have heard of every record that was queued before the call,
+// and until every earlier Release has taken effect.
+func (s *Store) Flush(ctx context.Context) error {
+	return s.flush(ctx, func(*Writer) bool { return true })
+}
+
+func (s *Store) flush(ctx context.Context, wanted func(*Writer) bool) error {
+	for _, settled := range append(s.turns.watch(wanted), s.replays.watch(wanted)...) {
+		select {
+		case <-settled:
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for the database: %w", ctx.Err())
+		}
+	}
+	return nil
+}
+
+// Close stops the store's goroutines. What is still queued is never saved, so Flush first.
+// A match that was not released can be claimed once this node's lease has lapsed.
+func (s *Store) Close() {
+	s.stop()
+	s.workers.Wait()
+}
+
+func (s *Store) repeat(ctx context.Context, interval time.Duration, job func(context.Context) error) {
+	for sleep(ctx, interval) {
+		if err := job(ctx); err != nil && ctx.Err() == nil {
+			s.options.OnError(err)
+		}
+	}
+}
+
+// exec runs one statement and returns how many rows it changed.
+func (s *Store) exec(ctx context.Context, timeout time.Duration, statement string, args ...any) (int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	result, err := s.db.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// canBeID reports whether text is worth looking up. PostgreSQL would fail on a NUL or on broken UTF-8.
+func canBeID(text string) bool {
+	return len(text) <= maxIDBytes && utf8.ValidString(text) && !strings.ContainsRune(text, 0)
+}

@@ -1,0 +1,56 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	// minAbandonedAge keeps a short Retention from deleting a match whose server is only restarting.
+	minAbandonedAge = 10 * time.Minute
+	// sweepMatches is how many matches one statement deletes.
+	sweepMatches = 8
+	// sweepTimeout allows for matches that are hours of one-turn rows.
+	sweepTimeout = time.Minute
+)
+
+const sweepMatchesStatement = `
+WITH expired AS (
+    SELECT key FROM douki_matches
+    WHERE (owner IS NULL AND since < now() - make_interval(secs => $1)
+            AND (ending IS NOT NULL OR since < now() - make_interval(secs => $2)))
+        OR (owner = ANY (ARRAY(SELECT id FROM douki_nodes WHERE alive_at < now() - make_interval(secs => $2))))
+    LIMIT $3 FOR UPDATE SKIP LOCKED
+), turns AS (
+    DELETE FROM douki_turns WHERE key = ANY (ARRAY(SELECT key FROM expired))
+)
+DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM expired))`
+
+// A dead node stays for as long as a match needs it to say when its owner was last alive.
+const sweepNodesStatement = `
+DELETE FROM douki_nodes
+WHERE alive_at < now() - make_interval(secs => $1) AND NOT EXISTS (SELECT FROM douki_matches WHERE owner = id)`
+
+func (s *Store) sweepInterval() time.Duration {
+	return min(max(s.options.Retention/2, time.Second), time.Minute)
+}
+
+// sweep deletes the matches that have been ended or without a live owner for the retention, and dead nodes.
+func (s *Store) sweep(ctx context.Context) error {
+	ended, abandoned := s.options.Retention, max(s.options.Retention, minAbandonedAge)
+	for deleted := int64(sweepMatches); deleted == sweepMatches; {
+		if !s.mayJudgeOthers() {
+			return nil
+		}
+		var err error
+		deleted, err = s.exec(ctx, sweepTimeout, sweepMatchesStatement, ended.Seconds(), abandoned.Seconds(), sweepMatches)
+		if err != nil {
+			return fmt.Errorf("deleting expired matches: %w", err)
+		}
+	}
+	if _, err := s.exec(ctx, sweepTimeout, sweepNodesStatement, minAbandonedAge.Seconds()); err != nil {
+		return fmt.Errorf("deleting dead nodes: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	_ "embed" // For the statement.
+	"encoding/hex"
+	"encoding/json"
+	"time"
+
+	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/wire"
+)
+
+//go:embed write.sql
+var writeStatement string
+
+// parameters are those of writeStatement. Turns, which every commit has, travel as binary arrays.
+type parameters struct {
+	keys                  []string
+	epochs                []int64
+	places, firsts, lasts []int64
+	data                  [][]byte
+	changes               []change
+}
+
+// change is what a share does to its row of douki_matches. Most shares have none.
+type change struct {
+	Place    int64    `json:"place"`
+	Revision int64    `json:"revision"`
+	New      bool     `json:"new"`
+	Durable  bool     `json:"durable"`
+	MatchID  string   `json:"match_id"`
+	Released bool     `json:"released"`
+	Players  []string `json:"players,omitempty"`
+	Label    string   `json:"label,omitempty"`
+	State    bytea    `json:"state,omitzero"`
+	Start    bytea    `json:"start,omitzero"`
+	Ending   bytea    `json:"ending,omitzero"`
+}
+
+// bytea is written the way PostgreSQL reads bytes from text.
+type bytea []byte
+
+func (b bytea) MarshalText() ([]byte, error) { return hex.AppendEncode([]byte(`\x`), b), nil }
+
+// write runs one commit. Unless it fails, it sets every share's outcome.
+func (s *Store) write(ctx context.Context, shares []*share) error {
+	p := newParameters(len(shares))
+	for _, share := range shares {
+		p.add(share)
+	}
+	began := time.Now()
+	missed, err := s.execute(ctx, p)
+	if err != nil {
+		return err
+	}
+	s.options.OnCommit(time.Since(began))
+
+	for i, share := range shares {
+		switch epoch, wasMissed := missed[int64(i+1)]; {
+		case !wasMissed:
+			share.outcome = saved
+		case epoch.Valid && epoch.V != share.writer.epoch, !epoch.Valid && share.writer.hasRow:
+			share.outcome, share.err = fenced, ErrFenced
+		default:
+			share.outcome = unsaved // Someone else held the row just then.
+		}
+	}
+	return nil
+}
+
+// execute returns the places that were not saved, each with the epoch of its row if there is one.
+func (s *Store) execute(ctx context.Context, p *parameters) (map[int64]sql.Null[int64], error) {
+	changes, err := json.Marshal(p.changes)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
+	defer cancel()
+	rows, err := s.db.QueryContext(ctx, writeStatement,
+		p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), s.node)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+
+	missed := map[int64]sql.Null[int64]{}
+	for rows.Next() {
+		var place int64
+		var epoch sql.Null[int64]
+		if err := rows.Scan(&place, &epoch); err != nil {
+			return nil, err
+		}
+		missed[place] = epoch
+	}
+	// The driver reads on to the end of the transaction, so a commit that failed shows here.
+	return missed, rows.Err()
+}
+
+func newParameters(shares int) *parameters {
+	numbers := func() []int64 { return make([]int64, 0, shares) }
+	return &parameters{
+		keys: make([]string, 0, shares), epochs: numbers(),
+		places: numbers(), firsts: numbers(), lasts: numbers(), data: make([][]byte, 0, shares),
+		changes: []change{},
+	}
+}
+
+func (p *parameters) add(s *share) {
+	w := s.writer
+	p.keys, p.epochs = append(p.keys, w.key), append(p.epochs, w.epoch)
+	c := change{Place: int64(len(p.keys)), New: !w.hasRow, Durable: w.durable, MatchID: w.matchID}
+	p.addRows(c.Place, s.piece)
+	if s.pieceOf != nil {
+		c.Players = s.pieceOf.record.Players // So that they hear "not ended yet" meanwhile.
+	}
+	for _, e := range s.entries {
+		p.addRows(c.Place, e.unsaved)
+		c.merge(e)
+	}
+	if c.New || c.Released || len(c.Players) > 0 || c.Label != "" || c.State != nil || c.Start != nil {
+		w.revision++
+		c.Revision = w.revision
+		p.changes = append(p.changes, c)
+	}
+}
+
+func (p *parameters) addRows(place int64, rows []journal.Span) {
+	for _, row := range rows {
+		p.places = append(p.places, place)
+		p.firsts = append(p.firsts, int64(row.First))
+		p.lasts = append(p.lasts, int64(row.Last))
+		p.data = append(p.data, row.Data)
+	}
+}
+
+func (c *change) merge(e *entry) {
+	record := &e.record
+	c.Released = e.release || record.End != nil
+	c.Players = append(c.Players, record.Players...)
+	if record.Label != "" {
+		c.Label = record.Label
+	}
+	if len(record.State) > 0 {
+		c.State = record.State
+	}
+	if record.Start != nil {
+		c.Start = wire.Protobuf.Marshal(record.Start)
+	}
+	if record.End != nil {
+		c.Ending, c.State = wire.Protobuf.Marshal(record.End), nil
+	}
+}

@@ -1,0 +1,45 @@
+-- Saves one share of each match in a batch, and returns the places in the batch of those that it did not.
+-- Running it twice, or late, changes nothing more.
+WITH batch AS (
+    SELECT * FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS b(key, epoch, place)
+), changes AS (
+    SELECT * FROM batch JOIN json_to_recordset($7::text::json) AS c(
+        place bigint, revision bigint, new boolean, durable boolean, match_id text, released boolean,
+        players text[], label text, state bytea, start bytea, ending bytea) USING (place)
+), locked AS (
+    -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
+    SELECT b.place, b.key FROM batch b, LATERAL (
+        SELECT FROM douki_matches m WHERE m.key = b.key AND m.epoch = b.epoch FOR NO KEY UPDATE SKIP LOCKED
+    ) AS m
+), created AS (
+    INSERT INTO douki_matches (key, durable, owner, epoch, revision, match_id, since, players, label, state, start, ending)
+    SELECT key, durable, CASE WHEN NOT released THEN $8::text END, epoch, revision, match_id, now(),
+        ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending
+    FROM changes c WHERE c.new AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key OFFSET 0)
+    ON CONFLICT DO NOTHING
+    RETURNING key
+), updated AS (
+    UPDATE douki_matches m SET
+        revision = c.revision,
+        owner    = CASE WHEN NOT c.released THEN m.owner END,
+        since    = CASE WHEN c.released THEN now() ELSE m.since END,
+        players  = m.players || ARRAY(SELECT unnest(c.players) EXCEPT SELECT unnest(m.players)),
+        label    = coalesce(c.label, m.label),
+        state    = CASE WHEN c.ending IS NULL THEN coalesce(c.state, m.state) END,
+        start    = coalesce(c.start, m.start),
+        ending   = c.ending
+    FROM changes c JOIN locked USING (place)
+    WHERE m.key = ANY ($1) AND m.key = c.key AND m.revision < c.revision
+), owned AS (
+    SELECT place, key FROM locked
+    UNION ALL
+    SELECT place, key FROM changes JOIN created USING (key)
+), inserted AS (
+    INSERT INTO douki_turns (key, first_turn, last_turn, data)
+    SELECT key, first_turn, last_turn, data
+    FROM unnest($3::bigint[], $4::bigint[], $5::bigint[], $6::bytea[]) AS t(place, first_turn, last_turn, data)
+    JOIN owned USING (place)
+    ON CONFLICT DO NOTHING
+)
+SELECT place, (SELECT m.epoch FROM douki_matches m WHERE m.key = b.key)
+FROM batch b WHERE place NOT IN (SELECT place FROM owned)
