@@ -1,0 +1,72 @@
+package world
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/aoi"
+)
+
+// trail is where an entity was shown, oldest first: one footprint for each tick in which it moved.
+type trail []footprint
+
+type footprint struct {
+	tick uint32
+	at   aoi.Point
+}
+
+// rewindTicks is how many ticks back a hit may be judged, rounded up.
+func (w *World) rewindTicks() int {
+	return int((w.config.Rewind*time.Duration(w.config.TickRate) + time.Second - 1) / time.Second)
+}
+
+// remember adds this tick's position to a trail, which holds at most twice what a rewind needs.
+func (w *World) remember(e *entity) {
+	if !w.judgesHits() || !e.inWorld() || len(e.trail) > 0 && e.trail[len(e.trail)-1].at == e.At {
+		return
+	}
+	if keep := w.rewindTicks(); len(e.trail) > 2*keep {
+		e.trail = slices.Delete(e.trail, 0, len(e.trail)-keep)
+	}
+	e.trail = append(e.trail, footprint{w.tick, e.At})
+}
+
+// rewind gives where an entity was shown at a tick, going no further back than the config allows
+// or than the entity's first appearance.
+func (w *World) rewind(e *entity, tick uint32) aoi.Point {
+	earliest := int64(w.tick) - int64(w.rewindTicks())
+	at := e.At
+	for _, step := range slices.Backward(e.trail) {
+		if at = step.at; int64(step.tick) <= max(int64(tick), earliest) {
+			break
+		}
+	}
+	return at
+}
+
+// maxClaimRuns bounds the memory of one socket's Hit ids. Past it the oldest run is forgotten,
+// and a repeat from that run is judged again.
+const maxClaimRuns = 1024
+
+// claims is a set of ids, as runs of consecutive ones, so a client that counts up needs just one.
+type claims []idRun
+
+type idRun struct{ first, last uint32 }
+
+// add reports whether the id is new.
+func (c *claims) add(id uint32) bool {
+	runs := *c
+	if slices.ContainsFunc(runs, func(r idRun) bool { return r.first <= id && id <= r.last }) {
+		return false
+	}
+	if n := len(runs) - 1; n >= 0 && runs[n].last < math.MaxUint32 && runs[n].last+1 == id {
+		runs[n].last = id
+		return true
+	}
+	if len(runs) == maxClaimRuns {
+		runs = slices.Delete(runs, 0, 1)
+	}
+	*c = append(runs, idRun{id, id})
+	return true
+}

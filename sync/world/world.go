@@ -1,0 +1,106 @@
+// Package world keeps a match's entities, checks their moves, judges hits, and tells each player
+// what changed in their nine cells. It does no I/O: messages and ticks go in, and addressed
+// messages come out. Nothing in it is safe for concurrent use.
+package world
+
+import (
+	"time"
+
+	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/wire"
+)
+
+// Config is a match's `world` section, already checked. docs/world.md explains each setting.
+type Config struct {
+	TickRate             int
+	ServerAuthority      bool
+	CellSize, CellMargin int32
+	Bounds               [4]int32   // Min x, min y, max x, max y, inclusive.
+	Spawns               [][2]int32 // Empty: random ones, from SpawnKey.
+	MaxSpeed             int32      // Units a second.
+	Hits                 string     // "server", "attacker" or "victim"; anything else is off.
+	HitRange, HitRadius  int32
+	Rewind               time.Duration
+	SpawnKey             [32]byte // Kept from the players.
+}
+
+// Outbox takes what the world sends.
+type Outbox interface {
+	// Send must encode the payload before it returns, and keep neither it nor the list, which is
+	// never empty.
+	Send(op wire.Op, to []wire.Slot, payload wire.Payload)
+}
+
+// Rules are the points at which a game has a say; package game describes each. Any may be nil,
+// and all may change the Stage.
+type Rules struct {
+	AllowMove  func(e Entity, to aoi.Point) bool
+	AllowHit   func(attacker, victim Entity) bool
+	AllowEvent func(sender Entity, data []byte) bool
+	Hit        func(attacker, victim Entity)
+	Sight      func(viewer wire.Slot, other wire.EntityID, sees bool)
+}
+
+// World is the world of one match. Its methods keep no pointer into the messages that they take.
+type World struct {
+	config  Config
+	out     Outbox
+	rules   Rules
+	stage   Stage
+	views   views
+	seats   map[wire.Slot]*player
+	present []*player // In slot order.
+	tick    uint32
+}
+
+// New makes an empty world. The rules may be nil.
+func New(config Config, out Outbox, rules *Rules) *World {
+	w := &World{config: config, out: out, seats: map[wire.Slot]*player{}}
+	if rules != nil {
+		w.rules = *rules
+	}
+	w.views.areas = map[aoi.Cell]*area{}
+	w.stage.init(w)
+	return w
+}
+
+// Stage gives a game's rules their hold on the entities.
+func (w *World) Stage() *Stage { return &w.stage }
+
+// LastTick is the number of the last tick, counting from 1.
+func (w *World) LastTick() uint32 { return w.tick }
+
+// Tick moves what is steered, and sends each player a World if their view changed, followed by
+// the events and verdicts since the last tick. A tick is a fixed step, whatever the time.
+func (w *World) Tick(time.Duration) {
+	w.tick++
+	w.advanceSteered()
+	w.reportSightings()
+	for _, e := range w.stage.dirty {
+		w.views.update(e)
+		w.remember(e)
+	}
+	w.sendViews()
+	w.sendNotices()
+	w.views.settle(w.stage.dirty)
+	w.stage.dirty = emptied(w.stage.dirty)
+}
+
+// actor finds the player who sent a message.
+func (w *World) actor(slot wire.Slot) (*player, *wire.Refusal) {
+	if p := w.seats[slot]; p != nil && p.inWorld() {
+		return p, nil
+	}
+	return nil, wire.Refuse(wire.NotAllowed, "slot %d has no entity in the world; wait for Start", slot)
+}
+
+// sendTo sends a message to one player at once.
+func (w *World) sendTo(p *player, op wire.Op, payload wire.Payload) {
+	w.out.Send(op, p.address[:], payload)
+}
+
+// emptied keeps a list's room but lets go of what it held.
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
+}
