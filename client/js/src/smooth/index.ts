@@ -1,0 +1,14 @@
+/**
+ * Hides the network from a player's eyes. An `Interpolator` draws the others a little in the past, at the
+ * tick that a `Buffer` chooses, while a `SteerPredictor` or a `MovePredictor` draws the player's own
+ * entity in the present.
+ *
+ * Nothing here reads a clock: `now` is in milliseconds since any fixed moment, as from `performance.now()`.
+ * @module
+ */
+export { Buffer } from "./buffer.js";
+export { defaultEasing, type Easing } from "./easing.js";
+export { type Entity, Interpolator } from "./interpolator.js";
+export { MovePredictor } from "./move.js";
+export type { Point } from "./point.js";
+export { type SteerConfig, SteerPredictor } from "./steer.js";

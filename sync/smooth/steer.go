@@ -1,0 +1,146 @@
+package smooth
+
+import (
+	"slices"
+	"time"
+
+	"github.com/douki/douki/wire"
+)
+
+const (
+	// maxUnanswered is how many of its own messages a predictor remembers. Past it, the oldest is forgotten.
+	maxUnanswered = 256
+	// fullSteer is the length of a Steer that asks for max_speed.
+	fullSteer = 1000
+	// firstRoundTrip is assumed until a Steer has been answered.
+	firstRoundTrip = 500 * time.Millisecond
+	// answerGrace is how much later than usual, besides a tick, an answer may be.
+	answerGrace = 200 * time.Millisecond
+)
+
+// SteerConfig describes a world under server authority. The numbers come from Welcome and its label.
+type SteerConfig struct {
+	Entity   wire.EntityID
+	TickRate int // At least 1.
+	MaxSpeed int32
+	Bounds   [4]int32
+	Easing   Easing
+}
+
+// SteerPredictor moves the player's own entity at once under server authority: it starts from the
+// server's last position, and adds the steering that this position does not yet include.
+type SteerPredictor struct {
+	config    SteerConfig
+	steers    []sentSteer // The last one that was answered, and then all since.
+	placed    bool
+	known     Point         // The server's last position,
+	knownAt   time.Duration // and the moment of our own steering that it has reached.
+	roundTrip time.Duration
+	drift     drift
+}
+
+type sentSteer struct {
+	seq      uint32
+	at       time.Duration
+	velocity Point
+}
+
+// NewSteerPredictor returns a predictor whose entity is at rest.
+func NewSteerPredictor(config SteerConfig) *SteerPredictor {
+	checkTickRate(config.TickRate)
+	return &SteerPredictor{
+		config:    config,
+		steers:    []sentSteer{{}},
+		roundTrip: firstRoundTrip,
+		drift:     drift{Easing: config.Easing},
+	}
+}
+
+// Steer changes direction now, and returns the message to send.
+func (p *SteerPredictor) Steer(dx, dy int32, now time.Duration) *wire.Steer {
+	direction := pointAt(dx, dy)
+	velocity := direction.times(float64(p.config.MaxSpeed) / max(direction.length(), fullSteer))
+	seq := p.steers[len(p.steers)-1].seq + 1
+	if len(p.steers) == maxUnanswered {
+		p.steers = slices.Delete(p.steers, 0, 1)
+	}
+	p.steers = append(p.steers, sentSteer{seq, now, velocity})
+	return &wire.Steer{Seq: seq, Dx: dx, Dy: dy}
+}
+
+// Receive takes each World message, unpacked, as it comes in.
+func (p *SteerPredictor) Receive(update *wire.World, now time.Duration) {
+	before := p.predict(now)
+	p.knownAt = p.answer(update, now)
+	if place, entered := enteredAt(update, p.config.Entity); entered {
+		p.known, p.placed = place, true
+		p.drift.clear()
+		return
+	}
+	for _, moved := range update.Moved {
+		if wire.EntityID(moved.Id) == p.config.Entity {
+			p.known = pointAt(moved.X, moved.Y)
+		}
+	}
+	p.drift.absorb(before, p.predict(now), now)
+}
+
+// At returns where to draw the entity, and false until it has entered the world.
+func (p *SteerPredictor) At(now time.Duration) (Point, bool) {
+	return p.predict(now).plus(p.drift.at(now)), p.placed
+}
+
+// answer forgets the steering before the update's, and returns the moment that the update has reached.
+func (p *SteerPredictor) answer(update *wire.World, now time.Duration) time.Duration {
+	reached := now
+	if i := slices.IndexFunc(p.steers, func(s sentSteer) bool { return s.seq == update.Seq }); i >= 0 {
+		p.steers = slices.Delete(p.steers, 0, i)
+		held := p.ticks(int64(update.Tick) - int64(update.SeqTick))
+		if i > 0 {
+			p.roundTrip = max(0, now-p.steers[0].at-held)
+		}
+		reached = p.steers[0].at + held + p.ticks(1)
+	}
+	if len(p.steers) > 1 {
+		// However long the server held the answered steer, all of the next is still to come.
+		return min(reached, p.steers[1].at)
+	}
+	return reached
+}
+
+func (p *SteerPredictor) predict(now time.Duration) Point {
+	// An entity that stands still causes no World. So steering whose answer is overdue has not moved it.
+	from := max(p.knownAt, now-p.roundTrip-p.ticks(1)-answerGrace)
+	if from > now {
+		// On a quick link the server, which moves a whole tick at a time, gets ahead of us.
+		return p.travel(p.known, p.steers[0].velocity, now-from)
+	}
+	place := p.known
+	for i, steer := range p.steers {
+		until := now
+		if i+1 < len(p.steers) {
+			until = min(now, p.steers[i+1].at)
+		}
+		place = p.travel(place, steer.velocity, max(0, until-max(from, steer.at)))
+	}
+	return place
+}
+
+func (p *SteerPredictor) travel(from, velocity Point, during time.Duration) Point {
+	to, bounds := from.plus(velocity.times(during.Seconds())), p.config.Bounds
+	low, high := pointAt(bounds[0], bounds[1]), pointAt(bounds[2], bounds[3])
+	return Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}
+}
+
+func (p *SteerPredictor) ticks(count int64) time.Duration {
+	return time.Duration(count) * time.Second / time.Duration(p.config.TickRate)
+}
+
+func enteredAt(update *wire.World, id wire.EntityID) (Point, bool) {
+	for _, e := range update.Entered {
+		if wire.EntityID(e.Id) == id {
+			return pointAt(e.X, e.Y), true
+		}
+	}
+	return Point{}, false
+}
