@@ -1,0 +1,115 @@
+// Package rules runs a game's rules inside a match: it finds out which of package game's
+// interfaces they implement, and calls those between the match's start and its end.
+package rules
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/rng"
+	"github.com/douki/douki/sync/world"
+	"github.com/douki/douki/wire"
+)
+
+// randStream keeps Match.Rand apart from the streams that games number from 0 on their clients.
+const randStream = 1 << 31
+
+// Setup is what the rules are told about their match.
+type Setup struct {
+	Key      string
+	Seed     uint32
+	TickRate int
+	Tags     map[string]string
+	End      func(result []byte) // Called at most once, from inside a call to the Runner or the world.
+}
+
+// Runner calls one match's rules.
+type Runner struct {
+	rules   game.Rules
+	match   game.Match
+	running bool
+}
+
+// New makes a Runner. With nil rules, all its methods do nothing.
+func New(rules game.Rules, setup Setup) *Runner {
+	r := &Runner{rules: rules}
+	r.match = game.Match{
+		Key:      setup.Key,
+		Tags:     maps.Clone(setup.Tags),
+		TickRate: setup.TickRate,
+		Rand:     rng.NewStream(setup.Seed, randStream),
+		End: func(result []byte) {
+			if r.running {
+				r.running = false
+				setup.End(bytes.Clone(result))
+			}
+		},
+	}
+	return r
+}
+
+// Start begins the game, before any Joined. The world is nil in a match without one.
+func (r *Runner) Start(w *world.World) {
+	if r.rules == nil {
+		return
+	}
+	if w != nil {
+		r.match.World = w.Stage()
+	}
+	r.running = true
+	r.rules.Start(&r.match)
+}
+
+// Joined follows World.Join. It ignores a player who is there already, as in a takeover.
+func (r *Runner) Joined(joiner *wire.Player) {
+	player := game.Player{Slot: wire.Slot(joiner.Slot), UserID: joiner.UserId, Username: joiner.Username}
+	i, found := r.find(player.Slot)
+	if found || !r.running {
+		return
+	}
+	r.match.Players = slices.Insert(r.match.Players, i, player)
+	if listener, ok := r.rules.(game.JoinListener); ok {
+		listener.Joined(&r.match, player)
+	}
+}
+
+// Left follows World.Leave.
+func (r *Runner) Left(slot wire.Slot) {
+	i, found := r.find(slot)
+	if !found || !r.running {
+		return
+	}
+	player := r.match.Players[i]
+	r.match.Players = slices.Delete(r.match.Players, i, i+1)
+	if listener, ok := r.rules.(game.LeaveListener); ok {
+		listener.Left(&r.match, player)
+	}
+}
+
+// Tick comes before each World.Tick.
+func (r *Runner) Tick() {
+	if !r.running {
+		return
+	}
+	r.match.Tick++
+	if ticker, ok := r.rules.(game.Ticker); ok {
+		ticker.Tick(&r.match)
+	}
+}
+
+// CheckOp gives the rules' objection to a lockstep op, if they have one.
+func (r *Runner) CheckOp(slot wire.Slot, op []byte) error {
+	if judge, ok := r.rules.(game.OpJudge); ok && r.running {
+		return judge.CheckOp(&r.match, slot, op)
+	}
+	return nil
+}
+
+func (r *Runner) find(slot wire.Slot) (int, bool) {
+	return slices.BinarySearchFunc(r.match.Players, slot, func(p game.Player, slot wire.Slot) int {
+		return cmp.Compare(p.Slot, slot)
+	})
+}

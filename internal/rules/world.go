@@ -1,0 +1,43 @@
+package rules
+
+import (
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/sync/world"
+	"github.com/douki/douki/wire"
+)
+
+// WorldRules gives the hooks for world.New. It sets only those that the game implements, so that
+// the world spends nothing on the others.
+func (r *Runner) WorldRules() *world.Rules {
+	hooks, m := &world.Rules{}, &r.match
+	if judge, ok := r.rules.(game.MoveJudge); ok {
+		hooks.AllowMove = func(mover game.Entity, to game.Point) bool {
+			return !r.running || judge.AllowMove(m, mover, to)
+		}
+	}
+	if judge, ok := r.rules.(game.HitJudge); ok {
+		hooks.AllowHit = func(attacker, victim game.Entity) bool {
+			return !r.running || judge.AllowHit(m, attacker, victim)
+		}
+	}
+	if judge, ok := r.rules.(game.EventJudge); ok {
+		hooks.AllowEvent = func(sender game.Entity, data []byte) bool {
+			return !r.running || judge.AllowEvent(m, sender, data)
+		}
+	}
+	if listener, ok := r.rules.(game.HitListener); ok {
+		hooks.Hit = func(attacker, victim game.Entity) {
+			if r.running {
+				listener.Hit(m, attacker, victim)
+			}
+		}
+	}
+	if listener, ok := r.rules.(game.SightListener); ok {
+		hooks.Sight = func(viewer wire.Slot, other wire.EntityID, sees bool) {
+			if r.running {
+				listener.Sight(m, viewer, other, sees)
+			}
+		}
+	}
+	return hooks
+}
