@@ -1,0 +1,83 @@
+package udp
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/xtaci/kcp-go/v5"
+)
+
+const (
+	kcpConversation   = 1
+	kcpMTU            = maxDatagramBytes - idBytes - numberBytes - packetHeaderBytes - tagBytes
+	kcpWindowSegments = 32
+	kcpInterval       = 10 * time.Millisecond // The shortest that KCP allows between updates.
+
+	// A chunk fills at most one segment, so KCP never fragments.
+	maxKCPChunkBytes = kcpMTU - kcp.IKCP_OVERHEAD - offsetBytes
+)
+
+// bulk carries chunks through KCP's protocol core. KCP reads the process's clock for itself, and
+// allocates for every segment, so an endpoint makes one only when it first needs it.
+type bulk struct {
+	kcp      *kcp.KCP
+	output   [][]byte // What KCP wants sent.
+	updateAt time.Duration
+	unsent   bool // KCP has been given chunks, and has sent nothing since.
+	scratch  [kcpMTU]byte
+}
+
+func newBulk() *bulk {
+	b := &bulk{updateAt: never}
+	b.kcp = kcp.NewKCP(kcpConversation, func(segments []byte, size int) {
+		b.output = append(b.output, bytes.Clone(segments[:size]))
+	})
+	b.kcp.SetMtu(kcpMTU)
+	b.kcp.WndSize(kcpWindowSegments, kcpWindowSegments)
+	// KCP's congestion window would collapse under random loss. maxBulkBytes bounds the flow instead.
+	const noDelay, fastResend, noCongestionWindow = 1, 2, 1
+	b.kcp.NoDelay(noDelay, int(kcpInterval.Milliseconds()), fastResend, noCongestionWindow)
+	return b
+}
+
+// feed gives KCP as much of the backlog as its window holds.
+func (b *bulk) feed(from *backlog, now time.Duration) {
+	for from.waiting(byKCP) > 0 && b.kcp.WaitSnd() < kcpWindowSegments {
+		b.kcp.Send(from.take(byKCP, maxKCPChunkBytes).appendTo(b.scratch[:0]))
+		b.updateAt, b.unsent = now, true
+	}
+}
+
+// update lets KCP send. It is called no more than it must be, because KCP ignores a call that comes
+// within kcpInterval of the last, and new data would then wait.
+func (b *bulk) update(now, retryDelay time.Duration) {
+	if now < b.updateAt {
+		return
+	}
+	before := len(b.output)
+	b.kcp.Update()
+	b.unsent = b.unsent && len(b.output) == before
+	switch {
+	case b.kcp.WaitSnd() == 0:
+		b.updateAt = never
+	case b.unsent:
+		b.updateAt = now + kcpInterval
+	default:
+		b.updateAt = now + retryDelay
+	}
+}
+
+// input takes the peer's segments, and passes on the chunks that are now in order.
+func (b *bulk) input(segments []byte, accept func(chunk)) {
+	const ackAtOnce = true
+	b.kcp.Input(segments, kcp.IKCP_PACKET_REGULAR, ackAtOnce)
+	for {
+		n := b.kcp.Recv(b.scratch[:])
+		if n < 0 {
+			return
+		}
+		if c, ok := parseChunk(b.scratch[:n]); ok {
+			accept(c)
+		}
+	}
+}

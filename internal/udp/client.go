@@ -1,0 +1,190 @@
+package udp
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/douki/douki/wire"
+)
+
+// ErrClosed is what Send returns once either end has closed the link.
+var ErrClosed = errors.New("udp: the link is closed")
+
+// Client is a player's end of a link. Its methods are safe from any goroutine.
+type Client struct {
+	conn    *net.UDPConn
+	socket  Socket
+	deliver func(op wire.Op, data []byte)
+	started time.Time
+	closed  atomic.Bool
+	tunnel  chan struct{} // Wakes the goroutine that writes to the socket, which may block.
+
+	// Each of these is taken before mu, and keeps calls of one callback in order.
+	writing    sync.Mutex
+	delivering sync.Mutex
+	drained    delivery
+
+	mu    sync.Mutex
+	end   *endpoint
+	out   outbox
+	timer *time.Timer
+}
+
+// Dial starts a link on the socket, and moves it to UDP as soon as that proves to work. The server's
+// messages go to deliver, in order and one at a time. It may keep data, and call Send and Close.
+//
+// An address that does not resolve is treated like one that is blocked, since the server is already
+// speaking through the tunnel.
+func Dial(t *wire.Ticket, s Socket, deliver func(op wire.Op, data []byte)) (*Client, error) {
+	if t.GetAddress() == "" {
+		return nil, errors.New("udp: the ticket has no address, so the server's UDP path is off")
+	}
+	server, local := resolve(t.Address)
+	end, err := newEndpoint(&clientRole, bytes.Clone(t.Id), t.Secret, server)
+	if err != nil {
+		return nil, fmt.Errorf("udp: %w", err)
+	}
+	// The socket is not connected, so it follows the machine from one network to the next.
+	conn, err := net.ListenUDP("udp", local)
+	if err != nil {
+		return nil, fmt.Errorf("udp: %w", err)
+	}
+	c := &Client{conn: conn, socket: s, deliver: deliver, started: time.Now(), tunnel: make(chan struct{}, 1), end: end}
+	c.timer = time.AfterFunc(never, c.poll)
+	c.poll()
+	go c.read()
+	go c.writeTunnel()
+	return c, nil
+}
+
+// resolve returns the server's address, and the local one to bind: any, unless loopback will do.
+func resolve(address string) (server netip.AddrPort, local *net.UDPAddr) {
+	found, err := net.ResolveUDPAddr("udp", address)
+	if err != nil {
+		return netip.AddrPort{}, nil
+	}
+	server = netip.AddrPortFrom(found.AddrPort().Addr().Unmap(), found.AddrPort().Port())
+	if found.IP.Equal(net.IPv4(127, 0, 0, 1)) || found.IP.Equal(net.IPv6loopback) {
+		local = &net.UDPAddr{IP: found.IP}
+	}
+	return server, local
+}
+
+// Send sends a copy of a message, without waiting. A message that it refuses does the link no harm.
+func (c *Client) Send(op wire.Op, data []byte) error {
+	if len(data) > serverRole.maxMessageBytes {
+		return fmt.Errorf("udp: a message of %d bytes is too large; the limit is %d", len(data), serverRole.maxMessageBytes)
+	}
+	err := ErrClosed
+	c.step(func(e *endpoint, _ time.Duration) {
+		switch {
+		case e.peerClosed:
+		case e.err != nil:
+			err = e.err
+		case !e.backlog.push(op, data, clientRole.maxQueueBytes):
+			err = fmt.Errorf("udp: the server is more than %d bytes behind; send again later", clientRole.maxQueueBytes)
+		default:
+			err = nil
+		}
+	})
+	return err
+}
+
+// FromSocket takes the payload of an OpServerTunnel message.
+func (c *Client) FromSocket(data []byte) {
+	c.step(func(e *endpoint, now time.Duration) { e.receiveTunnel(data, now) })
+	c.drain()
+}
+
+// OnUDP reports whether messages are travelling by UDP now.
+func (c *Client) OnUDP() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.closed.Load() && c.end.onUDP(time.Since(c.started))
+}
+
+// Close sends by the socket what is unacknowledged, and stops. A delivery that is under way may
+// finish later. Closing again does nothing.
+func (c *Client) Close() {
+	if c.closed.Swap(true) {
+		return
+	}
+	_ = c.conn.Close()
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.mu.Lock()
+	c.timer.Stop()
+	close(c.tunnel)
+	farewell := c.end.farewell()
+	c.mu.Unlock()
+	for _, m := range farewell {
+		c.socket(wire.OpClientTunnel, m)
+	}
+}
+
+// step applies a change to the endpoint of an open link, and then does what is due.
+func (c *Client) step(change func(e *endpoint, now time.Duration)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed.Load() {
+		return
+	}
+	now := time.Since(c.started)
+	change(c.end, now)
+	c.end.transmit(&c.out, now)
+	for _, d := range c.out.datagrams {
+		_, _ = c.conn.WriteToUDPAddrPort(d.data, d.to) // A refusal is one more way to be blocked.
+	}
+	c.out.reset()
+	if c.end.tunnelDue(now) {
+		signal(c.tunnel)
+	}
+	c.timer.Reset(c.end.due(now) - now)
+}
+
+func (c *Client) poll() { c.step(func(*endpoint, time.Duration) {}) }
+
+func (c *Client) read() {
+	buffer := make([]byte, maxDatagramBytes+1)
+	for !c.closed.Load() {
+		n, from, err := c.conn.ReadFromUDPAddrPort(buffer)
+		if err != nil {
+			time.Sleep(time.Millisecond) // Some systems report a refused datagram here; do not spin.
+			continue
+		}
+		c.step(func(e *endpoint, now time.Duration) { e.receive(buffer[:n], from, now) })
+		c.drain()
+	}
+}
+
+func (c *Client) drain() {
+	c.delivering.Lock()
+	defer c.delivering.Unlock()
+	c.mu.Lock()
+	c.end.inbox.drain(&c.drained)
+	c.mu.Unlock()
+	for _, m := range c.drained.messages {
+		if !c.closed.Load() {
+			c.deliver(m.op, bytes.Clone(c.drained.payload(m)))
+		}
+	}
+}
+
+// writeTunnel sends one message for each signal. The step that takes it signals again if more are due.
+func (c *Client) writeTunnel() {
+	for range c.tunnel {
+		var m []byte
+		c.writing.Lock()
+		c.step(func(e *endpoint, now time.Duration) { m = e.nextTunnel(now) })
+		if m != nil {
+			c.socket(wire.OpClientTunnel, m)
+		}
+		c.writing.Unlock()
+	}
+}

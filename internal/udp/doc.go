@@ -1,0 +1,21 @@
+// Package udp carries a player's messages by UDP, and by the Nakama socket while UDP is blocked.
+//
+// Each direction is one stream of bytes, and three carriers can move it:
+//
+//   - While little is unacknowledged, every datagram repeats all of it, so a loss costs no round trip.
+//   - When that would not fit in a datagram, KCP sends it, and sends again only what was lost.
+//   - When there is a great deal of it, or UDP does not work, it is tunnelled through the socket.
+//
+// A carrier always begins at the first unacknowledged byte, or where it left off itself. None
+// depends on another, so the receiver just keeps the bytes that are new to it, and a switch has
+// nothing to negotiate and nothing to reorder.
+//
+// The protocol is the endpoint type, which has no sockets or goroutines. [Server] and [Client] are
+// the shells around it. docs/udp.md specifies the packets.
+package udp
+
+import "github.com/douki/douki/wire"
+
+// Socket sends one message on the player's Nakama socket, and may keep data. It is called from any
+// goroutine, one call at a time, and must not call back. A server's Socket must not block.
+type Socket func(op wire.Op, data []byte)

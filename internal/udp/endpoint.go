@@ -1,0 +1,148 @@
+package udp
+
+import (
+	"errors"
+	"net/netip"
+	"time"
+)
+
+// An endpoint is one end of a link, as a state machine. Messages, datagrams and tunnel messages go
+// in and change its state; transmit and nextTunnel then say what to send, and due when to ask again.
+type endpoint struct {
+	role   *role
+	sealer sealer
+	opener opener
+	path   path
+
+	backlog backlog
+	inbox   inbox
+	bulk    *bulk // Nil until either end needs KCP.
+
+	speakAt    time.Duration // When a datagram is owed, as an acknowledgement or a keepalive.
+	repeatAt   time.Duration // When the backlog goes out again.
+	stallAt    time.Duration // When UDP has taken too long to move the backlog.
+	avoidUntil time.Duration // The end of the penalty for that.
+	acked      offset        // What the last datagram acknowledged.
+	tunnel     tunnelState
+
+	countUntil time.Duration // The end of the second in which count datagrams have arrived.
+	count      int
+
+	scratch    []byte
+	peerClosed bool
+	err        error // The peer broke the protocol, and is no longer listened to.
+}
+
+// newEndpoint makes one end of a ticket's link. Only a client starts with its peer's address.
+func newEndpoint(r *role, id, secret []byte, peer netip.AddrPort) (*endpoint, error) {
+	out, err := newDirection(id, secret, r.server)
+	if err != nil {
+		return nil, err
+	}
+	in, err := newDirection(id, secret, !r.server)
+	if err != nil {
+		return nil, err
+	}
+	return &endpoint{
+		role:    r,
+		sealer:  sealer{direction: out},
+		opener:  opener{direction: in},
+		path:    path{peer: peer},
+		stallAt: never,
+		tunnel:  tunnelState{ackAt: never, retryAt: never},
+	}, nil
+}
+
+// receive takes a datagram, which it overwrites, and reports whether it was the peer's and new.
+func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Duration) bool {
+	highest := e.opener.highest
+	p, ok := e.opener.open(datagram)
+	if !ok || !e.admit(now) {
+		return false
+	}
+	if e.opener.highest-highest > 1 {
+		e.path.noteGap(now)
+	}
+	if e.role.server {
+		e.followClient(p, from, e.opener.highest > highest, now)
+	} else {
+		e.followServer(p, now)
+	}
+	e.acknowledged(p.ack)
+	switch p.kind {
+	case kindChunk:
+		c, _ := parseChunk(p.content)
+		e.accept(c, now)
+	case kindKCP:
+		e.needBulk().input(p.content, func(c chunk) { e.accept(c, now) })
+	}
+	return true
+}
+
+func (e *endpoint) admit(now time.Duration) bool {
+	if now >= e.countUntil {
+		e.countUntil, e.count = now+time.Second, 0
+	}
+	e.count++
+	return e.count <= e.role.maxDatagramsPerSecond
+}
+
+// followClient tracks the client's address. A straggler from an old address does not move it back.
+func (e *endpoint) followClient(p packet, from netip.AddrPort, newest bool, now time.Duration) {
+	if e.path.prove(p, from) {
+		e.speakAt = now
+	}
+	if from == e.path.peer {
+		e.path.hear(p, now)
+	} else if newest {
+		e.path.challenge(from)
+	}
+}
+
+// followServer pays no heed to addresses: a server with several may answer from any of them.
+func (e *endpoint) followServer(p packet, now time.Duration) {
+	if p.kind == kindChallenge {
+		e.path.token, e.path.tokenOwed = [tokenBytes]byte(p.content), true
+	} else {
+		e.path.hear(p, now)
+	}
+}
+
+var errBadTunnelMessage = errors.New("udp: the peer sent a malformed tunnel message")
+
+// receiveTunnel takes the payload of a tunnel message.
+func (e *endpoint) receiveTunnel(data []byte, now time.Duration) {
+	m, ok := parseTunnelMessage(data)
+	if !ok {
+		e.err = errBadTunnelMessage
+		return
+	}
+	e.acknowledged(m.ack)
+	e.accept(m.chunk, now)
+	e.peerClosed = e.peerClosed || m.closed
+}
+
+func (e *endpoint) acknowledged(ack offset) {
+	if e.backlog.acknowledge(ack) {
+		e.stallAt, e.tunnel.retryAt = never, never
+	}
+}
+
+// accept owes an acknowledgement even for bytes that are not new, since the last may have been lost.
+func (e *endpoint) accept(c chunk, now time.Duration) {
+	if e.err != nil || len(c.data) == 0 {
+		return
+	}
+	e.err = e.inbox.accept(c, e.role, now)
+	e.speakAt = min(e.speakAt, now+ackDelay)
+	if e.inbox.next.minus(e.acked) >= promptAckBytes {
+		e.speakAt = now
+	}
+}
+
+func (e *endpoint) needBulk() *bulk {
+	if e.bulk == nil {
+		e.bulk = newBulk()
+	}
+	return e.bulk
+}

@@ -1,0 +1,114 @@
+package udp
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+)
+
+const (
+	idBytes     = 8
+	secretBytes = 32
+	keyBytes    = 32
+	numberBytes = 4
+	tagBytes    = 16
+
+	// replayWindow is how many datagrams may overtake one before it counts as lost.
+	replayWindow = 64
+)
+
+// A direction is what one end's datagrams are sealed with.
+type direction struct {
+	aead   cipher.AEAD
+	prefix []byte // The ticket's id from a client, and nothing from the server.
+	nonce  [12]byte
+}
+
+func newDirection(id, secret []byte, fromServer bool) (direction, error) {
+	if len(id) != idBytes || len(secret) != secretBytes {
+		return direction{}, fmt.Errorf("the ticket's id and secret have %d and %d bytes; they must have %d and %d",
+			len(id), len(secret), idBytes, secretBytes)
+	}
+	label, prefix := "douki udp 1 client", id
+	if fromServer {
+		label, prefix = "douki udp 1 server", nil
+	}
+	key, err := hkdf.Key(sha256.New, secret, id, label, keyBytes)
+	if err != nil {
+		return direction{}, err
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return direction{}, err
+	}
+	aead, err := cipher.NewGCM(block)
+	return direction{aead: aead, prefix: prefix}, err
+}
+
+func (d *direction) nonceFor(number uint32) []byte {
+	binary.BigEndian.PutUint32(d.nonce[len(d.nonce)-numberBytes:], number)
+	return d.nonce[:]
+}
+
+// A sealer numbers and encrypts outgoing datagrams.
+type sealer struct {
+	direction
+	last uint32
+}
+
+// spent reports that another datagram would reuse a nonce.
+func (s *sealer) spent() bool { return s.last == math.MaxUint32 }
+
+// seal appends the datagram that holds p to b.
+func (s *sealer) seal(b []byte, p packet) []byte {
+	s.last++
+	start := len(b)
+	b = binary.BigEndian.AppendUint32(append(b, s.prefix...), s.last)
+	body := len(b)
+	b = p.appendTo(b)
+	return s.aead.Seal(b[:body], s.nonceFor(s.last), b[body:], b[start:body])
+}
+
+// An opener decrypts incoming datagrams, each at most once.
+type opener struct {
+	direction
+	highest uint32
+	seen    uint64 // Bit n stands for the number highest-n.
+}
+
+// open decrypts a datagram in place. Only an authentic, well-formed and new one changes the opener.
+func (o *opener) open(datagram []byte) (p packet, ok bool) {
+	body := len(o.prefix) + numberBytes
+	if len(datagram) < body+tagBytes || len(datagram) > maxDatagramBytes {
+		return packet{}, false
+	}
+	number := binary.BigEndian.Uint32(datagram[len(o.prefix):])
+	if !o.isNew(number) {
+		return packet{}, false
+	}
+	plain, err := o.aead.Open(datagram[body:body], o.nonceFor(number), datagram[body:], datagram[:body])
+	if err != nil {
+		return packet{}, false
+	}
+	if p, ok = parsePacket(plain); ok {
+		o.remember(number)
+	}
+	return p, ok
+}
+
+func (o *opener) isNew(number uint32) bool {
+	age := o.highest - number
+	return number > o.highest || age < replayWindow && o.seen&(1<<age) == 0
+}
+
+func (o *opener) remember(number uint32) {
+	if number > o.highest {
+		o.seen <<= number - o.highest
+		o.highest = number
+	}
+	o.seen |= 1 << (o.highest - number)
+}
