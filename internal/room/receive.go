@@ -1,0 +1,136 @@
+package room
+
+import (
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/wire"
+)
+
+// Message is one payload from a client.
+type Message struct {
+	Op   wire.Op
+	Data []byte
+	// Waited is how long ago it reached the server.
+	Waited time.Duration
+}
+
+var (
+	messageLimit = limit{burst: wire.MaxMessagesPerSecond, interval: time.Second / wire.MaxMessagesPerSecond}
+	warningLimit = limit{burst: 1, interval: time.Second}
+)
+
+const (
+	// minRelayedPerTick is how many of one player's messages are passed on to others in a tick. The rest of
+	// a burst waits, since Nakama closes a socket whose queue of 64 overflows.
+	minRelayedPerTick   = 16
+	maxDeferredMessages = 2 * wire.MaxMessagesPerSecond
+)
+
+// intake is how much one client has been sending.
+type intake struct {
+	messages, warnings allowance
+	relayed            int
+	deferred           []Message
+}
+
+// Receive handles a message, or tells its sender why not. It keeps no reference to the data.
+func (r *Room) Receive(c *Client, m Message) {
+	if c.state != entered || r.phase == ended && m.Op != wire.OpAck {
+		return // Its sender has been told why, or is about to get End.
+	}
+	switch {
+	case !c.intake.messages.take(messageLimit, r.now-m.Waited), len(c.intake.deferred) >= maxDeferredMessages:
+		if c.intake.warnings.take(warningLimit, r.now) {
+			r.refuse(c, m.Op, wire.Refuse(wire.RateLimited, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond))
+		}
+	case r.isRelayed(c, m.Op) && c.intake.relayed >= r.relayedPerTick():
+		m.Data = slices.Clone(m.Data)
+		c.intake.deferred = append(c.intake.deferred, m)
+	default:
+		r.handle(c, m)
+	}
+}
+
+func (r *Room) handle(c *Client, m Message) {
+	if r.isRelayed(c, m.Op) {
+		c.intake.relayed++
+	}
+	refusal := r.route(c, m)
+	switch {
+	case refusal == nil:
+	case refusal.Code == wire.Lagging:
+		r.remove(c, m.Op, refusal)
+	default:
+		r.refuse(c, m.Op, refusal)
+	}
+}
+
+// isRelayed reports whether a message makes the server send one to other players.
+func (r *Room) isRelayed(c *Client, op wire.Op) bool {
+	relayed := op == wire.OpClientEvent || op == wire.OpHit || op == wire.OpDraw && r.turns == nil
+	return relayed && r.phase == running && c.isPlayer()
+}
+
+func (r *Room) relayedPerTick() int {
+	return max(minRelayedPerTick, wire.MaxMessagesPerSecond/r.Config.TickRate+1)
+}
+
+// releaseDeferred begins the next tick's quota with what the last one had no room for.
+func (r *Room) releaseDeferred() {
+	for _, c := range r.clients {
+		c.intake.relayed = 0
+		count := min(len(c.intake.deferred), r.relayedPerTick())
+		for _, m := range c.intake.deferred[:count] {
+			r.handle(c, m)
+		}
+		c.intake.deferred = slices.Delete(c.intake.deferred, 0, count)
+	}
+}
+
+func (r *Room) route(c *Client, m Message) *wire.Refusal {
+	route, known := routes[m.Op]
+	if !known {
+		return wire.Refuse(wire.UnknownOp, "op code %d is not one that a client sends", m.Op)
+	}
+	if refusal := r.check(c, route.needs); refusal != nil {
+		return refusal
+	}
+	return route.handle(r, c, m)
+}
+
+func (r *Room) check(c *Client, needs need) *wire.Refusal {
+	switch {
+	case needs&needLockstep != 0 && r.Config.Lockstep == nil:
+		return wire.Refuse(wire.NotAllowed, "this match has no lockstep")
+	case needs&needWorld != 0 && r.Config.World == nil:
+		return wire.Refuse(wire.NotAllowed, "this match has no world")
+	case needs&needSeat != 0 && c.isSpectator():
+		return wire.Refuse(wire.NotAllowed, "a spectator only watches")
+	case needs&needStart != 0 && !r.announced:
+		return wire.Refuse(wire.NotAllowed, "the match has not started")
+	}
+	return nil
+}
+
+func (c *Client) decode(m Message, into proto.Message) *wire.Refusal {
+	if err := c.encoding.Unmarshal(m.Data, into); err != nil {
+		return wire.Refuse(wire.Malformed, "not a %s in %s: %v", into.ProtoReflect().Descriptor().Name(), c.encoding, err)
+	}
+	return nil
+}
+
+func (r *Room) ping(c *Client, m Message) *wire.Refusal {
+	var ping wire.Ping
+	if refusal := c.decode(m, &ping); refusal != nil {
+		return refusal
+	}
+	pong := &wire.Pong{Id: ping.Id, Turn: uint32(r.horizon(c)), HeldMs: uint32(m.Waited.Milliseconds())}
+	if r.world != nil && c.isPlayer() {
+		pong.Tick = r.world.LastTick()
+	}
+	r.send(wire.OpPong, c, wire.PayloadOf(pong))
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package match is Douki's Nakama side: the match handler, the RPCs and the hooks.
+// A plugin calls Register from its InitModule.
+package match
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/wire"
+)
+
+// handlerName is the module name that nk.MatchCreate takes.
+const handlerName = "douki"
+
+// Game is a studio's own rules for one match. Package game lists the optional methods.
+type Game = game.Rules
+
+// Outcome is how a match ended `finished`.
+type Outcome struct {
+	Key  string
+	Game string
+	Tags map[string]string
+	// Result is what the majority reported, or what the game's rules gave.
+	Result []byte
+	// Players are, in slot order, all who played in a lockstep match, or those seated at the end of another.
+	Players []*wire.Player
+}
+
+// ResultFunc receives an Outcome. An error that it returns is logged.
+type ResultFunc func(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, outcome Outcome) error
+
+// Option adds a studio's own code to Douki.
+type Option func(*Node) error
+
+// WithGame registers rules for the matches whose config has this `game`. newGame is called once for each match.
+func WithGame(name string, newGame func() Game) Option {
+	return func(n *Node) error {
+		name := strings.ToLower(strings.TrimSpace(name))
+		switch {
+		case name == "" || newGame == nil:
+			return errors.New("WithGame needs a name and a function")
+		case n.games[name] != nil:
+			return fmt.Errorf("the game %q is registered twice", name)
+		}
+		n.games[name] = newGame
+		return nil
+	}
+}
+
+// OnResult has a function called, off the match loop, for each match that ends `finished`.
+// It is called at most once for a match: not at all if the server dies in that instant.
+func OnResult(receive ResultFunc) Option {
+	return func(n *Node) error {
+		if receive == nil {
+			return errors.New("OnResult needs a function")
+		}
+		n.onResult = append(n.onResult, receive)
+		return nil
+	}
+}
+
+// Register reads the operator's settings, migrates Douki's tables, and registers the match handler, the RPCs
+// and the hooks that DOUKI_HOOKS names. InitModule should return its error, which stops the server.
+func Register(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer, options ...Option) (*Node, error) {
+	n := newNode(logger, db, nk)
+	if err := n.start(ctx, initializer, options); err != nil {
+		return nil, fmt.Errorf("douki: %w", err)
+	}
+	return n, nil
+}
+
+func (n *Node) start(ctx context.Context, initializer runtime.Initializer, options []Option) (err error) {
+	for _, option := range options {
+		if err := option(n); err != nil {
+			return err
+		}
+	}
+	env, _ := ctx.Value(runtime.RUNTIME_CTX_ENV).(map[string]string)
+	if n.settings, err = config.LoadSettings(env); err != nil {
+		return err
+	}
+	if n.settings.UDPListen != "" {
+		if n.udp, err = udp.Listen(n.settings.UDPListen, n.settings.UDPPublic); err != nil {
+			return fmt.Errorf("DOUKI_UDP_LISTEN: %w", err)
+		}
+	}
+	n.store, err = store.Open(ctx, n.db, store.Options{
+		Retention: n.settings.ReplayRetention,
+		OnError:   func(err error) { n.logger.Warn("Douki's storage: %v", err) },
+		OnCommit:  n.recordCommit,
+	})
+	if err != nil {
+		return err
+	}
+	go n.keepHouse(ctx)
+	return n.register(initializer)
+}
+
+func (n *Node) register(initializer runtime.Initializer) error {
+	errs := []error{
+		initializer.RegisterMatch(handlerName, func(context.Context, runtime.Logger, *sql.DB, runtime.NakamaModule) (runtime.Match, error) {
+			return handler{n}, nil
+		}),
+		initializer.RegisterRpc("douki_create", rpc(n.create)),
+		initializer.RegisterRpc("douki_find", rpc(n.find)),
+		initializer.RegisterRpc("douki_resume", rpc(n.resume)),
+		initializer.RegisterRpc("douki_replay", rpc(n.replay)),
+		initializer.RegisterRpc("douki_admin", rpc(n.admin)),
+	}
+	if n.settings.Matchmaker {
+		errs = append(errs, initializer.RegisterMatchmakerMatched(n.MatchmakerMatched))
+	}
+	if n.settings.FloodGuard {
+		errs = append(errs, initializer.RegisterBeforeRt("MatchDataSend", n.FloodGuard))
+	}
+	return errors.Join(errs...)
+}

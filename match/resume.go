@@ -1,0 +1,100 @@
+package match
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/store"
+)
+
+// storageTimeout bounds an RPC's wait for the database, and for the lease of a dead server to lapse.
+const storageTimeout = 8 * time.Second
+
+// A stranger gets the same answer as for a key that never was, and so learns nothing.
+var (
+	errNoResume = failure(notFound, "the match is gone, or the caller is not one of its players; only a durable match outlives its server")
+	errHasEnded = failure(failedPrecondition, "the match has ended; douki_replay has its turns")
+)
+
+// resume is douki_resume.
+func (n *Node) resume(ctx context.Context, c call) (address, error) {
+	var request keyed
+	key, err := n.lookUp(c, &request)
+	if err != nil {
+		return address{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, storageTimeout)
+	defer cancel()
+	// Callers take turns and do not share an answer, because each must prove to be a player.
+	for {
+		ownTurn := false
+		found, err, _ := n.resumes.Do(key, func() (any, error) {
+			ownTurn = true
+			return n.locate(ctx, key, c.userID)
+		})
+		if ownTurn {
+			return found.(address), err
+		}
+	}
+}
+
+// locate finds the match running here or on another node, or else revives it here.
+func (n *Node) locate(ctx context.Context, key, userID string) (address, error) {
+	if m := n.liveMatch(key); m != nil {
+		return m.address(), m.checkResume(userID)
+	}
+	claim, err := n.store.Claim(ctx, key, userID)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return address{}, errNoResume
+	case errors.Is(err, store.ErrEnded):
+		return address{}, errHasEnded
+	case err != nil:
+		return address{}, n.storageFailure(key, err)
+	case claim.Writer == nil:
+		return address{claim.MatchID, key}, nil
+	}
+	m, err := n.revive(ctx, key, claim)
+	if err != nil {
+		claim.Writer.Release()
+		return address{}, err
+	}
+	return m.address(), nil
+}
+
+func (m *instance) checkResume(userID string) error {
+	err := failure(unavailable, "the match is stopping on this server; try again")
+	m.do(func() {
+		switch {
+		case userID != "" && !m.room.HasPlayer(userID):
+			err = errNoResume
+		case !m.room.Ended():
+			err = nil
+		case !m.room.HandsOver():
+			err = errHasEnded
+		}
+	})
+	return err
+}
+
+func (n *Node) revive(ctx context.Context, key string, claim store.Claim) (m *instance, err error) {
+	defer recoverInto(&err, n.logger.WithField("key", key))
+	r, err := room.Resume(claim.Saved, n.host)
+	if err != nil {
+		return nil, failure(failedPrecondition, "this server cannot resume the match: %v", err)
+	}
+	m = n.newInstance(r)
+	m.writer = claim.Writer
+	if err := n.launch(ctx, m); err != nil {
+		return nil, err
+	}
+	n.finder.remember(m)
+	return m, nil
+}
+
+func (n *Node) storageFailure(key string, err error) error {
+	n.logger.WithField("key", key).Warn("Douki's storage: %v", err)
+	return failure(unavailable, "the database does not answer; try again")
+}

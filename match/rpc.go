@@ -1,0 +1,115 @@
+package match
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/internal/config"
+)
+
+// status is a gRPC code, which Nakama also turns into the HTTP status beside it.
+type status int
+
+const (
+	invalidArgument    status = 3  // 400
+	notFound           status = 5  // 404
+	permissionDenied   status = 7  // 403
+	resourceExhausted  status = 8  // 429
+	failedPrecondition status = 9  // 400
+	internal           status = 13 // 500
+	unavailable        status = 14 // 503
+)
+
+func failure(code status, format string, args ...any) error {
+	return runtime.NewError(fmt.Sprintf(format, args...), int(code))
+}
+
+// call is one RPC. Its userID is "" when the server itself calls, with the HTTP key.
+type call struct {
+	userID  string
+	payload string
+}
+
+type rpcFunc = func(context.Context, runtime.Logger, *sql.DB, runtime.NakamaModule, string) (string, error)
+
+// rpc gives Nakama's signature to a function whose answer goes out as JSON.
+func rpc[Answer any](answer func(context.Context, call) (Answer, error)) rpcFunc {
+	return func(ctx context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, payload string) (_ string, err error) {
+		defer recoverInto(&err, logger)
+		userID, _ := ctx.Value(runtime.RUNTIME_CTX_USER_ID).(string)
+		value, err := answer(ctx, call{userID, payload})
+		if err != nil {
+			return "", err
+		}
+		data, err := json.Marshal(value)
+		return string(data), err
+	}
+}
+
+// maxRequestBytes bounds the payloads that are not configs.
+const maxRequestBytes = 4096
+
+func (c call) decode(request any) error {
+	if len(c.payload) > maxRequestBytes {
+		return failure(invalidArgument, "the payload has %d bytes; the limit is %d", len(c.payload), maxRequestBytes)
+	}
+	text := strings.TrimSpace(strings.TrimPrefix(c.payload, "\uFEFF"))
+	if text == "" {
+		return nil
+	}
+	if err := json.Unmarshal([]byte(text), request); err != nil {
+		return failure(invalidArgument, "the payload is not the JSON object that this call takes: %v", err)
+	}
+	return nil
+}
+
+// keyed is the part of a request that names a match.
+type keyed struct {
+	Key string `json:"key"`
+}
+
+func (k keyed) key() (string, error) {
+	key := strings.ToLower(strings.TrimSpace(k.Key))
+	if key == "" {
+		return "", failure(invalidArgument, "key: missing; give the key of a match, as in its label or Welcome")
+	}
+	return key, nil
+}
+
+// address is how the RPCs name a match that can be joined.
+type address struct {
+	MatchID string `json:"match_id"`
+	Key     string `json:"key"`
+}
+
+func (m *instance) address() address { return address{m.matchID, m.key} }
+
+func (n *Node) parseConfig(c call) (config.Match, error) {
+	parse := n.settings.Presets.ParseRestricted
+	if c.userID == "" || n.settings.AnyClientConfig {
+		parse = n.settings.Presets.Parse
+	}
+	parsed, err := parse([]byte(c.payload))
+	if err != nil {
+		return parsed, failure(invalidArgument, "%v", err)
+	}
+	return parsed, nil
+}
+
+// create is douki_create.
+func (n *Node) create(ctx context.Context, c call) (address, error) {
+	parsed, err := n.parseConfig(c)
+	if err != nil {
+		return address{}, err
+	}
+	m, err := n.open(ctx, newIdentity(parsed), c.userID)
+	if err != nil {
+		return address{}, err
+	}
+	return m.address(), nil
+}

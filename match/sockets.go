@@ -1,0 +1,133 @@
+package match
+
+import (
+	"strings"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/wire"
+)
+
+// transport is the sockets of one match.
+type transport struct {
+	sockets map[string]*socket // By session id.
+	linked  []*socket          // Those with a UDP link.
+	leavers []*socket
+
+	audience []runtime.Presence
+	unsent   []*udp.Link
+}
+
+func newTransport() transport { return transport{sockets: map[string]*socket{}} }
+
+// socket is a Nakama presence in a match. It keeps its ids as text, which Nakama's own formats anew for every message.
+type socket struct {
+	runtime.Presence
+	userID, sessionID string
+
+	client   *room.Client
+	wantsUDP bool
+	link     *udp.Link
+	unsent   bool // Its link has messages that wait for flushUDP.
+}
+
+func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive,staticcheck // Nakama's name.
+func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive,staticcheck // Nakama's name.
+
+func (m *instance) admit(presence runtime.Presence, metadata map[string]string) (admitted bool, reason string) {
+	s := &socket{Presence: presence, userID: presence.GetUserId(), sessionID: presence.GetSessionId()}
+	if m.sockets[s.sessionID] != nil {
+		return true, "" // A second attempt, ahead of the first one's MatchJoin.
+	}
+	client, refusal := m.room.Admit(s.userID, presence.GetUsername(), metadata)
+	if refusal != nil {
+		return false, refusal.Error()
+	}
+	s.client, client.Socket = client, s
+	s.wantsUDP = strings.EqualFold(strings.TrimSpace(metadata["udp"]), "true")
+	m.sockets[s.sessionID] = s
+	m.node.guard.watch(s.sessionID)
+	return true, ""
+}
+
+func (m *instance) receive(message runtime.MatchData, now time.Time) {
+	s, op := m.sockets[message.GetSessionId()], wire.Op(message.GetOpCode())
+	switch {
+	case s == nil: // Removed since it sent this, and told why.
+	case op == wire.OpClientTunnel && s.link != nil:
+		s.link.FromSocket(message.GetData())
+	default:
+		waited := time.Duration(max(0, now.UnixMilli()-message.GetReceiveTime())) * time.Millisecond
+		m.room.Receive(s.client, room.Message{Op: op, Data: message.GetData(), Waited: waited})
+	}
+}
+
+func (m *instance) dropLeavers() {
+	leavers := m.leavers
+	m.leavers = nil
+	for _, s := range leavers {
+		m.closeSocket(s)
+		m.room.Leave(s.client)
+	}
+}
+
+func (m *instance) send(message room.Outgoing) {
+	m.audience = m.audience[:0]
+	for _, client := range message.To {
+		switch s := client.Socket.(*socket); {
+		case m.sockets[s.sessionID] != s: // Closed, and its session may be back as another client.
+		case s.link != nil:
+			m.sendUDP(s, message.Op, message.Data)
+		default:
+			m.audience = append(m.audience, s)
+		}
+	}
+	m.broadcast(message.Op, message.Data, m.audience)
+	if message.Op == wire.OpWelcome {
+		m.offerUDP(message.To[0].Socket.(*socket))
+	}
+}
+
+func (m *instance) broadcast(op wire.Op, data []byte, audience []runtime.Presence) {
+	// Nakama reads a nil list as "everyone", so an empty audience must not reach it.
+	if len(audience) > 0 {
+		// It fails only once the match has stopped, when there is nobody left to tell.
+		_ = m.dispatcher.BroadcastMessage(int64(op), data, audience, nil, true)
+	}
+}
+
+// sendToAll bypasses the room, for when the room has failed.
+func (m *instance) sendToAll(op wire.Op, message proto.Message) {
+	for _, s := range m.sockets {
+		m.send(room.Outgoing{Op: op, Data: s.client.Encoding().Marshal(message), To: []*room.Client{s.client}})
+	}
+}
+
+func (m *instance) kick(clients []*room.Client) {
+	for _, client := range clients {
+		if s := client.Socket.(*socket); m.closeSocket(s) {
+			_ = m.dispatcher.MatchKick([]runtime.Presence{s}) // As in broadcast.
+		}
+	}
+}
+
+// closeSocket reports whether the socket was still open.
+func (m *instance) closeSocket(s *socket) bool {
+	if m.sockets[s.sessionID] != s {
+		return false
+	}
+	delete(m.sockets, s.sessionID)
+	m.node.guard.unwatch(s.sessionID)
+	m.closeUDP(s)
+	return true
+}
+
+func (m *instance) closeSockets() {
+	for _, s := range m.sockets {
+		m.closeSocket(s)
+	}
+}
