@@ -1,0 +1,25 @@
+package udp
+
+import (
+	"encoding/hex"
+	"fmt"
+)
+
+// The known answers of docs/udp.md, for those who write a client in another language.
+func Example_knownAnswers() {
+	id, secret := []byte("ticketid"), []byte("thirty-two bytes of test secret!")
+	client, _ := newEndpoint(&clientRole, id, secret, serverAddress)
+	server, _ := newEndpoint(&serverRole, id, secret, homeAddress)
+	client.backlog.push(20, []byte{0x08, 0x01}, clientRole.maxQueueBytes)
+	ping := client.backlog.take(byRepeat, maxRepeatBytes)
+
+	fmt.Println("ping     ", hex.EncodeToString(client.sealer.seal(nil, packet{kind: kindPing})))
+	fmt.Println("challenge", hex.EncodeToString(server.sealer.seal(nil, packet{kind: kindChallenge, echo: 1, content: []byte("8 bytes!")})))
+	fmt.Println("chunk    ", hex.EncodeToString(client.sealer.seal(nil, packet{kind: kindChunk, echo: 1, content: ping.appendTo(nil)})))
+	fmt.Println("tunnel   ", hex.EncodeToString(tunnelMessage{chunk: ping}.encode()))
+	// Output:
+	// ping      7469636b65746964000000015dc6127a6216dfb285755c12af78df38e69e6dfcc5495a3595
+	// challenge 000000019143b12174e769e7d8530b098b1a318511b2bfd23d23dea47bc9ecb203cb1f93de
+	// chunk     7469636b6574696400000002e899c9e8156c5a516e838197416004a136347baeaa42d1daea71d69fedff1ae2af
+	// tunnel    00000000000000000014020801
+}

@@ -1,0 +1,77 @@
+package udp
+
+import (
+	"bytes"
+	"net/netip"
+	"testing"
+	"time"
+)
+
+func FuzzParse(f *testing.F) {
+	for k := range kindResponse + 2 {
+		f.Add(packet{kind: k, lossy: k%2 == 1, echo: 7, ack: 9, content: []byte("8 bytes!")}.appendTo(nil))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if p, ok := parsePacket(data); ok && !bytes.Equal(p.appendTo(nil), data) {
+			t.Errorf("the packet %+v does not encode as it came", p)
+		}
+		if m, ok := parseTunnelMessage(data); ok && !bytes.Equal(m.encode(), data) {
+			t.Errorf("the tunnel message %+v does not encode as it came", m)
+		}
+		if newTestEndpoint(t, &serverRole).receive(bytes.Clone(data), homeAddress, 0) {
+			t.Error("an unsealed datagram was accepted")
+		}
+	})
+}
+
+// FuzzTicketHolder plays a client that has the keys and follows no rules. Each step of its script is
+// a byte that picks a kind of packet or the tunnel, a length, and that much content.
+func FuzzTicketHolder(f *testing.F) {
+	hello := chunk{data: []byte{1, 2, 'h', 'i'}}.appendTo(nil)
+	b := newBulk()
+	b.kcp.Send(hello)
+	b.kcp.Update()
+	step := func(k kind, content []byte) []byte { return append([]byte{byte(k), byte(len(content))}, content...) }
+	const tunnel = kindResponse + 1
+	f.Add(append(step(kindChunk, hello), step(kindPing, nil)...))
+	f.Add(step(kindKCP, b.output[0]))
+	f.Add(step(tunnel, tunnelMessage{ack: 100, chunk: chunk{data: []byte{1, 0xff, 0x7f}}}.encode()))
+
+	f.Fuzz(func(t *testing.T, script []byte) {
+		client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
+		server.path.peer = homeAddress
+		for now := time.Duration(0); len(script) >= 2; now += 90 * ms {
+			end := min(2+int(script[1]), len(script))
+			k, content := kind(script[0])%(tunnel+1), script[2:end]
+			from := []netip.AddrPort{homeAddress, otherAddress}[script[0]/128]
+			script = script[end:]
+
+			server.backlog.push(1, make([]byte, 300), serverRole.maxQueueBytes)
+			client.opener.highest = server.sealer.last
+			if k == tunnel {
+				server.receiveTunnel(content, now)
+			}
+			datagram := sealed(client, k, content)
+			checkReplies(t, answer(server, datagram, from, now), len(datagram))
+			server.nextTunnel(now)
+			var d delivery
+			server.inbox.drain(&d)
+			for _, m := range d.messages {
+				if len(d.payload(m)) > serverRole.maxMessageBytes {
+					t.Fatalf("a message of %d bytes was delivered", len(d.payload(m)))
+				}
+			}
+		}
+	})
+}
+
+func checkReplies(t *testing.T, replies []datagram, allowance int) {
+	for _, d := range replies {
+		if d.to != homeAddress {
+			allowance -= len(d.data)
+		}
+		if allowance < 0 || len(d.data) > maxDatagramBytes {
+			t.Fatalf("%d bytes went to %v", len(d.data), d.to)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package udp
+
+import (
+	"testing"
+	"time"
+)
+
+// steadyTurn returns a function that plays one input and one turn between two endpoints on UDP.
+func steadyTurn(t testing.TB) func() {
+	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
+	var (
+		now     time.Duration
+		out     outbox
+		drained delivery
+		payload [120]byte
+	)
+	pass := func(from, to *endpoint, size int) int {
+		from.backlog.push(1, payload[:size], from.role.maxQueueBytes)
+		out.reset()
+		from.transmit(&out, now)
+		for _, d := range out.datagrams {
+			to.receive(d.data, homeAddress, now)
+		}
+		to.inbox.drain(&drained)
+		return len(drained.messages)
+	}
+	turn := func() int {
+		now += 66 * ms
+		return pass(client, server, 14) + pass(server, client, len(payload))
+	}
+	for range 10 {
+		turn()
+	}
+	return func() {
+		if got := turn(); got != 2 {
+			t.Fatalf("%d of 2 messages arrived", got)
+		}
+	}
+}
+
+func TestASteadyTurnAllocatesNothing(t *testing.T) {
+	if got := testing.AllocsPerRun(100, steadyTurn(t)); got != 0 {
+		t.Errorf("%v allocations a turn", got)
+	}
+}
+
+func BenchmarkSteadyTurn(b *testing.B) {
+	turn := steadyTurn(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		turn()
+	}
+}
