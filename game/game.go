@@ -29,7 +29,8 @@ type JoinListener interface {
 
 // LeaveListener is for rules that hear of players going.
 type LeaveListener interface {
-	// Left is called once a player has gone. They may come back, to the same slot and entity.
+	// Left is called when a player goes, just before their entity does. They may come back, to the
+	// same slot and entity.
 	Left(m *Match, player Player)
 }
 

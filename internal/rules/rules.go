@@ -76,7 +76,7 @@ func (r *Runner) Joined(joiner *wire.Player) {
 	}
 }
 
-// Left follows World.Leave.
+// Left comes before World.Leave, so that the rules can still see the entity.
 func (r *Runner) Left(slot wire.Slot) {
 	i, found := r.find(slot)
 	if !found || !r.running {
