@@ -97,4 +97,3 @@ func (m *Match) joinMetadata() map[string]string {
 	}
 	return metadata
 }
-

@@ -8,7 +8,6 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-
 // Send sends any message that a client may send, such as a *wire.Input or a *wire.Move.
 //
 // Ready, Result, the latest Steer and each unanswered Draw are sent again after a reconnect.
