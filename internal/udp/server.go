@@ -17,8 +17,14 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// sweepInterval is how often the server looks for links whose timers have run out.
-const sweepInterval = 10 * time.Millisecond
+const (
+	// sweepInterval is how often the server looks for links whose timers have run out.
+	sweepInterval = 10 * time.Millisecond
+	// From busySessions up, the reader lets datagrams gather for gatherDelay, because waking for each
+	// costs more than handling it. They would have waited for their match's tick anyway.
+	busySessions = 100
+	gatherDelay  = time.Millisecond
+)
 
 // Server is the one UDP port that serves every match. It runs two goroutines, however many links it has.
 type Server struct {
@@ -144,6 +150,9 @@ func (s *Server) read() {
 			s.route(&messages[i], &replies.outbox)
 		}
 		s.port.write(replies)
+		if n < batchDatagrams && s.Sessions() >= busySessions {
+			time.Sleep(gatherDelay)
+		}
 	}
 }
 
