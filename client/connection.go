@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/rtapi"
 
+	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
 
@@ -29,7 +31,10 @@ type connection struct {
 	matchID string
 	welcome *wire.Welcome
 	ticket  *wire.Ticket
+	udp     *udp.Client   // Nil if every message takes the socket.
+	serving chan struct{} // Closed once messages may be delivered.
 
+	verdict    error                 // The stream's reason to stop, which outranks cause. Guarded by match.receiving.
 	cause      atomic.Pointer[error] // The first reason to stop.
 	quiet      atomic.Int32          // Checks since the last message.
 	delivering atomic.Bool           // A full event queue is not the network's silence.
@@ -37,12 +42,17 @@ type connection struct {
 
 // serve feeds the match's stream until the connection is of no more use, and says why.
 func (c *connection) serve() error {
-	defer c.socket.close()
-	defer context.AfterFunc(c.match.ctx, func() { c.fail(ErrClosed) })()
+	defer context.AfterFunc(c.match.ctx, func() {
+		c.closeUDP() // Its last messages need the socket.
+		c.fail(ErrClosed)
+	})()
+	close(c.serving)
 	c.watchSilence()
 	for c.cause.Load() == nil {
 		envelope, err := c.socket.read()
 		switch data := envelope.GetMatchData(); {
+		case c.udp != nil && wire.Op(data.GetOpCode()) == wire.OpServerTunnel:
+			c.udp.FromSocket(data.Data)
 		case data != nil:
 			c.deliver(wire.Op(data.OpCode), data.Data)
 		case errors.Is(err, ErrMalformed):
@@ -53,7 +63,11 @@ func (c *connection) serve() error {
 			c.match.emit(&Fault{errors.New("nakama: " + envelope.GetError().GetMessage())})
 		}
 	}
-	return *c.cause.Load()
+	c.socket.close()
+	c.closeUDP()
+	c.match.receiving.Lock() // Waits for a delivery that the UDP path had begun.
+	defer c.match.receiving.Unlock()
+	return cmp.Or(c.verdict, *c.cause.Load())
 }
 
 func (c *connection) deliver(op wire.Op, data []byte) {
@@ -64,6 +78,7 @@ func (c *connection) deliver(op wire.Op, data []byte) {
 	}
 	c.delivering.Store(true)
 	if err := c.match.stream.receive(op, data); err != nil {
+		c.verdict = err
 		c.fail(err)
 	}
 	c.quiet.Store(0)
@@ -98,6 +113,9 @@ func (c *connection) watchSilence() {
 }
 
 func (c *connection) send(op wire.Op, data []byte) error {
+	if c.udp != nil {
+		return c.sendOnUDP(op, data)
+	}
 	return c.sendOnSocket(op, data)
 }
 

@@ -18,6 +18,9 @@ func (r *Runner) Queue(op []byte) error {
 	if r.slot() == 0 {
 		return wire.Refuse(wire.NotAllowed, "a spectator has no inputs")
 	}
+	if r.over {
+		return ErrClosed
+	}
 	return r.outbox.add(op)
 }
 

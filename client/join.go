@@ -24,7 +24,7 @@ func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, 
 			if err != nil {
 				return err
 			}
-			conn = &connection{match: m, socket: s, matchID: matchID}
+			conn = &connection{match: m, socket: s, matchID: matchID, serving: make(chan struct{})}
 			if err = conn.join(ctx); err != nil {
 				s.close()
 			}
@@ -46,6 +46,9 @@ func (c *connection) join(ctx context.Context) error {
 		if envelope, err = c.socket.read(); err == nil {
 			err = c.greeting(envelope)
 		}
+	}
+	if err == nil && c.ticket.GetAddress() != "" {
+		err = c.openUDP()
 	}
 	return err
 }

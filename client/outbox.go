@@ -133,6 +133,15 @@ func (o *outbox) skip(through uint32) {
 	}
 }
 
+// abandon gives up on every op, because no more turns will come.
+func (o *outbox) abandon() {
+	for _, in := range o.inputs {
+		o.drop(in.ops, ErrClosed)
+	}
+	o.drop(o.queue, ErrClosed)
+	o.inputs, o.queue = nil, nil
+}
+
 func (o *outbox) drop(ops []queuedOp, cause error) {
 	if len(ops) > 0 {
 		o.dropped(&Dropped{Ops: opData(ops), Err: cause})

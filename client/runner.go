@@ -64,6 +64,7 @@ type Runner struct {
 
 	now     time.Duration
 	offline bool
+	over    bool
 	last    Event // End or Closed, held back until every turn has been played.
 	events  []Event
 	err     error
@@ -103,6 +104,8 @@ func (r *Runner) Update(now time.Duration) ([]Event, error) {
 		r.send()
 	}
 	if r.last != nil && len(r.turns) == 0 {
+		r.over = true
+		r.outbox.abandon()
 		r.events, r.last = append(r.events, r.last), nil
 	}
 	return r.events, r.err

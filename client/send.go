@@ -1,6 +1,7 @@
 package client
 
 import (
+	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -19,7 +20,7 @@ func (m *Match) Send(message proto.Message) error {
 	}
 	kept := m.pending.keep(message)
 	err := m.SendRaw(op, m.options.Encoding.Marshal(message))
-	if kept && !m.closed() {
+	if kept && errors.Is(err, ErrDisconnected) {
 		return nil
 	}
 	return err
@@ -27,7 +28,7 @@ func (m *Match) Send(message proto.Message) error {
 
 // SendRaw sends bytes as they are, under any op code.
 func (m *Match) SendRaw(op wire.Op, data []byte) error {
-	if m.closed() {
+	if m.closed() || m.client == nil {
 		return ErrClosed
 	}
 	conn := m.conn.Load()

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -58,3 +59,9 @@ func isDurable(label string) bool {
 }
 
 func divideUp[N uint32 | time.Duration](a, b N) N { return (a + b - 1) / b }
+
+func keyOf(label string) string {
+	var fields struct{ Key string }
+	_ = json.Unmarshal([]byte(label), &fields) // A label without one leaves it empty.
+	return fields.Key
+}

@@ -23,16 +23,20 @@ type entity struct {
 type view struct {
 	mu       sync.Mutex
 	entities map[uint32]entity
+	unpacker wire.Unpacker
 	stale    bool // The next update starts from nothing.
 }
 
-func (v *view) restart() { v.stale = true }
+func (v *view) restart() { v.stale, v.unpacker = true, wire.Unpacker{} }
 
 // apply gives the update as the game should see it. A new connection's first update lists
 // everything in sight, which becomes the difference from what the game last saw.
 func (v *view) apply(update *wire.World) (*wire.World, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if err := update.Unpack(&v.unpacker); err != nil {
+		return nil, err
+	}
 	if !v.stale && v.entities != nil {
 		return update, applyUpdate(v.entities, update)
 	}
