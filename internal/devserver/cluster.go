@@ -75,7 +75,7 @@ func (c *cluster) create(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	if err := runToEnd(ctx, "initdb", cmd); err != nil {
+	if err := runToEnd(ctx, "initdb", cmd, nil); err != nil {
 		return err
 	}
 	return os.Rename(filepath.Join(c.dir, draft), filepath.Join(c.dir, dataFolder))

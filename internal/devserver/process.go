@@ -2,7 +2,7 @@ package devserver
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os/exec"
@@ -63,14 +63,15 @@ func spawn(name string, cmd *exec.Cmd, output io.Writer, orphanSignal syscall.Si
 }
 
 // runToEnd runs cmd, and reports its last words if it fails.
-func runToEnd(ctx context.Context, name string, cmd *exec.Cmd) error {
-	p, err := spawn(name, cmd, nil, syscall.SIGTERM)
+func runToEnd(ctx context.Context, name string, cmd *exec.Cmd, output io.Writer) error {
+	p, err := spawn(name, cmd, output, syscall.SIGTERM)
 	if err != nil {
 		return err
 	}
 	select {
 	case <-ctx.Done():
-		p.stop(syscall.SIGTERM)
+		_ = syscall.Kill(-p.pid(), syscall.SIGINT) // Its own children too, as Ctrl-C would.
+		p.stop(syscall.SIGINT)
 		return ctx.Err()
 	case <-p.exited:
 	}
@@ -81,15 +82,6 @@ func runToEnd(ctx context.Context, name string, cmd *exec.Cmd) error {
 }
 
 func (p *process) pid() int { return p.cmd.Process.Pid }
-
-func (p *process) running() bool {
-	select {
-	case <-p.exited:
-		return false
-	default:
-		return true
-	}
-}
 
 // await polls until ready, and fails if the process exits or takes too long.
 func (p *process) await(ctx context.Context, ready func(context.Context) bool) error {
@@ -123,11 +115,10 @@ func (p *process) stop(signal syscall.Signal) {
 
 // failure describes the exit of a process that should not have exited.
 func (p *process) failure() error {
-	message := fmt.Sprintf("%s stopped unexpectedly (%v)", p.name, p.cmd.ProcessState)
-	if p.cmd.ProcessState.Exited() {
-		message += "; its last words were:\n" + p.tail.lastLines(3)
+	if !p.cmd.ProcessState.Exited() {
+		return fmt.Errorf("%s died (%v)", p.name, p.cmd.ProcessState)
 	}
-	return errors.New(message)
+	return fmt.Errorf("%s stopped (%v): %s", p.name, p.cmd.ProcessState, p.tail.lastWords())
 }
 
 // A tail keeps the end of what is written to it.
@@ -154,7 +145,13 @@ func (t *tail) String() string {
 	return string(t.text)
 }
 
-func (t *tail) lastLines(n int) string {
+// lastWords is the last entry of Nakama's log in plain words, or the last lines of anything else.
+func (t *tail) lastWords() string {
+	const plainLines = 3
 	lines := strings.Split(strings.TrimSpace(t.String()), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+	var entry struct{ Msg, Error string }
+	if json.Unmarshal([]byte(lines[len(lines)-1]), &entry) == nil && entry.Msg != "" {
+		return strings.TrimSuffix(entry.Msg+": "+entry.Error, ": ")
+	}
+	return strings.Join(lines[max(0, len(lines)-plainLines):], "\n")
 }

@@ -1,0 +1,83 @@
+version: "2"
+
+run:
+  timeout: 10m
+  allow-parallel-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck and unused
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - godox
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+
+  settings:
+    # The core is a state machine: messages and ticks go in, messages come out. That is what lets
+    # the simulator run it from a seed, so it gets no I/O, no clock and no randomness of its own.
+    depguard:
+      rules:
+        core:
+          files:
+            - "**/aoi/*.go"
+            - "**/fixed/*.go"
+            - "**/game/**"
+            - "**/rng/*.go"
+            - "**/sync/**"
+            - "**/wire/*.go"
+            - "**/internal/journal/*.go"
+            - "**/internal/room/*.go"
+            - "**/internal/rules/*.go"
+            - "!$test"
+          deny:
+            - { pkg: github.com/heroiclabs, desc: only the shell knows Nakama }
+            - { pkg: github.com/gorilla, desc: the core has no sockets }
+            - { pkg: github.com/xtaci, desc: the core has no sockets }
+            - { pkg: net, desc: the core has no sockets }
+            - { pkg: os, desc: the core does no I/O }
+            - { pkg: log, desc: the core does no I/O }
+            - { pkg: syscall, desc: the core does no I/O }
+            - { pkg: database, desc: the core does no I/O }
+            - { pkg: github.com/jackc, desc: the core does no I/O }
+            - { pkg: context, desc: the core never waits }
+            - { pkg: golang.org/x/sync, desc: the core has no goroutines }
+            - { pkg: crypto/rand, desc: the shell passes seeds in }
+            - { pkg: github.com/douki/douki/match, desc: the shell depends on the core }
+            - { pkg: github.com/douki/douki/client, desc: the client depends on the core }
+            - { pkg: github.com/douki/douki/internal/store, desc: the core does no I/O }
+            - { pkg: github.com/douki/douki/internal/udp, desc: the core has no sockets }
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
+          msg: the core has no clock; take the time as an argument
+        - pattern: ^rand\.(N|Int\w*|Uint\w*|Float\w*|Perm|Shuffle|Read)$
+          msg: the core draws from a seeded generator
+        - pattern: ^fmt\.Print
+          msg: the core does no I/O
+        - pattern: ^testing\.\w+\.Skip
+          msg: a test that cannot run fails
+
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        text: the core
+        path: _test\.go$
+      - linters: [forbidigo]
+        text: the core
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|room|rules))/

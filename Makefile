@@ -1,0 +1,68 @@
+# `make` alone lists the targets.
+.DEFAULT_GOAL := help
+MAKEFLAGS += --no-print-directory
+
+# Taken as typed and passed in the environment, so that spaces, quotes and dollar signs survive.
+override DATA := $(value DATA)
+override DATABASE_URL := $(value DATABASE_URL)
+export PORT DATA DATABASE_URL
+
+JS := client/js
+NPM := npm --prefix $(JS)
+SEEDS ?= 10000
+FUZZTIME ?= 15s
+
+.PHONY: help run demo ballbattle bench bench-net soak test test-unit test-e2e test-js pins server-tools test-tools
+
+help:
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+# Not `go run`, which would stand between make and the signals that stop the server.
+run: server-tools ## Start a server. Takes PORT, DATA and DATABASE_URL
+	@mkdir -p .build && flock .build/run.lock go build -buildvcs=false -o .build/run ./internal/cmd/run
+	@exec .build/run
+
+demo: server-tools ## Let bots play a short match, and compare their checksums
+	@go run ./internal/cmd/demo
+
+ballbattle: server-tools ## Let bots play the example game
+	@go run ./examples/ballbattle/bots
+
+test: ## Run every test, installing what they need
+	@$(MAKE) test-unit
+	@$(MAKE) test-e2e
+	@$(MAKE) test-js
+
+test-unit: test-tools
+	go test -race $$(go list ./... | grep -v /internal/e2e)
+
+# Go cannot see that these tests depend on the plugin's source, so their results must not be cached.
+test-e2e: test-tools
+	go test -count 1 -timeout 15m ./internal/e2e/...
+
+test-js: test-tools
+	$(NPM) test
+
+soak: server-tools ## Run the simulator on SEEDS seeds, then every fuzz target for FUZZTIME
+	go test ./internal/sim -run TestSeeds -seeds $(SEEDS) -timeout 0
+	tools/fuzz $(FUZZTIME)
+
+bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
+	@go run ./internal/cmd/bench
+
+bench-net: server-tools ## Measure UDP beside WebSocket on a lossy link. Needs root
+	@go run ./internal/cmd/benchnet
+
+pins: ## Name the modules whose versions differ from Nakama's. PLUGIN is another plugin's folder
+	@go run ./internal/cmd/pins -plugin "$${PLUGIN:-.}"
+
+server-tools:
+	@tools/install compilers $(if $(DATABASE_URL),,postgres)
+
+test-tools: $(JS)/node_modules
+	@tools/install compilers postgres chromium mono qemu compose
+
+$(JS)/node_modules: $(JS)/package-lock.json
+	@tools/install node
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
+	@touch $@

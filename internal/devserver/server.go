@@ -1,0 +1,169 @@
+package devserver
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Server is a running Nakama with its database. Kill, Shutdown, Restart and Stop must not run
+// beside any other method.
+type Server struct {
+	options   Options
+	root      string
+	temporary bool // whether Stop removes the data folder
+	database  database
+	postgres  *Postgres
+	nakama    *process
+}
+
+// Start builds what is out of date, starts the database, migrates it, and returns once Nakama answers calls.
+// ctx bounds only that. The server dies with this program, if it is not stopped before.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	options.setDefaults()
+	s := &Server{options: options}
+	for _, step := range []func(context.Context) error{s.prepare, s.openDatabase, s.migrate, s.startNakama} {
+		if err := step(ctx); err != nil {
+			s.Stop()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Server) prepare(ctx context.Context) (err error) {
+	o := &s.options
+	if s.root, err = Root(); err != nil {
+		return err
+	}
+	if err := o.checkPorts(o.DatabaseURL == ""); err != nil {
+		return err
+	}
+	if s.temporary = o.Data == ""; s.temporary {
+		o.Data, err = os.MkdirTemp("", "douki-")
+	} else if o.Data, err = filepath.Abs(o.Data); err == nil {
+		err = os.MkdirAll(o.Data, 0o755)
+	}
+	if err != nil {
+		return fmt.Errorf("the data folder cannot be made (%w); choose another DATA", err)
+	}
+	return o.build(ctx, s.root)
+}
+
+func (s *Server) openDatabase(ctx context.Context) (err error) {
+	o := &s.options
+	if o.DatabaseURL == "" {
+		_, _ = fmt.Fprintln(o.Progress, "Starting PostgreSQL in", o.Data)
+		if s.postgres, err = StartPostgres(ctx, filepath.Join(o.Data, "postgres"), o.Port+postgresOffset); err != nil {
+			return err
+		}
+		o.DatabaseURL = s.postgres.URL()
+	}
+	s.database, err = parseDatabase(o.DatabaseURL)
+	return err
+}
+
+func (s *Server) migrate(ctx context.Context) error {
+	// Nakama's migration is not safe beside another, and two nodes may share a database.
+	unlock, err := lock(ctx, filepath.Join(s.root, buildFolder, "migrate.lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return runToEnd(ctx, "Nakama's migration of the database", s.database.command(s.options.Nakama, "migrate", "up"), nil)
+}
+
+func (s *Server) startNakama(ctx context.Context) error {
+	o := &s.options
+	if err := o.checkPorts(false); err != nil {
+		return err
+	}
+	if err := o.linkPlugins(); err != nil {
+		return err
+	}
+	started, err := spawn("Nakama", s.database.command(o.Nakama, o.flags(s.root)...), o.Output, syscall.SIGKILL)
+	if err != nil {
+		return err
+	}
+	s.nakama = started
+	return started.await(ctx, func(ctx context.Context) bool {
+		return Answers(ctx, s.URL()+"/healthcheck") && Answers(ctx, s.ConsoleURL())
+	})
+}
+
+// Answers reports whether a GET of url succeeds.
+func Answers(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return false
+	}
+	direct := http.Transport{DisableKeepAlives: true}
+	response, err := direct.RoundTrip(request)
+	if err != nil {
+		return false
+	}
+	_ = response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// URL is the API's address, such as http://127.0.0.1:7350.
+func (s *Server) URL() string { return "http://" + s.options.hostPort(0) }
+
+// ConsoleURL is the address of Nakama's console.
+func (s *Server) ConsoleURL() string { return "http://" + address(s.options.Port+consoleOffset) }
+
+// MetricsURL is where Prometheus would scrape, if Options.Metrics was set.
+func (s *Server) MetricsURL() string { return "http://" + address(s.options.Port+metricsOffset) }
+
+// DatabaseURL lets a second node, or a test, use this server's database.
+func (s *Server) DatabaseURL() string { return s.options.DatabaseURL }
+
+// Port is the API port.
+func (s *Server) Port() int { return s.options.Port }
+
+// PID is Nakama's. Restart changes it.
+func (s *Server) PID() int { return s.nakama.pid() }
+
+// Postgres is the private database, or nil if Options named another.
+func (s *Server) Postgres() *Postgres { return s.postgres }
+
+// Log is the end of what Nakama has printed since it last started.
+func (s *Server) Log() string { return s.nakama.tail.String() }
+
+// Wait returns nil when ctx is done, or an error as soon as Nakama exits.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-s.nakama.exited:
+		return s.nakama.failure()
+	}
+}
+
+// Kill ends Nakama with no warning, as a crash would. The database stays up.
+func (s *Server) Kill() { s.nakama.stop(syscall.SIGKILL) }
+
+// Shutdown stops Nakama gracefully, as a redeployment would. The database stays up.
+func (s *Server) Shutdown() { s.nakama.stop(syscall.SIGTERM) }
+
+// Restart starts Nakama again, after a Shutdown if it is still running.
+func (s *Server) Restart(ctx context.Context) error {
+	s.Shutdown()
+	return s.startNakama(ctx)
+}
+
+// Stop stops Nakama first, so that it can save its matches, and then the database. A second call does nothing.
+func (s *Server) Stop() {
+	if s.nakama != nil {
+		s.Shutdown()
+	}
+	if s.postgres != nil {
+		s.postgres.Stop()
+	}
+	if s.temporary {
+		_ = os.RemoveAll(s.options.Data) // It is in the system's temporary folder.
+	}
+}

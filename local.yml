@@ -1,0 +1,33 @@
+# Nakama's configuration for development. `make run` and docker-compose.yml both use it.
+# It keeps Nakama's default keys and lets clients choose any setting, so it is not for the internet.
+
+# With no grace, Nakama would stop without letting matches say goodbye or save their turns.
+shutdown_grace_sec: 10
+
+logger:
+  level: INFO
+
+session:
+  token_expiry_sec: 7200
+  refresh_token_expiry_sec: 604800
+
+# Nakama's default queues lose inputs, close sockets and destroy matches well below 500 players.
+socket:
+  outgoing_queue_size: 1024
+match:
+  input_queue_size: 2048
+  call_queue_size: 2048
+  join_attempt_queue_size: 1024
+  signal_queue_size: 128
+
+matchmaker:
+  interval_sec: 1
+
+runtime:
+  env:
+    - DOUKI_CLIENT_CONFIG=any
+    - DOUKI_HOOKS=matchmaker,flood_guard
+    - DOUKI_PLAYGROUND=true
+    # These two suit a container with its port published. `make run` moves both to loopback, at PORT+2.
+    - DOUKI_UDP_LISTEN=0.0.0.0:7352
+    - DOUKI_UDP_PUBLIC=127.0.0.1:7352
