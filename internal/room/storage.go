@@ -41,6 +41,7 @@ func (r *Room) Saved(record journal.Record) {
 	if r.Config.Durable && len(record.Turns) > 0 {
 		r.publish(lockstep.Turn(record.Turns[len(record.Turns)-1].Last))
 	}
+	r.save()
 	r.sayGoodbyes()
 }
 

@@ -1,0 +1,51 @@
+package room_test
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/wire"
+)
+
+// BenchmarkTurn is one turn of ten players with 8 bytes each, from their payloads to the one that goes out.
+func BenchmarkTurn(b *testing.B) {
+	for _, encoding := range []wire.Encoding{wire.Protobuf, wire.JSON} {
+		b.Run(encoding.String(), func(b *testing.B) {
+			const turnsPerMatch = 10_000
+			inputs := make([][]byte, turnsPerMatch)
+			for i := range inputs {
+				inputs[i] = encoding.Marshal(&wire.Input{Turn: uint32(i + 1), Ops: [][]byte{[]byte("8 bytes!")}})
+			}
+			var m *table
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if i%turnsPerMatch == 0 {
+					m = newTable(b, `{"preset": "moba", "min_players": 10}`, false)
+					m.do("join " + tenPlayers + " encoding=" + encoding.String())
+				}
+				for _, c := range m.clients {
+					m.room.Receive(c, room.Message{Op: wire.OpInput, Data: inputs[i%turnsPerMatch]})
+				}
+				m.pass()
+				m.room.Drain()
+			}
+		})
+	}
+}
+
+// BenchmarkHour reports the heap that a match holds after an hour of ten players at 15 turns a second.
+func BenchmarkHour(b *testing.B) {
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc) / (1 << 20)
+	}
+	for b.Loop() {
+		before := heap()
+		m := busyMatch(b, 60*60*15)
+		b.ReportMetric(heap()-before, "MB")
+		runtime.KeepAlive(m)
+	}
+}

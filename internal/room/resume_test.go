@@ -1,0 +1,80 @@
+package room_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/room"
+)
+
+// The fixture is never rewritten: every later release must resume what version 1 stored.
+func savedByVersion1(t testing.TB) journal.Saved {
+	state, err := os.ReadFile("testdata/v1/state.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	turns, err := os.ReadFile("testdata/v1/turns.pb")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return journal.Saved{State: state, Turns: []journal.Span{{First: 1, Last: 3, Data: turns}}}
+}
+
+func plainHost(string) (room.Host, error) { return room.Host{MaxLogBytes: 1 << 20}, nil }
+
+func TestAMatchSavedByVersion1Resumes(t *testing.T) {
+	m := newTable(t, `{}`, false)
+	m.saved = savedByVersion1(t)
+	var said []string
+	for _, command := range []string{"crash", "join a encoding=json", "join b from_turn=4", "join c", "draw a 1 6", "draw a 2 6", "result a won", "tick"} {
+		said = append(said, m.do(command)...)
+	}
+	for _, want := range []string{
+		"a: Start seed 6260 with [1=a 2=b]",
+		"b: Welcome slot 2",
+		"c is refused: removed",
+		"a: turn 1, slot 1 [move], draw #1 for slot 1 id 1",
+		"a: turn 2, joined [3=c]",
+		"a: World, slot 1 enters at 100 200",
+		"b: turn 4, draw #2 for slot 1 id 2",
+		`End finished "won"`,
+	} {
+		if count(said, want) == 0 {
+			t.Errorf("no %q in:\n%s", want, strings.Join(said, "\n"))
+		}
+	}
+}
+
+func TestWhatCannotBeResumedSaysWhy(t *testing.T) {
+	for want, damage := range map[string]func(*journal.Saved){
+		"version 2": func(s *journal.Saved) {
+			s.State = bytes.Replace(s.State, []byte(`"version":1`), []byte(`"version":2`), 1)
+		},
+		"state is damaged":                   func(s *journal.Saved) { s.State = s.State[:20] },
+		"turn 1 stands where turn 4 belongs": func(s *journal.Saved) { s.Turns = append(s.Turns, s.Turns...) },
+	} {
+		saved := savedByVersion1(t)
+		damage(&saved)
+		if _, err := room.Resume(saved, plainHost); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzResumeTurns(f *testing.F) {
+	saved := savedByVersion1(f)
+	f.Add(saved.Turns[0].Data)
+	f.Fuzz(func(t *testing.T, turns []byte) {
+		r, err := room.Resume(journal.Saved{State: saved.State, Turns: []journal.Span{{Data: turns}}}, plainHost)
+		if err != nil {
+			return
+		}
+		if r.Tick(); r.Ended() {
+			t.Errorf("the match ended with %s", r.EndReason())
+		}
+	})
+}
