@@ -33,9 +33,19 @@ type Runner struct {
 	running bool
 }
 
+// Watched is rules whose Match a test wants to hold too. New unwraps it, since a wrapper that
+// stayed would hide the optional interfaces.
+type Watched struct {
+	game.Rules
+	Match *game.Match // New sets it.
+}
+
 // New makes a Runner. With nil rules, all its methods do nothing.
 func New(rules game.Rules, setup Setup) *Runner {
 	r := &Runner{rules: rules}
+	if watched, ok := rules.(*Watched); ok {
+		r.rules, watched.Match = watched.Rules, &r.match
+	}
 	r.match = game.Match{
 		Key:      setup.Key,
 		Tags:     maps.Clone(setup.Tags),

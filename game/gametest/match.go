@@ -1,0 +1,102 @@
+// Package gametest runs a game's rules in a real match with no server, network or clock, so that
+// a test of them is fast and gives the same result each time. Like net/http/httptest, it panics
+// when the test itself is wrong. A panic in the rules reaches the test too.
+package gametest
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/rules"
+)
+
+const (
+	maxLogBytes = 64 << 20
+	secretBytes = 32
+)
+
+// Match is a match under test.
+type Match struct {
+	// Game is the value that the rules are given. Once the match has started, a test can set the
+	// scene and inspect it through Game.World.
+	Game *game.Match
+
+	room    *room.Room
+	passes  int // Of the match loop, which may run faster than the tick rate.
+	players map[*room.Client]*Player
+	outcome *room.Outcome
+}
+
+// New opens a match in its lobby, from a config such as douki_create takes. The seed is 0 unless
+// the config gives one.
+func New(gameRules game.Rules, configJSON string) *Match {
+	parsed, err := config.BuiltinPresets().Parse([]byte(configJSON))
+	if err != nil {
+		panic(fmt.Sprintf("gametest: %v", err))
+	}
+	identity := room.Identity{Key: "gametest", Config: parsed, Secret: make([]byte, secretBytes)}
+	if parsed.Seed != nil {
+		identity.Seed = *parsed.Seed
+	}
+	watched := &rules.Watched{Rules: gameRules}
+	r := room.New(identity, room.Host{MaxLogBytes: maxLogBytes, Game: watched})
+	return &Match{Game: watched.Match, room: r, players: map[*room.Client]*Player{}}
+}
+
+// Join seats a player whose user id and username are both name. The same name again is a rejoin.
+// The match starts as its config says, usually as soon as min_players have joined.
+func (m *Match) Join(name string) *Player {
+	client, refusal := m.room.Admit(name, name, nil)
+	if refusal != nil {
+		panic(fmt.Sprintf("gametest: %s cannot join: %v", name, refusal))
+	}
+	p := &Player{match: m, client: client}
+	m.players[client] = p
+	m.room.Enter(client)
+	m.deliver()
+	return p
+}
+
+// Tick lets the time of count ticks pass.
+func (m *Match) Tick(count int) {
+	loopRate := room.LoopRate(m.room.Config)
+	tickRate := m.room.Config.TickRate
+	ticks := m.passes*tickRate/loopRate + count
+	for m.passes*tickRate < ticks*loopRate {
+		m.passes++
+		m.room.SetTime(time.Duration(m.passes) * time.Second / time.Duration(loopRate))
+		m.room.Tick()
+		m.deliver()
+	}
+}
+
+// Result gives what match.OnResult would get, and whether the match has ended `finished`.
+func (m *Match) Result() (result []byte, finished bool) {
+	if m.outcome == nil {
+		return nil, false
+	}
+	return m.outcome.Result, true
+}
+
+// deliver plays the sockets, and a database that saves at once.
+func (m *Match) deliver() {
+	out := m.room.Drain()
+	for _, message := range out.Messages {
+		for _, client := range message.To {
+			m.players[client].receive(message.Op, message.Data)
+		}
+	}
+	if out.Outcome != nil {
+		m.outcome = out.Outcome
+	}
+	if len(out.Records) > 0 {
+		for _, record := range slices.Clone(out.Records) {
+			m.room.Saved(record)
+		}
+		m.deliver()
+	}
+}

@@ -1,0 +1,100 @@
+package gametest
+
+import (
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/wire"
+)
+
+// Player is one client of a Match. What it sends is handled at once, under the usual limits.
+type Player struct {
+	Slot   wire.Slot
+	Entity wire.EntityID // 0 without a world.
+
+	match    *Match
+	client   *room.Client
+	lastID   uint32
+	unpacker wire.Unpacker
+	received []proto.Message
+}
+
+// Send sends any message of the protocol.
+func (p *Player) Send(op wire.Op, message proto.Message) {
+	p.match.room.Receive(p.client, room.Message{Op: op, Data: wire.Protobuf.Marshal(message)})
+	p.match.deliver()
+}
+
+// Move sends a position, under client authority.
+func (p *Player) Move(x, y int32) { p.Send(wire.OpMove, &wire.Move{Seq: p.nextID(), X: x, Y: y}) }
+
+// Steer sends a direction, under server authority.
+func (p *Player) Steer(dx, dy int32) {
+	p.Send(wire.OpSteer, &wire.Steer{Seq: p.nextID(), Dx: dx, Dy: dy})
+}
+
+// Event sends the game's own bytes to those nearby.
+func (p *Player) Event(data []byte) { p.Send(wire.OpClientEvent, &wire.ClientEvent{Data: data}) }
+
+// Hit claims a hit as of the last tick. The aim matters only under the `server` rule.
+func (p *Player) Hit(other wire.EntityID, dx, dy int32) {
+	p.Send(wire.OpHit, &wire.Hit{Id: p.nextID(), Other: uint32(other), Tick: p.match.Game.Tick, Dx: dx, Dy: dy})
+}
+
+// Input sends lockstep ops for a turn.
+func (p *Player) Input(turn uint32, ops ...[]byte) {
+	p.Send(wire.OpInput, &wire.Input{Turn: turn, Ops: ops})
+}
+
+// Leave closes the player's socket.
+func (p *Player) Leave() {
+	p.match.room.Leave(p.client)
+	p.match.deliver()
+}
+
+// Received lists the messages of one type, such as *wire.Event, that a player has had so far.
+// A *wire.World comes unpacked.
+func Received[M proto.Message](p *Player) []M {
+	var list []M
+	for _, message := range p.received {
+		if wanted, ok := message.(M); ok {
+			list = append(list, wanted)
+		}
+	}
+	return list
+}
+
+func (p *Player) nextID() uint32 {
+	p.lastID++
+	return p.lastID
+}
+
+var prototypes = map[wire.Op]proto.Message{
+	wire.OpWelcome: &wire.Welcome{}, wire.OpStart: &wire.Start{}, wire.OpTurns: &wire.Turns{},
+	wire.OpDesync: &wire.Desync{}, wire.OpServerSnapshot: &wire.Snapshot{}, wire.OpDrawn: &wire.Drawn{},
+	wire.OpEnd: &wire.End{}, wire.OpRoster: &wire.Roster{}, wire.OpSnapshotWanted: &wire.SnapshotWanted{},
+	wire.OpWorld: &wire.World{}, wire.OpCorrection: &wire.Correction{}, wire.OpEvent: &wire.Event{},
+	wire.OpVerdict: &wire.Verdict{}, wire.OpPong: &wire.Pong{}, wire.OpRefusal: &wire.Refusal{},
+}
+
+func (p *Player) receive(op wire.Op, data []byte) {
+	prototype, known := prototypes[op]
+	if !known {
+		return
+	}
+	message := proto.Clone(prototype)
+	err := wire.Protobuf.Unmarshal(data, message)
+	switch message := message.(type) {
+	case *wire.Welcome:
+		p.Slot, p.Entity = wire.Slot(message.Slot), wire.EntityID(message.Entity)
+	case *wire.World:
+		err = errors.Join(err, message.Unpack(&p.unpacker))
+	}
+	if err != nil {
+		panic(fmt.Sprintf("gametest: the match sent a bad message with op code %d: %v", op, err))
+	}
+	p.received = append(p.received, message)
+}
