@@ -60,7 +60,7 @@ func run(ctx context.Context, p plan) error {
 	case p.matches < 1 || p.seconds < 1 || flag.NArg() > 0:
 		return errors.New("it takes only -matches and -seconds, each at least 1")
 	case os.Geteuid() != 0:
-		return errors.New("making network namespaces needs root; run `sudo --preserve-env=PATH make bench-net`")
+		return errors.New("making network namespaces needs root; run `sudo env \"PATH=$PATH\" make bench-net`")
 	}
 	return conduct(ctx)
 }
