@@ -9,10 +9,14 @@ export PORT DATA DATABASE_URL
 
 JS := client/js
 NPM := npm --prefix $(JS)
+BUF := $(JS)/node_modules/.bin/buf
+GOLANGCI_LINT ?= go tool -modfile tools/dev/go.mod golangci-lint
+DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
 
-.PHONY: help run demo ballbattle bench bench-net soak test test-unit test-e2e test-js pins server-tools test-tools
+.PHONY: help run demo ballbattle bench bench-net soak test test-unit test-e2e test-js
+.PHONY: lint generate pins compatible baselines dist server-tools test-tools
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -52,6 +56,29 @@ bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
 
 bench-net: server-tools ## Measure UDP beside WebSocket on a lossy link. Needs root
 	@go run ./internal/cmd/benchnet
+
+lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the protocol
+	$(GOLANGCI_LINT) run
+	$(BUF) lint
+	$(NPM) run lint
+	$(NPM) run typecheck
+
+generate: $(JS)/node_modules ## Rebuild the generated files, all of which are committed
+	$(BUF) generate
+	go generate ./...
+	$(NPM) run generate
+
+compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
+	$(BUF) breaking --against .ci/baseline/wire.binpb
+	go run ./internal/cmd/api .ci/baseline/api.txt
+
+baselines: $(JS)/node_modules ## Promise today's protocol and Go API
+	$(BUF) build --exclude-source-info -o .ci/baseline/wire.binpb
+	go run ./internal/cmd/api -write .ci/baseline/api.txt
+
+dist: $(JS)/node_modules ## Build the server, the plugin, the command line and the client packages into DIST
+	@tools/install compilers
+	@go run ./internal/cmd/dist "$(DIST)"
 
 pins: ## Name the modules whose versions differ from Nakama's. PLUGIN is another plugin's folder
 	@go run ./internal/cmd/pins -plugin "$${PLUGIN:-.}"
