@@ -71,7 +71,7 @@ func (p *SteerPredictor) Steer(dx, dy int32, now time.Duration) *wire.Steer {
 // Receive takes each World message, unpacked, as it comes in.
 func (p *SteerPredictor) Receive(update *wire.World, now time.Duration) {
 	before := p.predict(now)
-	p.knownAt = p.answer(update, now)
+	p.knownAt = p.answer(update.Seq, p.ticks(int64(update.Tick)-int64(update.SeqTick)), now)
 	if place, entered := enteredAt(update, p.config.Entity); entered {
 		p.known, p.placed = place, true
 		p.drift.clear()
@@ -85,17 +85,24 @@ func (p *SteerPredictor) Receive(update *wire.World, now time.Duration) {
 	p.drift.absorb(before, p.predict(now), now)
 }
 
+// Correct takes a Correction, which answers a Steer that changed nothing in view, such as a stop.
+func (p *SteerPredictor) Correct(correction *wire.Correction, now time.Duration) {
+	before := p.predict(now)
+	p.known, p.knownAt = pointAt(correction.X, correction.Y), p.answer(correction.Seq, 0, now)
+	p.drift.absorb(before, p.predict(now), now)
+}
+
 // At returns where to draw the entity, and false until it has entered the world.
 func (p *SteerPredictor) At(now time.Duration) (Point, bool) {
 	return p.predict(now).plus(p.drift.at(now)), p.placed
 }
 
-// answer forgets the steering before the update's, and returns the moment that the update has reached.
-func (p *SteerPredictor) answer(update *wire.World, now time.Duration) time.Duration {
+// answer forgets the steering before seq, which the server had held for so long before its last
+// tick, and returns the moment that this tick has reached.
+func (p *SteerPredictor) answer(seq uint32, held, now time.Duration) time.Duration {
 	reached := now
-	if i := slices.IndexFunc(p.steers, func(s sentSteer) bool { return s.seq == update.Seq }); i >= 0 {
+	if i := slices.IndexFunc(p.steers, func(s sentSteer) bool { return s.seq == seq }); i >= 0 {
 		p.steers = slices.Delete(p.steers, 0, i)
-		held := p.ticks(int64(update.Tick) - int64(update.SeqTick))
 		if i > 0 {
 			p.roundTrip = max(0, now-p.steers[0].at-held)
 		}

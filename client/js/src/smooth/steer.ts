@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { type Steer, SteerSchema, type World } from "../wire/douki_pb.js";
+import { type Correction, type Steer, SteerSchema, type World } from "../wire/douki_pb.js";
 import { tickMs } from "./buffer.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
 import { clamp, length, origin, type Point, plus, times } from "./point.js";
@@ -65,7 +65,7 @@ export class SteerPredictor {
   /** Takes each World message, unpacked, as it comes in. */
   receive(update: World, now: number): void {
     const before = this.#predict(now);
-    this.#knownAt = this.#answer(update, now);
+    this.#knownAt = this.#answer(update.seq, (update.tick - update.seqTick) * this.#tickMs, now);
     const entered = placeOf(update.entered, this.#config.entity);
     this.#known = placeOf(update.moved, this.#config.entity) ?? entered ?? this.#known;
     if (entered) {
@@ -76,18 +76,28 @@ export class SteerPredictor {
     }
   }
 
+  /** Takes a Correction, which answers a Steer that changed nothing in view, such as a stop. */
+  correct(correction: Correction, now: number): void {
+    const before = this.#predict(now);
+    this.#known = { x: correction.x, y: correction.y };
+    this.#knownAt = this.#answer(correction.seq, 0, now);
+    this.#drift.absorb(before, this.#predict(now), now);
+  }
+
   /** Where to draw the entity, once it has entered the world. */
   at(now: number): Point | undefined {
     return this.#placed ? plus(this.#predict(now), this.#drift.at(now)) : undefined;
   }
 
-  /** Forgets the steering before the update's, and returns the moment that the update has reached. */
-  #answer(update: World, now: number): number {
+  /**
+   * Forgets the steering before seq, which the server had held for so long before its last tick,
+   * and returns the moment that this tick has reached.
+   */
+  #answer(seq: number, held: number, now: number): number {
     let reached = now;
-    const index = this.#steers.findIndex((steer) => steer.seq === update.seq);
+    const index = this.#steers.findIndex((steer) => steer.seq === seq);
     if (index >= 0) {
       this.#steers.splice(0, index);
-      const held = (update.tick - update.seqTick) * this.#tickMs;
       if (index > 0) this.#roundTrip = Math.max(0, now - this.#steers[0].at - held);
       reached = this.#steers[0].at + held + this.#tickMs;
     }
