@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,9 @@ func (cmd configCheck) Run(c *console) error {
 	text, err := cmd.text(c)
 	if err != nil {
 		return err
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		c.note("warning: the config is empty, which means the defaults")
 	}
 	parse := presets.Parse
 	if cmd.Client {

@@ -58,7 +58,7 @@ func TestConfigCheck(t *testing.T) {
 	douki("", "config", "check", tempFile(t, "\ufeff"+config+"\r\n")).expect(t, 0, label, "")
 	douki(config, "config", "check").expect(t, 0, label, "")
 	douki(config, "config", "check", "-").expect(t, 0, `"free_seats":8`, "")
-	douki(config, "config", "check", "").expect(t, 0, `"preset":"hybrid"`, "")
+	douki(config, "config", "check", "").expect(t, 0, `"preset":"hybrid"`, "the config is empty")
 	douki(config, "config", "check", "--client").expect(t, exitNo, "", "tick_rate")
 	douki(`{"tick_rat": 1}`, "config", "check").expect(t, exitNo, "", "tick_rate")
 	douki(strings.Repeat(" ", maxConfigFileBytes+1), "config", "check").expect(t, exitNo, "", "too large")
