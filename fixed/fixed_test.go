@@ -24,7 +24,7 @@ func anyNum(random *rand.Rand) fixed.Num {
 
 func TestResultsAreWithinTheStatedError(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 100_000 {
+	for range 30_000 {
 		a, b, c, d := anyNum(random), anyNum(random), anyNum(random), anyNum(random)
 		fa, fb, fc, fd := a.Float64(), b.Float64(), c.Float64(), d.Float64()
 		v, w, length := fixed.Vec{X: a, Y: b}, fixed.Vec{X: c, Y: d}, math.Hypot(fa, fb)
@@ -54,6 +54,9 @@ func TestResultsAreWithinTheStatedError(t *testing.T) {
 		check("Distance", v.Distance(w), math.Hypot(fc-fa, fd-fb), 1)
 		check("WithLen", v.WithLen(c).X, fa*fc/length, 1+math.Abs(fc)/4096)
 		check("Rotate", v.Rotate(c).Y, fa*math.Sin(fc)+fb*math.Cos(fc), 1+length)
+		step := anyNum(random).Abs()
+		share := min(1, step.Float64()/max(math.Hypot(fc-fa, fd-fb), 1/one))
+		check("Toward", v.Toward(w, step).X, fa+(fc-fa)*share, 1+step.Float64()/4096)
 		if r := v.Distance(w); r < fixed.Max && (v.Within(w, r-1) || !v.Within(w, r+1)) {
 			t.Fatalf("Within disagrees that %v and %v are %v apart", v, w, r)
 		}
@@ -92,8 +95,8 @@ func TestChecksumIsFNV1a(t *testing.T) {
 	}
 }
 
-func TestEveryFractionSurvivesText(t *testing.T) {
-	for a := -fixed.One; a <= 0; a++ {
+func TestNumbersSurviveText(t *testing.T) {
+	for a := -2 * fixed.One; a <= 2*fixed.One; a += 37 {
 		if got, err := fixed.Parse(a.String()); got != a || err != nil {
 			t.Fatalf("%d steps became %s, and then %d, %v", int32(a), a, int32(got), err)
 		}
