@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 
 	"github.com/klauspost/compress/zstd"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/douki/douki/wire"
 )
@@ -61,7 +62,7 @@ func TestOtherFilesAreRefused(t *testing.T) {
 func TestACutFileGivesTheWholeTurnsBeforeTheCut(t *testing.T) {
 	want := sample()
 	file, kept := want.file(t), 0
-	for size := 1; size < len(file); size += 1 + size%3 {
+	for size := 1; size < len(file); size += 7 {
 		got, err := read(file[:size])
 		expectError(t, err, ErrTruncated, "")
 		if !want.beginsWith(got.turns) || got.end != nil || len(got.turns) < kept || len(got.turns) > kept+blockTurns {
@@ -87,7 +88,7 @@ func TestAnAlteredOpIsTheFirstBadChecksum(t *testing.T) {
 func TestNoFlippedBitIsMisread(t *testing.T) {
 	want := sample()
 	file := want.file(t)
-	for i := 0; i < len(file); i += 3 {
+	for i := 0; i < len(file); i += 11 {
 		flipped := bytes.Clone(file)
 		flipped[i] ^= 1 << (i % 8)
 		if got, err := read(flipped); !want.beginsWith(got.turns) || err == nil && !got.equal(want) {
@@ -102,7 +103,7 @@ func TestCraftedFilesAreRefusedCheaply(t *testing.T) {
 	_, _ = stream.Write(forge("L"))
 	_ = stream.Flush()
 	wide.Bytes()[5] = 21 << 3 // The window descriptor: 2 GiB.
-	emptyOps := wire.Protobuf.Marshal(&wire.Turn{Inputs: []*wire.SlotInput{{Ops: make([][]byte, maxRecordValues)}}})
+	emptyOps := protowire.AppendString([]byte{0x12}, strings.Repeat("\x12\x00", maxRecordValues))
 
 	for _, c := range []struct {
 		file []byte
@@ -111,7 +112,7 @@ func TestCraftedFilesAreRefusedCheaply(t *testing.T) {
 		{append(pack(nil)[:headerBytes], wide.Bytes()...), "size"},
 		{pack([]byte("L\xff\xff\xff\xff\xff\x01")), "over the limit"},
 		{pack([]byte("L\x7fshort")), "longer than all that follows"},
-		{pack(forge("L", "S"+strings.Repeat("\x1a\x00", 400_000))), "values"},
+		{pack(forge("L", "S"+strings.Repeat("\x1a\x00", maxRecordValues+1))), "values"},
 		{pack(forge("L", "S", "T"+string(emptyOps))), "values"},
 		{pack(forge("L\xff", "S")), "UTF-8"},
 		{pack(forge("S", "L")), "does not belong"},

@@ -91,7 +91,8 @@ func readFrom(file io.Reader) (match, error) {
 }
 
 func (m match) beginsWith(turns []*wire.Turn) bool {
-	return len(turns) <= len(m.turns) && proto.Equal(&wire.Turns{Turns: m.turns[:len(turns)]}, &wire.Turns{Turns: turns})
+	encode := func(turns []*wire.Turn) []byte { return wire.Protobuf.Marshal(&wire.Turns{Turns: turns}) }
+	return len(turns) <= len(m.turns) && bytes.Equal(encode(m.turns[:len(turns)]), encode(turns))
 }
 
 func (m match) equal(other match) bool {

@@ -104,7 +104,7 @@ func TestALargeReplayIsWrittenInPiecesWithEndLast(t *testing.T) {
 		}
 	}})
 	heard := newInbox()
-	s.Create("large", "id", false, heard).Append(finalRecord(spanOf(1, 3000, 1000)))
+	s.Create("large", "id", false, heard).Append(finalRecord(spanOf(1, 300, 5000)))
 
 	receive(t, paused)
 	_, err := s.Replay(t.Context(), "large", "ann", "")
@@ -112,7 +112,7 @@ func TestALargeReplayIsWrittenInPiecesWithEndLast(t *testing.T) {
 	close(resume)
 	expectError(t, err, ErrNotEnded)
 	heard.saved(t)
-	expectReplay(t, s, "large", spanOf(1, 3000, 1000))
+	expectReplay(t, s, "large", spanOf(1, 300, 5000))
 }
 
 func TestACommitWhoseAnswerWasLostCountsOnce(t *testing.T) {

@@ -38,7 +38,7 @@ func expectReplay(t *testing.T, s *Store, key string, want journal.Span) {
 func TestPagesAreBoundedHoweverTheTurnsWereStored(t *testing.T) {
 	t.Parallel()
 	var oneByOne []journal.Span
-	for turn := range uint32(50_000) {
+	for turn := range uint32(3 * pageTurns) {
 		oneByOne = append(oneByOne, journal.Span{First: turn + 1, Last: turn + 1,
 			Data: wire.Protobuf.Marshal(&wire.Turns{Turns: []*wire.Turn{{Turn: turn + 1}}})})
 	}
@@ -46,7 +46,7 @@ func TestPagesAreBoundedHoweverTheTurnsWereStored(t *testing.T) {
 	for key, spans := range map[string][]journal.Span{
 		"no turns":    nil,
 		"one by one":  oneByOne,
-		"small turns": {spanOf(1, 9000, 0)},
+		"small turns": {spanOf(1, pageTurns+2*rowTurns, 0)},
 		"large turns": {spanOf(1, 20, 30_000), spanOf(21, 21, 1)},
 	} {
 		heard := newInbox()
