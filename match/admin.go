@@ -3,6 +3,7 @@ package match
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/douki/douki/internal/room"
@@ -70,7 +71,7 @@ func (n *Node) act(request adminRequest) ([]*instance, error) {
 		case "end":
 			m.room.End(wire.EndShutdown, "the operator ended the match")
 		case "remove":
-			if !m.room.Ban(request.UserID) {
+			if !m.room.Ban(strings.ToLower(strings.TrimSpace(request.UserID))) {
 				err = failure(notFound, "user_id: %.40q is not in the match", request.UserID)
 			}
 		}

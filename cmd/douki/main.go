@@ -17,6 +17,7 @@ import (
 type commands struct {
 	Replay replayCommands `cmd:"" help:"Fetch, read, compare and verify replays."`
 	Config configCommands `cmd:"" help:"Work with match configs."`
+	Match  matchCommands  `cmd:"" help:"List, inspect and end running matches, and remove players."`
 }
 
 const description = `The command line of Douki, netcode for Nakama.
