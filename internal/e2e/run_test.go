@@ -103,6 +103,20 @@ func TestASecondNodeUsesTheFirstOnesDatabase(t *testing.T) {
 	await[*wire.Start](t, join(t, visitor, create(t, visitor, "{}"), client.JoinOptions{}))
 }
 
+func TestAFailedStartGivesNakamasReason(t *testing.T) {
+	server, err := launch(soon(t), devserver.Options{
+		DatabaseURL: sharedServer(t).DatabaseURL(),
+		Env:         map[string]string{"DOUKI_HOOKS": "matchmaker,floodgate"},
+	})
+	if err == nil {
+		server.Stop()
+		t.Fatal("the server started with a bad setting")
+	}
+	if !strings.Contains(err.Error(), "DOUKI_HOOKS") {
+		t.Errorf("the error does not name the setting: %v", err)
+	}
+}
+
 func checkFailure(t *testing.T, run *job, want string) {
 	t.Helper()
 	eventually(t, "make has exited", run.ended)
