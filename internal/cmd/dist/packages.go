@@ -4,14 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
-
-	"github.com/douki/douki/internal/pins"
 )
 
 func buildCommand(work string) error {
@@ -20,6 +14,10 @@ func buildCommand(work string) error {
 }
 
 func packJS(work string) error {
+	// npm takes the licence only from the package's own folder.
+	if _, err := install("LICENSE", "client/js/LICENSE"); err != nil {
+		return err
+	}
 	if _, err := output("client/js", "npm", "run", "build"); err != nil {
 		return err
 	}
@@ -50,40 +48,4 @@ func packCSharp(work string) error {
 		}
 	}
 	return errors.Join(archive.Close(), os.WriteFile(filepath.Join(work, "douki-csharp.zip"), packed.Bytes(), 0o644))
-}
-
-var licenceName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents|unlicense)`)
-
-// writeLicences gathers the licence of every module that is linked into one of the three binaries.
-func writeLicences(work string) error {
-	const format = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}"
-	ours, oursErr := output(".", "go", "list", "-deps", "-f", format, ".", "./cmd/douki")
-	servers, serversErr := output("tools/nakama", "go", "list", "-deps", "-f", format, pins.Nakama)
-	goRoot, goRootErr := output(".", "go", "env", "GOROOT")
-	if err := errors.Join(oursErr, serversErr, goRootErr); err != nil {
-		return err
-	}
-	modules := strings.Split(ours+"\n"+servers+"\nGo\t"+goRoot, "\n")
-	slices.Sort(modules)
-
-	var all bytes.Buffer
-	for _, module := range slices.Compact(modules) {
-		title, dir, _ := strings.Cut(module, "\t")
-		entries, err := os.ReadDir(dir)
-		if err != nil {
-			return err
-		}
-		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.IsDir() || !licenceName.MatchString(e.Name()) })
-		if len(entries) == 0 {
-			return fmt.Errorf("%s has no licence file, so it cannot be shipped", title)
-		}
-		for _, entry := range entries {
-			text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(&all, "======== %s: %s\n\n%s\n", title, entry.Name(), text)
-		}
-	}
-	return os.WriteFile(filepath.Join(work, "THIRD_PARTY_LICENSES"), all.Bytes(), 0o644)
 }
