@@ -20,20 +20,18 @@ type entity struct {
 	spot  *aoi.Entity[*entity] // Nil while it is not in the world.
 	dirty bool                 // It is in Stage.dirty.
 
-	// What viewers were last told, and what this tick tells them. Between ticks they are equal.
-	was, is    appearance
-	shownState []byte
-	restated   bool // This tick shows a new state.
-
+	shown  appearance
 	motion motion
 	trail  trail
 }
 
-// appearance is where viewers find an entity.
+// appearance is an entity as viewers last saw it.
 type appearance struct {
-	area   *area // Nil: nowhere.
-	at     aoi.Point
+	area   *area  // Nil: nowhere.
+	since  uint32 // The tick on which it came to the area.
 	handle uint32
+	at     aoi.Point
+	state  []byte
 }
 
 func (e *entity) inWorld() bool { return e.spot != nil }

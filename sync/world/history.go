@@ -1,7 +1,6 @@
 package world
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -60,7 +59,7 @@ func (c *claims) add(id uint32) bool {
 	if slices.ContainsFunc(runs, func(r idRun) bool { return r.first <= id && id <= r.last }) {
 		return false
 	}
-	if n := len(runs) - 1; n >= 0 && runs[n].last < math.MaxUint32 && runs[n].last+1 == id {
+	if n := len(runs) - 1; n >= 0 && id > 0 && runs[n].last == id-1 {
 		runs[n].last = id
 		return true
 	}

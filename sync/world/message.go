@@ -1,6 +1,9 @@
 package world
 
-import "github.com/douki/douki/wire"
+import (
+	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/wire"
+)
 
 // recordKind says what a record tells about an entity. The first four are also the numbers that
 // begin those records in the packed form; a move begins with its handle.
@@ -16,68 +19,98 @@ const (
 	firstHandle = uint32(recordMoved)
 )
 
+// record is one change to a view.
 type record struct {
 	entity *entity
 	kind   recordKind
+	handle uint32    // Before this tick.
+	step   aoi.Point // Wrapped to 32 bits.
 }
 
-// piece is a run of records that many messages may hold. It is encoded when it is first needed,
-// at most once a tick in each encoding, and not at all if nobody is there to see it.
+func (r record) as(kind recordKind) record {
+	r.kind = kind
+	return r
+}
+
+// section is a part of a World whose records can simply be joined: the packed field of the
+// protobuf form, or one of the lists of the JSON form.
+type section uint8
+
+const (
+	sectionPacked section = iota
+	sectionEntered
+	sectionMoved
+	sectionLeft
+	sectionChanged
+	sections
+)
+
+// appendTo adds nothing if the record does not belong in the section.
+func (r *record) appendTo(out []byte, s section) []byte {
+	switch s {
+	case sectionPacked:
+		return r.appendPacked(out)
+	case jsonSections[r.kind]:
+		return r.appendJSON(out)
+	}
+	return out
+}
+
+// piece is where in views.pieces one section of an area's changes lies.
 type piece struct {
-	records []record
-	packed  []byte
-	lists   *jsonLists
+	start, end uint32
+	encoded    bool
 }
 
-func (p *piece) add(kind recordKind, e *entity) {
-	p.records = append(p.records, record{e, kind})
-}
-
-// addDifferences tells what this tick did to an entity that stays in view.
-func (p *piece) addDifferences(e *entity) {
-	if e.is.area != e.was.area {
-		p.add(recordCrossed, e)
-	} else if e.is.at != e.was.at {
-		p.add(recordMoved, e)
-	}
-	if e.restated {
-		p.add(recordChanged, e)
-	}
-}
-
-// addSettled adds a record for each resident of an area who has not just arrived.
-func (p *piece) addSettled(kind recordKind, a *area) {
-	for _, e := range a.residents {
-		if e != nil && e.was.area == a {
-			p.add(kind, e)
+// piece encodes an area's changes when they are first needed: at most once a tick, and not at all
+// if nobody is there to see them.
+func (v *views) piece(a *area, s section) []byte {
+	p := &a.pieces[s]
+	if !p.encoded {
+		start := len(v.pieces)
+		for r := range v.records.all(a.changes) {
+			v.pieces = r.appendTo(v.pieces, s)
 		}
+		*p = piece{uint32(start), uint32(len(v.pieces)), true}
 	}
+	return v.pieces[p.start:p.end]
 }
 
-func (p *piece) reset() {
-	p.records, p.packed = emptied(p.records), p.packed[:0]
-	if p.lists != nil {
-		p.lists.reset()
-	}
-}
-
-// message is a World, as the pieces that make it up. It is valid until the next one is composed.
+// message is a World. It is valid until the next one is composed.
 type message struct {
-	tick, seq, seqTick uint32
-	pieces             []*piece // None is empty.
-	crossings          piece
+	views        *views
+	areas        []*area  // Those whose changes it holds.
+	records      []record // And what is particular to it.
+	seq, seqTick uint32
+
+	// The lists in each encoding, once needed. They are the same for every seq.
+	packedBody, jsonBody []byte
 }
 
-func (m *message) include(p *piece) {
-	if len(p.records) > 0 {
-		m.pieces = append(m.pieces, p)
-	}
+func (m *message) reset(v *views) {
+	m.views = v
+	m.areas, m.records = m.areas[:0], m.records[:0]
+	m.packedBody, m.jsonBody = m.packedBody[:0], m.jsonBody[:0]
 }
 
-// Encode joins the pieces, in one allocation.
+func (m *message) add(r record) { m.records = append(m.records, r) }
+
+func (m *message) empty() bool { return len(m.areas) == 0 && len(m.records) == 0 }
+
+// Encode allocates only the payload.
 func (m *message) Encode(encoding wire.Encoding) []byte {
 	if encoding == wire.JSON {
 		return m.json()
 	}
 	return m.protobuf()
+}
+
+func (m *message) appendSection(out []byte, s section) []byte {
+	for _, a := range m.areas {
+		out = append(out, m.views.piece(a, s)...)
+	}
+	for i := range m.records {
+		out = m.records[i].appendTo(out, s)
+	}
+	return out
 }

@@ -43,7 +43,7 @@ func (w *World) tryMove(e *entity, to aoi.Point) bool {
 }
 
 func (w *World) correct(p *player) {
-	w.sendTo(p, wire.OpCorrection, wire.PayloadOf(&wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y}))
+	w.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(&wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y}))
 }
 
 // clamp gives the nearest point within bounds.

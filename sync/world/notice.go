@@ -88,19 +88,18 @@ func checkSize(what string, data []byte, limit int) error {
 }
 
 func (w *World) sendNotices() {
-	var to []wire.Slot
 	for _, n := range w.stage.notices {
 		if n.about != nil && n.about.inWorld() {
-			n.cell = &n.about.is.area.cell
+			n.cell = &n.about.shown.area.cell
 		}
-		to = to[:0]
+		to := w.recipients[:0]
 		if n.cell != nil {
 			to = w.views.appendViewers(to, *n.cell)
 		}
 		if n.sender != nil && n.sender.inWorld() && !slices.Contains(to, n.sender.Slot) {
 			to = append(to, n.sender.Slot)
 		}
-		if len(to) > 0 {
+		if w.recipients = to; len(to) > 0 {
 			w.out.Send(n.op, to, wire.PayloadOf(n.message))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/douki/douki/aoi"
 )
 
 // The fields of wire.World that the packed form uses. docs/world-format.md describes it.
@@ -18,48 +20,32 @@ const (
 )
 
 func (m *message) protobuf() []byte {
-	size := 0
-	for _, p := range m.pieces {
-		size += len(p.pack())
+	if len(m.packedBody) == 0 {
+		m.packedBody = m.appendSection(m.packedBody, sectionPacked)
 	}
 	var room [maxHeaderBytes]byte
-	header := appendField(room[:0], fieldTick, m.tick)
+	header := appendField(room[:0], fieldTick, m.views.tick)
 	header = appendField(header, fieldSeq, m.seq)
 	header = appendField(header, fieldSeqTick, m.seqTick)
 	header = protowire.AppendTag(header, fieldPacked, protowire.BytesType)
-	header = binary.AppendUvarint(header, uint64(size))
-
-	out := append(make([]byte, 0, len(header)+size), header...)
-	for _, p := range m.pieces {
-		out = append(out, p.packed...)
-	}
-	return out
+	header = binary.AppendUvarint(header, uint64(len(m.packedBody)))
+	return append(append(make([]byte, 0, len(header)+len(m.packedBody)), header...), m.packedBody...)
 }
 
-func (p *piece) pack() []byte {
-	if len(p.packed) == 0 {
-		for _, r := range p.records {
-			p.packed = r.appendPacked(p.packed)
-		}
-	}
-	return p.packed
-}
-
-func (r record) appendPacked(out []byte) []byte {
+func (r *record) appendPacked(out []byte) []byte {
 	e, kind := r.entity, uint32(r.kind)
-	dx, dy := e.is.at.X-e.was.at.X, e.is.at.Y-e.was.at.Y
 	switch r.kind {
 	case recordLeft:
-		return appendNumbers(out, kind, e.was.handle)
+		return appendNumbers(out, kind, r.handle)
 	case recordEntered:
-		out = appendNumbers(out, kind, e.is.handle, uint32(e.ID), e.Kind, uint32(e.Slot))
-		return protowire.AppendBytes(appendPair(out, e.is.at.X, e.is.at.Y), e.shownState)
+		out = appendNumbers(out, kind, e.shown.handle, uint32(e.ID), e.Kind, uint32(e.Slot))
+		return protowire.AppendBytes(appendPair(out, e.At), e.State)
 	case recordCrossed:
-		return appendPair(appendNumbers(out, kind, e.was.handle, e.is.handle), dx, dy)
+		return appendPair(appendNumbers(out, kind, r.handle, e.shown.handle), r.step)
 	case recordChanged:
-		return protowire.AppendBytes(appendNumbers(out, kind, e.was.handle), e.shownState)
+		return protowire.AppendBytes(appendNumbers(out, kind, r.handle), e.State)
 	default:
-		return appendPair(appendNumbers(out, e.was.handle), dx, dy)
+		return appendPair(appendNumbers(out, r.handle), r.step)
 	}
 }
 
@@ -79,8 +65,8 @@ func appendNumbers(out []byte, numbers ...uint32) []byte {
 
 // appendPair interleaves two numbers in one varint, so that a step under 512 takes three bytes
 // where two varints would take four.
-func appendPair(out []byte, x, y int32) []byte {
-	return binary.AppendUvarint(out, spread(x)|spread(y)<<1)
+func appendPair(out []byte, p aoi.Point) []byte {
+	return binary.AppendUvarint(out, spread(p.X)|spread(p.Y)<<1)
 }
 
 // spread zigzags a number and moves each bit i to place 2i.

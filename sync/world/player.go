@@ -14,24 +14,28 @@ import (
 // player is a seat and its entity.
 type player struct {
 	entity
-	address   [1]wire.Slot // The audience of one.
 	allowance allowance
 	session
 }
 
 // session is what starts again with each socket.
 type session struct {
-	viewpoint *area  // From where the client's view was last drawn; nil before the first.
-	seq       uint32 // Of the last Move or Steer.
-	seqTick   uint32 // The first tick of the last Steer.
-	turned    bool   // A Steer has changed direction since the last tick.
-	claims    claims
+	viewpoint *area // From where the client's view was last drawn; nil before the first.
+	steering
+	claims claims
+}
+
+// steering is what a player's positions answer.
+type steering struct {
+	seq     uint32 // Of the last Move or Steer.
+	seqTick uint32 // The first tick of the last Steer.
+	turned  bool   // A Steer has changed direction since the last tick.
 }
 
 // Reserve makes the entity of a seat, which is not in the world until Join.
 func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 	if w.seats[slot] == nil {
-		p := &player{address: [1]wire.Slot{slot}}
+		p := &player{}
 		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.spawnPoint(slot)}
 		w.seats[slot] = p
 	}

@@ -1,125 +1,125 @@
 package world
 
-import (
-	"slices"
-
-	"github.com/douki/douki/wire"
-)
+import "github.com/douki/douki/wire"
 
 // audience is the players who came to one area from the same one, or stayed there. Their views
 // change in the same way, so they share a message.
 type audience struct {
-	from   *area // Nil: they have seen nothing yet.
-	slots  []wire.Slot
-	pilots []*player // Those who have steered get a copy with their own seq.
+	from    *area // Nil: they have seen nothing yet.
+	viewers list[viewer]
+}
+
+type viewer struct {
+	slot wire.Slot
+	steering
 }
 
 // sendViews sends each player what changed in their view.
 func (w *World) sendViews() {
 	v := &w.views
 	for _, p := range w.present {
-		v.enrol(p)
+		group := v.audienceFor(p.viewpoint, p.shown.area)
+		v.viewers.push(&group.viewers, viewer{p.Slot, p.steering})
+		p.viewpoint, p.turned = p.shown.area, false
 	}
-	for _, a := range v.watched {
-		for i := range a.audiences {
-			v.message.compose(w.tick, a.audiences[i].from, a)
-			w.address(&a.audiences[i], &v.message)
+	for _, a := range v.touched {
+		for group := range v.audiences.all(a.audiences) {
+			v.compose(group.from, a)
+			w.address(group.viewers, &v.message)
 		}
-		a.audiences = a.audiences[:0]
-	}
-	v.watched = emptied(v.watched)
-}
-
-// enrol adds a player to the audience for the way that they have come.
-func (v *views) enrol(p *player) {
-	a := p.is.area
-	if len(a.audiences) == 0 {
-		v.watched = append(v.watched, a)
-	}
-	i := 0
-	for i < len(a.audiences) && a.audiences[i].from != p.viewpoint {
-		i++
-	}
-	if i == len(a.audiences) {
-		a.audiences = slices.Grow(a.audiences, 1)[:i+1] // With the room that its lists had before.
-	}
-	group := &a.audiences[i]
-	group.from, p.viewpoint = p.viewpoint, a
-	if p.seqTick == 0 {
-		group.slots = append(group.slots, p.Slot)
-	} else {
-		group.pilots = append(group.pilots, p)
 	}
 }
 
-func (w *World) address(group *audience, m *message) {
-	changed := len(m.pieces) > 0
-	if changed && len(group.slots) > 0 {
-		w.out.Send(wire.OpWorld, group.slots, m)
+func (v *views) audienceFor(from, to *area) *audience {
+	for group := range v.audiences.all(to.audiences) {
+		if group.from == from {
+			return group
+		}
 	}
-	for _, p := range group.pilots {
-		if changed {
+	return v.audiences.push(&v.newsOf(to).audiences, audience{from: from})
+}
+
+// address sends a message once to all who have never steered, and to each other with their own seq.
+func (w *World) address(viewers list[viewer], m *message) {
+	w.recipients = w.recipients[:0]
+	for p := range w.views.viewers.all(viewers) {
+		switch {
+		case m.empty():
+			if p.turned { // A player who stops gets no World, yet must learn where that left them.
+				w.correct(w.seats[p.slot])
+			}
+		case p.seqTick == 0:
+			w.recipients = append(w.recipients, p.slot)
+		default:
 			m.seq, m.seqTick = p.seq, p.seqTick
-			w.sendTo(p, wire.OpWorld, m)
-		} else if p.turned {
-			// A player who stops gets no World, yet must learn where the Steer left them.
-			w.correct(p)
+			w.sendTo(p.slot, wire.OpWorld, m)
 		}
-		p.turned = false
 	}
-	*group = audience{slots: group.slots[:0], pilots: emptied(group.pilots)}
+	if len(w.recipients) > 0 {
+		m.seq, m.seqTick = 0, 0
+		w.out.Send(wire.OpWorld, w.recipients, m)
+	}
 }
 
 // compose makes the message for those who looked from one area and now look from another.
-// Most of it is the areas' own pieces; only crossings depend on the viewer.
-func (m *message) compose(tick uint32, from, to *area) {
-	m.tick, m.seq, m.seqTick, m.pieces = tick, 0, 0, m.pieces[:0]
-	m.crossings.reset()
+// Most of it is the areas' own pieces; only what crossed a border depends on the viewer.
+func (v *views) compose(from, to *area) {
+	v.message.reset(v)
 	if from != nil {
-		m.addLosses(from, to)
+		v.addLosses(from, to)
 	}
-	m.addGains(from, to)
-	m.include(&m.crossings)
+	v.addGains(from, to)
 }
 
 // addLosses covers the entities of the old view that are not in the new one.
-func (m *message) addLosses(from, to *area) {
-	for _, a := range from.around {
+func (v *views) addLosses(from, to *area) {
+	for _, a := range &from.around {
 		if a == nil {
 			continue
 		}
-		if from != to && !sees(to, a) {
-			m.crossings.addSettled(recordLeft, a)
+		if from != to && !to.sees(a) {
+			v.addSettled(recordLeft, a)
 		}
-		for _, e := range a.departures {
-			if !sees(to, e.is.area) {
-				m.crossings.add(recordLeft, e)
+		for c := range v.crossings.all(a.departures) {
+			if !to.sees(c.to) {
+				v.message.add(c.as(recordLeft))
 			}
 		}
 	}
 }
 
 // addGains covers the entities of the new view.
-func (m *message) addGains(from, to *area) {
-	for _, a := range to.around {
+func (v *views) addGains(from, to *area) {
+	for _, a := range &to.around {
 		if a == nil {
 			continue
 		}
-		if from == to || sees(from, a) {
-			m.include(&a.changes)
-		} else {
-			m.crossings.addSettled(recordEntered, a)
+		if from != to && !from.sees(a) {
+			v.addSettled(recordEntered, a)
+		} else if !a.changes.empty() {
+			v.message.areas = append(v.message.areas, a)
 		}
-		for _, e := range a.arrivals {
-			if sees(from, e.was.area) {
-				m.crossings.addDifferences(e)
-			} else {
-				m.crossings.add(recordEntered, e)
-			}
+		for c := range v.crossings.all(a.arrivals) {
+			v.addArrival(c, from.sees(c.from))
 		}
 	}
 }
 
-func sees(viewpoint, a *area) bool {
-	return viewpoint != nil && a != nil && viewpoint.cell.Sees(a.cell)
+func (v *views) addArrival(c *crossing, wasSeen bool) {
+	if !wasSeen {
+		v.message.add(c.as(recordEntered))
+		return
+	}
+	if v.message.add(c.record); c.restated {
+		v.message.add(c.as(recordChanged))
+	}
+}
+
+// addSettled adds a record for each resident of an area who has not just arrived.
+func (v *views) addSettled(kind recordKind, a *area) {
+	for _, e := range a.residents {
+		if e != nil && e.shown.since != v.tick {
+			v.message.add(record{entity: e, kind: kind, handle: e.shown.handle})
+		}
+	}
 }

@@ -51,6 +51,10 @@ type World struct {
 	seats   map[wire.Slot]*player
 	present []*player // In slot order.
 	tick    uint32
+
+	// Room for the lists that the Outbox is given.
+	recipient  [1]wire.Slot
+	recipients []wire.Slot
 }
 
 // New makes an empty world. The rules may be nil.
@@ -76,14 +80,16 @@ func (w *World) Tick(time.Duration) {
 	w.tick++
 	w.advanceSteered()
 	w.reportSightings()
+	w.views.tick = w.tick
 	for _, e := range w.stage.dirty {
+		e.dirty = false
 		w.views.update(e)
 		w.remember(e)
 	}
+	w.stage.dirty = emptied(w.stage.dirty)
 	w.sendViews()
 	w.sendNotices()
-	w.views.settle(w.stage.dirty)
-	w.stage.dirty = emptied(w.stage.dirty)
+	w.views.forget()
 }
 
 // actor finds the player who sent a message.
@@ -95,8 +101,9 @@ func (w *World) actor(slot wire.Slot) (*player, *wire.Refusal) {
 }
 
 // sendTo sends a message to one player at once.
-func (w *World) sendTo(p *player, op wire.Op, payload wire.Payload) {
-	w.out.Send(op, p.address[:], payload)
+func (w *World) sendTo(slot wire.Slot, op wire.Op, payload wire.Payload) {
+	w.recipient[0] = slot
+	w.out.Send(op, w.recipient[:], payload)
 }
 
 // emptied keeps a list's room but lets go of what it held.

@@ -1,0 +1,96 @@
+package world
+
+import (
+	"bytes"
+
+	"github.com/douki/douki/aoi"
+)
+
+// views works out, tick by tick, what each player is told.
+type views struct {
+	atlas
+	tick uint32
+
+	// All that follows lasts for one tick.
+	touched   []*area // Those with news.
+	vacated   []*area // Those that may be empty.
+	records   arena[record]
+	crossings arena[crossing]
+	audiences arena[audience]
+	viewers   arena[viewer]
+	pieces    []byte
+	message   message
+}
+
+// news is what one tick brings to an area.
+type news struct {
+	touched              bool
+	changes              list[record] // To those who were here before the tick and still are.
+	arrivals, departures list[crossing]
+	audiences            list[audience]
+	pieces               [sections]piece // The changes, encoded.
+}
+
+// crossing is an entity's going from one area to another. Nil is outside the world.
+type crossing struct {
+	record
+	from, to *area
+	restated bool
+}
+
+// update notes, in the areas concerned, how an entity differs from when it was last shown.
+func (v *views) update(e *entity) {
+	from := e.shown.area
+	step := aoi.Point{X: e.At.X - e.shown.at.X, Y: e.At.Y - e.shown.at.Y}
+	move := record{entity: e, kind: recordMoved, handle: e.shown.handle, step: step}
+	restated := !bytes.Equal(e.State, e.shown.state)
+	e.shown.at, e.shown.state = e.At, e.State
+
+	if from == nil || !e.inWorld() || e.spot.Cell() != from.cell {
+		v.cross(crossing{record: move.as(recordCrossed), from: from, restated: restated})
+		return
+	}
+	if step != (aoi.Point{}) {
+		v.records.push(&v.newsOf(from).changes, move)
+	}
+	if restated {
+		v.records.push(&v.newsOf(from).changes, move.as(recordChanged))
+	}
+}
+
+func (v *views) cross(c crossing) {
+	e := c.entity
+	if e.inWorld() {
+		c.to = v.areaAt(e.spot.Cell())
+		e.shown.handle, e.shown.since = c.to.admit(e), v.tick
+		v.crossings.push(&v.newsOf(c.to).arrivals, c)
+	}
+	if e.shown.area = c.to; c.from != nil {
+		c.from.evict(c.handle)
+		v.crossings.push(&v.newsOf(c.from).departures, c)
+		v.vacated = append(v.vacated, c.from)
+	}
+}
+
+func (v *views) newsOf(a *area) *news {
+	if !a.touched {
+		a.touched = true
+		v.touched = append(v.touched, a)
+	}
+	return &a.news
+}
+
+// forget drops this tick's news, and the areas that it emptied.
+func (v *views) forget() {
+	for _, a := range v.touched {
+		a.news = news{}
+	}
+	for _, a := range v.vacated {
+		v.dropIfEmpty(a)
+	}
+	v.touched, v.vacated, v.pieces = emptied(v.touched), emptied(v.vacated), v.pieces[:0]
+	v.records.reset()
+	v.crossings.reset()
+	v.audiences.reset()
+	v.viewers.reset()
+}
