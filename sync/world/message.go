@@ -57,21 +57,18 @@ func (r *record) appendTo(out []byte, s section) []byte {
 }
 
 // piece is where in views.pieces one section of an area's changes lies.
-type piece struct {
-	start, end uint32
-	encoded    bool
-}
+type piece struct{ start, end uint32 }
 
 // piece encodes an area's changes when they are first needed: at most once a tick, and not at all
 // if nobody is there to see them.
 func (v *views) piece(a *area, s section) []byte {
 	p := &a.pieces[s]
-	if !p.encoded {
+	if !a.encoded[s] {
 		start := len(v.pieces)
 		for r := range v.records.all(a.changes) {
 			v.pieces = r.appendTo(v.pieces, s)
 		}
-		*p = piece{uint32(start), uint32(len(v.pieces)), true}
+		*p, a.encoded[s] = piece{uint32(start), uint32(len(v.pieces))}, true
 	}
 	return v.pieces[p.start:p.end]
 }

@@ -22,13 +22,14 @@ type views struct {
 	message   message
 }
 
-// news is what one tick brings to an area.
+// news is what one tick brings to an area. What neighbours read comes first, in one cache line.
 type news struct {
 	touched              bool
+	encoded              [sections]bool
 	changes              list[record] // To those who were here before the tick and still are.
 	arrivals, departures list[crossing]
 	audiences            list[audience]
-	pieces               [sections]piece // The changes, encoded.
+	pieces               [sections]piece // The changes, where encoded.
 }
 
 // crossing is an entity's going from one area to another. Nil is outside the world.
