@@ -148,7 +148,7 @@ func (r *Runner) statusCame(status Status) (forGame bool) {
 		r.last = status
 		return false
 	case Connected:
-		r.wentOut(r.link.Welcome().Turn)
+		r.head, r.headAt = max(r.head, r.link.Welcome().Turn), r.now
 		r.trip.pings, r.trip.nextPing = 0, r.now
 		r.witness.upload, r.witness.nextResync = upload{}, r.now
 		for _, in := range r.outbox.inputs {

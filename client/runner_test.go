@@ -264,6 +264,21 @@ func TestCatchingUpIsBoundedAndQuiet(t *testing.T) {
 	s.checkAgreement()
 }
 
+func TestAGameGoesOnFromItsOwnSavedState(t *testing.T) {
+	s := newSim(t, 14, lockstepConfig("optimistic", 10, ""))
+	first := s.join(network{}, RunnerOptions{})
+	s.join(network{}, RunnerOptions{}).actEvery(5)
+	s.run(2 * time.Second)
+	saved := &Snapshot{Turn: first.Progress().Confirmed, State: first.game.Save()}
+	s.run(2 * time.Second)
+	late := s.join(network{}, RunnerOptions{From: saved})
+	s.settle()
+	s.checkAgreement()
+	if played := uint32(len(late.checksums)); played == 0 || played != late.Progress().Confirmed-saved.Turn {
+		t.Errorf("played %d turns from turn %d to %d", played, saved.Turn, late.Progress().Confirmed)
+	}
+}
+
 func TestTenTurnsASecondDrawEvenlyAt60Frames(t *testing.T) {
 	s := newSim(t, 12, lockstepConfig("optimistic", 10, ""))
 	p := s.join(network{120 * ms, 80 * ms}, RunnerOptions{})

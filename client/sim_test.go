@@ -83,6 +83,9 @@ func (s *sim) join(link network, options RunnerOptions) *player {
 		sent: map[wire.Op]int{}, refusals: map[string]int{}, checksums: map[uint32]uint32{}, applied: map[uint32][][]byte{},
 	}
 	p.stream = stream{nextTurn: 1, emit: func(e Event) { p.inbox = append(p.inbox, e) }}
+	if options.From != nil {
+		p.stream.nextTurn = options.From.Turn + 1
+	}
 	p.stream.ack = func(turn uint32) { _ = p.Send(&wire.Ack{Turn: turn}) }
 	s.players = append(s.players, p)
 	p.connect()
