@@ -15,13 +15,16 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
 
 // patience is how long a test waits for what should take milliseconds.
 const patience = 20 * time.Second
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// The goroutines that run before any test are kcp-go's, which starts them when it is imported.
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
 
 // fake is a Nakama that a test scripts, for the faults that the real one does not show on demand.
 type fake struct {
@@ -93,7 +96,11 @@ func (f *fake) started(c *Client, options JoinOptions) (m *Match, p *peer) {
 	var joining sync.WaitGroup
 	var err error
 	joining.Go(func() { m, err = c.Join(f.t.Context(), Ref{ID: "first"}, options) })
-	p = f.nextJoin().admit()
+	if p = f.nextJoin(); options.UDP {
+		p.admitToUDP()
+	} else {
+		p.admit()
+	}
 	if joining.Wait(); err != nil {
 		f.t.Fatal(err)
 	}
@@ -109,12 +116,29 @@ func (p *peer) admit() *peer {
 	return p
 }
 
+// admitToUDP sends Start through a real UDP server, and no more.
+func (p *peer) admitToUDP() {
+	address := fmt.Sprint("127.0.0.1:", devserver.FreePort())
+	server, err := udp.Listen(address, address)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(server.Close)
+	link := server.Open(p.sendRaw)
+	p.send(wire.OpWelcome, &wire.Welcome{Key: "key", Slot: 1})
+	p.send(wire.OpTicket, link.Ticket())
+	link.Send(wire.OpStart, wire.Protobuf.Marshal(testStart))
+	server.Flush([]*udp.Link{link})
+}
+
 func (p *peer) refuse(code rtapi.Error_Code, reason string) {
 	p.write(&rtapi.Envelope{Message: &rtapi.Envelope_Error{Error: &rtapi.Error{Code: int32(code), Message: reason}}})
 }
 
-func (p *peer) send(op wire.Op, message proto.Message) {
-	data := &rtapi.MatchData{OpCode: int64(op), Data: wire.Protobuf.Marshal(message)}
+func (p *peer) send(op wire.Op, message proto.Message) { p.sendRaw(op, wire.Protobuf.Marshal(message)) }
+
+func (p *peer) sendRaw(op wire.Op, payload []byte) {
+	data := &rtapi.MatchData{OpCode: int64(op), Data: payload}
 	p.write(&rtapi.Envelope{Message: &rtapi.Envelope_MatchData{MatchData: data}})
 }
 

@@ -183,6 +183,19 @@ func TestAGameThatStopsReadingLosesNothingAndCanClose(t *testing.T) {
 	}
 }
 
+func TestCloseStopsTheUDPPathToo(t *testing.T) {
+	f := newFake(t)
+	m, _ := f.started(f.client(), JoinOptions{UDP: true})
+	for deadline := time.Now().Add(patience); !m.OnUDP(); time.Sleep(ms) {
+		if time.Now().After(deadline) {
+			t.Fatal("the match never moved to UDP")
+		}
+	}
+	if m.Close(); m.OnUDP() { // TestMain looks for its goroutines.
+		t.Error("still on UDP")
+	}
+}
+
 func TestUploadSendsPacedParts(t *testing.T) {
 	f := newFake(t)
 	m, p := f.started(f.client(), JoinOptions{})

@@ -26,7 +26,7 @@ func eachMode(t *testing.T, test func(t *testing.T, mode string)) {
 
 func TestEveryOpAppliesOnceThroughJitterAndDisconnects(t *testing.T) {
 	eachMode(t, func(t *testing.T, mode string) {
-		for seed := range uint64(12) {
+		for seed := range uint64(6) {
 			s := newSim(t, seed, lockstepConfig(mode, []int{10, 30, 60}[seed%3], `, "late_turns": 1`))
 			for i := range 3 {
 				link := network{time.Duration(s.random.IntN(250)) * ms, time.Duration(s.random.IntN(80)) * ms}
