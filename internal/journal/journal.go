@@ -12,6 +12,7 @@ type Record struct {
 	// State is what a durable match needs besides its turns to be resumed. It holds the secret.
 	State []byte
 	// Players are user ids that may resume the match and read its replay from now on. One may come twice.
+	// With Start they replace the earlier ones, since those who left the lobby never played.
 	Players []string
 	Start   *wire.Start
 	// Turns follow on from those of the previous record.

@@ -138,6 +138,9 @@ func (p *parameters) addRows(place int64, rows []journal.Span) {
 func (c *change) merge(e *entry) {
 	record := &e.record
 	c.Released = e.release || record.End != nil
+	if record.Start != nil {
+		c.Players = nil
+	}
 	c.Players = append(c.Players, record.Players...)
 	if record.Label != "" {
 		c.Label = record.Label

@@ -23,7 +23,8 @@ WITH batch AS (
         revision = c.revision,
         owner    = CASE WHEN NOT c.released THEN m.owner END,
         since    = CASE WHEN c.released THEN now() ELSE m.since END,
-        players  = m.players || ARRAY(SELECT unnest(c.players) EXCEPT SELECT unnest(m.players)),
+        players  = CASE WHEN c.start IS NOT NULL THEN ARRAY(SELECT DISTINCT unnest(c.players))
+                   ELSE m.players || ARRAY(SELECT unnest(c.players) EXCEPT SELECT unnest(m.players)) END,
         label    = coalesce(c.label, m.label),
         state    = CASE WHEN c.ending IS NULL THEN coalesce(c.state, m.state) END,
         start    = coalesce(c.start, m.start),
