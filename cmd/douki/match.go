@@ -25,7 +25,7 @@ type matchList struct {
 
 type matchFlags struct {
 	serverFlags
-	Key string `arg:"" help:"The match's key."`
+	Key matchKey `arg:"" help:"The match's key."`
 }
 
 type (
@@ -38,8 +38,8 @@ type (
 )
 
 // admin calls douki_admin, and returns the matches that it touched.
-func (s serverFlags) admin(ctx context.Context, action, key, userID string) ([]json.RawMessage, error) {
-	data, err := s.call(ctx, "douki_admin", map[string]string{"action": action, "key": key, "user_id": userID})
+func (s serverFlags) admin(ctx context.Context, action string, key matchKey, userID string) ([]json.RawMessage, error) {
+	data, err := s.call(ctx, "douki_admin", map[string]string{"action": action, "key": string(key), "user_id": userID})
 	if err != nil {
 		return nil, err
 	}
