@@ -19,6 +19,7 @@ type Client struct {
 	state    clientState
 	feed     feed
 	intake   intake
+	backlog  backlog
 	// hasRoster is set once the client knows everyone, and needs only the changes.
 	hasRoster bool
 }

@@ -18,14 +18,32 @@ var catchUpLimit = limit{burst: 60, interval: time.Second}
 type door struct {
 	holds    map[string]time.Duration // Until when, by user id.
 	catchUps map[string]allowance
-	// spectators holds each user's latest admitted client, whether or not it has entered yet.
-	spectators map[string]*Client
-	banned     []string
+	// spectators counts each watching user's clients, whether or not they have entered yet.
+	spectators map[string]int
+	// arriving holds the spectators admitted within holdTime, oldest first.
+	arriving []arrival
+	banned   []string
+}
+
+type arrival struct {
+	client *Client
+	until  time.Duration
 }
 
 func (d *door) expire(now time.Duration) {
 	maps.DeleteFunc(d.holds, func(_ string, until time.Duration) bool { return until <= now })
 	maps.DeleteFunc(d.catchUps, func(_ string, used allowance) bool { return time.Duration(used) <= now })
+}
+
+// expireSpectators frees the place of one who was admitted and never came. Nakama reports no leave for them.
+func (r *Room) expireSpectators() {
+	d := &r.door
+	for len(d.arriving) > 0 && d.arriving[0].until <= r.now {
+		if c := d.arriving[0].client; c.state == admitted {
+			r.turnAway(c)
+		}
+		d.arriving = slices.Delete(d.arriving, 0, 1)
+	}
 }
 
 func (d *door) allowCatchUp(userID string, now time.Duration) *wire.Refusal {
@@ -72,14 +90,15 @@ func (r *Room) Admit(userID, username string, metadata map[string]string) (*Clie
 	}
 	c := &Client{userID: userID, encoding: req.encoding, seat: r.seats.byUser[userID], feed: newFeed(req)}
 	if c.seat == nil && req.spectator {
-		put(&r.door.spectators, userID, c)
+		put(&r.door.spectators, userID, r.door.spectators[userID]+1)
+		r.door.arriving = append(r.door.arriving, arrival{c, r.now + holdTime})
 		return c, nil
 	}
 	if c.seat == nil {
 		delete(r.door.holds, userID)
 		c.seat = r.takeSeat(&wire.Player{Slot: uint32(r.nextSlot()), UserId: userID, Username: username})
 	}
-	c.seat.expectedUntil = max(c.seat.expectedUntil, r.now+holdTime)
+	c.seat.admitted, c.seat.expectedUntil = c, max(c.seat.expectedUntil, r.now+holdTime)
 	return c, nil
 }
 
@@ -104,7 +123,7 @@ func (r *Room) checkJoin(userID string, req request) *wire.Refusal {
 func (r *Room) checkNewcomer(userID string, req request) *wire.Refusal {
 	switch {
 	case req.spectator:
-		if r.door.spectators[userID] == nil && len(r.door.spectators) >= r.Config.MaxSpectators {
+		if r.door.spectators[userID] == 0 && len(r.door.spectators) >= r.Config.MaxSpectators {
 			return wire.Refuse(wire.MatchFull, "the match takes %d spectators", r.Config.MaxSpectators)
 		}
 	case len(r.Config.Invited) > 0 && !slices.Contains(r.Config.Invited, userID):

@@ -92,7 +92,7 @@ func (r *Room) sayGoodbyes() {
 	if e.isFinal() {
 		r.catchUp()
 	}
-	told := r.those(func(c *Client) bool { return impatient || !r.isBehind(c) })
+	told := r.those(func(c *Client) bool { return impatient || !r.isBehind(c) && len(c.backlog.held) == 0 })
 	r.broadcast(wire.OpEnd, told, wire.PayloadOf(e.end))
 	for _, c := range told {
 		r.forget(c)

@@ -78,7 +78,7 @@ func (r *Room) sendLive(first, last lockstep.Turn, wanted func(*Client) bool) {
 // sendTurns sends one batch to clients who share an encoding and a place in the log, and returns its size.
 func (r *Room) sendTurns(to []*Client, horizon lockstep.Turn) int {
 	data, last := r.turns.batch.encode(r.turns.Log(), to[0].feed.next, horizon, to[0].encoding)
-	r.emit(wire.OpTurns, to, data)
+	r.emit(wire.OpTurns, to, to[0].encoding, data)
 	for _, c := range to {
 		c.feed.next = last + 1
 		if c.feed.acks && last < horizon {

@@ -1,6 +1,7 @@
 package room
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/douki/douki/internal/journal"
@@ -51,23 +52,23 @@ var encodings = [...]wire.Encoding{wire.Protobuf, wire.JSON}
 // broadcast encodes a payload once for each encoding that its audience uses.
 func (r *Room) broadcast(op wire.Op, to []*Client, payload wire.Payload) {
 	for _, encoding := range encodings {
-		first := len(r.out.addressed)
-		for _, c := range to {
-			if c.encoding == encoding {
-				r.out.addressed = append(r.out.addressed, c)
-			}
-		}
-		if group := r.out.addressed[first:]; len(group) > 0 {
-			r.out.Messages = append(r.out.Messages, Outgoing{op, payload.Encode(encoding), group})
+		if slices.ContainsFunc(to, func(c *Client) bool { return c.encoding == encoding }) {
+			r.emit(op, to, encoding, payload.Encode(encoding))
 		}
 	}
 }
 
-// emit sends bytes that are already in the encoding of all their audience.
-func (r *Room) emit(op wire.Op, to []*Client, data []byte) {
+// emit sends encoded bytes to those of the clients who use that encoding, now or from their backlog.
+func (r *Room) emit(op wire.Op, to []*Client, encoding wire.Encoding, data []byte) {
 	first := len(r.out.addressed)
-	r.out.addressed = append(r.out.addressed, to...)
-	r.out.Messages = append(r.out.Messages, Outgoing{op, data, r.out.addressed[first:]})
+	for _, c := range to {
+		if c.encoding == encoding && c.backlog.admits(op, data) {
+			r.out.addressed = append(r.out.addressed, c)
+		}
+	}
+	if group := r.out.addressed[first:]; len(group) > 0 {
+		r.out.Messages = append(r.out.Messages, Outgoing{op, data, group})
+	}
 }
 
 func (r *Room) send(op wire.Op, to *Client, payload wire.Payload) {

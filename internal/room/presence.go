@@ -12,8 +12,7 @@ func (r *Room) Enter(c *Client) {
 		return
 	}
 	if slices.Contains(r.door.banned, c.userID) || c.isPlayer() && r.seats.byUser[c.userID] != c.seat {
-		r.forget(c) // It lost its place between Admit and now.
-		r.out.Removed = append(r.out.Removed, c)
+		r.turnAway(c) // It lost its place between Admit and now.
 		return
 	}
 	if old := r.clientOf(c.userID); old != nil {
@@ -93,7 +92,10 @@ func (r *Room) occupy(s *seat, c *Client) {
 		r.seats.connected++
 		s.readySince = r.now
 	}
-	s.client, s.expectedUntil, s.awaited = c, 0, false
+	s.client, s.awaited = c, false
+	if s.admitted == c {
+		s.admitted, s.expectedUntil = nil, 0
+	}
 	if r.turns != nil && r.phase != ended {
 		r.turns.Join(s.who)
 		r.members.arrive(s.who)
@@ -152,7 +154,12 @@ func (r *Room) remove(c *Client, op wire.Op, why *wire.Refusal) {
 }
 
 func (r *Room) dismiss(c *Client, op wire.Op, why *wire.Refusal) {
+	c.backlog = backlog{} // There is no later pass for this socket, and the reason must reach it.
 	r.refuse(c, op, why)
+	r.turnAway(c)
+}
+
+func (r *Room) turnAway(c *Client) {
 	r.forget(c)
 	r.out.Removed = append(r.out.Removed, c)
 }
@@ -160,7 +167,9 @@ func (r *Room) dismiss(c *Client, op wire.Op, why *wire.Refusal) {
 func (r *Room) forget(c *Client) {
 	c.state = gone
 	r.clients = slices.DeleteFunc(r.clients, func(other *Client) bool { return other == c })
-	if r.door.spectators[c.userID] == c {
-		delete(r.door.spectators, c.userID)
+	if c.isSpectator() {
+		if r.door.spectators[c.userID]--; r.door.spectators[c.userID] == 0 {
+			delete(r.door.spectators, c.userID)
+		}
 	}
 }

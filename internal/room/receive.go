@@ -24,7 +24,7 @@ var (
 
 const (
 	// minRelayedPerTick is how many of one player's messages are passed on to others in a tick. The rest of
-	// a burst waits, since Nakama closes a socket whose queue of 64 overflows.
+	// a burst waits, so that one player's burst does not hold up what the others are sent.
 	minRelayedPerTick   = 16
 	maxDeferredMessages = 2 * wire.MaxMessagesPerSecond
 )
@@ -42,15 +42,21 @@ func (r *Room) Receive(c *Client, m Message) {
 		return // Its sender has been told why, or is about to get End.
 	}
 	switch {
-	case !c.intake.messages.take(messageLimit, r.now-m.Waited), len(c.intake.deferred) >= maxDeferredMessages:
-		if c.intake.warnings.take(warningLimit, r.now) {
-			r.refuse(c, m.Op, wire.Refuse(wire.RateLimited, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond))
-		}
-	case r.isRelayed(c, m.Op) && c.intake.relayed >= r.relayedPerTick():
+	case !c.intake.messages.take(messageLimit, r.now-m.Waited):
+		r.warn(c, m.Op, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond)
+	case !r.isRelayed(c, m.Op) || c.intake.relayed < r.relayedPerTick():
+		r.handle(c, m)
+	case len(c.intake.deferred) >= maxDeferredMessages:
+		r.warn(c, m.Op, "%d messages for other players are waiting; more are dropped", maxDeferredMessages)
+	default:
 		m.Data = slices.Clone(m.Data)
 		c.intake.deferred = append(c.intake.deferred, m)
-	default:
-		r.handle(c, m)
+	}
+}
+
+func (r *Room) warn(c *Client, op wire.Op, format string, limit int) {
+	if c.intake.warnings.take(warningLimit, r.now) {
+		r.refuse(c, op, wire.Refuse(wire.RateLimited, format, limit))
 	}
 }
 
@@ -80,7 +86,12 @@ func (r *Room) relayedPerTick() int {
 
 // releaseDeferred begins the next tick's quota with what the last one had no room for.
 func (r *Room) releaseDeferred() {
+	congested := slices.ContainsFunc(r.clients, (*Client).isCongested)
 	for _, c := range r.clients {
+		if congested {
+			c.intake.relayed = r.relayedPerTick()
+			continue
+		}
 		c.intake.relayed = 0
 		count := min(len(c.intake.deferred), r.relayedPerTick())
 		for _, m := range c.intake.deferred[:count] {

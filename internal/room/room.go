@@ -93,8 +93,10 @@ func (r *Room) SetTime(now time.Duration) { r.now = now }
 
 // Tick moves the match on. The caller makes LoopRate calls a second.
 func (r *Room) Tick() {
+	r.releaseBacklogs()
 	if r.phase != ended {
 		r.expireSeats()
+		r.expireSpectators()
 		r.door.expire(r.now)
 	}
 	switch r.phase {
@@ -108,6 +110,7 @@ func (r *Room) Tick() {
 	r.save()
 	r.catchUp()
 	r.sayGoodbyes()
+	r.endPass()
 }
 
 func (r *Room) play() {

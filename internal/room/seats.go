@@ -16,6 +16,8 @@ type seat struct {
 	leftAt time.Duration
 	// expectedUntil keeps the seat of a player who is on the way: admitted, or present before a resume.
 	expectedUntil time.Duration
+	// admitted is the latest socket to be let in. Only its arrival ends the expectation.
+	admitted *Client
 	// awaited holds the next turn back after a resume, until the player is here or no longer expected.
 	awaited bool
 

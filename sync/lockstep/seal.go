@@ -81,6 +81,10 @@ func (s *Sequencer) Restore(turn *wire.Turn) error {
 	}
 	for _, input := range turn.Inputs {
 		s.charge(input.Slot, inputBytes(input.Ops))
+		// A strict turn holds only what was meant for it, so a repeat can still be told from a late input.
+		if p := s.player(wire.Slot(input.Slot)); p != nil && s.config.Strict {
+			p.accepted.add(Turn(turn.Turn))
+		}
 	}
 	for _, drawn := range turn.Draws {
 		s.charge(drawn.Slot, drawBytes)

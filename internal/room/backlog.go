@@ -1,0 +1,72 @@
+package room
+
+import (
+	"slices"
+
+	"github.com/douki/douki/wire"
+)
+
+const (
+	// maxPacedPerPass leaves room for turns in Nakama's queue of 64, whose overflow closes the socket.
+	maxPacedPerPass = 48
+	// congestedBacklog, in messages, makes every player's events, hits and draws wait. It is more
+	// than a client can bring on itself with one burst.
+	congestedBacklog = 2 * wire.MaxMessagesPerSecond
+	// maxBacklog, in messages, removes a client with `lagging`.
+	maxBacklog = 4096
+)
+
+// backlog holds what did not fit in one client's share of a pass.
+type backlog struct {
+	sent int
+	held []Message
+}
+
+// isPaced is false for the messages that are few by construction, so that turns never wait behind a burst.
+func isPaced(op wire.Op) bool {
+	switch op {
+	case wire.OpWelcome, wire.OpStart, wire.OpTurns, wire.OpServerSnapshot, wire.OpSnapshotWanted, wire.OpEnd:
+		return false
+	}
+	return true
+}
+
+// admits reports whether a message may go out now. If not, it is kept for a later pass.
+func (b *backlog) admits(op wire.Op, data []byte) bool {
+	switch {
+	case !isPaced(op):
+	case len(b.held) > 0 || b.sent >= maxPacedPerPass:
+		b.held = append(b.held, Message{Op: op, Data: data})
+		return false
+	default:
+		b.sent++
+	}
+	return true
+}
+
+func (r *Room) releaseBacklogs() {
+	for i := len(r.clients) - 1; i >= 0; i-- {
+		c := r.clients[i]
+		held := c.backlog.held
+		if len(held) > maxBacklog {
+			r.remove(c, 0, wire.Refuse(wire.Lagging, "more than %d messages wait for this socket; join again", maxBacklog))
+			continue
+		}
+		count := min(len(held), maxPacedPerPass-c.backlog.sent)
+		c.backlog.held = nil
+		for _, m := range held[:count] {
+			r.emit(m.Op, []*Client{c}, c.encoding, m.Data)
+		}
+		if count < len(held) {
+			c.backlog.held = slices.Delete(held, 0, count)
+		}
+	}
+}
+
+func (r *Room) endPass() {
+	for _, c := range r.clients {
+		c.backlog.sent = 0
+	}
+}
+
+func (c *Client) isCongested() bool { return len(c.backlog.held) > congestedBacklog }
