@@ -1,0 +1,123 @@
+package sim
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/wire"
+)
+
+// catchUpGrace is how long End waits for a client that is behind.
+const catchUpGrace = 10 * time.Second
+
+// ballots is what players have reported, and how the match ended.
+type ballots struct {
+	// open has everyone send a Result, and split has them all differ.
+	open, split bool
+
+	checksums map[uint32][]checksum
+	results   map[[2]string]bool // User and result.
+	// counted holds the users who are voters for certain: this server had their Result, or they played to the end.
+	counted map[string]bool
+
+	ended    bool
+	endedAt  time.Duration
+	end      *wire.End
+	outcomes int
+}
+
+type checksum struct{ slot, value uint32 }
+
+func newBallots() ballots {
+	return ballots{checksums: map[uint32][]checksum{}, results: map[[2]string]bool{}}
+}
+
+func (b *ballots) restart() { b.counted, b.ended = map[string]bool{}, false }
+
+func (b *ballots) noteChecksum(slot uint32, m *wire.Checksum) {
+	b.checksums[m.Turn] = append(b.checksums[m.Turn], checksum{slot, m.Value})
+}
+
+func (b *ballots) noteResult(userID string, m *wire.Result, certain bool) {
+	if !b.counted[userID] {
+		b.results[[2]string{userID, string(m.Data)}] = true
+	}
+	if certain {
+		b.counted[userID] = true
+	}
+}
+
+func (s *sim) checkDesync(desync *wire.Desync) {
+	s.reach("desync")
+	reports := s.ballots.checksums[desync.Turn]
+	if !slices.ContainsFunc(reports, func(c checksum) bool { return c.value != reports[0].value }) {
+		s.fail("desync", "%v, though the checksums are %v", desync, reports)
+	}
+	for _, slot := range desync.Slots {
+		if !slices.ContainsFunc(reports, func(c checksum) bool { return c.slot == slot }) {
+			s.fail("desync", "%v names a slot that is not among %v", desync, reports)
+		}
+	}
+}
+
+// isFinal reports whether nobody can play on, here or on another server.
+func (s *sim) isFinal() bool {
+	return s.database.end != nil || !s.config.Durable && s.room.Ended()
+}
+
+// checkEnding demands a cause at the moment that the match ends.
+func (s *sim) checkEnding() {
+	b := &s.ballots
+	if b.ended || !s.room.Ended() {
+		return
+	}
+	b.ended, b.endedAt = true, s.now
+	reason, players := s.room.EndReason(), s.connectedPlayers()
+	s.reach("end " + reason)
+	for _, userID := range players {
+		b.counted[userID] = true
+	}
+	switch {
+	case reason == wire.EndEmpty && len(players) > 0,
+		reason == wire.EndLimit && s.room.Report().LogBytes < s.host.MaxLogBytes,
+		reason == wire.EndDisputed && len(b.results) < 2:
+		s.fail("fair ending", "%s, with players %v and results %v", reason, players, b.results)
+	}
+}
+
+func (s *sim) checkOutcome(outcome *room.Outcome) {
+	b := &s.ballots
+	votes, voters := 0, 0
+	for _, u := range s.users {
+		if b.results[[2]string{u.id, string(outcome.Result)}] {
+			votes++
+		}
+		if b.counted[u.id] {
+			voters++
+		}
+	}
+	if b.outcomes++; b.outcomes > 1 || 2*votes <= voters {
+		s.fail("fair ending", "outcome %d is %q, with %d votes of at least %d", b.outcomes, outcome.Result, votes, voters)
+	}
+}
+
+func (s *sim) observeEnd(k *socket, end *wire.End) {
+	k.toldToGo = true
+	if s.config.Durable && end.Reason == wire.EndShutdown {
+		if len(end.Secret) > 0 {
+			s.fail("saved before seen", "%v gets the secret of a match that can be resumed", k)
+		}
+		return
+	}
+	s.ballots.end = end
+	switch {
+	case !bytes.Equal(end.Secret, s.secret):
+		s.fail("draws verify", "%v gets End without the secret", k)
+	case !s.isFinal():
+		s.fail("saved before seen", "%v gets the secret", k)
+	case end.Reason != wire.EndShutdown && k.nextTurn <= s.sealed && s.now-s.ballots.endedAt < catchUpGrace:
+		s.fail("End is last", "%v gets End in place of turn %d of %d", k, k.nextTurn, s.sealed)
+	}
+}
