@@ -114,11 +114,11 @@ func (c *Client) roundTrip(ctx context.Context, method, target, authorization st
 	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = response.Body.Close() }()
 	return readReply(response)
 }
 
 func readReply(response *http.Response) ([]byte, error) {
-	defer func() { _ = response.Body.Close() }()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxMessageBytes+1))
 	switch {
 	case response.StatusCode != http.StatusOK:

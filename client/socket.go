@@ -91,6 +91,9 @@ func (c *Client) dial(ctx context.Context, address, authorization string, traffi
 	}
 	target := "ws" + strings.TrimPrefix(address, "http") + "/ws?format=protobuf"
 	conn, response, err := dialer.DialContext(ctx, target, http.Header{"Authorization": {authorization}})
+	if response != nil {
+		defer func() { _ = response.Body.Close() }()
+	}
 	if err != nil {
 		if response != nil && response.StatusCode >= http.StatusBadRequest {
 			_, err = readReply(response)
