@@ -1,0 +1,121 @@
+// Package bench measures Douki beside its alternatives. docs/performance.md gives the method.
+// It needs Linux, whose clocks and affinity masks it uses.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Options say what to measure, and for how long.
+type Options struct {
+	// Only picks some of Names. Empty means all.
+	Only []string
+	// Rounds is how often each side of a pair has its turn.
+	Rounds int
+	// Window is how long each of those is measured.
+	Window time.Duration
+	// Profiles, if set, is a folder for CPU profiles, taken in windows of their own.
+	Profiles string
+	// Chart, if set, is where the SVG goes.
+	Chart string
+	// Out gets the results, and Progress a line for each step.
+	Out, Progress io.Writer
+}
+
+// target is the most that a figure may be.
+type target struct {
+	name  string
+	limit float64
+}
+
+var targets = []target{
+	{"lockstep_vs_floor", 1.1}, {"lockstep_vs_relay", 0.55}, {"lockstep_bytes", 0.12}, {"strict_wait", 0.35},
+	{"durable_cost", 1.3}, {"world_vs_naive", 0.45}, {"world_bytes", 0.5}, {"world_encode", 0.2}, {"world_growth", 12},
+}
+
+// Names lists what can be measured: the figures, and then what is only reported.
+func Names() (names []string) {
+	for _, t := range targets {
+		names = append(names, t.name)
+	}
+	return append(names, "flood_guard", "idle", "udp", "memory", "capacity")
+}
+
+// session is one run.
+type session struct {
+	Options
+	lab     lab
+	figures map[string]series
+	losses  []error // Douki's, which fail the run once all is printed.
+}
+
+// Run prints tables, and then a line for each figure. It fails if Douki loses an input or a client.
+// A figure that misses its target is named, and is no error.
+func Run(ctx context.Context, options Options) error {
+	if err := options.check(); err != nil {
+		return err
+	}
+	s := &session{Options: options, figures: map[string]series{}, lab: lab{progress: options.Progress}}
+	defer s.lab.close()
+	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
+	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.lockstep, s.strict, s.world, s.memory, s.capacity} {
+		if err := part(ctx); err != nil {
+			return errors.Join(append(s.losses, err)...)
+		}
+	}
+	s.printFigures()
+	return errors.Join(append(s.losses, s.writeChart())...)
+}
+
+func (o Options) check() error {
+	for _, name := range o.Only {
+		if !slices.Contains(Names(), name) {
+			return fmt.Errorf("%q is not measured here; choose from %s", name, strings.Join(Names(), ", "))
+		}
+	}
+	if o.Rounds < 1 || o.Window < time.Second {
+		return fmt.Errorf("%d rounds of %v measure nothing; ask for at least 1 round of 1s", o.Rounds, o.Window)
+	}
+	return nil
+}
+
+func (s *session) wants(names ...string) bool {
+	return len(s.Only) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.Only, name) })
+}
+
+func (s *session) record(name string, ratios series) {
+	if s.wants(name) {
+		s.figures[name] = ratios
+	}
+}
+
+// alternate gives each of count sides one turn in each round. Every other round runs backwards,
+// so that a drift in the machine's speed favours nobody.
+func (s *session) alternate(count int, turn func(round, side int) error) error {
+	for round := range s.Rounds {
+		for side := range count {
+			if round%2 == 1 {
+				side = count - 1 - side
+			}
+			if err := turn(round, side); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(length):
+		return nil
+	}
+}

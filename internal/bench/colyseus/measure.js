@@ -1,0 +1,43 @@
+// node measure.js time|verify LAYOUT < recording.json
+// Plays a recording through @colyseus/schema, and prints its payload bytes and its time for the ticks after the warm-up.
+import { readFileSync } from "node:fs";
+import { Decoder } from "@colyseus/schema";
+import { layoutNamed } from "./layouts.js";
+import { Room } from "./room.js";
+
+const [mode, name] = process.argv.slice(2);
+const recording = JSON.parse(readFileSync(0, "utf8"));
+const layout = layoutNamed(name);
+const room = new Room(layout, recording);
+const decoders = [];
+
+let bytes = 0;
+let began = 0n;
+recording.frames.forEach((frame, tick) => {
+  if (tick === recording.warmTicks) [bytes, began] = [0, process.hrtime.bigint()];
+  room.tick(frame, (id, payload) => {
+    bytes += payload.length;
+    if (mode === "verify") (decoders[id] ??= new Decoder(new layout.State())).decode(payload);
+  });
+  if (mode === "verify") verify(frame, tick);
+});
+console.log(JSON.stringify({ bytes, nanoseconds: Number(process.hrtime.bigint() - began) }));
+
+/** Holds what each client decoded to a scan of all pairs. */
+function verify(frame, tick) {
+  const cells = frame.map((position) => Math.floor(position / recording.cellSize));
+  const sees = (a, b) => Math.abs(cells[2 * a] - cells[2 * b]) <= 1 && Math.abs(cells[2 * a + 1] - cells[2 * b + 1]) <= 1;
+  const players = frame.length / 2;
+  for (let viewer = 0; viewer < players; viewer++) {
+    let expected = 0;
+    for (let other = 0; other < players; other++) if (sees(viewer, other)) expected++;
+    const view = layout.list(decoders[viewer].state.entities);
+    const right = view.filter(([id, entity]) => {
+      const [x, y] = layout.read(entity);
+      return sees(viewer, id) && x === frame[2 * id] && y === frame[2 * id + 1];
+    });
+    if (view.length !== expected || new Map(right).size !== expected) {
+      throw new Error(`tick ${tick}: player ${viewer} decoded ${view.length} entities, ${right.length} rightly, of ${expected}`);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+// What a Colyseus room does each tick to give every player a nine-grid view, without the sockets.
+import { Encoder, StateView } from "@colyseus/schema";
+
+Encoder.BUFFER_SIZE = 1 << 20; // So that no tick has to grow it.
+
+export class Room {
+  constructor(layout, { cellSize, cellsAcross }) {
+    this.layout = layout;
+    this.cellSize = cellSize;
+    this.stride = cellsAcross + 2; // With a border of empty cells, every cell has eight neighbours.
+    this.cells = Array.from({ length: this.stride ** 2 }, () => []);
+    this.around = [-1, 0, 1].flatMap((row) => [-1, 0, 1].map((column) => row * this.stride + column));
+    this.state = new layout.State();
+    this.encoder = new Encoder(this.state);
+    this.players = [];
+  }
+
+  /** Takes x and y of each player in turn, and calls send(player, bytes) for each who has news. */
+  tick(frame, send) {
+    const first = this.players.length === 0;
+    for (let id = 0; id < frame.length / 2; id++) {
+      if (first) this.join(id);
+      this.move(this.players[id], frame[2 * id], frame[2 * id + 1]);
+    }
+    const cursor = { offset: 0 };
+    this.encoder.encode(cursor);
+    const shared = cursor.offset;
+    for (let id = 0; id < this.players.length; id++) {
+      const bytes = this.encoder.encodeView(this.players[id].view, shared, cursor);
+      if (bytes.length > 0) send(id, bytes);
+    }
+    this.encoder.discardChanges();
+  }
+
+  join(id) {
+    const player = { entity: new this.layout.Entity(), view: new StateView(), column: -9, row: -9 };
+    this.layout.add(this.state.entities, id, player.entity);
+    player.view.add(player.entity);
+    this.players.push(player);
+  }
+
+  /** Touches views only when the player changes cell, and then only those that change. */
+  move(player, x, y) {
+    this.layout.write(player.entity, x, y);
+    const column = Math.floor(x / this.cellSize) + 1;
+    const row = Math.floor(y / this.cellSize) + 1;
+    if (column === player.column && row === player.row) return;
+    if (player.row > 0) {
+      const cell = this.cells[player.row * this.stride + player.column];
+      cell.splice(cell.indexOf(player), 1);
+      this.eachSeenOnlyFrom(player.column, player.row, column, row, (other) => {
+        player.view.remove(other.entity);
+        other.view.remove(player.entity);
+      });
+    }
+    this.eachSeenOnlyFrom(column, row, player.column, player.row, (other) => {
+      player.view.add(other.entity);
+      other.view.add(player.entity);
+    });
+    player.column = column;
+    player.row = row;
+    this.cells[row * this.stride + column].push(player);
+  }
+
+  eachSeenOnlyFrom(column, row, otherColumn, otherRow, visit) {
+    for (const offset of this.around) {
+      for (const player of this.cells[row * this.stride + column + offset]) {
+        if (Math.abs(player.column - otherColumn) > 1 || Math.abs(player.row - otherRow) > 1) visit(player);
+      }
+    }
+  }
+}

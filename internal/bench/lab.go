@@ -1,0 +1,117 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/load"
+)
+
+const (
+	// A server has settled once it runs no match, and uses under quietCores for quietSpan.
+	quietCores    = 0.05
+	quietSpan     = 150 * time.Millisecond
+	settleTimeout = time.Minute
+)
+
+// lab starts the servers when they are first needed. They differ only in the flood guard, which
+// costs something as soon as it is registered.
+type lab struct {
+	progress       io.Writer
+	plain, guarded *server
+}
+
+// server is a Nakama with Douki and the baselines.
+type server struct {
+	*devserver.Server
+	users *load.Users
+	drops dropCounter
+}
+
+func (l *lab) server(ctx context.Context, guarded bool) (_ *server, err error) {
+	slot, hooks := &l.plain, ""
+	if guarded {
+		slot, hooks = &l.guarded, "flood_guard"
+	}
+	if *slot == nil {
+		*slot, err = l.start(ctx, hooks)
+	}
+	return *slot, err
+}
+
+func (l *lab) start(ctx context.Context, hooks string) (*server, error) {
+	built, err := devserver.Build(ctx, l.progress)
+	if err != nil {
+		return nil, err
+	}
+	baselines, err := devserver.BuildPlugin(ctx, "./internal/bench/baseline")
+	if err != nil {
+		return nil, err
+	}
+	s := new(server)
+	s.Server, err = devserver.Start(ctx, devserver.Options{
+		Name:    "nakama", // Nakama's default. Every message carries it, in the match id.
+		Nakama:  built.Nakama,
+		Plugins: []string{built.Plugin, baselines},
+		Env:     map[string]string{"DOUKI_HOOKS": hooks},
+		Output:  &s.drops,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.users = load.NewUsers(s.URL(), "")
+	return s, nil
+}
+
+func (l *lab) close() {
+	for _, s := range []*server{l.plain, l.guarded} {
+		if s != nil {
+			s.Kill() // Its data is about to be deleted.
+			s.Stop()
+		}
+	}
+}
+
+// dropCounter finds in Nakama's log the inputs that did not fit a match's queue. A bot cannot
+// notice a dropped move that the next one replaced.
+type dropCounter struct{ atomic.Int64 }
+
+func (d *dropCounter) Write(log []byte) (int, error) {
+	d.Add(int64(bytes.Count(log, []byte("dropping data message"))))
+	return len(log), nil
+}
+
+// ask calls an RPC of the baseline plugin.
+func ask[Answer any](ctx context.Context, s *server, rpc, payload string) (answer Answer, err error) {
+	callers, err := s.users.SignIn(ctx, 1, nil)
+	if err != nil {
+		return answer, err
+	}
+	reply, err := callers[0].RPC(ctx, rpc, []byte(payload))
+	if err == nil {
+		err = json.Unmarshal(reply, &answer)
+	}
+	return answer, err
+}
+
+// settle waits until the last crowd's matches have ended and their replays are written, so that
+// the next side pays for none of it.
+func (s *server) settle(ctx context.Context) error {
+	for deadline := time.Now().Add(settleTimeout); time.Now().Before(deadline); {
+		busy, err := ask[bool](ctx, s, "bench_busy", "")
+		if err != nil {
+			return err
+		}
+		used, err := s.watch(func() error { return pause(ctx, quietSpan) })
+		if err != nil || !busy && used.server+used.postgres < quietCores {
+			return err
+		}
+	}
+	return errors.New("the server was still busy a minute after its bots had left")
+}

@@ -1,0 +1,140 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/load"
+)
+
+// lockstepSides are the ways to serve L.
+type lockstepSides struct{ plain, floor, relay, durable, guarded, idle, udp *side }
+
+func newLockstepSides() lockstepSides {
+	c := lockstepConfig(config.Optimistic, lPlayers, false)
+	l := lockstepSides{
+		plain:   douki("douki", lMatches, lPlayers, c),
+		floor:   baseline("floor", lMatches, lPlayers, c),
+		relay:   &side{name: "relayed", baseline: true, plan: load.Plan{Matches: lMatches, Players: lPlayers, RelayRate: lTickRate}},
+		durable: douki("douki_durable", lMatches, lPlayers, lockstepConfig(config.Optimistic, lPlayers, true)),
+		guarded: douki("douki_flood_guard", lMatches, lPlayers, c),
+		idle:    douki("douki_one_in_five", lMatches, lPlayers, c),
+		udp:     douki("douki_udp", lMatches, lPlayers, c),
+	}
+	l.guarded.guarded, l.idle.plan.IdleTicks, l.udp.plan.UDP = true, 4, true
+	return l
+}
+
+func (s *session) lockstep(ctx context.Context) error {
+	l := newLockstepSides()
+	var sides []*side
+	include := func(d *side, names ...string) {
+		if s.wants(names...) {
+			sides = append(sides, d)
+		}
+	}
+	// The sides of the closest pairs are neighbours in time.
+	include(l.udp, "udp")
+	include(l.floor, "lockstep_vs_floor", "udp")
+	include(l.plain, "lockstep_vs_floor", "lockstep_vs_relay", "lockstep_bytes", "durable_cost", "flood_guard", "idle", "udp")
+	include(l.durable, "durable_cost")
+	include(l.guarded, "flood_guard")
+	include(l.relay, "lockstep_vs_relay", "lockstep_bytes")
+	include(l.idle, "idle")
+	if len(sides) == 0 {
+		return nil
+	}
+	if err := s.compare(ctx, sides...); err != nil {
+		return err
+	}
+	s.printSides(fmt.Sprintf("L: %d optimistic matches of %d players at %d turns a second, with %d bytes a turn from each",
+		lMatches, lPlayers, lTickRate, load.OpBytes), sides)
+	s.printDelays(sides)
+	s.recordLockstep(l)
+	s.printLockstepExtras(l)
+	return nil
+}
+
+func cpuRatio(d, other *side) series { return d.series(serverCPU).over(other.series(serverCPU)) }
+
+func (s *session) recordLockstep(l lockstepSides) {
+	if l.floor.trials != nil {
+		s.record("lockstep_vs_floor", cpuRatio(l.plain, l.floor))
+	}
+	if l.relay.trials != nil {
+		// A relay that falls behind delivers less, so both its figures go by what was delivered.
+		cpu := func(t trial) float64 { return t.server / t.PerSecond(t.Delivered) }
+		bytes := func(t trial) float64 { return float64(t.BytesIn) / float64(t.Delivered) }
+		s.record("lockstep_vs_relay", l.plain.series(cpu).over(l.relay.series(cpu)))
+		s.record("lockstep_bytes", l.plain.series(bytes).over(l.relay.series(bytes)))
+	}
+	if l.durable.trials != nil {
+		s.record("durable_cost", cpuRatio(l.durable, l.plain))
+	}
+}
+
+func (s *session) printLockstepExtras(l lockstepSides) {
+	t := table{{"Measure", "Value"}}
+	if l.durable.trials != nil {
+		t.add("Durable: PostgreSQL's cores", l.durable.series(postgresCPU))
+		t.add("Durable: added mean latency, ms", l.durable.series(meanLatency).minus(l.plain.series(meanLatency)))
+	}
+	if l.guarded.trials != nil {
+		perInput := func(t trial) float64 { return 1e6 * t.server / t.PerSecond(t.Inputs) }
+		t.add("Flood guard: CPU / that without", cpuRatio(l.guarded, l.plain))
+		t.add("Flood guard: added CPU for an input, µs", l.guarded.series(perInput).minus(l.plain.series(perInput)))
+	}
+	if l.idle.trials != nil {
+		t.add("One input in five: CPU / that with all", cpuRatio(l.idle, l.plain))
+	}
+	if l.udp.trials != nil {
+		t.add("UDP: CPU / that by WebSocket", cpuRatio(l.udp, l.plain))
+		t.add("UDP: CPU / the floor's", cpuRatio(l.udp, l.floor))
+		t.add("UDP: clients on that path at the end", l.udp.series(func(t trial) float64 { return float64(t.OnUDP) }))
+	}
+	if len(t) > 1 {
+		s.printTable("Beside L", t)
+	}
+}
+
+func (s *session) strict(ctx context.Context) error {
+	if !s.wants("strict_wait") {
+		return nil
+	}
+	const matches, players = 20, 2
+	c := lockstepConfig(config.Strict, players, false)
+	ours, plain := douki("douki_strict", matches, players, c), baseline("plain_strict", matches, players, c)
+	ours.plan.Straggle, plain.plan.Straggle = true, true
+	if err := s.compare(ctx, ours, plain); err != nil {
+		return err
+	}
+	t := table{{"Side", "Mean wait, ms", "p99 wait, ms", "Turns a round", "Server, cores"}}
+	for _, d := range []*side{ours, plain} {
+		t.add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
+			d.series(func(t trial) float64 { return float64(t.Latency.Count) }).median(), d.series(serverCPU))
+	}
+	s.printTable(fmt.Sprintf("From the last input of an overdue turn to that turn: %d strict matches at %d turns a second", matches, lTickRate), t)
+	s.record("strict_wait", ours.series(meanLatency).over(plain.series(meanLatency)))
+	return nil
+}
+
+func (s *session) world(ctx context.Context) error {
+	if !s.wants("world_vs_naive") {
+		return nil
+	}
+	c := worldConfig(wPlayers, wPlayers)
+	ours, naive, guarded := douki("douki_world", 1, wPlayers, c), baseline("naive_world", 1, wPlayers, c), douki("douki_world_flood_guard", 1, wPlayers, c)
+	guarded.guarded = true
+	sides := []*side{naive, ours}
+	if s.wants("flood_guard") {
+		sides = append(sides, guarded)
+	}
+	if err := s.compare(ctx, sides...); err != nil {
+		return err
+	}
+	s.printSides(fmt.Sprintf("W: %d moving players on %d×%[2]d cells at %d ticks a second", wPlayers, wCellsAcross, wTickRate), sides)
+	s.printDelays(sides)
+	s.record("world_vs_naive", cpuRatio(ours, naive))
+	return nil
+}

@@ -1,0 +1,177 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/douki/douki/internal/load"
+)
+
+const (
+	// warmUp lets the joins' presence events and label updates pass, and UDP take over, before a window opens.
+	warmUp = 1500 * time.Millisecond
+	// profileLength is within the 10 s that Nakama gives an HTTP call.
+	profileLength = 8 * time.Second
+)
+
+// usage is CPU seconds a second.
+type usage struct{ server, postgres, generator float64 }
+
+func (s *server) watch(wait func() error) (usage, error) {
+	database := s.Postgres().PID()
+	postgres := readChildrenTime(database)
+	generator, err1 := cpuTime(os.Getpid())
+	server, err2 := cpuTime(s.PID())
+	began := time.Now()
+	err3 := wait()
+	serverAfter, err4 := cpuTime(s.PID())
+	generatorAfter, err5 := cpuTime(os.Getpid())
+	length := float64(time.Since(began))
+	return usage{
+		server:    float64(serverAfter-server) / length,
+		generator: float64(generatorAfter-generator) / length,
+		postgres:  float64(readChildrenTime(database).since(postgres)) / length,
+	}, errors.Join(err1, err2, err3, err4, err5)
+}
+
+// side is one way to serve a workload, and how it did.
+type side struct {
+	name     string
+	plan     load.Plan
+	baseline bool // What it loses is reported, and fails nothing.
+	guarded  bool
+	trials   []trial
+}
+
+// trial is one window of one side.
+type trial struct {
+	usage
+	load.Window
+	load.Outcome
+}
+
+func (d *side) series(measure func(trial) float64) series { return seriesOf(d.trials, measure) }
+
+// play gives a settled server a new crowd, and runs during once it is warm.
+func (s *session) play(ctx context.Context, d *side, during func(*server, *load.Crowd) error) (load.Outcome, error) {
+	host, err := s.lab.server(ctx, d.guarded)
+	if err != nil {
+		return load.Outcome{}, err
+	}
+	host.drops.Store(0)
+	outcome, err := host.play(ctx, d, during)
+	if err = errors.Join(err, host.settle(ctx)); err != nil {
+		return outcome, fmt.Errorf("%s: %w", d.name, err)
+	}
+	return outcome, nil
+}
+
+func (s *server) play(ctx context.Context, d *side, during func(*server, *load.Crowd) error) (load.Outcome, error) {
+	crowd, err := load.Start(ctx, s.users, d.plan)
+	if err != nil {
+		return load.Outcome{}, err
+	}
+	defer crowd.Close()
+	if err = pause(ctx, warmUp); err == nil {
+		err = during(s, crowd)
+	}
+	if d.baseline {
+		return crowd.Outcome(), err
+	}
+	outcome := crowd.Drain(ctx)
+	if drops := int(s.drops.Load()); drops > outcome.Lost {
+		outcome.Lost, outcome.Cause = drops, "a match's input queue overflowed"
+	}
+	return outcome, err
+}
+
+func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
+	t.Outcome, err = s.play(ctx, d, func(host *server, crowd *load.Crowd) (err error) {
+		t.usage, err = host.watch(func() error {
+			crowd.Window()
+			defer func() { t.Window = crowd.Window() }()
+			return pause(ctx, s.Window)
+		})
+		return err
+	})
+	return t, err
+}
+
+// compare alternates the sides, and leaves their trials in them.
+func (s *session) compare(ctx context.Context, sides ...*side) error {
+	err := s.alternate(len(sides), func(round, i int) error {
+		d := sides[i]
+		t, err := s.try(ctx, d)
+		if err != nil {
+			return err
+		}
+		s.step("round %d of %d: %s used %.3f cores", round+1, s.Rounds, d.name, t.server)
+		d.trials = append(d.trials, t)
+		s.noteLosses(d, t.Outcome)
+		return nil
+	})
+	for i := 0; err == nil && s.Profiles != "" && i < len(sides); i++ {
+		err = s.profile(ctx, sides[i])
+	}
+	return err
+}
+
+func (s *session) noteLosses(d *side, o load.Outcome) {
+	if !d.baseline && o.Lost+o.Dropped > 0 {
+		s.losses = append(s.losses, fmt.Errorf("%s lost %d of %d inputs and %d clients. %s", d.name, o.Lost, o.Sent, o.Dropped, o.Cause))
+	}
+}
+
+func (s *session) profile(ctx context.Context, d *side) error {
+	_, err := s.play(ctx, d, func(host *server, _ *load.Crowd) error {
+		profile, err := ask[[]byte](ctx, host, "bench_profile", profileLength.String())
+		if err != nil {
+			return err
+		}
+		path := filepath.Join(s.Profiles, d.name+".prof")
+		s.step("The profile of %s is in %s", d.name, path)
+		return save(path, profile)
+	})
+	return err
+}
+
+func serverCPU(t trial) float64   { return t.server }
+func postgresCPU(t trial) float64 { return t.postgres }
+func meanLatency(t trial) float64 { return t.Latency.Mean }
+
+// printSides shows that the sides met the same load, and what each made of it.
+func (s *session) printSides(title string, sides []*side) {
+	t := table{{"Side", "Server, cores", "Bots, cores", "Inputs/s", "Delivered/s", "Messages/s", "Payload B/s a client", "Socket B/s a client", "Clients lost"}}
+	for _, d := range sides {
+		rate := func(count func(trial) int64, among int) float64 {
+			return d.series(func(t trial) float64 { return t.PerSecond(count(t)) }).median() / float64(among)
+		}
+		clients, dropped := d.plan.Matches*d.plan.Players, 0
+		for _, t := range d.trials {
+			dropped += t.Dropped
+		}
+		t.add(d.name, d.series(serverCPU), d.series(func(t trial) float64 { return t.generator }).median(),
+			rate(func(t trial) int64 { return t.Inputs }, 1),
+			rate(func(t trial) int64 { return t.Delivered }, 1),
+			rate(func(t trial) int64 { return t.Messages }, 1),
+			rate(func(t trial) int64 { return t.PayloadBytes }, clients),
+			rate(func(t trial) int64 { return t.BytesIn }, clients), dropped)
+	}
+	s.printTable(title, t)
+}
+
+// printDelays leaves out the baselines, since neither the floor nor a relay returns an input to its sender.
+func (s *session) printDelays(sides []*side) {
+	t := table{{"Side", "Mean latency, ms", "p99 latency, ms", "p99 lateness, ms", "PostgreSQL, cores"}}
+	for _, d := range sides {
+		if !d.baseline {
+			t.add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
+				d.series(func(t trial) float64 { return t.Lateness.P99 }), d.series(postgresCPU))
+		}
+	}
+	s.printTable("Latency is from an input to its return; lateness is how far behind its schedule a turn or a tick came.", t)
+}

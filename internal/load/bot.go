@@ -1,0 +1,162 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/rtapi"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/wire"
+)
+
+// bot is one player. One goroutine reads its socket, and another is its clock.
+type bot struct {
+	crowd  *Crowd
+	socket *socket
+	// Each is closed when the bot gets that far.
+	seated, started, dropped chan struct{}
+
+	mu      sync.Mutex
+	link    *udp.Client // Set by the reader alone.
+	config  config.Match
+	slot    wire.Slot
+	period  time.Duration
+	turns   turnPlayer
+	world   worldPlayer
+	out     []byte
+	failure error
+
+	sent, returned, refused int
+	refusal                 string
+}
+
+func (c *Crowd) newBot(ctx context.Context, user *client.Client) (*bot, error) {
+	s, err := c.dial(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	b := &bot{crowd: c, socket: s, seated: make(chan struct{}), started: make(chan struct{}), dropped: make(chan struct{})}
+	c.running.Go(b.listen)
+	return b, nil
+}
+
+func (b *bot) join(ctx context.Context, match string) error {
+	plan, request := &b.crowd.plan, &rtapi.Envelope{Cid: "1"}
+	if plan.RelayRate > 0 {
+		request.Message = &rtapi.Envelope_MatchCreate{MatchCreate: &rtapi.MatchCreate{Name: match}}
+	} else {
+		b.socket.aim(match)
+		request.Message = &rtapi.Envelope_MatchJoin{MatchJoin: &rtapi.MatchJoin{
+			Id:       &rtapi.MatchJoin_MatchId{MatchId: match},
+			Metadata: map[string]string{"udp": strconv.FormatBool(plan.UDP)},
+		}}
+	}
+	err := b.socket.request(request)
+	if err == nil {
+		err = b.await(ctx, b.seated)
+	}
+	if err == nil && plan.Joined != nil {
+		plan.Joined()
+	}
+	return err
+}
+
+func (b *bot) await(ctx context.Context, stage chan struct{}) error {
+	select {
+	case <-stage:
+		return nil
+	case <-b.dropped:
+		return b.failure
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func reached(stage chan struct{}) bool {
+	select {
+	case <-stage:
+		return true
+	default:
+		return false
+	}
+}
+
+// keepTime acts once a tick. Each bot has a phase of its own, as the clocks of real clients do.
+func (b *bot) keepTime() {
+	time.Sleep(rand.N(b.period))
+	ticker := time.NewTicker(b.period)
+	defer ticker.Stop()
+	cycle := b.crowd.plan.IdleTicks + 1
+	for tick := rand.N(cycle); !reached(b.crowd.closed) && !reached(b.dropped); tick++ {
+		b.act(tick%cycle == 0)
+		<-ticker.C
+	}
+}
+
+func (b *bot) act(due bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	speak := due && b.crowd.active.Load()
+	if b.crowd.plan.RelayRate > 0 {
+		b.relayInput(speak)
+	}
+	if b.config.Lockstep != nil {
+		b.playTurn(speak)
+	}
+	if b.config.World != nil && speak {
+		b.walk()
+	}
+}
+
+func (b *bot) send(op wire.Op, message proto.Message) {
+	var err error
+	if b.out, err = (proto.MarshalOptions{}).MarshalAppend(b.out[:0], message); err != nil {
+		b.drop(err)
+	} else if b.link == nil {
+		b.socket.send(op, b.out)
+	} else if err = b.link.Send(op, b.out); err != nil {
+		b.drop(err)
+	}
+}
+
+func (b *bot) countInput() {
+	b.sent++
+	b.crowd.tally.Load().inputs.Add(1)
+}
+
+func (b *bot) drop(cause error) {
+	if b.failure == nil {
+		b.failure = cause
+		close(b.dropped)
+	}
+}
+
+func (b *bot) waiting() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.failure == nil && b.returned+b.refused < b.sent
+}
+
+func (b *bot) addTo(o *Outcome) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	o.Sent += b.sent
+	o.Lost += b.sent - b.returned
+	o.Refused += b.refused
+	o.Cause = cmp.Or(o.Cause, b.refusal)
+	if b.failure != nil {
+		o.Dropped++
+		o.Cause = b.failure.Error()
+	}
+	if b.link != nil && b.link.OnUDP() {
+		o.OnUDP++
+	}
+}

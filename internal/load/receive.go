@@ -1,0 +1,154 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/rtapi"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/wire"
+)
+
+func (b *bot) listen() {
+	for {
+		envelope, err := b.socket.read()
+		if err != nil {
+			b.handle(func() error { return fmt.Errorf("the socket closed: %w", err) })
+			break
+		}
+		switch op, payload, isData := scanMatchData(envelope); {
+		case !isData && !reached(b.seated):
+			b.handle(func() error { return b.takeReply(envelope) })
+		case op == wire.OpServerTunnel && b.link != nil:
+			b.link.FromSocket(payload)
+		case isData:
+			b.deliver(op, payload)
+		}
+	}
+	if b.link != nil {
+		b.link.Close()
+	}
+}
+
+// handle drops the bot if the step fails.
+func (b *bot) handle(step func() error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := step(); err != nil {
+		b.drop(err)
+	}
+}
+
+// takeReply reads Nakama's answer to the join, which is all the welcome that a relayed match gives.
+func (b *bot) takeReply(data []byte) error {
+	var reply rtapi.Envelope
+	if err := proto.Unmarshal(data, &reply); err != nil {
+		return err
+	}
+	if refusal := reply.GetError(); refusal != nil {
+		return fmt.Errorf("the join was refused: %s", refusal.Message)
+	}
+	if rate := b.crowd.plan.RelayRate; rate > 0 && reply.GetMatch() != nil {
+		b.socket.aim(reply.GetMatch().MatchId)
+		b.period = time.Second / time.Duration(rate)
+		close(b.seated)
+		b.start()
+	}
+	return nil
+}
+
+func (b *bot) deliver(op wire.Op, payload []byte) {
+	t := b.crowd.tally.Load()
+	t.messages.Add(1)
+	t.payloadBytes.Add(int64(len(payload)))
+	b.handle(func() error {
+		switch op {
+		case wire.OpInput: // Relayed.
+			t.delivered.Add(1)
+		case wire.OpTurns:
+			b.takeTurns(payload)
+		case wire.OpWorld:
+			return b.takeWorld(payload)
+		case wire.OpCorrection:
+			return decoded(payload, b.takeCorrection)
+		case wire.OpWelcome:
+			return decoded(payload, b.takeWelcome)
+		case wire.OpTicket:
+			return decoded(payload, b.takeTicket)
+		case wire.OpStart:
+			b.start()
+		case wire.OpRefusal:
+			return decoded(payload, b.takeRefusal)
+		case wire.OpEnd:
+			return decoded(payload, func(end *wire.End) error { return errors.New("the match ended: " + end.Reason) })
+		}
+		return nil
+	})
+}
+
+func decoded[M any, P interface {
+	*M
+	proto.Message
+}](payload []byte, take func(P) error) error {
+	message := P(new(M))
+	if err := proto.Unmarshal(payload, message); err != nil {
+		return fmt.Errorf("a malformed %T: %w", message, err)
+	}
+	return take(message)
+}
+
+func (b *bot) takeWelcome(welcome *wire.Welcome) error {
+	if reached(b.seated) {
+		return errors.New("a second Welcome")
+	}
+	c, err := config.ParseLabel(welcome.Label)
+	if err != nil {
+		return fmt.Errorf("the match's label: %w", err)
+	}
+	if players := b.crowd.plan.Players; players < c.MinPlayers {
+		return fmt.Errorf("a match with this config needs %d players to start, and has %d", c.MinPlayers, players)
+	}
+	b.config, b.slot, b.world.entity = c, wire.Slot(welcome.Slot), welcome.Entity
+	b.period = time.Second / time.Duration(c.TickRate)
+	close(b.seated)
+	if c.WaitReady && !b.crowd.plan.UDP {
+		b.send(wire.OpReady, new(wire.Ready))
+	}
+	return nil
+}
+
+func (b *bot) takeTicket(ticket *wire.Ticket) (err error) {
+	if b.link != nil {
+		return errors.New("a second Ticket")
+	}
+	if b.link, err = udp.Dial(ticket, b.socket.send, b.deliver); err == nil && b.config.WaitReady {
+		b.send(wire.OpReady, new(wire.Ready))
+	}
+	return err
+}
+
+func (b *bot) start() {
+	if !reached(b.seated) || reached(b.started) {
+		return
+	}
+	close(b.started)
+	if b.crowd.plan.Straggle {
+		b.straggle()
+	} else {
+		b.crowd.running.Go(b.keepTime)
+	}
+}
+
+func (b *bot) takeRefusal(refusal *wire.Refusal) error {
+	switch refusal.Code {
+	case wire.Lagging, wire.Stalled, wire.Replaced, wire.Removed:
+		return refusal
+	}
+	b.refused++
+	b.refusal = refusal.Error()
+	return nil
+}
