@@ -18,11 +18,12 @@ type commands struct {
 	Replay replayCommands `cmd:"" help:"Fetch, read, compare and verify replays."`
 	Config configCommands `cmd:"" help:"Work with match configs."`
 	Match  matchCommands  `cmd:"" help:"List, inspect and end running matches, and remove players."`
+	Bench  benchCommand   `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`
 }
 
 const description = `The command line of Douki, netcode for Nakama.
 
-Exit codes: 0 for success; 1 when a check says no (replays differ, a replay or a config is refused); 2 when the command could not do its work.`
+Exit codes: 0 for success; 1 when a check says no (replays differ, a replay or a config is refused, bots lose an input or a socket); 2 when the command could not do its work.`
 
 const (
 	exitNo      = 1

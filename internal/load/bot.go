@@ -133,9 +133,13 @@ func (b *bot) countInput() {
 }
 
 func (b *bot) drop(cause error) {
-	if b.failure == nil {
-		b.failure = cause
-		close(b.dropped)
+	if b.failure != nil {
+		return
+	}
+	b.failure = cause
+	close(b.dropped)
+	if c := b.crowd; c.drops.Add(1) == int64(len(c.bots)) {
+		close(c.deserted)
 	}
 }
 

@@ -29,6 +29,9 @@ type Crowd struct {
 	active  atomic.Bool // Whether the bots have anything to say.
 	closed  chan struct{}
 	running sync.WaitGroup
+
+	drops    atomic.Int64
+	deserted chan struct{}
 }
 
 // Start returns once every bot is playing. The caller must Close the crowd.
@@ -37,7 +40,10 @@ func Start(ctx context.Context, users *Users, plan Plan) (*Crowd, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Crowd{plan: plan, address: users.server.Addresses[0], epoch: time.Now(), bots: make([]*bot, len(members)), closed: make(chan struct{})}
+	c := &Crowd{
+		plan: plan, address: users.server.Addresses[0], epoch: time.Now(), bots: make([]*bot, len(members)),
+		closed: make(chan struct{}), deserted: make(chan struct{}),
+	}
 	c.tally.Store(new(tally))
 	err = inParallel(ctx, plan.Matches, max(1, 2*parallelCalls/plan.Players), func(ctx context.Context, i int) error {
 		first, end := i*plan.Players, (i+1)*plan.Players
@@ -72,8 +78,10 @@ func (c *Crowd) fill(ctx context.Context, members []*client.Client, bots []*bot)
 	return err
 }
 
-// now is never 0.
-func (c *Crowd) now() time.Duration { return time.Since(c.epoch) + 1 }
+func (c *Crowd) now() time.Duration { return time.Since(c.epoch) }
+
+// Deserted is closed once every bot has been dropped.
+func (c *Crowd) Deserted() <-chan struct{} { return c.deserted }
 
 // Window returns what the bots have seen since it was last called.
 func (c *Crowd) Window() Window {

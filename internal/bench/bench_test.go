@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"encoding/xml"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/douki/douki/internal/load"
+)
+
+func TestSearchFindsTheLastStepThatPasses(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		limit := rapid.IntRange(0, 9000).Draw(t, "limit")
+		got, err := search(1000, 100, 8000, func(players int) (bool, error) { return players <= limit, nil })
+		if want := min(limit/100*100, 8000); got != want || err != nil {
+			t.Fatalf("got %d, %v; want %d", got, err, want)
+		}
+	})
+}
+
+func TestRoundsAlternateInDirection(t *testing.T) {
+	var order []int
+	s := session{Options: Options{Rounds: 3}}
+	err := s.alternate(2, func(_, side int) error {
+		order = append(order, side)
+		return nil
+	})
+	if err != nil || !slices.Equal(order, []int{0, 1, 1, 0, 0, 1}) {
+		t.Errorf("got %v, %v", order, err)
+	}
+}
+
+func TestAFigureIsTheMedianOfItsRoundsAndAMissIsNamed(t *testing.T) {
+	var out strings.Builder
+	s := session{Options: Options{Out: &out}, figures: map[string]series{}}
+	s.record("world_bytes", series{1, 9, 2}.over(series{4, 10, 5}))
+	s.record("lockstep_vs_floor", series{1.1, 1.3})
+	s.printFigures()
+	const ending = "Over their target: lockstep_vs_floor.\n\nfigure lockstep_vs_floor 1.2000\nfigure world_bytes 0.4000\n"
+	if !strings.HasSuffix(out.String(), ending) || !strings.Contains(out.String(), "0.400 (0.250 to 0.900)") {
+		t.Errorf("it printed:\n%s", out.String())
+	}
+	var svg struct {
+		Bars []struct {
+			Width string `xml:"width,attr"`
+		} `xml:"rect"`
+	}
+	if err := xml.Unmarshal([]byte(chart(s.measured())), &svg); err != nil || len(svg.Bars) != 3 || svg.Bars[2].Width != "240.0" {
+		t.Errorf("the chart has %v, %v", svg.Bars, err)
+	}
+}
+
+func TestOnlyDoukisLossesFailTheRun(t *testing.T) {
+	var s session
+	s.noteLosses(&side{name: "relayed", baseline: true}, load.Outcome{Dropped: 3})
+	s.noteLosses(&side{name: "douki"}, load.Outcome{Sent: 9})
+	s.noteLosses(&side{name: "douki"}, load.Outcome{Sent: 9, Lost: 1})
+	s.noteLosses(&side{name: "douki"}, load.Outcome{Sent: 9, Dropped: 1})
+	if len(s.losses) != 2 {
+		t.Errorf("got %v", s.losses)
+	}
+}
+
+func TestARecordingDecodesToTheRightViews(t *testing.T) {
+	const players = 40
+	r, err := record(players)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sightings, err := r.verify(); err != nil || sightings <= players*timedTicks {
+		t.Errorf("%d sightings, %v", sightings, err)
+	}
+}
+
+func TestCPUTimeIsReadByProcess(t *testing.T) {
+	if used := readChildrenTime(os.Getppid())[os.Getpid()]; used <= 0 {
+		t.Errorf("this process has used %v", used)
+	}
+}
+
+func TestAnUnknownFigureIsRefused(t *testing.T) {
+	if err := Run(t.Context(), Options{Only: []string{"speed"}}); err == nil || !strings.Contains(err.Error(), "world_growth") {
+		t.Errorf("got %v", err)
+	}
+}
