@@ -5,10 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/devserver"
 	"github.com/douki/douki/internal/load"
 )
@@ -100,9 +104,37 @@ func ask[Answer any](ctx context.Context, s *server, rpc, payload string) (answe
 	return answer, err
 }
 
-// settle waits until the last crowd's matches have ended and their replays are written, so that
-// the next side pays for none of it.
+// admin calls douki_admin, and returns the matches that it touched.
+func (s *server) admin(ctx context.Context, action, key string) ([]client.Ref, error) {
+	payload := strings.NewReader(fmt.Sprintf(`{"action": %q, "key": %q}`, action, key))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL()+"/v2/rpc/douki_admin?unwrap&http_key=defaulthttpkey", payload)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	// A match may have ended by itself since it was listed.
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotFound {
+		return nil, fmt.Errorf("douki_admin answers %s with %s", action, response.Status)
+	}
+	var answer struct{ Matches []client.Ref }
+	err = json.NewDecoder(response.Body).Decode(&answer)
+	return answer.Matches, err
+}
+
+// settle ends the last crowd's matches and waits until their replays are written, so that the next
+// side pays for none of it.
 func (s *server) settle(ctx context.Context) error {
+	matches, err := s.admin(ctx, "list", "")
+	for i := 0; err == nil && i < len(matches); i++ {
+		_, err = s.admin(ctx, "end", matches[i].Key)
+	}
+	if err != nil {
+		return err
+	}
 	for deadline := time.Now().Add(settleTimeout); time.Now().Before(deadline); {
 		busy, err := ask[bool](ctx, s, "bench_busy", "")
 		if err != nil {

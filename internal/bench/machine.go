@@ -34,6 +34,23 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(t.Nano()), nil
 }
 
+// stopwatch times work in this process: by the clock, or by its CPU time where that is less, as it
+// is when the machine ran something else in between.
+type stopwatch struct {
+	began time.Time
+	used  time.Duration
+}
+
+func startStopwatch() stopwatch {
+	used, _ := cpuTime(os.Getpid()) // A process can always read its own.
+	return stopwatch{time.Now(), used}
+}
+
+func (s stopwatch) read() time.Duration {
+	now := startStopwatch()
+	return min(now.began.Sub(s.began), now.used-s.used)
+}
+
 // childrenTime is the CPU time of each child of a process.
 type childrenTime map[int]time.Duration
 

@@ -104,11 +104,11 @@ func (p *playback) Send(op wire.Op, to []wire.Slot, payload wire.Payload) {
 
 // run times all that the world does: checking the moves, filtering and encoding.
 func (p *playback) run() (cost, error) {
-	var began time.Time
+	var watch stopwatch
 	var move wire.Move
 	for tick, frame := range p.Frames {
 		if tick == warmTicks {
-			p.cost.Bytes, began = 0, time.Now()
+			p.cost.Bytes, watch = 0, startStopwatch()
 		}
 		now := time.Duration(tick) * time.Second / wTickRate
 		for i := range p.players {
@@ -122,7 +122,7 @@ func (p *playback) run() (cost, error) {
 			p.err = p.checkViews(tick)
 		}
 	}
-	p.cost.Time = time.Since(began)
+	p.cost.Time = watch.read()
 	return p.cost, p.err
 }
 

@@ -20,14 +20,14 @@ const (
 // lockstepConfig is L's. It accepts very late inputs, so that a stall of the bots shows as latency and not as a loss.
 func lockstepConfig(mode string, players int, durable bool) string {
 	return fmt.Sprintf(`{"preset": "moba", "tick_rate": %d, "min_players": %d, "max_players": %[2]d, "durable": %t,
-		"empty_timeout_sec": 1, "lockstep": {"mode": %q, "late_turns": 60, "kick_turns": 120}}`, lTickRate, players, durable, mode)
+		"lockstep": {"mode": %q, "late_turns": 60, "kick_turns": 120}}`, lTickRate, players, durable, mode)
 }
 
 // worldConfig is W's, with an area in proportion to its players. Seats are not what limits the world, so
 // the recordings use it for more players than a match may have.
 func worldConfig(players, seats int) string {
 	edge := int(wCellsAcross*wCellSize*math.Sqrt(float64(players)/wPlayers)) - 1
-	return fmt.Sprintf(`{"preset": "mmo", "tick_rate": %d, "min_players": %d, "max_players": %[2]d, "empty_timeout_sec": 1,
+	return fmt.Sprintf(`{"preset": "mmo", "tick_rate": %d, "min_players": %d, "max_players": %[2]d,
 		"world": {"authority": "client", "cell_size": %d, "bounds": [0, 0, %d, %[4]d]}}`, wTickRate, seats, wCellSize, edge)
 }
 

@@ -12,16 +12,25 @@ const room = new Room(layout, recording);
 const decoders = [];
 
 let bytes = 0;
-let began = 0n;
+let stopwatch;
 recording.frames.forEach((frame, tick) => {
-  if (tick === recording.warmTicks) [bytes, began] = [0, process.hrtime.bigint()];
+  if (tick === recording.warmTicks) [bytes, stopwatch] = [0, startStopwatch()];
   room.tick(frame, (id, payload) => {
     bytes += payload.length;
     if (mode === "verify") (decoders[id] ??= new Decoder(new layout.State())).decode(payload);
   });
   if (mode === "verify") verify(frame, tick);
 });
-console.log(JSON.stringify({ bytes, nanoseconds: Number(process.hrtime.bigint() - began) }));
+console.log(JSON.stringify({ bytes, nanoseconds: stopwatch() }));
+
+/** As on the Go side, it reads the lesser of the time that passed and the CPU time used. */
+function startStopwatch() {
+  const [began, used] = [process.hrtime.bigint(), process.cpuUsage()];
+  return () => {
+    const { user, system } = process.cpuUsage(used);
+    return Math.min(Number(process.hrtime.bigint() - began), 1000 * (user + system));
+  };
+}
 
 /** Holds what each client decoded to a scan of all pairs. */
 function verify(frame, tick) {
