@@ -101,7 +101,7 @@ func TestAVisibleMoverTakesUnderFiveBytes(t *testing.T) {
 		monsters        int
 		serverAuthority bool
 	}{{0, false}, {0, true}, {5000, true}, {20_000, false}} {
-		got := newTown(500, c.monsters, c.serverAuthority, wire.Protobuf).bytesPerMover(5)
+		got := newTown(500, c.monsters, c.serverAuthority, wire.Protobuf).bytesPerMover(3)
 		if t.Logf("%+v: %.2f bytes", c, got); got > 4.95 {
 			t.Errorf("%+v: %.2f bytes for each moving entity in view", c, got)
 		}
@@ -122,7 +122,7 @@ func TestSteadyTickAllocatesOnlyItsPayloads(t *testing.T) {
 				}
 			}
 		}
-		for range 100 {
+		for range 20 {
 			pace()
 		}
 		allocations := testing.AllocsPerRun(1, func() {

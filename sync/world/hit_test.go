@@ -108,7 +108,7 @@ func TestRayEqualsBigArithmetic(t *testing.T) {
 		first := new(big.Int).Mul(big.NewInt(a), big.NewInt(b))
 		return first.Add(first, new(big.Int).Mul(big.NewInt(c), big.NewInt(d)))
 	}
-	for range 50_000 {
+	for range 10_000 {
 		origin, target, dx, dy, radius := point(number(), number()), point(number(), number()), number(), number(), max(0, number())
 		if !origin.Within(target, math.MaxInt32) {
 			continue

@@ -147,9 +147,10 @@ func TestOwnerLearnsWhichSteerAPositionAnswers(t *testing.T) {
 	r.hears(1, "correction 42: 150,0")
 }
 
-func TestSteeringEndsWithTheSocket(t *testing.T) {
+func TestSteeringSurvivesATakeoverButNotLeaving(t *testing.T) {
 	r := newRig(t, steered(10, 500), nil)
 	r.accepted(r.Steer(1, &wire.Steer{Seq: 9, Dx: 1000}))
+	r.join(1)
 	r.ticks(1)
 	r.leave(1)
 	r.ticks(5)

@@ -54,7 +54,6 @@ func (w *World) Join(slot wire.Slot, now time.Duration) {
 	w.Reserve(slot)
 	p := w.seats[slot]
 	p.session = session{}
-	p.motion.stop()
 	p.allowance.refill(w.config.MaxSpeed, now)
 	if i, found := w.findPresent(slot); !found {
 		w.present = slices.Insert(w.present, i, p)

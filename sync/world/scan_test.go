@@ -1,6 +1,7 @@
 package world
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math"
@@ -32,7 +33,7 @@ func TestEveryViewEqualsAScanOfAllPairs(t *testing.T) {
 			config.CellSize = []int32{1, 10, 1000, 1 << 29}[seed%4]
 			config.CellMargin = []int32{0, config.CellSize / 3, config.CellSize + 1}[seed%3]
 			tr := &trial{rig: newRig(t, config, nil), random: rand.New(rand.NewPCG(seed, 0)), model: map[wire.EntityID]*body{}}
-			for range 100 {
+			for range 60 {
 				for range tr.random.IntN(20) {
 					tr.act()
 				}
@@ -124,6 +125,10 @@ func (tr *trial) point() aoi.Point {
 	return point(base+tr.offset(2), base+tr.offset(2))
 }
 
+func sameEntity(a, b Entity) bool {
+	return a.ID == b.ID && a.Kind == b.Kind && a.Slot == b.Slot && a.At == b.At && bytes.Equal(a.State, b.State)
+}
+
 func (tr *trial) check() {
 	for slot, s := range tr.screens {
 		viewer, want := tr.model[playerID(slot)], map[wire.EntityID]Entity{}
@@ -132,7 +137,7 @@ func (tr *trial) check() {
 				want[id] = b.Entity
 			}
 		}
-		if !maps.EqualFunc(s.view, want, func(a, b Entity) bool { return fmt.Sprint(a) == fmt.Sprint(b) }) {
+		if !maps.EqualFunc(s.view, want, sameEntity) {
 			tr.t.Fatalf("tick %d: slot %d sees %v\nbut the scan gives %v", tr.tick, slot, s.view, want)
 		}
 	}

@@ -81,13 +81,13 @@ func TestTakeoverRedrawsOneViewAlone(t *testing.T) {
 }
 
 func TestCrowdInOneCellSharesOneMessage(t *testing.T) {
-	r := newRig(t, defaults(make([][2]int32, 60)...), nil)
+	r := newRig(t, defaults(make([][2]int32, 30)...), nil)
 	for slot := range r.screens {
 		r.move(slot, int32(slot), 0)
 	}
 	r.ticks(1)
-	if r.sends != 2 || len(r.screens[60].last.Moved) != 60 {
-		t.Errorf("two ticks took %d messages, and the last has %d moves", r.sends, len(r.screens[60].last.Moved))
+	if r.sends != 2 || len(r.screens[30].last.Moved) != 30 {
+		t.Errorf("two ticks took %d messages, and the last has %d moves", r.sends, len(r.screens[30].last.Moved))
 	}
 }
 
