@@ -18,7 +18,7 @@ const (
 // storm plays under faults.
 func (s *sim) storm() {
 	s.stormy = true
-	for ticks := s.between(20, 90); ticks > 0 && !s.over; ticks-- {
+	for ticks := s.stormTicks; ticks > 0 && !s.over; ticks-- {
 		s.strike()
 		for until := s.now + s.tick(); s.now < until && !s.over; {
 			s.step()

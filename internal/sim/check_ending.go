@@ -2,7 +2,6 @@ package sim
 
 import (
 	"bytes"
-	"slices"
 	"time"
 
 	"github.com/douki/douki/internal/room"
@@ -12,13 +11,12 @@ import (
 // catchUpGrace is how long End waits for a client that is behind.
 const catchUpGrace = 10 * time.Second
 
-// ballots is what players have reported, and how the match ended.
+// ballots is the results that players have reported, and how the match ended.
 type ballots struct {
 	// open has everyone send a Result, and split has them all differ.
 	open, split bool
 
-	checksums map[uint32][]checksum
-	results   map[[2]string]bool // User and result.
+	results map[[2]string]bool // User and result.
 	// counted holds the users who are voters for certain: this server had their Result, or they played to the end.
 	counted map[string]bool
 
@@ -28,17 +26,9 @@ type ballots struct {
 	outcomes int
 }
 
-type checksum struct{ slot, value uint32 }
-
-func newBallots() ballots {
-	return ballots{checksums: map[uint32][]checksum{}, results: map[[2]string]bool{}}
-}
+func newBallots() ballots { return ballots{results: map[[2]string]bool{}} }
 
 func (b *ballots) restart() { b.counted, b.ended = map[string]bool{}, false }
-
-func (b *ballots) noteChecksum(slot uint32, m *wire.Checksum) {
-	b.checksums[m.Turn] = append(b.checksums[m.Turn], checksum{slot, m.Value})
-}
 
 func (b *ballots) noteResult(userID string, m *wire.Result, certain bool) {
 	if !b.counted[userID] {
@@ -46,19 +36,6 @@ func (b *ballots) noteResult(userID string, m *wire.Result, certain bool) {
 	}
 	if certain {
 		b.counted[userID] = true
-	}
-}
-
-func (s *sim) checkDesync(desync *wire.Desync) {
-	s.reach("desync")
-	reports := s.ballots.checksums[desync.Turn]
-	if !slices.ContainsFunc(reports, func(c checksum) bool { return c.value != reports[0].value }) {
-		s.fail("desync", "%v, though the checksums are %v", desync, reports)
-	}
-	for _, slot := range desync.Slots {
-		if !slices.ContainsFunc(reports, func(c checksum) bool { return c.slot == slot }) {
-			s.fail("desync", "%v names a slot that is not among %v", desync, reports)
-		}
 	}
 }
 

@@ -65,7 +65,7 @@ func (s *sim) noteReceived(k *socket, p packet, allowed bool, before room.Counts
 			k.owedDraws[m.Id] = true
 		}
 	case *wire.Checksum:
-		s.ballots.noteChecksum(k.slot, m)
+		s.noteChecksum(k.slot, m, allowed)
 	case *wire.Result:
 		s.ballots.noteResult(k.user.id, m, allowed)
 	case *wire.Move:

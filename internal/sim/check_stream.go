@@ -151,7 +151,9 @@ func (s *sim) observeSnapshot(k *socket, part *wire.Snapshot) {
 
 func (s *sim) observeRefusal(k *socket, refusal *wire.Refusal) {
 	s.reach("refusal " + refusal.Code)
-	k.toldToGo = isRemoval(refusal.Code)
+	if k.toldToGo = isRemoval(refusal.Code); k.toldToGo && refusal.Code != wire.Replaced {
+		s.history.departures[k.slot]++
+	}
 	switch {
 	case refusal.Code == wire.Stalled:
 		s.checkStalled(k)

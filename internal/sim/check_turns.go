@@ -18,14 +18,18 @@ type history struct {
 	turns []*wire.Turn
 	// present is the user in each slot after the last turn, and owners in each slot that was ever used.
 	present, owners map[uint32]string
-	draws           []*wire.Drawn
-	drawn           map[drawID]bool
+	// departures counts, by slot, the leaves that have happened and that no turn has told yet.
+	departures map[uint32]int
+	draws      []*wire.Drawn
+	drawn      map[drawID]bool
 }
 
 type drawID struct{ slot, id uint32 }
 
 func newHistory() history {
-	return history{present: map[uint32]string{}, owners: map[uint32]string{}, drawn: map[drawID]bool{}}
+	return history{
+		present: map[uint32]string{}, owners: map[uint32]string{}, departures: map[uint32]int{}, drawn: map[drawID]bool{},
+	}
 }
 
 func (h *history) last() uint32 { return uint32(len(h.turns)) }
@@ -74,6 +78,11 @@ func (s *sim) checkTurn(holder any, turn *wire.Turn, number uint32) {
 	// One who came and went between two turns leaves in the second, so only a turn without arrivals is exact.
 	if len(turn.Joined) == 0 && len(h.present) > s.config.MaxPlayers {
 		s.fail("seats", "turn %d leaves %d players in the game", number, len(h.present))
+	}
+	for _, slot := range turn.Left {
+		if h.departures[slot]--; h.departures[slot] < 0 {
+			s.fail("joined and left", "turn %d has slot %d leave, which has only changed sockets, if that", number, slot)
+		}
 	}
 	for _, input := range turn.Inputs {
 		if h.owners[input.Slot] == "" {

@@ -31,6 +31,7 @@ var faults = []fault{
 	{"held seat", 100, func(s *sim, u *user) (held bool) { s.do(func() { held = s.room.Hold(u.id) }); return held }},
 	{"ban", 400, (*sim).ban},
 	{"pause", 120, (*sim).pause},
+	{"idle lobby", 20, (*sim).idleInLobby},
 	{"database away", 80, (*sim).loseDatabase},
 	{"crash", 40, func(s *sim, _ *user) bool { return s.config.Durable && s.crash() }},
 	{"handover", 150, durable(func(s *sim) { s.room.Shutdown() })},
@@ -109,6 +110,15 @@ func (s *sim) stallLink(k *socket) {
 func (s *sim) pause(*user) bool {
 	s.now += pick(s.dice, time.Second, 3*time.Second, 11*time.Second, 31*time.Second, 61*time.Second)
 	return true
+}
+
+// idleInLobby is a pause long enough for one who is not ready to be removed.
+func (s *sim) idleInLobby(*user) bool {
+	idles := s.config.WaitReady && s.history.start == nil
+	if idles {
+		s.now += time.Minute
+	}
+	return idles
 }
 
 func (s *sim) loseDatabase(*user) bool {

@@ -13,9 +13,10 @@ const roomyLogBytes = 64 << 20
 
 // scenario is what a seed decides before the match begins.
 type scenario struct {
-	config config.Match
-	secret []byte
-	host   room.Host
+	config     config.Match
+	secret     []byte
+	host       room.Host
+	stormTicks int
 	// stateBytes is the size of the game's saved state.
 	stateBytes int
 	// bulky players fill their inputs, so that catching up takes several batches.
@@ -24,8 +25,11 @@ type scenario struct {
 
 func (s *sim) invent() {
 	s.config, s.secret = s.inventConfig(), s.bytes(32)
-	s.host.MaxLogBytes = pick(s.dice, roomyLogBytes, roomyLogBytes, roomyLogBytes, s.between(1000, 8000))
-	s.stateBytes, s.bulky = pick(s.dice, 40, 40, 2500), s.oneIn(25)
+	s.host.MaxLogBytes = pick(s.dice, roomyLogBytes, roomyLogBytes, roomyLogBytes, s.between(200, 2000))
+	s.stateBytes, s.stormTicks = pick(s.dice, 40, 40, 2500), s.between(30, 120)
+	if s.bulky = s.config.Lockstep != nil && !s.isStrict() && s.oneIn(8); s.bulky {
+		s.host.MaxLogBytes, s.stormTicks = roomyLogBytes, 200
+	}
 	s.inventUsers()
 	s.history, s.ledger, s.ballots = newHistory(), newLedger(), newBallots()
 	s.database.latency = pick(s.dice, 0, 5*time.Millisecond, 60*time.Millisecond, 400*time.Millisecond)
@@ -47,7 +51,7 @@ func (s *sim) inventConfig() config.Match {
 		FillWaitMS:      pick(s.dice, 0, 0, 300),
 		WaitReady:       s.oneIn(4),
 		LateJoin:        s.oneIn(2),
-		RejoinSec:       pick(s.dice, 0, 1, 120),
+		RejoinSec:       pick(s.dice, 0, 0, 1, 120),
 		EmptyTimeoutSec: pick(s.dice, 5, 40, 40),
 	}
 	c.MaxPlayers = max(2, c.MinPlayers+s.IntN(4))

@@ -28,6 +28,7 @@ func (s *sim) boot(r *room.Room) {
 	s.sealed, s.visible = s.database.lastTurn, s.database.lastTurn
 	s.reopenLedger()
 	s.ballots.restart()
+	s.checksums = checksums{byTurn: map[uint32][]checksum{}}
 	s.do(func() {})
 }
 
@@ -80,6 +81,9 @@ func (s *sim) kick(k *socket) {
 
 func (s *sim) close(k *socket) {
 	k.closed = true
+	if k.isPlaying() {
+		s.history.departures[k.slot]++
+	}
 	s.sockets = slices.DeleteFunc(slices.Clone(s.sockets), func(other *socket) bool { return other == k })
 }
 
@@ -92,7 +96,9 @@ func (s *sim) pass() {
 	sealed, sockets := s.sealed, len(s.sockets)
 	var report room.Report
 	s.do(func() {
+		alarms := s.room.Counts().Desyncs
 		s.room.Tick()
+		s.checksums.firstAlarm = alarms == 0 && s.room.Counts().Desyncs == 1
 		if report = s.room.Report(); !s.config.Durable {
 			s.sealed, s.visible = report.Turn, report.Turn
 		}
@@ -103,6 +109,7 @@ func (s *sim) pass() {
 		s.checkViews()
 	}
 	s.worldTick = report.Tick
+	s.checkAlarm()
 	s.checkLimits(report)
 	if s.room.Done() {
 		s.stop()
@@ -167,6 +174,9 @@ func (s *sim) restart(resumable bool) {
 	s.resumePacing()
 	for _, k := range s.sockets {
 		s.close(k)
+	}
+	for slot := range s.history.present {
+		s.history.departures[slot]++ // If a leave was lost, the new server waits for the player and then tells it.
 	}
 	s.database.queue = nil
 	if s.over = !resumable || s.database.end != nil || s.database.saved.State == nil; s.over {

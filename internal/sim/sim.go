@@ -45,12 +45,13 @@ type sim struct {
 	// stormy is set while faults happen.
 	stormy bool
 
-	users    []*user
-	database database
-	history  history
-	ledger   ledger
-	pacing   pacing
-	ballots  ballots
+	users     []*user
+	database  database
+	history   history
+	ledger    ledger
+	pacing    pacing
+	checksums checksums
+	ballots   ballots
 
 	reached map[string]int
 	digest  hash.Hash64

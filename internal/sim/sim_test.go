@@ -33,7 +33,7 @@ var mustReach = map[string]string{
 	"end ":          "finished,disputed,empty,shutdown,limit,error",
 	"fault ": "drop,half-open,takeover,hasty joins,abandoned join," +
 		"link stall,silence,odd input,garbage,flood,uproar,resync,early result,held seat,ban," +
-		"pause,database away,crash,handover,fenced,false upload",
+		"pause,idle lobby,database away,crash,handover,fenced,false upload",
 	"": "resume,late input,repeated input,share used up,draw,desync,snapshot served,catch-up in batches,removed unready,out of view",
 }
 
