@@ -52,6 +52,7 @@ type session struct {
 	Options
 	lab     lab
 	figures map[string]series
+	repeats int
 	losses  []error // Douki's, which fail the run once all is printed.
 }
 

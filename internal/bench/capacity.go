@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,6 @@ const (
 	attempts = 2
 	// saturated is the share of its cores at which a process counts as having none to spare.
 	saturated = 0.85
-	// fullLoad is the share of the planned inputs that the bots must have sent.
-	fullLoad = 0.98
 )
 
 // workload can be had in any multiple of step players.
@@ -74,11 +73,12 @@ func (s *session) findCapacity(ctx context.Context, w workload, botCores int) er
 	most, err := search(w.start, w.step, maxBots, func(players int) (bool, error) {
 		for range attempts {
 			d := w.sized(players)
+			d.tickRate = w.tickRate
 			result, err := s.try(ctx, d)
 			if ctx.Err() != nil {
 				return false, err
 			}
-			verdict := w.judge(result, d.plan.Matches*d.plan.Players, err)
+			verdict := judge(d, result, err)
 			s.step("capacity: %s with %d players: %s", w.name, players, verdict)
 			if err != nil {
 				t.add(players, "", "", "", "", "", verdict)
@@ -103,18 +103,14 @@ func (s *session) findCapacity(ctx context.Context, w workload, botCores int) er
 
 const holds = "holds"
 
-func (w workload) judge(t trial, players int, err error) string {
+func judge(d *side, t trial, err error) string {
 	switch {
 	case err != nil:
 		return err.Error()
 	case t.Lost+t.Dropped > 0:
 		return fmt.Sprintf("lost %d inputs and %d clients", t.Lost, t.Dropped)
-	case t.Lateness.P99 >= 1000/float64(w.tickRate):
-		return "late"
-	case t.PerSecond(t.Inputs) < fullLoad*float64(players*w.tickRate):
-		return "too few inputs sent"
 	}
-	return holds
+	return cmp.Or(d.fault(t), holds)
 }
 
 func blame(u usage, botCores int) string {

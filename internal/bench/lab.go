@@ -28,6 +28,8 @@ const (
 // costs something as soon as it is registered.
 type lab struct {
 	progress       io.Writer
+	built          devserver.Binaries
+	baselines      string
 	plain, guarded *server
 }
 
@@ -49,20 +51,25 @@ func (l *lab) server(ctx context.Context, guarded bool) (_ *server, err error) {
 	return *slot, err
 }
 
-func (l *lab) start(ctx context.Context, hooks string) (*server, error) {
-	built, err := devserver.Build(ctx, l.progress)
-	if err != nil {
-		return nil, err
+func (l *lab) build(ctx context.Context) (err error) {
+	if l.baselines != "" {
+		return nil
 	}
-	baselines, err := devserver.BuildPlugin(ctx, "./internal/bench/baseline")
-	if err != nil {
+	if l.built, err = devserver.Build(ctx, l.progress); err == nil {
+		l.baselines, err = devserver.BuildPlugin(ctx, "./internal/bench/baseline")
+	}
+	return err
+}
+
+func (l *lab) start(ctx context.Context, hooks string) (_ *server, err error) {
+	if err := l.build(ctx); err != nil {
 		return nil, err
 	}
 	s := new(server)
 	s.Server, err = devserver.Start(ctx, devserver.Options{
 		Name:    "nakama", // Nakama's default. Every message carries it, in the match id.
-		Nakama:  built.Nakama,
-		Plugins: []string{built.Plugin, baselines},
+		Nakama:  l.built.Nakama,
+		Plugins: []string{l.built.Plugin, l.baselines},
 		Env:     map[string]string{"DOUKI_HOOKS": hooks},
 		Output:  &s.drops,
 	})

@@ -23,6 +23,9 @@ func newLockstepSides() lockstepSides {
 		udp:     douki("douki_udp", lMatches, lPlayers, c),
 	}
 	l.guarded.guarded, l.idle.plan.IdleTicks, l.udp.plan.UDP = true, 4, true
+	for _, d := range []*side{l.plain, l.floor, l.durable, l.guarded, l.idle, l.udp} {
+		d.tickRate = lTickRate
+	}
 	return l
 }
 
@@ -126,6 +129,7 @@ func (s *session) world(ctx context.Context) error {
 	c := worldConfig(wPlayers, wPlayers)
 	ours, naive, guarded := douki("douki_world", 1, wPlayers, c), baseline("naive_world", 1, wPlayers, c), douki("douki_world_flood_guard", 1, wPlayers, c)
 	guarded.guarded = true
+	ours.tickRate, naive.tickRate, guarded.tickRate = wTickRate, wTickRate, wTickRate
 	sides := []*side{naive, ours}
 	if s.wants("flood_guard") {
 		sides = append(sides, guarded)

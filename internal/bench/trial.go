@@ -16,6 +16,10 @@ const (
 	warmUp = 1500 * time.Millisecond
 	// profileLength is within the 10 s that Nakama gives an HTTP call.
 	profileLength = 8 * time.Second
+	// fullLoad is the share of the planned inputs that the bots must have sent.
+	fullLoad = 0.98
+	// maxRepeats is how many windows of a run are measured again for having fallen behind. Any more stand, with a warning.
+	maxRepeats = 15
 )
 
 // usage is CPU seconds a second.
@@ -44,7 +48,20 @@ type side struct {
 	plan     load.Plan
 	baseline bool // What it loses is reported, and fails nothing.
 	guarded  bool
+	tickRate int // 0 for a side that is not meant to keep a pace.
 	trials   []trial
+}
+
+// fault says how a trial fell behind, or is empty. One that did has done less work, which would flatter its CPU.
+func (d *side) fault(t trial) string {
+	planned := float64(d.plan.Matches*d.plan.Players*d.tickRate) / float64(d.plan.IdleTicks+1)
+	switch {
+	case d.tickRate > 0 && t.Lateness.P99 >= 1000/float64(d.tickRate):
+		return "over a tick late"
+	case t.PerSecond(t.Inputs) < fullLoad*planned:
+		return "too few inputs sent"
+	}
+	return ""
 }
 
 // trial is one window of one side.
@@ -104,20 +121,29 @@ func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
 // compare alternates the sides, and leaves their trials in them.
 func (s *session) compare(ctx context.Context, sides ...*side) error {
 	err := s.alternate(len(sides), func(round, i int) error {
-		d := sides[i]
-		t, err := s.try(ctx, d)
-		if err != nil {
-			return err
-		}
-		s.step("round %d of %d: %s used %.3f cores", round+1, s.Rounds, d.name, t.server)
-		d.trials = append(d.trials, t)
-		s.noteLosses(d, t.Outcome)
-		return nil
+		return s.addTrial(ctx, sides[i], round)
 	})
 	for i := 0; err == nil && s.Profiles != "" && i < len(sides); i++ {
 		err = s.profile(ctx, sides[i])
 	}
 	return err
+}
+
+// addTrial gives a side that fell behind a second window, since a stall of the machine is the usual cause.
+func (s *session) addTrial(ctx context.Context, d *side, round int) error {
+	for first := true; ; first = false {
+		t, err := s.try(ctx, d)
+		if err != nil {
+			return err
+		}
+		s.noteLosses(d, t.Outcome)
+		s.step("round %d of %d: %s used %.3f cores %s", round+1, s.Rounds, d.name, t.server, d.fault(t))
+		if d.fault(t) == "" || !first || s.repeats == maxRepeats {
+			d.trials = append(d.trials, t)
+			return nil
+		}
+		s.repeats++
+	}
 }
 
 func (s *session) noteLosses(d *side, o load.Outcome) {
@@ -137,41 +163,4 @@ func (s *session) profile(ctx context.Context, d *side) error {
 		return save(path, profile)
 	})
 	return err
-}
-
-func serverCPU(t trial) float64   { return t.server }
-func postgresCPU(t trial) float64 { return t.postgres }
-func meanLatency(t trial) float64 { return t.Latency.Mean }
-
-// printSides shows that the sides met the same load, and what each made of it.
-func (s *session) printSides(title string, sides []*side) {
-	t := table{{"Side", "Server, cores", "Bots, cores", "Inputs/s", "Delivered/s", "Messages/s", "Payload B/s a client", "Socket B/s a client", "Clients lost"}}
-	for _, d := range sides {
-		rate := func(count func(trial) int64, among int) float64 {
-			return d.series(func(t trial) float64 { return t.PerSecond(count(t)) }).median() / float64(among)
-		}
-		clients, dropped := d.plan.Matches*d.plan.Players, 0
-		for _, t := range d.trials {
-			dropped += t.Dropped
-		}
-		t.add(d.name, d.series(serverCPU), d.series(func(t trial) float64 { return t.generator }).median(),
-			rate(func(t trial) int64 { return t.Inputs }, 1),
-			rate(func(t trial) int64 { return t.Delivered }, 1),
-			rate(func(t trial) int64 { return t.Messages }, 1),
-			rate(func(t trial) int64 { return t.PayloadBytes }, clients),
-			rate(func(t trial) int64 { return t.BytesIn }, clients), dropped)
-	}
-	s.printTable(title, t)
-}
-
-// printDelays leaves out the baselines, since neither the floor nor a relay returns an input to its sender.
-func (s *session) printDelays(sides []*side) {
-	t := table{{"Side", "Mean latency, ms", "p99 latency, ms", "p99 lateness, ms", "PostgreSQL, cores"}}
-	for _, d := range sides {
-		if !d.baseline {
-			t.add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
-				d.series(func(t trial) float64 { return t.Lateness.P99 }), d.series(postgresCPU))
-		}
-	}
-	s.printTable("Latency is from an input to its return; lateness is how far behind its schedule a turn or a tick came.", t)
 }
