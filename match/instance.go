@@ -99,7 +99,11 @@ func (m *instance) run(dispatcher runtime.MatchDispatcher, step func()) {
 	}
 	if m.room.Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
 		m.broken = true
-		m.sendToAll(wire.OpEnd, &wire.End{Reason: wire.EndError, Message: panicMessage})
+		end := &wire.End{Reason: wire.EndError, Message: panicMessage}
+		if !m.room.Config.Durable { // Storage has no End for it, so a durable one can still be resumed.
+			end.Secret = m.room.Secret
+		}
+		m.sendToAll(wire.OpEnd, end)
 	}
 }
 

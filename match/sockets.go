@@ -35,8 +35,8 @@ type socket struct {
 	unsent   bool // Its link has messages that wait for flushUDP.
 }
 
-func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive,staticcheck // Nakama's name.
-func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive,staticcheck // Nakama's name.
+func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive // Nakama's name.
+func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive // Nakama's name.
 
 func (m *instance) admit(presence runtime.Presence, metadata map[string]string) (admitted bool, reason string) {
 	s := &socket{Presence: presence, userID: presence.GetUserId(), sessionID: presence.GetSessionId()}

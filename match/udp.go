@@ -31,7 +31,8 @@ func (m *instance) receiveUDP(now time.Time) {
 			m.room.Receive(s.client, room.Message{Op: op, Data: data, Waited: max(0, now.Sub(at))})
 		})
 		if err := s.link.Err(); err != nil {
-			m.room.Remove(s.client, wire.Refuse(wire.Lagging, "%v", err))
+			m.logger.WithField("user_id", s.userID).Warn("Douki removes a player: %v", err)
+			m.room.Remove(s.client, wire.Refuse(wire.Lagging, "the UDP link fell too far behind or broke its rules; join again"))
 		}
 	}
 }

@@ -73,7 +73,7 @@ func TestMetricsTellOfAMatchAndNothingTellsItsSecrets(t *testing.T) {
 		if !strings.Contains(text, ref.Key) {
 			t.Errorf("%s does not name the match: %s", place, text)
 		}
-		for _, hidden := range []string{seed, hex.EncodeToString(secret), base64.StdEncoding.EncodeToString(secret), fmt.Sprint(secret)} {
+		for _, hidden := range []string{seed, hex.EncodeToString(secret), base64.StdEncoding.EncodeToString(secret), fmt.Sprintf("%d", secret)} {
 			if strings.Contains(text+metrics, hidden) {
 				t.Errorf("%s or the metrics show %s", place, hidden)
 			}

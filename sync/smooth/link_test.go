@@ -108,7 +108,7 @@ func (s *scene) film(duration time.Duration, x func() float64) (frames []float64
 
 func (s *scene) steer(dx int32) {
 	message := s.steered.Steer(dx, 0, s.now)
-	s.carry(&s.up, func() { s.server.Steer(1, message) })
+	s.carry(&s.up, func() { _ = s.server.Steer(1, message) })
 }
 
 func (s *scene) interpolated() float64 { return s.view.At(s.buffer.Tick(s.now))[0].X }

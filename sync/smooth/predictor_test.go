@@ -56,7 +56,7 @@ func TestMovesAreCorrectedOnlyWhenRefused(t *testing.T) {
 		return func() float64 {
 			s.moved.Step(step, 0)
 			message := s.moved.Move()
-			s.carry(&s.up, func() { s.server.Move(1, message, s.now) })
+			s.carry(&s.up, func() { _ = s.server.Move(1, message, s.now) })
 			place, _ := s.moved.At(s.now)
 			return place.X
 		}
