@@ -14,6 +14,10 @@ func TestJoinsThatOverlapOrNeverFinish(t *testing.T) {
 			"admit a;admit a2;enter a;leave a;tick;enter a2", "a2: Welcome slot 1",
 		},
 		{
+			"a lobby keeps the seat for the earlier of two joins", lobby,
+			"admit a;join a2;leave a2;tick;enter a", "a: Welcome slot 1",
+		},
+		{
 			"a spectator counts when an older join enters last", watched,
 			"admit s role=spectator;join s2 role=spectator;enter s;join t role=spectator", "t is refused: match_full",
 		},

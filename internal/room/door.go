@@ -98,7 +98,7 @@ func (r *Room) Admit(userID, username string, metadata map[string]string) (*Clie
 		delete(r.door.holds, userID)
 		c.seat = r.takeSeat(&wire.Player{Slot: uint32(r.nextSlot()), UserId: userID, Username: username})
 	}
-	c.seat.admitted, c.seat.expectedUntil = c, max(c.seat.expectedUntil, r.now+holdTime)
+	c.seat.expect(r.now)
 	return c, nil
 }
 

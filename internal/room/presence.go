@@ -93,8 +93,8 @@ func (r *Room) occupy(s *seat, c *Client) {
 		s.readySince = r.now
 	}
 	s.client, s.awaited = c, false
-	if s.admitted == c {
-		s.admitted, s.expectedUntil = nil, 0
+	if s.arriving--; s.arriving <= 0 {
+		s.expectedUntil = 0
 	}
 	if r.turns != nil && r.phase != ended {
 		r.turns.Join(s.who)

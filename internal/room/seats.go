@@ -16,8 +16,8 @@ type seat struct {
 	leftAt time.Duration
 	// expectedUntil keeps the seat of a player who is on the way: admitted, or present before a resume.
 	expectedUntil time.Duration
-	// admitted is the latest socket to be let in. Only its arrival ends the expectation.
-	admitted *Client
+	// arriving counts the sockets that were let in and have yet to enter. Only the last one ends the expectation.
+	arriving int
 	// awaited holds the next turn back after a resume, until the player is here or no longer expected.
 	awaited bool
 
@@ -30,6 +30,14 @@ type seat struct {
 }
 
 func (s *seat) slot() wire.Slot { return wire.Slot(s.who.Slot) }
+
+func (s *seat) expect(now time.Duration) {
+	if now >= s.expectedUntil {
+		s.arriving = 0 // Any earlier ones have been given up.
+	}
+	s.arriving++
+	s.expectedUntil = max(s.expectedUntil, now+holdTime)
+}
 
 type seats struct {
 	all       []*seat // In slot order.

@@ -43,13 +43,14 @@ func (s *sim) commit() {
 	d := &s.database
 	for len(d.queue) > 0 && s.now >= max(d.awayUntil, d.queue[0].since+d.latency) {
 		record := d.queue[0].Record
-		d.flush(s, 1)
+		s.flush(1)
 		s.do(func() { s.room.Saved(record) })
 	}
 }
 
 // flush saves the first records of the queue, without answering.
-func (d *database) flush(s *sim, count int) {
+func (s *sim) flush(count int) {
+	d := &s.database
 	for _, w := range d.queue[:count] {
 		s.save(w.Record)
 	}

@@ -26,9 +26,11 @@ type scenario struct {
 func (s *sim) invent() {
 	s.config, s.secret = s.inventConfig(), s.bytes(32)
 	s.host.MaxLogBytes = pick(s.dice, roomyLogBytes, roomyLogBytes, roomyLogBytes, s.between(200, 2000))
-	s.stateBytes, s.stormTicks = pick(s.dice, 40, 40, 2500), s.between(30, 120)
+	s.stateBytes, s.stormTicks = pick(s.dice, 40, 40, 2500), s.between(30, 100)
 	if s.bulky = s.config.Lockstep != nil && !s.isStrict() && s.oneIn(8); s.bulky {
-		s.host.MaxLogBytes, s.stormTicks = roomyLogBytes, 200
+		s.host.MaxLogBytes, s.stormTicks = roomyLogBytes, 120
+		c := s.config.Lockstep
+		c.LateTurns, c.KickTurns, c.SnapshotTurns = 20, 40, 0
 	}
 	s.inventUsers()
 	s.history, s.ledger, s.ballots = newHistory(), newLedger(), newBallots()

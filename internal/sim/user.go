@@ -58,7 +58,7 @@ func (s *sim) live(u *user) {
 
 func (s *sim) join(u *user) {
 	k := &socket{id: len(s.opened), user: u, openedAt: s.now, encoding: pick(s.dice, wire.Protobuf, wire.Protobuf, wire.JSON)}
-	if s.oneIn(4) {
+	if s.oneIn(4) || s.bulky && u.next > 50 {
 		u.next = 1 // The game was started afresh.
 	}
 	k.acks, k.watch = s.oneIn(2), newWatch(u.next, s.oneIn(2), s.now)
@@ -88,7 +88,7 @@ func (s *sim) connect(k *socket) {
 	k.client.Socket, k.user.socket = k.id, k
 	s.opened, s.sockets = append(s.opened, k), append(s.sockets, k)
 	if s.stormy {
-		k.up.delay, k.down.delay = s.upTo(pick[time.Duration](s.dice, 0, 1, 4)*s.tick()), s.upTo(pick[time.Duration](s.dice, 0, 1, 4)*s.tick())
+		k.up.delay, k.down.delay = s.upTo(pick(s.dice, 0, s.tick(), 4*s.tick())), s.upTo(pick(s.dice, 0, s.tick(), 4*s.tick()))
 	}
 }
 
@@ -101,7 +101,7 @@ func (s *sim) hangUp(u *user) bool {
 	k.closesAt = s.now + k.up.delay + 1
 	u.socket, u.returnAt = nil, s.now
 	if s.stormy {
-		u.returnAt += s.upTo(pick[time.Duration](s.dice, 0, 3, 20) * s.tick())
+		u.returnAt += s.upTo(pick(s.dice, 0, 3*s.tick(), 20*s.tick()))
 	}
 	return true
 }
