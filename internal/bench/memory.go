@@ -10,7 +10,7 @@ import (
 const kibibyte = 1024
 
 // memory tells a match's share from a player's by filling as many matches with few players, and then with many.
-// The baselines keep next to nothing of their own, so their rows are Nakama's share.
+// The floor keeps next to nothing of its own, so its row is Nakama's share.
 func (s *session) memory(ctx context.Context) error {
 	if !s.wants("memory") {
 		return nil
@@ -42,10 +42,15 @@ func (s *session) memory(ctx context.Context) error {
 func (s *session) weighMatch(ctx context.Context, d *side) (float64, error) {
 	s.step("memory: %s, %d matches of %d", d.name, d.plan.Matches, d.plan.Players)
 	host, err := s.lab.server(ctx, false)
-	if err == nil {
-		_, err = host.users.SignIn(ctx, d.plan.Matches*d.plan.Players, nil)
-	}
 	if err != nil {
+		return 0, err
+	}
+	// What earlier matches left behind would be freed between the two readings.
+	host.Kill()
+	if err := host.Restart(ctx); err != nil {
+		return 0, err
+	}
+	if _, err := host.users.SignIn(ctx, d.plan.Matches*d.plan.Players, nil); err != nil {
 		return 0, err
 	}
 	before, err := ask[float64](ctx, host, "bench_memory", "")

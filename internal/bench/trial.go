@@ -153,6 +153,9 @@ func (s *session) noteLosses(d *side, o load.Outcome) {
 }
 
 func (s *session) profile(ctx context.Context, d *side) error {
+	if d.plan.RelayRate > 0 {
+		return nil // A saturated server may not answer in time, and runs none of our code.
+	}
 	_, err := s.play(ctx, d, func(host *server, _ *load.Crowd) error {
 		profile, err := ask[[]byte](ctx, host, "bench_profile", profileLength.String())
 		if err != nil {
