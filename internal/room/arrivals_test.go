@@ -18,6 +18,10 @@ func TestJoinsThatOverlapOrNeverFinish(t *testing.T) {
 			"admit a;join a2;leave a2;tick;enter a", "a: Welcome slot 1",
 		},
 		{
+			"an overdue join does not stand in for a fresh one", lobby,
+			"join a;admit a2;wait 10s;admit a3;enter a2;leave a2;enter a3", "a3: Welcome slot 1",
+		},
+		{
 			"a spectator counts when an older join enters last", watched,
 			"admit s role=spectator;join s2 role=spectator;enter s;join t role=spectator", "t is refused: match_full",
 		},

@@ -98,7 +98,7 @@ func (r *Room) Admit(userID, username string, metadata map[string]string) (*Clie
 		delete(r.door.holds, userID)
 		c.seat = r.takeSeat(&wire.Player{Slot: uint32(r.nextSlot()), UserId: userID, Username: username})
 	}
-	c.seat.expect(r.now)
+	c.seat.expect(c, r.now)
 	return c, nil
 }
 

@@ -93,7 +93,8 @@ func (r *Room) occupy(s *seat, c *Client) {
 		s.readySince = r.now
 	}
 	s.client, s.awaited = c, false
-	if s.arriving--; s.arriving <= 0 {
+	s.arriving = slices.DeleteFunc(s.arriving, func(other *Client) bool { return other == c })
+	if len(s.arriving) == 0 {
 		s.expectedUntil = 0
 	}
 	if r.turns != nil && r.phase != ended {

@@ -16,8 +16,8 @@ type seat struct {
 	leftAt time.Duration
 	// expectedUntil keeps the seat of a player who is on the way: admitted, or present before a resume.
 	expectedUntil time.Duration
-	// arriving counts the sockets that were let in and have yet to enter. Only the last one ends the expectation.
-	arriving int
+	// arriving holds the sockets that were let in and have yet to enter. Only the last one ends the expectation.
+	arriving []*Client
 	// awaited holds the next turn back after a resume, until the player is here or no longer expected.
 	awaited bool
 
@@ -31,11 +31,11 @@ type seat struct {
 
 func (s *seat) slot() wire.Slot { return wire.Slot(s.who.Slot) }
 
-func (s *seat) expect(now time.Duration) {
+func (s *seat) expect(c *Client, now time.Duration) {
 	if now >= s.expectedUntil {
-		s.arriving = 0 // Any earlier ones have been given up.
+		s.arriving = nil // Any earlier ones have been given up.
 	}
-	s.arriving++
+	s.arriving = append(s.arriving, c)
 	s.expectedUntil = max(s.expectedUntil, now+holdTime)
 }
 

@@ -16,7 +16,8 @@ const (
 )
 
 func (s *sim) play(k *socket) {
-	if s.config.Lockstep != nil {
+	// Playing while catching up is a fault: it can get a player removed for lagging, again and again.
+	if s.config.Lockstep != nil && (s.stormy || !k.behind) {
 		s.sendInputs(k)
 	}
 	if s.now < k.actAt {

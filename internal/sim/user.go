@@ -27,6 +27,7 @@ type user struct {
 // session is what a user knows through one socket, which is later than the server said it.
 type session struct {
 	acks, started, voted   bool
+	behind                 bool
 	sentThrough            uint32
 	actAt, retryAt         time.Duration
 	silentUntil, readyFrom time.Duration
@@ -109,6 +110,7 @@ func (s *sim) hangUp(u *user) bool {
 func (s *sim) hear(k *socket, p packet) {
 	switch m := p.message.(type) {
 	case *wire.Welcome:
+		k.behind = m.Turn >= k.user.next
 		if s.config.WaitReady && m.Slot != 0 {
 			k.readyFrom = s.now + s.upTo(pick(s.dice, 3*s.tick(), 3*s.tick(), 3*s.tick(), 5*time.Minute))
 		}
@@ -118,7 +120,7 @@ func (s *sim) hear(k *socket, p packet) {
 		s.hearTurns(k, m)
 	case *wire.Snapshot:
 		if int(m.Offset)+len(m.Data) == int(m.Size) {
-			k.user.next = m.Turn + 1
+			k.user.next, k.behind = m.Turn+1, false
 		}
 	case *wire.SnapshotWanted:
 		s.upload(k, m.Turn)
@@ -136,7 +138,7 @@ func (s *sim) hearTurns(k *socket, batch *wire.Turns) {
 			s.report(k, turn.Turn)
 		}
 	}
-	k.retryAt = s.now + retryWait
+	k.retryAt, k.behind = s.now+retryWait, batch.Behind > 0
 	if k.acks && batch.Behind > 0 {
 		s.send(k, wire.OpAck, &wire.Ack{Turn: u.next - 1})
 	}
