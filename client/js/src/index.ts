@@ -1,4 +1,16 @@
+export { Client, type ClientOptions } from "./client/client.js";
+export { DoukiError, HTTPError, JoinError } from "./client/errors.js";
+export type { Event, EventOf, Snapshot } from "./client/event.js";
+export type { Traffic } from "./client/line.js";
+export type { Match } from "./client/match.js";
+export type { JoinOptions } from "./client/options.js";
+export { play, type ReplayPage } from "./client/replay.js";
+export type { Ref } from "./client/rpc.js";
 export * as fixed from "./fixed/index.js";
 export * as rng from "./rng/index.js";
+export type { Link } from "./runner/link.js";
+export type { Progress, RunnerOptions } from "./runner/options.js";
+export { Runner } from "./runner/runner.js";
 export * as smooth from "./smooth/index.js";
 export * as wire from "./wire/douki_pb.js";
+export type { ClientMessage } from "./wire/messages.js";

@@ -1,7 +1,7 @@
 /**
  * Hides the network from a player's eyes. An `Interpolator` draws the others a little in the past, at the
  * tick that a `Buffer` chooses, while a `SteerPredictor` or a `MovePredictor` draws the player's own
- * entity in the present.
+ * entity in the present. In lockstep, a `Rollback` does the same for a whole `Game`.
  *
  * Nothing here reads a clock: `now` is in milliseconds since any fixed moment, as from `performance.now()`.
  * @module
@@ -11,4 +11,6 @@ export { defaultEasing, type Easing } from "./easing.js";
 export { type Entity, Interpolator } from "./interpolator.js";
 export { MovePredictor } from "./move.js";
 export type { Point } from "./point.js";
+export { type Game, Rollback } from "./rollback.js";
 export { type SteerConfig, SteerPredictor } from "./steer.js";
+export { SyncError, syncTest } from "./synctest.js";

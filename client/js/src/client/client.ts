@@ -1,0 +1,91 @@
+import type { Client as Nakama, Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
+import { TextAdapter } from "./adapter.js";
+import { Connection } from "./connection.js";
+import { Line } from "./line.js";
+import { Match } from "./match.js";
+import { matchmake } from "./matchmaker.js";
+import type { JoinOptions } from "./options.js";
+import { stayConnected } from "./reconnect.js";
+import { type ReplayPage, replayPages } from "./replay.js";
+import { locate, type Ref, resume, rpc } from "./rpc.js";
+import { Server } from "./server.js";
+
+/** How a `Client` reaches the server. */
+export interface ClientOptions {
+  /** Makes the adapter of each new socket: one of the SDK's, or your own. The default uses the global WebSocket. */
+  adapter?: () => WebSocketAdapter;
+}
+
+/**
+ * One signed-in user. It holds no socket and no timer, so it needs no closing.
+ * A call that takes a `signal` stops when that aborts, and rejects with its reason.
+ */
+export class Client {
+  readonly #server: Server;
+
+  /**
+   * Takes a nakama-js Client, or one for each node that shares the database, and a session from any
+   * way of signing in. The session is renewed in place, unless `autoRefreshSession` is off.
+   */
+  constructor(nakama: Nakama | readonly Nakama[], session: Session, options: ClientOptions = {}) {
+    this.#server = new Server([nakama].flat(), session, options.adapter ?? (() => new TextAdapter()));
+  }
+
+  /** Makes a match from a config, such as `{ preset: "rts" }`, or from its JSON text. */
+  create(config: object | string = {}, signal?: AbortSignal): Promise<Ref> {
+    return locate(this.#server, "douki_create", config, signal);
+  }
+
+  /** Gives an open match with an equal config, or a new one, and holds a seat for 10 s. */
+  find(config: object | string = {}, signal?: AbortSignal): Promise<Ref> {
+    return locate(this.#server, "douki_find", config, signal);
+  }
+
+  /**
+   * Finds a match that the user plays in, reviving a durable one whose server stopped.
+   * The error's code is `gone` or `ended` when trying again cannot help.
+   */
+  resume(key: string, signal?: AbortSignal): Promise<Ref> {
+    return resume(this.#server, key, signal);
+  }
+
+  /**
+   * Waits until Nakama's matchmaker has grouped this user with others who asked for the same preset.
+   * The server needs `matchmaker` in DOUKI_HOOKS. The key is known only once the match is joined.
+   */
+  async matchmake(
+    preset: string,
+    minPlayers: number,
+    maxPlayers: number,
+    signal?: AbortSignal,
+  ): Promise<Pick<Ref, "id">> {
+    return { id: await orAborted(signal, matchmake(this.#server, preset, minPlayers, maxPlayers, signal)) };
+  }
+
+  /**
+   * Enters a match, and resolves once the server has welcomed the user; `signal` covers only that.
+   * A refusal is a `JoinError`, and a match that no node knows is `gone`.
+   */
+  async join(ref: Pick<Ref, "id">, options: JoinOptions = {}, signal?: AbortSignal): Promise<Match> {
+    const line = new Line(options);
+    const connection = await orAborted(signal, Connection.open(this.#server, line, ref.id, signal));
+    line.adopt(connection);
+    line.closeAfter(stayConnected(this.#server, line, connection));
+    return new Match(line);
+  }
+
+  /** Fetches the replay of an ended match that the user played in. `play` turns it into events. */
+  replayPages(key: string, signal?: AbortSignal): AsyncIterable<ReplayPage> {
+    return replayPages(this.#server, key, signal);
+  }
+
+  /** Calls any of the server's RPCs that answers in JSON. A refusal is an `HTTPError`. */
+  rpc(id: string, payload: object | string = {}, signal?: AbortSignal): Promise<unknown> {
+    return rpc(this.#server, id, payload, signal);
+  }
+}
+
+/** An abort closes a socket, but it is the abort that the caller should hear of. */
+function orAborted<T>(signal: AbortSignal | undefined, work: Promise<T>): Promise<T> {
+  return work.catch((error) => Promise.reject(signal?.aborted ? signal.reason : error));
+}

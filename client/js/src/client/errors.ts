@@ -1,0 +1,63 @@
+/** Why a call failed, a match closed or ops were dropped. */
+export class DoukiError extends Error {
+  override readonly name: string = "DoukiError";
+
+  /**
+   * `code` is `gone`, `ended`, `closed`, `disconnected`, `malformed`, `unfair_draw`, `nakama`, `http`,
+   * `missed` or `skipped`, or else the server's own word for a refusal, such as `match_full`.
+   */
+  constructor(
+    readonly code: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Nakama's refusal of a call. */
+export class HTTPError extends DoukiError {
+  override readonly name = "HTTPError";
+
+  constructor(
+    readonly status: number,
+    readonly grpcCode: number,
+    message: string,
+  ) {
+    super("http", `${message} (HTTP ${status})`);
+  }
+}
+
+/** A match's refusal to let the user in. Its `code` is the word that `reason` starts with. */
+export class JoinError extends DoukiError {
+  override readonly name = "JoinError";
+
+  constructor(readonly reason: string) {
+    super(reason.split(/[: ]/, 1).join(), `join refused: ${reason}`);
+  }
+}
+
+/** Says what was being done when `cause` was thrown. */
+export function failure(code: string, doing: string, cause: unknown): DoukiError {
+  return new DoukiError(code, `${doing}: ${cause instanceof Error ? cause.message : String(cause)}`, {
+    cause,
+  });
+}
+
+export function refused(refusal: { code: string; message: string }): DoukiError {
+  return new DoukiError(refusal.code, `${refusal.code}: ${refusal.message}`, { cause: refusal });
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof DoukiError && codes.includes(error.code);
+}
+
+export function isUnauthorized(error: unknown): boolean {
+  return error instanceof HTTPError && error.status === 401;
+}
+
+/** Tells a working node's refusal from a failure to reach one. */
+export function isAnswer(error: unknown): boolean {
+  if (error instanceof HTTPError) return error.status < 502;
+  return error instanceof JoinError || hasCode(error, "gone");
+}

@@ -1,0 +1,140 @@
+import type { Welcome } from "../wire/douki_pb.js";
+import { maxPayloadBytes } from "../wire/limits.js";
+import { type ClientMessage, type Packet, pack } from "../wire/messages.js";
+import { DoukiError, failure } from "./errors.js";
+import type { Event } from "./event.js";
+import { type JoinOptions, withDefaults } from "./options.js";
+import { Pending } from "./pending.js";
+import { Queue } from "./queue.js";
+import { Stream } from "./stream.js";
+
+/** While more events than this wait for the game, the client asks for no more turns to catch up on. */
+const comfortableEvents = 256;
+/**
+ * A WebSocket cannot be told to wait, so with this many events untaken the client leaves.
+ * It rejoins where it stopped once the game has taken them.
+ */
+export const maxQueuedEvents = 1 << 16;
+
+/** Counts the bytes of Douki's messages, without Nakama's envelopes. */
+export interface Traffic {
+  sent: number;
+  received: number;
+}
+
+/** What a line needs of a connection. */
+interface Carrier {
+  readonly welcome: Welcome;
+  send(packet: Packet): boolean;
+  cut(why: string): void;
+}
+
+/** The part of a match that outlasts its connections: the game is at one end, and they feed the other. */
+export class Line {
+  readonly options: Required<JoinOptions>;
+  readonly stream: Stream;
+  readonly events = new Queue<Event>();
+  readonly traffic: Traffic = { sent: 0, received: 0 };
+  connection: Carrier | undefined;
+  error: DoukiError | undefined;
+
+  readonly #pending = new Pending();
+  readonly #closing = new AbortController();
+  #owedAcks = 0;
+
+  constructor(options: JoinOptions) {
+    this.options = withDefaults(options);
+    this.stream = new Stream(this.options.encoding, this.options.fromTurn, {
+      emit: (event) => this.emit(event),
+      ack: () => this.#acknowledge(),
+    });
+  }
+
+  /** Aborts when the line closes. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Every value is a string, since Nakama closes the socket on a number. */
+  joinMetadata(): Record<string, string> {
+    const { encoding, spectator, snapshot, fromTurn } = this.options;
+    return {
+      encoding,
+      from_turn: String(this.stream.nextTurn),
+      acks: "true",
+      ...(spectator && { role: "spectator" }),
+      // A game that has begun to play wants the turns that it missed, not a jump.
+      ...(snapshot && this.stream.nextTurn === fromTurn && { snapshot: "true" }),
+    };
+  }
+
+  /** Makes this the match's connection, before any of its messages are taken. */
+  adopt(connection: Carrier): void {
+    this.connection = connection;
+    this.#owedAcks = 0;
+    this.stream.welcomed(connection.welcome);
+    for (const message of this.#pending.messages()) this.send(message);
+  }
+
+  receive(packet: Packet): void {
+    this.traffic.received += packet.data.length;
+    this.stream.receive(packet);
+  }
+
+  emit(event: Event): void {
+    this.#pending.observe(event);
+    this.events.push(event);
+  }
+
+  checkBacklog(): void {
+    if (this.events.length >= maxQueuedEvents)
+      this.connection?.cut(`the game has left ${this.events.length} events untaken`);
+  }
+
+  /** Waits until the game is ready for more events. */
+  drained(): Promise<void> {
+    return this.events.shrunkTo(comfortableEvents);
+  }
+
+  send(message: ClientMessage): boolean {
+    const sent = this.sendRaw(pack(this.options.encoding, message));
+    return !this.signal.aborted && (this.#pending.keep(message) || sent);
+  }
+
+  sendRaw(packet: Packet): boolean {
+    if (packet.data.length > maxPayloadBytes) {
+      throw new RangeError(
+        `a message of ${packet.data.length} bytes is over the limit of ${maxPayloadBytes}`,
+      );
+    }
+    const sent = this.connection?.send(packet) ?? false;
+    if (sent) this.traffic.sent += packet.data.length;
+    return sent;
+  }
+
+  /** Closes the line when the work that feeds it is done. */
+  closeAfter(work: Promise<void>): void {
+    work.then(
+      () => this.close(),
+      (error) =>
+        this.close(error instanceof DoukiError ? error : failure("closed", "the match failed", error)),
+    );
+  }
+
+  /** Only the first call counts. */
+  close(error?: DoukiError): void {
+    if (this.signal.aborted) return;
+    this.error = error;
+    this.connection = undefined;
+    this.events.push({ type: "status", state: "closed", ...(error && { error }) });
+    this.events.close();
+    this.#closing.abort(error);
+  }
+
+  #acknowledge(): void {
+    if (this.#owedAcks++ > 0) return;
+    void this.drained().then(() => {
+      for (; this.#owedAcks > 0; this.#owedAcks--) this.send({ type: "ack", turn: this.stream.nextTurn - 1 });
+    });
+  }
+}

@@ -1,0 +1,98 @@
+import type { Entity, Welcome } from "../wire/douki_pb.js";
+import type { ClientMessage } from "../wire/messages.js";
+import { DoukiError } from "./errors.js";
+import type { Event, EventOf, Snapshot } from "./event.js";
+import type { Line, Traffic } from "./line.js";
+import { Upload, uploadIntervalMs } from "./snapshot.js";
+import { sleep } from "./timers.js";
+
+/**
+ * One user's presence in a match. Take its events with `poll`, `for await` or `waitFor`, or give it to
+ * a `Runner`: each event is given once. Close it when done.
+ */
+export class Match implements AsyncIterable<Event> {
+  readonly #line: Line;
+
+  constructor(line: Line) {
+    this.#line = line;
+  }
+
+  /** The match's key and label, and the user's slot and entity. */
+  get welcome(): Welcome {
+    return this.#line.stream.welcome;
+  }
+
+  /** Why the match closed. It is undefined until then, and after an End whose draws were fair. */
+  get error(): DoukiError | undefined {
+    return this.#line.error;
+  }
+
+  /** The bytes of messages so far, over all connections. */
+  get traffic(): Traffic {
+    return { ...this.#line.traffic };
+  }
+
+  /** A copy of the entities in sight, in order of id. It includes events not yet taken. */
+  view(): Entity[] {
+    return this.#line.stream.view.list();
+  }
+
+  /** Gives the next event, if one is waiting. It suits a loop that draws frames. */
+  poll(): Event | undefined {
+    return this.#line.events.poll();
+  }
+
+  /** Gives events as they come, until the match closes. Leaving the loop does not close it. */
+  async *[Symbol.asyncIterator](): AsyncIterator<Event> {
+    const { events } = this.#line;
+    for (let event = await events.take(); event; event = await events.take()) yield event;
+  }
+
+  /** Skips events until one of this type comes. It rejects if the match closes first. */
+  async waitFor<T extends Event["type"]>(type: T): Promise<EventOf<T>> {
+    for await (const event of this) {
+      if (event.type === type) return event as EventOf<T>;
+    }
+    throw this.error ?? new DoukiError("ended", `the match ended with no "${type}" event to come`);
+  }
+
+  /**
+   * Sends a message, or gives false while there is no connection. Ready, Result, the latest Steer and
+   * each unanswered Draw are sent again after a reconnect, so they fail only once the match is closed.
+   * It throws on a message that is too long, or has a value that its field cannot hold.
+   */
+  send(message: ClientMessage): boolean {
+    return this.#line.send(message);
+  }
+
+  /** Sends bytes as they are, or a string as UTF-8, under any op code. */
+  sendRaw(op: number, data: Uint8Array | string): boolean {
+    if (!Number.isSafeInteger(op)) throw new RangeError(`op code ${op} is not a whole number`);
+    return this.#line.sendRaw({ op, data: typeof data === "string" ? new TextEncoder().encode(data) : data });
+  }
+
+  /** Tells the server the hash of the game's state after a turn. A `Runner` does this itself. */
+  vouch(snapshot: Snapshot): boolean {
+    return this.send(new Upload(snapshot).voucher());
+  }
+
+  /** Answers `snapshotWanted`, at about 65 KB a second, and says whether all went out. A `Runner` does this itself. */
+  async upload(snapshot: Snapshot): Promise<boolean> {
+    const upload = new Upload(snapshot);
+    while (this.send(upload.nextPart())) {
+      if (upload.done) return true;
+      await sleep(uploadIntervalMs, this.#line.signal);
+    }
+    return false;
+  }
+
+  /** Cuts the connection as a failing network would, so that a game can test what follows. */
+  drop(): void {
+    this.#line.connection?.cut("dropped on purpose");
+  }
+
+  /** Leaves the match and stops all its work. It may be called more than once. */
+  close(): void {
+    this.#line.close(new DoukiError("closed", "the match is closed"));
+  }
+}

@@ -1,0 +1,39 @@
+/** How to take part in a match. The default is a player on protobuf who reconnects. */
+export interface JoinOptions {
+  encoding?: "protobuf" | "json";
+  spectator?: boolean;
+  /** The first turn that the game lacks; 1 by default. */
+  fromTurn?: number;
+  /** Asks for the latest agreed state, if there is one, in place of the turns before it. */
+  snapshot?: boolean;
+  /** How long to keep trying after each loss of the connection; 2 minutes by default. 0 is not at all. */
+  reconnectForMs?: number;
+  /** How long pings may go unanswered before the connection counts as lost; 5 s by default. */
+  silenceMs?: number;
+}
+
+/** A timer that is set for longer fires at once. */
+const longestTimerMs = 2 ** 31 - 1;
+
+export function withDefaults(options: JoinOptions): Required<JoinOptions> {
+  const { encoding = "protobuf", spectator = false, snapshot = false } = options;
+  const { fromTurn = 1, reconnectForMs = 120_000, silenceMs = 5000 } = options;
+  if (encoding !== "protobuf" && encoding !== "json") {
+    throw new RangeError(`encoding: "${encoding}" is not an encoding; use "protobuf" or "json"`);
+  }
+  return {
+    encoding,
+    spectator,
+    snapshot,
+    fromTurn: wholeNumber("fromTurn", fromTurn, 1),
+    reconnectForMs: wholeNumber("reconnectForMs", Math.min(reconnectForMs, longestTimerMs), 0),
+    silenceMs: wholeNumber("silenceMs", Math.min(silenceMs, longestTimerMs), 1),
+  };
+}
+
+export function wholeNumber(name: string, value: unknown, least: number): number {
+  if (typeof value !== "number" || !Number.isInteger(value) || value < least) {
+    throw new RangeError(`${name}: ${value} will not do; give a whole number of at least ${least}`);
+  }
+  return value;
+}

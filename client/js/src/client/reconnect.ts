@@ -1,0 +1,123 @@
+import { Connection } from "./connection.js";
+import { DoukiError, failure, hasCode, isUnauthorized } from "./errors.js";
+import { parseLabel } from "./label.js";
+import type { Line } from "./line.js";
+import { feed, replayPages } from "./replay.js";
+import { resume } from "./rpc.js";
+import type { Server } from "./server.js";
+import { sleep, within } from "./timers.js";
+
+// The pause between attempts doubles from the first to the longest. Up to half of each is random,
+// so that the players of a restarted server do not all come back at once.
+const firstBackOffMs = 100;
+const longestBackOffMs = 2000;
+
+/** The codes after which another attempt would fare no better. */
+const hopeless = ["gone", "ended", "match_full", "already_started", "not_invited", "bad_metadata", "removed"];
+
+/** Serves one connection after another until the match is over, or throws why there can be no more. */
+export async function stayConnected(server: Server, line: Line, first: Connection): Promise<void> {
+  for (let connection = first; ; ) {
+    try {
+      return await connection.serve();
+    } catch (error) {
+      line.connection = undefined;
+      if (!(error instanceof DoukiError && worthReconnecting(line, error))) throw error;
+      line.emit({ type: "status", state: "reconnecting", error });
+    }
+    await line.drained();
+    try {
+      const search = new Search(server, line, connection.matchId);
+      connection = await within(line.options.reconnectForMs, line.signal, (signal) => search.run(signal));
+    } catch (error) {
+      if (!hasCode(error, "ended")) throw error;
+      return finishFromReplay(server, line);
+    }
+    line.adopt(connection);
+    line.emit({ type: "status", state: "connected" });
+  }
+}
+
+function worthReconnecting(line: Line, error: DoukiError): boolean {
+  if (line.options.reconnectForMs === 0) return false;
+  // One who stalled a lobby by never getting ready would only stall it again.
+  if (error.code === "stalled") return line.stream.started;
+  return hasCode(error, "disconnected", "malformed", "lagging");
+}
+
+/** Gives the game the turns and the End that went out while it was away. */
+async function finishFromReplay(server: Server, line: Line): Promise<void> {
+  try {
+    await feed(line, replayPages(server, line.stream.welcome.key, line.signal));
+  } catch (error) {
+    throw hasCode(error, "unfair_draw")
+      ? error
+      : failure("ended", "the match has ended, and its replay cannot be had", error);
+  }
+}
+
+/** The search for a way back into a match, whose id may have changed. */
+class Search {
+  constructor(
+    private readonly server: Server,
+    private readonly line: Line,
+    private matchId: string,
+  ) {}
+
+  async run(signal: AbortSignal): Promise<Connection> {
+    let cause: unknown = "no attempt was finished";
+    for (let pause = firstBackOffMs; ; pause = Math.min(2 * pause, longestBackOffMs)) {
+      await sleep((pause * (1 + Math.random())) / 2, signal);
+      if (signal.aborted)
+        throw failure(
+          "disconnected",
+          `not connected after trying for ${this.line.options.reconnectForMs} ms`,
+          cause,
+        );
+      try {
+        return await this.#connect(signal).catch((error) => this.#connectElsewhere(error, signal));
+      } catch (error) {
+        if (hasCode(error, ...hopeless) || isUnauthorized(error)) throw error;
+        if (!signal.aborted) cause = error;
+      }
+    }
+  }
+
+  #connect(signal: AbortSignal): Promise<Connection> {
+    return Connection.open(this.server, this.line, this.matchId, signal);
+  }
+
+  /**
+   * Asks where the match is now. It asks even when no socket would open, since a browser does not
+   * say why: the call renews a token that the server rejects.
+   */
+  async #connectElsewhere(why: unknown, signal: AbortSignal): Promise<Connection> {
+    const id = await this.#lookUp(signal).catch((error) => {
+      throw hasCode(why, "gone") || hasCode(error, "ended") || isUnauthorized(error) ? error : why;
+    });
+    try {
+      if (id === this.matchId) throw why;
+      this.matchId = id;
+      return await this.#connect(signal);
+    } catch (error) {
+      throw hasCode(error, "gone")
+        ? new DoukiError("disconnected", "the match is on a node that cannot be reached")
+        : error;
+    }
+  }
+
+  /** A spectator may not resume a match, so it searches for one that the players have resumed. */
+  async #lookUp(signal: AbortSignal): Promise<string> {
+    const { key, label } = this.line.stream.welcome;
+    if (!this.line.options.spectator) return (await resume(this.server, key, signal)).id;
+    if (parseLabel(label).durable !== true) throw new DoukiError("gone", "the match is gone");
+    const path = `/v2/match?limit=1&authoritative=true&query=${encodeURIComponent(`+label.key:${key}`)}`;
+    const found = (await this.server.call(path, undefined, signal)) as
+      | { matches?: { match_id?: string }[] }
+      | undefined;
+    const id = found?.matches?.[0]?.match_id;
+    if (id) return id;
+    this.server.moveOn();
+    throw new DoukiError("disconnected", "no player has resumed the match");
+  }
+}

@@ -1,0 +1,73 @@
+import { create } from "@bufbuild/protobuf";
+import { copyBytes, equalBytes } from "../wire/bytes.js";
+import { ChangedSchema, type Entity, MovedSchema, type World } from "../wire/douki_pb.js";
+import { Unpacker } from "../wire/unpacker.js";
+
+/** Bounds a view; an update that passes it is malformed. */
+const maxViewEntities = 1 << 18;
+
+type Entities = Map<number, Entity>;
+
+/** What the player sees of the world. */
+export class View {
+  #entities: Entities = new Map();
+  #unpacker = new Unpacker();
+  #stale = false;
+
+  /** The next update starts from nothing. */
+  restart(): void {
+    this.#unpacker = new Unpacker();
+    this.#stale = true;
+  }
+
+  /**
+   * Applies an update, and leaves it as the game should see it. A new connection's first lists everything
+   * in sight, which becomes the difference from what the game last saw.
+   */
+  apply(update: World): void {
+    this.#unpacker.unpack(update);
+    const after: Entities = this.#stale ? new Map() : this.#entities;
+    applyUpdate(after, update);
+    if (this.#stale && this.#entities.size > 0) Object.assign(update, changesBetween(this.#entities, after));
+    this.#entities = after;
+    this.#stale = false;
+  }
+
+  list(): Entity[] {
+    return inOrder(this.#entities).map(copy);
+  }
+}
+
+const copy = (entity: Entity): Entity => ({ ...entity, state: copyBytes(entity.state) });
+const inOrder = (entities: Entities) => [...entities.values()].sort((a, b) => a.id - b.id);
+
+function applyUpdate(entities: Entities, { left, entered, moved, changed }: World): void {
+  if (entities.size + entered.length > maxViewEntities)
+    throw new Error(`over ${maxViewEntities} entities in view`);
+  for (const id of left) entities.delete(id);
+  for (const entity of entered) entities.set(entity.id, copy(entity));
+  for (const { id, x, y } of moved) Object.assign(entities.get(id) ?? {}, { x, y });
+  for (const { id, state } of changed) Object.assign(entities.get(id) ?? {}, { state: copyBytes(state) });
+}
+
+function changesBetween(before: Entities, after: Entities) {
+  const twin = ({ id, kind, slot }: Entity, among: Entities) => {
+    const other = among.get(id);
+    return other?.kind === kind && other.slot === slot ? other : undefined;
+  };
+  const left = inOrder(before).flatMap((old) => (twin(old, after) ? [] : [old.id]));
+  const changes: Pick<World, "left" | "entered" | "moved" | "changed"> = {
+    left,
+    entered: [],
+    moved: [],
+    changed: [],
+  };
+  for (const entity of inOrder(after).map(copy)) {
+    const { id, x, y, state } = entity;
+    const old = twin(entity, before);
+    if (!old) changes.entered.push(entity);
+    if (old && (old.x !== x || old.y !== y)) changes.moved.push(create(MovedSchema, { id, x, y }));
+    if (old && !equalBytes(old.state, state)) changes.changed.push(create(ChangedSchema, { id, state }));
+  }
+  return changes;
+}

@@ -1,0 +1,10 @@
+import type { Event } from "../client/event.js";
+import type { Welcome } from "../wire/douki_pb.js";
+import type { ClientMessage } from "../wire/messages.js";
+
+/** What a `Runner` needs of a `Match`. */
+export interface Link {
+  readonly welcome: Welcome;
+  poll(): Event | undefined;
+  send(message: ClientMessage): boolean;
+}

@@ -1,0 +1,124 @@
+import { DoukiError } from "../client/errors.js";
+import { copyBytes, equalBytes } from "../wire/bytes.js";
+import { maxInputBytes, maxInputOps } from "../wire/limits.js";
+
+/** Bounds the ops that wait for an input; past it, `add` throws. */
+const maxQueuedOps = 1024;
+/** How many turns an op may miss before it is dropped. */
+const maxOpAttempts = 3;
+
+interface Op {
+  readonly data: Uint8Array;
+  attempts: number;
+}
+
+/** An input that has been named and not yet seen in a turn. */
+export interface Input {
+  readonly turn: number;
+  ops: Op[];
+  /** The server may not have it. */
+  unsent: boolean;
+  /** The server told us to wait. */
+  early: boolean;
+  sentAt: number;
+}
+
+export const opData = (ops: Op[]) => ops.map((op) => op.data);
+
+/**
+ * Follows each op until a turn holds it. An op is sent for another turn only once the turns themselves
+ * show that it missed its own, so none applies twice, whatever was lost.
+ */
+export class Outbox {
+  queue: Op[] = [];
+  /** In order of turn. */
+  inputs: Input[] = [];
+  /** The last turn that an input named. */
+  named = 0;
+  /** The last turn that `settle` or `skip` has seen. */
+  #settled = 0;
+
+  constructor(private readonly dropped: (ops: Uint8Array[], error: DoukiError) => void) {}
+
+  add(op: Uint8Array): void {
+    if (!(op instanceof Uint8Array))
+      throw new TypeError("an op is a Uint8Array; a TextEncoder makes one of a string");
+    if (op.length > maxInputBytes)
+      throw new RangeError(`an op of ${op.length} bytes is over the limit of ${maxInputBytes}`);
+    if (this.queue.length >= maxQueuedOps)
+      throw new RangeError(`${this.queue.length} ops are already waiting for a turn`);
+    this.queue.push({ data: copyBytes(op), attempts: 0 });
+  }
+
+  /** Makes the input for a turn after all those named, of as many ops as fit. */
+  name(turn: number): void {
+    let count = 0;
+    let size = 0;
+    for (const { data } of this.queue) {
+      size += data.length;
+      if (count === maxInputOps || size > maxInputBytes) break;
+      count++;
+    }
+    this.inputs.push({ turn, ops: this.queue.splice(0, count), unsent: true, early: false, sentAt: 0 });
+    this.named = turn;
+  }
+
+  find(turn: number): Input | undefined {
+    return this.inputs.find((input) => input.turn === turn);
+  }
+
+  /**
+   * Takes this player's ops in a turn, which are whole inputs for that turn or earlier ones.
+   * An input that is still missing `lateTurns` after its turn can no longer apply.
+   */
+  settle(turn: number, applied: Uint8Array[], lateTurns: number): void {
+    if (turn <= this.#settled) return; // A repair is playing it again.
+    this.#settled = turn;
+    const unmatched = [...applied];
+    const missed: Op[] = [];
+    this.inputs = this.inputs.filter((input) => {
+      if (input.turn > turn) return true;
+      if (startsWith(unmatched, input.ops)) unmatched.splice(0, input.ops.length);
+      else if (turn - input.turn < lateTurns) return true;
+      else missed.push(...input.ops);
+      return false;
+    });
+    this.#retry(missed);
+  }
+
+  /** Forgets the inputs whose turns a snapshot has replaced. */
+  skip(through: number): void {
+    if (through <= this.#settled) return;
+    this.#settled = through;
+    const skipped = this.inputs.filter(({ turn }) => turn <= through).flatMap(({ ops }) => ops);
+    this.inputs = this.inputs.filter(({ turn }) => turn > through);
+    this.drop(
+      skipped,
+      () => new DoukiError("skipped", "a snapshot skipped their turn, so they may or may not have applied"),
+    );
+  }
+
+  /** Gives up on every op, because no more turns will come. */
+  abandon(): void {
+    const all = [...this.inputs.splice(0).flatMap(({ ops }) => ops), ...this.queue.splice(0)];
+    this.drop(all, () => new DoukiError("closed", "the match is closed"));
+  }
+
+  drop(ops: Op[], why: () => DoukiError): void {
+    if (ops.length > 0) this.dropped(opData(ops), why());
+  }
+
+  #retry(missed: Op[]): void {
+    for (const op of missed) op.attempts++;
+    this.queue.unshift(...missed.filter((op) => op.attempts < maxOpAttempts));
+    const spent = missed.filter((op) => op.attempts >= maxOpAttempts);
+    this.drop(
+      spent,
+      () => new DoukiError("missed", `they reached the server too late ${maxOpAttempts} times`),
+    );
+  }
+}
+
+function startsWith(applied: Uint8Array[], ops: Op[]): boolean {
+  return ops.every(({ data }, i) => applied[i] !== undefined && equalBytes(data, applied[i]));
+}
