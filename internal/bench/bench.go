@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,8 @@ func Run(ctx context.Context, options Options) error {
 	defer s.lab.close()
 	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
 	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.lockstep, s.strict, s.world, s.memory, s.capacity} {
-		if err := part(ctx); err != nil {
+		if err := cmp.Or(part(ctx), ctx.Err()); err != nil {
+			err = cmp.Or(context.Cause(ctx), err) // An interruption explains whatever else failed.
 			return errors.Join(append(s.losses, err)...)
 		}
 	}
