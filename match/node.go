@@ -38,6 +38,8 @@ type Node struct {
 	onResult []ResultFunc
 	store    *store.Store
 	udp      *udp.Server // Nil when the operator has not turned it on.
+	// socketQueue is Nakama's socket.outgoing_queue_size, or 0 if it could not be read.
+	socketQueue int
 
 	finder  finder
 	guard   floodGuard
@@ -82,7 +84,7 @@ func randomBytes(count int) []byte {
 }
 
 func (n *Node) host(gameName string) (room.Host, error) {
-	host := room.Host{MaxLogBytes: n.settings.MaxLogBytes}
+	host := room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.socketQueue}
 	if gameName == "" {
 		return host, nil
 	}

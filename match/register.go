@@ -5,6 +5,7 @@ package match
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -101,8 +102,22 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 	if err != nil {
 		return err
 	}
+	n.socketQueue = outgoingQueueSize(initializer)
+	n.logger.WithField("outgoing_queue_size", n.socketQueue).Info("Douki is loaded")
 	go n.keepHouse(ctx)
 	return n.register(initializer)
+}
+
+// outgoingQueueSize reads a setting that Nakama's SocketConfig holds but has no method for, or gives 0.
+func outgoingQueueSize(initializer runtime.Initializer) int {
+	var socket struct {
+		Size int `json:"outgoing_queue_size"`
+	}
+	if server, err := initializer.GetConfig(); err == nil {
+		data, _ := json.Marshal(server.GetSocket())
+		_ = json.Unmarshal(data, &socket)
+	}
+	return socket.Size
 }
 
 func (n *Node) register(initializer runtime.Initializer) error {

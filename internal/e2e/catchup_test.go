@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,9 @@ func TestASlowReaderCatchesUpTenThousandTurnsOnNakamasOwnQueues(t *testing.T) {
 		DatabaseURL: sharedServer(t).DatabaseURL(),
 		Flags:       []string{"--match.input_queue_size", "128", "--socket.outgoing_queue_size", "64"},
 	})
+	if !strings.Contains(server.Log(), `"outgoing_queue_size":64`) {
+		t.Errorf("Douki has not learnt the size of the queue:\n%s", server.Log())
+	}
 	host := newUser(t, server.URL())
 	ref := create(t, host, `{"world": null, "durable": true, "tick_rate": 15}`)
 	awaitTurn(t, join(t, host, ref, stay), 1)

@@ -1,14 +1,15 @@
 package room
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/douki/douki/wire"
 )
 
 const (
-	// maxPacedPerPass leaves room for turns in Nakama's queue of 64, whose overflow closes the socket.
-	maxPacedPerPass = 48
+	// defaultSocketQueue, in messages, is Nakama's.
+	defaultSocketQueue = 64
 	// congestedBacklog, in messages, makes every player's events, hits and draws wait. It is more
 	// than a client can bring on itself with one burst.
 	congestedBacklog = 2 * wire.MaxMessagesPerSecond
@@ -22,6 +23,11 @@ type backlog struct {
 	held []Message
 }
 
+// pacedPerPass leaves room for turns in a socket's queue, whose overflow closes the socket.
+func (r *Room) pacedPerPass() int {
+	return max(1, cmp.Or(r.host.SocketQueue, defaultSocketQueue)*3/4)
+}
+
 // isPaced is false for the messages that are few by construction, so that turns never wait behind a burst.
 func isPaced(op wire.Op) bool {
 	switch op {
@@ -32,10 +38,10 @@ func isPaced(op wire.Op) bool {
 }
 
 // admits reports whether a message may go out now. If not, it is kept for a later pass.
-func (b *backlog) admits(op wire.Op, data []byte) bool {
+func (b *backlog) admits(op wire.Op, data []byte, perPass int) bool {
 	switch {
 	case !isPaced(op):
-	case len(b.held) > 0 || b.sent >= maxPacedPerPass:
+	case len(b.held) > 0 || b.sent >= perPass:
 		b.held = append(b.held, Message{Op: op, Data: data})
 		return false
 	default:
@@ -52,7 +58,7 @@ func (r *Room) releaseBacklogs() {
 			r.remove(c, 0, wire.Refuse(wire.Lagging, "more than %d messages wait for this socket; join again", maxBacklog))
 			continue
 		}
-		count := min(len(held), maxPacedPerPass-c.backlog.sent)
+		count := min(len(held), r.pacedPerPass()-c.backlog.sent)
 		c.backlog.held = nil
 		for _, m := range held[:count] {
 			r.emit(m.Op, []*Client{c}, c.encoding, m.Data)

@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	// batchInterval gives a client that is behind about ten messages a second, which Nakama's queue of 64
-	// absorbs. It is under 100 ms so that a loop at that very pace does not skip every other pass.
+	// batchInterval gives a client that is behind about twelve messages a second, which Nakama's queue of 64 absorbs.
 	batchInterval = 80 * time.Millisecond
 	// maxUnackedBatches is how far the server runs ahead of a client that sends Ack.
 	maxUnackedBatches = 8
@@ -127,7 +126,8 @@ func (r *Room) catchUp() {
 	slices.SortStableFunc(due, func(a, b *Client) int { return cmp.Compare(a.feed.nextBatchAt, b.feed.nextBatchAt) })
 	for i, sent := 0, 0; i < len(due) && sent < maxCatchUpBytesPerPass; i++ {
 		c := due[i]
-		c.feed.nextBatchAt = r.now + batchInterval
+		// Counting from when the batch was due keeps the pace whatever the loop's rate.
+		c.feed.nextBatchAt = max(c.feed.nextBatchAt, r.now-batchInterval/2) + batchInterval
 		if c.feed.snapshot != nil {
 			sent += r.sendSnapshotPart(c)
 		} else {

@@ -62,7 +62,7 @@ func (r *Room) broadcast(op wire.Op, to []*Client, payload wire.Payload) {
 func (r *Room) emit(op wire.Op, to []*Client, encoding wire.Encoding, data []byte) {
 	first := len(r.out.addressed)
 	for _, c := range to {
-		if c.encoding == encoding && c.backlog.admits(op, data) {
+		if c.encoding == encoding && c.backlog.admits(op, data, r.pacedPerPass()) {
 			r.out.addressed = append(r.out.addressed, c)
 		}
 	}

@@ -28,6 +28,8 @@ type Identity struct {
 // Host is what the server that runs a match brings to it.
 type Host struct {
 	MaxLogBytes int
+	// SocketQueue is how many messages may wait for one socket; Nakama's default if 0.
+	SocketQueue int
 	// Game is nil for a match without rules of its own.
 	Game game.Rules
 }

@@ -32,10 +32,10 @@ func (s *Sequencer) Draw(drawn *wire.Drawn) *wire.Refusal {
 	if p == nil {
 		return wire.Refuse(wire.NotAllowed, "slot %d is not playing", drawn.Slot)
 	}
-	if refusal := s.checkShare(p, drawBytes); refusal != nil {
+	if refusal := s.checkRoom(p, drawLoad, true); refusal != nil {
 		return refusal
 	}
-	*p.spentBytes += drawBytes
+	p.spend(drawLoad, true)
 	s.draws = append(s.draws, drawn)
 	return nil
 }
@@ -47,7 +47,7 @@ func (s *Sequencer) judge(p *player, turn Turn, ops [][]byte, now time.Duration)
 	if refusal := s.checkTiming(p, turn, now); refusal != nil {
 		return refusal
 	}
-	if refusal := s.checkShare(p, inputBytes(ops)); refusal != nil {
+	if refusal := s.checkRoom(p, loadOf(ops), turn < s.Next()); refusal != nil {
 		return refusal
 	}
 	if s.config.CheckOp != nil {
@@ -62,11 +62,12 @@ func (s *Sequencer) judge(p *player, turn Turn, ops [][]byte, now time.Duration)
 
 func (s *Sequencer) accept(p *player, turn Turn, ops [][]byte) {
 	p.accepted.add(turn)
-	if turn < s.Next() {
+	late := turn < s.Next()
+	if late {
 		s.lateInputs++
 	}
 	if len(ops) > 0 {
-		*p.spentBytes += inputBytes(ops)
+		p.spend(loadOf(ops), late)
 		p.queue(turn, ops)
 	}
 }
@@ -116,12 +117,4 @@ func (s *Sequencer) hasLaggedTooLong(p *player, lateness int64, now time.Duratio
 		p.lagging, p.laggingSince = true, now
 	}
 	return now-p.laggingSince >= s.config.KickAfter
-}
-
-func (s *Sequencer) checkShare(p *player, bytes int) *wire.Refusal {
-	share := s.config.MaxLogBytes / max(2, len(s.players))
-	if bytes > 0 && *p.spentBytes+bytes > share {
-		return wire.Refuse(wire.TooLarge, "this player's share of the turn log, %d bytes, is used up", share)
-	}
-	return nil
 }

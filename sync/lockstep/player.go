@@ -21,6 +21,8 @@ type player struct {
 	pending    []input // In turn order.
 	spare      [][]byte
 	spentBytes *int
+	// extra is what late inputs and draws have added to the next turn.
+	extra load
 
 	lagging      bool
 	laggingSince time.Duration

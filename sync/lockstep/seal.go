@@ -19,13 +19,6 @@ const (
 	opsField    protowire.Number = 2
 )
 
-// The most that these take in the log, besides the ops themselves.
-const (
-	inputOverheadBytes = 6
-	opOverheadBytes    = 3
-	drawBytes          = 32
-)
-
 // Seal appends the next turn to the log, whether it is Complete or not.
 func (s *Sequencer) Seal() {
 	turn := s.Next()
@@ -34,6 +27,7 @@ func (s *Sequencer) Seal() {
 		due := p.due(turn)
 		data = appendSlotInput(data, p.slot(), due)
 		p.drop(len(due))
+		p.extra = load{}
 	}
 	if news := s.takeNews(); news != nil {
 		data = append(data, wire.Protobuf.Marshal(news)...)
@@ -80,14 +74,14 @@ func (s *Sequencer) Restore(turn *wire.Turn) error {
 		p.connected, p.inGame = true, true
 	}
 	for _, input := range turn.Inputs {
-		s.charge(input.Slot, inputBytes(input.Ops))
+		s.charge(input.Slot, loadOf(input.Ops))
 		// A strict turn holds only what was meant for it, so a repeat can still be told from a late input.
 		if p := s.player(wire.Slot(input.Slot)); p != nil && s.config.Strict {
 			p.accepted.add(Turn(turn.Turn))
 		}
 	}
 	for _, drawn := range turn.Draws {
-		s.charge(drawn.Slot, drawBytes)
+		s.charge(drawn.Slot, drawLoad)
 	}
 	data, err := proto.MarshalOptions{}.MarshalAppend(s.scratch[:0], turn)
 	if err != nil {
@@ -96,23 +90,6 @@ func (s *Sequencer) Restore(turn *wire.Turn) error {
 	s.log.append(data)
 	s.scratch, s.restored = data, s.log.Last()
 	return nil
-}
-
-func (s *Sequencer) charge(slot uint32, bytes int) {
-	if p := s.player(wire.Slot(slot)); p != nil {
-		*p.spentBytes += bytes
-	}
-}
-
-func inputBytes(ops [][]byte) int {
-	if len(ops) == 0 {
-		return 0
-	}
-	size := inputOverheadBytes
-	for _, op := range ops {
-		size += opOverheadBytes + len(op)
-	}
-	return size
 }
 
 func appendUint(data []byte, field protowire.Number, value uint64) []byte {
