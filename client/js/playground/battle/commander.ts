@@ -1,0 +1,73 @@
+import { type Event, type Match, Runner, rng, type wire } from "douki";
+import { Battle } from "./battle.js";
+import { type Army, checksum, decode } from "./state.js";
+
+/** The battle with a bug that can be set off: for one turn it depends on something outside its state. */
+class FaultyBattle extends Battle {
+  faultyTurn = 0;
+
+  override step(turn: wire.Turn): void {
+    super.step(turn);
+    if (turn.turn !== this.faultyTurn) return;
+    const privateDice = new rng.Stream(0, 0, turn.turn);
+    for (let i = 0; i < 30; i++) this.spawn(privateDice);
+  }
+}
+
+/** One player's side of the lockstep game. The Runner does the netcode; this is all that a game adds. */
+export class Commander {
+  readonly runner: Runner;
+  readonly #match: Match;
+  #battle?: FaultyBattle;
+  #over = false;
+  /** The checksum of every tenth confirmed turn, for people to compare between tabs. */
+  checkpoint?: { turn: number; sum: string };
+
+  constructor(match: Match, fieldWidth: number, rollbackTurns: number) {
+    this.#match = match;
+    const begin = (start: wire.Start) => {
+      this.#battle = new FaultyBattle(start, fieldWidth);
+      return this.#battle;
+    };
+    this.runner = new Runner(match, begin, {
+      rollback: rollbackTurns,
+      confirmed: (turn, state) => this.#confirmed(turn.turn, state),
+    });
+  }
+
+  /** The game, once the match has started. */
+  get battle(): Battle | undefined {
+    return this.#battle;
+  }
+
+  get army(): Army | undefined {
+    return this.#battle?.state.armies.find(({ slot }) => slot === this.#match.welcome.slot);
+  }
+
+  update(now: number): Event[] {
+    const events = this.runner.update(now);
+    for (const event of events) {
+      // A repair plays the turns again, and must not meet the same bug.
+      if (event.type === "desync" && this.#battle) this.#battle.faultyTurn = 0;
+      if (event.type === "end") this.#over = true;
+    }
+    return events;
+  }
+
+  order(op: Uint8Array): void {
+    if (!this.#over && !this.#match.error) this.runner.queue(op);
+  }
+
+  /** Has the next turn bring monsters that nobody else sees. */
+  forceDesync(): void {
+    if (this.#battle) this.#battle.faultyTurn = this.runner.progress.shown + 1;
+  }
+
+  /** A predicted turn may yet be taken back, so the result comes from confirmed states alone. */
+  #confirmed(turn: number, state: Uint8Array): void {
+    if (turn % 10 === 0) this.checkpoint = { turn, sum: checksum(state) };
+    if (this.#over || !decode(state).over) return;
+    this.#over = true;
+    this.#match.send({ type: "result", data: new TextEncoder().encode(checksum(state)) });
+  }
+}

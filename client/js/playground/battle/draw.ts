@@ -1,0 +1,41 @@
+import { fixed, type smooth } from "douki";
+import { displayName } from "../net/users.js";
+import { colourOf, ink, type Surface } from "../page/surface.js";
+import { type Battle, fieldHeight, monsterHealth } from "./battle.js";
+import type { Body } from "./state.js";
+
+/** Draws the battle a fraction of the way through its last turn. Floats are fine here: nothing flows back. */
+export function drawBattle(surface: Surface, battle: Battle, fraction: number, ownSlot: number): void {
+  const { armies, monsters, over } = battle.state;
+  const place = ({ was, at }: Body) => between(was, at, over ? 1 : fraction);
+  surface.begin({ x: battle.width, y: fieldHeight }, fieldHeight / 6);
+  for (const { slot, leftAt, units } of armies) {
+    for (const unit of units) {
+      if (unit.target) surface.line(place(unit), place(unit.target), colourOf(slot), 0.22);
+      surface.dot(place(unit), 2.4, colourOf(slot), leftAt === 0 ? 1 : 0.2);
+    }
+  }
+  for (const monster of monsters) {
+    surface.dot(place(monster), 7, ink.danger);
+    surface.dot(place(monster), 2.5, ink.floor);
+    surface.ring(place(monster), 11, ink.danger, 0.8, monster.health / monsterHealth);
+  }
+  for (const { slot, username, flag, score } of armies.filter(({ leftAt }) => leftAt === 0)) {
+    surface.flag(toPoint(flag), colourOf(slot));
+    surface.label(
+      `${slot === ownSlot ? "You" : displayName(username)} · ${score}`,
+      toPoint(flag),
+      25,
+      colourOf(slot),
+    );
+  }
+}
+
+export function toPoint({ x, y }: fixed.Vec): smooth.Point {
+  return { x: fixed.float(x), y: fixed.float(y) };
+}
+
+function between(was: fixed.Vec, at: fixed.Vec, fraction: number): smooth.Point {
+  const [from, to] = [toPoint(was), toPoint(at)];
+  return { x: from.x + (to.x - from.x) * fraction, y: from.y + (to.y - from.y) * fraction };
+}

@@ -1,0 +1,71 @@
+// What the page says about a match: its figures, its players and its log.
+import type { Event } from "douki";
+import type { Meter } from "../net/meter.js";
+import type { Player } from "../player.js";
+import { element, log, make, show } from "./dom.js";
+import { colourOf } from "./surface.js";
+
+const unknown = "–";
+
+/** With no player, it clears the figures. */
+export function showFigures(player?: Player, meter?: Meter): void {
+  const { commander, walker } = player ?? {};
+  const { roundTripMs, perSecond } = meter ?? {};
+  const checkpoint = commander?.checkpoint;
+  show("round-trip", roundTripMs === undefined ? unknown : `${roundTripMs} ms`);
+  show("traffic", perSecond ? `${perSecond.received} / ${perSecond.sent} B/s` : unknown);
+  show("turn", commander?.runner.progress.confirmed ?? walker?.sight.tick ?? unknown);
+  show("checksum", checkpoint ? `${checkpoint.sum} at ${checkpoint.turn}` : unknown);
+  show("rollbacks", commander?.runner.progress.rollbacks ?? unknown);
+  show("in-view", player && walker ? `${walker.sight.newest().length} of ${player.names().size}` : unknown);
+  showPlayers(player);
+}
+
+function showPlayers(player?: Player): void {
+  const list = element("players", HTMLUListElement);
+  const chips = [...(player?.names() ?? [])].map(([slot, name]) => {
+    const chip = make("li", slot === player?.slot ? `${name} (you)` : name);
+    chip.style.color = colourOf(slot);
+    return chip;
+  });
+  const same =
+    chips.length === list.children.length &&
+    chips.every((chip, i) => chip.isEqualNode(list.children.item(i)));
+  if (!same) list.replaceChildren(...chips);
+}
+
+/** Tells of a player's events in the log. */
+export class Narrator {
+  #repairing = false;
+
+  tell(event: Event, player: Player): void {
+    switch (event.type) {
+      case "status":
+        if (event.state === "reconnecting") log("Connection lost. Reconnecting…", "bad");
+        if (event.state === "connected") log("Reconnected to the same seat, with nothing missed.", "good");
+        break;
+      case "desync": {
+        const named = event.slots.map((slot) => player.names().get(slot) ?? `slot ${slot}`);
+        log(`Desync at turn ${event.turn}: the server names ${named.join(", ")}.`, "bad");
+        this.#repairing ||= event.slots.includes(player.slot);
+        break;
+      }
+      case "snapshot": {
+        const source = event.turn > 0 ? `the agreed snapshot of turn ${event.turn}` : "the start";
+        log(`${this.#repairing ? "Repaired" : "Catching up"} from ${source}.`, "good");
+        this.#repairing = false;
+        break;
+      }
+      case "refusal":
+        log(`The server refused a message: ${event.message}`, "bad");
+        break;
+      case "fault":
+      case "dropped":
+        log(event.error.message, "bad");
+        break;
+      case "end":
+        log(`The match ended: ${event.reason}. ${event.message}`);
+        break;
+    }
+  }
+}

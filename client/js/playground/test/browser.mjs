@@ -1,0 +1,71 @@
+// What the browser tests share. internal/e2e/playground_test.go runs them, with a server's address as argument.
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+const patienceMs = 60_000;
+const playground = new URL("/douki/playground/", process.argv[2]);
+
+const browser = await chromium.launch({
+  executablePath: onPath("chromium"),
+  args: ["--disable-gpu", "--disable-quic"],
+});
+
+/** Console errors, uncaught exceptions and requests to other hosts, from every page. */
+export const complaints = [];
+const pages = [];
+
+/** Opens the playground as a new visitor. */
+export async function visit(query, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1000, height: 700 }, ...options });
+  pages.push(page);
+  page.setDefaultTimeout(patienceMs);
+  page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
+  page.on("pageerror", (error) => complaints.push(error.stack));
+  page.on(
+    "request",
+    (request) => new URL(request.url()).host === playground.host || complaints.push(request.url()),
+  );
+  await page.goto(`${playground}?${new URLSearchParams(query)}`);
+  return page;
+}
+
+/** Waits until an element with that text is visible. */
+export function sees(page, selector, text) {
+  return page.locator(selector, { hasText: text }).first().waitFor();
+}
+
+export async function eventually(what, holds) {
+  for (const deadline = Date.now() + patienceMs; !(await holds()); ) {
+    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+}
+
+/** Runs the steps in order. After a failure it prints what each page said. */
+export async function run(steps) {
+  try {
+    for (const [name, step] of Object.entries(steps)) {
+      console.log(`${(performance.now() / 1000).toFixed(1)} s: ${name}`);
+      await step();
+    }
+  } catch (error) {
+    for (const page of pages) if (!page.isClosed()) console.error(await page.innerText("body"));
+    console.error(complaints);
+    throw error;
+  } finally {
+    await browser.close();
+  }
+}
+
+function onPath(program) {
+  for (const folder of process.env.PATH.split(delimiter)) {
+    try {
+      accessSync(join(folder, program), constants.X_OK);
+      return join(folder, program);
+    } catch {
+      // It may be in the next.
+    }
+  }
+  throw new Error(`${program} is not on PATH; make test installs it`);
+}

@@ -1,0 +1,118 @@
+// Two players and the bots in one match, and then one player in each of the other presets.
+import assert from "node:assert/strict";
+import { complaints, eventually, run, sees, visit } from "./browser.mjs";
+
+const room = `test-${Date.now()}`;
+const markup = "<img/src=x><b>Bo</b>";
+let ada;
+let bo;
+
+const turnOf = async (page) => Number(await page.textContent("#turn"));
+
+/** Both pages show one checksum for a turn that is still to come. */
+async function checksumsAgree() {
+  const from = await turnOf(ada);
+  await eventually("both show the checksum of one turn", async () => {
+    const shown = await Promise.all([ada, bo].map((page) => page.textContent("#checksum")));
+    const [a, b] = shown.map((text) => text.match(/^(?<sum>[0-9a-f]{8}) at (?<turn>\d+)$/)?.groups);
+    if (!a || !b || a.turn !== b.turn || !(Number(a.turn) > from)) return false;
+    assert.equal(a.sum, b.sum, `the checksums of turn ${a.turn}`);
+    return true;
+  });
+}
+
+/** How far across the world the player is drawn, from 0 to 1. Only the ring around them is pure white. */
+function ownPlace(page) {
+  return page.$eval("#world", (canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const xs = [];
+    for (let i = 0; i < data.length; i += 4) {
+      if (data[i] === 255 && data[i + 1] === 255 && data[i + 2] === 255) xs.push((i / 4) % canvas.width);
+    }
+    return xs.reduce((sum, x) => sum + x, 0) / xs.length / canvas.width;
+  });
+}
+
+async function walks(page) {
+  await eventually("the player is drawn", async () => (await ownPlace(page)) >= 0);
+  const from = await ownPlace(page);
+  const [key, sign] = from < 0.5 ? ["d", 1] : ["ArrowLeft", -1];
+  await page.keyboard.down(key);
+  await eventually("the player has walked", async () => sign * ((await ownPlace(page)) - from) > 0.05);
+  await page.keyboard.up(key);
+}
+
+async function pick(preset) {
+  await ada.getByRole("button", { name: preset, exact: true }).click();
+  await sees(ada, "#log li", `Joined a match of ${preset}`);
+}
+
+await run({
+  async "two players see each other, and a name with markup stays text"() {
+    ada = await visit({ room, name: "Ada" });
+    await sees(ada, "#players li", "Ada (you)");
+    bo = await visit({ room, name: markup }, { hasTouch: true });
+    await sees(bo, "#players li", "Ada");
+    await sees(ada, "#players li", markup);
+    await sees(bo, "#players li", "Bot 5");
+    assert.equal(await ada.locator("#players li *, #log li *").count(), 0);
+  },
+  async "they play by keys, mouse and touch, and their checksums agree"() {
+    await ada.click("#battle", { position: { x: 40, y: 40 } });
+    await bo.tap("#battle", { position: { x: 90, y: 60 } });
+    await walks(ada);
+    await checksumsAgree();
+    await sees(bo, "#rollbacks", /^[1-9]/);
+    await sees(bo, "#traffic", /^[1-9]\d* \/ [1-9]\d* B\/s/);
+  },
+  async "a dropped connection comes back"() {
+    await bo.click("#drop");
+    await sees(bo, "#log li", "Connection lost");
+    await sees(bo, "#log li", "Reconnected");
+    await checksumsAgree();
+  },
+  async "a desync is named and repaired"() {
+    await ada.click("#desync");
+    await sees(bo, "#log li", /Desync at turn \d+: the server names Ada\./);
+    await sees(ada, "#log li", "Repaired");
+    await checksumsAgree();
+  },
+  async "the sliders and switches act on a running match"() {
+    for (const name of ["interpolation", "buffer", "prediction", "rollback"]) await ada.uncheck(`#${name}`);
+    await ada.fill("#delay", "200");
+    await eventually(
+      "the round trip grows",
+      async () => Number.parseInt(await ada.textContent("#round-trip"), 10) > 250,
+    );
+    await ada.fill("#delay", "0");
+    await checksumsAgree();
+  },
+  async "the replay plays to the agreed result, and winds back"() {
+    await bo.click("#finish");
+    for (const page of [ada, bo]) {
+      await page.locator("#replay").waitFor();
+      await page.press("#replay-turn", "End");
+      await sees(page, "#battle-note", "is the result that the players agreed on");
+    }
+    await ada.fill("#replay-turn", "5");
+    await sees(ada, "#checksum", / at 5$/);
+    await bo.close();
+  },
+  async "the other lockstep presets play"() {
+    for (const preset of ["rts", "moba"]) {
+      await pick(preset);
+      await sees(ada, "#checksum", / at \d+$/);
+    }
+  },
+  async "the other worlds play"() {
+    for (const preset of ["fps", "mmo", "casual"]) {
+      await pick(preset);
+      await ada.check("#prediction");
+      await sees(ada, "#players li", "Bot 11");
+      await walks(ada);
+    }
+  },
+  "the browser had no complaint"() {
+    assert.deepEqual(complaints, []);
+  },
+});
