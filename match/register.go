@@ -8,12 +8,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
@@ -136,6 +138,9 @@ func (n *Node) register(initializer runtime.Initializer) error {
 	}
 	if n.settings.FloodGuard {
 		errs = append(errs, initializer.RegisterBeforeRt("MatchDataSend", n.FloodGuard))
+	}
+	if n.settings.Playground {
+		errs = append(errs, initializer.RegisterHttp(playground.Route, playground.Serve, http.MethodGet, http.MethodHead))
 	}
 	return errors.Join(errs...)
 }
