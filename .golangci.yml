@@ -40,6 +40,7 @@ linters:
             - "**/sync/**"
             - "**/wire/*.go"
             - "**/internal/journal/*.go"
+            - "**/internal/packed/*.go"
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
             - "!$test"
@@ -80,4 +81,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|room|rules))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|packed|room|rules))/

@@ -87,6 +87,7 @@ func (m *Match) joinMetadata() map[string]string {
 		"encoding":  m.options.Encoding.String(),
 		"from_turn": strconv.FormatUint(uint64(m.stream.nextTurn), 10),
 		"acks":      "true",
+		"packed":    "true",
 	}
 	if m.options.Spectator {
 		metadata["role"] = "spectator"

@@ -99,6 +99,9 @@ func (s *stream) turns(batch *wire.Turns) error {
 		if turn.Turn > s.nextTurn {
 			return fmt.Errorf("%w: turn %d came where turn %d was due", ErrMalformed, turn.Turn, s.nextTurn)
 		}
+		if err := turn.Unpack(); err != nil {
+			return fmt.Errorf("%w: %w", ErrMalformed, err)
+		}
 		s.nextTurn++
 		for _, drawn := range turn.Draws {
 			s.draws.add(drawn)

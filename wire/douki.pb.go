@@ -1030,10 +1030,12 @@ type Turn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Turn  uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// In slot order, without the players who have no ops.
-	Inputs        []*SlotInput `protobuf:"bytes,2,rep,name=inputs,proto3" json:"inputs,omitempty"`
-	Joined        []*Player    `protobuf:"bytes,3,rep,name=joined,proto3" json:"joined,omitempty"`
-	Left          []uint32     `protobuf:"varint,4,rep,packed,name=left,proto3" json:"left,omitempty"`
-	Draws         []*Drawn     `protobuf:"bytes,5,rep,name=draws,proto3" json:"draws,omitempty"`
+	Inputs []*SlotInput `protobuf:"bytes,2,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	Joined []*Player    `protobuf:"bytes,3,rep,name=joined,proto3" json:"joined,omitempty"`
+	Left   []uint32     `protobuf:"varint,4,rep,packed,name=left,proto3" json:"left,omitempty"`
+	Draws  []*Drawn     `protobuf:"bytes,5,rep,name=draws,proto3" json:"draws,omitempty"`
+	// In place of `inputs`, for a protobuf client that joined with `packed`; docs/protocol.md has the form.
+	PackedInputs  []byte `protobuf:"bytes,6,opt,name=packed_inputs,json=packedInputs,proto3,oneof" json:"packed_inputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1099,6 +1101,13 @@ func (x *Turn) GetLeft() []uint32 {
 func (x *Turn) GetDraws() []*Drawn {
 	if x != nil {
 		return x.Draws
+	}
+	return nil
+}
+
+func (x *Turn) GetPackedInputs() []byte {
+	if x != nil {
+		return x.PackedInputs
 	}
 	return nil
 }
@@ -2222,13 +2231,15 @@ const file_douki_proto_rawDesc = "" +
 	"\aplayers\x18\x03 \x03(\v2\x10.douki.v1.PlayerR\aplayers\"E\n" +
 	"\x05Turns\x12$\n" +
 	"\x05turns\x18\x01 \x03(\v2\x0e.douki.v1.TurnR\x05turns\x12\x16\n" +
-	"\x06behind\x18\x02 \x01(\rR\x06behind\"\xac\x01\n" +
+	"\x06behind\x18\x02 \x01(\rR\x06behind\"\xe8\x01\n" +
 	"\x04Turn\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12+\n" +
 	"\x06inputs\x18\x02 \x03(\v2\x13.douki.v1.SlotInputR\x06inputs\x12(\n" +
 	"\x06joined\x18\x03 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
 	"\x04left\x18\x04 \x03(\rR\x04left\x12%\n" +
-	"\x05draws\x18\x05 \x03(\v2\x0f.douki.v1.DrawnR\x05draws\"1\n" +
+	"\x05draws\x18\x05 \x03(\v2\x0f.douki.v1.DrawnR\x05draws\x12(\n" +
+	"\rpacked_inputs\x18\x06 \x01(\fH\x00R\fpackedInputs\x88\x01\x01B\x10\n" +
+	"\x0e_packed_inputs\"1\n" +
 	"\tSlotInput\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x10\n" +
 	"\x03ops\x18\x02 \x03(\fR\x03ops\"2\n" +
@@ -2377,6 +2388,7 @@ func file_douki_proto_init() {
 	if File_douki_proto != nil {
 		return
 	}
+	file_douki_proto_msgTypes[18].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

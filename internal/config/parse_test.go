@@ -40,7 +40,7 @@ func TestAPatchChangesOnlyWhatItNames(t *testing.T) {
 		{"rts", `"min_players": 12, "max_players": null`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 12, 12 }},
 		{"rts", `"max_players": 1`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 1, 1 }},
 		{"mmo", `"min_players": 2000`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 2000, 2000 }},
-		{"mmo", `"lockstep": {}`, func(m *Match) { m.Lockstep, m.MaxPlayers = new(defaultLockstep), 128 }},
+		{"mmo", `"lockstep": {}, "max_players": 128`, func(m *Match) { m.Lockstep, m.MaxPlayers = new(defaultLockstep), 128 }},
 		{"moba", `"lockstep": {"late_turns": 3600, "kick_turns": 0}`, func(m *Match) { m.Lockstep.LateTurns, m.Lockstep.KickTurns = 3600, 0 }},
 		{"fps", `"world": {"max_speed": 0}`, func(m *Match) { m.World.MaxSpeed = 0 }},
 		{"fps", `"world": {"bounds": [-2147483648, 0, 2147483647, 0], "spawns": [[2147483647, 0]]}`, func(m *Match) {
@@ -115,6 +115,7 @@ func TestABadConfigIsRefusedByName(t *testing.T) {
 		{`{"invited": "` + alice + `"}`, "invited"}, {`{"invited": ["alice"]}`, "invited", "entry 1"},
 		{invitedList(2001), "invited", "2000"},
 		{`{"min_players": 5, "max_players": 2}`, "min_players", "max_players"},
+		{`{"preset": "mmo", "lockstep": {}}`, "max_players", "128"},
 		{`{"max_players": 129}`, "max_players", "128"}, {`{"min_players": 129}`, "min_players", "128"},
 		{`{"preset": "mmo", "max_players": 2001}`, "max_players"},
 		{`{"lockstep": null, "world": null}`, "lockstep", "world"},

@@ -155,9 +155,6 @@ func (s setting) openToClients(preset, patched *Match) bool {
 // fitPlayers moves the player counts that came from the preset to suit those that were given, and lockstep's limit.
 func (p patch) fitPlayers(m *Match) {
 	if _, given := p.value("max_players"); !given {
-		if m.Lockstep != nil {
-			m.MaxPlayers = min(m.MaxPlayers, maxLockstepPlayers)
-		}
 		if _, given := p.value("min_players"); given {
 			m.MaxPlayers = max(m.MaxPlayers, m.MinPlayers)
 		}

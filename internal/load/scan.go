@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/douki/douki/internal/packed"
 	"github.com/douki/douki/wire"
 )
 
@@ -15,6 +16,7 @@ const (
 	matchDataPayload  protowire.Number = 4
 	turnsTurns        protowire.Number = 1
 	turnInputs        protowire.Number = 2
+	turnPackedInputs  protowire.Number = 6
 	slotInputSlot     protowire.Number = 1
 	slotInputOps      protowire.Number = 2
 )
@@ -77,8 +79,11 @@ func scanTurns(payload []byte, found func(slot wire.Slot, op []byte)) (turns uin
 		}
 		turns++
 		for field, input := range fields(turn.bytes) {
-			if field == turnInputs {
+			switch field {
+			case turnInputs:
 				scanSlotInput(input.bytes, found)
+			case turnPackedInputs:
+				packed.ReadOps(input.bytes, func(slot uint32, op []byte) { found(wire.Slot(slot), op) })
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 const (
 	// defaultSocketQueue, in messages, is Nakama's.
 	defaultSocketQueue = 64
-	// congestedBacklog, in messages, makes every player's events, hits and draws wait. It is more
+	// congestedBacklog, in messages, has every player's events, hits and draws refused. It is more
 	// than a client can bring on itself with one burst.
 	congestedBacklog = 2 * wire.MaxMessagesPerSecond
 	// maxBacklog, in messages, removes a client with `lagging`.
@@ -70,9 +70,9 @@ func (r *Room) releaseBacklogs() {
 }
 
 func (r *Room) endPass() {
+	r.congested = false
 	for _, c := range r.clients {
 		c.backlog.sent = 0
+		r.congested = r.congested || len(c.backlog.held) > congestedBacklog
 	}
 }
-
-func (c *Client) isCongested() bool { return len(c.backlog.held) > congestedBacklog }

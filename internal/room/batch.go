@@ -19,26 +19,39 @@ const maxBatchBytes = 128 << 10
 
 // batch encodes runs of logged turns as wire.Turns messages.
 type batch struct {
-	scratch []byte
-	turn    wire.Turn
+	scratch, repacked, ops []byte
+	turn                   wire.Turn
 }
 
+// form is how one client gets its turns.
+type form int
+
+const (
+	plainForm form = iota
+	packedForm
+	jsonForm
+	formCount
+)
+
 // encode returns the turns from first on, up to horizon or maxBatchBytes, and the last one that it took.
-func (b *batch) encode(log *lockstep.Log, first, horizon lockstep.Turn, encoding wire.Encoding) ([]byte, lockstep.Turn) {
+func (b *batch) encode(log *lockstep.Log, first, horizon lockstep.Turn, form form) ([]byte, lockstep.Turn) {
 	data, last := b.scratch[:0], first-1
-	if encoding == wire.JSON {
+	if form == jsonForm {
 		data = append(data, `{"turns":[`...)
 	}
 	for last < horizon && len(data) < maxBatchBytes {
 		last++
-		if encoding == wire.JSON {
+		switch form {
+		case jsonForm:
 			data = b.appendJSON(comma(data, int(last-first)), log.At(last))
-		} else {
+		case packedForm:
+			data = appendLogged(data, b.pack(log.At(last)))
+		default:
 			data = appendLogged(data, log.At(last))
 		}
 	}
 	switch behind := uint64(horizon - last); {
-	case encoding == wire.JSON:
+	case form == jsonForm:
 		data = append(strconv.AppendUint(append(data, `],"behind":`...), behind, 10), '}')
 	case behind > 0:
 		data = protowire.AppendVarint(protowire.AppendTag(data, 2, protowire.VarintType), behind)

@@ -45,6 +45,7 @@ type request struct {
 	fromTurn  lockstep.Turn
 	snapshot  bool
 	acks      bool
+	packed    bool
 }
 
 func parseRequest(metadata map[string]string) (request, *wire.Refusal) {
@@ -61,6 +62,7 @@ func parseRequest(metadata map[string]string) (request, *wire.Refusal) {
 		fromTurn:  1,
 		spectator: isSecond("role", "player", "spectator"),
 		snapshot:  isSecond("snapshot", "false", "true"),
+		packed:    isSecond("packed", "false", "true"),
 		acks:      isSecond("acks", "false", "true"),
 	}
 	if isSecond("encoding", wire.Protobuf.String(), wire.JSON.String()) {

@@ -96,6 +96,7 @@ func (r *Room) Admit(userID, username string, metadata map[string]string) (*Clie
 	}
 	if c.seat == nil {
 		delete(r.door.holds, userID)
+		delete(r.lobby.firstHolds, userID)
 		c.seat = r.takeSeat(&wire.Player{Slot: uint32(r.nextSlot()), UserId: userID, Username: username})
 	}
 	c.seat.expect(c, r.now)

@@ -21,6 +21,7 @@ const (
 // feed is one client's place in the turn log.
 type feed struct {
 	next lockstep.Turn
+	form form
 	// nextBatchAt paces the client while it is behind.
 	nextBatchAt time.Duration
 
@@ -33,7 +34,13 @@ type feed struct {
 }
 
 func newFeed(req request) feed {
-	return feed{next: req.fromTurn, acks: req.acks, wantsSnapshot: req.snapshot}
+	f := feed{next: req.fromTurn, acks: req.acks, wantsSnapshot: req.snapshot}
+	if req.encoding == wire.JSON {
+		f.form = jsonForm
+	} else if req.packed {
+		f.form = packedForm
+	}
+	return f
 }
 
 // horizon is the last turn that a client may know of, by any route.
@@ -64,9 +71,9 @@ func (r *Room) publish(last lockstep.Turn) {
 }
 
 func (r *Room) sendLive(first, last lockstep.Turn, wanted func(*Client) bool) {
-	for _, encoding := range encodings {
+	for form := range formCount {
 		level := r.those(func(c *Client) bool {
-			return c.encoding == encoding && c.feed.next == first && c.feed.snapshot == nil && wanted(c)
+			return c.feed.form == form && c.feed.next == first && c.feed.snapshot == nil && wanted(c)
 		})
 		if len(level) > 0 && first <= last {
 			r.sendTurns(level, last)
@@ -74,9 +81,9 @@ func (r *Room) sendLive(first, last lockstep.Turn, wanted func(*Client) bool) {
 	}
 }
 
-// sendTurns sends one batch to clients who share an encoding and a place in the log, and returns its size.
+// sendTurns sends one batch to clients who share a form and a place in the log, and returns its size.
 func (r *Room) sendTurns(to []*Client, horizon lockstep.Turn) int {
-	data, last := r.turns.batch.encode(r.turns.Log(), to[0].feed.next, horizon, to[0].encoding)
+	data, last := r.turns.batch.encode(r.turns.Log(), to[0].feed.next, horizon, to[0].feed.form)
 	r.emit(wire.OpTurns, to, to[0].encoding, data)
 	for _, c := range to {
 		c.feed.next = last + 1

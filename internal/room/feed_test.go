@@ -98,8 +98,9 @@ func TestEveryByteValueSurvivesBothEncodingsLiveAndSaved(t *testing.T) {
 		every[i] = byte(i)
 	}
 	ops := [][]byte{every, {}, every[:1]}
-	m := newTable(t, `{"preset": "moba", "durable": true}`, false)
+	m := newTable(t, `{"preset": "moba", "durable": true, "max_spectators": 1}`, false)
 	m.do("join a")
+	m.do("join s role=spectator packed=true")
 	m.do("join b encoding=json")
 	for _, name := range []string{"a", "b"} {
 		m.send(name, wire.OpInput, &wire.Input{Turn: 1, Ops: ops})
@@ -107,7 +108,7 @@ func TestEveryByteValueSurvivesBothEncodingsLiveAndSaved(t *testing.T) {
 	m.do("tick")
 
 	want := &wire.Turn{Turn: 1, Inputs: []*wire.SlotInput{{Slot: 1, Ops: ops}, {Slot: 2, Ops: ops}}}
-	for _, name := range []string{"a", "b"} {
+	for _, name := range []string{"a", "b", "s"} {
 		if got := m.heard.turns[name][0]; !proto.Equal(got, want) {
 			t.Errorf("%s got %v", name, got)
 		}
@@ -115,6 +116,19 @@ func TestEveryByteValueSurvivesBothEncodingsLiveAndSaved(t *testing.T) {
 	if saved := m.saved.Turns[0].Data; !bytes.Equal(saved, wire.Protobuf.Marshal(&wire.Turns{Turns: []*wire.Turn{want}})) {
 		t.Errorf("saved %x", saved)
 	}
+}
+
+func TestAPackedOpCostsOneByteBesidesItself(t *testing.T) {
+	m := busyMatch(t, 1)
+	m.do("join late packed=true")
+	m.pass()
+	for _, sent := range m.room.Drain().Messages {
+		var batch wire.Turns
+		if sent.To[0] == m.clients["late"] && proto.Unmarshal(sent.Data, &batch) == nil && len(batch.Turns[0].PackedInputs) == 10*(8+1) {
+			return
+		}
+	}
+	t.Error("the first turn did not come in 90 bytes")
 }
 
 func TestJSONTurnsWriteOutTheirEmptyLists(t *testing.T) {

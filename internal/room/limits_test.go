@@ -25,22 +25,16 @@ func TestAFloodIsAnsweredOnceASecond(t *testing.T) {
 	}
 }
 
-func TestABurstOfEventsIsSpreadOverTicksAndKeptWhole(t *testing.T) {
+func TestABurstOfEventsOutlivesItsSender(t *testing.T) {
 	m := newTable(t, `{"preset": "fps", "world": {"spawns": [[0, 0]]}}`, false)
 	m.do("join a,b")
 	m.do("tick")
 	for range 120 {
 		m.send("a", wire.OpClientEvent, &wire.ClientEvent{Data: []byte("bang")})
 	}
-	total := 0
-	for range 10 {
-		events := count(m.do("tick"), "a,b: Event")
-		if total += events; events > 16 {
-			t.Errorf("%d events in one tick", events)
-		}
-	}
-	if total != 120 {
-		t.Errorf("%d of 120 events arrived", total)
+	m.do("leave a")
+	if events := count(m.do("tick 3"), "b: Event"); events != 120 {
+		t.Errorf("%d of 120 events arrived", events)
 	}
 }
 

@@ -1,7 +1,6 @@
 package room
 
 import (
-	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -22,19 +21,8 @@ var (
 	warningLimit = limit{burst: 1, interval: time.Second}
 )
 
-const (
-	// minRelayedPerTick is how many of one player's messages are passed on to others in a tick. The rest of
-	// a burst waits, so that one player's burst does not hold up what the others are sent.
-	minRelayedPerTick   = 16
-	maxDeferredMessages = 2 * wire.MaxMessagesPerSecond
-)
-
 // intake is how much one client has been sending.
-type intake struct {
-	messages, warnings allowance
-	relayed            int
-	deferred           []Message
-}
+type intake struct{ messages, warnings allowance }
 
 // Receive handles a message, or tells its sender why not. It keeps no reference to the data.
 func (r *Room) Receive(c *Client, m Message) {
@@ -44,13 +32,10 @@ func (r *Room) Receive(c *Client, m Message) {
 	switch {
 	case !c.intake.messages.take(messageLimit, r.now-m.Waited):
 		r.warn(c, m.Op, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond)
-	case !r.isRelayed(c, m.Op) || c.intake.relayed < r.relayedPerTick():
-		r.handle(c, m)
-	case len(c.intake.deferred) >= maxDeferredMessages:
-		r.warn(c, m.Op, "%d messages for other players are waiting; more are dropped", maxDeferredMessages)
+	case r.congested && r.isRelayed(m.Op):
+		r.warn(c, m.Op, "over %d messages wait for some player; events, hits and draws are dropped meanwhile", congestedBacklog)
 	default:
-		m.Data = slices.Clone(m.Data)
-		c.intake.deferred = append(c.intake.deferred, m)
+		r.handle(c, m)
 	}
 }
 
@@ -61,9 +46,6 @@ func (r *Room) warn(c *Client, op wire.Op, format string, limit int) {
 }
 
 func (r *Room) handle(c *Client, m Message) {
-	if r.isRelayed(c, m.Op) {
-		c.intake.relayed++
-	}
 	refusal := r.route(c, m)
 	switch {
 	case refusal == nil:
@@ -75,30 +57,8 @@ func (r *Room) handle(c *Client, m Message) {
 }
 
 // isRelayed reports whether a message makes the server send one to other players.
-func (r *Room) isRelayed(c *Client, op wire.Op) bool {
-	relayed := op == wire.OpClientEvent || op == wire.OpHit || op == wire.OpDraw && r.turns == nil
-	return relayed && r.phase == running && c.isPlayer()
-}
-
-func (r *Room) relayedPerTick() int {
-	return max(minRelayedPerTick, wire.MaxMessagesPerSecond/r.Config.TickRate+1)
-}
-
-// releaseDeferred begins the next tick's quota with what the last one had no room for.
-func (r *Room) releaseDeferred() {
-	congested := slices.ContainsFunc(r.clients, (*Client).isCongested)
-	for _, c := range r.clients {
-		if congested {
-			c.intake.relayed = r.relayedPerTick()
-			continue
-		}
-		c.intake.relayed = 0
-		count := min(len(c.intake.deferred), r.relayedPerTick())
-		for _, m := range c.intake.deferred[:count] {
-			r.handle(c, m)
-		}
-		c.intake.deferred = slices.Delete(c.intake.deferred, 0, count)
-	}
+func (r *Room) isRelayed(op wire.Op) bool {
+	return op == wire.OpClientEvent || op == wire.OpHit || op == wire.OpDraw && r.turns == nil
 }
 
 func (r *Room) route(c *Client, m Message) *wire.Refusal {

@@ -143,12 +143,8 @@ func (r *Room) restoreMembers(players []*wire.Player) {
 }
 
 func (r *Room) awaitThosePresent() {
-	for slot, connected := range r.turns.Slots() {
-		switch s := r.seats.bySlot[slot]; {
-		case s == nil:
-			r.turns.Release(slot)
-		case connected:
-			s.awaited, s.expectedUntil, r.turns.resuming = true, resumeWait, true
-		}
+	for _, slot := range r.turns.Reopen(func(slot wire.Slot) bool { return r.seats.bySlot[slot] != nil }) {
+		s := r.seats.bySlot[slot]
+		s.awaited, s.expectedUntil, r.turns.resuming = true, resumeWait, true
 	}
 }

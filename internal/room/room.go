@@ -65,6 +65,8 @@ type Room struct {
 	storage storage
 	inbox   inbox
 	out     outbox
+	// congested is set while some client has a long backlog.
+	congested bool
 }
 
 type phase int
@@ -123,7 +125,6 @@ func (r *Room) play() {
 		if r.world != nil {
 			r.world.Tick(r.now)
 		}
-		r.releaseDeferred()
 	}
 	if r.turns != nil {
 		r.advanceTurn()

@@ -42,7 +42,7 @@ var routes = map[wire.Op]struct {
 	wire.OpMove:        {playingWorld, (*Room).move},
 	wire.OpSteer:       {playingWorld, (*Room).steer},
 	wire.OpClientEvent: {playingWorld, decoded((*Room).event)},
-	wire.OpHit:         {playingWorld, decoded((*Room).hit)},
+	wire.OpHit:         {playingWorld, (*Room).hit},
 	wire.OpSetState:    {playingWorld, decoded((*Room).setState)},
 }
 

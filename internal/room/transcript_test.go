@@ -35,6 +35,13 @@ func decode(t testing.TB, sent room.Outgoing) proto.Message {
 	if err := sent.To[0].Encoding().Unmarshal(sent.Data, message); err != nil {
 		t.Fatalf("op %d: %v", sent.Op, err)
 	}
+	if batch, ok := message.(*wire.Turns); ok {
+		for _, turn := range batch.Turns {
+			if err := turn.Unpack(); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
 	return message
 }
 

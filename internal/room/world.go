@@ -58,8 +58,12 @@ func (r *Room) event(c *Client, event *wire.ClientEvent) *wire.Refusal {
 	return r.world.Event(c.seat.slot(), event)
 }
 
-func (r *Room) hit(c *Client, hit *wire.Hit) *wire.Refusal {
-	return r.world.Hit(c.seat.slot(), hit)
+func (r *Room) hit(c *Client, m Message) *wire.Refusal {
+	var hit wire.Hit
+	if refusal := c.decode(m, &hit); refusal != nil {
+		return refusal
+	}
+	return r.world.Hit(c.seat.slot(), &hit, r.now-m.Waited)
 }
 
 func (r *Room) setState(c *Client, state *wire.SetState) *wire.Refusal {

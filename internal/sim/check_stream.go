@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -54,13 +55,15 @@ func (s *sim) observe(k *socket, message proto.Message, size int) {
 	case *wire.Pong:
 		s.checkHorizon(k, m.Turn)
 	case *wire.Drawn:
-		s.observeDrawn(m)
+		s.observeDrawn(k, m)
 	case *wire.Roster:
 		s.applyChanges("roster", k.roster, m.Left, m.Joined)
 	case *wire.World:
 		s.observeWorld(k, m)
 	case *wire.Event:
-		s.checkSees(k, m.Entity)
+		if !slices.Contains(k.justLeft, m.Entity) {
+			s.checkSees(k, m.Entity)
+		}
 	case *wire.Refusal:
 		s.observeRefusal(k, m)
 	case *wire.End:

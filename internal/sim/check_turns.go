@@ -20,7 +20,7 @@ type history struct {
 	present, owners map[uint32]string
 	// departures counts, by slot, the leaves that have happened and that no turn has told yet.
 	departures map[uint32]int
-	draws      []*wire.Drawn
+	draws      map[uint32]*wire.Drawn // By index.
 	drawn      map[drawID]bool
 }
 
@@ -28,7 +28,7 @@ type drawID struct{ slot, id uint32 }
 
 func newHistory() history {
 	return history{
-		present: map[uint32]string{}, owners: map[uint32]string{}, departures: map[uint32]int{}, drawn: map[drawID]bool{},
+		present: map[uint32]string{}, owners: map[uint32]string{}, departures: map[uint32]int{}, draws: map[uint32]*wire.Drawn{}, drawn: map[drawID]bool{},
 	}
 }
 
@@ -127,11 +127,16 @@ func (s *sim) applyChanges(source string, present map[uint32]string, left []uint
 	}
 }
 
-// observeDrawn takes a draw of a match without lockstep, which comes once for each player.
-func (s *sim) observeDrawn(drawn *wire.Drawn) {
-	if known := s.history.draws; drawn.Index == 0 || int(drawn.Index) > len(known) {
+// observeDrawn takes a draw of a match without lockstep. Each socket gets an unbroken run of them, but a new
+// socket may be ahead of the others' backlogs, and a backlog dies with its socket.
+func (s *sim) observeDrawn(k *socket, drawn *wire.Drawn) {
+	if drawn.Index == 0 || k.lastDraw != 0 && drawn.Index != k.lastDraw+1 {
+		s.fail("draws verify", "%v gets %v after draw %d", k, drawn, k.lastDraw)
+	}
+	k.lastDraw = drawn.Index
+	if first := s.history.draws[drawn.Index]; first == nil {
 		s.checkDrawn(drawn)
-	} else if first := known[drawn.Index-1]; first != drawn && !proto.Equal(first, drawn) {
+	} else if first != drawn && !proto.Equal(first, drawn) {
 		s.fail("draws verify", "%v differs from the first, %v", drawn, first)
 	}
 }
@@ -141,7 +146,7 @@ func (s *sim) checkDrawn(drawn *wire.Drawn) {
 	mac := hmac.New(sha256.New, s.secret)
 	mac.Write(binary.BigEndian.AppendUint64(nil, uint64(drawn.Index)))
 	switch {
-	case int(drawn.Index) != len(h.draws)+1:
+	case s.config.Lockstep != nil && int(drawn.Index) != len(h.draws)+1:
 		s.fail("draws verify", "%v follows draw %d", drawn, len(h.draws))
 	case h.drawn[id]:
 		s.fail("draws verify", "%v answers a repeat", drawn)
@@ -149,7 +154,7 @@ func (s *sim) checkDrawn(drawn *wire.Drawn) {
 		s.fail("draws verify", "%v is not what the secret gives", drawn)
 	}
 	s.reach("draw")
-	h.draws, h.drawn[id] = append(h.draws, drawn), true
+	h.draws[drawn.Index], h.drawn[id] = drawn, true
 	for _, k := range s.sockets {
 		if k.slot == drawn.Slot {
 			delete(k.owedDraws, drawn.Id)

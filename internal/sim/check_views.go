@@ -15,6 +15,8 @@ type sight struct {
 	unpacker  wire.Unpacker
 	view      map[uint32]point
 	worldTick uint32
+	justLeft  []uint32 // By the last World.
+	lastDraw  uint32
 	// movedTo is where its last Move must have put it, or nil if that is not certain.
 	movedTo *point
 }
@@ -30,7 +32,7 @@ func (s *sim) observeWorld(k *socket, shared *wire.World) {
 	if k.slot == 0 || world.Tick <= k.worldTick {
 		s.fail("views", "%v, in slot %d, gets tick %d after tick %d", k, k.slot, world.Tick, k.worldTick)
 	}
-	k.worldTick = world.Tick
+	k.worldTick, k.justLeft = world.Tick, world.Left
 	for _, id := range world.Left {
 		s.checkSees(k, id)
 		delete(k.view, id)

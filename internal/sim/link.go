@@ -75,6 +75,13 @@ func (s *sim) decode(encoding wire.Encoding, op wire.Op, data []byte) proto.Mess
 	if err := encoding.Unmarshal(data, message); err != nil {
 		s.fail("well formed", "op code %d in %v: %v", op, encoding, err)
 	}
+	if batch, ok := message.(*wire.Turns); ok {
+		for _, turn := range batch.Turns {
+			if err := turn.Unpack(); err != nil {
+				s.fail("well formed", "%v", err)
+			}
+		}
+	}
 	return message
 }
 

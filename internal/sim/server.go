@@ -18,6 +18,8 @@ type server struct {
 	// sealed is the last turn that takes no more input, and visible the last that may be shown.
 	sealed, visible uint32
 	worldTick       uint32
+	justLeft        []uint32 // By the last World.
+	lastDraw        uint32
 	// over is set once the match has stopped and cannot be resumed.
 	over bool
 }
@@ -135,6 +137,11 @@ func (s *sim) serve(k *socket) {
 
 func (s *sim) enter(k *socket) {
 	k.entered = true
+	for _, old := range s.sockets {
+		if old != k && old.user == k.user && old.isPlaying() {
+			k.awaitedFrom = old.awaitedFrom // A takeover leaves the waiting as it was.
+		}
+	}
 	s.do(func() { s.room.Enter(k.client) })
 }
 

@@ -64,6 +64,7 @@ func (s *sim) join(u *user) {
 	}
 	k.acks, k.watch = s.oneIn(2), newWatch(u.next, s.oneIn(2), s.now)
 	metadata := map[string]string{
+		"packed":   pick(s.dice, "false", "true"),
 		"encoding": k.encoding.String(), "from_turn": strconv.Itoa(int(u.next)),
 		"acks": strconv.FormatBool(k.acks), "snapshot": strconv.FormatBool(k.mayGetSnapshot),
 	}

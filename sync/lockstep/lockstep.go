@@ -4,7 +4,6 @@ package lockstep
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"time"
 
@@ -64,12 +63,15 @@ func (s *Sequencer) Full() bool { return s.log.bytes >= s.config.MaxLogBytes }
 // LateInputs counts the inputs that went into a later turn than they named.
 func (s *Sequencer) LateInputs() int { return s.lateInputs }
 
-// Join adds a newcomer or brings a player back. For one who never left, no turn shows it.
-// Either way, strict turns do not wait for the player before the turn of their next input.
+// Join adds a newcomer or brings a player back. Strict turns do not wait for them before the turn of
+// their next input. For one who never left, no turn shows it, and the waiting goes on as it was.
 func (s *Sequencer) Join(who *wire.Player) {
 	p := s.seat(who)
+	if !p.connected {
+		p.awaitedFrom = 0
+	}
 	p.setConnected(true)
-	p.awaitedFrom, p.lagging = 0, false
+	p.lagging = false
 }
 
 // Leave takes a player out with the next turn. Their accepted inputs still go out.
@@ -84,17 +86,6 @@ func (s *Sequencer) Release(slot wire.Slot) {
 	if p := s.player(slot); p != nil {
 		p.setConnected(false)
 		p.released = true
-	}
-}
-
-// Slots lists, in order, the slots that have not been released, each with whether it is connected.
-func (s *Sequencer) Slots() iter.Seq2[wire.Slot, bool] {
-	return func(yield func(wire.Slot, bool) bool) {
-		for _, p := range s.players {
-			if !p.released && !yield(p.slot(), p.connected) {
-				return
-			}
-		}
 	}
 }
 

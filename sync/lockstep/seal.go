@@ -1,11 +1,9 @@
 package lockstep
 
 import (
-	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/wire"
 )
@@ -56,40 +54,6 @@ func (s *Sequencer) takeNews() *wire.Turn {
 	news := &wire.Turn{Joined: joined, Left: left, Draws: s.draws}
 	s.draws = nil
 	return news
-}
-
-// Restore appends a turn that an earlier server sealed, and counts as connected the players whom
-// the turns leave in the game.
-func (s *Sequencer) Restore(turn *wire.Turn) error {
-	if Turn(turn.Turn) != s.Next() {
-		return fmt.Errorf("turn %d stands where turn %d belongs", turn.Turn, s.Next())
-	}
-	for _, slot := range turn.Left {
-		if p := s.player(wire.Slot(slot)); p != nil {
-			p.connected, p.inGame = false, false
-		}
-	}
-	for _, who := range turn.Joined {
-		p := s.seat(who)
-		p.connected, p.inGame = true, true
-	}
-	for _, input := range turn.Inputs {
-		s.charge(input.Slot, loadOf(input.Ops))
-		// A strict turn holds only what was meant for it, so a repeat can still be told from a late input.
-		if p := s.player(wire.Slot(input.Slot)); p != nil && s.config.Strict {
-			p.accepted.add(Turn(turn.Turn))
-		}
-	}
-	for _, drawn := range turn.Draws {
-		s.charge(drawn.Slot, drawLoad)
-	}
-	data, err := proto.MarshalOptions{}.MarshalAppend(s.scratch[:0], turn)
-	if err != nil {
-		return fmt.Errorf("turn %d: %w", turn.Turn, err)
-	}
-	s.log.append(data)
-	s.scratch, s.restored = data, s.log.Last()
-	return nil
 }
 
 func appendUint(data []byte, field protowire.Number, value uint64) []byte {

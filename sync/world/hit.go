@@ -2,6 +2,7 @@ package world
 
 import (
 	"math/bits"
+	"time"
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/wire"
@@ -23,16 +24,15 @@ const (
 	reasonVetoed     = "vetoed"
 )
 
-// Hit judges a player's claim at once; the Verdict follows the next tick's World. A claim whose
-// id this socket has used is ignored.
-func (w *World) Hit(slot wire.Slot, claim *wire.Hit) *wire.Refusal {
+// Hit judges a player's claim at once; the Verdict follows the next tick's World. A repeat is ignored.
+func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wire.Refusal {
 	p, refusal := w.actor(slot)
 	switch {
 	case refusal != nil:
 		return refusal
 	case !w.judgesHits():
 		return wire.Refuse(wire.NotAllowed, "hits are off in this match; world.hits turns them on")
-	case !p.claims.add(claim.Id):
+	case p.isResent(claim) || !p.claims.add(claim.Id):
 		return nil
 	}
 	verdict := &wire.Verdict{Id: claim.Id, Attacker: uint32(p.ID), Victim: claim.Other}
@@ -42,7 +42,7 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit) *wire.Refusal {
 		attacker, victim = victim, attacker
 		verdict.Attacker, verdict.Victim = verdict.Victim, verdict.Attacker
 	}
-	verdict.Reason = w.objection(&p.entity, other, claim)
+	verdict.Reason = w.objection(&p.entity, other, claim, arrived)
 	if allow := w.rules.AllowHit; verdict.Reason == "" && allow != nil && !allow(attacker.Entity, victim.Entity) {
 		verdict.Reason = reasonVetoed
 	}
@@ -58,20 +58,26 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit) *wire.Refusal {
 	return nil
 }
 
+// isResent tells a claim that the player's last socket made from one of a restarted game that counts from 1 again:
+// only the first is about a tick from before this socket.
+func (p *player) isResent(claim *wire.Hit) bool {
+	return claim.Tick <= p.joinedTick && p.earlierClaims.has(claim.Id)
+}
+
 func (w *World) judgesHits() bool {
 	hits := w.config.Hits
 	return hits == hitsByServer || hits == hitsByAttacker || hits == hitsByVictim
 }
 
 // objection gives the reason why a claim fails, or nothing.
-func (w *World) objection(sender, other *entity, claim *wire.Hit) string {
+func (w *World) objection(sender, other *entity, claim *wire.Hit, arrived time.Duration) string {
 	switch other {
 	case nil:
 		return reasonUnknown
 	case sender:
 		return reasonSelf
 	}
-	target := w.rewind(other, claim.Tick)
+	target := w.rewind(other, claim.Tick, arrived)
 	switch {
 	case !sender.At.Within(target, int64(w.config.HitRange)):
 		return reasonOutOfRange

@@ -19,7 +19,7 @@ func withHits(rule string, spawns ...[2]int32) Config {
 func TestAttackerIsBelievedWithinRange(t *testing.T) {
 	r := newRig(t, withHits("attacker", [2]int32{0, 0}, [2]int32{1000, 0}, [2]int32{2000, 0}, [2]int32{-1000, 1}), nil)
 	for id, other := range []uint32{3, 7, 1, 999} {
-		r.accepted(r.Hit(1, &wire.Hit{Id: uint32(id), Other: other}))
+		r.accepted(r.Hit(1, &wire.Hit{Id: uint32(id), Other: other}, r.now))
 	}
 	r.move(2, 1001, 0)
 	r.ticks(1)
@@ -31,7 +31,7 @@ func TestAttackerIsBelievedWithinRange(t *testing.T) {
 
 func TestVictimReportsItsOwnHit(t *testing.T) {
 	r := newRig(t, withHits("victim", [2]int32{0, 0}, [2]int32{1000, 0}, [2]int32{2000, 0}), nil)
-	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3}))
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3}, r.now))
 	r.ticks(1)
 	r.hears(1, "verdict 1: 3 on 1 true")
 	r.hears(2, "verdict 1: 3 on 1 true")
@@ -42,7 +42,7 @@ func TestSenderHearsOfAHitOnAVictimOutOfSight(t *testing.T) {
 	config := withHits("attacker", [2]int32{0, 0}, [2]int32{5000, 0})
 	config.HitRange = 5000
 	r := newRig(t, config, nil)
-	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3}))
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3}, r.now))
 	r.ticks(1)
 	r.hears(1, "verdict 1: 1 on 3 true")
 }
@@ -70,7 +70,7 @@ func TestShotIsJudgedAtTheShootersRenderTime(t *testing.T) {
 		{"in the future", math.MaxUint32, 200, ""},
 	} {
 		r.move(1, 0, c.shooterY)
-		if got := r.objection(shooter, target, &wire.Hit{Tick: c.tick, Dx: 1000}); got != c.wantsReason {
+		if got := r.objection(shooter, target, &wire.Hit{Tick: c.tick, Dx: 1000}, r.now); got != c.wantsReason {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.wantsReason)
 		}
 	}
@@ -88,7 +88,7 @@ func TestRewindEqualsAFullHistory(t *testing.T) {
 			r.ticks(1)
 			history = append(history, e.At.X)
 			for tick := range history {
-				if got, want := r.rewind(e, uint32(tick)).X, history[max(tick, int(r.tick)-limit)]; got != want {
+				if got, want := r.rewind(e, uint32(tick), r.now).X, history[max(tick, int(r.tick)-limit)]; got != want {
 					t.Fatalf("at tick %d, tick %d rewinds to %d, want %d", r.tick, tick, got, want)
 				}
 			}
@@ -129,19 +129,36 @@ func TestRayEqualsBigArithmetic(t *testing.T) {
 	}
 }
 
-func TestRepeatedClaimCountsOnceOnEachSocket(t *testing.T) {
+func TestRepeatedClaimCountsOnceButARestartedGameMayCountAgain(t *testing.T) {
 	hits := 0
 	r := newRig(t, withHits("attacker", [2]int32{0, 0}, [2]int32{0, 0}), &Rules{Hit: func(_, _ Entity) { hits++ }})
+	claim := &wire.Hit{Id: 5, Other: 3, Tick: r.tick}
 	for range 2 {
 		for range 3 {
-			r.accepted(r.Hit(1, &wire.Hit{Id: 5, Other: 3}))
+			r.accepted(r.Hit(1, claim, r.now))
 			r.ticks(1)
 		}
 		r.join(1)
 	}
+	if hits != 1 {
+		t.Errorf("the rules heard of %d hits, want 1", hits)
+	}
+	r.ticks(1)
+	r.accepted(r.Hit(1, &wire.Hit{Id: 5, Other: 3, Tick: r.tick}, r.now))
+	r.ticks(1)
 	r.hears(2, "verdict 5: 1 on 3 true", "verdict 5: 1 on 3 true")
-	if hits != 2 {
-		t.Errorf("the rules heard of %d hits, want 2", hits)
+}
+
+func TestRewindCountsFromTheClaimsArrival(t *testing.T) {
+	config := withHits("attacker", [2]int32{0, 0})
+	config.TickRate = 1
+	r := newRig(t, config, nil)
+	r.move(1, 7, 0)
+	r.ticks(1)
+	for after, want := range map[time.Duration]int32{200 * time.Millisecond: 0, 300 * time.Millisecond: 7} {
+		if got := r.rewind(&r.seats[1].entity, 0, r.now+after).X; got != want {
+			t.Errorf("%v after the move, x rewinds to %d, want %d", after, got, want)
+		}
 	}
 }
 

@@ -21,11 +21,12 @@ const (
 // notice is an Event or a Verdict that waits for its tick's World, so that those who get it
 // already know the entity that it is about.
 type notice struct {
-	op      wire.Op
-	message proto.Message
-	about   *entity   // It reaches those who see this entity,
-	cell    *aoi.Cell // or this cell,
-	sender  *player   // and this player wherever they are.
+	op       wire.Op
+	message  proto.Message
+	about    *entity     // It reaches those who see this entity,
+	cell     *aoi.Cell   // or this cell,
+	mourners []wire.Slot // or who saw the entity until it went,
+	sender   *player     // and this player wherever they are.
 }
 
 // Event passes a player's bytes, after the next tick's World, to those who then see the player.
@@ -49,7 +50,7 @@ func (w *World) Event(slot wire.Slot, message *wire.ClientEvent) *wire.Refusal {
 }
 
 // Send passes at most 2,048 bytes, as an Event, to the players who see an entity at the end of
-// the tick. For an entity that is gone by then, use SendAt.
+// the tick or, if it is gone by then, saw it last.
 func (s *Stage) Send(id wire.EntityID, data []byte) error {
 	e, err := s.find(id)
 	if err != nil {
@@ -87,12 +88,27 @@ func checkSize(what string, data []byte, limit int) error {
 	return nil
 }
 
+// findMourners addresses the notices about entities that have gone, while the views are still the last tick's.
+func (w *World) findMourners() {
+	for i := range w.stage.notices {
+		n := &w.stage.notices[i]
+		if n.about == nil || n.about.inWorld() || n.about.shown.area == nil {
+			continue
+		}
+		for _, p := range w.present {
+			if p.viewpoint != nil && p.viewpoint.cell.Sees(n.about.shown.area.cell) {
+				n.mourners = append(n.mourners, p.Slot)
+			}
+		}
+	}
+}
+
 func (w *World) sendNotices() {
 	for _, n := range w.stage.notices {
 		if n.about != nil && n.about.inWorld() {
 			n.cell = &n.about.shown.area.cell
 		}
-		to := w.recipients[:0]
+		to := append(w.recipients[:0], n.mourners...)
 		if n.cell != nil {
 			to = w.views.appendViewers(to, *n.cell)
 		}

@@ -16,13 +16,22 @@ type player struct {
 	entity
 	allowance allowance
 	session
+	earlierClaims claims // Of the last socket that made any.
 }
 
 // session is what starts again with each socket.
 type session struct {
 	viewpoint *area // From where the client's view was last drawn; nil before the first.
 	steering
-	claims claims
+	claims     claims
+	joinedTick uint32
+}
+
+func (p *player) newSession(tick uint32) {
+	if len(p.claims) > 0 {
+		p.earlierClaims = p.claims
+	}
+	p.session = session{joinedTick: tick}
 }
 
 // steering is what a player's positions answer.
@@ -53,7 +62,7 @@ func (w *World) Release(slot wire.Slot) {
 func (w *World) Join(slot wire.Slot, now time.Duration) {
 	w.Reserve(slot)
 	p := w.seats[slot]
-	p.session = session{}
+	p.newSession(w.tick)
 	p.allowance.refill(w.config.MaxSpeed, now)
 	if i, found := w.findPresent(slot); !found {
 		w.present = slices.Insert(w.present, i, p)
@@ -65,7 +74,7 @@ func (w *World) Join(slot wire.Slot, now time.Duration) {
 func (w *World) Leave(slot wire.Slot) {
 	if i, found := w.findPresent(slot); found {
 		w.stage.remove(&w.present[i].entity)
-		w.present[i].session = session{}
+		w.present[i].newSession(w.tick)
 		w.present = slices.Delete(w.present, i, i+1)
 	}
 }

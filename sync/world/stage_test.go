@@ -45,7 +45,7 @@ func TestVetoesChangeNothingAndAreAnswered(t *testing.T) {
 	})
 	r.move(1, 500, 0)
 	r.must(r.stage.Steer(r.spawn(0, 5000), 1000, 0))
-	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3}))
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3}, r.now))
 	if refusal := r.Event(1, &wire.ClientEvent{}); refusal.GetCode() != wire.NotAllowed {
 		t.Errorf("a vetoed event got %v", refusal)
 	}
@@ -79,7 +79,7 @@ func TestRulesMayChangeTheWorldWhileTheyAreAsked(t *testing.T) {
 	r.must(r.stage.Steer(walker, 1000, 0))
 	r.move(1, 100, 0)
 	r.accepted(r.Event(1, &wire.ClientEvent{Data: []byte("question")}))
-	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: uint32(target)}))
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: uint32(target)}, r.now))
 	r.ticks(3)
 	r.hears(1, "2 enters at 0,0; 4 enters at 0,0", "correction 1: 1,1", "correction 1: 1,1",
 		"1 moves to 1,1; 2 leaves; 4 leaves", "event from 1: question", "event from 1: answer", "verdict 1: 1 on 4 true")

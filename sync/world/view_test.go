@@ -103,6 +103,15 @@ func TestEventFollowsTheWorldToThoseWhoThenSeeItsSender(t *testing.T) {
 	r.hears(3, "1 enters at 5000,0", "event from 1: hello")
 }
 
+func TestLastWordsReachThoseWhoSawTheirSender(t *testing.T) {
+	r := newRig(t, defaults([2]int32{0, 0}, [2]int32{0, 0}, [2]int32{5000, 0}), nil)
+	r.accepted(r.Event(1, &wire.ClientEvent{Data: []byte("bye")}))
+	r.leave(1)
+	r.ticks(1)
+	r.hears(2, "1 leaves", "event from 1: bye")
+	r.hears(3)
+}
+
 func TestEventThatNobodySeesReachesNobody(t *testing.T) {
 	r := newRig(t, defaults([2]int32{0, 0}), nil)
 	r.must(r.stage.Send(r.spawn(5000, 0), []byte("growl")))
@@ -149,7 +158,7 @@ func TestRefusals(t *testing.T) {
 		{client.Steer(1, &wire.Steer{}), "not_allowed: this world has client authority"},
 		{server.Move(1, &wire.Move{}, 0), "not_allowed: this world has server authority"},
 		{server.SetState(1, &wire.SetState{}), "not_allowed: under server authority"},
-		{client.Hit(1, &wire.Hit{}), "not_allowed: hits are off"},
+		{client.Hit(1, &wire.Hit{}, 0), "not_allowed: hits are off"},
 		{client.Move(2, &wire.Move{}, 0), "not_allowed: slot 2 has no entity"},
 		{client.Event(3, &wire.ClientEvent{}), "not_allowed: slot 3 has no entity"},
 		{client.Event(1, &wire.ClientEvent{Data: make([]byte, 2049)}), "too_large: the event has 2049 bytes; at most 2048"},

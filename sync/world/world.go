@@ -43,14 +43,15 @@ type Rules struct {
 
 // World is the world of one match. Its methods keep no pointer into the messages that they take.
 type World struct {
-	config  Config
-	out     Outbox
-	rules   Rules
-	stage   Stage
-	views   views
-	seats   map[wire.Slot]*player
-	present []*player // In slot order.
-	tick    uint32
+	config   Config
+	out      Outbox
+	rules    Rules
+	stage    Stage
+	views    views
+	seats    map[wire.Slot]*player
+	present  []*player // In slot order.
+	tick     uint32
+	tickedAt time.Duration
 
 	// Room for the lists that the Outbox is given.
 	recipient  [1]wire.Slot
@@ -76,10 +77,11 @@ func (w *World) LastTick() uint32 { return w.tick }
 
 // Tick moves what is steered, and sends each player a World if their view changed, followed by
 // the events and verdicts since the last tick. A tick is a fixed step, whatever the time.
-func (w *World) Tick(time.Duration) {
-	w.tick++
+func (w *World) Tick(now time.Duration) {
+	w.tick, w.tickedAt = w.tick+1, now
 	w.advanceSteered()
 	w.reportSightings()
+	w.findMourners()
 	w.views.tick = w.tick
 	for _, e := range w.stage.dirty {
 		e.dirty = false

@@ -71,6 +71,7 @@ describe.each([
       encoding: "protobuf",
       from_turn: "41",
       acks: "true",
+      packed: "true",
       role: "spectator",
       snapshot: "true",
     };

@@ -27,6 +27,21 @@ function newStream(encoding: Encoding = "protobuf") {
   return { stream, events, give, welcome };
 }
 
+describe("packed inputs", () => {
+  const packed = (hex: string) => ({ turns: [{ turn: 1, packedInputs: Buffer.from(hex, "hex") }] });
+
+  test("read as the manual's example says", () => {
+    const { give, events } = newStream();
+    give("turns", packed("09686900070621"));
+    const first = { slot: 1, ops: [Uint8Array.of(0x68, 0x69), new Uint8Array()] };
+    expect(events).toMatchObject([{ inputs: [first, { slot: 10, ops: [Uint8Array.of(0x21)] }] }]);
+  });
+
+  test.each(["0968", "00", "07"])("refuse %s", (hex) => {
+    expect(() => newStream().give("turns", packed(hex))).toThrow("malformed");
+  });
+});
+
 describe("the packed World", () => {
   test("reads as its JSON form does", () => {
     const { stream, events } = newStream();

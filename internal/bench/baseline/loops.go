@@ -6,6 +6,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/internal/packed"
 	"github.com/douki/douki/wire"
 )
 
@@ -16,8 +17,8 @@ const opBytes = 8
 // each tick. They are a turn with an op from every player, so they are the size of Douki's.
 func newFloor(t *table, _ runtime.MatchDispatcher) loop {
 	turn := &wire.Turn{Turn: 1}
-	for i := range t.players {
-		turn.Inputs = append(turn.Inputs, &wire.SlotInput{Slot: uint32(i + 1), Ops: [][]byte{make([]byte, opBytes)}})
+	for range t.players {
+		turn.PackedInputs = packed.AppendOp(turn.PackedInputs, 1, make([]byte, opBytes))
 	}
 	constant := wire.Protobuf.Marshal(&wire.Turns{Turns: []*wire.Turn{turn}})
 	return func(dispatcher runtime.MatchDispatcher, _ []runtime.MatchData) {

@@ -62,6 +62,7 @@ export class Line {
       encoding,
       from_turn: String(this.stream.nextTurn),
       acks: "true",
+      packed: "true",
       ...(spectator && { role: "spectator" }),
       // A game that has begun to play wants the turns that it missed, not a jump.
       ...(snapshot && this.stream.nextTurn === fromTurn && { snapshot: "true" }),

@@ -3,6 +3,7 @@ import { type Draw, verify } from "../rng/drawn.js";
 import * as wire from "../wire/douki_pb.js";
 import type { Encoding } from "../wire/encoding.js";
 import { fromServer, type Packet, type ServerMessage, unpack } from "../wire/messages.js";
+import { unpackInputs } from "../wire/packed-inputs.js";
 import { DoukiError, failure, refused } from "./errors.js";
 import type { Event, EventOf } from "./event.js";
 import { Roster } from "./roster.js";
@@ -123,6 +124,11 @@ export class Stream {
       if (turn.turn < this.nextTurn) continue;
       if (turn.turn > this.nextTurn) {
         throw new DoukiError("malformed", `turn ${turn.turn} came where turn ${this.nextTurn} was due`);
+      }
+      try {
+        unpackInputs(turn);
+      } catch (cause) {
+        throw this.#fault(`the inputs of turn ${turn.turn}`, cause);
       }
       this.nextTurn++;
       for (const drawn of turn.draws) this.#keepDraw(drawn);

@@ -2,7 +2,7 @@ import { copyBytes } from "./bytes.js";
 
 const unZigZag = (n: number) => (n >>> 1) ^ -(n & 1);
 
-/** Reads the values of packed World records, and throws on one that is cut short or too wide. */
+/** Reads the values of packed World records and inputs, and throws on one that is cut short or too wide. */
 export class PackedReader {
   readonly #data: Uint8Array;
   offset = 0;
@@ -37,8 +37,8 @@ export class PackedReader {
     return { x: unZigZag(even), y: unZigZag(odd) };
   }
 
-  bytes(): Uint8Array {
-    const size = this.number();
+  /** Reads so many bytes; by default, as many as the next number says. */
+  bytes(size: number = this.number()): Uint8Array {
     if (size > this.#data.length - this.offset) throw new Error("the record is cut short");
     this.offset += size;
     return copyBytes(this.#data.subarray(this.offset - size, this.offset));
