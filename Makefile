@@ -65,7 +65,6 @@ lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the p
 
 generate: $(JS)/node_modules ## Rebuild the generated files, all of which are committed
 	$(BUF) generate
-	go generate ./...
 	$(NPM) run generate
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-//go:generate node ../../client/js/playground/build.mjs
-
+// `make generate` builds site from client/js/playground.
+//
 //go:embed site
 var site embed.FS
 

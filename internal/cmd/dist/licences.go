@@ -42,6 +42,11 @@ func writeLicences(work string) error {
 			fmt.Fprintf(&all, "======== %s: %s\n\n%s\n", title, name, text)
 		}
 	}
+	bundled, err := os.ReadFile("internal/playground/site/licenses.txt")
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(&all, "======== The JavaScript of the playground, in douki.so\n\n%s", bundled)
 	return os.WriteFile(filepath.Join(work, "THIRD_PARTY_LICENSES"), all.Bytes(), 0o644)
 }
 
