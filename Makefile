@@ -5,7 +5,9 @@ MAKEFLAGS += --no-print-directory
 # Taken as typed and passed in the environment, so that spaces, quotes and dollar signs survive.
 override DATA := $(value DATA)
 override DATABASE_URL := $(value DATABASE_URL)
-export PORT DATA DATABASE_URL
+override PLUGIN := $(value PLUGIN)
+override PRESETS := $(value PRESETS)
+export PORT DATA DATABASE_URL PLUGIN PRESETS
 
 JS := client/js
 NPM := npm --prefix $(JS)
@@ -22,7 +24,7 @@ help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 # Not `go run`, which would stand between make and the signals that stop the server.
-run: server-tools ## Start a server. Takes PORT, DATA and DATABASE_URL
+run: server-tools ## Start a server. Takes PORT, DATA, DATABASE_URL, PLUGIN and PRESETS
 	@mkdir -p .build && flock .build/run.lock go build -buildvcs=false -o .build/run ./internal/cmd/run
 	@exec .build/run
 
@@ -38,11 +40,11 @@ test: ## Run every test, installing what they need
 	@$(MAKE) test-js
 
 test-unit: test-tools
-	go test -race $$(go list ./... | grep -v /internal/e2e)
+	go test -race $$(go list ./... | grep -v -e /internal/e2e -e '/examples$$')
 
 # Go cannot see that these tests depend on the plugin's source, so their results must not be cached.
 test-e2e: test-tools
-	go test -count 1 -timeout 15m ./internal/e2e/...
+	go test -count 1 -p 1 -timeout 15m ./internal/e2e/... ./examples
 
 test-js: test-tools
 	$(NPM) test

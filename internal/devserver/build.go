@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,12 +31,21 @@ func Root() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	root, found := folderWith(filepath.Join(serverModule, "go.mod"), dir)
+	if !found {
+		return "", errors.New("this must run inside a checkout of Douki")
+	}
+	return root, nil
+}
+
+// folderWith finds the nearest folder, from dir upwards, that holds file.
+func folderWith(file, dir string) (folder string, found bool) {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, serverModule, "go.mod")); err == nil {
-			return dir, nil
+		if _, err := os.Stat(filepath.Join(dir, file)); err == nil {
+			return dir, true
 		}
 	}
-	return "", errors.New("this must run inside a checkout of Douki")
+	return "", false
 }
 
 // Build checks the pins, then brings Nakama and douki.so up to date in .build. Several processes
@@ -61,6 +71,31 @@ func BuildPlugin(ctx context.Context, pkg string) (path string, err error) {
 	}
 	file := filepath.Join("plugins", filepath.Clean("/"+pkg)+".so")
 	return target{title: pkg, file: file, dir: root, args: pluginArgs(pkg)}.build(ctx, root, nil)
+}
+
+// buildSource is Build for the plugin in a folder, whose module need not be this one.
+func buildSource(ctx context.Context, root, source string, progress io.Writer) (Binaries, error) {
+	dir, err := filepath.Abs(source)
+	if err != nil {
+		return Binaries{}, err
+	}
+	if files, _ := fs.Glob(os.DirFS(dir), "*.go"); len(files) == 0 {
+		return Binaries{}, fmt.Errorf("PLUGIN: there are no Go files in %s; name the folder of the plugin's main package", dir)
+	}
+	module, found := folderWith("go.mod", dir)
+	if !found {
+		return Binaries{}, fmt.Errorf("PLUGIN: %s has no go.mod; docs/plugin.md shows how to make one", dir)
+	}
+	if err := pins.Check(ctx, module, filepath.Join(root, serverModule)); err != nil {
+		return Binaries{}, err
+	}
+	b, err := buildNakama(ctx, root, progress)
+	if err != nil {
+		return b, err
+	}
+	file := filepath.Join("plugins", filepath.Base(dir)+".so")
+	b.Plugin, err = target{title: dir, file: file, dir: dir, args: pluginArgs(".")}.build(ctx, root, progress)
+	return b, err
 }
 
 // Leaving out the debugger's tables (-w) halves the time of a link. Stack traces and profiles do not need them.

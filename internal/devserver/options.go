@@ -31,6 +31,8 @@ type Options struct {
 	Nakama string
 	// Plugins are the .so files to load. Nil means douki.so, and an empty list none.
 	Plugins []string
+	// Source, in place of Plugins, is the folder of a plugin to build and load. It may be in any module.
+	Source string
 	// Env overrides entries of local.yml's runtime.env.
 	Env map[string]string
 	// Flags are Nakama's own, and override everything else.
@@ -72,6 +74,9 @@ func (o *Options) checkPorts(private bool) error {
 func (o *Options) build(ctx context.Context, root string) (err error) {
 	var b Binaries
 	switch {
+	case o.Source != "":
+		b, err = buildSource(ctx, root, o.Source, o.Progress)
+		o.Plugins = []string{b.Plugin}
 	case o.Plugins == nil:
 		b, err = Build(ctx, o.Progress)
 		o.Plugins = []string{b.Plugin}

@@ -1,5 +1,5 @@
-// Command run is `make run`: a development server, until Ctrl-C. It reads PORT, DATA and DATABASE_URL
-// from the environment.
+// Command run is `make run`: a development server, until Ctrl-C. It reads PORT, DATA, DATABASE_URL,
+// PLUGIN and PRESETS from the environment.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/devserver"
 )
 
@@ -48,8 +49,9 @@ func run(ctx context.Context) error {
 
 func readOptions() (devserver.Options, error) {
 	options := devserver.Options{
-		Data:        cmp.Or(os.Getenv("DATA"), ".data"),
+		Data:        cmp.Or(readPath("DATA"), ".data"),
 		DatabaseURL: strings.TrimSpace(os.Getenv("DATABASE_URL")),
+		Source:      readPath("PLUGIN"),
 		Output:      os.Stdout,
 		Progress:    os.Stdout,
 	}
@@ -59,13 +61,26 @@ func readOptions() (devserver.Options, error) {
 		return options, fmt.Errorf("PORT: %q is not a port; use a number such as 7350", text)
 	}
 	options.Port = port
-	// Not every shell expands the tilde of DATA=~/game.
-	if rest, ok := strings.CutPrefix(options.Data, "~/"); ok {
-		home, err := os.UserHomeDir()
-		options.Data = filepath.Join(home, rest)
-		return options, err
+	if presets := readPath("PRESETS"); presets != "" {
+		// Nakama would find a mistake too, but only after the build.
+		if _, err := config.LoadPresets(presets); err != nil {
+			return options, fmt.Errorf("PRESETS: %w", err)
+		}
+		presets, err = filepath.Abs(presets)
+		options.Env = map[string]string{"DOUKI_PRESETS": presets}
 	}
-	return options, nil
+	return options, err
+}
+
+// readPath expands the tilde of DATA=~/game, which not every shell does.
+func readPath(name string) string {
+	path := os.Getenv(name)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
 }
 
 // whenOrphaned calls stop once make has gone, which is the only sign of a make that was killed outright.

@@ -1,0 +1,5 @@
+treasure:
+  preset: mmo
+  game: treasure
+  world:
+    spawns: [[0, 0]]
