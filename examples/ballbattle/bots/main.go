@@ -62,13 +62,8 @@ func startServer(ctx context.Context) (*devserver.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	fmt.Println("Building the ballbattle plugin")
-	plugin, err := devserver.BuildPlugin(ctx, "./"+example)
-	if err != nil {
-		return nil, err
-	}
 	return devserver.Start(ctx, devserver.Options{
-		Plugins:  []string{plugin},
+		Source:   filepath.Join(root, example),
 		Env:      map[string]string{"DOUKI_PRESETS": filepath.Join(root, example, "presets.yml"), "DOUKI_CLIENT_CONFIG": "presets"},
 		Progress: os.Stderr,
 	})
