@@ -67,14 +67,17 @@ func (b *bulk) update(now, retryDelay time.Duration) {
 	}
 }
 
-// input takes the peer's segments, and passes on the chunks that are now in order.
-func (b *bulk) input(segments []byte, accept func(chunk)) {
+// input takes the peer's segments, and passes on the chunks that are now in order. Call it no more
+// once it has met a malformed segment: KCP then holds back its acknowledgements, without limit.
+func (b *bulk) input(segments []byte, accept func(chunk)) (wellFormed bool) {
 	const ackAtOnce = true
-	b.kcp.Input(segments, kcp.IKCP_PACKET_REGULAR, ackAtOnce)
+	if b.kcp.Input(segments, kcp.IKCP_PACKET_REGULAR, ackAtOnce) < 0 {
+		return false
+	}
 	for {
 		n := b.kcp.Recv(b.scratch[:])
 		if n < 0 {
-			return
+			return true
 		}
 		if c, ok := parseChunk(b.scratch[:n]); ok {
 			accept(c)

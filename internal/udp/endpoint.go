@@ -6,6 +6,11 @@ import (
 	"time"
 )
 
+var (
+	errBadSegment       = errors.New("udp: the peer sent a malformed KCP segment")
+	errBadTunnelMessage = errors.New("udp: the peer sent a malformed tunnel message")
+)
+
 // An endpoint is one end of a link, as a state machine. Messages, datagrams and tunnel messages go
 // in and change its state; transmit and nextTunnel then say what to send, and due when to ask again.
 type endpoint struct {
@@ -55,6 +60,9 @@ func newEndpoint(r *role, id, secret []byte, peer netip.AddrPort) (*endpoint, er
 
 // receive takes a datagram, which it overwrites, and reports whether it was the peer's and new.
 func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Duration) bool {
+	if e.peerClosed || e.err != nil {
+		return false // Or replies that are never sent would pile up.
+	}
 	highest := e.opener.highest
 	p, ok := e.opener.open(datagram)
 	if !ok || !e.admit(now) {
@@ -74,7 +82,9 @@ func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Durati
 		c, _ := parseChunk(p.content)
 		e.accept(c, now)
 	case kindKCP:
-		e.needBulk().input(p.content, func(c chunk) { e.accept(c, now) })
+		if !e.needBulk().input(p.content, func(c chunk) { e.accept(c, now) }) {
+			e.err = errBadSegment
+		}
 	}
 	return true
 }
@@ -107,8 +117,6 @@ func (e *endpoint) followServer(p packet, now time.Duration) {
 		e.path.hear(p, now)
 	}
 }
-
-var errBadTunnelMessage = errors.New("udp: the peer sent a malformed tunnel message")
 
 // receiveTunnel takes the payload of a tunnel message.
 func (e *endpoint) receiveTunnel(data []byte, now time.Duration) {

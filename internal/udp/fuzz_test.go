@@ -28,13 +28,10 @@ func FuzzParse(f *testing.F) {
 // a byte that picks a kind of packet or the tunnel, a length, and that much content.
 func FuzzTicketHolder(f *testing.F) {
 	hello := chunk{data: []byte{1, 2, 'h', 'i'}}.appendTo(nil)
-	b := newBulk()
-	b.kcp.Send(hello)
-	b.kcp.Update()
 	step := func(k kind, content []byte) []byte { return append([]byte{byte(k), byte(len(content))}, content...) }
 	const tunnel = kindResponse + 1
 	f.Add(append(step(kindChunk, hello), step(kindPing, nil)...))
-	f.Add(step(kindKCP, b.output[0]))
+	f.Add(step(kindKCP, kcpSegment()))
 	f.Add(step(tunnel, tunnelMessage{ack: 100, chunk: chunk{data: []byte{1, 0xff, 0x7f}}}.encode()))
 
 	f.Fuzz(func(t *testing.T, script []byte) {

@@ -102,3 +102,32 @@ func TestTheReplayWindowAgreesWithASet(t *testing.T) {
 		}
 	}
 }
+
+// kcpSegment is a first segment of data, which asks for an acknowledgement each time that it comes.
+func kcpSegment() []byte {
+	b := newBulk()
+	b.kcp.Send(chunk{data: []byte{1, 2, 'h', 'i'}}.appendTo(nil))
+	b.kcp.Update()
+	return b.output[0]
+}
+
+func TestAPeerThatHasClosedCannotPileUpReplies(t *testing.T) {
+	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
+	answer(server, sealed(client, kindKCP, kcpSegment()), homeAddress, 0)
+	server.receiveTunnel(tunnelMessage{closed: true}.encode(), 0)
+	for range 100 {
+		answer(server, sealed(client, kindKCP, kcpSegment()), homeAddress, 0)
+	}
+	if waiting := len(server.bulk.output); waiting > 0 {
+		t.Errorf("%d replies wait for ever", waiting)
+	}
+}
+
+func TestAMalformedKCPSegmentEndsTheLink(t *testing.T) {
+	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
+	segments := append(kcpSegment(), make([]byte, 24)...)
+	answer(server, sealed(client, kindKCP, segments), homeAddress, 0)
+	if server.err == nil || server.receive(sealed(client, kindKCP, segments), homeAddress, 0) {
+		t.Errorf("the link still listens, with error %v", server.err)
+	}
+}
