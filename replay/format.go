@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"iter"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -49,31 +50,58 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func (c *checksum) add(data []byte) { *c = checksum(crc32.Update(uint32(*c), castagnoli, data)) }
 
+// The fields of a wire.Turn that hold more than one value.
+const (
+	inputsField       = 2
+	leftField         = 4
+	packedInputsField = 6
+)
+
 // checkValues refuses a payload that is small but huge once decoded: two bytes can stand for a whole struct.
 func checkValues(k kind, payload []byte) error {
-	if k != labelRecord && countValues(payload, k == turnRecord) > maxRecordValues {
+	if k == labelRecord {
+		return nil
+	}
+	count := 0
+	for number, content := range fields(payload) {
+		count++
+		switch {
+		case k != turnRecord:
+		case number == inputsField:
+			for range fields(content) {
+				count++
+			}
+		case number == leftField:
+			count += len(content) // A slot can be as short as a byte.
+		case number == packedInputsField:
+			return errors.New("a turn has packed inputs; a replay holds them unpacked")
+		}
+	}
+	if count > maxRecordValues {
 		return fmt.Errorf("a record holds more than %d values", maxRecordValues)
 	}
 	return nil
 }
 
-// countValues counts a message's fields and, for a Turn, those of its inputs.
-func countValues(message []byte, isTurn bool) (count int) {
-	const inputsField = 2
-	for len(message) > 0 {
-		number, wireType, size := protowire.ConsumeField(message)
-		if size < 0 {
-			break // Decoding stops here too.
+// fields yields the number of each of a message's fields, and its content if it has a length.
+// It stops where decoding would.
+func fields(message []byte) iter.Seq2[protowire.Number, []byte] {
+	return func(yield func(protowire.Number, []byte) bool) {
+		for rest := message; len(rest) > 0; {
+			number, wireType, size := protowire.ConsumeField(rest)
+			if size < 0 {
+				return
+			}
+			var content []byte
+			if wireType == protowire.BytesType {
+				_, _, tagSize := protowire.ConsumeTag(rest)
+				content, _ = protowire.ConsumeBytes(rest[tagSize:])
+			}
+			if rest = rest[size:]; !yield(number, content) {
+				return
+			}
 		}
-		count++
-		if isTurn && number == inputsField && wireType == protowire.BytesType {
-			_, _, tagSize := protowire.ConsumeTag(message)
-			input, _ := protowire.ConsumeBytes(message[tagSize:])
-			count += countValues(input, false)
-		}
-		message = message[size:]
 	}
-	return count
 }
 
 func checkSize(size uint64) error {

@@ -104,6 +104,7 @@ func TestCraftedFilesAreRefusedCheaply(t *testing.T) {
 	_ = stream.Flush()
 	wide.Bytes()[5] = 21 << 3 // The window descriptor: 2 GiB.
 	emptyOps := protowire.AppendString([]byte{0x12}, strings.Repeat("\x12\x00", maxRecordValues))
+	leavers := protowire.AppendBytes([]byte("\x08\x01\x22"), make([]byte, maxRecordValues))
 
 	for _, c := range []struct {
 		file []byte
@@ -114,6 +115,8 @@ func TestCraftedFilesAreRefusedCheaply(t *testing.T) {
 		{pack([]byte("L\x7fshort")), "longer than all that follows"},
 		{pack(forge("L", "S"+strings.Repeat("\x1a\x00", maxRecordValues+1))), "values"},
 		{pack(forge("L", "S", "T"+string(emptyOps))), "values"},
+		{pack(forge("L", "S", "T"+string(leavers))), "values"},
+		{pack(forge("L", "S", "T\x08\x01\x32\x01\x01")), "packed"},
 		{pack(forge("L\xff", "S")), "UTF-8"},
 		{pack(forge("S", "L")), "does not belong"},
 		{pack(forge("L", "S", "T\x08\x02")), "at turn 1: turn 2 is in its place"},
