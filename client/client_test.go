@@ -72,15 +72,11 @@ func TestErrorsCarryTheStatusAndTheMessage(t *testing.T) {
 	}
 }
 
-func FuzzReplies(f *testing.F) {
+func FuzzSession(f *testing.F) {
 	f.Add(token("name", time.Hour))
-	f.Add(`{"label": "{}", "start": {"seed": 1}, "turns": [{"turn": 1}], "end": null, "cursor": "2"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if s, err := parseSession(text, ""); err == nil && s.UserID == "" {
 			t.Error("a session has no user")
-		}
-		if _, _, err := parsePage([]byte(text)); err != nil && !errors.Is(err, ErrMalformed) {
-			t.Errorf("a bad page gave %v", err)
 		}
 	})
 }

@@ -2,14 +2,15 @@ package client
 
 // Event is something that happened in a match. Switch on its type:
 //
-//   - *wire.Welcome, first; again only if a reconnect in the lobby led to another seat
+//   - *wire.Welcome, first; again only if a reconnect led to another seat
 //   - *wire.Start, once
 //   - *wire.Turn, each once and in order; after a *Snapshot they go on from the snapshot's turn
 //   - *Snapshot, when asked for by JoinOptions.Snapshot or wire.Resync
 //   - *wire.World, unpacked, and *wire.Roster: always the changes since the one before
 //   - *wire.Desync, *wire.SnapshotWanted, *wire.Drawn, *wire.Correction, *wire.Event,
 //     *wire.Verdict, *wire.Pong, *wire.Refusal and *wire.End, as the server sent them
-//   - Status, when the connection changes; the last event is a Status that is Closed
+//   - Status, when the connection changes; the last event is a Status that is Closed,
+//     unless Close was called while the queue of events was full
 //   - *Fault, for a message that had to be skipped
 //
 // More types may be added, so ignore those that you do not know.

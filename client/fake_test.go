@@ -30,13 +30,15 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
 type fake struct {
 	*httptest.Server
 	*http.ServeMux
-	t     *testing.T
-	joins chan *peer
+	t       *testing.T
+	joins   chan *peer
+	welcome *wire.Welcome
 }
 
 // peer is the server's end of a socket that has asked to join.
 type peer struct {
 	t    *testing.T
+	fake *fake
 	conn *websocket.Conn
 	join *rtapi.MatchJoin
 }
@@ -47,14 +49,14 @@ func token(name string, life time.Duration) string {
 }
 
 func newFake(t *testing.T) *fake {
-	f := &fake{ServeMux: http.NewServeMux(), t: t, joins: make(chan *peer, 8)}
+	f := &fake{ServeMux: http.NewServeMux(), t: t, joins: make(chan *peer, 8), welcome: &wire.Welcome{Key: "key", Slot: 1}}
 	f.HandleFunc("/ws", func(w http.ResponseWriter, r *http.Request) {
 		conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)
 		if err != nil {
 			return
 		}
 		context.AfterFunc(t.Context(), func() { _ = conn.Close() })
-		p := &peer{t: t, conn: conn}
+		p := &peer{t: t, fake: f, conn: conn}
 		p.join = p.read().GetMatchJoin()
 		f.joins <- p
 	})
@@ -111,7 +113,7 @@ func (f *fake) started(c *Client, options JoinOptions) (m *Match, p *peer) {
 }
 
 func (p *peer) admit() *peer {
-	p.send(wire.OpWelcome, &wire.Welcome{Key: "key", Slot: 1})
+	p.send(wire.OpWelcome, p.fake.welcome)
 	p.send(wire.OpStart, testStart)
 	return p
 }
@@ -125,7 +127,7 @@ func (p *peer) admitToUDP() {
 	}
 	p.t.Cleanup(server.Close)
 	link := server.Open(p.sendRaw)
-	p.send(wire.OpWelcome, &wire.Welcome{Key: "key", Slot: 1})
+	p.send(wire.OpWelcome, p.fake.welcome)
 	p.send(wire.OpTicket, link.Ticket())
 	link.Send(wire.OpStart, wire.Protobuf.Marshal(testStart))
 	server.Flush([]*udp.Link{link})

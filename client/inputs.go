@@ -52,7 +52,7 @@ func (r *Runner) sendInputs(now time.Duration) {
 		// One that was turned away must wait until it is surely in reach.
 		inReach := !in.early || in.turn <= r.head+1+r.terms.leadTurns
 		if overdue || (in.unsent && inReach && in.turn > r.head) {
-			in.unsent = r.link.Send(&wire.Input{Turn: in.turn, Ops: opData(in.ops)}) != nil
+			in.unsent = r.link.Send(in.message(r.slot())) != nil
 			in.sentAt = now
 		}
 	}
@@ -60,8 +60,8 @@ func (r *Runner) sendInputs(now time.Duration) {
 
 // nameThrough leaves no turn without an input, as a strict match needs.
 func (r *Runner) nameThrough(last uint32) {
-	for turn := max(r.outbox.named, r.head) + 1; turn <= last; turn++ {
-		r.outbox.name(turn)
+	for turn := max(r.outbox.named, r.head); turn < last; turn++ {
+		r.outbox.name(turn + 1)
 	}
 }
 

@@ -4,13 +4,16 @@ import (
 	"errors"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
 
 const (
-	// maxWaitingTurns bounds a runner's queue; while it is full, events stay with the link.
-	maxWaitingTurns = 1024
+	// These two bound a runner's queue; while it is full, events stay with the link.
+	maxWaitingTurns     = 1024
+	maxWaitingTurnBytes = 4 << 20
 	// maxEventsPerUpdate keeps a frame short; the rest wait for the next.
 	maxEventsPerUpdate = 1024
 )
@@ -19,7 +22,7 @@ var errNoStart = errors.New("a turn came before Start: give the match to NewRunn
 
 func (r *Runner) receive() error {
 	for range maxEventsPerUpdate {
-		if r.last != nil || len(r.turns) >= maxWaitingTurns {
+		if r.last != nil || len(r.turns) >= maxWaitingTurns || r.turnBytes >= maxWaitingTurnBytes {
 			break
 		}
 		event := r.link.Poll()
@@ -80,19 +83,12 @@ func (r *Runner) turnCame(turn *wire.Turn) error {
 	if r.rollback == nil {
 		return errNoStart
 	}
-	r.turns = append(r.turns, turn)
+	r.turns, r.turnBytes = append(r.turns, turn), r.turnBytes+proto.Size(turn)
 	r.wentOut(turn.Turn)
-	if turn.Turn <= r.settled {
-		return nil
+	if turn.Turn > r.settled {
+		r.settled = turn.Turn
+		r.outbox.settle(turn, r.terms.lateTurns)
 	}
-	r.settled = turn.Turn
-	var own [][]byte
-	for _, in := range turn.Inputs {
-		if in.Slot == r.slot() {
-			own = append(own, in.Ops...)
-		}
-	}
-	r.outbox.settle(turn.Turn, own, r.terms.lateTurns)
 	return nil
 }
 
@@ -115,7 +111,7 @@ func (r *Runner) restore(snapshot *Snapshot) error {
 		r.outbox.skip(snapshot.Turn)
 	}
 	r.wentOut(snapshot.Turn)
-	r.turns, r.lastInputs, r.witness.repairing = nil, nil, false
+	r.turns, r.turnBytes, r.lastInputs, r.witness.repairing = nil, 0, nil, false
 	return r.rollback.Restore(snapshot.Turn, state)
 }
 

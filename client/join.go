@@ -18,6 +18,11 @@ const joinTimeout = 15 * time.Second
 
 // connect joins on whichever node runs the match.
 func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, err error) {
+	silent := false
+	tryNext := func(err error) bool {
+		silent = silent || !answered(err)
+		return !answered(err) || errors.Is(err, ErrGone)
+	}
 	err = m.client.authorized(ctx, func(authorization string) error {
 		return m.client.anyNode(ctx, func(address string) error {
 			s, err := m.client.dial(ctx, address, authorization, &m.traffic)
@@ -29,8 +34,11 @@ func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, 
 				s.close()
 			}
 			return err
-		}, func(err error) bool { return !answered(err) || errors.Is(err, ErrGone) })
+		}, tryNext)
 	})
+	if silent && errors.Is(err, ErrGone) {
+		err = errMissing
+	}
 	return conn, err
 }
 

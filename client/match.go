@@ -49,7 +49,8 @@ type Match struct {
 	cancel context.CancelFunc
 	events chan Event
 	done   chan struct{}
-	err    error // Set before done is closed.
+	err    error          // Set before done is closed.
+	worker sync.WaitGroup // Outlasts done by the last event.
 
 	welcome atomic.Pointer[wire.Welcome]
 	conn    atomic.Pointer[connection] // Nil while there is none.
@@ -59,11 +60,11 @@ type Match struct {
 	stream    stream
 }
 
-func newMatch(c *Client, options JoinOptions) *Match {
+func newMatch(c *Client, options JoinOptions, queuedEvents int) *Match {
 	options.FromTurn = max(options.FromTurn, 1)
 	options.ReconnectFor = cmp.Or(max(options.ReconnectFor, 0), defaultReconnectFor)
 	options.Silence = cmp.Or(max(options.Silence, 0), defaultSilence)
-	m := &Match{client: c, options: options, events: make(chan Event, maxQueuedEvents), done: make(chan struct{})}
+	m := &Match{client: c, options: options, events: make(chan Event, queuedEvents), done: make(chan struct{})}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	m.stream = stream{encoding: options.Encoding, nextTurn: options.FromTurn, emit: m.emit, ack: m.ack}
 	return m
@@ -72,18 +73,22 @@ func newMatch(c *Client, options JoinOptions) *Match {
 // Join enters a match and returns once the server has welcomed the user. ctx covers only that.
 // A refusal is a [*JoinError]; a match that no node knows is [ErrGone].
 func (c *Client) Join(ctx context.Context, ref Ref, options JoinOptions) (*Match, error) {
-	m := newMatch(c, options)
+	m := newMatch(c, options, maxQueuedEvents)
 	conn, err := m.connect(ctx, ref.ID)
 	if err != nil {
 		m.cancel()
 		return nil, fmt.Errorf("joining match %q: %w", ref.ID, cmp.Or(ctx.Err(), err))
 	}
 	m.adopt(conn)
-	go func() { m.finish(m.stayConnected(conn)) }()
+	m.worker.Go(func() { m.finish(m.stayConnected(conn)) })
 	return m, nil
 }
 
+// emit waits for room. After Close it gives nothing at all, since giving some would leave gaps.
 func (m *Match) emit(event Event) {
+	if m.ctx.Err() != nil {
+		return
+	}
 	m.pending.observe(event)
 	select {
 	case m.events <- event:
@@ -100,7 +105,12 @@ func (m *Match) finish(err error) {
 	}
 	m.err = err
 	close(m.done)
-	m.emit(Status{State: Closed, Err: err})
+	last := Status{State: Closed, Err: err}
+	select {
+	case m.events <- last:
+	default:
+		m.emit(last)
+	}
 	close(m.events)
 }
 
@@ -158,12 +168,12 @@ func (m *Match) Err() error {
 // Drop cuts the connection as a failing network would, so that a game can test what follows.
 func (m *Match) Drop() {
 	if conn := m.conn.Load(); conn != nil {
-		conn.fail(errors.New("dropped on purpose"))
+		conn.fail(fmt.Errorf("%w: dropped on purpose", ErrDisconnected))
 	}
 }
 
 // Close leaves the match and stops all its work. It may be called more than once.
 func (m *Match) Close() {
 	m.cancel()
-	<-m.done
+	m.worker.Wait()
 }

@@ -212,3 +212,34 @@ func TestUploadSendsPacedParts(t *testing.T) {
 		p.expect(u.nextPart())
 	}
 }
+
+func TestCloseGivesNoGapAndThenClosed(t *testing.T) {
+	f := newFake(t)
+	for range 10 {
+		m, _ := f.started(f.client(), JoinOptions{})
+		m.Close()
+		if last, _ := m.Poll().(Status); last.State != Closed || !errors.Is(last.Err, ErrClosed) {
+			t.Fatalf("the last event is %+v", last)
+		}
+
+		m, p := f.started(f.client(), JoinOptions{})
+		p.send(wire.OpTurns, turns(1, 100*maxQueuedEvents))
+		last := next[*wire.Turn](t, m).Turn
+		go m.Close()
+		for event := range m.Events() {
+			if turn, ok := event.(*wire.Turn); ok {
+				if last++; turn.Turn != last {
+					t.Fatalf("turn %d came where %d was due", turn.Turn, last)
+				}
+			}
+		}
+	}
+}
+
+func TestAMessageThatWouldCloseTheSocketIsNeitherSentNorKept(t *testing.T) {
+	f := newFake(t)
+	m, _ := f.started(f.client(), JoinOptions{})
+	if err := m.Send(&wire.Result{Data: make([]byte, 5000)}); err == nil || len(m.pending.messages()) > 0 {
+		t.Errorf("got %v, and kept %d", err, len(m.pending.messages()))
+	}
+}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,16 +18,16 @@ const (
 	maxOpAttempts = 3
 )
 
-// The reasons for [Dropped], besides a *wire.Refusal.
+// The reasons for [Dropped] that are a runner's own.
 var (
-	errMissed  = fmt.Errorf("they reached the server too late %d times", maxOpAttempts)
-	errSkipped = errors.New("a snapshot skipped their turn, so they may or may not have applied")
+	ErrMissed  = fmt.Errorf("the ops reached the server too late %d times", maxOpAttempts)
+	ErrSkipped = errors.New("a snapshot skipped the ops' turn, so they may or may not have applied")
 )
 
 // Dropped is a [Runner]'s event for ops that it has given up on.
 type Dropped struct {
 	Ops [][]byte
-	Err error // A *wire.Refusal, if the server refused them.
+	Err error // ErrMissed, ErrSkipped, ErrClosed, or the server's *wire.Refusal.
 }
 
 type queuedOp struct {
@@ -37,10 +38,20 @@ type queuedOp struct {
 // input is one that has been named and not yet seen in a turn.
 type input struct {
 	turn   uint32
+	slot   uint32 // The one that its ops were sent from; 0 until then.
 	ops    []queuedOp
 	unsent bool // The server may not have it.
 	early  bool // The server told us to wait.
 	sentAt time.Duration
+}
+
+// message gives the input as it is to be sent from a slot. What went from a seat that has since
+// lapsed may yet apply, so the new seat must not repeat it.
+func (in *input) message(slot uint32) *wire.Input {
+	if in.slot = cmp.Or(in.slot, slot); in.slot != slot {
+		return &wire.Input{Turn: in.turn}
+	}
+	return &wire.Input{Turn: in.turn, Ops: opData(in.ops)}
 }
 
 func opData(ops []queuedOp) [][]byte {
@@ -91,25 +102,37 @@ func (o *outbox) find(turn uint32) *input {
 	return nil
 }
 
-// settle takes this player's ops in a turn, which are whole inputs for that turn or earlier ones.
-// An input that is still missing lateTurns after its turn can no longer apply.
-func (o *outbox) settle(turn uint32, applied [][]byte, lateTurns uint32) {
+// settle strikes off the ops that a turn holds. Those still missing lateTurns after their own turn
+// can no longer apply.
+func (o *outbox) settle(turn *wire.Turn, lateTurns uint32) {
+	for _, applied := range turn.Inputs {
+		for _, op := range applied.Ops {
+			o.strike(turn.Turn, applied.Slot, op)
+		}
+	}
 	var missed []queuedOp
 	o.inputs = slices.DeleteFunc(o.inputs, func(in *input) bool {
-		count := len(in.ops)
-		switch {
-		case in.turn > turn:
-			return false
-		case count <= len(applied) && slices.EqualFunc(opData(in.ops), applied[:count], bytes.Equal):
-			applied = applied[count:]
-		case turn-in.turn < lateTurns:
-			return false
-		default:
+		over := in.turn <= turn.Turn && (len(in.ops) == 0 || turn.Turn-in.turn >= lateTurns)
+		if over {
 			missed = append(missed, in.ops...)
 		}
-		return true
+		return over
 	})
 	o.retry(missed)
+}
+
+// strike removes the oldest op like this one. A turn does not say which input an op came in, but
+// equal ops can stand for each other, and sparing the newer never gives up on one too soon.
+func (o *outbox) strike(turn, slot uint32, op []byte) {
+	for _, in := range o.inputs {
+		if in.turn > turn || in.slot != slot {
+			continue
+		}
+		if i := slices.IndexFunc(in.ops, func(own queuedOp) bool { return bytes.Equal(own.data, op) }); i >= 0 {
+			in.ops = slices.Delete(in.ops, i, i+1)
+			return
+		}
+	}
 }
 
 func (o *outbox) retry(missed []queuedOp) {
@@ -122,13 +145,13 @@ func (o *outbox) retry(missed []queuedOp) {
 		}
 	}
 	o.queue = slices.Insert(o.queue, 0, again...)
-	o.drop(spent, errMissed)
+	o.drop(spent, ErrMissed)
 }
 
 // skip forgets the inputs whose turns a snapshot has replaced.
 func (o *outbox) skip(through uint32) {
 	for len(o.inputs) > 0 && o.inputs[0].turn <= through {
-		o.drop(o.inputs[0].ops, errSkipped)
+		o.drop(o.inputs[0].ops, ErrSkipped)
 		o.inputs = o.inputs[1:]
 	}
 }

@@ -21,16 +21,29 @@ const (
 	longestBackOff = 2 * time.Second
 )
 
+const (
+	// missingPatience is how long errMissing must last to be believed. Players resume well within it.
+	missingPatience = 15 * time.Second
+	// maxMalformedStays is how many connections in a row may end on a malformed message; then the match closes.
+	maxMalformedStays = 5
+)
+
+// errMissing may pass: the match may be on a node that did not answer, or be about to be resumed.
+var errMissing = fmt.Errorf("%w: no node that answers has it", ErrGone)
+
 // stayConnected serves one connection after another, and says why there can be no more.
 func (m *Match) stayConnected(conn *connection) error {
-	for {
+	for malformed := 0; ; {
 		err := conn.serve()
 		m.conn.Store(nil)
-		if m.options.NoReconnect || m.ctx.Err() != nil || !m.worthReconnecting(err) {
+		if malformed++; !errors.Is(err, ErrMalformed) {
+			malformed = 0
+		}
+		if m.options.NoReconnect || m.ctx.Err() != nil || malformed == maxMalformedStays || !m.worthReconnecting(err) {
 			return err
 		}
 		m.emit(Status{State: Reconnecting, Err: err})
-		if conn, err = m.reconnect(conn.matchID); err != nil {
+		if conn, err = m.reconnect(conn.matchID, err); err != nil {
 			return err
 		}
 		m.adopt(conn)
@@ -56,21 +69,28 @@ func (m *Match) worthReconnecting(err error) bool {
 	return !errors.Is(err, errOver) && !errors.Is(err, ErrUnfairDraw)
 }
 
-func (m *Match) reconnect(matchID string) (*connection, error) {
+func (m *Match) reconnect(matchID string, cause error) (*connection, error) {
 	ctx, cancel := context.WithTimeout(m.ctx, m.options.ReconnectFor)
 	defer cancel()
-	cause := ErrDisconnected
+	patience, missingSince := min(missingPatience, m.options.ReconnectFor/2), time.Now()
+	if errors.Is(cause, errShutdown) {
+		patience = m.options.ReconnectFor // It has not ended, but its database may be away.
+	}
 	for pause := firstBackOff; ; pause = min(2*pause, longestBackOff) {
 		if sleep(ctx, pause/2+rand.N(pause/2)) != nil {
 			return nil, fmt.Errorf("%w after trying for %v: %w", ErrDisconnected, m.options.ReconnectFor, cause)
 		}
 		conn, err := m.rejoin(ctx, &matchID)
+		missing := errors.Is(err, errMissing)
+		if !missing {
+			missingSince = time.Now()
+		}
 		switch {
 		case err == nil:
 			return conn, nil
 		case errors.Is(err, ErrEnded):
-			return nil, m.finishFromReplay(ctx)
-		case hopeless(err):
+			return nil, m.finishFromReplay()
+		case hopeless(err) && (!missing || time.Since(missingSince) >= patience):
 			return nil, err
 		case ctx.Err() == nil:
 			cause = err
@@ -87,6 +107,8 @@ func (m *Match) rejoin(ctx context.Context, matchID *string) (*connection, error
 	missing := errors.Is(err, ErrGone)
 	ref, lookErr := m.lookUp(ctx)
 	switch {
+	case errors.Is(err, errMissing) && errors.Is(lookErr, ErrGone):
+		return nil, errMissing
 	case lookErr != nil && (missing || errors.Is(lookErr, ErrEnded)):
 		return nil, lookErr
 	case lookErr == nil && ref.ID != *matchID:
@@ -103,7 +125,7 @@ func (m *Match) rejoin(ctx context.Context, matchID *string) (*connection, error
 // one that the players have resumed.
 func (m *Match) lookUp(ctx context.Context) (Ref, error) {
 	key := m.Welcome().Key
-	if !m.options.Spectator {
+	if m.Welcome().Slot != 0 {
 		return m.client.Resume(ctx, key)
 	}
 	if !isDurable(m.Welcome().Label) {
@@ -118,7 +140,7 @@ func (m *Match) lookUp(ctx context.Context) (Ref, error) {
 		}
 		m.client.current.Store((m.client.current.Load() + 1) % int32(len(m.client.server.Addresses)))
 	}
-	return Ref{}, errors.New("no player has resumed the match")
+	return Ref{}, errMissing
 }
 
 func hopeless(err error) bool {

@@ -2,11 +2,12 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 
+	"github.com/douki/douki/internal/replaypage"
 	"github.com/douki/douki/wire"
 )
 
@@ -21,58 +22,42 @@ type ReplayPage struct {
 // ReplayPages fetches the replay of an ended match that the user played in. An error ends the sequence.
 func (c *Client) ReplayPages(ctx context.Context, key string) iter.Seq2[ReplayPage, error] {
 	return func(yield func(ReplayPage, error) bool) {
-		for cursor, more := "", true; more; more = cursor != "" {
-			reply, err := c.RPC(ctx, "douki_replay", keyPayload(key, cursor))
-			var page ReplayPage
-			if err == nil {
-				page, cursor, err = parsePage(reply)
-			}
-			if !yield(page, err) || err != nil {
+		for page, err := range replaypage.All(c.replayOf(ctx, key)) {
+			if !yield(ReplayPage(page), markMalformed(err)) {
 				return
 			}
 		}
 	}
 }
 
-func parsePage(reply []byte) (page ReplayPage, cursor string, err error) {
-	var fields struct {
-		Label, Cursor string
-		Start, End    *json.RawMessage
+// SaveReplay writes the replay file of an ended match that the user played in.
+func (c *Client) SaveReplay(ctx context.Context, key string, to io.Writer) error {
+	_, err := replaypage.Save(c.replayOf(ctx, key), to)
+	return markMalformed(err)
+}
+
+func (c *Client) replayOf(ctx context.Context, key string) replaypage.Fetch {
+	return func(cursor string) ([]byte, error) { return c.RPC(ctx, "douki_replay", keyPayload(key, cursor)) }
+}
+
+func markMalformed(err error) error {
+	if errors.Is(err, replaypage.ErrMalformed) {
+		return fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
-	var batch wire.Turns // Its one list has the name of the page's.
-	err = errors.Join(json.Unmarshal(reply, &fields), wire.JSON.Unmarshal(reply, &batch))
-	page = ReplayPage{Label: fields.Label, Turns: batch.Turns}
-	if fields.Start != nil {
-		page.Start = new(wire.Start)
-		err = errors.Join(err, wire.JSON.Unmarshal(*fields.Start, page.Start))
-	}
-	if fields.End != nil {
-		page.End = new(wire.End)
-		err = errors.Join(err, wire.JSON.Unmarshal(*fields.End, page.End))
-	}
-	if err != nil {
-		return ReplayPage{}, "", fmt.Errorf("douki_replay: %w: %w", ErrMalformed, err)
-	}
-	return page, fields.Cursor, nil
+	return err
 }
 
 // finishFromReplay gives the game the turns and the End that went out while it was away.
-func (m *Match) finishFromReplay(ctx context.Context) error {
+func (m *Match) finishFromReplay() error {
 	var end *wire.End
-	for page, err := range m.client.ReplayPages(ctx, m.Welcome().Key) {
-		if err == nil && page.Start != nil {
-			err = m.stream.accept(page.Start)
-		}
+	for page, err := range m.client.ReplayPages(m.ctx, m.Welcome().Key) {
 		if err == nil {
-			err = m.stream.turns(&wire.Turns{Turns: page.Turns})
+			err = errors.Join(m.stream.accept(page.Start), m.stream.turns(&wire.Turns{Turns: page.Turns}))
 		}
 		if err != nil {
 			return fmt.Errorf("%w, and its replay cannot be had: %w", ErrEnded, err)
 		}
 		end = page.End
-	}
-	if end == nil {
-		return ErrEnded
 	}
 	return m.stream.end(end)
 }

@@ -51,6 +51,7 @@ type Runner struct {
 	rollback   *smooth.Rollback // Nil before Start.
 	initial    []byte           // The state at Start.
 	turns      []*wire.Turn     // Received and not yet confirmed.
+	turnBytes  int
 	lastInputs []*wire.SlotInput
 	head       uint32 // The newest turn known to have gone out,
 	headAt     time.Duration
@@ -90,7 +91,7 @@ func NewRunner(link Link, begin func(*wire.Start) smooth.Game, options RunnerOpt
 // are the game's to handle, good until the next call: all but turns and the runner's own traffic,
 // and also [*Dropped]. A [*Snapshot] has already been loaded, and End follows the last turn.
 //
-// An error comes from the game's Save or Load, and is final.
+// An error is final. The game's state could not be loaded or sent, or the turns do not begin where it stands.
 func (r *Runner) Update(now time.Duration) ([]Event, error) {
 	clear(r.events)
 	r.now, r.events = now, r.events[:0]
@@ -126,7 +127,7 @@ func (r *Runner) play() error {
 	shown := r.rollback.Predicted()
 	horizon := r.horizon()
 	due := min(shown+r.playout.advance(horizon-min(shown, horizon), r.now), max(shown, horizon))
-	for steps := r.options.StepsPerUpdate; len(r.turns) > 0 && r.turns[0].Turn <= due; steps-- {
+	for steps := r.options.StepsPerUpdate; len(r.turns) > 0 && r.rollback.Confirmed() < due; steps-- {
 		if steps == 0 {
 			return nil
 		}
@@ -159,7 +160,7 @@ func (r *Runner) horizon() uint32 {
 
 func (r *Runner) confirm() error {
 	turn := r.turns[0]
-	r.turns[0], r.turns = nil, r.turns[1:]
+	r.turns[0], r.turns, r.turnBytes = nil, r.turns[1:], r.turnBytes-proto.Size(turn)
 	if err := r.rollback.Confirm(turn); err != nil {
 		return err
 	}

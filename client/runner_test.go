@@ -8,6 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/toy"
+	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
 
@@ -315,5 +319,62 @@ func TestEndFollowsTheLastTurnAndTakesBackGuesses(t *testing.T) {
 	}
 	if err := ahead.Queue(nil); !errors.Is(err, ErrClosed) {
 		t.Errorf("an op after End gave %v", err)
+	}
+}
+
+// script is a link that gives some events and takes any message.
+type script struct {
+	label  string
+	events []Event
+}
+
+func (s *script) Welcome() *wire.Welcome   { return &wire.Welcome{Slot: 1, Label: s.label} }
+func (s *script) Send(proto.Message) error { return nil }
+
+func (s *script) Poll() (event Event) {
+	if len(s.events) > 0 {
+		event, s.events = s.events[0], s.events[1:]
+	}
+	return event
+}
+
+func scripted(tickRate, snapshotTurns int, events ...Event) (*Runner, error) {
+	const label = `{"douki": 1, "tick_rate": %d, "lockstep": {"mode": "strict", "lead_turns": 8, "snapshot_turns": %d}}`
+	link := &script{fmt.Sprintf(label, tickRate, snapshotTurns), append([]Event{testStart}, events...)}
+	return NewRunner(link, func(start *wire.Start) smooth.Game { return toy.New(start, 0) }, RunnerOptions{StepsPerUpdate: 1})
+}
+
+func TestALabelThatNoServerGivesIsRefused(t *testing.T) {
+	for _, c := range [][2]int{{2e9, 0}, {10, math.MinInt32}} {
+		if _, err := scripted(c[0], c[1]); err == nil || !strings.Contains(err.Error(), "tick_rate") {
+			t.Errorf("%v: got %v", c, err)
+		}
+	}
+}
+
+func TestTurnsThatBeginTooLateAreAnError(t *testing.T) {
+	r, err := scripted(10, 0, &wire.Turn{Turn: 5000})
+	if err == nil {
+		_, err = r.Update(time.Second)
+	}
+	if err == nil || !strings.Contains(err.Error(), "turn 5000 cannot follow turn 0") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHugeTurnsWaitWithTheLink(t *testing.T) {
+	var events []Event
+	huge := []*wire.SlotInput{{Slot: 2, Ops: [][]byte{make([]byte, 1<<20)}}}
+	for turn := range uint32(20) {
+		events = append(events, &wire.Turn{Turn: turn + 1, Inputs: huge})
+	}
+	r, err := scripted(10, 0, events...)
+	for now := time.Second; err == nil && r.Progress().Confirmed < 20; now += time.Second {
+		if _, err = r.Update(now); len(r.turns) > 4 || now > time.Minute {
+			t.Fatalf("%d turns of 1 MB wait at %v", len(r.turns), now)
+		}
+	}
+	if err != nil {
+		t.Error(err)
 	}
 }

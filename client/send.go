@@ -9,6 +9,9 @@ import (
 	"github.com/douki/douki/wire"
 )
 
+// maxPayloadBytes leaves room for an envelope within Nakama's 4 KB, past which it closes the socket.
+const maxPayloadBytes = 4000
+
 // Send sends any message that a client may send, such as a *wire.Input or a *wire.Move.
 //
 // Ready, Result, the latest Steer and each unanswered Draw are sent again after a reconnect.
@@ -18,8 +21,12 @@ func (m *Match) Send(message proto.Message) error {
 	if !ok {
 		return fmt.Errorf("%T is not a message that a client sends", message)
 	}
+	data := m.options.Encoding.Marshal(message)
+	if len(data) > maxPayloadBytes {
+		return fmt.Errorf("a %T of %d bytes is over the limit of %d", message, len(data), maxPayloadBytes)
+	}
 	kept := m.pending.keep(message)
-	err := m.SendRaw(op, m.options.Encoding.Marshal(message))
+	err := m.SendRaw(op, data)
 	if kept && errors.Is(err, ErrDisconnected) {
 		return nil
 	}

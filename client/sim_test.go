@@ -75,6 +75,7 @@ type player struct {
 	checksums map[uint32]uint32
 	applied   map[uint32][][]byte // Own ops, by turn.
 	queued    int
+	slots     []uint32 // All that it has held.
 }
 
 func (s *sim) join(link network, options RunnerOptions) *player {
@@ -103,9 +104,10 @@ func (s *sim) join(link network, options RunnerOptions) *player {
 
 func (p *player) confirmed(turn *wire.Turn, state []byte) {
 	p.checksums[turn.Turn] = toy.Checksum(state[:min(len(state), 64)])
+	delete(p.applied, turn.Turn)
 	for _, in := range turn.Inputs {
-		if in.Slot == p.Welcome().Slot {
-			p.applied[turn.Turn] = in.Ops
+		if slices.Contains(p.slots, in.Slot) {
+			p.applied[turn.Turn] = append(p.applied[turn.Turn], in.Ops...)
 		}
 	}
 }
@@ -124,6 +126,7 @@ func (p *player) connect() {
 		p.sim.t.Fatal(err)
 	}
 	p.stream.welcomed(welcome)
+	p.slots = append(p.slots, welcome.Slot)
 	if p.Runner != nil {
 		p.inbox = append(p.inbox, Status{State: Connected})
 	}
@@ -134,6 +137,15 @@ func (p *player) disconnect() {
 	p.sim.room.Leave(p.client)
 	p.client, p.up, p.down = nil, nil, nil
 	p.inbox = append(p.inbox, Status{State: Reconnecting})
+}
+
+// takeOver comes back on a new socket while the server still believes in the old one.
+func (p *player) takeOver(silence time.Duration) {
+	p.client.Socket = &player{sim: p.sim}
+	p.client, p.up, p.down = nil, nil, nil
+	p.inbox = append(p.inbox, Status{State: Reconnecting})
+	p.sim.run(silence)
+	p.connect()
 }
 
 func (p *player) Welcome() *wire.Welcome { return p.stream.welcome }

@@ -12,7 +12,7 @@ import (
 // The reasons for which a stream gives up its connection, besides a *wire.Refusal.
 var (
 	errOver     = errors.New("the match is over")
-	errShutdown = errors.New("the server is shutting down")
+	errShutdown = fmt.Errorf("%w: the server is shutting down", ErrDisconnected)
 )
 
 // stream turns the messages of any number of connections into one unbroken run of events.
@@ -49,7 +49,9 @@ func (s *stream) receive(op wire.Op, data []byte) error {
 		return nil
 	}
 	if err := s.encoding.Unmarshal(data, message); err != nil {
-		s.fault(fmt.Errorf("op code %d: %w", op, err))
+		if fault := s.fault(fmt.Errorf("op code %d: %w", op, err)); op == wire.OpWorld {
+			return fault
+		}
 		return nil
 	}
 	return s.accept(message)
@@ -89,7 +91,13 @@ func (s *stream) accept(message proto.Message) error {
 	return nil
 }
 
-func (s *stream) fault(err error) { s.emit(&Fault{fmt.Errorf("%w: %w", ErrMalformed, err)}) }
+// fault reports a malformed message. The error is for one that later messages build on, such as a
+// World, after which only a new connection can go on.
+func (s *stream) fault(cause error) error {
+	err := fmt.Errorf("%w: %w", ErrMalformed, cause)
+	s.emit(&Fault{err})
+	return err
+}
 
 func (s *stream) turns(batch *wire.Turns) error {
 	for _, turn := range batch.Turns {
@@ -100,7 +108,7 @@ func (s *stream) turns(batch *wire.Turns) error {
 			return fmt.Errorf("%w: turn %d came where turn %d was due", ErrMalformed, turn.Turn, s.nextTurn)
 		}
 		if err := turn.Unpack(); err != nil {
-			return fmt.Errorf("%w: %w", ErrMalformed, err)
+			return s.fault(err)
 		}
 		s.nextTurn++
 		for _, drawn := range turn.Draws {
@@ -117,7 +125,7 @@ func (s *stream) turns(batch *wire.Turns) error {
 func (s *stream) snapshotPart(part *wire.Snapshot) {
 	switch snapshot, err := s.snapshot.add(part); {
 	case err != nil:
-		s.fault(err)
+		_ = s.fault(err)
 	case snapshot != nil:
 		s.nextTurn = snapshot.Turn + 1
 		s.emit(snapshot)
@@ -127,9 +135,7 @@ func (s *stream) snapshotPart(part *wire.Snapshot) {
 func (s *stream) world(update *wire.World) error {
 	changes, err := s.view.apply(update)
 	if err != nil {
-		// Every later update builds on this one, so only a new connection can mend the view.
-		s.fault(err)
-		return fmt.Errorf("%w: %w", ErrMalformed, err)
+		return s.fault(err)
 	}
 	s.emit(changes)
 	return nil

@@ -16,6 +16,12 @@ const (
 	maxVouchersPerSecond  = 2
 )
 
+// Far beyond what a server allows, these keep the label of a crafted replay from overflowing the terms.
+const (
+	maxTickRate      = 1000
+	maxSnapshotTurns = 1 << 30
+)
+
 // terms is what a runner needs from a match's label. Every client works out the same ones,
 // so that their checksums and snapshots are of the same turns.
 type terms struct {
@@ -33,8 +39,11 @@ func parseTerms(label string) (terms, error) {
 	if err != nil {
 		return terms{}, fmt.Errorf("reading the match's label: %w", err)
 	}
-	if match.Lockstep == nil || match.TickRate < 1 {
+	if match.Lockstep == nil {
 		return terms{}, errors.New("the match has no lockstep section, so there are no turns to run")
+	}
+	if every := match.Lockstep.SnapshotTurns; match.TickRate > maxTickRate || every < 0 || every > maxSnapshotTurns {
+		return terms{}, fmt.Errorf("the match's label has tick_rate %d and snapshot_turns %d, which no server gives", match.TickRate, every)
 	}
 	rate := uint32(match.TickRate)
 	t := terms{
@@ -58,7 +67,7 @@ func isDurable(label string) bool {
 	return err == nil && match.Durable
 }
 
-func divideUp[N uint32 | time.Duration](a, b N) N { return (a + b - 1) / b }
+func divideUp(a, b uint32) uint32 { return (a + b - 1) / b }
 
 func keyOf(label string) string {
 	var fields struct{ Key string }

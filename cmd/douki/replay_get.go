@@ -3,17 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
-	"github.com/douki/douki/replay"
-	"github.com/douki/douki/wire"
+	"github.com/douki/douki/internal/replaypage"
 )
 
 type replayGet struct {
@@ -54,56 +49,7 @@ func (cmd replayGet) Run(ctx context.Context, c *console) error {
 }
 
 func (cmd replayGet) download(ctx context.Context, to io.Writer) (turns int, err error) {
-	p, err := cmd.fetch(ctx, "")
-	if err != nil {
-		return 0, err
-	}
-	w, err := replay.NewWriter(to, p.Label, p.Start.message)
-	if err != nil {
-		return 0, err
-	}
-	for {
-		for _, turn := range p.Turns {
-			if err := w.WriteTurn(turn.message); err != nil {
-				return 0, err
-			}
-		}
-		if turns += len(p.Turns); p.Cursor == "" {
-			return turns, w.Finish(p.End.message)
-		}
-		if p, err = cmd.fetch(ctx, p.Cursor); err != nil {
-			return 0, err
-		}
-	}
-}
-
-// page is an answer of douki_replay.
-type page struct {
-	Label, Cursor string
-	Start         inJSON[*wire.Start]
-	Turns         []inJSON[*wire.Turn]
-	End           inJSON[*wire.End]
-}
-
-func (cmd replayGet) fetch(ctx context.Context, cursor string) (p page, err error) {
-	answer, err := cmd.call(ctx, "douki_replay", map[string]string{"key": string(cmd.Key), "cursor": cursor})
-	if err != nil {
-		return p, err
-	}
-	err = json.Unmarshal(answer, &p)
-	if err == nil && (p.Start.message == nil || p.End.message == nil || p.Cursor != "" && len(p.Turns) == 0) {
-		err = errors.New("it lacks Start, turns or End")
-	}
-	if err != nil {
-		return p, fmt.Errorf("the server's answer is not a page of a replay: %w", err)
-	}
-	return p, nil
-}
-
-// inJSON lets encoding/json read a message in protobuf's JSON form.
-type inJSON[M proto.Message] struct{ message M }
-
-func (m *inJSON[M]) UnmarshalJSON(data []byte) error {
-	m.message = m.message.ProtoReflect().New().Interface().(M)
-	return wire.JSON.Unmarshal(data, m.message)
+	return replaypage.Save(func(cursor string) ([]byte, error) {
+		return cmd.call(ctx, "douki_replay", map[string]string{"key": string(cmd.Key), "cursor": cursor})
+	}, to)
 }

@@ -4,7 +4,7 @@ const { vec } = fixed;
 
 /** Two hunters chase a prey that wanders. internal/e2e has the same game in Go. */
 export class Chase implements smooth.Game {
-  /** The prey, and then the hunters by slot. */
+  /** The prey, and then the hunters by slot. Any later slot takes over the first. */
   bodies: [fixed.Vec, fixed.Vec, fixed.Vec] = [vec.zero, vec.zero, vec.zero];
   score = 0;
   readonly #random: rng.Stream;
@@ -16,7 +16,8 @@ export class Chase implements smooth.Game {
   step(turn: wire.Turn): void {
     const random = this.#random.at(turn.turn, 0);
     for (const { value } of turn.draws) this.score += value;
-    for (const { slot, ops } of turn.inputs) for (const op of ops) this.#stride(slot, op[0] ?? 0);
+    for (const { slot, ops } of turn.inputs)
+      for (const op of ops) this.#stride(slot === 2 ? 2 : 1, op[0] ?? 0);
     this.#stride(0, random.below(256));
     for (const slot of [1, 2] as const) {
       this.bodies[slot] = vec.toward(this.bodies[slot], this.bodies[0], fixed.half);

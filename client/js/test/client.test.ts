@@ -133,6 +133,21 @@ test("a failed RPC is an Error with the server's words", async () => {
   });
 });
 
+test("a reply that is too long is cut off", async () => {
+  const cancel = vi.fn();
+  let megabytes = 0;
+  const pull = (body: ReadableStreamDefaultController) =>
+    megabytes++ < 40 ? body.enqueue(new Uint8Array(1 << 20)) : body.close();
+  server.fetch.mockResolvedValue(new Response(new ReadableStream({ pull, cancel })));
+  await expect(server.client().create()).rejects.toThrow("a reply of over");
+  expect(cancel).toHaveBeenCalled();
+});
+
+test("a replay that never moves on is an error", async () => {
+  server.fetch.mockResolvedValue(Response.json({ label: "{}", turns: [], cursor: "1" }));
+  await expect(play(server.client().replayPages("key"))).rejects.toThrow("no turns");
+});
+
 test("a rejected token is renewed in the game's own session", async () => {
   const renewed = token(2 ** 33);
   server.fetch
@@ -201,6 +216,43 @@ describe("after losing its connection, a match", () => {
     match.drop();
     await pass(1000);
     expect(match.error?.code).toBe("gone");
+  });
+
+  test("does not believe one node at once while another is silent", async () => {
+    const match = await server.client({}, ["down.invalid", "up.invalid"]).join({ id: "first" });
+    joined.push(match);
+    server.matchId = "";
+    server.fetch.mockImplementation(async () => refusal(404, 5));
+    match.drop();
+    await pass(10_000);
+    expect(match.error).toBeUndefined();
+    await pass(10_000);
+    expect(match.error?.code).toBe("gone");
+  });
+
+  test.each([
+    ["gone", () => server.socket.close()],
+    [undefined, () => server.socket.give("end", { reason: "shutdown" })],
+  ])("that is durable waits for its players, for longer after a shutdown (%s)", async (code, lose) => {
+    server.welcome = { key: "key", slot: 0, label: '{"durable": true}' };
+    const match = await join({ spectator: true });
+    server.matchId = "";
+    server.fetch.mockImplementation(async () => Response.json({}));
+    lose();
+    await pass(10_000);
+    expect(match.error).toBeUndefined();
+    await pass(10_000);
+    expect(match.error?.code).toBe(code);
+  });
+
+  test("gives up on a server whose every World is malformed", async () => {
+    const match = await join();
+    for (let stay = 0; stay < 5; stay++) {
+      expect(match.error).toBeUndefined();
+      server.socket.frame({ match_data: { op_code: "110", data: "////" } });
+      await pass(100);
+    }
+    expect(match.error?.code).toBe("malformed");
   });
 
   test("takes the end that it missed from the replay", async () => {

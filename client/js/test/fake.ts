@@ -22,6 +22,7 @@ export class FakeNakama {
   /** The one match that can be joined. */
   matchId = "first";
   reachable = true;
+  welcome = { key: "key", slot: 1, label: "{}" };
 
   constructor() {
     const server = this;
@@ -77,7 +78,7 @@ class FakeSocket {
     const envelope: Sent = JSON.parse(frame);
     this.sent.push(envelope);
     if (envelope.match_join?.match_id === this.server.matchId) {
-      this.give("welcome", { key: "key", slot: 1, label: "{}" });
+      this.give("welcome", this.server.welcome);
       this.give("start", { seed: 7 });
     } else if (envelope.match_join) {
       this.frame({ cid: "1", error: { code: 4, message: "Match not found" } });

@@ -5,7 +5,7 @@ import { Chase } from "./chase.js";
 import { Sim } from "./sim.js";
 
 const ownOps = (sim: Sim) =>
-  sim.turns.flatMap(({ inputs }) => inputs.find(({ slot }) => slot === 1)?.ops ?? []);
+  sim.turns.flatMap(({ inputs }) => inputs.flatMap(({ slot, ops }) => (slot === 2 ? [] : ops)));
 
 function expectTrueChecksums(sim: Sim, from = 0): void {
   const checksums = sim.sent.slice(from).filter((message) => message.type === "checksum");
@@ -30,6 +30,7 @@ describe.each(["optimistic", "strict"])("a runner in a %s match", (mode) => {
       sim.run(random.between(500, 3000), act);
       sim.disconnect();
       sim.run(random.between(50, 1500), act);
+      if (seed > 3) sim.reseat();
       sim.reconnect();
     }
     sim.run(6000);
@@ -57,6 +58,17 @@ describe.each(["optimistic", "strict"])("a runner in a %s match", (mode) => {
     expect(sim.runner.progress.shown).toBeGreaterThan(sim.runner.progress.confirmed);
     expectTrueChecksums(sim);
   });
+});
+
+test("equal ops are not doubled when an input is lost", () => {
+  const sim = new Sim({ mode: "optimistic", roundTripMs: 50 });
+  sim.run(1000);
+  sim.inputsToDrop = 1;
+  sim.runner.queue(Uint8Array.of(1));
+  sim.run(100);
+  for (const op of [1, 2]) sim.runner.queue(Uint8Array.of(op));
+  sim.run(3000);
+  expect(ownOps(sim).map(([op]) => op)).toEqual([1, 2, 1]);
 });
 
 test("ten turns a second draw smoothly at sixty frames", () => {

@@ -16,7 +16,7 @@ const frameMs = 16;
 
 /**
  * A runner, a model of the server's turn rules and a seeded link between them, in simulated time.
- * The runner holds slot 1; slot 2 acts on every tenth turn.
+ * The runner holds slot 1, or a later odd one; slot 2 acts on every tenth turn.
  */
 export class Sim implements Link {
   readonly welcome: wire.Welcome;
@@ -30,12 +30,14 @@ export class Sim implements Link {
   readonly events: Event[] = [];
   now = 0;
   online = true;
+  /** How many inputs the server is to drop without a word, as in a flood. */
+  inputsToDrop = 0;
 
   #up: { at: number; item: ClientMessage }[] = [];
   #down: { at: number; item: Event }[] = [];
   #delivered = 0;
   #nextTick = 0;
-  readonly #inputs = new Map<number, Uint8Array[]>();
+  #inputs: { turn: number; slot: number; ops: Uint8Array[] }[] = [];
   readonly #named = new Set<number>();
   readonly #random: rng.Stream;
 
@@ -78,6 +80,12 @@ export class Sim implements Link {
     this.#down = [{ at: this.now, item: { type: "status", state: "reconnecting" } }];
   }
 
+  /** The runner's seat lapses, though what it sent from there still goes out. */
+  reseat(): void {
+    this.welcome.slot += 2;
+    this.#named.clear();
+  }
+
   reconnect(): void {
     this.online = true;
     this.welcome.turn = this.turns.length;
@@ -118,7 +126,7 @@ export class Sim implements Link {
   }
 
   #input(turn: number, ops: Uint8Array[]): void {
-    if (this.#named.has(turn)) return;
+    if (this.inputsToDrop-- > 0 || this.#named.has(turn)) return;
     const next = this.turns.length + 1;
     const early = turn > next + leadTurns;
     if (early || next - turn > (this.link.mode === "strict" ? 0 : lateTurns)) {
@@ -126,7 +134,7 @@ export class Sim implements Link {
       return;
     }
     this.#named.add(turn);
-    this.#inputs.set(turn, ops);
+    this.#inputs.push({ turn, slot: this.welcome.slot, ops });
   }
 
   refuse(fields: MessageInitShape<typeof wire.RefusalSchema>): void {
@@ -135,14 +143,17 @@ export class Sim implements Link {
 
   #tick(): void {
     const number = this.turns.length + 1;
-    if (this.link.mode === "strict" && !this.#inputs.has(number)) return;
+    if (this.link.mode === "strict" && !this.#named.has(number)) return;
     this.#nextTick = this.now + 100;
-    const due = [...this.#inputs].filter(([turn]) => turn <= number).sort(([a], [b]) => a - b);
-    for (const [turn] of due) this.#inputs.delete(turn);
-    const inputs = [
-      { slot: 1, ops: due.flatMap(([, ops]) => ops) },
-      { slot: 2, ops: number % 10 === 0 ? [Uint8Array.of(number)] : [] },
-    ];
+    if (number % 10 === 0) this.#inputs.push({ turn: number, slot: 2, ops: [Uint8Array.of(number)] });
+    const due = this.#inputs
+      .filter(({ turn }) => turn <= number)
+      .sort((a, b) => a.slot - b.slot || a.turn - b.turn);
+    this.#inputs = this.#inputs.filter(({ turn }) => turn > number);
+    const inputs = [...new Set(due.map(({ slot }) => slot))].map((slot) => ({
+      slot,
+      ops: due.flatMap((input) => (input.slot === slot ? input.ops : [])),
+    }));
     const turn = create(wire.TurnSchema, {
       turn: number,
       inputs: inputs.filter(({ ops }) => ops.length > 0),

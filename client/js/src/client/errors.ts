@@ -37,6 +37,20 @@ export class JoinError extends DoukiError {
   }
 }
 
+/** A `gone` that may pass: the match may be on a node that did not answer, or be about to be resumed. */
+export class Missing extends DoukiError {
+  constructor() {
+    super("gone", "the match is gone: no node that answers has it");
+  }
+}
+
+/** The server has stopped a match that can be resumed. */
+export class Shutdown extends DoukiError {
+  constructor() {
+    super("disconnected", "the server is shutting down");
+  }
+}
+
 /** Says what was being done when `cause` was thrown. */
 export function failure(code: string, doing: string, cause: unknown): DoukiError {
   return new DoukiError(code, `${doing}: ${cause instanceof Error ? cause.message : String(cause)}`, {

@@ -1,5 +1,5 @@
 import { Connection } from "./connection.js";
-import { DoukiError, failure, hasCode, isUnauthorized } from "./errors.js";
+import { DoukiError, failure, hasCode, isUnauthorized, Missing, Shutdown } from "./errors.js";
 import { parseLabel } from "./label.js";
 import type { Line } from "./line.js";
 import { feed, replayPages } from "./replay.js";
@@ -12,23 +12,34 @@ import { sleep, within } from "./timers.js";
 const firstBackOffMs = 100;
 const longestBackOffMs = 2000;
 
+/** How long a match must be `Missing` to count as gone. Players resume well within it. */
+const missingPatienceMs = 15_000;
+/** How many connections in a row may end on a malformed message; then the match closes. */
+const maxMalformedStays = 5;
+
 /** The codes after which another attempt would fare no better. */
 const hopeless = ["gone", "ended", "match_full", "already_started", "not_invited", "bad_metadata", "removed"];
 
 /** Serves one connection after another until the match is over, or throws why there can be no more. */
 export async function stayConnected(server: Server, line: Line, first: Connection): Promise<void> {
-  for (let connection = first; ; ) {
+  for (let connection = first, malformed = 0; ; ) {
+    let lost: DoukiError;
     try {
       return await connection.serve();
     } catch (error) {
       line.connection = undefined;
       if (!(error instanceof DoukiError && worthReconnecting(line, error))) throw error;
-      line.emit({ type: "status", state: "reconnecting", error });
+      lost = error;
     }
+    malformed = lost.code === "malformed" ? malformed + 1 : 0;
+    if (malformed === maxMalformedStays) throw lost;
+    line.emit({ type: "status", state: "reconnecting", error: lost });
     await line.drained();
     try {
       const search = new Search(server, line, connection.matchId);
-      connection = await within(line.options.reconnectForMs, line.signal, (signal) => search.run(signal));
+      connection = await within(line.options.reconnectForMs, line.signal, (signal) =>
+        search.run(lost, signal),
+      );
     } catch (error) {
       if (!hasCode(error, "ended")) throw error;
       return finishFromReplay(server, line);
@@ -64,20 +75,23 @@ class Search {
     private matchId: string,
   ) {}
 
-  async run(signal: AbortSignal): Promise<Connection> {
-    let cause: unknown = "no attempt was finished";
+  async run(lost: DoukiError, signal: AbortSignal): Promise<Connection> {
+    const { reconnectForMs } = this.line.options;
+    // After a shutdown the match has not ended, but its database may be away.
+    const patienceMs =
+      lost instanceof Shutdown ? reconnectForMs : Math.min(missingPatienceMs, reconnectForMs / 2);
+    let missingSince = performance.now();
+    let cause: unknown = lost;
     for (let pause = firstBackOffMs; ; pause = Math.min(2 * pause, longestBackOffMs)) {
       await sleep((pause * (1 + Math.random())) / 2, signal);
       if (signal.aborted)
-        throw failure(
-          "disconnected",
-          `not connected after trying for ${this.line.options.reconnectForMs} ms`,
-          cause,
-        );
+        throw failure("disconnected", `not connected after trying for ${reconnectForMs} ms`, cause);
       try {
         return await this.#connect(signal).catch((error) => this.#connectElsewhere(error, signal));
       } catch (error) {
-        if (hasCode(error, ...hopeless) || isUnauthorized(error)) throw error;
+        if (!(error instanceof Missing)) missingSince = performance.now();
+        const mayPass = error instanceof Missing && performance.now() - missingSince < patienceMs;
+        if (!mayPass && (hasCode(error, ...hopeless) || isUnauthorized(error))) throw error;
         if (!signal.aborted) cause = error;
       }
     }
@@ -93,6 +107,7 @@ class Search {
    */
   async #connectElsewhere(why: unknown, signal: AbortSignal): Promise<Connection> {
     const id = await this.#lookUp(signal).catch((error) => {
+      if (why instanceof Missing && hasCode(error, "gone")) throw why;
       throw hasCode(why, "gone") || hasCode(error, "ended") || isUnauthorized(error) ? error : why;
     });
     try {
@@ -108,8 +123,8 @@ class Search {
 
   /** A spectator may not resume a match, so it searches for one that the players have resumed. */
   async #lookUp(signal: AbortSignal): Promise<string> {
-    const { key, label } = this.line.stream.welcome;
-    if (!this.line.options.spectator) return (await resume(this.server, key, signal)).id;
+    const { key, label, slot } = this.line.stream.welcome;
+    if (slot !== 0) return (await resume(this.server, key, signal)).id;
     if (parseLabel(label).durable !== true) throw new DoukiError("gone", "the match is gone");
     const path = `/v2/match?limit=1&authoritative=true&query=${encodeURIComponent(`+label.key:${key}`)}`;
     const found = (await this.server.call(path, undefined, signal)) as
@@ -118,6 +133,6 @@ class Search {
     const id = found?.matches?.[0]?.match_id;
     if (id) return id;
     this.server.moveOn();
-    throw new DoukiError("disconnected", "no player has resumed the match");
+    throw new Missing();
   }
 }

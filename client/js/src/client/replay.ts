@@ -27,8 +27,12 @@ export async function* replayPages(
   let cursor = "";
   do {
     const reply = (await rpc(server, "douki_replay", { key, cursor }, signal)) as JsonObject;
-    yield parsePage(reply);
+    const page = parsePage(reply);
     cursor = typeof reply.cursor === "string" ? reply.cursor : "";
+    if (cursor !== "" && page.turns.length === 0) {
+      throw new DoukiError("malformed", "douki_replay: a page with no turns is not the last");
+    }
+    yield page;
   } while (cursor !== "");
 }
 

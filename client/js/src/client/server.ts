@@ -1,10 +1,12 @@
 import type { Client as Nakama, Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
-import { DoukiError, failure, HTTPError, isAnswer, isUnauthorized } from "./errors.js";
+import { DoukiError, failure, HTTPError, hasCode, isAnswer, isUnauthorized, Missing } from "./errors.js";
 import { Socket } from "./socket.js";
 import { within } from "./timers.js";
 
 /** Ends a call to a node that has frozen. */
 const callTimeoutMs = 15_000;
+/** Bounds a reply; a longer one is an error. */
+const maxReplyBytes = 32 << 20;
 /** How long before it expires a token is renewed. Nakama's last 60 s by default. */
 const renewMarginSec = 15;
 
@@ -59,7 +61,8 @@ export class Server {
         errors.push(error);
       }
     }
-    throw errors.find(isAnswer) ?? errors[0]; // What a node said tells more than another's silence.
+    const answer = errors.find(isAnswer); // What a node said tells more than another's silence.
+    throw hasCode(answer, "gone") && !errors.every(isAnswer) ? new Missing() : (answer ?? errors[0]);
   }
 
   /** Makes the next node the first to be tried. */
@@ -112,7 +115,7 @@ export class Server {
 }
 
 async function readReply(response: Response): Promise<unknown> {
-  const text = await response.text();
+  const text = await readText(response);
   let reply: { code?: unknown; message?: unknown } | undefined;
   try {
     reply = text === "" ? undefined : JSON.parse(text);
@@ -122,4 +125,21 @@ async function readReply(response: Response): Promise<unknown> {
   if (response.ok) return reply;
   const message = typeof reply?.message === "string" ? reply.message : text.trim().slice(0, 200);
   throw new HTTPError(response.status, typeof reply?.code === "number" ? reply.code : 0, message);
+}
+
+async function readText(response: Response): Promise<string> {
+  const reader = response.body?.getReader();
+  if (!reader) return response.text(); // React Native has no streams.
+  const decoder = new TextDecoder();
+  let text = "";
+  let size = 0;
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    size += part.value.length;
+    if (size > maxReplyBytes) {
+      await reader.cancel();
+      throw new DoukiError("malformed", `a reply of over ${maxReplyBytes} bytes`);
+    }
+    text += decoder.decode(part.value, { stream: true });
+  }
+  return text + decoder.decode();
 }

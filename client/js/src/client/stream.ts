@@ -4,7 +4,7 @@ import * as wire from "../wire/douki_pb.js";
 import type { Encoding } from "../wire/encoding.js";
 import { fromServer, type Packet, type ServerMessage, unpack } from "../wire/messages.js";
 import { unpackInputs } from "../wire/packed-inputs.js";
-import { DoukiError, failure, refused } from "./errors.js";
+import { DoukiError, failure, refused, Shutdown } from "./errors.js";
 import type { Event, EventOf } from "./event.js";
 import { Roster } from "./roster.js";
 import { Assembly } from "./snapshot.js";
@@ -163,9 +163,7 @@ export class Stream {
   }
 
   #end(end: EventOf<"end">): void {
-    if (end.reason === "shutdown" && end.secret.length === 0) {
-      throw new DoukiError("disconnected", "the server is shutting down");
-    }
+    if (end.reason === "shutdown" && end.secret.length === 0) throw new Shutdown();
     this.over = true;
     this.sink.emit(end);
     if (!this.#start || this.#draws.length + end.secret.length === 0) return;

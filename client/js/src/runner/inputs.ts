@@ -50,7 +50,10 @@ export class Inputs {
       // One that was turned away must wait until it is surely in reach.
       const inReach = !input.early || input.turn <= head.turn + 1 + terms.leadTurns;
       if (overdue || (input.unsent && inReach && input.turn > head.turn)) {
-        input.unsent = !link.send({ type: "input", turn: input.turn, ops: opData(input.ops) });
+        // What went from a seat that has since lapsed may yet apply, so the new seat must not repeat it.
+        input.slot ??= link.welcome.slot;
+        const ops = input.slot === link.welcome.slot ? opData(input.ops) : [];
+        input.unsent = !link.send({ type: "input", turn: input.turn, ops });
         input.sentAt = now;
       }
     }

@@ -1,5 +1,6 @@
 import { DoukiError } from "../client/errors.js";
 import { copyBytes, equalBytes } from "../wire/bytes.js";
+import type { Turn } from "../wire/douki_pb.js";
 import { maxInputBytes, maxInputOps } from "../wire/limits.js";
 
 /** Bounds the ops that wait for an input; past it, `add` throws. */
@@ -15,6 +16,8 @@ interface Op {
 /** An input that has been named and not yet seen in a turn. */
 export interface Input {
   readonly turn: number;
+  /** The slot that its ops were sent from, once they were. */
+  slot?: number;
   ops: Op[];
   /** The server may not have it. */
   unsent: boolean;
@@ -67,22 +70,15 @@ export class Outbox {
     return this.inputs.find((input) => input.turn === turn);
   }
 
-  /**
-   * Takes this player's ops in a turn, which are whole inputs for that turn or earlier ones.
-   * An input that is still missing `lateTurns` after its turn can no longer apply.
-   */
-  settle(turn: number, applied: Uint8Array[], lateTurns: number): void {
+  /** Strikes off the ops that a turn holds. Those still missing `lateTurns` after their own turn can no longer apply. */
+  settle({ turn, inputs }: Turn, lateTurns: number): void {
     if (turn <= this.#settled) return; // A repair is playing it again.
     this.#settled = turn;
-    const unmatched = [...applied];
-    const missed: Op[] = [];
-    this.inputs = this.inputs.filter((input) => {
-      if (input.turn > turn) return true;
-      if (startsWith(unmatched, input.ops)) unmatched.splice(0, input.ops.length);
-      else if (turn - input.turn < lateTurns) return true;
-      else missed.push(...input.ops);
-      return false;
-    });
+    for (const { slot, ops } of inputs) for (const op of ops) this.#strike(turn, slot, op);
+    const over = (input: Input) =>
+      input.turn <= turn && (input.ops.length === 0 || turn - input.turn >= lateTurns);
+    const missed = this.inputs.filter(over).flatMap(({ ops }) => ops);
+    this.inputs = this.inputs.filter((input) => !over(input));
     this.#retry(missed);
   }
 
@@ -94,7 +90,8 @@ export class Outbox {
     this.inputs = this.inputs.filter(({ turn }) => turn > through);
     this.drop(
       skipped,
-      () => new DoukiError("skipped", "a snapshot skipped their turn, so they may or may not have applied"),
+      () =>
+        new DoukiError("skipped", "a snapshot skipped the ops' turn, so they may or may not have applied"),
     );
   }
 
@@ -108,17 +105,27 @@ export class Outbox {
     if (ops.length > 0) this.dropped(opData(ops), why());
   }
 
+  /**
+   * Removes the oldest op like this one. A turn does not say which input an op came in, but equal ops
+   * can stand for each other, and sparing the newer never gives up on one too soon.
+   */
+  #strike(turn: number, slot: number, op: Uint8Array): void {
+    for (const input of this.inputs) {
+      if (input.turn > turn || input.slot !== slot) continue;
+      const index = input.ops.findIndex(({ data }) => equalBytes(data, op));
+      if (index < 0) continue;
+      input.ops.splice(index, 1);
+      return;
+    }
+  }
+
   #retry(missed: Op[]): void {
     for (const op of missed) op.attempts++;
     this.queue.unshift(...missed.filter((op) => op.attempts < maxOpAttempts));
     const spent = missed.filter((op) => op.attempts >= maxOpAttempts);
     this.drop(
       spent,
-      () => new DoukiError("missed", `they reached the server too late ${maxOpAttempts} times`),
+      () => new DoukiError("missed", `the ops reached the server too late ${maxOpAttempts} times`),
     );
   }
-}
-
-function startsWith(applied: Uint8Array[], ops: Op[]): boolean {
-  return ops.every(({ data }, i) => applied[i] !== undefined && equalBytes(data, applied[i]));
 }

@@ -258,8 +258,7 @@ export class Runner {
     this.#game();
     this.#turns.push(turn);
     this.#head.wentOut(turn.turn, this.#now);
-    const own = turn.inputs.find((input) => input.slot === this.#slot);
-    this.#outbox.settle(turn.turn, own?.ops ?? [], this.#terms.lateTurns);
+    this.#outbox.settle(turn, this.#terms.lateTurns);
   }
 
   #restore({ turn, state }: Snapshot): void {

@@ -1,0 +1,88 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/rtapi"
+
+	"github.com/douki/douki/wire"
+)
+
+// forget answers every join from now on as a node does that has no such match.
+func (f *fake) forget() {
+	go func() {
+		for {
+			select {
+			case p := <-f.joins:
+				p.refuse(rtapi.Error_MATCH_NOT_FOUND, "Match not found")
+			case <-f.t.Context().Done():
+				return
+			}
+		}
+	}()
+}
+
+func TestOneNodeIsNotBelievedAtOnceWhileAnotherIsSilent(t *testing.T) {
+	host, other := newFake(t), newFake(t)
+	other.forget()
+	other.answer("/v2/rpc/douki_resume", http.StatusNotFound, `{"code": 5, "message": "no such match"}`)
+	c := host.client(other.URL)
+	var dials atomic.Int32
+	c.server.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if dials.Add(1) == 2 {
+			return nil, errors.New("the network is not back yet")
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	m, _ := host.started(c, JoinOptions{})
+	m.Drop()
+	_ = nextStatus(t, m, Reconnecting)
+	host.nextJoin().admit()
+	_ = nextStatus(t, m, Connected)
+}
+
+func TestASpectatorLearnsThatADurableMatchIsGone(t *testing.T) {
+	f := newFake(t)
+	f.welcome = &wire.Welcome{Key: "key", Label: `{"douki": 1, "tick_rate": 10, "durable": true}`}
+	f.answer("/v2/match", http.StatusOK, `{}`)
+	m, _ := f.started(f.client(), JoinOptions{Spectator: true, ReconnectFor: 2 * time.Second})
+	f.forget()
+	m.Drop()
+	_ = nextStatus(t, m, Reconnecting)
+	if err := nextStatus(t, m, Closed); !errors.Is(err, ErrGone) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWorldThatCannotBeReadIsAskedForAgainButNotForEver(t *testing.T) {
+	f := newFake(t)
+	m, p := f.started(f.client(), JoinOptions{})
+	for range 4 {
+		p.sendRaw(wire.OpWorld, []byte{0xff})
+		next[*Fault](t, m)
+		_ = nextStatus(t, m, Reconnecting)
+		p = f.nextJoin().admit()
+		_ = nextStatus(t, m, Connected)
+	}
+	p.sendRaw(wire.OpWorld, []byte{0xff})
+	next[*Fault](t, m)
+	if err := nextStatus(t, m, Closed); !errors.Is(err, ErrMalformed) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAReplayThatNeverMovesOnIsAnError(t *testing.T) {
+	f := newFake(t)
+	f.answer("/v2/rpc/douki_replay", http.StatusOK, `{"label": "{}", "start": {}, "turns": [], "cursor": "1"}`)
+	for _, err := range f.client().ReplayPages(t.Context(), "key") {
+		if !errors.Is(err, ErrMalformed) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+// Package replaypage reads the answers of douki_replay, for the client and the command line alike.
+package replaypage
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/douki/douki/replay"
+	"github.com/douki/douki/wire"
+)
+
+// ErrMalformed is for an answer that douki_replay would not give.
+var ErrMalformed = errors.New("the server's answer is not a page of a replay")
+
+// Page is a stretch of an ended match.
+type Page struct {
+	Label string
+	Start *wire.Start
+	Turns []*wire.Turn
+	End   *wire.End // Set on the last page at least.
+}
+
+// Fetch calls douki_replay with a cursor, which is empty for the first page.
+type Fetch func(cursor string) (answer []byte, err error)
+
+// All yields each page in turn. An error ends the sequence.
+func All(fetch Fetch) iter.Seq2[Page, error] {
+	return func(yield func(Page, error) bool) {
+		for cursor, more := "", true; more; more = cursor != "" {
+			answer, err := fetch(cursor)
+			var page Page
+			if err == nil {
+				page, cursor, err = parse(answer)
+			}
+			if !yield(page, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Save writes all the pages as a replay file, and counts the turns.
+func Save(fetch Fetch, to io.Writer) (turns int, err error) {
+	var file *replay.Writer
+	var end *wire.End
+	for page, err := range All(fetch) {
+		if err == nil && file == nil {
+			file, err = replay.NewWriter(to, page.Label, page.Start)
+		}
+		for i := 0; err == nil && i < len(page.Turns); i++ {
+			err = file.WriteTurn(page.Turns[i])
+		}
+		if err != nil {
+			return 0, err
+		}
+		turns, end = turns+len(page.Turns), page.End
+	}
+	return turns, file.Finish(end)
+}
+
+func parse(answer []byte) (page Page, cursor string, err error) {
+	var fields struct {
+		Label, Cursor string
+		Start, End    *json.RawMessage
+	}
+	var batch wire.Turns // Its one list has the name of the page's.
+	err = errors.Join(json.Unmarshal(answer, &fields), wire.JSON.Unmarshal(answer, &batch))
+	last := fields.Cursor == ""
+	if err == nil && (fields.Start == nil || last && fields.End == nil || !last && len(batch.Turns) == 0) {
+		err = errors.New("it lacks Start, turns or End")
+	}
+	page = Page{Label: fields.Label, Start: new(wire.Start), Turns: batch.Turns}
+	if err == nil {
+		err = wire.JSON.Unmarshal(*fields.Start, page.Start)
+	}
+	if err == nil && fields.End != nil {
+		page.End = new(wire.End)
+		err = wire.JSON.Unmarshal(*fields.End, page.End)
+	}
+	if err != nil {
+		return Page{}, "", fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return page, fields.Cursor, nil
+}
