@@ -1,8 +1,8 @@
 // Package game is what a studio implements to add its own rules to a match. Register them with
 // match.WithGame, and test them without a server with package gametest.
 //
-// Each match has its own Rules value, whose methods are called one at a time from the match's
-// loop. They need no locks, and must neither block nor use the Match from another goroutine.
+// Each match has its own Rules value, whose methods are called one at a time. They need no
+// locks, and must neither block nor use the Match from a goroutine of their own.
 // A panic in one ends that match alone.
 package game
 

@@ -163,3 +163,19 @@ func TestLockstepMatchHasTicksAndSeededNumbersButNoWorld(t *testing.T) {
 		t.Errorf("seed 1 gives %d and %d, and seed 2 gives %d", first, again, other)
 	}
 }
+
+func TestNothingSlipsPastTheJudgesOnceTheRulesHaveEnded(t *testing.T) {
+	m := gametest.New(&diary{}, duel)
+	ann, bob := m.Join("ann"), m.Join("bob")
+	m.Tick(2)
+	m.Game.End(nil)
+	tryEverything(ann, bob)
+	m.Tick(2)
+	turns := gametest.Received[*wire.Turns](bob)
+	if last := turns[len(turns)-1].Turns[0]; last.Turn != 3 || len(last.Inputs) > 0 {
+		t.Errorf("the last turn is %v", last)
+	}
+	if len(ticksOf(bob)) != 1 || len(gametest.Received[*wire.Event](bob))+len(gametest.Received[*wire.Verdict](bob)) > 0 {
+		t.Error("the other player saw a move, an event or a hit")
+	}
+}

@@ -22,7 +22,7 @@ type Match struct {
 	// World is nil in a match that has only lockstep.
 	World *World
 	// End finishes the match with a result, which reaches the players and match.OnResult. The first
-	// call stands, and the rules are not called again.
+	// call stands, and the rules are not called again: whatever they would have judged is vetoed.
 	End func(result []byte)
 }
 

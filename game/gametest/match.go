@@ -87,7 +87,7 @@ func (m *Match) deliver() {
 	out := m.room.Drain()
 	for _, message := range out.Messages {
 		for _, client := range message.To {
-			m.players[client].receive(message.Op, message.Data)
+			m.players[client].receive(message)
 		}
 	}
 	if out.Outcome != nil {

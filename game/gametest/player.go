@@ -1,7 +1,6 @@
 package gametest
 
 import (
-	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -72,29 +71,16 @@ func (p *Player) nextID() uint32 {
 	return p.lastID
 }
 
-var prototypes = map[wire.Op]proto.Message{
-	wire.OpWelcome: &wire.Welcome{}, wire.OpStart: &wire.Start{}, wire.OpTurns: &wire.Turns{},
-	wire.OpDesync: &wire.Desync{}, wire.OpServerSnapshot: &wire.Snapshot{}, wire.OpDrawn: &wire.Drawn{},
-	wire.OpEnd: &wire.End{}, wire.OpRoster: &wire.Roster{}, wire.OpSnapshotWanted: &wire.SnapshotWanted{},
-	wire.OpWorld: &wire.World{}, wire.OpCorrection: &wire.Correction{}, wire.OpEvent: &wire.Event{},
-	wire.OpVerdict: &wire.Verdict{}, wire.OpPong: &wire.Pong{}, wire.OpRefusal: &wire.Refusal{},
-}
-
-func (p *Player) receive(op wire.Op, data []byte) {
-	prototype, known := prototypes[op]
-	if !known {
-		return
-	}
-	message := proto.Clone(prototype)
-	err := wire.Protobuf.Unmarshal(data, message)
+func (p *Player) receive(sent room.Outgoing) {
+	message, err := sent.Decode()
 	switch message := message.(type) {
 	case *wire.Welcome:
 		p.Slot, p.Entity = wire.Slot(message.Slot), wire.EntityID(message.Entity)
 	case *wire.World:
-		err = errors.Join(err, message.Unpack(&p.unpacker))
+		err = message.Unpack(&p.unpacker)
 	}
 	if err != nil {
-		panic(fmt.Sprintf("gametest: the match sent a bad message with op code %d: %v", op, err))
+		panic(fmt.Sprintf("gametest: the match sent a bad message: %v", err))
 	}
 	p.received = append(p.received, message)
 }

@@ -42,7 +42,9 @@ func (b *backlog) admits(op wire.Op, data []byte, perPass int) bool {
 	switch {
 	case !isPaced(op):
 	case len(b.held) > 0 || b.sent >= perPass:
-		b.held = append(b.held, Message{Op: op, Data: data})
+		if len(b.held) <= maxBacklog { // One more has the client removed before it gets any of them.
+			b.held = append(b.held, Message{Op: op, Data: data})
+		}
 		return false
 	default:
 		b.sent++

@@ -1,7 +1,6 @@
 package room
 
 import (
-	"slices"
 	"time"
 
 	"github.com/douki/douki/wire"
@@ -53,7 +52,7 @@ func (r *Room) Done() bool {
 // endByRules only takes note, so that the tick in which the rules end the match still reaches the players.
 func (r *Room) endByRules(result []byte) {
 	if r.ruled == nil {
-		r.ruled = &wire.End{Reason: wire.EndFinished, Result: slices.Clone(result), Secret: r.Secret}
+		r.ruled = &wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}
 	}
 }
 
@@ -109,11 +108,19 @@ func (r *Room) clearEnd() bool {
 		return false
 	}
 	e.cleared, e.clearedAt = true, r.now
-	if e.end.Reason == wire.EndFinished {
-		r.out.Outcome = &Outcome{Result: e.end.Result, Players: r.seats.players()}
-		if r.turns != nil {
-			r.out.Outcome.Players = r.members.players()
-		}
+	if !r.Config.Durable {
+		r.conclude(e.end)
 	}
 	return true
+}
+
+// conclude gives the Outcome of an End that nothing can take back any more.
+func (r *Room) conclude(end *wire.End) {
+	if end.Reason != wire.EndFinished {
+		return
+	}
+	r.out.Outcome = &Outcome{Result: end.Result, ByRules: r.ruled != nil, Players: r.seats.players()}
+	if r.turns != nil {
+		r.out.Outcome.Players = r.members.players()
+	}
 }

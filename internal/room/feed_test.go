@@ -38,7 +38,11 @@ func (m *table) turnsFor(name string) (batches []*wire.Turns) {
 	m.pass()
 	for _, sent := range m.room.Drain().Messages {
 		if sent.Op == wire.OpTurns && slices.Contains(sent.To, m.clients[name]) {
-			batches = append(batches, decode(m.t, sent).(*wire.Turns))
+			batch, err := sent.Decode()
+			if err != nil {
+				m.t.Fatal(err)
+			}
+			batches = append(batches, batch.(*wire.Turns))
 		}
 	}
 	return batches

@@ -53,6 +53,9 @@ func (r *Room) HasPlayer(userID string) bool {
 	return r.seats.byUser[userID] != nil || r.members.byUser[userID] != nil
 }
 
+// IsPlaying reports whether a client has a seat in the running match.
+func (r *Room) IsPlaying(c *Client) bool { return r.phase == running && c.isPlayer() }
+
 // Ended reports whether play is over on this server.
 func (r *Room) Ended() bool { return r.phase == ended }
 

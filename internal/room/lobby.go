@@ -128,7 +128,6 @@ func (r *Room) announce() {
 		return
 	}
 	r.phase = running
-	r.rules.Start(r.world)
 	for _, s := range r.seats.all {
 		if s.client != nil {
 			r.enterGame(s)

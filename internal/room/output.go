@@ -26,9 +26,10 @@ type Outgoing struct {
 	To   []*Client
 }
 
-// Outcome is an agreed result, and who played.
+// Outcome is the result that the players agreed on or the rules gave, and who played.
 type Outcome struct {
 	Result  []byte
+	ByRules bool
 	Players []*wire.Player
 }
 

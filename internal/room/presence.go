@@ -105,6 +105,7 @@ func (r *Room) occupy(s *seat, c *Client) {
 
 // enterGame shows a connected player to the world and the rules. After a takeover, only the view starts afresh.
 func (r *Room) enterGame(s *seat) {
+	r.startRules()
 	if r.world != nil {
 		r.world.Join(s.slot(), r.now)
 	}

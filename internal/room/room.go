@@ -117,7 +117,12 @@ func (r *Room) Tick() {
 	r.endPass()
 }
 
+// startRules is left to the first player or tick. So Resume runs none of a game's code, and rules
+// that panic in Start end their match, as in any other call.
+func (r *Room) startRules() { r.rules.Start(r.world) }
+
 func (r *Room) play() {
+	r.startRules()
 	if r.tickPace.step() {
 		r.tickPace.spend()
 		r.sendRoster()

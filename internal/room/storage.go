@@ -32,6 +32,9 @@ type storage struct {
 func (r *Room) Saved(record journal.Record) {
 	r.storage.unsaved--
 	r.storage.lastProgress = r.now
+	if r.Config.Durable && record.End != nil {
+		r.conclude(record.End) // Even after Abandon: no other server will, now that it has ended.
+	}
 	if r.ending != nil && r.ending.cleared {
 		return
 	}

@@ -23,31 +23,12 @@ type line struct {
 	first, last uint32
 }
 
-var messageTypes = map[wire.Op]proto.Message{
-	wire.OpWelcome: &wire.Welcome{}, wire.OpStart: &wire.Start{}, wire.OpTurns: &wire.Turns{}, wire.OpDesync: &wire.Desync{},
-	wire.OpServerSnapshot: &wire.Snapshot{}, wire.OpDrawn: &wire.Drawn{}, wire.OpEnd: &wire.End{}, wire.OpRoster: &wire.Roster{},
-	wire.OpSnapshotWanted: &wire.SnapshotWanted{}, wire.OpWorld: &wire.World{}, wire.OpCorrection: &wire.Correction{},
-	wire.OpEvent: &wire.Event{}, wire.OpVerdict: &wire.Verdict{}, wire.OpPong: &wire.Pong{}, wire.OpRefusal: &wire.Refusal{},
-}
-
-func decode(t testing.TB, sent room.Outgoing) proto.Message {
-	message := messageTypes[sent.Op].ProtoReflect().New().Interface()
-	if err := sent.To[0].Encoding().Unmarshal(sent.Data, message); err != nil {
-		t.Fatalf("op %d: %v", sent.Op, err)
-	}
-	if batch, ok := message.(*wire.Turns); ok {
-		for _, turn := range batch.Turns {
-			if err := turn.Unpack(); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	return message
-}
-
 func (s *transcript) record(t testing.TB, out room.Output) {
 	for _, sent := range out.Messages {
-		message := decode(t, sent)
+		message, err := sent.Decode()
+		if err != nil {
+			t.Fatal(err)
+		}
 		if batch, ok := message.(*wire.Turns); ok {
 			s.recordTurns(sent.To, batch.Turns)
 		} else {

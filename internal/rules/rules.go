@@ -5,6 +5,7 @@ package rules
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
@@ -30,6 +31,7 @@ type Setup struct {
 type Runner struct {
 	rules   game.Rules
 	match   game.Match
+	started bool
 	running bool
 }
 
@@ -61,15 +63,15 @@ func New(rules game.Rules, setup Setup) *Runner {
 	return r
 }
 
-// Start begins the game, before any Joined. The world is nil in a match without one.
+// Start begins the game, before any Joined or Tick; a second call does nothing. The world is nil in a match without one.
 func (r *Runner) Start(w *world.World) {
-	if r.rules == nil {
+	if r.rules == nil || r.started {
 		return
 	}
 	if w != nil {
 		r.match.World = w.Stage()
 	}
-	r.running = true
+	r.started, r.running = true, true
 	r.rules.Start(&r.match)
 }
 
@@ -112,10 +114,14 @@ func (r *Runner) Tick() {
 
 // CheckOp gives the rules' objection to a lockstep op, if they have one.
 func (r *Runner) CheckOp(slot wire.Slot, op []byte) error {
-	if judge, ok := r.rules.(game.OpJudge); ok && r.running {
-		return judge.CheckOp(&r.match, slot, op)
+	judge, ok := r.rules.(game.OpJudge)
+	switch {
+	case !ok:
+		return nil
+	case !r.running:
+		return errors.New("they have ended the match")
 	}
-	return nil
+	return judge.CheckOp(&r.match, slot, op)
 }
 
 func (r *Runner) find(slot wire.Slot) (int, bool) {

@@ -7,22 +7,22 @@ import (
 )
 
 // WorldRules gives the hooks for world.New. It sets only those that the game implements, so that
-// the world spends nothing on the others.
+// the world spends nothing on the others. Rules that have ended the match allow nothing more.
 func (r *Runner) WorldRules() *world.Rules {
 	hooks, m := &world.Rules{}, &r.match
 	if judge, ok := r.rules.(game.MoveJudge); ok {
 		hooks.AllowMove = func(mover game.Entity, to game.Point) bool {
-			return !r.running || judge.AllowMove(m, mover, to)
+			return r.running && judge.AllowMove(m, mover, to)
 		}
 	}
 	if judge, ok := r.rules.(game.HitJudge); ok {
 		hooks.AllowHit = func(attacker, victim game.Entity) bool {
-			return !r.running || judge.AllowHit(m, attacker, victim)
+			return r.running && judge.AllowHit(m, attacker, victim)
 		}
 	}
 	if judge, ok := r.rules.(game.EventJudge); ok {
 		hooks.AllowEvent = func(sender game.Entity, data []byte) bool {
-			return !r.running || judge.AllowEvent(m, sender, data)
+			return r.running && judge.AllowEvent(m, sender, data)
 		}
 	}
 	if listener, ok := r.rules.(game.HitListener); ok {

@@ -64,31 +64,3 @@ func (k *socket) heal(now time.Duration) {
 func (s *sim) send(k *socket, op wire.Op, message proto.Message) {
 	k.up.put(s.now, packet{op: op, data: k.encoding.Marshal(message), message: message})
 }
-
-// decode reads a message from the server.
-func (s *sim) decode(encoding wire.Encoding, op wire.Op, data []byte) proto.Message {
-	kind, known := serverMessages[op]
-	if !known {
-		s.fail("well formed", "the server sent op code %d", op)
-	}
-	message := kind.ProtoReflect().New().Interface()
-	if err := encoding.Unmarshal(data, message); err != nil {
-		s.fail("well formed", "op code %d in %v: %v", op, encoding, err)
-	}
-	if batch, ok := message.(*wire.Turns); ok {
-		for _, turn := range batch.Turns {
-			if err := turn.Unpack(); err != nil {
-				s.fail("well formed", "%v", err)
-			}
-		}
-	}
-	return message
-}
-
-var serverMessages = map[wire.Op]proto.Message{
-	wire.OpWelcome: &wire.Welcome{}, wire.OpStart: &wire.Start{}, wire.OpTurns: &wire.Turns{},
-	wire.OpDesync: &wire.Desync{}, wire.OpServerSnapshot: &wire.Snapshot{}, wire.OpDrawn: &wire.Drawn{},
-	wire.OpEnd: &wire.End{}, wire.OpRoster: &wire.Roster{}, wire.OpSnapshotWanted: &wire.SnapshotWanted{},
-	wire.OpWorld: &wire.World{}, wire.OpCorrection: &wire.Correction{}, wire.OpEvent: &wire.Event{},
-	wire.OpVerdict: &wire.Verdict{}, wire.OpPong: &wire.Pong{}, wire.OpRefusal: &wire.Refusal{},
-}

@@ -18,8 +18,6 @@ type server struct {
 	// sealed is the last turn that takes no more input, and visible the last that may be shown.
 	sealed, visible uint32
 	worldTick       uint32
-	justLeft        []uint32 // By the last World.
-	lastDraw        uint32
 	// over is set once the match has stopped and cannot be resumed.
 	over bool
 }
@@ -61,7 +59,10 @@ func (s *sim) deliver(out room.Outgoing) {
 		s.fail("well formed", "op code %d has no audience, which Nakama reads as everyone", out.Op)
 	}
 	encoding := s.socketOf(out.To[0]).encoding
-	message := s.decode(encoding, out.Op, out.Data)
+	message, err := out.Decode()
+	if err != nil {
+		s.fail("well formed", "%v", err)
+	}
 	for _, client := range out.To {
 		k := s.socketOf(client)
 		s.record(k, "<-", out.Op, out.Data)
