@@ -60,7 +60,7 @@ func (handler) MatchLoop(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runti
 			m.receive(message, began)
 		}
 		m.receiveUDP(began)
-		m.dropLeavers()
+		m.dropLeavers(func(*socket) bool { return true })
 		m.room.Tick()
 	})
 	if done := m.endPass(began); done {
@@ -73,7 +73,8 @@ func (handler) MatchJoinAttempt(_ context.Context, _ runtime.Logger, _ *sql.DB, 
 	m := state.(*instance)
 	admitted, reason := false, "the match has failed"
 	m.run(dispatcher, func() {
-		m.dropLeavers()
+		// This join may need a leaver's place. Other players wait for the loop, which has their last messages.
+		m.dropLeavers(func(s *socket) bool { return s.userID == presence.GetUserId() || !m.room.IsPlaying(s.client) })
 		admitted, reason = m.admit(presence, metadata)
 	})
 	return m, admitted, reason

@@ -3,6 +3,7 @@ package match
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
@@ -16,9 +17,8 @@ import (
 
 const (
 	// flushTimeout is how long a match holds a stopping server up for storage.
-	flushTimeout  = 3 * time.Second
-	resultTimeout = time.Minute
-	panicMessage  = "the match failed; the server's log has the cause"
+	flushTimeout = 3 * time.Second
+	panicMessage = "the match failed; the server's log has the cause"
 )
 
 // instance runs one room on this node: it brings it Nakama's calls, and carries out what it asks for.
@@ -29,6 +29,8 @@ type instance struct {
 	creator string
 	began   time.Time
 	logger  runtime.Logger
+	players atomic.Int64        // As in the label.
+	saved   chan journal.Record // What storage has saved, and the room has yet to hear of.
 
 	// mu is there because storage and the RPCs reach the room between Nakama's calls.
 	mu         sync.Mutex
@@ -39,14 +41,16 @@ type instance struct {
 
 	status      config.Status
 	meter       meter
-	released    bool
 	terminating bool
 	// broken is set when even ending the match has panicked. The room is not touched again.
 	broken bool
 }
 
 func (n *Node) newInstance(r *room.Room) *instance {
-	return &instance{node: n, key: r.Key, began: time.Now(), room: r, status: r.Status(), transport: newTransport()}
+	return &instance{
+		node: n, key: r.Key, began: time.Now(), saved: make(chan journal.Record, maxUnheardRecords),
+		room: r, status: r.Status(), transport: newTransport(),
+	}
 }
 
 // String is what Nakama's console shows as the match's state, in place of the seed, the secret and the log.
@@ -77,30 +81,35 @@ func (m *instance) close() {
 	m.do(m.room.Shutdown)
 	m.mu.Lock()
 	m.closeSockets()
-	m.release()
-	m.node.players.Add(-int64(m.status.Players))
 	m.meter.report(m.node, m.room.Counts())
 	m.mu.Unlock()
 	m.node.retire(m)
 	m.node.finder.forget(m)
 }
 
+// do takes one step on the room and delivers what comes of it. A panic ends this match alone.
 func (m *instance) do(step func()) { m.run(nil, step) }
 
-// run takes one step on the room and delivers what comes of it. A panic ends this match alone.
+// run is do for Nakama's calls, which bring the dispatcher.
 func (m *instance) run(dispatcher runtime.MatchDispatcher, step func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.dispatcher == nil {
 		m.dispatcher = dispatcher
 	}
+	m.doLocked(step)
+}
+
+func (m *instance) doLocked(step func()) {
 	if m.broken || m.try(step) == nil {
 		return
 	}
 	if m.room.Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
 		m.broken = true
 		end := &wire.End{Reason: wire.EndError, Message: panicMessage}
-		if !m.room.Config.Durable { // Storage has no End for it, so a durable one can still be resumed.
+		if m.room.Config.Durable {
+			m.writer.Release() // It may yet be resumed, so it keeps its secret.
+		} else {
 			end.Secret = m.room.Secret
 		}
 		m.sendToAll(wire.OpEnd, end)
@@ -125,19 +134,10 @@ func (m *instance) deliver(out room.Output) {
 		m.writer.Append(record)
 	}
 	if m.room.HandsOver() {
-		m.release()
+		m.writer.Release()
 	}
 	if out.Outcome != nil {
-		c := m.room.Config
-		go m.announce(Outcome{Key: m.key, Game: c.Game, Tags: c.Tags, Result: out.Outcome.Result, Players: out.Outcome.Players})
-	}
-}
-
-// release lets any node resume a durable match that stops here without having ended.
-func (m *instance) release() {
-	if m.room.Config.Durable && !m.released && (m.broken || m.room.HandsOver()) {
-		m.released = true
-		m.writer.Release()
+		go m.announce(m.copyOutcome(out.Outcome))
 	}
 }
 
@@ -168,34 +168,9 @@ func (m *instance) publish(status config.Status) {
 	if status.Phase != m.status.Phase {
 		m.logger.WithFields(map[string]any{"players": status.Players, "reason": m.room.EndReason()}).Info("Douki match %s", status.Phase)
 	}
-	m.node.players.Add(int64(status.Players - m.status.Players))
+	m.players.Store(int64(status.Players))
 	m.status = status
 	if err := m.dispatcher.MatchLabelUpdate(m.room.Label()); err != nil {
 		m.logger.Warn("Douki could not update the label: %v", err)
 	}
-}
-
-func (m *instance) announce(outcome Outcome) {
-	ctx, cancel := context.WithTimeout(context.Background(), resultTimeout)
-	defer cancel()
-	for _, receive := range m.node.onResult {
-		err := func() (err error) {
-			defer recoverInto(&err, m.logger)
-			return receive(ctx, m.logger, m.node.db, m.node.nk, outcome)
-		}()
-		if err != nil {
-			m.logger.Error("Douki's result callback failed: %v", err)
-		}
-	}
-}
-
-// Saved sends a durable match's turns as soon as they are safe, without waiting for the next pass of the loop.
-func (m *instance) Saved(record journal.Record) {
-	m.do(func() { m.room.Saved(record) })
-}
-
-// Lost is storage's last word on this match.
-func (m *instance) Lost(err error) {
-	m.logger.Warn("Douki can no longer save this match: %v", err)
-	m.do(func() { m.room.Abandon("this server can no longer save the match") })
 }

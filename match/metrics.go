@@ -60,13 +60,16 @@ func (n *Node) keepHouse(ctx context.Context) {
 
 func (n *Node) publishGauges() {
 	n.mu.Lock()
-	matches := len(n.live)
+	matches, players := len(n.live), int64(0)
+	for _, m := range n.live {
+		players += m.players.Load()
+	}
 	n.mu.Unlock()
 	sessions := 0
 	if n.udp != nil {
 		sessions = n.udp.Sessions()
 	}
 	n.nk.MetricsGaugeSet("douki_matches", nil, float64(matches))
-	n.nk.MetricsGaugeSet("douki_players", nil, float64(n.players.Load()))
+	n.nk.MetricsGaugeSet("douki_players", nil, float64(players))
 	n.nk.MetricsGaugeSet("douki_udp_sessions", nil, float64(sessions))
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 	"golang.org/x/sync/singleflight"
@@ -45,7 +44,6 @@ type Node struct {
 	guard   floodGuard
 	lookups lookupLimiter
 	resumes singleflight.Group
-	players atomic.Int64
 
 	mu sync.Mutex
 	// prepared holds matches on their way to MatchInit, whose parameters can only be plain data.
@@ -96,7 +94,9 @@ func (n *Node) host(gameName string) (room.Host, error) {
 		}
 		return host, failure(invalidArgument, "game: %q is not a registered game; %s", gameName, known)
 	}
-	host.Game = newGame()
+	if host.Game = newGame(); host.Game == nil {
+		return host, failure(internal, "game: the function registered for %q gave no rules", gameName)
+	}
 	return host, nil
 }
 

@@ -18,7 +18,6 @@ import (
 	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/udp"
-	"github.com/douki/douki/wire"
 )
 
 // handlerName is the module name that nk.MatchCreate takes.
@@ -27,24 +26,11 @@ const handlerName = "douki"
 // Game is a studio's own rules for one match. Package game lists the optional methods.
 type Game = game.Rules
 
-// Outcome is how a match ended `finished`.
-type Outcome struct {
-	Key  string
-	Game string
-	Tags map[string]string
-	// Result is what the majority reported, or what the game's rules gave.
-	Result []byte
-	// Players are, in slot order, all who played in a lockstep match, or those seated at the end of another.
-	Players []*wire.Player
-}
-
-// ResultFunc receives an Outcome. An error that it returns is logged.
-type ResultFunc func(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, outcome Outcome) error
-
 // Option adds a studio's own code to Douki.
 type Option func(*Node) error
 
-// WithGame registers rules for the matches whose config has this `game`. newGame is called once for each match.
+// WithGame registers rules for the matches whose config has this `game`. newGame is called once for each match,
+// and again if it is resumed. If it returns nil or panics, the match is not made.
 func WithGame(name string, newGame func() Game) Option {
 	return func(n *Node) error {
 		name := strings.ToLower(strings.TrimSpace(name))

@@ -25,34 +25,28 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 	if err != nil {
 		return address{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, storageTimeout)
-	defer cancel()
-	// Callers take turns and do not share an answer, because each must prove to be a player.
-	for {
-		ownTurn := false
-		found, err, _ := n.resumes.Do(key, func() (any, error) {
-			ownTurn = true
-			return n.locate(ctx, key, c.userID)
-		})
-		if ownTurn {
-			return found.(address), err
-		}
+	if m := n.liveMatch(key); m != nil {
+		return m.address(), m.checkResume(c.userID)
 	}
+	// Callers share one search, so it goes on when the one who began it hangs up.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storageTimeout)
+	defer cancel()
+	if err := n.store.CheckPlayer(ctx, key, c.userID); err != nil {
+		return address{}, n.resumeFailure(key, err)
+	}
+	found, err, _ := n.resumes.Do(key, func() (any, error) { return n.locate(ctx, key) })
+	return found.(address), err
 }
 
 // locate finds the match running here or on another node, or else revives it here.
-func (n *Node) locate(ctx context.Context, key, userID string) (address, error) {
+func (n *Node) locate(ctx context.Context, key string) (address, error) {
 	if m := n.liveMatch(key); m != nil {
-		return m.address(), m.checkResume(userID)
+		return m.address(), m.checkResume("")
 	}
-	claim, err := n.store.Claim(ctx, key, userID)
+	claim, err := n.store.Claim(ctx, key)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return address{}, errNoResume
-	case errors.Is(err, store.ErrEnded):
-		return address{}, errHasEnded
 	case err != nil:
-		return address{}, n.storageFailure(key, err)
+		return address{}, n.resumeFailure(key, err)
 	case claim.Writer == nil:
 		return address{claim.MatchID, key}, nil
 	}
@@ -92,6 +86,16 @@ func (n *Node) revive(ctx context.Context, key string, claim store.Claim) (m *in
 	}
 	n.finder.remember(m)
 	return m, nil
+}
+
+func (n *Node) resumeFailure(key string, err error) error {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return errNoResume
+	case errors.Is(err, store.ErrEnded):
+		return errHasEnded
+	}
+	return n.storageFailure(key, err)
 }
 
 func (n *Node) storageFailure(key string, err error) error {

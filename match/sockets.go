@@ -1,6 +1,7 @@
 package match
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -66,13 +67,15 @@ func (m *instance) receive(message runtime.MatchData, now time.Time) {
 	}
 }
 
-func (m *instance) dropLeavers() {
-	leavers := m.leavers
-	m.leavers = nil
-	for _, s := range leavers {
+func (m *instance) dropLeavers(due func(*socket) bool) {
+	m.leavers = slices.DeleteFunc(m.leavers, func(s *socket) bool {
+		if !due(s) {
+			return false
+		}
 		m.closeSocket(s)
 		m.room.Leave(s.client)
-	}
+		return true
+	})
 }
 
 func (m *instance) send(message room.Outgoing) {

@@ -25,20 +25,26 @@ type Claim struct {
 	Writer  *Writer
 }
 
+// CheckPlayer returns nil if a user may resume a match. An empty userID is the server's.
+// Anyone who is not a player gets ErrNotFound.
+func (s *Store) CheckPlayer(ctx context.Context, key, userID string) error {
+	if err := s.beforeReading(ctx, key, userID); err != nil {
+		return err
+	}
+	_, err := s.ownershipOf(ctx, key, userID)
+	return err
+}
+
 // Claim finds a durable match's live owner, or else becomes its owner. It waits until it can tell which,
 // for about a lease. A match recorded as this node's is claimed afresh, so ask only for one that does not
-// run here. An empty userID is the server's. Anyone who is not a player gets ErrNotFound.
-func (s *Store) Claim(ctx context.Context, key, userID string) (Claim, error) {
-	if !canBeID(key) || !canBeID(userID) {
-		return Claim{}, ErrNotFound
-	}
-	// The match may have stopped here with records, or its End, still on their way.
-	if err := s.flush(ctx, func(w *Writer) bool { return w.key == key }); err != nil {
+// run here.
+func (s *Store) Claim(ctx context.Context, key string) (Claim, error) {
+	if err := s.beforeReading(ctx, key, ""); err != nil {
 		return Claim{}, err
 	}
 	var askedAt time.Time
 	for {
-		o, err := s.ownershipOf(ctx, key, userID)
+		o, err := s.ownershipOf(ctx, key, "")
 		if err != nil {
 			return Claim{}, err
 		}

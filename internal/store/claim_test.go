@@ -13,7 +13,7 @@ func TestALiveOwnerKeepsItsMatch(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)
 	w, heard := begin(t, d.node(), "k", 2)
-	claim, err := d.node().Claim(bounded(t), "k", "ann")
+	claim, err := d.node().Claim(bounded(t), "k")
 	must(t, err)
 	if claim.MatchID != "k.first" || claim.Writer != nil {
 		t.Fatalf("got %+v, want the owner's match id", claim)
@@ -33,7 +33,7 @@ func TestClaimantsOfADeadNodesMatchGetOneMatch(t *testing.T) {
 	ids := make(chan string, len(nodes))
 	for _, s := range nodes {
 		go func() {
-			claim, err := s.Claim(bounded(t), "k", "ann")
+			claim, err := s.Claim(bounded(t), "k")
 			if err == nil && claim.Writer != nil {
 				claim.MatchID = "k." + s.node
 				err = claim.Writer.Publish(t.Context(), claim.MatchID, newInbox())
@@ -155,21 +155,26 @@ func TestWhatCannotBeClaimed(t *testing.T) {
 		key, user string
 		want      error
 	}{
+		{"running", "ann", nil},
 		{"ended", "ann", ErrEnded},
 		{"ended", "", ErrEnded},
 		{"ended", "eve", ErrNotFound},
 		{"running", "eve", ErrNotFound},
 		{"running", "ann\x00", ErrNotFound},
 		{"fleeting", "ann", ErrNotFound},
+		{"fleeting", "", ErrNotFound},
 		{"", "", ErrNotFound},
 		{"\xff", "", ErrNotFound},
 		{"' OR true --", "", ErrNotFound},
 		{strings.Repeat("k", 1<<20), "", ErrNotFound},
 	} {
-		_, err := s.Claim(bounded(t), c.key, c.user)
-		expectError(t, err, c.want)
+		expectError(t, s.CheckPlayer(bounded(t), c.key, c.user), c.want)
+		if c.user == "" {
+			_, err := s.Claim(bounded(t), c.key)
+			expectError(t, err, c.want)
+		}
 	}
-	if _, err := s.Claim(bounded(t), "holed", "ann"); err == nil || !strings.Contains(err.Error(), "turns 1 to 3") {
+	if _, err := s.Claim(bounded(t), "holed"); err == nil || !strings.Contains(err.Error(), "turns 1 to 3") {
 		t.Errorf("a match with a missing turn gives %v", err)
 	}
 }

@@ -107,7 +107,7 @@ func TestALargeReplayIsWrittenInPiecesWithEndLast(t *testing.T) {
 	s.Create("large", "id", false, heard).Append(finalRecord(spanOf(1, 300, 5000)))
 
 	receive(t, paused)
-	_, err := s.Replay(t.Context(), "large", "ann", "")
+	_, err := d.node().Replay(t.Context(), "large", "ann", "") // The writing node would wait for the rest.
 	begin(t, s, "durable", 3)
 	close(resume)
 	expectError(t, err, ErrNotEnded)

@@ -44,8 +44,8 @@ WHERE key = $1 AND ($2 = '' OR $2 = ANY (players))`
 // Replay returns the page of an ended match that the cursor names, or the first for an empty cursor.
 // An empty userID is the server's. Anyone who is not a player gets ErrNotFound, as does a match that never started.
 func (s *Store) Replay(ctx context.Context, key, userID, cursor string) (Page, error) {
-	if !canBeID(key) || !canBeID(userID) {
-		return Page{}, ErrNotFound
+	if err := s.beforeReading(ctx, key, userID); err != nil {
+		return Page{}, err
 	}
 	first := firstTurnOf(cursor)
 	var label string

@@ -108,3 +108,10 @@ func TestRowsHoldExactlyTheTurnsThatTheyName(t *testing.T) {
 		}
 	})
 }
+
+func TestAReplayCanBeReadFromTheMomentThatItIsAppended(t *testing.T) {
+	t.Parallel()
+	s, span := newDatabase(t).node(), spanOf(1, 300, 5000)
+	s.Create("k", "id", false, newInbox()).Append(finalRecord(span))
+	expectReplay(t, s, "k", span)
+}

@@ -87,6 +87,15 @@ func (s *Store) Flush(ctx context.Context) error {
 	return s.flush(ctx, func(*Writer) bool { return true })
 }
 
+// beforeReading turns away what cannot be in the tables, and waits for what this node has queued for a match:
+// its players may have had End while its last record is still on the way.
+func (s *Store) beforeReading(ctx context.Context, key, userID string) error {
+	if !canBeID(key) || !canBeID(userID) {
+		return ErrNotFound
+	}
+	return s.flush(ctx, func(w *Writer) bool { return w.key == key })
+}
+
 func (s *Store) flush(ctx context.Context, wanted func(*Writer) bool) error {
 	for _, settled := range append(s.turns.watch(wanted), s.replays.watch(wanted)...) {
 		select {

@@ -1,0 +1,172 @@
+package match
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+	_ "github.com/jackc/pgx/v5/stdlib"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/wire"
+)
+
+const patience = 30 * time.Second
+
+// host stands in for Nakama where a test needs its calls in one exact order. Package e2e has the real one.
+type host struct {
+	runtime.NakamaModule
+	runtime.MatchDispatcher
+	t    *testing.T
+	node *Node
+
+	mu     sync.Mutex
+	heard  map[string][]wire.Op // By user.
+	gauges map[string]float64
+}
+
+// newHost needs a database only for matches with lockstep.
+func newHost(t *testing.T, db *sql.DB, options ...Option) *host {
+	h := &host{t: t, heard: map[string][]wire.Op{}, gauges: map[string]float64{}}
+	h.node = newNode(silence{}, db, h)
+	var err error
+	h.node.settings, err = config.LoadSettings(map[string]string{"DOUKI_CLIENT_CONFIG": "any"})
+	must(t, err)
+	for _, option := range options {
+		must(t, option(h.node))
+	}
+	if db != nil {
+		h.node.store, err = store.Open(t.Context(), db, store.Options{Retention: time.Hour})
+		must(t, err)
+		t.Cleanup(h.node.store.Close)
+	}
+	return h
+}
+
+func newDatabase(t *testing.T) *sql.DB {
+	postgres, err := devserver.StartPostgres(t.Context(), filepath.Join(t.TempDir(), "postgres"), devserver.FreePort())
+	must(t, err)
+	t.Cleanup(postgres.Stop)
+	db, err := sql.Open("pgx", postgres.URL())
+	must(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func (h *host) MatchCreate(_ context.Context, _ string, params map[string]any) (string, error) {
+	id := rand.Text()
+	ctx := context.WithValue(context.Background(), runtime.RUNTIME_CTX_MATCH_ID, id) //nolint:staticcheck // Nakama's key.
+	if state, _, _ := (handler{h.node}).MatchInit(ctx, silence{}, nil, h, params); state == nil {
+		return "", runtime.ErrMatchStateFailed
+	}
+	return id, nil
+}
+
+func (h *host) BroadcastMessage(op int64, _ []byte, to []runtime.Presence, _ runtime.Presence, _ bool) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, presence := range to {
+		h.heard[presence.GetUserId()] = append(h.heard[presence.GetUserId()], wire.Op(op))
+	}
+	return nil
+}
+
+func (h *host) MatchKick([]runtime.Presence) error                          { return nil }
+func (h *host) MatchLabelUpdate(string) error                               { return nil }
+func (h *host) MetricsTimerRecord(string, map[string]string, time.Duration) {}
+func (h *host) MetricsCounterAdd(string, map[string]string, int64)          {}
+func (h *host) MetricsGaugeSet(name string, _ map[string]string, value float64) {
+	h.gauges[name] = value
+}
+
+func (h *host) create(text string) *instance {
+	made, err := h.node.create(h.t.Context(), call{payload: text})
+	must(h.t, err)
+	return h.node.liveMatch(made.Key)
+}
+
+func (h *host) join(m *instance, userIDs ...string) {
+	for _, id := range userIDs {
+		if _, admitted, reason := (handler{}).MatchJoinAttempt(h.t.Context(), nil, nil, h, h, 0, m, message{user: id}, nil); !admitted {
+			h.t.Fatalf("%s cannot join: %s", id, reason)
+		}
+		handler{}.MatchJoin(h.t.Context(), nil, nil, h, h, 0, m, []runtime.Presence{message{user: id}})
+	}
+}
+
+func (h *host) leave(m *instance, userID string) {
+	handler{}.MatchLeave(h.t.Context(), nil, nil, h, h, 0, m, []runtime.Presence{message{user: userID}})
+}
+
+// pass reports whether the match goes on.
+func (h *host) pass(m *instance, messages ...runtime.MatchData) bool {
+	return handler{}.MatchLoop(h.t.Context(), nil, nil, h, h, 0, m, messages) != nil
+}
+
+func (h *host) passUntil(m *instance, what string, holds func() bool) {
+	h.t.Helper()
+	for began := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
+		if h.pass(m); time.Since(began) > patience {
+			h.t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func (h *host) count(userID string, op wire.Op) (count int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, heard := range h.heard[userID] {
+		if heard == op {
+			count++
+		}
+	}
+	return count
+}
+
+// message is also the presence of its sender, who has one session.
+type message struct {
+	runtime.MatchData
+	user    string
+	op      wire.Op
+	payload proto.Message
+}
+
+func (m message) GetUserId() string     { return m.user } //nolint:revive // Nakama's name.
+func (m message) GetSessionId() string  { return m.user } //nolint:revive // Nakama's name.
+func (m message) GetUsername() string   { return m.user }
+func (m message) GetOpCode() int64      { return int64(m.op) }
+func (m message) GetData() []byte       { return wire.Protobuf.Marshal(m.payload) }
+func (m message) GetReceiveTime() int64 { return time.Now().UnixMilli() }
+
+type silence struct{ runtime.Logger }
+
+func (silence) Info(string, ...any)                        {}
+func (silence) Warn(string, ...any)                        {}
+func (silence) Error(string, ...any)                       {}
+func (s silence) WithField(string, any) runtime.Logger     { return s }
+func (s silence) WithFields(map[string]any) runtime.Logger { return s }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func await[T any](t *testing.T, what string, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(patience):
+		t.Fatalf("gave up waiting for %s", what)
+	}
+	return value
+}
