@@ -44,7 +44,7 @@ func newHost(t *testing.T, db *sql.DB, options ...Option) *host {
 		must(t, option(h.node))
 	}
 	if db != nil {
-		h.node.store, err = store.Open(t.Context(), db, store.Options{Retention: time.Hour})
+		h.node.store, err = store.Open(t.Context(), db, store.Options{Retention: time.Hour, OnError: func(err error) { t.Log(err) }})
 		must(t, err)
 		t.Cleanup(h.node.store.Close)
 	}
@@ -58,6 +58,8 @@ func newDatabase(t *testing.T) *sql.DB {
 	db, err := sql.Open("pgx", postgres.URL())
 	must(t, err)
 	t.Cleanup(func() { _ = db.Close() })
+	db.SetMaxOpenConns(4) // A standing pool, as Nakama has.
+	db.SetMaxIdleConns(4)
 	return db
 }
 

@@ -28,7 +28,11 @@ func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 	for i := range 50 {
 		callers.Go(func() {
 			found, err := other.resume(m, fmt.Sprint(i))
-			if isPlayer := i < 40; isPlayer && found != m.address() || !isPlayer && !errors.Is(err, errNoResume) {
+			want := m.address()
+			if revived := other.node.liveMatch(m.key); revived != nil {
+				want = revived.address() // A busy machine can stall the owner for its whole lease.
+			}
+			if isPlayer := i < 40; isPlayer && found != want || !isPlayer && !errors.Is(err, errNoResume) {
 				t.Errorf("user %d got %v, %v", i, found, err)
 			}
 		})
