@@ -99,6 +99,7 @@ func (r *Room) occupy(s *seat, c *Client) {
 	}
 	if r.turns != nil && r.phase != ended {
 		r.turns.Join(s.who)
+		r.turns.checksums.Rejoin(s.slot())
 		r.members.arrive(s.who)
 	}
 }

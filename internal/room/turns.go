@@ -134,6 +134,11 @@ func (r *Room) countChecksums() {
 	for _, desync := range t.checksums.Count(t.present, r.now) {
 		r.sendDesync(desync)
 	}
+	for _, desync := range t.checksums.Reminders() {
+		if s := r.seats.bySlot[wire.Slot(desync.Slots[0])]; s != nil && s.client != nil {
+			r.send(wire.OpDesync, s.client, wire.PayloadOf(desync))
+		}
+	}
 	t.checksums.Forget(r.oldestReportedTurn())
 	t.delayedDesyncs = slices.DeleteFunc(t.delayedDesyncs, func(desync *wire.Desync) bool {
 		seen := lockstep.Turn(desync.Turn) <= r.spectatorHorizon()

@@ -15,8 +15,15 @@ type Checksums struct {
 	votes  map[Turn]*vote
 	open   []*vote
 	oldest Turn
-	// named holds the turn for which a slot was last named, until it agrees on a later one.
-	named map[wire.Slot]Turn
+	// named holds each slot that has been named, until it agrees on a later turn.
+	named     map[wire.Slot]naming
+	reminders []*wire.Desync
+}
+
+type naming struct {
+	turn Turn
+	// unheard is set when the player has since come back on a new connection.
+	unheard bool
 }
 
 type vote struct {
@@ -40,7 +47,7 @@ func (c *Checksums) Report(slot wire.Slot, turn Turn, value uint32, now time.Dur
 	v := c.votes[turn]
 	if v == nil {
 		if c.votes == nil {
-			c.votes, c.named = map[Turn]*vote{}, map[wire.Slot]Turn{}
+			c.votes, c.named = map[Turn]*vote{}, map[wire.Slot]naming{}
 		}
 		v = &vote{turn: turn, deadline: now + voteTimeout}
 		c.votes[turn] = v
@@ -71,6 +78,20 @@ func (c *Checksums) Count(present []wire.Slot, now time.Duration) (desyncs []*wi
 	return desyncs
 }
 
+// Rejoin notes that a player has a new connection, and so may have missed being named.
+func (c *Checksums) Rejoin(slot wire.Slot) {
+	if was, named := c.named[slot]; named {
+		c.named[slot] = naming{turn: was.turn, unheard: true}
+	}
+}
+
+// Reminders hands out a Desync for each named player who has rejoined and then differed again.
+// It is for that player alone: the others have been told.
+func (c *Checksums) Reminders() (reminders []*wire.Desync) {
+	reminders, c.reminders = c.reminders, nil
+	return reminders
+}
+
 // Forget drops the votes on turns before the given one. The caller reports none of those again.
 func (c *Checksums) Forget(before Turn) {
 	for ; c.oldest < before; c.oldest++ {
@@ -82,13 +103,16 @@ func (c *Checksums) Forget(before Turn) {
 func (c *Checksums) judge(v *vote, reports []report) *wire.Desync {
 	var slots []uint32
 	for _, r := range reports {
-		namedAt, named := c.named[r.slot]
+		was, named := c.named[r.slot]
 		agrees := v.hasMajority && r.value == v.majority
 		switch {
 		case !agrees && !named:
-			c.named[r.slot] = v.turn
+			c.named[r.slot] = naming{turn: v.turn}
 			slots = append(slots, uint32(r.slot))
-		case agrees && v.turn > namedAt && len(v.reports) > 1:
+		case !agrees && was.unheard:
+			c.named[r.slot] = naming{turn: was.turn}
+			c.reminders = append(c.reminders, &wire.Desync{Turn: uint32(v.turn), Slots: []uint32{uint32(r.slot)}})
+		case agrees && v.turn > was.turn && len(v.reports) > 1:
 			delete(c.named, r.slot)
 		}
 	}
