@@ -9,8 +9,16 @@ import (
 // finder lists the matches that douki_find made. Nakama's label index would not do: it is up to a second
 // behind, so callers who arrive together would each make a match.
 type finder struct {
+	mu       sync.Mutex
+	listings map[string]*listing // By the config's fingerprint.
+}
+
+// listing has a lock of its own, so that a match whose rules are slow holds up no search for another config.
+type listing struct {
+	callers int // Under the finder's lock.
+
 	mu   sync.Mutex
-	open map[string][]*instance // By the config's fingerprint, oldest first.
+	open []*instance // Oldest first.
 }
 
 // find is douki_find.
@@ -22,10 +30,9 @@ func (n *Node) find(ctx context.Context, c call) (address, error) {
 	if c.userID != "" && len(parsed.Invited) > 0 && !slices.Contains(parsed.Invited, c.userID) {
 		return address{}, failure(permissionDenied, "invited: the caller is not among them, and so could not join")
 	}
-	f, fingerprint := &n.finder, parsed.Fingerprint()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if m := f.holdSeat(fingerprint, c.userID); m != nil {
+	l, unlock := n.finder.lock(parsed.Fingerprint())
+	defer unlock()
+	if m := l.holdSeat(c.userID); m != nil {
 		return m.address(), nil
 	}
 	identity := newIdentity(parsed)
@@ -35,14 +42,14 @@ func (n *Node) find(ctx context.Context, c call) (address, error) {
 		return address{}, err
 	}
 	m.do(func() { m.room.Hold(c.userID) })
-	f.set(fingerprint, append(f.open[fingerprint], m))
+	l.open = append(l.open, m)
 	return m.address(), nil
 }
 
 // holdSeat prefers a match that already expects the user, so that a retried call takes no second seat.
-func (f *finder) holdSeat(fingerprint, userID string) *instance {
+func (l *listing) holdSeat(userID string) *instance {
 	var open, expecting []*instance
-	for _, m := range f.open[fingerprint] {
+	for _, m := range l.open {
 		m.do(func() {
 			if m.room.TakesNewcomers() {
 				open = append(open, m)
@@ -52,7 +59,7 @@ func (f *finder) holdSeat(fingerprint, userID string) *instance {
 			}
 		})
 	}
-	f.set(fingerprint, open)
+	l.open = open
 	for _, m := range append(expecting, open...) {
 		held := false
 		if m.do(func() { held = m.room.Hold(userID) }); held {
@@ -64,31 +71,39 @@ func (f *finder) holdSeat(fingerprint, userID string) *instance {
 
 // remember lists a resumed match again.
 func (f *finder) remember(m *instance) {
-	f.edit(m, func(open []*instance) []*instance { return append(open, m) })
-}
-
-func (f *finder) forget(m *instance) {
-	f.edit(m, func(open []*instance) []*instance {
-		return slices.DeleteFunc(open, func(other *instance) bool { return other == m })
-	})
-}
-
-func (f *finder) edit(m *instance, change func([]*instance) []*instance) {
 	if m.room.Found {
-		fingerprint := m.room.Config.Fingerprint()
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.set(fingerprint, change(f.open[fingerprint]))
+		l, unlock := f.lock(m.room.Config.Fingerprint())
+		defer unlock()
+		l.open = append(l.open, m)
 	}
 }
 
-func (f *finder) set(fingerprint string, open []*instance) {
-	switch {
-	case len(open) == 0:
-		delete(f.open, fingerprint)
-	case f.open == nil:
-		f.open = map[string][]*instance{fingerprint: open}
-	default:
-		f.open[fingerprint] = open
+func (f *finder) forget(m *instance) {
+	if m.room.Found {
+		l, unlock := f.lock(m.room.Config.Fingerprint())
+		defer unlock()
+		l.open = slices.DeleteFunc(l.open, func(other *instance) bool { return other == m })
+	}
+}
+
+// lock takes a config's listing, which lasts while it has a match or a caller.
+func (f *finder) lock(fingerprint string) (_ *listing, unlock func()) {
+	f.mu.Lock()
+	l := f.listings[fingerprint]
+	if l == nil {
+		l = new(listing)
+		f.listings[fingerprint] = l
+	}
+	l.callers++
+	f.mu.Unlock()
+
+	l.mu.Lock()
+	return l, func() {
+		defer l.mu.Unlock()
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if l.callers--; l.callers == 0 && len(l.open) == 0 {
+			delete(f.listings, fingerprint)
+		}
 	}
 }

@@ -91,6 +91,33 @@ func TestStorageDoesNotWaitForABusyMatch(t *testing.T) {
 	await(t, "storage to go on", told)
 }
 
+func TestFindDoesNotWaitForABusyMatchOfAnotherConfig(t *testing.T) {
+	h := newHost(t, nil)
+	find := func(config string) <-chan address {
+		found := make(chan address, 1)
+		go func() {
+			match, _ := h.node.find(t.Context(), call{userID: "ann", payload: config})
+			found <- match
+		}()
+		return found
+	}
+	first := await(t, "a match", find(`{"preset": "fps"}`))
+	busy := h.node.liveMatch(first.Key)
+	busy.mu.Lock()
+	waiting := find(`{"preset": "fps"}`)
+	other := await(t, "another config's match", find(`{"preset": "mmo"}`))
+	busy.mu.Unlock()
+	if again := await(t, "the first match again", waiting); again != first || other.Key == "" || other == first {
+		t.Errorf("found %v, then %v and %v", first, other, again)
+	}
+	for _, m := range h.node.liveMatches() {
+		m.close()
+	}
+	if left := len(h.node.finder.listings); left != 0 {
+		t.Errorf("%d listings outlive their matches", left)
+	}
+}
+
 func TestAMatchStoppedInTheMiddleOfAPassLeavesNoPlayersCounted(t *testing.T) {
 	h := newHost(t, nil)
 	m := h.create(`{"preset": "fps"}`)

@@ -56,6 +56,7 @@ func newNode(logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule) *Node {
 	return &Node{
 		logger: logger, db: db, nk: nk,
 		games:    map[string]func() Game{},
+		finder:   finder{listings: map[string]*listing{}},
 		prepared: map[string]*instance{},
 		live:     map[string]*instance{},
 		created:  map[string]int{},
