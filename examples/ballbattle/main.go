@@ -31,7 +31,8 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 }
 
 func writeScores(ctx context.Context, _ runtime.Logger, _ *sql.DB, nk runtime.NakamaModule, outcome match.Outcome) error {
-	if outcome.Game != name {
+	// Players can vote any result through in a lockstep match, so only the rules' own counts.
+	if outcome.Game != name || !outcome.ByRules {
 		return nil
 	}
 	var scores []score
