@@ -42,6 +42,9 @@ func (cmd configCheck) Run(c *console) error {
 	}
 	match, err := parse(text)
 	if err != nil {
+		if isPresetsFile(cmd.Config) {
+			err = fmt.Errorf("%s holds presets, not one match's config; check it with --presets", cmd.Config)
+		}
 		return verdict{err}
 	}
 	status := config.Status{Phase: config.Lobby}
@@ -50,6 +53,11 @@ func (cmd configCheck) Run(c *console) error {
 	}
 	c.print("%s", match.Label(strings.Repeat("0", 32), status))
 	return nil
+}
+
+func isPresetsFile(path string) bool {
+	presets, err := config.LoadPresets(path)
+	return err == nil && len(presets.Names()) > len(config.BuiltinPresets().Names())
 }
 
 func (cmd configCheck) presets() (config.Presets, error) {

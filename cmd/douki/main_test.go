@@ -69,6 +69,7 @@ func TestConfigCheckWithPresets(t *testing.T) {
 	t.Setenv("DOUKI_PRESETS", tempFile(t, "duel:\n  preset: rts\n  max_players: 2\n"))
 	douki(`{"preset": "duel"}`, "config", "check").expect(t, 0, `"max_players":2`, "")
 	douki("", "config", "check", "--presets", tempFile(t, "duel: {tick_rate: 0}")).expect(t, exitNo, "", "tick_rate")
+	douki("", "config", "check", os.Getenv("DOUKI_PRESETS")).expect(t, exitNo, "", "--presets")
 	douki("", "config", "check", "--presets", "missing.yml").expect(t, exitTrouble, "", "missing.yml")
 }
 

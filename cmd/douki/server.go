@@ -97,6 +97,8 @@ func refusal(response *http.Response, answer []byte, credential string) error {
 		body.Message += "; check " + credential
 	case body.Message == "RPC function not found":
 		body.Message += "; is Douki loaded on this server?"
+	case body.Message == http.StatusText(http.StatusNotFound):
+		body.Message += "; is --server the API's address, and not the console's?"
 	}
 	return fmt.Errorf("the server refuses (HTTP %d): %.500s", response.StatusCode, body.Message)
 }
