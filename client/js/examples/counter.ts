@@ -26,7 +26,7 @@ async function playCounter(host?: string, port?: string) {
   const game = new Counter();
   const runner = new Runner(match, () => game, {
     confirmed(_, state) {
-      if (game.total >= 100) match.send({ type: "result", data: state });
+      if (Number(new TextDecoder().decode(state)) >= 100) match.send({ type: "result", data: state });
     },
   });
   for (let i = 0; i < 10; i++) runner.queue(Uint8Array.of(5));
