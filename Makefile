@@ -43,8 +43,9 @@ test-unit: test-tools
 	go test -race $$(go list ./... | grep -v -e /internal/e2e -e '/examples$$')
 
 # Go cannot see that these tests depend on the plugin's source, so their results must not be cached.
+# The parallel ones mostly wait for turns, so more run at once than a small machine has cores.
 test-e2e: test-tools
-	go test -count 1 -p 1 -timeout 15m ./internal/e2e/... ./examples
+	go test -count 1 -p 1 -parallel 4 -timeout 15m ./internal/e2e/... ./examples
 
 test-js: test-tools
 	$(NPM) test

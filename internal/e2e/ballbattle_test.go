@@ -9,6 +9,7 @@ import (
 
 // TestBallbattle runs what `make ballbattle` does, with a shorter round.
 func TestBallbattle(t *testing.T) {
+	t.Parallel()
 	bots := exec.CommandContext(t.Context(), "go", "run", "../../examples/ballbattle/bots", "-seconds", "3")
 	output, err := bots.CombinedOutput()
 	if err != nil {

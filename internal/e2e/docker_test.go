@@ -62,6 +62,13 @@ func buildImage(t *testing.T, image, nakamaVersion string) {
 	builder := t.TempDir()
 	mustRun(t, userCommand(checkoutRoot, "sh", "-c", strings.ReplaceAll(build[1], " /", " "+builder+"/")))
 
+	exported := regexp.MustCompile(`FROM scratch AS plugin\nCOPY --from=builder (\S+/douki.so) /\n`).FindStringSubmatch(dockerfile)
+	if exported == nil {
+		t.Fatal("the Dockerfile has no stage that exports douki.so")
+	}
+	_, err = os.Stat(filepath.Join(builder, exported[1]))
+	check(t, err)
+
 	lastStage := dockerfile[strings.LastIndex(dockerfile, "\nFROM "):]
 	for _, line := range regexp.MustCompile(`(?m)^COPY (--from=builder )?(\S+) (\S+)/$`).FindAllStringSubmatch(lastStage, -1) {
 		source := checkoutRoot

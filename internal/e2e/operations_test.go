@@ -93,6 +93,7 @@ func TestTheOperatorListsInspectsAndEndsMatchesAndRemovesAPlayer(t *testing.T) {
 	douki.expect(0, ref.Key+"  running        2", "match", "list")
 	douki.expect(0, `"key":"`+ref.Key, "match", "list", "--json")
 	douki.expect(0, pest.UserID(), "match", "inspect", ref.Key)
+	douki.expect(2, "--server", "match", "list", "--server", server.ConsoleURL())
 	douki.expect(2, "no match", "match", "inspect", strings.Repeat("0", len(ref.Key)))
 	douki.expect(2, "not in the match", "match", "remove", ref.Key, "nobody")
 
@@ -111,8 +112,10 @@ func TestTheOperatorListsInspectsAndEndsMatchesAndRemovesAPlayer(t *testing.T) {
 }
 
 func TestAThousandMatchesLeaveNothingBehind(t *testing.T) {
-	const players, slackGoroutines, slackObjectsPerMatch = 10, 5, 2
-	server := startServer(t, devserver.Options{DatabaseURL: sharedServer(t).DatabaseURL()})
+	// Nakama's label index keeps its largest batch, at hundreds of objects a label, which would hide any leak.
+	// Held still, it keeps one id for each match. The slack is less than one more object for each.
+	const players, matches, slackGoroutines, slackObjects = 10, 1000, 5, 900
+	server := startServer(t, devserver.Options{DatabaseURL: sharedServer(t).DatabaseURL(), Flags: []string{"--match.label_update_interval_ms", "3600000"}})
 	users := make([]*client.Client, players)
 	for i := range users {
 		users[i] = newUser(t, server.URL())
@@ -125,11 +128,11 @@ func TestAThousandMatchesLeaveNothingBehind(t *testing.T) {
 		http.DefaultClient.CloseIdleConnections()
 		return figure(profile("goroutine?debug=1"), "^goroutine profile: total "), figure(profile("heap?gc=1&debug=1"), "^# HeapObjects = ")
 	}
-	play := func(matches int) {
+	play := func(count int) {
 		var all errgroup.Group
 		for i, user := range users {
 			all.Go(func() (err error) {
-				for range matches / players {
+				for range count / players {
 					config := fmt.Sprintf(`{"tick_rate": 60, "max_players": 1, "durable": %v}`, i%2 == 0)
 					err = errors.Join(err, playToTheEnd(soon(t), user, config, client.JoinOptions{UDP: i%3 == 0}))
 				}
@@ -145,11 +148,14 @@ func TestAThousandMatchesLeaveNothingBehind(t *testing.T) {
 
 	play(100) // Pools and caches fill once.
 	goroutines, objects := measure()
-	play(1000)
-	eventually(t, fmt.Sprintf("goroutines are back at %v and heap objects at %v", goroutines, objects), func() bool {
-		nowGoroutines, nowObjects := measure()
+	play(matches)
+	var nowGoroutines, nowObjects float64
+	defer func() {
 		t.Logf("%v goroutines and %v objects, from %v and %v", nowGoroutines, nowObjects, goroutines, objects)
-		return goroutines > 0 && nowGoroutines <= goroutines+slackGoroutines && nowObjects <= objects+1000*slackObjectsPerMatch
+	}()
+	eventually(t, "goroutines and heap objects are back", func() bool {
+		nowGoroutines, nowObjects = measure()
+		return goroutines > 0 && nowGoroutines <= goroutines+slackGoroutines && nowObjects <= objects+matches+slackObjects
 	})
 }
 

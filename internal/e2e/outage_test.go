@@ -52,6 +52,7 @@ func wantSameTurns(t *testing.T, got, want []*wire.Turn) {
 }
 
 func TestOutages(t *testing.T) {
+	t.Parallel()
 	first := startServer(t, devserver.Options{})
 	second := startServer(t, devserver.Options{DatabaseURL: first.DatabaseURL()})
 	user := newUser(t, first.URL())

@@ -81,6 +81,14 @@ func TestAStudioImportsDoukiFromGitAndAddsItsRules(t *testing.T) {
 	if end := await[*wire.End](t, match); end.Reason != "finished" || string(end.Result) != user.Username() {
 		t.Errorf("the match ended with %v", end)
 	}
+
+	voted := join(t, user, create(t, user, plainConfig), client.JoinOptions{})
+	awaitTurn(t, voted, 1)
+	check(t, voted.Send(&wire.Result{Data: []byte("a draw")}))
+	eventually(t, "the studio's callback has both outcomes", func() bool {
+		return strings.Contains(server.Log(), match.Welcome().Key+": "+user.Username()+", by the rules: true") &&
+			strings.Contains(server.Log(), voted.Welcome().Key+": a draw, by the rules: false")
+	})
 }
 
 // publishToGit commits the working tree to a new repository, under a tag.

@@ -119,10 +119,12 @@ func chaseTypeScript(t *testing.T, server *devserver.Server, config string, turn
 }
 
 func TestGoAndTypeScriptPlayAThousandTurnsThroughAReconnect(t *testing.T) {
+	t.Parallel()
 	chaseTypeScript(t, sharedServer(t), `{"preset": "moba", "tick_rate": 60}`, 1000, "drop", func() {})
 }
 
 func TestTypeScriptPlaysADurableMatchThroughARestart(t *testing.T) {
+	t.Parallel()
 	server := startServer(t, devserver.Options{})
 	chaseTypeScript(t, server, `{"preset": "rts", "tick_rate": 60, "durable": true}`, 120, "restart", func() {
 		server.Kill()
@@ -131,12 +133,14 @@ func TestTypeScriptPlaysADurableMatchThroughARestart(t *testing.T) {
 }
 
 func TestTypeScriptScenarios(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"world", "repair", "refusals"} {
 		t.Run(name, func(t *testing.T) { nodeOutput(t, startScenario(t, sharedServer(t), name)) })
 	}
 }
 
 func TestTheTypeScriptManualsExample(t *testing.T) {
+	t.Parallel()
 	node := startJob(t, nodeCommand(t, "examples/counter.ts", "127.0.0.1", strconv.Itoa(sharedServer(t).Port())))
 	if got, want := nodeOutput(t, node), "finished at 100\nfinished at 100\n"; got != want {
 		t.Fatalf("it printed %q, not %q", got, want)

@@ -34,6 +34,28 @@ func BenchmarkTurn(b *testing.B) {
 	}
 }
 
+func TestASteadyTurnAllocatesOnlyItsPayload(t *testing.T) {
+	const turns = 200
+	m := newTable(t, `{"preset": "moba", "min_players": 10}`, false)
+	m.do("join " + tenPlayers)
+	var inputs [][]byte
+	for turn := range uint32(turns + 1) { // AllocsPerRun warms up with one more.
+		inputs = append(inputs, wire.Protobuf.Marshal(&wire.Input{Turn: turn + 1, Ops: [][]byte{[]byte("8 bytes!")}}))
+	}
+	sent := 0
+	allocations := testing.AllocsPerRun(turns, func() {
+		for _, c := range m.clients {
+			m.room.Receive(c, room.Message{Op: wire.OpInput, Data: inputs[0]})
+		}
+		inputs = inputs[1:]
+		m.pass()
+		sent += len(m.room.Drain().Messages)
+	})
+	if allocations > 1 || sent != turns+1 {
+		t.Errorf("%v allocations a turn, and %d messages in all", allocations, sent)
+	}
+}
+
 // BenchmarkHour reports the heap that a match holds after an hour of ten players at 15 turns a second.
 func BenchmarkHour(b *testing.B) {
 	heap := func() float64 {
