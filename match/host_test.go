@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -30,6 +31,7 @@ type host struct {
 
 	mu     sync.Mutex
 	heard  map[string][]wire.Op // By user.
+	listed []runtime.Presence   // Whom a broadcast to nil reaches, so players should join only one match of a host.
 	gauges map[string]float64
 }
 
@@ -75,6 +77,9 @@ func (h *host) MatchCreate(_ context.Context, _ string, params map[string]any) (
 func (h *host) BroadcastMessage(op int64, _ []byte, to []runtime.Presence, _ runtime.Presence, _ bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if to == nil {
+		to = h.listed
+	}
 	for _, presence := range to {
 		h.heard[presence.GetUserId()] = append(h.heard[presence.GetUserId()], wire.Op(op))
 	}
@@ -100,11 +105,17 @@ func (h *host) join(m *instance, userIDs ...string) {
 		if _, admitted, reason := (handler{}).MatchJoinAttempt(h.t.Context(), nil, nil, h, h, 0, m, message{user: id}, nil); !admitted {
 			h.t.Fatalf("%s cannot join: %s", id, reason)
 		}
+		h.mu.Lock()
+		h.listed = append(h.listed, message{user: id})
+		h.mu.Unlock()
 		handler{}.MatchJoin(h.t.Context(), nil, nil, h, h, 0, m, []runtime.Presence{message{user: id}})
 	}
 }
 
 func (h *host) leave(m *instance, userID string) {
+	h.mu.Lock()
+	h.listed = slices.DeleteFunc(h.listed, func(p runtime.Presence) bool { return p.GetUserId() == userID })
+	h.mu.Unlock()
 	handler{}.MatchLeave(h.t.Context(), nil, nil, h, h, 0, m, []runtime.Presence{message{user: userID}})
 }
 

@@ -39,12 +39,32 @@ func TestALeaverMakesRoomBeforeTheNextPass(t *testing.T) {
 	h.join(lobby, "ann")
 	h.leave(lobby, "ann")
 	h.join(lobby, "bob")
+	if h.count("bob", wire.OpWelcome) != 1 {
+		t.Errorf("in the lobby they heard %v", h.heard)
+	}
 
+	h = newHost(t, nil)
 	running := h.create(`{"preset": "fps"}`)
 	h.join(running, "cid")
 	h.leave(running, "cid")
 	h.join(running, "cid")
-	if h.pass(running); h.count("bob", wire.OpWelcome) != 1 || h.count("cid", wire.OpWelcome) != 2 || running.room.Status().Players != 1 {
+	if h.pass(running); h.count("cid", wire.OpWelcome) != 2 || running.room.Status().Players != 1 {
+		t.Errorf("they heard %v", h.heard)
+	}
+}
+
+func TestARemovedPlayerHearsNothingWhileNakamaStillListsThem(t *testing.T) {
+	h := newHost(t, nil)
+	m := h.create(`{"preset": "fps", "world": {"spawns": [[0, 0]]}}`)
+	h.join(m, "ann", "bob", "pest")
+	h.pass(m)
+	shout := message{user: "ann", op: wire.OpClientEvent, payload: &wire.ClientEvent{}}
+	h.pass(m, shout)
+	m.do(func() { m.room.Ban("pest") })
+	h.pass(m, shout)
+	h.leave(m, "bob") // Now Nakama lists as many as the room has.
+	m.do(func() { m.room.End(wire.EndShutdown, "") })
+	if h.count("bob", wire.OpEvent) != 2 || h.count("ann", wire.OpEnd) != 1 || h.count("pest", wire.OpEvent)+h.count("pest", wire.OpEnd) != 1 {
 		t.Errorf("they heard %v", h.heard)
 	}
 }

@@ -18,6 +18,8 @@ type transport struct {
 	sockets map[string]*socket // By session id.
 	linked  []*socket          // Those with a UDP link.
 	leavers []*socket
+	// listed is how many presences Nakama has in the match. A kicked one stays until its MatchLeave.
+	listed int
 
 	audience []runtime.Presence
 	unsent   []*udp.Link
@@ -31,6 +33,7 @@ type socket struct {
 	userID, sessionID string
 
 	client   *room.Client
+	closed   bool // Its session may be back as another socket.
 	wantsUDP bool
 	link     *udp.Link
 	unsent   bool // Its link has messages that wait for flushUDP.
@@ -82,7 +85,7 @@ func (m *instance) send(message room.Outgoing) {
 	m.audience = m.audience[:0]
 	for _, client := range message.To {
 		switch s := client.Socket.(*socket); {
-		case m.sockets[s.sessionID] != s: // Closed, and its session may be back as another client.
+		case s.closed:
 		case s.link != nil:
 			m.sendUDP(s, message.Op, message.Data)
 		default:
@@ -97,10 +100,14 @@ func (m *instance) send(message room.Outgoing) {
 
 func (m *instance) broadcast(op wire.Op, data []byte, audience []runtime.Presence) {
 	// Nakama reads a nil list as "everyone", so an empty audience must not reach it.
-	if len(audience) > 0 {
-		// It fails only once the match has stopped, when there is nobody left to tell.
-		_ = m.dispatcher.BroadcastMessage(int64(op), data, audience, nil, true)
+	if len(audience) == 0 {
+		return
 	}
+	if len(audience) == m.listed && len(audience) == len(m.sockets) && len(m.leavers) == 0 {
+		audience = nil // This saves Nakama parsing and looking up each session id.
+	}
+	// It fails only once the match has stopped, when there is nobody left to tell.
+	_ = m.dispatcher.BroadcastMessage(int64(op), data, audience, nil, true)
 }
 
 // sendToAll bypasses the room, for when the room has failed.
@@ -120,9 +127,10 @@ func (m *instance) kick(clients []*room.Client) {
 
 // closeSocket reports whether the socket was still open.
 func (m *instance) closeSocket(s *socket) bool {
-	if m.sockets[s.sessionID] != s {
+	if s.closed {
 		return false
 	}
+	s.closed = true
 	delete(m.sockets, s.sessionID)
 	m.node.guard.unwatch(s.sessionID)
 	m.closeUDP(s)

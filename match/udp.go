@@ -12,7 +12,7 @@ import (
 
 // offerUDP answers a client that asked for UDP with its Ticket. All that follows goes through its link.
 func (m *instance) offerUDP(s *socket) {
-	if !s.wantsUDP || m.sockets[s.sessionID] != s {
+	if !s.wantsUDP || s.closed {
 		return
 	}
 	alone := []runtime.Presence{s}

@@ -52,7 +52,7 @@ func (s *Sequencer) judge(p *player, turn Turn, ops [][]byte, now time.Duration)
 	}
 	if s.config.CheckOp != nil {
 		for i, op := range ops {
-			if err := s.config.CheckOp(p.slot(), op); err != nil {
+			if err := s.config.CheckOp(p.slot, op); err != nil {
 				return wire.Refuse(wire.NotAllowed, "the game's rules refuse op %d: %v", i+1, err)
 			}
 		}

@@ -115,7 +115,7 @@ func (s *Sequencer) Wait(now time.Duration) (stalled []wire.Slot) {
 	}
 	for _, p := range s.players {
 		if p.holdsUp(s.Next()) {
-			stalled = append(stalled, p.slot())
+			stalled = append(stalled, p.slot)
 		}
 	}
 	return stalled
@@ -123,11 +123,15 @@ func (s *Sequencer) Wait(now time.Duration) (stalled []wire.Slot) {
 
 func (s *Sequencer) find(slot wire.Slot) (index int, found bool) {
 	return slices.BinarySearchFunc(s.players, slot, func(p *player, slot wire.Slot) int {
-		return cmp.Compare(p.slot(), slot)
+		return cmp.Compare(p.slot, slot)
 	})
 }
 
 func (s *Sequencer) player(slot wire.Slot) *player {
+	// Until a slot is released, each is in its own place, and a search would only cost cache misses.
+	if i := int(slot) - 1; i >= 0 && i < len(s.players) && s.players[i].slot == slot {
+		return s.players[i]
+	}
 	if i, found := s.find(slot); found {
 		return s.players[i]
 	}
@@ -141,7 +145,7 @@ func (s *Sequencer) seat(who *wire.Player) *player {
 		if s.spentBytes[who.UserId] == nil {
 			s.spentBytes[who.UserId] = new(int)
 		}
-		s.players = slices.Insert(s.players, i, &player{who: who, spentBytes: s.spentBytes[who.UserId]})
+		s.players = slices.Insert(s.players, i, &player{slot: wire.Slot(who.Slot), who: who, spentBytes: s.spentBytes[who.UserId]})
 	}
 	return s.players[i]
 }

@@ -8,6 +8,7 @@ import (
 )
 
 type player struct {
+	slot      wire.Slot
 	who       *wire.Player
 	connected bool
 	released  bool
@@ -33,8 +34,6 @@ type input struct {
 	turn Turn
 	ops  []byte
 }
-
-func (p *player) slot() wire.Slot { return wire.Slot(p.who.Slot) }
 
 func (p *player) setConnected(connected bool) {
 	if p.connected == connected {

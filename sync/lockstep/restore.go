@@ -46,10 +46,10 @@ func (s *Sequencer) Restore(turn *wire.Turn) error {
 func (s *Sequencer) Reopen(seated func(wire.Slot) bool) (present []wire.Slot) {
 	for _, p := range s.players {
 		p.awaitedFrom = 0
-		if !seated(p.slot()) {
-			s.Release(p.slot())
+		if !seated(p.slot) {
+			s.Release(p.slot)
 		} else if p.connected {
-			present = append(present, p.slot())
+			present = append(present, p.slot)
 		}
 	}
 	return present

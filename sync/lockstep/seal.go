@@ -23,7 +23,7 @@ func (s *Sequencer) Seal() {
 	data := appendUint(s.scratch[:0], turnField, uint64(turn))
 	for _, p := range s.players {
 		due := p.due(turn)
-		data = appendSlotInput(data, p.slot(), due)
+		data = appendSlotInput(data, p.slot, due)
 		p.drop(len(due))
 		p.extra = load{}
 	}
