@@ -56,10 +56,31 @@ func (s *session) lockstep(ctx context.Context) error {
 	s.printDelays(sides)
 	s.recordLockstep(l)
 	s.printLockstepExtras(l)
+	return s.refineFloor(ctx)
+}
+
+// refineFloor triples the rounds of the one pair whose difference is smaller than a machine's noise.
+func (s *session) refineFloor(ctx context.Context) error {
+	if !s.wants("lockstep_vs_floor") {
+		return nil
+	}
+	l := newLockstepSides()
+	for _, order := range [][]*side{{l.plain, l.floor}, {l.floor, l.plain}} {
+		if err := s.measure(ctx, order); err != nil {
+			return err
+		}
+	}
+	s.printSides(fmt.Sprintf("L: %d more rounds beside the floor", 2*s.Rounds), []*side{l.floor, l.plain})
+	s.record("lockstep_vs_floor", append(s.figures["lockstep_vs_floor"], cpuRatio(l.plain, l.floor)...))
 	return nil
 }
 
 func cpuRatio(d, other *side) series { return d.series(serverCPU).over(other.series(serverCPU)) }
+
+func cpuPerDelivery(d, other *side) series {
+	cpu := func(t trial) float64 { return t.server / t.PerSecond(t.Delivered) }
+	return d.series(cpu).over(other.series(cpu))
+}
 
 func (s *session) recordLockstep(l lockstepSides) {
 	if l.floor.trials != nil {
@@ -67,9 +88,8 @@ func (s *session) recordLockstep(l lockstepSides) {
 	}
 	if l.relay.trials != nil {
 		// A relay that falls behind delivers less, so both its figures go by what was delivered.
-		cpu := func(t trial) float64 { return t.server / t.PerSecond(t.Delivered) }
 		bytes := func(t trial) float64 { return float64(t.BytesIn) / float64(t.Delivered) }
-		s.record("lockstep_vs_relay", l.plain.series(cpu).over(l.relay.series(cpu)))
+		s.record("lockstep_vs_relay", cpuPerDelivery(l.plain, l.relay))
 		s.record("lockstep_bytes", l.plain.series(bytes).over(l.relay.series(bytes)))
 	}
 	if l.durable.trials != nil {
@@ -79,6 +99,11 @@ func (s *session) recordLockstep(l lockstepSides) {
 
 func (s *session) printLockstepExtras(l lockstepSides) {
 	t := table{{"Measure", "Value"}}
+	for _, d := range []*side{l.floor, l.udp} {
+		if d.trials != nil && l.relay.trials != nil {
+			t.add(d.name+": CPU for a delivered input / the relay's", cpuPerDelivery(d, l.relay))
+		}
+	}
 	if l.durable.trials != nil {
 		t.add("Durable: PostgreSQL's cores", l.durable.series(postgresCPU))
 		t.add("Durable: added mean latency, ms", l.durable.series(meanLatency).minus(l.plain.series(meanLatency)))

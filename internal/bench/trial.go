@@ -118,11 +118,14 @@ func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
 	return t, err
 }
 
-// compare alternates the sides, and leaves their trials in them.
+// measure alternates the sides, and leaves their trials in them.
+func (s *session) measure(ctx context.Context, sides []*side) error {
+	return s.alternate(len(sides), func(round, i int) error { return s.addTrial(ctx, sides[i], round) })
+}
+
+// compare measures the sides, and profiles them if that was asked for.
 func (s *session) compare(ctx context.Context, sides ...*side) error {
-	err := s.alternate(len(sides), func(round, i int) error {
-		return s.addTrial(ctx, sides[i], round)
-	})
+	err := s.measure(ctx, sides)
 	for i := 0; err == nil && s.Profiles != "" && i < len(sides); i++ {
 		err = s.profile(ctx, sides[i])
 	}
