@@ -29,6 +29,9 @@ type Options struct {
 	Out, Progress io.Writer
 }
 
+// closeRounds multiplies the rounds of the two figures whose margin is smaller than a machine's noise.
+const closeRounds = 3
+
 // target is the most that a figure may be.
 type target struct {
 	name  string
@@ -100,8 +103,8 @@ func (s *session) record(name string, ratios series) {
 
 // alternate gives each of count sides one turn in each round. Every other round runs backwards,
 // so that a drift in the machine's speed favours nobody.
-func (s *session) alternate(count int, turn func(round, side int) error) error {
-	for round := range s.Rounds {
+func alternate(rounds, count int, turn func(round, side int) error) error {
+	for round := range rounds {
 		for side := range count {
 			if round%2 == 1 {
 				side = count - 1 - side

@@ -24,8 +24,7 @@ func TestSearchFindsTheLastStepThatPasses(t *testing.T) {
 
 func TestRoundsAlternateInDirection(t *testing.T) {
 	var order []int
-	s := session{Options: Options{Rounds: 3}}
-	err := s.alternate(2, func(_, side int) error {
+	err := alternate(3, 2, func(_, side int) error {
 		order = append(order, side)
 		return nil
 	})

@@ -35,7 +35,7 @@ func (s *session) encoding(ctx context.Context) error {
 		return err
 	}
 	costs := make([][]cost, 1+len(colyseusLayouts)) // Douki's, and then each layout's.
-	err = s.alternate(len(costs), func(round, side int) (err error) {
+	err = alternate(s.Rounds, len(costs), func(round, side int) (err error) {
 		var c cost
 		if side == 0 {
 			s.step("round %d of %d: encoding", round+1, s.Rounds)
@@ -132,7 +132,7 @@ func (s *session) growth(context.Context) error {
 	const factor = 10
 	sizes, repeats := [2]int{wPlayers, factor * wPlayers}, [2]int{factor, 1}
 	var took, memory [2]series
-	err := s.alternate(len(sizes), func(_, side int) error {
+	err := alternate(closeRounds*s.Rounds, len(sizes), func(_, side int) error {
 		r, err := record(sizes[side])
 		var milliseconds, heap float64
 		for i := 0; err == nil && i < repeats[side]; i++ {
@@ -152,7 +152,7 @@ func (s *session) growth(context.Context) error {
 	for side, players := range sizes {
 		t.add(players, took[side], memory[side].median(), memory[side].median()*kibibyte/float64(players))
 	}
-	s.printTable("The world alone, as its players and area grow together", t)
+	s.printTable(fmt.Sprintf("The world alone, as its players and area grow together: %d rounds", len(took[0])), t)
 	s.record("world_growth", took[1].over(took[0]))
 	return nil
 }

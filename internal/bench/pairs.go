@@ -59,18 +59,16 @@ func (s *session) lockstep(ctx context.Context) error {
 	return s.refineFloor(ctx)
 }
 
-// refineFloor triples the rounds of the one pair whose difference is smaller than a machine's noise.
+// refineFloor gives Douki and the floor their further rounds, without the other sides.
 func (s *session) refineFloor(ctx context.Context) error {
 	if !s.wants("lockstep_vs_floor") {
 		return nil
 	}
-	l := newLockstepSides()
-	for _, order := range [][]*side{{l.plain, l.floor}, {l.floor, l.plain}} {
-		if err := s.measure(ctx, order); err != nil {
-			return err
-		}
+	l, rounds := newLockstepSides(), (closeRounds-1)*s.Rounds
+	if err := s.measure(ctx, rounds, l.plain, l.floor); err != nil {
+		return err
 	}
-	s.printSides(fmt.Sprintf("L: %d more rounds beside the floor", 2*s.Rounds), []*side{l.floor, l.plain})
+	s.printSides(fmt.Sprintf("L: %d more rounds beside the floor", rounds), []*side{l.floor, l.plain})
 	s.record("lockstep_vs_floor", append(s.figures["lockstep_vs_floor"], cpuRatio(l.plain, l.floor)...))
 	return nil
 }

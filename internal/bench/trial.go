@@ -119,13 +119,15 @@ func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
 }
 
 // measure alternates the sides, and leaves their trials in them.
-func (s *session) measure(ctx context.Context, sides []*side) error {
-	return s.alternate(len(sides), func(round, i int) error { return s.addTrial(ctx, sides[i], round) })
+func (s *session) measure(ctx context.Context, rounds int, sides ...*side) error {
+	return alternate(rounds, len(sides), func(round, i int) error {
+		return s.addTrial(ctx, sides[i], fmt.Sprintf("round %d of %d", round+1, rounds))
+	})
 }
 
 // compare measures the sides, and profiles them if that was asked for.
 func (s *session) compare(ctx context.Context, sides ...*side) error {
-	err := s.measure(ctx, sides)
+	err := s.measure(ctx, s.Rounds, sides...)
 	for i := 0; err == nil && s.Profiles != "" && i < len(sides); i++ {
 		err = s.profile(ctx, sides[i])
 	}
@@ -133,14 +135,14 @@ func (s *session) compare(ctx context.Context, sides ...*side) error {
 }
 
 // addTrial gives a side that fell behind a second window, since a stall of the machine is the usual cause.
-func (s *session) addTrial(ctx context.Context, d *side, round int) error {
+func (s *session) addTrial(ctx context.Context, d *side, round string) error {
 	for first := true; ; first = false {
 		t, err := s.try(ctx, d)
 		if err != nil {
 			return err
 		}
 		s.noteLosses(d, t.Outcome)
-		s.step("round %d of %d: %s used %.3f cores %s", round+1, s.Rounds, d.name, t.server, d.fault(t))
+		s.step("%s: %s used %.3f cores %s", round, d.name, t.server, d.fault(t))
 		if d.fault(t) == "" || !first || s.repeats == maxRepeats {
 			d.trials = append(d.trials, t)
 			return nil
