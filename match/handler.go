@@ -83,8 +83,8 @@ func (handler) MatchJoinAttempt(_ context.Context, _ runtime.Logger, _ *sql.DB, 
 func (handler) MatchJoin(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presences []runtime.Presence) any {
 	m := state.(*instance)
 	m.run(dispatcher, func() {
-		m.listed += len(presences)
 		for _, presence := range presences {
+			m.listed[presence.GetSessionId()] = true
 			if s := m.sockets[presence.GetSessionId()]; s != nil {
 				m.room.Enter(s.client)
 			}
@@ -97,8 +97,8 @@ func (handler) MatchJoin(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runti
 func (handler) MatchLeave(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presences []runtime.Presence) any {
 	m := state.(*instance)
 	m.run(dispatcher, func() {
-		m.listed -= len(presences)
 		for _, presence := range presences {
+			delete(m.listed, presence.GetSessionId())
 			if s := m.sockets[presence.GetSessionId()]; s != nil {
 				m.leavers = append(m.leavers, s)
 			}

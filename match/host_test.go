@@ -29,10 +29,11 @@ type host struct {
 	t    *testing.T
 	node *Node
 
-	mu     sync.Mutex
-	heard  map[string][]wire.Op // By user.
-	listed []runtime.Presence   // Whom a broadcast to nil reaches, so players should join only one match of a host.
-	gauges map[string]float64
+	mu         sync.Mutex
+	heard      map[string][]wire.Op // By user.
+	listed     []runtime.Presence   // Whom a broadcast to nil reaches, so players should join only one match of a host.
+	toEveryone []wire.Op
+	gauges     map[string]float64
 }
 
 // newHost needs a database only for matches with lockstep.
@@ -78,7 +79,7 @@ func (h *host) BroadcastMessage(op int64, _ []byte, to []runtime.Presence, _ run
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if to == nil {
-		to = h.listed
+		to, h.toEveryone = h.listed, append(h.toEveryone, wire.Op(op))
 	}
 	for _, presence := range to {
 		h.heard[presence.GetUserId()] = append(h.heard[presence.GetUserId()], wire.Op(op))

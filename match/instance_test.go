@@ -60,6 +60,7 @@ func TestARemovedPlayerHearsNothingWhileNakamaStillListsThem(t *testing.T) {
 	h.pass(m)
 	shout := message{user: "ann", op: wire.OpClientEvent, payload: &wire.ClientEvent{}}
 	h.pass(m, shout)
+	h.leave(m, "gone") // Nakama may report a leave twice.
 	m.do(func() { m.room.Ban("pest") })
 	h.pass(m, shout)
 	h.leave(m, "bob") // Now Nakama lists as many as the room has.

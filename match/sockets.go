@@ -18,14 +18,16 @@ type transport struct {
 	sockets map[string]*socket // By session id.
 	linked  []*socket          // Those with a UDP link.
 	leavers []*socket
-	// listed is how many presences Nakama has in the match. A kicked one stays until its MatchLeave.
-	listed int
+	// listed is the sessions that Nakama has in the match. A kicked one stays until its MatchLeave.
+	listed map[string]bool
 
 	audience []runtime.Presence
 	unsent   []*udp.Link
 }
 
-func newTransport() transport { return transport{sockets: map[string]*socket{}} }
+func newTransport() transport {
+	return transport{sockets: map[string]*socket{}, listed: map[string]bool{}}
+}
 
 // socket is a Nakama presence in a match. It keeps its ids as text, which Nakama's own formats anew for every message.
 type socket struct {
@@ -92,20 +94,20 @@ func (m *instance) send(message room.Outgoing) {
 			m.audience = append(m.audience, s)
 		}
 	}
-	m.broadcast(message.Op, message.Data, m.audience)
+	switch count := len(m.audience); {
+	case count == 0: // Nakama reads a nil list as "everyone", so an empty audience must not reach it.
+	case count == len(m.listed) && count == len(m.sockets) && len(m.leavers) == 0:
+		m.broadcast(message.Op, message.Data, nil) // This saves Nakama parsing and looking up each session id.
+	default:
+		m.broadcast(message.Op, message.Data, m.audience)
+	}
 	if message.Op == wire.OpWelcome {
 		m.offerUDP(message.To[0].Socket.(*socket))
 	}
 }
 
+// broadcast reads nothing that m.mu guards, because UDP links call it from their own goroutines.
 func (m *instance) broadcast(op wire.Op, data []byte, audience []runtime.Presence) {
-	// Nakama reads a nil list as "everyone", so an empty audience must not reach it.
-	if len(audience) == 0 {
-		return
-	}
-	if len(audience) == m.listed && len(audience) == len(m.sockets) && len(m.leavers) == 0 {
-		audience = nil // This saves Nakama parsing and looking up each session id.
-	}
 	// It fails only once the match has stopped, when there is nobody left to tell.
 	_ = m.dispatcher.BroadcastMessage(int64(op), data, audience, nil, true)
 }
