@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/douki/douki/internal/allocs"
 )
 
 func record(g *Grid[string]) *[]string {
@@ -84,21 +86,23 @@ func TestNewRefusesAnImpossibleGrid(t *testing.T) {
 }
 
 func TestMoveAllocatesNothingEvenInNewCells(t *testing.T) {
-	g := New[int](10, 0)
 	events := 0
-	g.OnEnter = func(_, _ *Entity[int]) { events++ }
-	g.OnLeave = g.OnEnter
-	for i := range int32(100) {
-		g.Add(0, Point{100 * i, 0})
-	}
-	e := g.Add(0, Point{})
-	allocations := testing.AllocsPerRun(1, func() {
-		for range 10_000 {
-			g.Move(e, Point{e.Position().X + 7, 0})
+	allocations := allocs.Count(func() func() {
+		g := New[int](10, 0)
+		for i := range int32(100) {
+			g.Add(0, Point{100 * i, 0})
+		}
+		e := g.Add(0, Point{})
+		g.OnEnter = func(_, _ *Entity[int]) { events++ }
+		g.OnLeave = g.OnEnter
+		return func() {
+			for range 10_000 {
+				g.Move(e, Point{e.Position().X + 7, 0})
+			}
 		}
 	})
 	if allocations != 0 || events == 0 {
-		t.Errorf("%v allocations with %d events", allocations, events)
+		t.Errorf("%d allocations with %d events", allocations, events)
 	}
 }
 

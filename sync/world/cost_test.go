@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/douki/douki/internal/allocs"
 	"github.com/douki/douki/wire"
 )
 
@@ -108,29 +109,31 @@ func TestAVisibleMoverTakesUnderFiveBytes(t *testing.T) {
 	}
 }
 
+// pace has the players walk up and down, so that in the end every list has the room that it needs.
+func (t *town) pace() {
+	t.payloads = 0
+	for range 2 {
+		for range 10 {
+			t.step()
+		}
+		for i, h := range t.headings {
+			t.headings[i] = [2]int32{-h[0], -h[1]}
+		}
+	}
+}
+
 func TestSteadyTickAllocatesOnlyItsPayloads(t *testing.T) {
 	for _, encoding := range []wire.Encoding{wire.Protobuf, wire.JSON} {
-		town := newTown(50, 0, false, encoding)
-		// The players pace up and down, so that in the end every list has the room that it needs.
-		pace := func() {
-			for range 2 {
-				for range 10 {
-					town.step()
-				}
-				for i, h := range town.headings {
-					town.headings[i] = [2]int32{-h[0], -h[1]}
-				}
+		var town *town
+		allocations := allocs.Count(func() func() {
+			town = newTown(50, 0, false, encoding)
+			for range 20 {
+				town.pace()
 			}
-		}
-		for range 20 {
-			pace()
-		}
-		allocations := testing.AllocsPerRun(1, func() {
-			town.payloads = 0
-			pace()
+			return town.pace
 		})
-		if int(allocations) > town.payloads {
-			t.Errorf("%v: %v allocations for %d payloads", encoding, allocations, town.payloads)
+		if allocations != town.payloads {
+			t.Errorf("%v: %d allocations for %d payloads", encoding, allocations, town.payloads)
 		}
 	}
 }
