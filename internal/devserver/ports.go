@@ -64,6 +64,9 @@ func blockIsFree(port int) bool {
 }
 
 func checkFree(network string, port int) error {
+	// A child forked meanwhile would hold the socket until it execs, and so keep the port busy.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	var socket io.Closer
 	var err error
 	if network == "udp" {
