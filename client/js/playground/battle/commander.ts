@@ -21,7 +21,7 @@ export class Commander {
   #battle?: FaultyBattle;
   #over = false;
   /** The checksum of every tenth confirmed turn, for people to compare between tabs. */
-  checkpoint?: { turn: number; sum: string };
+  checkpoint: { turn: number; sum: string } | undefined;
 
   constructor(match: Match, fieldWidth: number, rollbackTurns: number) {
     this.#match = match;
@@ -49,6 +49,8 @@ export class Commander {
     for (const event of events) {
       // A repair plays the turns again, and must not meet the same bug.
       if (event.type === "desync" && this.#battle) this.#battle.faultyTurn = 0;
+      // A snapshot replaces the turns that the checksum came from.
+      if (event.type === "snapshot") this.checkpoint = undefined;
       if (event.type === "end") this.#over = true;
     }
     return events;

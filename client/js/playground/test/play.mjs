@@ -21,6 +21,19 @@ async function checksumsAgree() {
   });
 }
 
+/** Collects each checksum that a page shows for a turn later than the one that it is at. */
+function watchForUndoneChecksums(page) {
+  return page.evaluateHandle(() => {
+    const [turn, checksum] = ["turn", "checksum"].map((id) => document.getElementById(id));
+    const undone = [];
+    new MutationObserver(() => {
+      if (Number(checksum.textContent.split(" at ")[1]) > Number(turn.textContent))
+        undone.push(checksum.textContent);
+    }).observe(turn, { childList: true, characterData: true, subtree: true });
+    return undone;
+  });
+}
+
 /** How far across the world the player is drawn, from 0 to 1. Only the ring around them is pure white. */
 function ownPlace(page) {
   return page.$eval("#world", (canvas) => {
@@ -72,10 +85,14 @@ await run({
     await checksumsAgree();
   },
   async "a desync is named and repaired"() {
-    await ada.click("#desync");
+    const undoneChecksums = await watchForUndoneChecksums(ada);
+    // Just before a tenth turn, so that the page shows a diverged checksum when the repair comes.
+    await ada.waitForFunction(() => /[67]$/.test(document.getElementById("turn").textContent));
+    await ada.dispatchEvent("#desync", "click");
     await sees(bo, "#log li", /Desync at turn \d+: the server names Ada\./);
     await sees(ada, "#log li", "Repaired");
     await checksumsAgree();
+    assert.deepEqual(await undoneChecksums.jsonValue(), []);
   },
   async "the sliders and switches act on a running match"() {
     for (const name of ["interpolation", "buffer", "prediction", "rollback"]) await ada.uncheck(`#${name}`);
