@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"os"
 	"strconv"
 	"sync"
 	"syscall"
@@ -65,8 +66,7 @@ func blockIsFree(port int) bool {
 
 func checkFree(network string, port int) error {
 	// A child forked meanwhile would hold the socket until it execs, and so keep the port busy.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
+	defer holdOffForks()()
 	var socket io.Closer
 	var err error
 	if network == "udp" {
@@ -81,6 +81,15 @@ func checkFree(network string, port int) error {
 		return fmt.Errorf("port %d cannot be opened (%w); choose another PORT", port, err)
 	}
 	return socket.Close()
+}
+
+func holdOffForks() (release func()) {
+	// Go's first use of a process forks once without the lock, to try out the kernel. Have that done.
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Release()
+	}
+	syscall.ForkLock.RLock()
+	return syscall.ForkLock.RUnlock
 }
 
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
