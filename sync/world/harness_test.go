@@ -77,12 +77,12 @@ func (r *rig) ticks(count int) {
 	}
 }
 
-func (r *rig) at(slot wire.Slot) aoi.Point { return r.seats[slot].At }
+func (r *rig) at(slot wire.Slot) aoi.Point { return r.seats.find(slot).At }
 
 // move reports whether the move was accepted.
 func (r *rig) move(slot wire.Slot, x, y int32) bool {
 	r.t.Helper()
-	r.accepted(r.Move(slot, &wire.Move{Seq: r.seats[slot].seq + 1, X: x, Y: y}, r.now))
+	r.accepted(r.Move(slot, &wire.Move{Seq: r.seats.find(slot).seq + 1, X: x, Y: y}, r.now))
 	return r.at(slot) == point(x, y)
 }
 

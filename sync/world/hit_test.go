@@ -54,7 +54,7 @@ func TestShotIsJudgedAtTheShootersRenderTime(t *testing.T) {
 		r.move(2, 800, 200*(int32(r.tick)+1-30))
 		r.ticks(1)
 	}
-	shooter, target := &r.seats[1].entity, &r.seats[2].entity
+	shooter, target := &r.seats.find(1).entity, &r.seats.find(2).entity
 	for _, c := range []struct {
 		name        string
 		tick        uint32
@@ -81,7 +81,7 @@ func TestRewindEqualsAFullHistory(t *testing.T) {
 		config := withHits("attacker", [2]int32{0, 0})
 		config.Rewind = rewind
 		r, random := newRig(t, config, nil), rand.New(rand.NewPCG(1, 1))
-		e, limit := &r.seats[1].entity, int(math.Ceil(rewind.Seconds()*10))
+		e, limit := &r.seats.find(1).entity, int(math.Ceil(rewind.Seconds()*10))
 		history := []int32{0, 0}
 		for range 200 {
 			r.move(1, e.At.X+random.Int32N(3), 0)
@@ -156,7 +156,7 @@ func TestRewindCountsFromTheClaimsArrival(t *testing.T) {
 	r.move(1, 7, 0)
 	r.ticks(1)
 	for after, want := range map[time.Duration]int32{200 * time.Millisecond: 0, 300 * time.Millisecond: 7} {
-		if got := r.rewind(&r.seats[1].entity, 0, r.now+after).X; got != want {
+		if got := r.rewind(&r.seats.find(1).entity, 0, r.now+after).X; got != want {
 			t.Errorf("%v after the move, x rewinds to %d, want %d", after, got, want)
 		}
 	}

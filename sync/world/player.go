@@ -43,10 +43,10 @@ type steering struct {
 
 // Reserve makes the entity of a seat, which is not in the world until Join.
 func (w *World) Reserve(slot wire.Slot) wire.EntityID {
-	if w.seats[slot] == nil {
+	if w.seats.find(slot) == nil {
 		p := &player{}
 		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.spawnPoint(slot)}
-		w.seats[slot] = p
+		w.seats.add(p)
 	}
 	return playerID(slot)
 }
@@ -54,14 +54,14 @@ func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 // Release forgets a seat.
 func (w *World) Release(slot wire.Slot) {
 	w.Leave(slot)
-	delete(w.seats, slot)
+	w.seats.remove(slot)
 }
 
 // Join puts a player's entity in the world, where it last was. If it is there already, the others
 // notice nothing. Either way the player's next World holds their whole view.
 func (w *World) Join(slot wire.Slot, now time.Duration) {
 	w.Reserve(slot)
-	p := w.seats[slot]
+	p := w.seats.find(slot)
 	p.newSession(w.tick)
 	p.allowance.refill(w.config.MaxSpeed, now)
 	if i, found := w.findPresent(slot); !found {
@@ -81,7 +81,7 @@ func (w *World) Leave(slot wire.Slot) {
 
 // Place gives the position of a seat's entity, whether or not it is in the world.
 func (w *World) Place(slot wire.Slot) (x, y int32, ok bool) {
-	p := w.seats[slot]
+	p := w.seats.find(slot)
 	if p == nil {
 		return 0, 0, false
 	}
@@ -90,7 +90,7 @@ func (w *World) Place(slot wire.Slot) (x, y int32, ok bool) {
 
 // SetPlace puts a seat's entity back where Place found it.
 func (w *World) SetPlace(slot wire.Slot, x, y int32) {
-	if p := w.seats[slot]; p != nil {
+	if p := w.seats.find(slot); p != nil {
 		w.stage.move(&p.entity, w.clamp(int64(x), int64(y)))
 	}
 }

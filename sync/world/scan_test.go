@@ -66,14 +66,14 @@ func (tr *trial) act() {
 
 // arrive is a first join, a rejoin or a takeover.
 func (tr *trial) arrive(slot wire.Slot) {
-	if tr.seats[slot] == nil {
+	if tr.seats.find(slot) == nil {
 		at := tr.point()
 		tr.Reserve(slot)
 		tr.SetPlace(slot, at.X, at.Y)
 	}
 	tr.join(slot)
 	if tr.model[playerID(slot)] == nil {
-		tr.add(tr.seats[slot].Entity)
+		tr.add(tr.seats.find(slot).Entity)
 	}
 }
 

@@ -85,7 +85,7 @@ func (s *Stage) Move(id wire.EntityID, to aoi.Point) error {
 	}
 	s.move(e, s.world.clamp(int64(to.X), int64(to.Y)))
 	if e.Slot != 0 && !s.world.config.ServerAuthority {
-		s.world.correct(s.world.seats[e.Slot])
+		s.world.correct(s.world.seats.find(e.Slot))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (w *World) address(viewers list[viewer], m *message) {
 		switch {
 		case m.empty():
 			if p.turned { // A player who stops gets no World, yet must learn where that left them.
-				w.correct(w.seats[p.slot])
+				w.correct(w.seats.find(p.slot))
 			}
 		case p.seqTick == 0:
 			w.recipients = append(w.recipients, p.slot)

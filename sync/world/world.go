@@ -48,7 +48,7 @@ type World struct {
 	rules    Rules
 	stage    Stage
 	views    views
-	seats    map[wire.Slot]*player
+	seats    seats
 	present  []*player // In slot order.
 	tick     uint32
 	tickedAt time.Duration
@@ -60,7 +60,7 @@ type World struct {
 
 // New makes an empty world. The rules may be nil.
 func New(config Config, out Outbox, rules *Rules) *World {
-	w := &World{config: config, out: out, seats: map[wire.Slot]*player{}}
+	w := &World{config: config, out: out, seats: newSeats()}
 	if rules != nil {
 		w.rules = *rules
 	}
@@ -96,7 +96,7 @@ func (w *World) Tick(now time.Duration) {
 
 // actor finds the player who sent a message.
 func (w *World) actor(slot wire.Slot) (*player, *wire.Refusal) {
-	if p := w.seats[slot]; p != nil && p.inWorld() {
+	if p := w.seats.find(slot); p != nil && p.inWorld() {
 		return p, nil
 	}
 	return nil, wire.Refuse(wire.NotAllowed, "slot %d has no entity in the world; wait for Start", slot)

@@ -1,0 +1,31 @@
+package world
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/douki/douki/wire"
+)
+
+func TestSeatsAgreeWithAMapWhenSlotsShareTheirLowBits(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	s, want := newSeats(), map[wire.Slot]*player{}
+	for step := range 20_000 {
+		slot := wire.Slot(random.IntN(8) + random.IntN(8)<<20)
+		switch {
+		case random.IntN(2) == 0:
+			if got := s.find(slot); got != want[slot] {
+				t.Fatalf("step %d: slot %d gave %p, want %p", step, slot, got, want[slot])
+			}
+		case want[slot] == nil:
+			want[slot] = &player{entity: entity{Entity: Entity{Slot: slot}}}
+			s.add(want[slot])
+		default:
+			delete(want, slot)
+			s.remove(slot)
+		}
+	}
+	if len(s.recent) > 64 {
+		t.Errorf("a table of %d for at most 64 seats", len(s.recent))
+	}
+}
