@@ -84,8 +84,8 @@ func (c *Client) dial(ctx context.Context, address, authorization string, traffi
 		transport = http.DefaultTransport
 	}
 	if t, ok := transport.(*http.Transport); ok {
-		dialer.Proxy = t.Proxy
-		if dialer.TLSClientConfig = t.TLSClientConfig.Clone(); dialer.TLSClientConfig != nil {
+		t = t.Clone() // A transport writes to its TLS settings on first use, and Clone waits for that.
+		if dialer.Proxy, dialer.TLSClientConfig = t.Proxy, t.TLSClientConfig; dialer.TLSClientConfig != nil {
 			dialer.TLSClientConfig.NextProtos = nil // An upgrade needs HTTP/1.1.
 		}
 	}
