@@ -48,6 +48,7 @@ func TestRulesThatPanicAfterAResumeEndTheMatch(t *testing.T) {
 	first.join(m, "ann")
 	first.passUntil(m, "a turn", func() bool { return first.count("ann", wire.OpTurns) > 0 })
 	m.close()
+	must(t, first.node.store.Flush(t.Context()))
 
 	_, err := second.resume(m, "ann")
 	must(t, err)

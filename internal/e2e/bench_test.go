@@ -23,7 +23,7 @@ func TestBenchPlaysEveryKindOfMatch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			args = append([]string{"bench", "--server", douki.server, "--matches", "2", "--players", "3", "--duration", "1s", "--json"}, args...)
+			args = append([]string{"bench", "--server", douki.server, "--matches", "2", "--players", "3", "--duration", "3s", "--json"}, args...)
 			output, err := exec.CommandContext(soon(t), douki.binary, args...).Output()
 			if err != nil {
 				t.Fatalf("%v\n%s", err, output)

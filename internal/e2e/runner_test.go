@@ -110,6 +110,21 @@ func (table *toyTable) playOn(turns uint32) {
 	}
 }
 
+// playUntilASnapshotIsAgreed asks as a spectator, who until then gets the turns from the first.
+func (table *toyTable) playUntilASnapshotIsAgreed(ref client.Ref, url string) {
+	t := table.t
+	t.Helper()
+	for scout, agreed := newUser(t, url), false; !agreed; {
+		table.playOn(20)
+		match := join(t, scout, ref, client.JoinOptions{Spectator: true, Snapshot: true})
+		agreed = await[*wire.Turn](t, match).Turn > 1
+		match.Close()
+		if time.Since(table.began) > 2*patience {
+			t.Fatal("no snapshot was agreed")
+		}
+	}
+}
+
 // newToyTable seats three players who differ in encoding, path and rollback.
 func newToyTable(t *testing.T, config string, stateBytes int, urls ...string) (*toyTable, client.Ref, *client.Client) {
 	table := &toyTable{t: t, began: time.Now(), stateBytes: stateBytes}
@@ -126,9 +141,10 @@ func TestRunnerRepairsADesyncAndReconnects(t *testing.T) {
 	for _, mode := range []string{"strict", "optimistic"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			config := `{"preset": "rts", "min_players": 3, "tick_rate": 30, "lockstep": {"snapshot_turns": 15, "mode": "` + mode + `"}}`
-			table, _, _ := newToyTable(t, config, 5000, sharedServer(t).URL())
-			table.playOn(45)
+			config := `{"preset": "rts", "min_players": 3, "max_spectators": 1, "tick_rate": 30, "lockstep": {"snapshot_turns": 15, "mode": "` + mode + `"}}`
+			url := sharedServer(t).URL()
+			table, ref, _ := newToyTable(t, config, 5000, url)
+			table.playUntilASnapshotIsAgreed(ref, url)
 			sick := table.players[1]
 			sick.game.Corrupt()
 			table.playUntil("the repair has come", func() bool { return len(sick.snapshots) > 0 })
@@ -152,17 +168,8 @@ func TestRunnerGivesALateJoinerASnapshotOf1MB(t *testing.T) {
 	config := `{"world": null, "min_players": 3, "max_spectators": 1, "lockstep": {"snapshot_turns": 10}}`
 	table, ref, _ := newToyTable(t, config, stateBytes, url)
 
-	// The upload takes 16 s. Until it is over, a spectator who asks for a snapshot gets turns alone.
-	table.playOn(150)
-	for scout, agreed := newUser(t, url), false; !agreed; {
-		table.playOn(20)
-		match := join(t, scout, ref, client.JoinOptions{Spectator: true, Snapshot: true})
-		agreed = await[*wire.Turn](t, match).Turn > 1
-		match.Close()
-		if time.Since(table.began) > 2*patience {
-			t.Fatal("no snapshot was agreed")
-		}
-	}
+	table.playOn(150) // The upload takes 16 s.
+	table.playUntilASnapshotIsAgreed(ref, url)
 	late := table.seat(join(t, newUser(t, url), ref, client.JoinOptions{Snapshot: true, Encoding: wire.JSON}), client.RunnerOptions{})
 	table.playOn(10)
 	if len(late.snapshots) != 1 || len(late.snapshots[0].State) != stateBytes || late.turns[0].Turn != late.snapshots[0].Turn+1 {
@@ -194,7 +201,7 @@ func TestADurableMatchSurvivesTenKillsOnTwoNodes(t *testing.T) {
 	}
 	table.idle = true
 	table.playOn(45)
-	for _, p := range players {
+	for _, p := range players[:2] { // A majority, which may end the match before a third could vote.
 		check(t, p.match.Send(&wire.Result{Data: []byte("survived")}))
 	}
 	table.playUntil("the match has closed", func() bool {

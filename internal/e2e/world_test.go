@@ -52,7 +52,7 @@ func TestWorldWithRules(t *testing.T) {
 
 func TestWorldOf200PlayersAt20Hz(t *testing.T) {
 	// The speed makes each step whole units. With fractions, all may stand still on the tick that they turn.
-	crowd := throng{players: 200, ticks: 40, config: `"preset": "mmo", "tick_rate": 20, "world": {"max_speed": 100, "spawns": [[500, 500]]}`}
+	crowd := throng{players: 200, ticks: 40, config: `"preset": "mmo", "tick_rate": 20, "world": {"max_speed": 100, "cell_size": 10000, "spawns": [[5000, 5000]]}`}
 	for _, match := range crowd.walk(t, sharedServer(t)) {
 		if seen := len(match.View()); seen != crowd.players {
 			t.Fatalf("slot %d sees %d of the crowd", match.Welcome().Slot, seen)

@@ -13,6 +13,8 @@ func TestALiveOwnerKeepsItsMatch(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)
 	w, heard := begin(t, d.node(), "k", 2)
+	// A stalled machine must not end the lease. The claim still has to see a new heartbeat.
+	d.run("UPDATE douki_matches SET since = now() + '1h'")
 	claim, err := d.node().Claim(bounded(t), "k")
 	must(t, err)
 	if claim.MatchID != "k.first" || claim.Writer != nil {

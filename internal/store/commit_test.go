@@ -70,6 +70,7 @@ func TestARecordThatTheDatabaseRejectsLosesOnlyItsMatch(t *testing.T) {
 	if err := badHeard.lost(t); !strings.Contains(err.Error(), "match bad") {
 		t.Errorf("the error does not name the match: %v", err)
 	}
+	eventually(t, "its release", func() bool { return d.text("SELECT owner FROM douki_matches WHERE key = 'bad'") == "" })
 	takeOver(t, d.node(), "bad", 1)
 }
 

@@ -97,6 +97,14 @@ func (p pair) echo(t testing.TB, data []byte) {
 		return arrived
 	})
 	p.server.Flush([]*Link{p.Link})
+	eventually(t, "the echo is back", func() bool {
+		select {
+		case <-p.server.closed: // Its sweeper is gone, so only a match's passes send again.
+			p.server.Flush([]*Link{p.Link})
+		default:
+		}
+		return len(p.delivered) > 0
+	})
 	p.want(t, data)
 }
 
