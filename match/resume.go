@@ -77,7 +77,9 @@ func (n *Node) revive(ctx context.Context, key string, claim store.Claim) (m *in
 	defer recoverInto(&err, n.logger.WithField("key", key))
 	r, err := room.Resume(claim.Saved, n.host)
 	if err != nil {
-		return nil, failure(failedPrecondition, "this server cannot resume the match: %v", err)
+		// Another node may have the game or the checkpoint's version, so this must not read as "ended".
+		n.logger.WithField("key", key).Warn("Douki cannot resume a match: %v", err)
+		return nil, failure(unavailable, "this server cannot resume the match: %v", err)
 	}
 	m = n.newInstance(r)
 	m.writer = claim.Writer

@@ -27,6 +27,7 @@ const (
 	AlreadyStarted = "already_started"
 	NotInvited     = "not_invited"
 	BadMetadata    = "bad_metadata"
+	HandingOver    = "handing_over" // The match goes on elsewhere: resume it.
 )
 
 // Refuse builds a Refusal with a formatted message.

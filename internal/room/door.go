@@ -105,6 +105,9 @@ func (r *Room) Admit(userID, username string, metadata map[string]string) (*Clie
 
 func (r *Room) checkJoin(userID string, req request) *wire.Refusal {
 	switch {
+	case r.HandsOver():
+		// Clients give up on already_started, and try again after a word that they do not know.
+		return wire.Refuse(wire.HandingOver, "this server is giving the match up; resume it")
 	case r.phase == ended:
 		return wire.Refuse(wire.AlreadyStarted, "the match has ended")
 	case slices.Contains(r.door.banned, userID):
