@@ -25,11 +25,11 @@ help:
 
 # Not `go run`, which would stand between make and the signals that stop the server.
 run: server-tools ## Start a server. Takes PORT, DATA, DATABASE_URL, PLUGIN and PRESETS
-	@mkdir -p .build && flock .build/run.lock go build -buildvcs=false -o .build/run ./internal/cmd/run
+	@mkdir -p .build && flock .build/run.lock go build -buildvcs=false -o .build/run ./internal/dev/cmd/run
 	@exec .build/run
 
 demo: server-tools ## Let bots play a short match, and compare their checksums
-	@go run ./internal/cmd/demo
+	@go run ./internal/dev/cmd/demo
 
 ballbattle: server-tools ## Let bots play the example game
 	@go run ./examples/ballbattle/bots
@@ -40,25 +40,25 @@ test: ## Run every test, installing what they need
 	@$(MAKE) test-js
 
 test-unit: test-tools
-	go test -race $$(go list ./... | grep -v -e /internal/e2e -e '/examples$$')
+	go test -race $$(go list ./... | grep -v -e /internal/dev/e2e -e '/examples$$')
 
 # Go cannot see that these tests depend on the plugin's source, so their results must not be cached.
 # The parallel ones mostly wait for turns, so more run at once than a small machine has cores.
 test-e2e: test-tools
-	go test -count 1 -p 1 -parallel 4 -timeout 15m ./internal/e2e/... ./examples
+	go test -count 1 -p 1 -parallel 4 -timeout 15m ./internal/dev/e2e/... ./examples
 
 test-js: test-tools
 	$(NPM) test
 
 soak: server-tools ## Run the simulator on SEEDS seeds, then every fuzz target for FUZZTIME
-	go test ./internal/sim -run TestSeeds -seeds $(SEEDS) -timeout 0
+	go test ./internal/dev/sim -run TestSeeds -seeds $(SEEDS) -timeout 0
 	tools/fuzz $(FUZZTIME)
 
 bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
-	@go run ./internal/cmd/bench
+	@go run ./internal/dev/cmd/bench
 
 bench-net: server-tools ## Measure UDP beside WebSocket on a lossy link. Needs root
-	@go run ./internal/cmd/benchnet
+	@go run ./internal/dev/cmd/benchnet
 
 lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the protocol
 	$(GOLANGCI_LINT) run
@@ -72,18 +72,18 @@ generate: $(JS)/node_modules ## Rebuild the generated files, all of which are co
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
 	$(BUF) breaking --against .ci/baseline/wire.binpb
-	go run ./internal/cmd/api .ci/baseline/api.txt
+	go run ./internal/dev/cmd/api .ci/baseline/api.txt
 
 baselines: $(JS)/node_modules ## Promise today's protocol and Go API
 	$(BUF) build --exclude-source-info -o .ci/baseline/wire.binpb
-	go run ./internal/cmd/api -write .ci/baseline/api.txt
+	go run ./internal/dev/cmd/api -write .ci/baseline/api.txt
 
 dist: $(JS)/node_modules ## Build the server, the plugin, the command line and the client packages into DIST
 	@tools/install compilers
-	@go run ./internal/cmd/dist "$(DIST)"
+	@go run ./internal/dev/cmd/dist "$(DIST)"
 
 pins: ## Name the modules whose versions differ from Nakama's. PLUGIN is another plugin's folder
-	@go run ./internal/cmd/pins -plugin "$${PLUGIN:-.}"
+	@go run ./internal/dev/cmd/pins -plugin "$${PLUGIN:-.}"
 
 server-tools:
 	@tools/install compilers $(if $(DATABASE_URL),,postgres)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/douki/douki/internal/allocs"
+	"github.com/douki/douki/internal/dev/allocs"
 )
 
 func record(g *Grid[string]) *[]string {

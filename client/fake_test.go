@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/internal/toy"
+	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/internal/room"
-	"github.com/douki/douki/internal/toy"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )

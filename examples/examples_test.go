@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/dev/devserver"
 )
 
 // patience covers a build with a cold cache on a busy machine.

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/config"
-	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
 )

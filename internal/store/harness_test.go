@@ -16,7 +16,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"go.uber.org/goleak"
 
-	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/wire"
 )

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/douki/douki/internal/toy"
+	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )

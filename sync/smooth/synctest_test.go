@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/douki/douki/internal/toy"
+	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )

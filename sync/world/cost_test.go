@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/douki/douki/internal/allocs"
+	"github.com/douki/douki/internal/dev/allocs"
 	"github.com/douki/douki/wire"
 )
 

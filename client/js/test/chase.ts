@@ -2,7 +2,7 @@ import { fixed, rng, type smooth, type wire } from "../src/index.js";
 
 const { vec } = fixed;
 
-/** Two hunters chase a prey that wanders. internal/e2e has the same game in Go. */
+/** Two hunters chase a prey that wanders. internal/dev/e2e has the same game in Go. */
 export class Chase implements smooth.Game {
   /** The prey, and then the hunters by slot. Any later slot takes over the first. */
   bodies: [fixed.Vec, fixed.Vec, fixed.Vec] = [vec.zero, vec.zero, vec.zero];

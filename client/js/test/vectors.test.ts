@@ -121,7 +121,7 @@ function evaluate([name = "", ...words]: string[]): string | number {
   }
 }
 
-const file = new URL("../../../internal/vectors/testdata/vectors.txt", import.meta.url);
+const file = new URL("../../../internal/dev/vectors/testdata/vectors.txt", import.meta.url);
 const vectors = readFileSync(file, "utf8")
   .split("\n")
   .filter((line) => line !== "" && !line.startsWith("#"))

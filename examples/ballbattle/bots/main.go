@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/douki/douki/client"
-	"github.com/douki/douki/internal/devserver"
+	"github.com/douki/douki/internal/dev/devserver"
 )
 
 const (

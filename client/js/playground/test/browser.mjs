@@ -1,4 +1,4 @@
-// What the browser tests share. internal/e2e/playground_test.go runs them, with a server's address as argument.
+// What the browser tests share. internal/dev/e2e/playground_test.go runs them, with a server's address as argument.
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";

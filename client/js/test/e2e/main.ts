@@ -1,4 +1,4 @@
-// internal/e2e runs this against a real Nakama. Its arguments are the port, a scenario and the scenario's own.
+// internal/dev/e2e runs this against a real Nakama. Its arguments are the port, a scenario and the scenario's own.
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import { WebSocket } from "ws";

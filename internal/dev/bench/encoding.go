@@ -1,0 +1,165 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"github.com/douki/douki/internal/dev/devserver"
+)
+
+// colyseusLayouts are named in colyseus/layouts.js.
+var colyseusLayouts = []string{"map, two uint16", "map, one uint32", "set, two uint16", "set, one uint32"}
+
+// encoding sets Douki's world beside @colyseus/schema, with no server or socket on either side.
+func (s *session) encoding(ctx context.Context) error {
+	if !s.wants("world_bytes", "world_encode") {
+		return nil
+	}
+	r, err := record(wPlayers)
+	if err != nil {
+		return err
+	}
+	s.step("Decoding Douki's messages and those of @colyseus/schema")
+	sightings, err := r.verify()
+	if err != nil {
+		return err
+	}
+	colyseus, err := newColyseus(ctx, r)
+	if err != nil {
+		return err
+	}
+	costs := make([][]cost, 1+len(colyseusLayouts)) // Douki's, and then each layout's.
+	err = alternate(s.Rounds, len(costs), func(round, side int) (err error) {
+		var c cost
+		if side == 0 {
+			s.step("round %d of %d: encoding", round+1, s.Rounds)
+			c, err = r.newPlayback().run()
+		} else {
+			c, err = colyseus.play(ctx, "time", colyseusLayouts[side-1])
+		}
+		costs[side] = append(costs[side], c)
+		return err
+	})
+	if err == nil {
+		s.reportEncoding(costs, sightings)
+	}
+	return err
+}
+
+func (s *session) reportEncoding(costs [][]cost, sightings int) {
+	t := table{{"Side", "Payload B/s a client", "Bytes for an entity in view", "A tick, ms"}}
+	var ourSize, ourTime, smallest, fastest series
+	for side, rounds := range costs {
+		size := seriesOf(rounds, func(c cost) float64 { return float64(c.Bytes) })
+		took := seriesOf(rounds, cost.millisecondsPerTick)
+		name := "douki"
+		if side == 0 {
+			ourSize, ourTime = size, took
+		} else {
+			name = "@colyseus/schema: " + colyseusLayouts[side-1]
+			smallest, fastest = lesser(smallest, size), lesser(fastest, took)
+		}
+		t.add(name, size.median()*wTickRate/timedTicks/wPlayers, size.median()/float64(sightings), took)
+	}
+	s.printTable(fmt.Sprintf("W's recorded movement, filtered and encoded: %d ticks, %.1f entities in a view", timedTicks, float64(sightings)/timedTicks/wPlayers), t)
+	s.record("world_bytes", ourSize.over(smallest))
+	s.record("world_encode", ourTime.over(fastest))
+}
+
+func lesser(best, candidate series) series {
+	if best == nil || candidate.median() < best.median() {
+		return candidate
+	}
+	return best
+}
+
+// colyseus runs the scripts in the folder of that name.
+type colyseus struct {
+	dir       string
+	recording []byte
+}
+
+// newColyseus installs the library if need be, and checks that every layout decodes to the right views.
+func newColyseus(ctx context.Context, r *recording) (c colyseus, err error) {
+	root, err := devserver.Root()
+	if err != nil {
+		return c, err
+	}
+	c.dir = filepath.Join(root, "internal", "bench", "colyseus")
+	if _, missing := os.Stat(filepath.Join(c.dir, "node_modules")); missing != nil {
+		if _, err := c.command(ctx, "npm", "ci", "--no-audit", "--no-fund"); err != nil {
+			return c, err
+		}
+	}
+	c.recording, err = json.Marshal(r)
+	for i := 0; err == nil && i < len(colyseusLayouts); i++ {
+		_, err = c.play(ctx, "verify", colyseusLayouts[i])
+	}
+	return c, err
+}
+
+func (c colyseus) play(ctx context.Context, mode, layout string) (result cost, err error) {
+	out, err := c.command(ctx, "node", "measure.js", mode, layout)
+	if err == nil {
+		err = json.Unmarshal(out, &result)
+	}
+	return result, err
+}
+
+func (c colyseus) command(ctx context.Context, name string, args ...string) ([]byte, error) {
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, bytes.NewReader(c.recording), &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s %q: %w\n%.2000s", name, args, err, complaints.Bytes())
+	}
+	return out, nil
+}
+
+// growth sets W beside a world with ten times its players and area.
+func (s *session) growth(context.Context) error {
+	if !s.wants("world_growth") {
+		return nil
+	}
+	// W is played ten times for each playing of the large world, so that both are timed for about as long.
+	const factor = 10
+	sizes, repeats := [2]int{wPlayers, factor * wPlayers}, [2]int{factor, 1}
+	var took, memory [2]series
+	err := alternate(closeRounds*s.Rounds, len(sizes), func(_, side int) error {
+		r, err := record(sizes[side])
+		var milliseconds, heap float64
+		for i := 0; err == nil && i < repeats[side]; i++ {
+			before, p := liveHeap(), r.newPlayback()
+			_, err = p.run()
+			milliseconds += p.cost.millisecondsPerTick() / float64(repeats[side])
+			heap = liveHeap() - before
+			runtime.KeepAlive(p)
+		}
+		took[side], memory[side] = append(took[side], milliseconds), append(memory[side], heap/kibibyte)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	t := table{{"Players", "A tick, ms", "Memory, KiB", "Bytes a player"}}
+	for side, players := range sizes {
+		t.add(players, took[side], memory[side].median(), memory[side].median()*kibibyte/float64(players))
+	}
+	s.printTable(fmt.Sprintf("The world alone, as its players and area grow together: %d rounds", len(took[0])), t)
+	s.record("world_growth", took[1].over(took[0]))
+	return nil
+}
+
+func liveHeap() float64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
+}

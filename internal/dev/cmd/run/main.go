@@ -1,0 +1,92 @@
+// Command run is `make run`: a development server, until Ctrl-C. It reads PORT, DATA, DATABASE_URL,
+// PLUGIN and PRESETS from the environment.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/dev/devserver"
+)
+
+const parentPollInterval = 200 * time.Millisecond
+
+func main() {
+	// Signals stay caught to the end: a second Ctrl-C must not cut the orderly stop short.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	orphaned, cancel := context.WithCancel(ctx)
+	go whenOrphaned(cancel)
+	if err := run(orphaned); err != nil && orphaned.Err() == nil {
+		fmt.Fprintln(os.Stderr, "douki:", err)
+		os.Exit(1)
+	}
+	stop()
+}
+
+func run(ctx context.Context) error {
+	options, err := readOptions()
+	if err != nil {
+		return err
+	}
+	server, err := devserver.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	fmt.Printf("\nDouki is ready: API %s, playground %s/douki/playground/, console %s (admin, password). Ctrl-C stops it.\n\n",
+		server.URL(), server.URL(), server.ConsoleURL())
+	return server.Wait(ctx)
+}
+
+func readOptions() (devserver.Options, error) {
+	options := devserver.Options{
+		Data:        cmp.Or(readPath("DATA"), ".data"),
+		DatabaseURL: strings.TrimSpace(os.Getenv("DATABASE_URL")),
+		Source:      readPath("PLUGIN"),
+		Output:      os.Stdout,
+		Progress:    os.Stdout,
+	}
+	text := cmp.Or(strings.TrimSpace(os.Getenv("PORT")), "7350")
+	port, err := strconv.Atoi(text)
+	if err != nil || port <= 0 {
+		return options, fmt.Errorf("PORT: %q is not a port; use a number such as 7350", text)
+	}
+	options.Port = port
+	if presets := readPath("PRESETS"); presets != "" {
+		// Nakama would find a mistake too, but only after the build.
+		if _, err := config.LoadPresets(presets); err != nil {
+			return options, fmt.Errorf("PRESETS: %w", err)
+		}
+		presets, err = filepath.Abs(presets)
+		options.Env = map[string]string{"DOUKI_PRESETS": presets}
+	}
+	return options, err
+}
+
+// readPath expands the tilde of DATA=~/game, which not every shell does.
+func readPath(name string) string {
+	path := os.Getenv(name)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
+}
+
+// whenOrphaned calls stop once make has gone, which is the only sign of a make that was killed outright.
+func whenOrphaned(stop func()) {
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		time.Sleep(parentPollInterval)
+	}
+	stop()
+}

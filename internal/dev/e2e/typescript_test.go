@@ -1,0 +1,148 @@
+package e2e
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/fixed"
+	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/toy"
+	"github.com/douki/douki/rng"
+	"github.com/douki/douki/sync/smooth"
+	"github.com/douki/douki/wire"
+)
+
+// chase is client/js/test/chase.ts in Go: two hunters chase a prey that wanders.
+type chase struct {
+	random *rng.Stream
+	state  struct {
+		Bodies [3]fixed.Vec // The prey, and then the hunters by slot.
+		Score  uint32
+	}
+}
+
+func (c *chase) Step(turn *wire.Turn) {
+	random, bodies := c.random.At(turn.Turn, 0), &c.state.Bodies
+	for _, drawn := range turn.Draws {
+		c.state.Score += drawn.Value
+	}
+	for _, in := range turn.Inputs {
+		for _, op := range in.Ops {
+			c.stride(in.Slot, int32(op[0]))
+		}
+	}
+	c.stride(0, int32(random.Below(256)))
+	for _, slot := range []uint32{1, 2} {
+		if bodies[slot] = bodies[slot].Toward(bodies[0], fixed.Half); bodies[slot].Within(bodies[0], fixed.One) {
+			c.state.Score += slot
+			bodies[0] = fixed.Vec{X: fixed.Int(random.Between(-20, 20)), Y: fixed.Int(random.Between(-20, 20))}
+		}
+	}
+}
+
+func (c *chase) stride(body uint32, heading int32) {
+	c.state.Bodies[body] = c.state.Bodies[body].Add(fixed.Vec{X: fixed.One}.Rotate(fixed.Ratio(heading, 40)))
+}
+
+func (c *chase) Save() []byte {
+	saved, _ := binary.Append(nil, binary.LittleEndian, c.state) // Its size is fixed, so it always encodes.
+	return saved
+}
+
+func (c *chase) Load(saved []byte) error {
+	_, err := binary.Decode(saved, binary.LittleEndian, &c.state)
+	return err
+}
+
+// nodeCommand bundles a program of client/js, and gives the command that runs it.
+func nodeCommand(t *testing.T, program string, arguments ...string) *exec.Cmd {
+	t.Helper()
+	const provideRequire = `import { createRequire } from "node:module"; const require = createRequire(import.meta.url);`
+	dir, bundle := filepath.Join(checkoutRoot, "client/js"), filepath.Join(t.TempDir(), "program.mjs")
+	mustRun(t, userCommand(dir, "node_modules/.bin/esbuild", program, "--bundle", "--platform=node", "--format=esm",
+		"--sourcemap=inline", "--banner:js="+provideRequire, "--outfile="+bundle))
+	return userCommand(dir, append([]string{"node", "--enable-source-maps", bundle}, arguments...)...)
+}
+
+func startScenario(t *testing.T, server *devserver.Server, words ...string) *job {
+	t.Helper()
+	return startJob(t, nodeCommand(t, "test/e2e/main.ts", append([]string{strconv.Itoa(server.Port())}, words...)...))
+}
+
+// nodeOutput waits for Node to exit of its own accord, which it cannot while a socket or a timer is left.
+func nodeOutput(t *testing.T, node *job) string {
+	t.Helper()
+	eventually(t, "Node exits", node.ended)
+	if !node.cmd.ProcessState.Success() {
+		t.Fatal("Node failed")
+	}
+	return node.printed()
+}
+
+// chaseTypeScript plays one match of chase against the TypeScript client, and compares every turn's checksum.
+func chaseTypeScript(t *testing.T, server *devserver.Server, config string, turns uint32, outage string, halfway func()) {
+	user := newUser(t, server.URL())
+	ref := create(t, user, config)
+	match := join(t, user, ref, client.JoinOptions{})
+	node := startScenario(t, server, "chase", ref.ID, strconv.Itoa(int(turns)), outage)
+
+	var ours, theirs []uint32
+	var runner *client.Runner
+	begin := func(start *wire.Start) smooth.Game { return &chase{random: rng.NewStream(start.Seed, 0)} }
+	runner, err := client.NewRunner(match, begin, client.RunnerOptions{Confirmed: func(turn *wire.Turn, state []byte) {
+		switch ours = append(ours, toy.Checksum(state)); {
+		case turn.Turn == turns/2:
+			halfway()
+		case turn.Turn == turns:
+			check(t, match.Send(&wire.Result{Data: state}))
+		case turn.Turn%7 == 0:
+			check(t, runner.Queue([]byte{byte(turn.Turn)}))
+		}
+	}})
+	check(t, err)
+	for began := time.Now(); !node.ended() && time.Since(began) < 2*patience; time.Sleep(8 * time.Millisecond) {
+		_, err := runner.Update(time.Since(began))
+		check(t, err)
+	}
+
+	check(t, json.Unmarshal([]byte(nodeOutput(t, node)), &theirs))
+	if len(ours) < int(turns) || !slices.Equal(ours[:turns], theirs) {
+		t.Fatalf("the checksums differ; Go's are\n%v", ours)
+	}
+}
+
+func TestGoAndTypeScriptPlayAThousandTurnsThroughAReconnect(t *testing.T) {
+	t.Parallel()
+	chaseTypeScript(t, sharedServer(t), `{"preset": "moba", "tick_rate": 60}`, 1000, "drop", func() {})
+}
+
+func TestTypeScriptPlaysADurableMatchThroughARestart(t *testing.T) {
+	t.Parallel()
+	server := startServer(t, devserver.Options{})
+	chaseTypeScript(t, server, `{"preset": "rts", "tick_rate": 60, "durable": true}`, 120, "restart", func() {
+		server.Kill()
+		check(t, server.Restart(soon(t)))
+	})
+}
+
+func TestTypeScriptScenarios(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"world", "repair", "refusals"} {
+		t.Run(name, func(t *testing.T) { nodeOutput(t, startScenario(t, sharedServer(t), name)) })
+	}
+}
+
+func TestTheTypeScriptManualsExample(t *testing.T) {
+	t.Parallel()
+	node := startJob(t, nodeCommand(t, "examples/counter.ts", "127.0.0.1", strconv.Itoa(sharedServer(t).Port())))
+	if got, want := nodeOutput(t, node), "finished at 100\nfinished at 100\n"; got != want {
+		t.Fatalf("it printed %q, not %q", got, want)
+	}
+}
