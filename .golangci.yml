@@ -39,6 +39,7 @@ linters:
             - "**/rng/*.go"
             - "**/sync/**"
             - "**/wire/*.go"
+            - "**/internal/config/*.go"
             - "**/internal/journal/*.go"
             - "**/internal/packed/*.go"
             - "**/internal/room/*.go"

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/sync/smooth"
@@ -35,7 +35,7 @@ type sim struct {
 
 func newSim(t *testing.T, seed uint64, settings string) *sim {
 	t.Helper()
-	match, err := config.BuiltinPresets().Parse([]byte(settings))
+	match, err := parser.BuiltinPresets().Parse([]byte(settings))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
@@ -41,7 +41,7 @@ func newHost(t *testing.T, db *sql.DB, options ...Option) *host {
 	h := &host{t: t, heard: map[string][]wire.Op{}, gauges: map[string]float64{}}
 	h.node = newNode(silence{}, db, h)
 	var err error
-	h.node.settings, err = config.LoadSettings(map[string]string{"DOUKI_CLIENT_CONFIG": "any"})
+	h.node.settings, err = operator.Load(map[string]string{"DOUKI_CLIENT_CONFIG": "any"})
 	must(t, err)
 	for _, option := range options {
 		must(t, option(h.node))

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/udp"
@@ -32,7 +33,7 @@ type Node struct {
 	logger   runtime.Logger
 	db       *sql.DB
 	nk       runtime.NakamaModule
-	settings config.Settings
+	settings operator.Settings
 	games    map[string]func() Game
 	onResult []ResultFunc
 	store    *store.Store

@@ -14,7 +14,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/udp"
@@ -74,7 +74,7 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 		}
 	}
 	env, _ := ctx.Value(runtime.RUNTIME_CTX_ENV).(map[string]string)
-	if n.settings, err = config.LoadSettings(env); err != nil {
+	if n.settings, err = operator.Load(env); err != nil {
 		return err
 	}
 	if n.settings.UDPListen != "" {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/load"
 )
 
@@ -78,7 +78,7 @@ func (cmd benchCommand) plan() (load.Plan, error) {
 	}
 	if cmd.Players == 0 {
 		data, _ := json.Marshal(settings) // It came from JSON.
-		match, err := config.BuiltinPresets().Parse(data)
+		match, err := parser.BuiltinPresets().Parse(data)
 		if err != nil {
 			return load.Plan{}, fmt.Errorf("%w; for a preset that only the server knows, give --players", err)
 		}

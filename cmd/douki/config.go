@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 )
 
 // maxConfigFileBytes is far more than any config may have. It only keeps a wrong file out of memory.
@@ -56,15 +57,15 @@ func (cmd configCheck) Run(c *console) error {
 }
 
 func isPresetsFile(path string) bool {
-	presets, err := config.LoadPresets(path)
-	return err == nil && len(presets.Names()) > len(config.BuiltinPresets().Names())
+	presets, err := parser.LoadPresets(path)
+	return err == nil && len(presets.Names()) > len(parser.BuiltinPresets().Names())
 }
 
-func (cmd configCheck) presets() (config.Presets, error) {
+func (cmd configCheck) presets() (parser.Presets, error) {
 	if cmd.Presets == "" {
-		return config.BuiltinPresets(), nil
+		return parser.BuiltinPresets(), nil
 	}
-	presets, err := config.LoadPresets(cmd.Presets)
+	presets, err := parser.LoadPresets(cmd.Presets)
 	if _, unreadable := errors.AsType[*fs.PathError](err); err != nil && !unreadable {
 		err = verdict{err}
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/game"
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
 )
@@ -34,7 +34,7 @@ type Match struct {
 // New opens a match in its lobby, from a config such as douki_create takes. The seed is 0 unless
 // the config gives one.
 func New(gameRules game.Rules, configJSON string) *Match {
-	parsed, err := config.BuiltinPresets().Parse([]byte(configJSON))
+	parsed, err := parser.BuiltinPresets().Parse([]byte(configJSON))
 	if err != nil {
 		panic(fmt.Sprintf("gametest: %v", err))
 	}

@@ -11,11 +11,7 @@ import (
 	"strings"
 )
 
-const (
-	labelVersion  = 1
-	maxLabelBytes = 2048 // Nakama's limit. A config whose label could pass it is refused.
-	keyDigits     = 32
-)
+const labelVersion = 1
 
 type label struct {
 	Douki  int    `json:"douki"`
@@ -29,7 +25,7 @@ type label struct {
 func (m Match) Label(key string, status Status) string {
 	public := m.canonical()
 	public.Seed, public.Invited = nil, nil
-	return encode(label{Douki: labelVersion, Key: key, Status: status, Match: public})
+	return Encode(label{Douki: labelVersion, Key: key, Status: status, Match: public})
 }
 
 // ParseLabel reads a published label. It needs no presets and skips unknown fields, so a client can read a newer server's.
@@ -46,44 +42,28 @@ func ParseLabel(text string) (Match, error) {
 	case l.TickRate < 1:
 		return Match{}, errors.New("not a Douki label: it has no tick_rate above 0")
 	}
-	return l.clone(), nil
+	return l.Clone(), nil
 }
 
 // Fingerprint is the same for two configs exactly when they are equal. The seed can be found from it, so keep it on the server.
 func (m Match) Fingerprint() string {
 	m = m.canonical()
 	m.Invited = slices.Compact(slices.Sorted(slices.Values(m.Invited)))
-	sum := sha256.Sum256([]byte(encode(m)))
+	sum := sha256.Sum256([]byte(Encode(m)))
 	return hex.EncodeToString(sum[:])
-}
-
-func (m Match) checkLabel() error {
-	longest := Status{Phase: Running, Players: m.MaxPlayers, FreeSeats: m.MaxPlayers}
-	size := len(m.Label(strings.Repeat("0", keyDigits), longest))
-	if size <= maxLabelBytes {
-		return nil
-	}
-	largest, share := "tags", len(encode(m.Tags))
-	if m.World != nil {
-		if spawns := len(encode(m.World.Spawns)); spawns > share {
-			largest, share = "world.spawns", spawns
-		}
-	}
-	return fmt.Errorf("%s: too large: with these %d bytes the label would be %d, and Nakama allows %d",
-		largest, share, size, maxLabelBytes)
 }
 
 // canonical writes random spawns as [], since a null that was passed back in would mean the preset's.
 func (m Match) canonical() Match {
-	m = m.clone()
+	m = m.Clone()
 	if m.World != nil && m.World.Spawns == nil {
 		m.World.Spawns = [][2]int32{}
 	}
 	return m
 }
 
-// clone shares no memory with m. In the copy, Tags is never nil and an empty list always is.
-func (m Match) clone() Match {
+// Clone shares no memory with m. In the copy, Tags is never nil and an empty list always is.
+func (m Match) Clone() Match {
 	tags := make(map[string]string, len(m.Tags))
 	maps.Copy(tags, m.Tags)
 	m.Tags = tags
@@ -101,8 +81,8 @@ func (m Match) clone() Match {
 	return m
 }
 
-// encode is json.Marshal without the escapes for HTML, which would make each < in a tag cost six bytes.
-func encode(value any) string {
+// Encode is json.Marshal without the escapes for HTML, which would make each < in a tag cost six bytes.
+func Encode(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

@@ -1,4 +1,4 @@
-// Package config turns what people type into checked settings: a match's config and the operator's.
+// Package config holds a match's settings, and the label that publishes them. Package parser reads what people type.
 package config
 
 // Match is a match's config in full, after its preset and the defaults have been applied.

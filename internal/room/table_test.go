@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
@@ -40,7 +40,7 @@ func newTable(t testing.TB, text string, matched bool) *table {
 		host.MaxLogBytes, _ = strconv.Atoi(logBytes)
 	}
 	text, invited, _ := strings.Cut(text, " invited=")
-	c, err := config.BuiltinPresets().Parse([]byte(text))
+	c, err := parser.BuiltinPresets().Parse([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/load"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
@@ -29,7 +30,7 @@ type recording struct {
 }
 
 func record(players int) (*recording, error) {
-	c, err := config.BuiltinPresets().Parse([]byte(worldConfig(players, 1)))
+	c, err := parser.BuiltinPresets().Parse([]byte(worldConfig(players, 1)))
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/wire"
 )
 
@@ -44,7 +45,7 @@ func send(dispatcher runtime.MatchDispatcher, op wire.Op, message proto.Message,
 
 func (handler) MatchInit(_ context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, params map[string]any) (state any, tickRate int, label string) {
 	text, _ := params["config"].(string)
-	c, err := config.BuiltinPresets().Parse([]byte(text))
+	c, err := parser.BuiltinPresets().Parse([]byte(text))
 	if err != nil {
 		logger.Error("no baseline match: %v", err)
 		return nil, 1, ""

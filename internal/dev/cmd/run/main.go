@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/dev/devserver"
 )
 
@@ -63,7 +63,7 @@ func readOptions() (devserver.Options, error) {
 	options.Port = port
 	if presets := readPath("PRESETS"); presets != "" {
 		// Nakama would find a mistake too, but only after the build.
-		if _, err := config.LoadPresets(presets); err != nil {
+		if _, err := parser.LoadPresets(presets); err != nil {
 			return options, fmt.Errorf("PRESETS: %w", err)
 		}
 		presets, err = filepath.Abs(presets)

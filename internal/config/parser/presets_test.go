@@ -1,9 +1,11 @@
-package config
+package parser
 
 import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/douki/douki/internal/config"
 )
 
 const (
@@ -11,7 +13,7 @@ const (
 	bob   = "0a1b2c3d-0000-4000-8000-00000000000b"
 )
 
-func mustParse(t testing.TB, p Presets, text string) Match {
+func mustParse(t testing.TB, p Presets, text string) config.Match {
 	t.Helper()
 	m, err := p.Parse([]byte(text))
 	if err != nil {
@@ -20,10 +22,10 @@ func mustParse(t testing.TB, p Presets, text string) Match {
 	return m
 }
 
-func wantEqual(t testing.TB, got, want Match) {
+func wantEqual(t testing.TB, got, want config.Match) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %s\nwant %s", encode(got), encode(want))
+		t.Errorf("got  %s\nwant %s", config.Encode(got), config.Encode(want))
 	}
 }
 

@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"encoding/json"
@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/douki/douki/internal/config"
 )
 
 // maxFilePresets is the most presets in one file. A file with more is refused.
@@ -44,14 +46,14 @@ func parsePresets(text []byte, namedJSON bool) (Presets, error) {
 	case len(root.members) > maxFilePresets:
 		return Presets{}, fmt.Errorf("%d presets are too many; the limit is %d", len(root.members), maxFilePresets)
 	}
-	r := resolver{done: Presets{added: map[string]Match{}}, patches: map[string]patch{}}
+	r := resolver{done: Presets{added: map[string]config.Match{}}, patches: map[string]patch{}}
 	for _, m := range root.members {
 		if err := r.declare(m); err != nil {
-			return Presets{}, fmt.Errorf("preset %s: %w", quote(m.key), err)
+			return Presets{}, fmt.Errorf("preset %s: %w", Quote(m.key), err)
 		}
 	}
 	for _, m := range root.members {
-		if _, err := r.resolve(fold(m.key), nil); err != nil {
+		if _, err := r.resolve(Fold(m.key), nil); err != nil {
 			return Presets{}, err
 		}
 	}
@@ -100,11 +102,11 @@ func (r resolver) declare(m member) error {
 }
 
 // resolve gives the preset of that name. Those in waiting build on it.
-func (r resolver) resolve(name string, waiting []string) (Match, error) {
+func (r resolver) resolve(name string, waiting []string) (config.Match, error) {
 	if m, ok := r.done.named(name); ok {
 		return m, nil
 	}
-	blame := func(err error) (Match, error) { return Match{}, fmt.Errorf("preset %q: %w", name, err) }
+	blame := func(err error) (config.Match, error) { return config.Match{}, fmt.Errorf("preset %q: %w", name, err) }
 	waiting = append(waiting, name)
 	baseName, err := r.baseOf(name, waiting)
 	if err != nil {
@@ -112,14 +114,14 @@ func (r resolver) resolve(name string, waiting []string) (Match, error) {
 	}
 	base, err := r.resolve(baseName, waiting)
 	if err != nil {
-		return Match{}, err
+		return config.Match{}, err
 	}
 	m, err := r.patches[name].over(base, false)
 	if err != nil {
 		return blame(err)
 	}
 	m.Preset = name
-	if err := m.checkLabel(); err != nil { // Its own name may be longer than its base's.
+	if err := checkLabel(m); err != nil { // Its own name may be longer than its base's.
 		return blame(err)
 	}
 	r.done.added[name] = m

@@ -1,4 +1,4 @@
-package config
+package operator
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/douki/douki/internal/config/parser"
 )
 
 const (
@@ -16,8 +18,6 @@ const (
 	minPeriod = time.Second
 	maxPeriod = 36500 * day
 )
-
-func envValue(text string) node { return node{kind: kindString, text: text, bare: true} }
 
 // unquote trims a value, and drops the quotes that a shell would have removed from NAME="value".
 func unquote(value string) string {
@@ -42,15 +42,15 @@ var (
 // parsePeriod reads "168h", "7d", "7 days" or "1d 12h". time.ParseDuration knows no days.
 func parsePeriod(text string) (time.Duration, error) {
 	var total float64
-	wellFormed := periodTerm.ReplaceAllString(fold(text), "") == ""
-	for _, term := range periodTerm.FindAllStringSubmatch(fold(text), -1) {
+	wellFormed := periodTerm.ReplaceAllString(parser.Fold(text), "") == ""
+	for _, term := range periodTerm.FindAllStringSubmatch(parser.Fold(text), -1) {
 		count, err := strconv.ParseFloat(term[1], 64)
 		unit, known := periodUnits[term[2]]
 		wellFormed = wellFormed && known && err == nil
 		total += count * float64(unit)
 	}
 	if !wellFormed || total < float64(minPeriod) || total > float64(maxPeriod) {
-		return 0, fmt.Errorf("%s is not a period from 1s to %dd; write it with a unit, as in 7d, 168h or 90m", quote(text), maxPeriod/day)
+		return 0, fmt.Errorf("%s is not a period from 1s to %dd; write it with a unit, as in 7d, 168h or 90m", parser.Quote(text), maxPeriod/day)
 	}
 	return time.Duration(total), nil
 }
@@ -63,13 +63,13 @@ func hostOf(address string) (string, error) {
 			return host, nil
 		}
 	}
-	return "", fmt.Errorf("%s is not host:port with a port from 1 to 65535, as in 192.0.2.1:7352 or [::1]:7352", quote(address))
+	return "", fmt.Errorf("%s is not host:port with a port from 1 to 65535, as in 192.0.2.1:7352 or [::1]:7352", parser.Quote(address))
 }
 
 func checkPublic(address string) error {
 	host, err := hostOf(address)
 	if err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
-		return fmt.Errorf("players cannot send to %s; give the name or address at which they reach this server", quote(address))
+		return fmt.Errorf("players cannot send to %s; give the name or address at which they reach this server", parser.Quote(address))
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/douki/douki/internal/config"
 )
 
 // labelKeys are what a label adds to a config. They are skipped, so that a label can be passed back in.
@@ -23,12 +25,12 @@ type change struct {
 	value node
 }
 
-func newPatch(config node) (patch, error) {
-	if config.kind != kindObject {
+func newPatch(root node) (patch, error) {
+	if root.kind != kindObject {
 		return patch{}, errors.New(`a config is a JSON object, such as {"preset": "rts"}`)
 	}
 	p := patch{named: map[string]bool{}}
-	err := p.add("", config)
+	err := p.add("", root)
 	return p, err
 }
 
@@ -62,11 +64,11 @@ func isSection(path string) bool {
 // lookUp finds the setting that a key spells. For one of labelKeys, that is a setting with only a name.
 func lookUp(section, key string) (setting, error) {
 	for _, s := range table {
-		if s.section == section && spells(key, s.name) {
+		if s.section == section && Spells(key, s.name) {
 			return s, nil
 		}
 	}
-	if name := fold(key); section == "" && slices.Contains(labelKeys, name) {
+	if name := Fold(key); section == "" && slices.Contains(labelKeys, name) {
 		return setting{name: name}, nil
 	}
 	return setting{}, unknownSetting(section, key)
@@ -93,7 +95,7 @@ func unknownSetting(section, key string) error {
 			place = fmt.Sprintf(`, written {"%s": {"%s": …}}`, best.section, best.name)
 		}
 	}
-	return fmt.Errorf("%s is not a setting; the nearest is %s%s", quote(join(section, key)), best.path(), place)
+	return fmt.Errorf("%s is not a setting; the nearest is %s%s", Quote(join(section, key)), best.path(), place)
 }
 
 // value gives what the patch sets a setting to, if anything.
@@ -118,30 +120,30 @@ func (p patch) preset() (string, error) {
 }
 
 // over gives the checked result of patching a preset. If restricted, only what is open to clients may change.
-func (p patch) over(preset Match, restricted bool) (Match, error) {
-	m := preset.clone()
+func (p patch) over(preset config.Match, restricted bool) (config.Match, error) {
+	m := preset.Clone()
 	if p.isLabel() {
 		clear(m.Tags) // A label lists all its tags: one that it lacks was removed from the preset's.
 	}
 	for _, c := range p.changes {
 		if err := c.set(&m, c.value); err != nil {
-			return Match{}, fmt.Errorf("%s: %w", c.path(), err)
+			return config.Match{}, fmt.Errorf("%s: %w", c.path(), err)
 		}
 		if restricted && !c.openToClients(&preset, &m) {
-			return Match{}, fmt.Errorf("%s: clients may set only preset, tags and invited; "+
+			return config.Match{}, fmt.Errorf("%s: clients may set only preset, tags and invited; "+
 				"the operator can add a preset that has it, or set DOUKI_CLIENT_CONFIG=any", c.path())
 		}
 	}
 	p.fitPlayers(&m)
-	if err := m.check(); err != nil {
-		return Match{}, err
+	if err := check(m); err != nil {
+		return config.Match{}, err
 	}
 	return m, nil
 }
 
 func (p patch) isLabel() bool { return p.named["douki"] && p.named["key"] && p.named["tags"] }
 
-func (s setting) openToClients(preset, patched *Match) bool {
+func (s setting) openToClients(preset, patched *config.Match) bool {
 	switch s.path() {
 	case "preset", "tags", "invited":
 		return true
@@ -153,7 +155,7 @@ func (s setting) openToClients(preset, patched *Match) bool {
 }
 
 // fitPlayers moves the player counts that came from the preset to suit those that were given, and lockstep's limit.
-func (p patch) fitPlayers(m *Match) {
+func (p patch) fitPlayers(m *config.Match) {
 	if _, given := p.value("max_players"); !given {
 		if _, given := p.value("min_players"); given {
 			m.MaxPlayers = max(m.MaxPlayers, m.MinPlayers)

@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"encoding/binary"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"github.com/douki/douki/internal/config"
 )
 
 func inUTF16(order binary.AppendByteOrder, text string) string {
@@ -28,25 +30,25 @@ func invitedList(count int) string {
 func TestAPatchChangesOnlyWhatItNames(t *testing.T) {
 	for _, c := range []struct {
 		preset, patch string
-		change        func(*Match)
+		change        func(*config.Match)
 	}{
-		{"hybrid", `"world": null`, func(m *Match) { m.World = nil }},
-		{"rts", `"world": {}`, func(m *Match) { m.World = new(defaultWorld) }},
-		{"rts", `"lockstep": {"lead_turns": 0}`, func(m *Match) { m.Lockstep.LeadTurns = 0 }},
-		{"rts", `"tick_rate": null, "seed": null, "lockstep": {"mode": null}`, func(*Match) {}},
-		{"rts", `"seed": 0`, func(m *Match) { m.Seed = new(uint32) }},
-		{"rts", `"seed": 4294967295`, func(m *Match) { m.Seed = new(uint32(math.MaxUint32)) }},
-		{"rts", `"min_players": 12`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 12, 12 }},
-		{"rts", `"min_players": 12, "max_players": null`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 12, 12 }},
-		{"rts", `"max_players": 1`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 1, 1 }},
-		{"mmo", `"min_players": 2000`, func(m *Match) { m.MinPlayers, m.MaxPlayers = 2000, 2000 }},
-		{"mmo", `"lockstep": {}, "max_players": 128`, func(m *Match) { m.Lockstep, m.MaxPlayers = new(defaultLockstep), 128 }},
-		{"moba", `"lockstep": {"late_turns": 3600, "kick_turns": 0}`, func(m *Match) { m.Lockstep.LateTurns, m.Lockstep.KickTurns = 3600, 0 }},
-		{"fps", `"world": {"max_speed": 0}`, func(m *Match) { m.World.MaxSpeed = 0 }},
-		{"fps", `"world": {"bounds": [-2147483648, 0, 2147483647, 0], "spawns": [[2147483647, 0]]}`, func(m *Match) {
+		{"hybrid", `"world": null`, func(m *config.Match) { m.World = nil }},
+		{"rts", `"world": {}`, func(m *config.Match) { m.World = new(defaultWorld) }},
+		{"rts", `"lockstep": {"lead_turns": 0}`, func(m *config.Match) { m.Lockstep.LeadTurns = 0 }},
+		{"rts", `"tick_rate": null, "seed": null, "lockstep": {"mode": null}`, func(*config.Match) {}},
+		{"rts", `"seed": 0`, func(m *config.Match) { m.Seed = new(uint32) }},
+		{"rts", `"seed": 4294967295`, func(m *config.Match) { m.Seed = new(uint32(math.MaxUint32)) }},
+		{"rts", `"min_players": 12`, func(m *config.Match) { m.MinPlayers, m.MaxPlayers = 12, 12 }},
+		{"rts", `"min_players": 12, "max_players": null`, func(m *config.Match) { m.MinPlayers, m.MaxPlayers = 12, 12 }},
+		{"rts", `"max_players": 1`, func(m *config.Match) { m.MinPlayers, m.MaxPlayers = 1, 1 }},
+		{"mmo", `"min_players": 2000`, func(m *config.Match) { m.MinPlayers, m.MaxPlayers = 2000, 2000 }},
+		{"mmo", `"lockstep": {}, "max_players": 128`, func(m *config.Match) { m.Lockstep, m.MaxPlayers = new(defaultLockstep), 128 }},
+		{"moba", `"lockstep": {"late_turns": 3600, "kick_turns": 0}`, func(m *config.Match) { m.Lockstep.LateTurns, m.Lockstep.KickTurns = 3600, 0 }},
+		{"fps", `"world": {"max_speed": 0}`, func(m *config.Match) { m.World.MaxSpeed = 0 }},
+		{"fps", `"world": {"bounds": [-2147483648, 0, 2147483647, 0], "spawns": [[2147483647, 0]]}`, func(m *config.Match) {
 			m.World.Bounds, m.World.Spawns = [4]int32{math.MinInt32, 0, math.MaxInt32, 0}, [][2]int32{{math.MaxInt32, 0}}
 		}},
-		{"fps", `"tags": {" Map ": " Dust ", "map": "", "tickRate": "\ud83d\ude00\ufffd\\ud800", "gone": null}`, func(m *Match) {
+		{"fps", `"tags": {" Map ": " Dust ", "map": "", "tickRate": "\ud83d\ude00\ufffd\\ud800", "gone": null}`, func(m *config.Match) {
 			m.Tags = map[string]string{" Map ": " Dust ", "map": "", "tickRate": "😀\ufffd\\ud800"}
 		}},
 	} {
@@ -164,7 +166,7 @@ func TestRestrictedClients(t *testing.T) {
 	for _, text := range []string{
 		``, `{"Preset": "puzzle", "tags": {"a": "b"}, "invited": ["` + alice + `"]}`,
 		`{"preset": "rts", "tickRate": "10", "seed": null, "lockstep": {"mode": "STRICT"}, "world": null}`,
-		mustParse(t, presets, `{"tags": {"a": "b"}}`).Label(someKey, Status{}),
+		mustParse(t, presets, `{"tags": {"a": "b"}}`).Label(someKey, config.Status{}),
 	} {
 		got, err := presets.ParseRestricted([]byte(text))
 		if err != nil {

@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"encoding/binary"
@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/douki/douki/internal/config"
 )
 
 func mustParsePresets(t testing.TB, text string) Presets {
@@ -61,7 +63,7 @@ b: {durable: off, <<: *base}
 `)
 	const shared = `"late_join": false, "fill_wait_ms": 10000, "tags": {"day": "2030-01-02", "norway": "no"}`
 	if want := mustParsePresets(t, `{"a": {"durable": true, `+shared+`}, "b": {`+shared+`}}`); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %s, want %s", encode(got.added), encode(want.added))
+		t.Errorf("got %s, want %s", config.Encode(got.added), config.Encode(want.added))
 	}
 	if names := mustParsePresets(t, "# None yet.\n").Names(); len(names) != len(builtin) {
 		t.Errorf("an empty file gave %v", names)

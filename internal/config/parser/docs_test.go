@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"flag"
@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/douki/douki/internal/config"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/config.schema.json")
 
 func TestTheCommittedSchemaIsCurrent(t *testing.T) {
-	const path = "../../docs/config.schema.json"
+	const path = "../../../docs/config.schema.json"
 	want, err := Schema()
 	if err == nil && *update {
 		err = os.WriteFile(path, want, 0o644)
@@ -22,12 +24,12 @@ func TestTheCommittedSchemaIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	if mustRead(t, path) != string(want) {
-		t.Error("the schema is out of date; run: go test ./internal/config -run Schema -update")
+		t.Error("the schema is out of date; run: go test ./internal/config/parser -run Schema -update")
 	}
 }
 
 func TestTheTableCoversEveryField(t *testing.T) {
-	for section, value := range map[string]any{"": Match{}, "lockstep": Lockstep{}, "world": World{}} {
+	for section, value := range map[string]any{"": config.Match{}, "lockstep": config.Lockstep{}, "world": config.World{}} {
 		for field := range reflect.TypeOf(value).Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if _, err := lookUp(section, name); err != nil {
@@ -40,7 +42,7 @@ func TestTheTableCoversEveryField(t *testing.T) {
 // manualRow gives the cells of the manual's row for a name.
 func manualRow(t *testing.T, name string) []string {
 	t.Helper()
-	for line := range strings.Lines(mustRead(t, "../../docs/configuration.md")) {
+	for line := range strings.Lines(mustRead(t, "../../../docs/configuration.md")) {
 		if strings.HasPrefix(line, "| `"+name+"` |") {
 			return strings.Split(strings.Trim(line, "| \n"), " | ")
 		}
@@ -56,15 +58,12 @@ func TestTheManualStatesEverySetting(t *testing.T) {
 		if want := describe(s.schema); want != "" && row[1] != want {
 			t.Errorf("%s takes %s, but the manual says %s", s.path(), want, row[1])
 		}
-		if want := "`" + encode(s.get(&defaults)) + "`"; strings.HasPrefix(row[2], "`") && row[2] != want {
+		if want := "`" + config.Encode(s.get(&defaults)) + "`"; strings.HasPrefix(row[2], "`") && row[2] != want {
 			t.Errorf("%s defaults to %s, but the manual says %s", s.path(), want, row[2])
 		}
 		if row[3] != s.about {
 			t.Errorf("%s: the manual should say %q", s.path(), s.about)
 		}
-	}
-	for name := range operatorTable {
-		manualRow(t, name)
 	}
 	for name, m := range builtin {
 		want := []string{fmt.Sprint(m.TickRate), fmt.Sprintf("%d to %d", m.MinPlayers, m.MaxPlayers), fmt.Sprint(m.LateJoin)}

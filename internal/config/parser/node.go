@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"bytes"
@@ -52,7 +52,7 @@ func (n node) String() string {
 	case kindNull:
 		return "null"
 	case kindString:
-		return quote(n.text)
+		return Quote(n.text)
 	case kindList:
 		return fmt.Sprintf("a list of %d", len(n.items))
 	case kindObject:
@@ -62,8 +62,8 @@ func (n node) String() string {
 	}
 }
 
-// quote makes typed text short, and safe for a log or a terminal.
-func quote(text string) string { return strconv.Quote(clip(text)) }
+// Quote makes typed text short, and safe for a log or a terminal.
+func Quote(text string) string { return strconv.Quote(clip(text)) }
 
 func clip(text string) string {
 	runes := 0
@@ -77,7 +77,7 @@ func clip(text string) string {
 
 // tooDeep names the place by the keys that lead to it.
 func tooDeep(path string) error {
-	return fmt.Errorf("%s is nested more than %d levels deep", quote(path), maxDepthLevels)
+	return fmt.Errorf("%s is nested more than %d levels deep", Quote(path), maxDepthLevels)
 }
 
 // join gives the dotted name of a key within a section, which is empty at the top.

@@ -1,11 +1,14 @@
-package config
+package operator
 
 import (
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/douki/douki/internal/config/parser"
 )
 
 // envOf reads NAME=value pairs with semicolons between.
@@ -37,14 +40,14 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 	} {
 		want := Settings{ReplayRetention: 168 * time.Hour, MaxLogBytes: 64 << 20, MatchesPerUser: 100}
 		change(&want)
-		if got, err := LoadSettings(envOf(text)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := Load(envOf(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", text, got, err, want)
 		}
 	}
 }
 
 func TestSettingsLoadThePresetsFile(t *testing.T) {
-	s, err := LoadSettings(envOf("DOUKI_PRESETS=testdata/presets.json"))
+	s, err := Load(envOf("DOUKI_PRESETS=../parser/testdata/presets.json"))
 	if err != nil || !slices.Contains(s.Presets.Names(), "duel") {
 		t.Errorf("got %v, %v", s.Presets.Names(), err)
 	}
@@ -57,7 +60,7 @@ func TestABadSettingIsRefusedByName(t *testing.T) {
 		{"DOUKI_HOOKS=;douki_hooks=", "twice"},
 		{"DOUKI_CLIENT_CONFIG=all", `"any"`},
 		{"DOUKI_PRESETS=absent.yml", "absent.yml"},
-		{"DOUKI_PRESETS=testdata/config.json", "config.json", `preset "preset"`},
+		{"DOUKI_PRESETS=../parser/testdata/config.json", "config.json", `preset "preset"`},
 		{"DOUKI_PLAYGROUND=maybe"},
 		{"DOUKI_REPLAY_RETENTION=7", "unit"}, {"DOUKI_REPLAY_RETENTION=-7d"}, {"DOUKI_REPLAY_RETENTION=0s"},
 		{"DOUKI_REPLAY_RETENTION=1 month"}, {"DOUKI_REPLAY_RETENTION=1,5d"}, {"DOUKI_REPLAY_RETENTION=99999999999999999999d"},
@@ -67,7 +70,39 @@ func TestABadSettingIsRefusedByName(t *testing.T) {
 		{"DOUKI_UDP_PUBLIC=0.0.0.0:7352", "cannot send"},
 	} {
 		name, _, _ := strings.Cut(c[0], "=")
-		_, err := LoadSettings(envOf(c[0]))
-		wantRefusal(t, c[0], err, append(c[1:], name)...)
+		_, err := Load(envOf(c[0]))
+		for _, word := range append(c[1:], name) {
+			if err == nil || !strings.Contains(err.Error(), word) || len(err.Error()) > 300 {
+				t.Errorf("%s: got %v, want a short error with %q", c[0], err, word)
+			}
+		}
 	}
+}
+
+func TestTheManualStatesEverySetting(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range table {
+		if !strings.Contains(string(manual), "\n| `"+name+"` |") {
+			t.Errorf("the manual has no row for %s", name)
+		}
+	}
+}
+
+func FuzzSettings(f *testing.F) {
+	f.Add("DOUKI_HOOKS='matchmaker';DOUKI_REPLAY_RETENTION=1d 2h;DOUKI_MAX_LOG_MB=8;DOUKI_UDP_LISTEN=:1;DOUKI_UDP_PUBLIC=[::1]:1")
+	f.Fuzz(func(t *testing.T, text string) {
+		env := envOf(text)
+		for name := range env {
+			if parser.Fold(name) == "douki_presets" {
+				delete(env, name) // It would open any file.
+			}
+		}
+		s, err := Load(env)
+		if err == nil && (s.ReplayRetention < minPeriod || s.MaxLogBytes < megabyte || s.MatchesPerUser < 1) {
+			t.Errorf("accepted %+v", s)
+		}
+	})
 }

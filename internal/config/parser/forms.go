@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"errors"
@@ -47,7 +47,7 @@ func whole[T int | int32 | uint32](least, most T) form[T] {
 var boolean = form[bool]{
 	schema: schema{"type": "boolean"},
 	read: func(n node, into *bool) error {
-		switch word := fold(n.text); {
+		switch word := Fold(n.text); {
 		case word == "true", n.bare && (word == "yes" || word == "on"):
 			*into = true
 		case word == "false", n.bare && (word == "no" || word == "off"):
@@ -63,10 +63,10 @@ func oneOf(names ...string) form[string] {
 	return form[string]{
 		schema: schema{"type": "string", "enum": names},
 		read: func(n node, into *string) error {
-			if !slices.Contains(names, fold(n.text)) {
+			if !slices.Contains(names, Fold(n.text)) {
 				return fmt.Errorf("%s is not a choice; use %s", n, either(names))
 			}
-			*into = fold(n.text)
+			*into = Fold(n.text)
 			return nil
 		},
 	}
@@ -76,7 +76,7 @@ func oneOf(names ...string) form[string] {
 var freeName = form[string]{
 	schema: schema{"type": "string", "maxLength": maxNameBytes},
 	read: func(n node, into *string) error {
-		name := fold(n.text)
+		name := Fold(n.text)
 		if n.kind != kindString || !utf8.ValidString(n.text) || len(name) > maxNameBytes ||
 			strings.ContainsFunc(name, unicode.IsControl) {
 			return fmt.Errorf("%s is not a name; use a string of at most %d bytes of plain text", n, maxNameBytes)

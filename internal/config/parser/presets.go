@@ -1,37 +1,40 @@
-package config
+// Package parser turns a config or a presets file, as people type it, into a match's checked settings.
+package parser
 
 import (
 	"bytes"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/douki/douki/internal/config"
 )
 
 const defaultPreset = "hybrid"
 
-var builtin = map[string]Match{
-	"hybrid": genre(10, 1, 16, true, lockstepIn(Optimistic), worldWith("client", "off")),
-	"rts":    genre(10, 2, 8, false, lockstepIn(Strict), nil),
-	"moba":   genre(15, 2, 10, false, lockstepIn(Optimistic), nil),
+var builtin = map[string]config.Match{
+	"hybrid": genre(10, 1, 16, true, lockstepIn(config.Optimistic), worldWith("client", "off")),
+	"rts":    genre(10, 2, 8, false, lockstepIn(config.Strict), nil),
+	"moba":   genre(15, 2, 10, false, lockstepIn(config.Optimistic), nil),
 	"fps":    genre(20, 1, 100, true, nil, worldWith("client", "attacker")),
 	"mmo":    genre(10, 1, 1000, true, nil, worldWith("server", "off")),
 	"casual": genre(10, 1, 50, true, nil, worldWith("server", "server")),
 }
 
-func genre(tickRate, minPlayers, maxPlayers int, lateJoin bool, l *Lockstep, w *World) Match {
-	return Match{
+func genre(tickRate, minPlayers, maxPlayers int, lateJoin bool, l *config.Lockstep, w *config.World) config.Match {
+	return config.Match{
 		TickRate: tickRate, MinPlayers: minPlayers, MaxPlayers: maxPlayers, LateJoin: lateJoin,
 		RejoinSec: 120, EmptyTimeoutSec: 60, Lockstep: l, World: w,
 	}
 }
 
-func lockstepIn(mode string) *Lockstep {
+func lockstepIn(mode string) *config.Lockstep {
 	l := defaultLockstep
 	l.Mode = mode
 	return &l
 }
 
-func worldWith(authority, hits string) *World {
+func worldWith(authority, hits string) *config.World {
 	w := defaultWorld
 	w.Authority, w.Hits = authority, hits
 	return &w
@@ -40,7 +43,7 @@ func worldWith(authority, hits string) *World {
 // Presets are the named configs that a match's own config patches. The zero value holds the built-in ones.
 // They never change, so any goroutine may use them.
 type Presets struct {
-	added map[string]Match
+	added map[string]config.Match
 }
 
 // BuiltinPresets gives the presets that need no file.
@@ -55,28 +58,28 @@ func (p Presets) Names() []string {
 
 // Parse reads a config, which is a JSON merge patch over the preset that it names. An error names the setting at
 // fault, and is fit to show to whoever sent the text.
-func (p Presets) Parse(text []byte) (Match, error) { return p.parse(text, false) }
+func (p Presets) Parse(text []byte) (config.Match, error) { return p.parse(text, false) }
 
 // ParseRestricted is Parse for an untrusted client, who may choose the preset, the tags and the invited.
 // Any other setting may only repeat the preset's value, as a label does.
-func (p Presets) ParseRestricted(text []byte) (Match, error) { return p.parse(text, true) }
+func (p Presets) ParseRestricted(text []byte) (config.Match, error) { return p.parse(text, true) }
 
-func (p Presets) parse(text []byte, restricted bool) (Match, error) {
-	config, err := readConfig(text)
+func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
+	root, err := readConfig(text)
 	if err != nil {
-		return Match{}, fmt.Errorf("config: %w", err)
+		return config.Match{}, fmt.Errorf("config: %w", err)
 	}
-	changes, err := newPatch(config)
+	changes, err := newPatch(root)
 	if err != nil {
-		return Match{}, err
+		return config.Match{}, err
 	}
 	name, err := changes.preset()
 	if err != nil {
-		return Match{}, err
+		return config.Match{}, err
 	}
 	preset, ok := p.named(name)
 	if !ok {
-		return Match{}, unknownPreset(name, p.Names())
+		return config.Match{}, unknownPreset(name, p.Names())
 	}
 	return changes.over(preset, restricted)
 }
@@ -97,7 +100,7 @@ func readConfig(text []byte) (node, error) {
 }
 
 // named gives a preset that still shares memory with the stored one.
-func (p Presets) named(name string) (Match, bool) {
+func (p Presets) named(name string) (config.Match, bool) {
 	m, ok := builtin[name]
 	if !ok {
 		m, ok = p.added[name]
@@ -109,7 +112,7 @@ func (p Presets) named(name string) (Match, bool) {
 func unknownPreset(name string, known []string) error {
 	const mostListed = 10
 	if len(known) > mostListed {
-		return fmt.Errorf("preset: %s is unknown; the nearest is %q", quote(name), nearest(name, known))
+		return fmt.Errorf("preset: %s is unknown; the nearest is %q", Quote(name), Nearest(name, known))
 	}
-	return fmt.Errorf("preset: %s is unknown; the nearest is %q, and you can use %s", quote(name), nearest(name, known), either(known))
+	return fmt.Errorf("preset: %s is unknown; the nearest is %q, and you can use %s", Quote(name), Nearest(name, known), either(known))
 }

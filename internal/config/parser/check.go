@@ -1,20 +1,28 @@
-package config
+package parser
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
+
+	"github.com/douki/douki/internal/config"
+)
+
+const (
+	maxLabelBytes = 2048 // Nakama's limit. A config whose label could pass it is refused.
+	keyDigits     = 32
 )
 
 // check refuses settings that are each in range but cannot work together.
-func (m Match) check() error {
+func check(m config.Match) error {
 	if m.Lockstep == nil && m.World == nil {
 		return errors.New(`lockstep, world: both are off; turn one on, as in "lockstep": {}`)
 	}
-	return cmp.Or(m.checkPlayers(), m.checkLockstep(), m.checkWorld(), m.checkLabel())
+	return cmp.Or(checkPlayers(m), checkLockstep(m), checkWorld(m), checkLabel(m))
 }
 
-func (m Match) checkPlayers() error {
+func checkPlayers(m config.Match) error {
 	const tooMany = `%s: %d is more than the %d that lockstep allows; lower it, or set "lockstep": null`
 	switch {
 	case m.MinPlayers > m.MaxPlayers:
@@ -27,7 +35,7 @@ func (m Match) checkPlayers() error {
 	return nil
 }
 
-func (m Match) checkLockstep() error {
+func checkLockstep(m config.Match) error {
 	switch {
 	case m.Lockstep == nil && m.Durable:
 		return errors.New(`durable: a match is resumed from its turns, so it needs lockstep; add "lockstep": {}, or use false`)
@@ -37,7 +45,7 @@ func (m Match) checkLockstep() error {
 	return nil
 }
 
-func (m Match) checkWorld() error {
+func checkWorld(m config.Match) error {
 	w := m.World
 	if w == nil {
 		return nil
@@ -47,8 +55,24 @@ func (m Match) checkWorld() error {
 	}
 	for i, spawn := range w.Spawns {
 		if x, y := spawn[0], spawn[1]; x < w.Bounds[0] || y < w.Bounds[1] || x > w.Bounds[2] || y > w.Bounds[3] {
-			return fmt.Errorf("world.spawns: entry %d, %s, is outside world.bounds, %s", i+1, encode(spawn), encode(w.Bounds))
+			return fmt.Errorf("world.spawns: entry %d, %s, is outside world.bounds, %s", i+1, config.Encode(spawn), config.Encode(w.Bounds))
 		}
 	}
 	return nil
+}
+
+func checkLabel(m config.Match) error {
+	longest := config.Status{Phase: config.Running, Players: m.MaxPlayers, FreeSeats: m.MaxPlayers}
+	size := len(m.Label(strings.Repeat("0", keyDigits), longest))
+	if size <= maxLabelBytes {
+		return nil
+	}
+	largest, share := "tags", len(config.Encode(m.Tags))
+	if m.World != nil {
+		if spawns := len(config.Encode(m.World.Spawns)); spawns > share {
+			largest, share = "world.spawns", spawns
+		}
+	}
+	return fmt.Errorf("%s: too large: with these %d bytes the label would be %d, and Nakama allows %d",
+		largest, share, size, maxLabelBytes)
 }

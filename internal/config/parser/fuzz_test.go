@@ -1,10 +1,14 @@
-package config
+package parser
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/douki/douki/internal/config"
+)
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(mustRead(f, "testdata/config.json")))
-	f.Add([]byte(mustParse(f, Presets{}, "").Label(someKey, Status{})))
+	f.Add([]byte(mustParse(f, Presets{}, "").Label(someKey, config.Status{})))
 	f.Add([]byte(`{"seed": "7", "invited": ["` + alice + `"], "tags": {"\ud83d\ude00": "<"}, "World": {"spawns": [[1e1, 2.0]]}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		m, err := Presets{}.Parse(text)
@@ -16,16 +20,16 @@ func FuzzParse(f *testing.F) {
 		if restricted, err := BuiltinPresets().ParseRestricted(text); err == nil {
 			wantEqual(t, restricted, m)
 			restricted.Tags, restricted.Invited = map[string]string{}, nil
-			wantEqual(t, restricted, mustParse(t, Presets{}, encode(schema{"preset": m.Preset})))
+			wantEqual(t, restricted, mustParse(t, Presets{}, config.Encode(schema{"preset": m.Preset})))
 		}
 	})
 }
 
 func FuzzParseLabel(f *testing.F) {
-	f.Add(mustParse(f, Presets{}, "").Label(someKey, Status{}))
+	f.Add(mustParse(f, Presets{}, "").Label(someKey, config.Status{}))
 	f.Fuzz(func(t *testing.T, text string) {
-		if m, err := ParseLabel(text); err == nil {
-			again, err := ParseLabel(m.Label(someKey, Status{}))
+		if m, err := config.ParseLabel(text); err == nil {
+			again, err := config.ParseLabel(m.Label(someKey, config.Status{}))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -45,26 +49,10 @@ func FuzzPresetsFile(f *testing.F) {
 			return
 		}
 		for _, name := range presets.Names() {
-			m := mustParse(t, presets, encode(schema{"preset": name}))
+			m := mustParse(t, presets, config.Encode(schema{"preset": name}))
 			if m.Seed == nil && m.Invited == nil { // A label lacks them, so the preset's would come back.
 				checkRoundTrips(t, presets, m)
 			}
-		}
-	})
-}
-
-func FuzzSettings(f *testing.F) {
-	f.Add("DOUKI_HOOKS='matchmaker';DOUKI_REPLAY_RETENTION=1d 2h;DOUKI_MAX_LOG_MB=8;DOUKI_UDP_LISTEN=:1;DOUKI_UDP_PUBLIC=[::1]:1")
-	f.Fuzz(func(t *testing.T, text string) {
-		env := envOf(text)
-		for name := range env {
-			if fold(name) == "douki_presets" {
-				delete(env, name) // It would open any file.
-			}
-		}
-		s, err := LoadSettings(env)
-		if err == nil && (s.ReplayRetention < minPeriod || s.MaxLogBytes < megabyte || s.MatchesPerUser < 1) {
-			t.Errorf("accepted %+v", s)
 		}
 	})
 }

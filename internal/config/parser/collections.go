@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"fmt"
@@ -45,7 +45,7 @@ var rectangle = form[[4]int32]{
 var points = form[[][2]int32]{
 	schema: schema{"type": "array", "items": coordinatesSchema(2)},
 	read: func(n node, into *[][2]int32) error {
-		if n.kind != kindList && fold(n.text) != "random" {
+		if n.kind != kindList && Fold(n.text) != "random" {
 			return fmt.Errorf("%s is not a list such as [[0, 0], [500, 0]]", n)
 		}
 		*into = nil
@@ -74,7 +74,7 @@ var userIDs = form[[]string]{
 		}
 		var ids []string
 		for i, item := range n.items {
-			id := fold(item.text)
+			id := Fold(item.text)
 			if !uuid.MatchString(id) {
 				return fmt.Errorf("entry %d: %s is not a user id; use the account's UUID", i+1, item)
 			}
@@ -99,15 +99,15 @@ var tagPatch = form[map[string]string]{
 		for _, tag := range n.members {
 			switch {
 			case seen[tag.key]:
-				return fmt.Errorf("%s is given twice", quote(tag.key))
+				return fmt.Errorf("%s is given twice", Quote(tag.key))
 			case !storable(tag.key) || !storable(tag.value.text):
-				return fmt.Errorf("%s holds a NUL or a broken character; use valid UTF-8", quote(tag.key))
+				return fmt.Errorf("%s holds a NUL or a broken character; use valid UTF-8", Quote(tag.key))
 			case tag.value.kind == kindNull:
 				delete(*into, tag.key)
 			case tag.value.kind == kindString:
 				(*into)[tag.key] = tag.value.text
 			default:
-				return fmt.Errorf("%s is %s, but a tag is a string; put it in quotes", quote(tag.key), tag.value)
+				return fmt.Errorf("%s is %s, but a tag is a string; put it in quotes", Quote(tag.key), tag.value)
 			}
 			seen[tag.key] = true
 		}

@@ -1,4 +1,4 @@
-package config
+package parser
 
 import (
 	"cmp"
@@ -9,11 +9,11 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// fold gives a named value its clean form.
-func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+// Fold gives a named value its clean form.
+func Fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
-// spells reports whether typed is the snake_case name or its camelCase form, in any letter case.
-func spells(typed, name string) bool {
+// Spells reports whether typed is the snake_case name or its camelCase form, in any letter case.
+func Spells(typed, name string) bool {
 	return strings.EqualFold(typed, name) || strings.EqualFold(typed, strings.ReplaceAll(name, "_", ""))
 }
 
@@ -22,15 +22,15 @@ var separators = strings.NewReplacer("_", "", "-", "", " ", "", ".", "")
 // distance counts the typing mistakes between typed and name. Part of a name, such as "speed", counts as one.
 func distance(typed, name string) int {
 	const shortestPart = 4
-	typed, name = separators.Replace(fold(clip(typed))), separators.Replace(fold(name))
+	typed, name = separators.Replace(Fold(clip(typed))), separators.Replace(Fold(name))
 	if typed != name && len(typed) >= shortestPart && strings.Contains(name, typed) {
 		return 1
 	}
 	return levenshtein.ComputeDistance(typed, name)
 }
 
-// nearest gives the name that typed most likely meant; of equals, the first.
-func nearest(typed string, names []string) string {
+// Nearest gives the name that typed most likely meant; of equals, the first.
+func Nearest(typed string, names []string) string {
 	return slices.MinFunc(names, func(a, b string) int { return cmp.Compare(distance(typed, a), distance(typed, b)) })
 }
 

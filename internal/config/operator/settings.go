@@ -1,4 +1,5 @@
-package config
+// Package operator reads the DOUKI_ settings of a node.
+package operator
 
 import (
 	"errors"
@@ -7,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/douki/douki/internal/config/parser"
 )
 
 // Settings are the operator's, from Nakama's runtime.env.
@@ -15,7 +18,7 @@ type Settings struct {
 	Matchmaker      bool
 	FloodGuard      bool
 	Playground      bool
-	Presets         Presets
+	Presets         parser.Presets
 	UDPListen       string // Host and port; both addresses are empty when UDP is off.
 	UDPPublic       string
 	ReplayRetention time.Duration
@@ -32,17 +35,16 @@ const (
 	maxMatchesPerUser = 1_000_000
 )
 
-// operatorTable reads each operator setting from a value that is trimmed and not empty.
-var operatorTable = map[string]func(s *Settings, value string) error{
+// table reads each operator setting from a value that is trimmed and not empty.
+var table = map[string]func(s *Settings, value string) error{
 	"DOUKI_CLIENT_CONFIG": func(s *Settings, value string) error {
-		var choice string
-		err := oneOf("presets", "any").read(envValue(value), &choice)
+		choice, err := parser.Choice(value, "presets", "any")
 		s.AnyClientConfig = choice == "any"
 		return err
 	},
 	"DOUKI_HOOKS": (*Settings).setHooks,
 	"DOUKI_PRESETS": func(s *Settings, value string) (err error) {
-		s.Presets, err = LoadPresets(value)
+		s.Presets, err = parser.LoadPresets(value)
 		return err
 	},
 	"DOUKI_UDP_LISTEN": func(s *Settings, value string) error {
@@ -54,42 +56,43 @@ var operatorTable = map[string]func(s *Settings, value string) error{
 		s.UDPPublic = value
 		return checkPublic(value)
 	},
-	"DOUKI_PLAYGROUND": func(s *Settings, value string) error {
+	"DOUKI_PLAYGROUND": func(s *Settings, value string) (err error) {
 		if value == "0" || value == "1" {
 			s.Playground = value == "1"
 			return nil
 		}
-		return boolean.read(envValue(value), &s.Playground)
+		s.Playground, err = parser.Bool(value)
+		return err
 	},
 	"DOUKI_REPLAY_RETENTION": func(s *Settings, value string) (err error) {
 		s.ReplayRetention, err = parsePeriod(value)
 		return err
 	},
 	"DOUKI_MAX_LOG_MB": func(s *Settings, value string) error {
-		var megabytes int
-		err := whole(1, maxLogMB).read(envValue(strings.TrimSuffix(fold(value), "mb")), &megabytes)
+		megabytes, err := parser.Whole(strings.TrimSuffix(parser.Fold(value), "mb"), 1, maxLogMB)
 		s.MaxLogBytes = megabytes * megabyte
 		return err
 	},
-	"DOUKI_MATCHES_PER_USER": func(s *Settings, value string) error {
-		return whole(1, maxMatchesPerUser).read(envValue(value), &s.MatchesPerUser)
+	"DOUKI_MATCHES_PER_USER": func(s *Settings, value string) (err error) {
+		s.MatchesPerUser, err = parser.Whole(value, 1, maxMatchesPerUser)
+		return err
 	},
 }
 
-// LoadSettings reads the DOUKI_ names of env, and the presets file if one is named. An empty value is the same as none.
+// Load reads the DOUKI_ names of env, and the presets file if one is named. An empty value is the same as none.
 // An error names the setting at fault; an unknown DOUKI_ name is one too, since it is most likely a typing mistake.
-func LoadSettings(env map[string]string) (Settings, error) {
+func Load(env map[string]string) (Settings, error) {
 	s := Settings{ReplayRetention: 7 * day, MaxLogBytes: 64 * megabyte, MatchesPerUser: 100}
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(env)) {
 		name := strings.ToUpper(strings.TrimSpace(key))
-		set, known := operatorTable[name]
+		set, known := table[name]
 		switch {
 		case !strings.HasPrefix(name, envPrefix):
 			continue
 		case !known:
 			return Settings{}, fmt.Errorf("%s is not a setting; the nearest is %s",
-				quote(key), nearest(name, slices.Sorted(maps.Keys(operatorTable))))
+				parser.Quote(key), parser.Nearest(name, slices.Sorted(maps.Keys(table))))
 		case seen[name]:
 			return Settings{}, fmt.Errorf("%s: given twice; remove one", name)
 		}
@@ -109,12 +112,12 @@ func LoadSettings(env map[string]string) (Settings, error) {
 func (s *Settings) setHooks(list string) error {
 	for _, hook := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
 		switch {
-		case spells(hook, "matchmaker"):
+		case parser.Spells(hook, "matchmaker"):
 			s.Matchmaker = true
-		case spells(hook, "flood_guard"):
+		case parser.Spells(hook, "flood_guard"):
 			s.FloodGuard = true
-		case fold(list) != "none":
-			return fmt.Errorf("%s is not a hook; use matchmaker, flood_guard, or both with a comma between", quote(hook))
+		case parser.Fold(list) != "none":
+			return fmt.Errorf("%s is not a hook; use matchmaker, flood_guard, or both with a comma between", parser.Quote(hook))
 		}
 	}
 	return nil

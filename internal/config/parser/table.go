@@ -1,0 +1,156 @@
+package parser
+
+import (
+	"math"
+
+	"github.com/douki/douki/internal/config"
+)
+
+// A value past one of these limits is refused.
+const (
+	maxTickRate        = 60
+	maxLockstepPlayers = 128
+	maxWorldPlayers    = 2000
+	maxSpectators      = 2000
+	maxWindowTurns     = 3600
+	maxDelayTurns      = 60 * 60 * maxTickRate // An hour at any tick rate.
+	maxWaitMS          = 24 * 60 * 60 * 1000
+	maxWaitSec         = 30 * 24 * 60 * 60
+	maxRewindMS        = 5000
+)
+
+// A setting is one name that a config may hold.
+type setting struct {
+	section, name string
+	about         string
+	schema        schema
+	set           func(*config.Match, node) error
+	get           func(*config.Match) any
+	takesNull     bool // Otherwise null leaves the preset's value.
+}
+
+func (s setting) path() string { return join(s.section, s.name) }
+
+// table lists every setting of a match. The parser and the JSON Schema are driven by it, and the manual is checked against it.
+var table = []setting{
+	top("preset", freeName, func(m *config.Match) *string { return &m.Preset },
+		"The preset that this config patches."),
+	top("tick_rate", whole(1, maxTickRate), func(m *config.Match) *int { return &m.TickRate },
+		"Turns and world ticks a second."),
+	top("min_players", whole(1, maxWorldPlayers), func(m *config.Match) *int { return &m.MinPlayers },
+		"How many players the match needs to start."),
+	top("max_players", whole(1, maxWorldPlayers), func(m *config.Match) *int { return &m.MaxPlayers },
+		"The number of seats; with lockstep, 128 at most."),
+	top("fill_wait_ms", whole(0, maxWaitMS), func(m *config.Match) *int { return &m.FillWaitMS },
+		"Extra time in the lobby for a match that could start but is not full."),
+	top("wait_ready", boolean, func(m *config.Match) *bool { return &m.WaitReady },
+		"Hold the start until each player in the lobby has sent Ready."),
+	top("late_join", boolean, func(m *config.Match) *bool { return &m.LateJoin },
+		"Let newcomers in after the start."),
+	top("rejoin_sec", whole(0, maxWaitSec), func(m *config.Match) *int { return &m.RejoinSec },
+		"How long an absent player keeps their seat. Without late join they keep it for the whole match."),
+	top("max_spectators", whole(0, maxSpectators), func(m *config.Match) *int { return &m.MaxSpectators },
+		"How many may watch the turns. Lockstep only."),
+	top("invited", userIDs, func(m *config.Match) *[]string { return &m.Invited },
+		"The only users who may play; an empty list admits anyone. Never published."),
+	top("seed", secretSeed, func(m *config.Match) **uint32 { return &m.Seed },
+		"A fixed seed for the shared generators. Never published."),
+	top("durable", boolean, func(m *config.Match) *bool { return &m.Durable },
+		"Store each turn before sending it, so that the match can be resumed after a crash. Lockstep only."),
+	top("empty_timeout_sec", whole(1, maxWaitSec), func(m *config.Match) *int { return &m.EmptyTimeoutSec },
+		"How long a match without players lives, counted from its creation or from the last leave."),
+	nullable(top("tags", tagPatch, func(m *config.Match) *map[string]string { return &m.Tags },
+		"Your own strings, published unchanged for label queries.")),
+	top("game", freeName, func(m *config.Match) *string { return &m.Game },
+		"Which registered Go rules run the match; empty for none."),
+
+	section("lockstep", defaultLockstep, func(m *config.Match) **config.Lockstep { return &m.Lockstep },
+		"Relay every player's ops in numbered turns. Null is off."),
+	inLockstep("mode", oneOf(config.Optimistic, config.Strict), func(l *config.Lockstep) *string { return &l.Mode },
+		"Whether a turn goes out on the clock, or waits for every player's input."),
+	inLockstep("lead_turns", turns, func(l *config.Lockstep) *int { return &l.LeadTurns },
+		"The furthest ahead that an input is accepted."),
+	inLockstep("late_turns", turns, func(l *config.Lockstep) *int { return &l.LateTurns },
+		"Optimistic: the furthest behind that an input is accepted."),
+	inLockstep("kick_turns", turns, func(l *config.Lockstep) *int { return &l.KickTurns },
+		"Optimistic: inputs further behind than this count as lag."),
+	inLockstep("kick_after_ms", whole(0, maxWaitMS), func(l *config.Lockstep) *int { return &l.KickAfterMS },
+		"Optimistic: unbroken lag for this long removes a player."),
+	inLockstep("stall_timeout_ms", whole(1, maxWaitMS), func(l *config.Lockstep) *int { return &l.StallTimeoutMS },
+		"Strict: a player who holds up a turn for this long is removed."),
+	inLockstep("spectator_delay_turns", whole(0, maxDelayTurns), func(l *config.Lockstep) *int { return &l.SpectatorDelayTurns },
+		"How far spectators are kept behind the players."),
+	inLockstep("snapshot_turns", turns, func(l *config.Lockstep) *int { return &l.SnapshotTurns },
+		"How often clients vouch for a snapshot; 0 is never."),
+
+	section("world", defaultWorld, func(m *config.Match) **config.World { return &m.World },
+		"Keep entities on a grid, and tell each player of those nearby. Null is off."),
+	inWorld("authority", oneOf("client", "server"), func(w *config.World) *string { return &w.Authority },
+		"Who moves a player's entity: the client, with Move, or the server, from Steer."),
+	inWorld("cell_size", whole[int32](1, math.MaxInt32), func(w *config.World) *int32 { return &w.CellSize },
+		"The side of a cell. A player sees three cells by three."),
+	inWorld("cell_margin", length, func(w *config.World) *int32 { return &w.CellMargin },
+		"How far beyond its cell an entity may stray and still belong to it."),
+	inWorld("bounds", rectangle, func(w *config.World) *[4]int32 { return &w.Bounds },
+		"The map, edges included, as [min x, min y, max x, max y]."),
+	inWorld("spawns", points, func(w *config.World) *[][2]int32 { return &w.Spawns },
+		"Starting points [x, y] on the map, dealt to slots in rotation; an empty list means random ones."),
+	inWorld("max_speed", length, func(w *config.World) *int32 { return &w.MaxSpeed },
+		"The top speed in units a second. 0 is unchecked, and needs client authority."),
+	inWorld("hits", oneOf("off", "server", "attacker", "victim"), func(w *config.World) *string { return &w.Hits },
+		"Whose word decides a hit."),
+	inWorld("hit_range", length, func(w *config.World) *int32 { return &w.HitRange },
+		"The greatest distance between attacker and victim."),
+	inWorld("hit_radius", length, func(w *config.World) *int32 { return &w.HitRadius },
+		"When the server decides: how close to the victim the aim must pass."),
+	inWorld("rewind_ms", whole(0, maxRewindMS), func(w *config.World) *int { return &w.RewindMS },
+		"The age of the oldest position that a hit is judged against."),
+}
+
+var (
+	turns  = whole(0, maxWindowTurns)
+	length = whole[int32](0, math.MaxInt32)
+)
+
+// What a section holds when it is turned on.
+var (
+	defaultLockstep = config.Lockstep{
+		Mode: config.Optimistic, LeadTurns: 8, LateTurns: 5, KickTurns: 20, KickAfterMS: 3000, StallTimeoutMS: 10000, SnapshotTurns: 300,
+	}
+	defaultWorld = config.World{
+		Authority: "client", CellSize: 1000, Bounds: [4]int32{-10000, -10000, 10000, 10000}, MaxSpeed: 500,
+		Hits: "off", HitRange: 1000, HitRadius: 50, RewindMS: 250,
+	}
+)
+
+func top[T any](name string, f form[T], field func(*config.Match) *T, about string) setting {
+	return setting{
+		name: name, about: about, schema: f.schema,
+		set: func(m *config.Match, n node) error { return f.read(n, field(m)) },
+		get: func(m *config.Match) any { return *field(m) },
+	}
+}
+
+func inLockstep[T any](name string, f form[T], field func(*config.Lockstep) *T, about string) setting {
+	s := top(name, f, func(m *config.Match) *T { return field(m.Lockstep) }, about)
+	s.section = "lockstep"
+	return s
+}
+
+func inWorld[T any](name string, f form[T], field func(*config.World) *T, about string) setting {
+	s := top(name, f, func(m *config.Match) *T { return field(m.World) }, about)
+	s.section = "world"
+	return s
+}
+
+func nullable(s setting) setting {
+	s.takesNull = true
+	return s
+}
+
+// section is the switch of a section, whose value is whether it is on. The settings inside have rows of their own.
+func section[T any](name string, defaults T, field func(*config.Match) **T, about string) setting {
+	s := nullable(top(name, switchOf(defaults), field, about))
+	s.get = func(m *config.Match) any { return *field(m) != nil }
+	return s
+}
