@@ -41,9 +41,10 @@ linters:
             - "**/wire/*.go"
             - "**/internal/config/*.go"
             - "**/internal/journal/*.go"
-            - "**/internal/packed/*.go"
+            - "**/internal/protoscan/*.go"
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
+            - "**/internal/turncodec/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/heroiclabs, desc: only the shell knows Nakama }
@@ -82,4 +83,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|packed|room|rules))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|protoscan|turncodec|room|rules))/

@@ -159,7 +159,7 @@ func (p *peer) read() *rtapi.Envelope {
 
 func (p *peer) expect(want proto.Message) {
 	p.t.Helper()
-	op, _ := clientOp(want)
+	op, _ := wire.ClientOp(want)
 	got := p.read().GetMatchDataSend()
 	for op != wire.OpPing && wire.Op(got.GetOpCode()) == wire.OpPing {
 		got = p.read().GetMatchDataSend()

@@ -17,7 +17,7 @@ const maxPayloadBytes = 4000
 // Ready, Result, the latest Steer and each unanswered Draw are sent again after a reconnect.
 // For the others, Send fails with [ErrDisconnected] while there is no connection.
 func (m *Match) Send(message proto.Message) error {
-	op, ok := clientOp(message)
+	op, ok := wire.ClientOp(message)
 	if !ok {
 		return fmt.Errorf("%T is not a message that a client sends", message)
 	}
@@ -56,37 +56,3 @@ func (m *Match) closed() bool {
 
 // ack may fail unheeded: the next connection starts from the same turn.
 func (m *Match) ack(turn uint32) { _ = m.Send(&wire.Ack{Turn: turn}) }
-
-func clientOp(message proto.Message) (wire.Op, bool) {
-	switch message.(type) {
-	case *wire.Input:
-		return wire.OpInput, true
-	case *wire.Ready:
-		return wire.OpReady, true
-	case *wire.Checksum:
-		return wire.OpChecksum, true
-	case *wire.Snapshot:
-		return wire.OpSnapshot, true
-	case *wire.Result:
-		return wire.OpResult, true
-	case *wire.Draw:
-		return wire.OpDraw, true
-	case *wire.Ack:
-		return wire.OpAck, true
-	case *wire.Resync:
-		return wire.OpResync, true
-	case *wire.Move:
-		return wire.OpMove, true
-	case *wire.Steer:
-		return wire.OpSteer, true
-	case *wire.ClientEvent:
-		return wire.OpClientEvent, true
-	case *wire.Hit:
-		return wire.OpHit, true
-	case *wire.SetState:
-		return wire.OpSetState, true
-	case *wire.Ping:
-		return wire.OpPing, true
-	}
-	return 0, false
-}

@@ -164,7 +164,7 @@ func (p *player) Send(message proto.Message) error {
 	if p.client == nil {
 		return ErrDisconnected
 	}
-	op, _ := clientOp(message)
+	op, _ := wire.ClientOp(message)
 	p.sent[op]++
 	p.sentAt = append(p.sentAt, p.sim.now)
 	p.up = p.transmit(p.up, op, wire.Protobuf.Marshal(message))

@@ -44,8 +44,8 @@ func (s *stream) welcomed(welcome *wire.Welcome) {
 
 // receive takes one message. An error means that the connection has nothing more to give.
 func (s *stream) receive(op wire.Op, data []byte) error {
-	message := serverMessage(op)
-	if message == nil {
+	message := wire.NewServerMessage(op)
+	if message == nil || op == wire.OpWelcome || op == wire.OpTicket { // These two are the connection's.
 		return nil
 	}
 	if err := s.encoding.Unmarshal(data, message); err != nil {
@@ -161,29 +161,4 @@ func (s *stream) end(end *wire.End) error {
 		}
 	}
 	return errOver
-}
-
-// serverMessage gives an empty message for an op code, or nil for one that is skipped.
-func serverMessage(op wire.Op) proto.Message {
-	if message, ok := serverMessages[op]; ok {
-		return message.ProtoReflect().New().Interface()
-	}
-	return nil
-}
-
-var serverMessages = map[wire.Op]proto.Message{
-	wire.OpStart:          (*wire.Start)(nil),
-	wire.OpTurns:          (*wire.Turns)(nil),
-	wire.OpDesync:         (*wire.Desync)(nil),
-	wire.OpServerSnapshot: (*wire.Snapshot)(nil),
-	wire.OpDrawn:          (*wire.Drawn)(nil),
-	wire.OpEnd:            (*wire.End)(nil),
-	wire.OpRoster:         (*wire.Roster)(nil),
-	wire.OpSnapshotWanted: (*wire.SnapshotWanted)(nil),
-	wire.OpWorld:          (*wire.World)(nil),
-	wire.OpCorrection:     (*wire.Correction)(nil),
-	wire.OpEvent:          (*wire.Event)(nil),
-	wire.OpVerdict:        (*wire.Verdict)(nil),
-	wire.OpPong:           (*wire.Pong)(nil),
-	wire.OpRefusal:        (*wire.Refusal)(nil),
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"iter"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/douki/douki/internal/protoscan"
+	"github.com/douki/douki/internal/turncodec"
 )
 
 // Why a file cannot be read. The errors that wrap these say where.
@@ -50,58 +50,25 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func (c *checksum) add(data []byte) { *c = checksum(crc32.Update(uint32(*c), castagnoli, data)) }
 
-// The fields of a wire.Turn that hold more than one value.
-const (
-	inputsField       = 2
-	leftField         = 4
-	packedInputsField = 6
-)
-
 // checkValues refuses a payload that is small but huge once decoded: two bytes can stand for a whole struct.
 func checkValues(k kind, payload []byte) error {
-	if k == labelRecord {
-		return nil
-	}
 	count := 0
-	for number, content := range fields(payload) {
-		count++
-		switch {
-		case k != turnRecord:
-		case number == inputsField:
-			for range fields(content) {
-				count++
-			}
-		case number == leftField:
-			count += len(content) // A slot can be as short as a byte.
-		case number == packedInputsField:
+	switch k {
+	case labelRecord:
+	case turnRecord:
+		var packed bool
+		if count, packed = turncodec.CountValues(payload); packed {
 			return errors.New("a turn has packed inputs; a replay holds them unpacked")
+		}
+	default:
+		for range protoscan.Fields(payload) {
+			count++
 		}
 	}
 	if count > maxRecordValues {
 		return fmt.Errorf("a record holds more than %d values", maxRecordValues)
 	}
 	return nil
-}
-
-// fields yields the number of each of a message's fields, and its content if it has a length.
-// It stops where decoding would.
-func fields(message []byte) iter.Seq2[protowire.Number, []byte] {
-	return func(yield func(protowire.Number, []byte) bool) {
-		for rest := message; len(rest) > 0; {
-			number, wireType, size := protowire.ConsumeField(rest)
-			if size < 0 {
-				return
-			}
-			var content []byte
-			if wireType == protowire.BytesType {
-				_, _, tagSize := protowire.ConsumeTag(rest)
-				content, _ = protowire.ConsumeBytes(rest[tagSize:])
-			}
-			if rest = rest[size:]; !yield(number, content) {
-				return
-			}
-		}
-	}
 }
 
 func checkSize(size uint64) error {

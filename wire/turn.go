@@ -3,7 +3,7 @@ package wire
 import (
 	"fmt"
 
-	"github.com/douki/douki/internal/packed"
+	"github.com/douki/douki/internal/turncodec"
 )
 
 // Unpack moves a turn's packed inputs, if it has any, into Inputs. The ops share the packed bytes.
@@ -12,7 +12,7 @@ func (t *Turn) Unpack() error {
 		return nil
 	}
 	var inputs []*SlotInput
-	whole := packed.ReadOps(t.PackedInputs, func(slot uint32, op []byte) {
+	whole := turncodec.ReadPackedOps(t.PackedInputs, func(slot uint32, op []byte) {
 		if len(inputs) == 0 || inputs[len(inputs)-1].Slot != slot {
 			inputs = append(inputs, &SlotInput{Slot: slot})
 		}

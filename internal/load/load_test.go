@@ -12,6 +12,7 @@ import (
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/wire"
 )
 
@@ -28,7 +29,7 @@ var twoTurns = &wire.Turns{Behind: 3, Turns: []*wire.Turn{
 func TestScanReadsWhatTheGeneratedCodeWrote(t *testing.T) {
 	op, payload, ok := scanMatchData(enveloped(twoTurns))
 	var found []string
-	turns := scanTurns(payload, func(slot wire.Slot, op []byte) { found = append(found, fmt.Sprintf("%d%s", slot, op)) })
+	turns := turncodec.ReadOps(payload, func(slot uint32, op []byte) { found = append(found, fmt.Sprintf("%d%s", slot, op)) })
 	if !ok || op != wire.OpTurns || turns != 2 || !slices.Equal(found, []string{"1a", "1b", "200c"}) {
 		t.Errorf("got %v, op code %d, %d turns with %v", ok, op, turns, found)
 	}
@@ -42,7 +43,7 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, envelope []byte) {
 		_, payload, _ := scanMatchData(envelope)
 		size := 0
-		scanTurns(payload, func(_ wire.Slot, op []byte) { size += len(op) })
+		turncodec.ReadOps(payload, func(_ uint32, op []byte) { size += len(op) })
 		if size > len(envelope) {
 			t.Errorf("%d bytes of ops came out of %d", size, len(envelope))
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/wire"
 )
 
@@ -72,8 +73,8 @@ func (b *bot) sendInput(turn uint32, withOp bool) {
 
 func (b *bot) takeTurns(payload []byte) {
 	t, now, others := b.crowd.tally.Load(), b.crowd.now(), int64(0)
-	b.turns.seen += scanTurns(payload, func(slot wire.Slot, op []byte) {
-		if slot != b.slot {
+	b.turns.seen += turncodec.ReadOps(payload, func(slot uint32, op []byte) {
+		if wire.Slot(slot) != b.slot {
 			others++
 		} else if len(op) == OpBytes {
 			b.returned++

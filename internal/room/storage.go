@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
@@ -151,7 +152,7 @@ func spanFrom(log *lockstep.Log, first lockstep.Turn) journal.Span {
 	const framingBytes = 4
 	span := journal.Span{First: uint32(first), Data: make([]byte, 0, len(log.At(first))+framingBytes)}
 	for turn := first; turn <= log.Last() && len(span.Data) < maxSpanBytes; turn++ {
-		span.Data, span.Last = appendLogged(span.Data, log.At(turn)), uint32(turn)
+		span.Data, span.Last = turncodec.AppendTurn(span.Data, log.At(turn)), uint32(turn)
 	}
 	return span
 }

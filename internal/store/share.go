@@ -1,9 +1,8 @@
 package store
 
 import (
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/turncodec"
 )
 
 // A row of douki_turns ends with the turn that reaches either limit, which keeps replay pages near their size.
@@ -98,8 +97,8 @@ func cutRows(spans []journal.Span) []journal.Span {
 	rows := make([]journal.Span, 0, len(spans))
 	for _, span := range spans {
 		for size, turns := 0, uint32(0); span.First+turns < span.Last; {
-			_, _, length := protowire.ConsumeField(span.Data[size:])
-			if length < 0 {
+			length, ok := turncodec.FirstTurnSize(span.Data[size:])
+			if !ok {
 				break
 			}
 			size, turns = size+length, turns+1

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/wire"
 )
 
@@ -77,7 +78,7 @@ func (p *player) queue(turn Turn, ops [][]byte) {
 	for at > 0 && p.pending[at-1].turn > turn {
 		at--
 	}
-	p.pending = slices.Insert(p.pending, at, input{turn, appendOps(buffer, ops)})
+	p.pending = slices.Insert(p.pending, at, input{turn, turncodec.AppendOps(buffer, ops)})
 }
 
 // due returns the pending inputs that belong in a turn.

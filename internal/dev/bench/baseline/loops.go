@@ -6,7 +6,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/aoi"
-	"github.com/douki/douki/internal/packed"
+	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/wire"
 )
 
@@ -18,7 +18,7 @@ const opBytes = 8
 func newFloor(t *table, _ runtime.MatchDispatcher) loop {
 	turn := &wire.Turn{Turn: 1}
 	for range t.players {
-		turn.PackedInputs = packed.AppendOp(turn.PackedInputs, 1, make([]byte, opBytes))
+		turn.PackedInputs = turncodec.AppendPackedOp(turn.PackedInputs, 1, make([]byte, opBytes))
 	}
 	constant := wire.Protobuf.Marshal(&wire.Turns{Turns: []*wire.Turn{turn}})
 	return func(dispatcher runtime.MatchDispatcher, _ []runtime.MatchData) {
