@@ -171,6 +171,9 @@ func (r *Runner) confirm() error {
 	return r.report(turn.Turn)
 }
 
+// SetRollback changes [RunnerOptions.Rollback] in mid-match. The game is never shown going back for it.
+func (r *Runner) SetRollback(turns uint32) { r.options.Rollback = min(turns, maxRollbackTurns) }
+
 func (r *Runner) slot() uint32 { return r.link.Welcome().Slot }
 
 func (r *Runner) catchingUp() bool { return r.Progress().Behind > r.terms.levelTurns }

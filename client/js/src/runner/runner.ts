@@ -103,6 +103,11 @@ export class Runner {
     };
   }
 
+  /** Changes the `rollback` option in mid-match. The game is never shown going back for it. */
+  setRollback(turns: number): void {
+    this.#options.rollback = Math.min(wholeNumber("rollback", turns, 0), maxRollbackTurns);
+  }
+
   /**
    * Adds an op to the next input. It will be in exactly one turn, or come back in a `dropped` event.
    * Ops keep their order, except that one which missed its turn may follow later ones.
