@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/douki/douki/internal/dev/report"
 )
 
 // Options say what to measure, and for how long.
@@ -55,7 +57,7 @@ func Names() (names []string) {
 type session struct {
 	Options
 	lab     lab
-	figures map[string]series
+	figures map[string]report.Series
 	repeats int
 	losses  []error // Douki's, which fail the run once all is printed.
 }
@@ -66,7 +68,7 @@ func Run(ctx context.Context, options Options) error {
 	if err := options.check(); err != nil {
 		return err
 	}
-	s := &session{Options: options, figures: map[string]series{}, lab: lab{progress: options.Progress}}
+	s := &session{Options: options, figures: map[string]report.Series{}, lab: lab{progress: options.Progress}}
 	defer s.lab.close()
 	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
 	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.lockstep, s.strict, s.world, s.memory, s.capacity} {
@@ -95,7 +97,7 @@ func (s *session) wants(names ...string) bool {
 	return len(s.Only) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.Only, name) })
 }
 
-func (s *session) record(name string, ratios series) {
+func (s *session) record(name string, ratios report.Series) {
 	if s.wants(name) {
 		s.figures[name] = ratios
 	}

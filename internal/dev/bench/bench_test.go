@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/douki/douki/internal/dev/report"
 	"github.com/douki/douki/internal/load"
 )
 
@@ -35,11 +36,11 @@ func TestRoundsAlternateInDirection(t *testing.T) {
 
 func TestAFigureIsTheMedianOfItsRoundsAndAMissIsNamed(t *testing.T) {
 	var out strings.Builder
-	s := session{Options: Options{Out: &out}, figures: map[string]series{}}
-	s.record("world_bytes", series{1, 9, 2}.over(series{4, 10, 5}))
-	s.record("lockstep_vs_floor", series{1.1, 1.3})
+	s := session{Options: Options{Out: &out}, figures: map[string]report.Series{}}
+	s.record("world_bytes", report.Series{1, 9, 2}.Over(report.Series{4, 10, 5}))
+	s.record("lockstep_vs_floor", report.Series{1.1, 1.3})
 	s.printFigures()
-	const ending = "Over their target: lockstep_vs_floor.\n\nfigure lockstep_vs_floor 1.2000\nfigure world_bytes 0.4000\n"
+	const ending = "lockstep_vs_floor is 1.20, over its limit of 1.1\n\nfigure lockstep_vs_floor 1.2000\nfigure world_bytes 0.4000\n"
 	if !strings.HasSuffix(out.String(), ending) || !strings.Contains(out.String(), "0.400 (0.250 to 0.900)") {
 		t.Errorf("it printed:\n%s", out.String())
 	}
@@ -48,7 +49,7 @@ func TestAFigureIsTheMedianOfItsRoundsAndAMissIsNamed(t *testing.T) {
 			Width string `xml:"width,attr"`
 		} `xml:"rect"`
 	}
-	if err := xml.Unmarshal([]byte(chart(s.measured())), &svg); err != nil || len(svg.Bars) != 3 || svg.Bars[2].Width != "240.0" {
+	if err := xml.Unmarshal([]byte(report.Chart(s.measured())), &svg); err != nil || len(svg.Bars) != 3 || svg.Bars[2].Width != "240.0" {
 		t.Errorf("the chart has %v, %v", svg.Bars, err)
 	}
 }

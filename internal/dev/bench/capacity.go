@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/dev/report"
 )
 
 const (
@@ -68,7 +69,7 @@ func (s *session) capacity(ctx context.Context) (err error) {
 }
 
 func (s *session) findCapacity(ctx context.Context, w workload, botCores int) error {
-	t := table{{"Players", "Server, cores", "Bots, cores", "Inputs/s", "p99 lateness, ms", "p99 latency, ms", "Verdict"}}
+	t := report.Table{{"Players", "Server, cores", "Bots, cores", "Inputs/s", "p99 lateness, ms", "p99 latency, ms", "Verdict"}}
 	limit := fmt.Sprintf("the search stops at %d", maxBots)
 	most, err := search(w.start, w.step, maxBots, func(players int) (bool, error) {
 		for range attempts {
@@ -81,11 +82,11 @@ func (s *session) findCapacity(ctx context.Context, w workload, botCores int) er
 			verdict := judge(d, result, err)
 			s.step("capacity: %s with %d players: %s", w.name, players, verdict)
 			if err != nil {
-				t.add(players, "", "", "", "", "", verdict)
+				t.Add(players, "", "", "", "", "", verdict)
 				limit = "more could not be seated"
 				continue
 			}
-			t.add(players, result.server, result.generator, result.PerSecond(result.Inputs), result.Lateness.P99, result.Latency.P99, verdict)
+			t.Add(players, result.server, result.generator, result.PerSecond(result.Inputs), result.Lateness.P99, result.Latency.P99, verdict)
 			if verdict == holds {
 				return true, nil
 			}

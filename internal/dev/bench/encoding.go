@@ -11,6 +11,7 @@ import (
 	"runtime"
 
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/report"
 )
 
 // colyseusLayouts are named in colyseus/layouts.js.
@@ -53,11 +54,11 @@ func (s *session) encoding(ctx context.Context) error {
 }
 
 func (s *session) reportEncoding(costs [][]cost, sightings int) {
-	t := table{{"Side", "Payload B/s a client", "Bytes for an entity in view", "A tick, ms"}}
-	var ourSize, ourTime, smallest, fastest series
+	t := report.Table{{"Side", "Payload B/s a client", "Bytes for an entity in view", "A tick, ms"}}
+	var ourSize, ourTime, smallest, fastest report.Series
 	for side, rounds := range costs {
-		size := seriesOf(rounds, func(c cost) float64 { return float64(c.Bytes) })
-		took := seriesOf(rounds, cost.millisecondsPerTick)
+		size := report.SeriesOf(rounds, func(c cost) float64 { return float64(c.Bytes) })
+		took := report.SeriesOf(rounds, cost.millisecondsPerTick)
 		name := "douki"
 		if side == 0 {
 			ourSize, ourTime = size, took
@@ -65,15 +66,15 @@ func (s *session) reportEncoding(costs [][]cost, sightings int) {
 			name = "@colyseus/schema: " + colyseusLayouts[side-1]
 			smallest, fastest = lesser(smallest, size), lesser(fastest, took)
 		}
-		t.add(name, size.median()*wTickRate/timedTicks/wPlayers, size.median()/float64(sightings), took)
+		t.Add(name, size.Median()*wTickRate/timedTicks/wPlayers, size.Median()/float64(sightings), took)
 	}
 	s.printTable(fmt.Sprintf("W's recorded movement, filtered and encoded: %d ticks, %.1f entities in a view", timedTicks, float64(sightings)/timedTicks/wPlayers), t)
-	s.record("world_bytes", ourSize.over(smallest))
-	s.record("world_encode", ourTime.over(fastest))
+	s.record("world_bytes", ourSize.Over(smallest))
+	s.record("world_encode", ourTime.Over(fastest))
 }
 
-func lesser(best, candidate series) series {
-	if best == nil || candidate.median() < best.median() {
+func lesser(best, candidate report.Series) report.Series {
+	if best == nil || candidate.Median() < best.Median() {
 		return candidate
 	}
 	return best
@@ -131,7 +132,7 @@ func (s *session) growth(context.Context) error {
 	// W is played ten times for each playing of the large world, so that both are timed for about as long.
 	const factor = 10
 	sizes, repeats := [2]int{wPlayers, factor * wPlayers}, [2]int{factor, 1}
-	var took, memory [2]series
+	var took, memory [2]report.Series
 	err := alternate(closeRounds*s.Rounds, len(sizes), func(_, side int) error {
 		r, err := record(sizes[side])
 		var milliseconds, heap float64
@@ -148,12 +149,12 @@ func (s *session) growth(context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := table{{"Players", "A tick, ms", "Memory, KiB", "Bytes a player"}}
+	t := report.Table{{"Players", "A tick, ms", "Memory, KiB", "Bytes a player"}}
 	for side, players := range sizes {
-		t.add(players, took[side], memory[side].median(), memory[side].median()*kibibyte/float64(players))
+		t.Add(players, took[side], memory[side].Median(), memory[side].Median()*kibibyte/float64(players))
 	}
 	s.printTable(fmt.Sprintf("The world alone, as its players and area grow together: %d rounds", len(took[0])), t)
-	s.record("world_growth", took[1].over(took[0]))
+	s.record("world_growth", took[1].Over(took[0]))
 	return nil
 }
 

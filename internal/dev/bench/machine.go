@@ -1,24 +1,23 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
 func describeMachine() string {
 	model := "an unknown processor"
-	info, _ := os.ReadFile("/proc/cpuinfo") // Not every architecture names its model there either.
-	if found := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); found != nil {
-		model = string(found[1])
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		if cores, _ := proc.CPUInfo(); len(cores) > 0 {
+			model = cmp.Or(cores[0].ModelName, model) // Not every architecture names it.
+		}
 	}
 	return fmt.Sprintf("%d cores of %s; %s/%s; %s.", runtime.NumCPU(), model, runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
@@ -56,16 +55,13 @@ type childrenTime map[int]time.Duration
 
 func readChildrenTime(parent int) childrenTime {
 	times := childrenTime{}
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat") // The pattern is well formed.
-	for _, path := range paths {
-		stat, _ := os.ReadFile(path) // A process that has just exited has no fields.
-		afterName := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if len(afterName) < 2 || afterName[1] != strconv.Itoa(parent) {
-			continue
+	processes, _ := procfs.AllProcs() // Linux always has /proc.
+	for _, p := range processes {
+		if stat, err := p.Stat(); err != nil || stat.PPID != parent {
+			continue // An error means that it has just exited.
 		}
-		pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-		if used, err := cpuTime(pid); err == nil {
-			times[pid] = used
+		if used, err := cpuTime(p.PID); err == nil {
+			times[p.PID] = used
 		}
 	}
 	return times
@@ -100,13 +96,12 @@ func splitCores() (all, first, others unix.CPUSet, err error) {
 // pin confines every thread of a process. The second pass catches those born during the first.
 func pin(pid int, cores unix.CPUSet) error {
 	for range 2 {
-		threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		threads, err := procfs.AllThreads(pid)
 		if err != nil {
 			return err
 		}
 		for _, thread := range threads {
-			id, _ := strconv.Atoi(thread.Name())
-			if err := unix.SchedSetaffinity(id, &cores); err != nil && !errors.Is(err, unix.ESRCH) {
+			if err := unix.SchedSetaffinity(thread.PID, &cores); err != nil && !errors.Is(err, unix.ESRCH) {
 				return fmt.Errorf("pinning process %d: %w", pid, err)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/dev/report"
 	"github.com/douki/douki/internal/load"
 )
 
@@ -17,7 +18,7 @@ func (s *session) memory(ctx context.Context) error {
 	}
 	const few, smallWorlds = 2, 100
 	lockstep := func(players int) string { return lockstepConfig(config.Optimistic, players, false) }
-	t := table{{"Side", "A match without its players", "A player", "A full match"}}
+	t := report.Table{{"Side", "A match without its players", "A player", "A full match"}}
 	for _, pair := range [][2]*side{
 		{douki("douki", lMatches, few, lockstep(few)), douki("douki", lMatches, lPlayers, lockstep(lPlayers))},
 		{baseline("floor", lMatches, few, lockstep(few)), baseline("floor", lMatches, lPlayers, lockstep(lPlayers))},
@@ -32,7 +33,7 @@ func (s *session) memory(ctx context.Context) error {
 			return err
 		}
 		player := (full - small) / float64(pair[1].plan.Players-few)
-		t.add(pair[0].name, small-few*player, player, full)
+		t.Add(pair[0].name, small-few*player, player, full)
 	}
 	s.printTable("Memory: KiB of live heap and stacks in the server, Nakama's sockets included, seconds after the start", t)
 	return nil

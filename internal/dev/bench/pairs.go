@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/dev/report"
 	"github.com/douki/douki/internal/load"
 )
 
@@ -73,11 +74,11 @@ func (s *session) refineFloor(ctx context.Context) error {
 	return nil
 }
 
-func cpuRatio(d, other *side) series { return d.series(serverCPU).over(other.series(serverCPU)) }
+func cpuRatio(d, other *side) report.Series { return d.series(serverCPU).Over(other.series(serverCPU)) }
 
-func cpuPerDelivery(d, other *side) series {
+func cpuPerDelivery(d, other *side) report.Series {
 	cpu := func(t trial) float64 { return t.server / t.PerSecond(t.Delivered) }
-	return d.series(cpu).over(other.series(cpu))
+	return d.series(cpu).Over(other.series(cpu))
 }
 
 func (s *session) recordLockstep(l lockstepSides) {
@@ -88,7 +89,7 @@ func (s *session) recordLockstep(l lockstepSides) {
 		// A relay that falls behind delivers less, so both its figures go by what was delivered.
 		bytes := func(t trial) float64 { return float64(t.BytesIn) / float64(t.Delivered) }
 		s.record("lockstep_vs_relay", cpuPerDelivery(l.plain, l.relay))
-		s.record("lockstep_bytes", l.plain.series(bytes).over(l.relay.series(bytes)))
+		s.record("lockstep_bytes", l.plain.series(bytes).Over(l.relay.series(bytes)))
 	}
 	if l.durable.trials != nil {
 		s.record("durable_cost", cpuRatio(l.durable, l.plain))
@@ -96,28 +97,28 @@ func (s *session) recordLockstep(l lockstepSides) {
 }
 
 func (s *session) printLockstepExtras(l lockstepSides) {
-	t := table{{"Measure", "Value"}}
+	t := report.Table{{"Measure", "Value"}}
 	for _, d := range []*side{l.floor, l.udp} {
 		if d.trials != nil && l.relay.trials != nil {
-			t.add(d.name+": CPU for a delivered input / the relay's", cpuPerDelivery(d, l.relay))
+			t.Add(d.name+": CPU for a delivered input / the relay's", cpuPerDelivery(d, l.relay))
 		}
 	}
 	if l.durable.trials != nil {
-		t.add("Durable: PostgreSQL's cores", l.durable.series(postgresCPU))
-		t.add("Durable: added mean latency, ms", l.durable.series(meanLatency).minus(l.plain.series(meanLatency)))
+		t.Add("Durable: PostgreSQL's cores", l.durable.series(postgresCPU))
+		t.Add("Durable: added mean latency, ms", l.durable.series(meanLatency).Minus(l.plain.series(meanLatency)))
 	}
 	if l.guarded.trials != nil {
 		perInput := func(t trial) float64 { return 1e6 * t.server / t.PerSecond(t.Inputs) }
-		t.add("Flood guard: CPU / that without", cpuRatio(l.guarded, l.plain))
-		t.add("Flood guard: added CPU for an input, µs", l.guarded.series(perInput).minus(l.plain.series(perInput)))
+		t.Add("Flood guard: CPU / that without", cpuRatio(l.guarded, l.plain))
+		t.Add("Flood guard: added CPU for an input, µs", l.guarded.series(perInput).Minus(l.plain.series(perInput)))
 	}
 	if l.idle.trials != nil {
-		t.add("One input in five: CPU / that with all", cpuRatio(l.idle, l.plain))
+		t.Add("One input in five: CPU / that with all", cpuRatio(l.idle, l.plain))
 	}
 	if l.udp.trials != nil {
-		t.add("UDP: CPU / that by WebSocket", cpuRatio(l.udp, l.plain))
-		t.add("UDP: CPU / the floor's", cpuRatio(l.udp, l.floor))
-		t.add("UDP: clients on that path at the end", l.udp.series(func(t trial) float64 { return float64(t.OnUDP) }))
+		t.Add("UDP: CPU / that by WebSocket", cpuRatio(l.udp, l.plain))
+		t.Add("UDP: CPU / the floor's", cpuRatio(l.udp, l.floor))
+		t.Add("UDP: clients on that path at the end", l.udp.series(func(t trial) float64 { return float64(t.OnUDP) }))
 	}
 	if len(t) > 1 {
 		s.printTable("Beside L", t)
@@ -135,13 +136,13 @@ func (s *session) strict(ctx context.Context) error {
 	if err := s.compare(ctx, ours, plain); err != nil {
 		return err
 	}
-	t := table{{"Side", "Mean wait, ms", "p99 wait, ms", "Turns a round", "Server, cores"}}
+	t := report.Table{{"Side", "Mean wait, ms", "p99 wait, ms", "Turns a round", "Server, cores"}}
 	for _, d := range []*side{ours, plain} {
-		t.add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
-			d.series(func(t trial) float64 { return float64(t.Latency.Count) }).median(), d.series(serverCPU))
+		t.Add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
+			d.series(func(t trial) float64 { return float64(t.Latency.Count) }).Median(), d.series(serverCPU))
 	}
 	s.printTable(fmt.Sprintf("From the last input of an overdue turn to that turn: %d strict matches at %d turns a second", matches, lTickRate), t)
-	s.record("strict_wait", ours.series(meanLatency).over(plain.series(meanLatency)))
+	s.record("strict_wait", ours.series(meanLatency).Over(plain.series(meanLatency)))
 	return nil
 }
 

@@ -1,21 +1,23 @@
 package bench
 
+import "github.com/douki/douki/internal/dev/report"
+
 func serverCPU(t trial) float64   { return t.server }
 func postgresCPU(t trial) float64 { return t.postgres }
 func meanLatency(t trial) float64 { return t.Latency.Mean }
 
 // printSides shows that the sides met the same load, and what each made of it.
 func (s *session) printSides(title string, sides []*side) {
-	t := table{{"Side", "Server, cores", "Bots, cores", "Inputs/s", "Delivered/s", "Messages/s", "Payload B/s a client", "Socket B/s a client", "Clients lost"}}
+	t := report.Table{{"Side", "Server, cores", "Bots, cores", "Inputs/s", "Delivered/s", "Messages/s", "Payload B/s a client", "Socket B/s a client", "Clients lost"}}
 	for _, d := range sides {
 		rate := func(count func(trial) int64, among int) float64 {
-			return d.series(func(t trial) float64 { return t.PerSecond(count(t)) }).median() / float64(among)
+			return d.series(func(t trial) float64 { return t.PerSecond(count(t)) }).Median() / float64(among)
 		}
 		clients, dropped := d.plan.Matches*d.plan.Players, 0
 		for _, t := range d.trials {
 			dropped += t.Dropped
 		}
-		t.add(d.name, d.series(serverCPU), d.series(func(t trial) float64 { return t.generator }).median(),
+		t.Add(d.name, d.series(serverCPU), d.series(func(t trial) float64 { return t.generator }).Median(),
 			rate(func(t trial) int64 { return t.Inputs }, 1),
 			rate(func(t trial) int64 { return t.Delivered }, 1),
 			rate(func(t trial) int64 { return t.Messages }, 1),
@@ -34,10 +36,10 @@ func (s *session) printSides(title string, sides []*side) {
 
 // printDelays leaves out the baselines, since neither the floor nor a relay returns an input to its sender.
 func (s *session) printDelays(sides []*side) {
-	t := table{{"Side", "Mean latency, ms", "p99 latency, ms", "p99 lateness, ms", "PostgreSQL, cores"}}
+	t := report.Table{{"Side", "Mean latency, ms", "p99 latency, ms", "p99 lateness, ms", "PostgreSQL, cores"}}
 	for _, d := range sides {
 		if !d.baseline {
-			t.add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
+			t.Add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
 				d.series(func(t trial) float64 { return t.Lateness.P99 }), d.series(postgresCPU))
 		}
 	}

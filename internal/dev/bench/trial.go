@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/douki/douki/internal/dev/report"
 	"github.com/douki/douki/internal/load"
 )
 
@@ -71,7 +72,9 @@ type trial struct {
 	load.Outcome
 }
 
-func (d *side) series(measure func(trial) float64) series { return seriesOf(d.trials, measure) }
+func (d *side) series(measure func(trial) float64) report.Series {
+	return report.SeriesOf(d.trials, measure)
+}
 
 // play gives a settled server a new crowd, and runs during once it is warm.
 func (s *session) play(ctx context.Context, d *side, during func(*server, *load.Crowd) error) (load.Outcome, error) {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -29,10 +31,14 @@ func compare(ctx context.Context, p plan, l link, nakamaPID string) error {
 		}
 		rounds = append(rounds, r)
 	}
-	congestion, _ := os.ReadFile("/proc/sys/net/ipv4/tcp_congestion_control")
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return err
+	}
+	congestion, _ := proc.SysctlStrings("net.ipv4.tcp_congestion_control") // An old kernel has none in a namespace.
 	fmt.Printf("\nFrom sending an input to receiving its turn, at %d turns a second on a 50 ms round trip.\n", turnsPerSecond)
-	fmt.Printf("TCP_NODELAY is confirmed at both ends of every socket. TCP's congestion control: %s\n", congestion)
-	return report(os.Stdout, rounds)
+	fmt.Printf("TCP_NODELAY is confirmed at both ends of every socket. TCP's congestion control: %s\n\n", strings.Join(congestion, " "))
+	return printRounds(os.Stdout, rounds)
 }
 
 // play starts new matches on a clean link, and measures them once the loss has begun.

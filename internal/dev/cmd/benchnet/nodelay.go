@@ -2,9 +2,8 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -16,14 +15,17 @@ func confirmNoDelay(pid, want int) error {
 		return fmt.Errorf("looking at the sockets of process %d needs Linux 5.6: %w", pid, err)
 	}
 	defer func() { _ = unix.Close(process) }()
-	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return err
+	}
+	numbers, err := proc.FileDescriptors()
 	if err != nil {
 		return err
 	}
 	found := 0
-	for _, entry := range entries {
-		number, _ := strconv.Atoi(entry.Name())
-		fd, err := unix.PidfdGetfd(process, number, 0)
+	for _, number := range numbers {
+		fd, err := unix.PidfdGetfd(process, int(number), 0)
 		if err != nil {
 			continue // It has closed since.
 		}

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/douki/douki/internal/dev/report"
 )
 
 // enoughSamples is how many each path needs for a run to be more than a trial.
@@ -47,39 +48,27 @@ func measure(latencies []time.Duration, bytes int) result {
 	return result{n, 1000 * sum.Seconds() / float64(n), percentile(50), percentile(99), percentile(100), float64(bytes) / float64(n)}
 }
 
-// report prints the table and the figures, and fails if a figure is over its limit.
-func report(w io.Writer, rounds []round) error {
-	var text strings.Builder
-	const row = "%-14s %-8s %-10s %7v %8.1f %10.1f %7.1f %7.1f %17.0f\n"
-	text.WriteString("Loss each way  Counted  Path       Samples  Mean ms  Median ms  p99 ms  Max ms  IP bytes an input\n")
+// printRounds prints the table and the figures, and fails if a figure is over its limit.
+func printRounds(w io.Writer, rounds []round) error {
+	t := report.Table{{"Loss each way", "Counted", "Path", "Samples", "Mean, ms", "Median, ms", "p99, ms", "Max, ms", "IP bytes an input"}}
 	byLoss := map[loss]round{}
 	for _, r := range rounds {
 		byLoss[r.loss] = r
 		s, u := r.socket, r.udp
-		fmt.Fprintf(&text, row, r.loss.name, fmt.Sprintf("%.1f%%", 100*r.lostShare), "WebSocket", s.samples, s.mean, s.median, s.p99, s.max, s.bytesPerInput)
-		fmt.Fprintf(&text, row, "", "", "UDP", u.samples, u.mean, u.median, u.p99, u.max, u.bytesPerInput)
+		t.Add(r.loss.name, fmt.Sprintf("%.1f%%", 100*r.lostShare), "WebSocket", s.samples, s.mean, s.median, s.p99, s.max, s.bytesPerInput)
+		t.Add("", "", "UDP", u.samples, u.mean, u.median, u.p99, u.max, u.bytesPerInput)
 	}
 	clean, lossy := byLoss[noLoss], byLoss[tenPercent]
+	var warning string
 	if lossy.udp.samples < enoughSamples {
-		fmt.Fprintf(&text, "\nThis was a trial: figures need at least %d samples.\n", enoughSamples)
+		warning = fmt.Sprintf("This was a trial: figures need at least %d samples.\n\n", enoughSamples)
 	}
-	text.WriteString("\n")
-
-	var misses error
-	for _, f := range []struct {
-		name         string
-		value, limit float64
-	}{
-		{"udp_mean", lossy.udp.mean / lossy.socket.mean, 0.7},
-		{"udp_p99", lossy.udp.p99 / lossy.socket.p99, 0.4},
-		{"udp_bytes", lossy.udp.bytesPerInput / lossy.socket.bytesPerInput, 2},
-		{"udp_clean", clean.udp.mean / clean.socket.mean, 1.05},
-	} {
-		fmt.Fprintf(&text, "figure %s %.3f\n", f.name, f.value)
-		if holds := f.value <= f.limit; !holds {
-			misses = errors.Join(misses, fmt.Errorf("%s is %.3f, over its limit of %g", f.name, f.value, f.limit))
-		}
+	figures := []report.Figure{
+		{Name: "udp_mean", Ratios: report.Series{lossy.udp.mean / lossy.socket.mean}, Limit: 0.7},
+		{Name: "udp_p99", Ratios: report.Series{lossy.udp.p99 / lossy.socket.p99}, Limit: 0.4},
+		{Name: "udp_bytes", Ratios: report.Series{lossy.udp.bytesPerInput / lossy.socket.bytesPerInput}, Limit: 2},
+		{Name: "udp_clean", Ratios: report.Series{clean.udp.mean / clean.socket.mean}, Limit: 1.05},
 	}
-	_, err := io.WriteString(w, text.String())
-	return errors.Join(err, misses)
+	_, err := fmt.Fprintf(w, "%v\n%s%s", t, warning, report.Figures(figures))
+	return errors.Join(err, report.Misses(figures))
 }

@@ -1,4 +1,4 @@
-package bench
+package report
 
 import (
 	"fmt"
@@ -17,8 +17,8 @@ const (
 	widestBar   = 440
 )
 
-// chart draws each figure as a share of its own target, with a whisker from its least round to its most.
-func chart(figures []figure) string {
+// Chart draws each figure as a share of its own target, with a whisker from its least round to its most.
+func Chart(figures []Figure) string {
 	var svg strings.Builder
 	draw := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	bottom := barsTop + rowHeight*len(figures)
@@ -27,15 +27,15 @@ func chart(figures []figure) string {
 	draw(`<rect width="100%%" height="100%%" fill="#fff"/>`)
 	draw(`<text x="%d" y="26" fill="#555">Ratio to the baseline; shorter is better</text>`, barsLeft)
 	for i, f := range figures {
-		width := func(ratio float64) float64 { return min(widestBar, targetWidth*ratio/f.limit) }
+		width := func(ratio float64) float64 { return min(widestBar, targetWidth*ratio/f.Limit) }
 		top, colour := barsTop+rowHeight*i, "#3b7dbf"
 		if !f.holds() {
 			colour = "#d9772b"
 		}
-		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, barsLeft-8, top+barHeight-3, f.name)
-		draw(`<rect x="%d" y="%d" width="%.1f" height="%d" fill="%s"/>`, barsLeft, top, width(f.ratios.median()), barHeight, colour)
-		draw(`<path d="M%.1f %dH%.1f" stroke="#222"/>`, barsLeft+width(slices.Min(f.ratios)), top+barHeight/2, barsLeft+width(slices.Max(f.ratios)))
-		draw(`<text x="%d" y="%d">%s <tspan fill="#555">of %v</tspan></text>`, barsLeft+widestBar+10, top+barHeight-3, number(f.ratios.median()), f.limit)
+		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, barsLeft-8, top+barHeight-3, f.Name)
+		draw(`<rect x="%d" y="%d" width="%.1f" height="%d" fill="%s"/>`, barsLeft, top, width(f.Ratios.Median()), barHeight, colour)
+		draw(`<path d="M%.1f %dH%.1f" stroke="#222"/>`, barsLeft+width(slices.Min(f.Ratios)), top+barHeight/2, barsLeft+width(slices.Max(f.Ratios)))
+		draw(`<text x="%d" y="%d">%s <tspan fill="#555">of %v</tspan></text>`, barsLeft+widestBar+10, top+barHeight-3, Number(f.Ratios.Median()), f.Limit)
 	}
 	draw(`<path d="M%d %dV%d" stroke="#222" stroke-dasharray="4 3"/>`, barsLeft+targetWidth, barsTop-12, bottom)
 	draw(`<text x="%d" y="26" text-anchor="middle">target</text>`, barsLeft+targetWidth)
