@@ -7,12 +7,15 @@ override DATA := $(value DATA)
 override DATABASE_URL := $(value DATABASE_URL)
 override PLUGIN := $(value PLUGIN)
 override PRESETS := $(value PRESETS)
-export PORT DATA DATABASE_URL PLUGIN PRESETS
+SETTINGS := $(foreach name,$(filter DOUKI_%,$(.VARIABLES)),$(if $(filter command,$(origin $(name))),$(name)))
+$(foreach name,$(SETTINGS),$(eval override $(name) := $$(value $(name))))
+export PORT DATA DATABASE_URL PLUGIN PRESETS $(SETTINGS)
 
 JS := client/js
 NPM := npm --prefix $(JS)
 BUF := $(JS)/node_modules/.bin/buf
 GOLANGCI_LINT ?= go tool -modfile tools/dev/go.mod golangci-lint
+APIDIFF := go tool -modfile tools/dev/go.mod apidiff -m
 DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
@@ -24,9 +27,9 @@ help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 # Not `go run`, which would stand between make and the signals that stop the server.
-run: server-tools ## Start a server. Takes PORT, DATA, DATABASE_URL, PLUGIN and PRESETS
+run: server-tools ## Start a server. Takes PORT, DATA, DATABASE_URL, PLUGIN, PRESETS and any DOUKI_ setting
 	@mkdir -p .build && flock .build/run.lock go build -buildvcs=false -o .build/run ./internal/dev/cmd/run
-	@exec .build/run
+	@exec .build/run $(SETTINGS)
 
 demo: server-tools ## Let bots play a short match, and compare their checksums
 	@go run ./internal/dev/cmd/demo
@@ -72,11 +75,13 @@ generate: $(JS)/node_modules ## Rebuild the generated files, all of which are co
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
 	$(BUF) breaking --against .ci/baseline/wire.binpb
-	go run ./internal/dev/cmd/api .ci/baseline/api.txt
+	@# apidiff succeeds whatever it finds, and lists each internal package that it skips.
+	@said=$$($(APIDIFF) -incompatible .ci/baseline/api.export $$(go list -m) 2>&1 || echo "apidiff failed"); \
+		! printf %s "$$said" | grep -v '^Ignoring internal package'
 
-baselines: $(JS)/node_modules ## Promise today's protocol and Go API
+baselines: compatible ## Promise today's protocol and Go API, at a release
 	$(BUF) build --exclude-source-info -o .ci/baseline/wire.binpb
-	go run ./internal/dev/cmd/api -write .ci/baseline/api.txt
+	$(APIDIFF) -w .ci/baseline/api.export $$(go list -m)
 
 dist: $(JS)/node_modules ## Build the server, the plugin, the command line and the client packages into DIST
 	@tools/install compilers

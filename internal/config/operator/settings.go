@@ -86,27 +86,40 @@ func Load(env map[string]string) (Settings, error) {
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(env)) {
 		name := strings.ToUpper(strings.TrimSpace(key))
-		set, known := table[name]
 		switch {
 		case !strings.HasPrefix(name, envPrefix):
 			continue
-		case !known:
-			return Settings{}, fmt.Errorf("%s is not a setting; the nearest is %s",
-				parser.Quote(key), parser.Nearest(name, slices.Sorted(maps.Keys(table))))
 		case seen[name]:
 			return Settings{}, fmt.Errorf("%s: given twice; remove one", name)
 		}
 		seen[name] = true
-		if value := unquote(env[key]); value != "" {
-			if err := set(&s, value); err != nil {
-				return Settings{}, fmt.Errorf("%s: %w", name, err)
-			}
+		if err := s.set(name, env[key]); err != nil {
+			return Settings{}, err
 		}
 	}
 	if (s.UDPListen == "") != (s.UDPPublic == "") {
 		return Settings{}, errors.New("DOUKI_UDP_LISTEN, DOUKI_UDP_PUBLIC: only one is set; set both for UDP, or neither")
 	}
 	return s, nil
+}
+
+// Names lists the settings in alphabetical order.
+func Names() []string { return slices.Sorted(maps.Keys(table)) }
+
+// Check gives the error that Load would for one setting, whatever the others are.
+func Check(name, value string) error { return new(Settings).set(name, value) }
+
+func (s *Settings) set(name, value string) error {
+	read, known := table[name]
+	if !known {
+		return fmt.Errorf("%s is not a setting; the nearest is %s", parser.Quote(name), parser.Nearest(name, Names()))
+	}
+	if value = unquote(value); value != "" {
+		if err := read(s, value); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 func (s *Settings) setHooks(list string) error {

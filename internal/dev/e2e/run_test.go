@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/prometheus/procfs"
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/wire"
@@ -80,12 +81,43 @@ func TestMakeRunSaysWhyItCannotStart(t *testing.T) {
 	defer holder.Close()
 	data := "DATA=" + t.TempDir()
 	for setting, want := range map[string]string{
-		"PORT=" + strconv.Itoa(port): fmt.Sprintf("douki: port %d (tcp) is already in use", port+1),
-		"PORT=seven":                 `douki: PORT: "seven" is not a port`,
-		"PORT=65535":                 "douki: PORT: 65535 leaves no room",
-		"CC=no-such-cc":              "douki: the C compiler (no-such-cc) is not installed",
+		"PORT=" + strconv.Itoa(port):    fmt.Sprintf("douki: port %d (tcp) is already in use", port+1),
+		"PORT=seven":                    `douki: PORT: "seven" is not a port`,
+		"PORT=65535":                    "douki: PORT: 65535 leaves no room",
+		"DOUKI_HOOK=matchmaker":         `douki: "DOUKI_HOOK" is not a setting; the nearest is DOUKI_HOOKS`,
+		"DOUKI_PRESETS=my $presets.yml": "douki: DOUKI_PRESETS: open my $presets.yml",
+		"CC=no-such-cc":                 "douki: the C compiler (no-such-cc) is not installed",
 	} {
 		checkFailure(t, startMakeRun(t, setting, data), want)
+	}
+}
+
+func TestMakeRunPassesItsSettingsToTheServer(t *testing.T) {
+	t.Setenv("DOUKI_MATCHES_PER_USER", "1")
+	t.Setenv("DOUKI_HTTP_KEY", "of the command line, which the server would refuse")
+	port := devserver.FreePort()
+	run := startMakeRun(t, "PORT="+strconv.Itoa(port), "DATA="+t.TempDir(), "DATABASE_URL="+sharedServer(t).DatabaseURL(),
+		"DOUKI_CLIENT_CONFIG=presets")
+	url := fmt.Sprintf("http://127.0.0.1:%d", port)
+	run.awaitAPI(t, url)
+	user := newUser(t, url)
+	create(t, user, "{}")
+	for config, want := range map[string]string{`{"tick_rate": 11}`: "DOUKI_CLIENT_CONFIG", "{}": "has made 1 "} {
+		if _, err := user.Create(soon(t), config); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want a refusal with %q", config, err, want)
+		}
+	}
+}
+
+func TestMakeRunRefusesAPluginThatWouldNotLoad(t *testing.T) {
+	plugin, data := t.TempDir(), filepath.Join(t.TempDir(), "data")
+	copyFile(t, filepath.Join(checkoutRoot, "main.go"), filepath.Join(plugin, "main.go"))
+	const module = "module studio\n\ngo 1.26\n\nrequire google.golang.org/protobuf v1.36.0\n"
+	check(t, os.WriteFile(filepath.Join(plugin, "go.mod"), []byte(module), 0o644))
+	run := startMakeRun(t, "PORT="+strconv.Itoa(devserver.FreePort()), "DATA="+data, "PLUGIN="+plugin)
+	checkFailure(t, run, "google.golang.org/protobuf is v1.36.0 in the plugin but v1.")
+	if _, err := os.Stat(filepath.Join(data, "postgres")); err == nil {
+		t.Error("it started a database first")
 	}
 }
 
@@ -128,32 +160,30 @@ func checkFailure(t *testing.T, run *job, want string) {
 // checkListeners requires every port that the processes have opened to be on loopback and near port.
 func checkListeners(t *testing.T, family map[int]string, port int) {
 	t.Helper()
-	var sockets []string
+	proc, err := procfs.NewDefaultFS()
+	check(t, err)
+	var theirs []string
 	for pid := range family {
-		descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-		for _, descriptor := range descriptors {
-			target, _ := os.Readlink(descriptor)
-			sockets = append(sockets, target)
+		if p, err := proc.Proc(pid); err == nil {
+			targets, _ := p.FileDescriptorTargets() // One that has just exited has none.
+			theirs = append(theirs, targets...)
 		}
 	}
-	const local, state, inode = 1, 3, 9 // columns
-	const listening, unconnected, loopback = "0A", "07", "0100007F"
+	// A machine may have no IPv6. What else fails shows as a missing port.
+	tcp, _ := proc.NetTCP()
+	tcp6, _ := proc.NetTCP6()
+	udp, _ := proc.NetUDP()
+	udp6, _ := proc.NetUDP6()
+	const listening, unconnected = 0x0a, 0x07
 	var offsets []int
-	for _, protocol := range []string{"tcp", "tcp6", "udp", "udp6"} {
-		table, _ := os.ReadFile("/proc/net/" + protocol) // A machine may have no IPv6.
-		for line := range strings.Lines(string(table)) {
-			row := strings.Fields(line)
-			if row[state] != listening && row[state] != unconnected || !slices.Contains(sockets, "socket:["+row[inode]+"]") {
-				continue
-			}
-			host, hexPort, _ := strings.Cut(row[local], ":")
-			opened, err := strconv.ParseUint(hexPort, 16, 16)
-			check(t, err)
-			if host != loopback {
-				t.Errorf("%s port %d is open on %s", protocol, opened, host)
-			}
-			offsets = append(offsets, int(opened)-port)
+	for _, socket := range slices.Concat(tcp, tcp6, procfs.NetTCP(udp), procfs.NetTCP(udp6)) {
+		if socket.St != listening && socket.St != unconnected || !slices.Contains(theirs, fmt.Sprintf("socket:[%d]", socket.Inode)) {
+			continue
 		}
+		if !socket.LocalAddr.IsLoopback() {
+			t.Errorf("port %d is open on %s", socket.LocalPort, socket.LocalAddr)
+		}
+		offsets = append(offsets, int(socket.LocalPort)-port)
 	}
 	slices.Sort(offsets)
 	if !slices.Equal(slices.Compact(offsets), []int{-2, -1, 0, 1, 2, 3}) {
@@ -164,12 +194,10 @@ func checkListeners(t *testing.T, family map[int]string, port int) {
 // descendants names a process and all below it.
 func descendants(root int) map[int]string {
 	children := make(map[int][]int)
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			_, parent, _ := processInfo(pid)
-			children[parent] = append(children[parent], pid)
-		}
+	processes, _ := procfs.AllProcs()
+	for _, p := range processes {
+		_, parent, _ := processInfo(p.PID)
+		children[parent] = append(children[parent], p.PID)
 	}
 	family := make(map[int]string)
 	for queue := []int{root}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
@@ -179,8 +207,10 @@ func descendants(root int) map[int]string {
 }
 
 func processInfo(pid int) (name string, parent int, alive bool) {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	var state string
-	_, err := fmt.Sscan(string(stat), &pid, &name, &state, &parent)
-	return strings.Trim(name, "()"), parent, err == nil && state != "Z"
+	p, err := procfs.NewProc(pid)
+	if err != nil {
+		return "", 0, false
+	}
+	stat, err := p.Stat()
+	return stat.Comm, stat.PPID, err == nil && stat.State != "Z"
 }

@@ -1,5 +1,5 @@
 // Command run is `make run`: a development server, until Ctrl-C. It reads PORT, DATA, DATABASE_URL,
-// PLUGIN and PRESETS from the environment.
+// PLUGIN, PRESETS and the DOUKI_ settings from the environment. Its arguments name the settings typed after make.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/dev/devserver"
 )
@@ -61,15 +62,31 @@ func readOptions() (devserver.Options, error) {
 		return options, fmt.Errorf("PORT: %q is not a port; use a number such as 7350", text)
 	}
 	options.Port = port
+	if options.Env, err = readSettings(os.Args[1:]); err != nil {
+		return options, err
+	}
 	if presets := readPath("PRESETS"); presets != "" {
-		// Nakama would find a mistake too, but only after the build.
 		if _, err := parser.LoadPresets(presets); err != nil {
 			return options, fmt.Errorf("PRESETS: %w", err)
 		}
-		presets, err = filepath.Abs(presets)
-		options.Env = map[string]string{"DOUKI_PRESETS": presets}
+		options.Env["DOUKI_PRESETS"], err = filepath.Abs(presets)
 	}
 	return options, err
+}
+
+// readSettings checks each setting, since Nakama would find a mistake only after the build.
+// A name that was not typed and is no setting belongs to another program, such as the douki command.
+func readSettings(typed []string) (map[string]string, error) {
+	settings := map[string]string{}
+	for _, name := range append(operator.Names(), typed...) {
+		if value, set := os.LookupEnv(name); set {
+			if err := operator.Check(name, value); err != nil {
+				return nil, err
+			}
+			settings[name] = value
+		}
+	}
+	return settings, nil
 }
 
 // readPath expands the tilde of DATA=~/game, which not every shell does.
