@@ -45,7 +45,7 @@ func TestAReconnectGivesTheViewAndRosterAsChanges(t *testing.T) {
 		&wire.Roster{Joined: []*wire.Player{{Slot: 3}}, Left: []uint32{2}},
 		&wire.World{
 			Left: []uint32{3, 4}, Entered: []*wire.Entity{{Id: 4, Kind: 9}, {Id: 5}},
-			Moved: []*wire.Moved{{Id: 2, X: 5}}, Changed: []*wire.Changed{{Id: 2, State: []byte{1}}},
+			Moved: []*wire.Moved{{Id: 2, X: 5}}, Jumped: []uint32{2}, Changed: []*wire.Changed{{Id: 2, State: []byte{1}}},
 		},
 	}
 	for i, message := range eventsOf[proto.Message](events) {

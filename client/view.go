@@ -76,8 +76,9 @@ func applyUpdate(entities map[uint32]entity, update *wire.World) error {
 	return nil
 }
 
+// rewriteAsChanges marks each move as a jump, since nothing says which way the entity went meanwhile.
 func rewriteAsChanges(update *wire.World, before, after map[uint32]entity) {
-	update.Left, update.Entered, update.Moved, update.Changed = nil, nil, nil, nil
+	update.Left, update.Entered, update.Moved, update.Changed, update.Jumped = nil, nil, nil, nil, nil
 	kept := func(id uint32) bool {
 		old, was := before[id]
 		e, is := after[id]
@@ -96,6 +97,7 @@ func rewriteAsChanges(update *wire.World, before, after map[uint32]entity) {
 		}
 		if old.x != e.x || old.y != e.y {
 			update.Moved = append(update.Moved, &wire.Moved{Id: id, X: e.x, Y: e.y})
+			update.Jumped = append(update.Jumped, id)
 		}
 		if !bytes.Equal(old.state, e.state) {
 			update.Changed = append(update.Changed, &wire.Changed{Id: id, State: e.state})

@@ -1480,7 +1480,9 @@ type World struct {
 	// The first tick in which that Steer applied; 0 before any.
 	SeqTick uint32 `protobuf:"varint,7,opt,name=seq_tick,json=seqTick,proto3" json:"seq_tick,omitempty"`
 	// In protobuf only: the lists above in the packed form of docs/world-format.md.
-	Packed        []byte `protobuf:"bytes,8,opt,name=packed,proto3,oneof" json:"packed,omitempty"`
+	Packed []byte `protobuf:"bytes,8,opt,name=packed,proto3,oneof" json:"packed,omitempty"`
+	// The ids among `moved` that must not be interpolated. It is never packed, and JSON leaves it out when empty.
+	Jumped        []uint32 `protobuf:"varint,9,rep,packed,name=jumped,proto3" json:"jumped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1567,6 +1569,13 @@ func (x *World) GetSeqTick() uint32 {
 func (x *World) GetPacked() []byte {
 	if x != nil {
 		return x.Packed
+	}
+	return nil
+}
+
+func (x *World) GetJumped() []uint32 {
+	if x != nil {
+		return x.Jumped
 	}
 	return nil
 }
@@ -2261,7 +2270,7 @@ const file_douki_proto_rawDesc = "" +
 	"\x06joined\x18\x01 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
 	"\x04left\x18\x02 \x03(\rR\x04left\"$\n" +
 	"\x0eSnapshotWanted\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\rR\x04turn\"\x84\x02\n" +
+	"\x04turn\x18\x01 \x01(\rR\x04turn\"\x9c\x02\n" +
 	"\x05World\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\rR\x04tick\x12*\n" +
 	"\aentered\x18\x02 \x03(\v2\x10.douki.v1.EntityR\aentered\x12%\n" +
@@ -2270,7 +2279,8 @@ const file_douki_proto_rawDesc = "" +
 	"\achanged\x18\x05 \x03(\v2\x11.douki.v1.ChangedR\achanged\x12\x10\n" +
 	"\x03seq\x18\x06 \x01(\rR\x03seq\x12\x19\n" +
 	"\bseq_tick\x18\a \x01(\rR\aseqTick\x12\x1b\n" +
-	"\x06packed\x18\b \x01(\fH\x00R\x06packed\x88\x01\x01B\t\n" +
+	"\x06packed\x18\b \x01(\fH\x00R\x06packed\x88\x01\x01\x12\x16\n" +
+	"\x06jumped\x18\t \x03(\rR\x06jumpedB\t\n" +
 	"\a_packed\"r\n" +
 	"\x06Entity\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +

@@ -125,7 +125,7 @@ func (a *arena) collide(m *game.Match, larger, smaller game.Entity) bool {
 		a.weigh(m, smaller, startMass)
 		fallthrough
 	case kindMonster:
-		must(m.World.Move(smaller.ID, anywhere(m)))
+		must(m.World.Teleport(smaller.ID, anywhere(m)))
 	}
 	return true
 }

@@ -19,8 +19,8 @@ type Entity struct {
 	Point
 }
 
-// Interpolator shows a player's view at any moment between two ticks. Entities enter, leave and
-// change state when their tick is drawn, not when it arrives. The zero value is an empty view.
+// Interpolator shows a player's view at any moment between two ticks. Entities enter, leave, jump
+// and change state when their tick is drawn, not when it arrives. The zero value is an empty view.
 type Interpolator struct {
 	waiting []*wire.World
 	settled []Entity // The view after the updates that have been applied, by id.
@@ -58,6 +58,11 @@ func (in *Interpolator) At(tick float64) []Entity {
 		if i, seen := in.find(moved.Id); seen {
 			from := in.drawn[i].Point
 			in.drawn[i].Point = from.plus(pointAt(moved.X, moved.Y).minus(from).times(share))
+		}
+	}
+	for _, id := range next.Jumped {
+		if i, seen := in.find(id); seen {
+			in.drawn[i].Point = in.settled[i].Point
 		}
 	}
 	if share >= 0.5 {

@@ -2,6 +2,7 @@ package smooth
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/douki/douki/wire"
@@ -24,11 +25,14 @@ func NewMovePredictor(entity wire.EntityID, easing Easing) *MovePredictor {
 	return &MovePredictor{entity: entity, drift: drift{Easing: easing}}
 }
 
-// Receive takes each World message, unpacked, to learn where the entity enters the world.
+// Receive takes each World message, unpacked, to learn where the entity enters the world, and when it jumps.
 func (p *MovePredictor) Receive(update *wire.World) {
 	if place, entered := enteredAt(update, p.entity); entered {
 		p.place, p.placed = place, true
 		p.drift.clear()
+	}
+	if slices.Contains(update.Jumped, uint32(p.entity)) {
+		p.drift.clear() // The Correction for a teleport came first, and is not to be eased.
 	}
 }
 

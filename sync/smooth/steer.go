@@ -83,6 +83,9 @@ func (p *SteerPredictor) Receive(update *wire.World, now time.Duration) {
 		}
 	}
 	p.drift.absorb(before, p.predict(now), now)
+	if slices.Contains(update.Jumped, uint32(p.config.Entity)) {
+		p.drift.clear()
+	}
 }
 
 // Correct takes a Correction, which answers a Steer that changed nothing in view, such as a stop.

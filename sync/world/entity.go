@@ -17,8 +17,9 @@ type Entity struct {
 // entity is the live form of an Entity.
 type entity struct {
 	Entity
-	spot  *aoi.Entity[*entity] // Nil while it is not in the world.
-	dirty bool                 // It is in Stage.dirty.
+	spot       *aoi.Entity[*entity] // Nil while it is not in the world.
+	dirty      bool                 // It is in Stage.dirty.
+	teleported bool                 // Since the last tick.
 
 	shown  appearance
 	motion motion

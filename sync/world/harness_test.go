@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -157,10 +158,8 @@ func (r *rig) showWorld(s *screen, encoded [2][]byte) {
 	update := &wire.World{}
 	r.must(wire.Protobuf.Unmarshal(encoded[wire.Protobuf], update))
 	r.must(update.Unpack(&s.unpacker))
-	var canonical bytes.Buffer
-	r.must(json.Compact(&canonical, wire.JSON.Marshal(update)))
-	if !bytes.Equal(encoded[wire.JSON], canonical.Bytes()) {
-		r.t.Fatalf("the JSON is %s\nbut the protobuf unpacks to %s", encoded[wire.JSON], &canonical)
+	if want := canonicalJSON(r, update); !bytes.Equal(encoded[wire.JSON], want) {
+		r.t.Fatalf("the JSON is %s\nbut the protobuf unpacks to %s", encoded[wire.JSON], want)
 	}
 	if update.Tick != r.LastTick() || update.Tick == s.last.GetTick() {
 		r.t.Fatalf("a World for tick %d came in tick %d, after one for %d", update.Tick, r.LastTick(), s.last.GetTick())
@@ -168,6 +167,16 @@ func (r *rig) showWorld(s *screen, encoded [2][]byte) {
 	s.last, s.payloads = update, append(s.payloads, encoded)
 	s.heard = append(s.heard, r.apply(s.view, update))
 }
+
+// canonicalJSON is what protojson writes, with the jumps next to the other lists, or left out if there are none.
+func canonicalJSON(r *rig, update *wire.World) []byte {
+	var text bytes.Buffer
+	r.must(json.Compact(&text, wire.JSON.Marshal(update)))
+	moved := seqThenJumped.ReplaceAll(text.Bytes(), []byte("$2$1"))
+	return bytes.Replace(moved, []byte(`,"jumped":[]`), nil, 1)
+}
+
+var seqThenJumped = regexp.MustCompile(`(,"seq":\d+,"seq_tick":\d+)(,"jumped":\[.*\])`)
 
 // apply changes a view as a strict client would, and says how.
 func (r *rig) apply(view map[wire.EntityID]Entity, update *wire.World) string {
@@ -188,7 +197,11 @@ func (r *rig) apply(view map[wire.EntityID]Entity, update *wire.World) string {
 		view[wire.EntityID(e.Id)] = Entity{wire.EntityID(e.Id), e.Kind, wire.Slot(e.Slot), point(e.X, e.Y), e.State}
 	}
 	for _, moved := range update.Moved {
-		e := find(moved.Id, true, "moves to %d,%d", moved.X, moved.Y)
+		verb := "moves"
+		if slices.Contains(update.Jumped, moved.Id) {
+			verb = "jumps"
+		}
+		e := find(moved.Id, true, verb+" to %d,%d", moved.X, moved.Y)
 		e.At = point(moved.X, moved.Y)
 		view[e.ID] = e
 	}

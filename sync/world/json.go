@@ -28,6 +28,13 @@ func (m *message) json() []byte {
 			items := m.appendSection(append(m.jsonBody, jsonOpenings[s]...), s)
 			m.jsonBody = append(bytes.TrimSuffix(items, []byte{','}), ']')
 		}
+		if len(m.jumped) > 0 {
+			m.jsonBody = appendMember(m.jsonBody, `,"jumped":[`, m.jumped[0])
+			for _, id := range m.jumped[1:] {
+				m.jsonBody = appendMember(m.jsonBody, ",", id)
+			}
+			m.jsonBody = append(m.jsonBody, ']')
+		}
 	}
 	out := appendMember(make([]byte, 0, maxFrameBytes+len(m.jsonBody)), `{"tick":`, m.views.tick)
 	out = appendMember(append(out, m.jsonBody...), `,"seq":`, m.seq)

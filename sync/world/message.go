@@ -78,15 +78,17 @@ type message struct {
 	views        *views
 	areas        []*area  // Those whose changes it holds.
 	records      []record // And what is particular to it.
+	jumped       []uint32
 	seq, seqTick uint32
 
 	// The lists in each encoding, once needed. They are the same for every seq.
 	packedBody, jsonBody []byte
+	packedBytes          int // Of packedBody that are the packed field; the jumps follow.
 }
 
 func (m *message) reset(v *views) {
 	m.views = v
-	m.areas, m.records = m.areas[:0], m.records[:0]
+	m.areas, m.records, m.jumped = m.areas[:0], m.records[:0], m.jumped[:0]
 	m.packedBody, m.jsonBody = m.packedBody[:0], m.jsonBody[:0]
 }
 

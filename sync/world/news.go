@@ -9,7 +9,8 @@ import (
 // views works out, tick by tick, what each player is told.
 type views struct {
 	atlas
-	tick uint32
+	tick     uint32
+	cellSize int64
 
 	// All that follows lasts for one tick.
 	touched   []*area // Those with news.
@@ -28,6 +29,7 @@ type news struct {
 	encoded              [sections]bool
 	changes              list[record] // To those who were here before the tick and still are.
 	arrivals, departures list[crossing]
+	jumps                list[crossing] // That ended here, whether or not they began here.
 	audiences            list[audience]
 	pieces               [sections]piece // The changes, where encoded.
 }
@@ -45,17 +47,21 @@ func (v *views) update(e *entity) {
 	step := aoi.Point{X: e.At.X - e.shown.at.X, Y: e.At.Y - e.shown.at.Y}
 	move := record{entity: e, kind: recordMoved, handle: e.shown.handle, step: step}
 	restated := !bytes.Equal(e.State, e.shown.state)
-	e.shown.at, e.shown.state = e.At, e.State
+	jumped := e.teleported || !e.At.Within(e.shown.at, v.cellSize)
+	e.shown.at, e.shown.state, e.teleported = e.At, e.State, false
 
 	if from == nil || !e.inWorld() || e.spot.Cell() != from.cell {
 		v.cross(crossing{record: move.as(recordCrossed), from: from, restated: restated})
-		return
+	} else {
+		if step != (aoi.Point{}) {
+			v.records.push(&v.newsOf(from).changes, move)
+		}
+		if restated {
+			v.records.push(&v.newsOf(from).changes, move.as(recordChanged))
+		}
 	}
-	if step != (aoi.Point{}) {
-		v.records.push(&v.newsOf(from).changes, move)
-	}
-	if restated {
-		v.records.push(&v.newsOf(from).changes, move.as(recordChanged))
+	if to := e.shown.area; jumped && from != nil && to != nil && step != (aoi.Point{}) {
+		v.crossings.push(&v.newsOf(to).jumps, crossing{record: move, from: from, to: to})
 	}
 }
 

@@ -21,12 +21,12 @@ const (
 // notice is an Event or a Verdict that waits for its tick's World, so that those who get it
 // already know the entity that it is about.
 type notice struct {
-	op       wire.Op
-	message  proto.Message
-	about    *entity     // It reaches those who see this entity,
-	cell     *aoi.Cell   // or this cell,
-	mourners []wire.Slot // or who saw the entity until it went,
-	sender   *player     // and this player wherever they are.
+	op          wire.Op
+	message     proto.Message
+	about       *entity     // It reaches those who see this entity,
+	cell        *aoi.Cell   // or this cell,
+	lastViewers []wire.Slot // or who saw the entity until it went,
+	sender      *player     // and this player wherever they are.
 }
 
 // Event passes a player's bytes, after the next tick's World, to those who then see the player.
@@ -88,8 +88,8 @@ func checkSize(what string, data []byte, limit int) error {
 	return nil
 }
 
-// findMourners addresses the notices about entities that have gone, while the views are still the last tick's.
-func (w *World) findMourners() {
+// findLastViewers addresses the notices about entities that have gone, while the views are still the last tick's.
+func (w *World) findLastViewers() {
 	for i := range w.stage.notices {
 		n := &w.stage.notices[i]
 		if n.about == nil || n.about.inWorld() || n.about.shown.area == nil {
@@ -97,7 +97,7 @@ func (w *World) findMourners() {
 		}
 		for _, p := range w.present {
 			if p.viewpoint != nil && p.viewpoint.cell.Sees(n.about.shown.area.cell) {
-				n.mourners = append(n.mourners, p.Slot)
+				n.lastViewers = append(n.lastViewers, p.Slot)
 			}
 		}
 	}
@@ -108,7 +108,7 @@ func (w *World) sendNotices() {
 		if n.about != nil && n.about.inWorld() {
 			n.cell = &n.about.shown.area.cell
 		}
-		to := append(w.recipients[:0], n.mourners...)
+		to := append(w.recipients[:0], n.lastViewers...)
 		if n.cell != nil {
 			to = w.views.appendViewers(to, *n.cell)
 		}

@@ -14,21 +14,24 @@ const (
 	fieldSeq     = 6
 	fieldSeqTick = 7
 	fieldPacked  = 8
+	fieldJumped  = 9
 
-	// maxHeaderBytes is a tag and a 32-bit varint for each of the four.
+	// maxHeaderBytes is a tag and a 32-bit varint for each of the first four.
 	maxHeaderBytes = 4 * (1 + binary.MaxVarintLen32)
 )
 
 func (m *message) protobuf() []byte {
 	if len(m.packedBody) == 0 {
 		m.packedBody = m.appendSection(m.packedBody, sectionPacked)
+		m.packedBytes = len(m.packedBody)
+		m.packedBody = appendJumped(m.packedBody, m.jumped)
 	}
 	var room [maxHeaderBytes]byte
 	header := appendField(room[:0], fieldTick, m.views.tick)
 	header = appendField(header, fieldSeq, m.seq)
 	header = appendField(header, fieldSeqTick, m.seqTick)
 	header = protowire.AppendTag(header, fieldPacked, protowire.BytesType)
-	header = binary.AppendUvarint(header, uint64(len(m.packedBody)))
+	header = binary.AppendUvarint(header, uint64(m.packedBytes))
 	return append(append(make([]byte, 0, len(header)+len(m.packedBody)), header...), m.packedBody...)
 }
 
@@ -47,6 +50,19 @@ func (r *record) appendPacked(out []byte) []byte {
 	default:
 		return appendPair(appendNumbers(out, r.handle), r.step)
 	}
+}
+
+// appendJumped writes an ordinary field, which a reader that does not know it can skip, as it could not a record.
+func appendJumped(out []byte, ids []uint32) []byte {
+	if len(ids) == 0 {
+		return out
+	}
+	size := 0
+	for _, id := range ids {
+		size += protowire.SizeVarint(uint64(id))
+	}
+	out = binary.AppendUvarint(protowire.AppendTag(out, fieldJumped, protowire.BytesType), uint64(size))
+	return appendNumbers(out, ids...)
 }
 
 func appendField(out []byte, field protowire.Number, value uint32) []byte {

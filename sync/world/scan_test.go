@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/douki/douki/aoi"
@@ -18,6 +19,9 @@ type trial struct {
 	random *rand.Rand
 	model  map[wire.EntityID]*body
 	ids    []wire.EntityID // Every entity that there has been.
+
+	teleported map[wire.EntityID]bool // In this tick.
+	jumps      int
 }
 
 type body struct {
@@ -34,11 +38,20 @@ func TestEveryViewEqualsAScanOfAllPairs(t *testing.T) {
 			config.CellMargin = []int32{0, config.CellSize / 3, config.CellSize + 1}[seed%3]
 			tr := &trial{rig: newRig(t, config, nil), random: rand.New(rand.NewPCG(seed, 0)), model: map[wire.EntityID]*body{}}
 			for range 60 {
+				tr.teleported = map[wire.EntityID]bool{}
 				for range tr.random.IntN(20) {
 					tr.act()
 				}
+				before := map[wire.Slot]map[wire.EntityID]Entity{}
+				for slot, s := range tr.screens {
+					before[slot] = maps.Clone(s.view)
+				}
 				tr.ticks(1)
 				tr.check()
+				tr.checkJumps(before)
+			}
+			if tr.jumps == 0 {
+				t.Error("nobody saw a jump")
 			}
 		})
 	}
@@ -93,7 +106,11 @@ func (tr *trial) alter(b *body) {
 		tr.must(tr.stage.SetState(b.ID, b.State))
 	case roll < 35:
 		tr.must(tr.stage.Send(b.ID, nil))
-	case roll < 65:
+	case roll < 45:
+		tr.place(b, point(b.At.X+tr.offset(1), b.At.Y))
+		tr.must(tr.stage.Teleport(b.ID, b.At))
+		tr.teleported[b.ID] = true
+	case roll < 70:
 		tr.place(b, point(b.At.X+tr.offset(1), b.At.Y+tr.offset(1)))
 	default:
 		tr.place(b, tr.point())
@@ -127,6 +144,26 @@ func (tr *trial) point() aoi.Point {
 
 func sameEntity(a, b Entity) bool {
 	return a.ID == b.ID && a.Kind == b.Kind && a.Slot == b.Slot && a.At == b.At && bytes.Equal(a.State, b.State)
+}
+
+func (tr *trial) checkJumps(before map[wire.Slot]map[wire.EntityID]Entity) {
+	for slot, s := range tr.screens {
+		var got, want []uint32
+		if s.last.GetTick() == tr.tick {
+			got = slices.Sorted(slices.Values(s.last.Jumped))
+		}
+		for id, e := range s.view {
+			old, seen := before[slot][id]
+			distance := math.Hypot(float64(e.At.X)-float64(old.At.X), float64(e.At.Y)-float64(old.At.Y))
+			if seen && distance > 0 && (tr.teleported[id] || distance > float64(tr.config.CellSize)) {
+				want = append(want, uint32(id))
+			}
+		}
+		if slices.Sort(want); !slices.Equal(got, want) {
+			tr.t.Fatalf("tick %d: slot %d is told that %v jumped, but it was %v", tr.tick, slot, got, want)
+		}
+		tr.jumps += len(got)
+	}
 }
 
 func (tr *trial) check() {

@@ -77,7 +77,8 @@ func (s *Stage) Remove(id wire.EntityID) error {
 }
 
 // Move puts an entity at a position, a step away or across the map, whatever the speed limit and
-// the rules' own veto. A player with client authority is told by a Correction.
+// the rules' own veto. A player with client authority is told by a Correction. Clients draw it gliding
+// there, unless it goes further than a cell's size in one tick.
 func (s *Stage) Move(id wire.EntityID, to aoi.Point) error {
 	e, err := s.find(id)
 	if err != nil {
@@ -88,6 +89,17 @@ func (s *Stage) Move(id wire.EntityID, to aoi.Point) error {
 		s.world.correct(s.world.seats.find(e.Slot))
 	}
 	return nil
+}
+
+// Teleport is like Move, but clients draw the entity at once in its new place, however near that is.
+// No hit is judged against where it was before.
+func (s *Stage) Teleport(id wire.EntityID, to aoi.Point) error {
+	e, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	e.teleported, e.trail = true, e.trail[:0]
+	return s.Move(id, to)
 }
 
 // Steer keeps an entity moving in a direction, as a player's Steer does: a length of 1000 or more

@@ -31,7 +31,7 @@ func TestTeleportedPlayerIsCorrected(t *testing.T) {
 	r.move(1, 20, 0)
 	r.move(1, 7490, 0)
 	r.ticks(1)
-	r.hears(1, "correction 1: 7000,0", "correction 2: 7000,0", "1 moves to 7490,0")
+	r.hears(1, "correction 1: 7000,0", "correction 2: 7000,0", "1 jumps to 7490,0")
 }
 
 func TestVetoesChangeNothingAndAreAnswered(t *testing.T) {

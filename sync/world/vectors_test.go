@@ -51,6 +51,7 @@ func TestEncoderWritesTheVectors(t *testing.T) {
 	scene("a step that wraps around", s.Move(1, point(math.MaxInt32, math.MinInt32)))
 	r.accepted(r.Steer(1, &wire.Steer{Seq: 200, Dx: -600, Dy: 800}))
 	scene("a Steer is answered")
+	scene("a short teleport", s.Steer(1, 0, 0), s.Teleport(1, point(math.MaxInt32, math.MinInt32)))
 
 	stored, err := os.ReadFile(vectorsPath)
 	r.must(err)

@@ -102,6 +102,11 @@ func (v *views) addGains(from, to *area) {
 		for c := range v.crossings.all(a.arrivals) {
 			v.addArrival(c, from.sees(c.from))
 		}
+		for c := range v.crossings.all(a.jumps) {
+			if from.sees(c.from) {
+				v.message.jumped = append(v.message.jumped, uint32(c.entity.ID))
+			}
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func TestNeighboursWhoBothChangeCellStayInView(t *testing.T) {
 	r.move(2, 6000, 0)
 	r.move(1, 5000, 0)
 	r.ticks(1)
-	r.hears(1, "1 moves to 5000,0; 3 moves to 6000,0")
+	r.hears(1, "1 jumps to 5000,0; 3 jumps to 6000,0")
 }
 
 func TestViewFollowsAStepOverZeroAndAJump(t *testing.T) {
@@ -31,9 +31,52 @@ func TestViewFollowsAStepOverZeroAndAJump(t *testing.T) {
 	r.hears(2, "1 leaves")
 	r.move(1, 9999, 10000)
 	r.ticks(1)
-	r.hears(1, "1 moves to 9999,10000; 5 enters at 10000,10000")
+	r.hears(1, "1 jumps to 9999,10000; 5 enters at 10000,10000")
 	r.hears(2)
 	r.hears(3, "1 enters at 9999,10000")
+}
+
+func TestAJumpIsAMoveOfMoreThanACellInOneTick(t *testing.T) {
+	r := newRig(t, unchecked([2]int32{0, 0}, [2]int32{-900, 0}), nil)
+	r.move(2, -300, 800)
+	r.ticks(1)
+	r.move(2, 300, -1)
+	r.ticks(1)
+	r.move(2, 900, 0)
+	r.move(2, 1500, 0)
+	r.ticks(1)
+	r.hears(1, "3 moves to -300,800", "3 jumps to 300,-1", "3 jumps to 1500,0")
+}
+
+func TestATeleportIsAJumpHoweverShort(t *testing.T) {
+	r := newRig(t, unchecked([2]int32{0, 0}, [2]int32{2000, 0}), nil)
+	r.must(r.stage.Teleport(1, point(5, 0)))
+	r.ticks(1)
+	r.must(r.stage.Teleport(1, point(5, 0)))
+	r.ticks(1)
+	r.must(r.stage.Move(1, point(999, 0)))
+	r.ticks(1)
+	r.must(r.stage.Teleport(1, point(1000, 0)))
+	r.ticks(1)
+	r.hears(1, "correction 0: 5,0", "1 jumps to 5,0", "correction 0: 5,0", "correction 0: 999,0", "1 moves to 999,0",
+		"correction 0: 1000,0", "1 jumps to 1000,0; 3 enters at 2000,0")
+	if r.hears(2, "1 enters at 1000,0"); len(r.screens[2].last.Jumped) > 0 {
+		t.Error("an entity that entered is said to have jumped")
+	}
+	if r.stage.Teleport(9, point(0, 0)) == nil {
+		t.Error("an entity that is not there was teleported")
+	}
+}
+
+func TestNoHitIsRewoundAcrossATeleport(t *testing.T) {
+	config := unchecked([2]int32{0, 0}, [2]int32{100, 0})
+	config.Hits = hitsByAttacker
+	r := newRig(t, config, nil)
+	r.must(r.stage.Teleport(3, point(1500, 0)))
+	r.ticks(1)
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3, Tick: 1}, r.now))
+	r.ticks(1)
+	r.hears(1, "3 jumps to 1500,0", "verdict 1: 1 on 3 false out_of_range")
 }
 
 func TestNothingIsSentWhenNothingInViewChanged(t *testing.T) {
@@ -98,7 +141,7 @@ func TestEventFollowsTheWorldToThoseWhoThenSeeItsSender(t *testing.T) {
 	copy(reused.Data, "XXXXX")
 	r.move(1, 5000, 0)
 	r.ticks(1)
-	r.hears(1, "1 moves to 5000,0; 3 leaves; 5 enters at 5000,0", "event from 1: hello")
+	r.hears(1, "1 jumps to 5000,0; 3 leaves; 5 enters at 5000,0", "event from 1: hello")
 	r.hears(2, "1 leaves")
 	r.hears(3, "1 enters at 5000,0", "event from 1: hello")
 }

@@ -64,7 +64,7 @@ func New(config Config, out Outbox, rules *Rules) *World {
 	if rules != nil {
 		w.rules = *rules
 	}
-	w.views.areas = map[aoi.Cell]*area{}
+	w.views.areas, w.views.cellSize = map[aoi.Cell]*area{}, int64(config.CellSize)
 	w.stage.init(w)
 	return w
 }
@@ -81,7 +81,7 @@ func (w *World) Tick(now time.Duration) {
 	w.tick, w.tickedAt = w.tick+1, now
 	w.advanceSteered()
 	w.reportSightings()
-	w.findMourners()
+	w.findLastViewers()
 	w.views.tick = w.tick
 	for _, e := range w.stage.dirty {
 		e.dirty = false

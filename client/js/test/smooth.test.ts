@@ -159,3 +159,33 @@ test.each([
   expect([0, 80, 2000].map((now) => own.at(now)?.x)).toEqual(drawn);
   expect(own.move()?.x).toBe(wrongBy + 7);
 });
+
+const twoEnter = world({ tick: 1, entered: [{ id: 1 }, { id: 2 }] });
+const oneJumps = world({ tick: 2, moved: [1, 2].map((id) => ({ id, x: 100 })), jumped: [1] });
+
+test("a jump is never drawn on its way", () => {
+  const view = new smooth.Interpolator();
+  view.receive(twoEnter);
+  view.receive(oneJumps);
+  const drawn = [1.25, 1.75, 2].map((tick) => view.at(tick).map(({ x }) => x));
+  expect(drawn.join(" ")).toBe("0,25 0,75 100,100");
+});
+
+test.each([
+  { entity: 1, x: 100 },
+  { entity: 2, x: 0 },
+])("the player's own move is eased unless it is a jump: entity $entity", ({ entity, x }) => {
+  const steered = new smooth.SteerPredictor({
+    entity,
+    tickRate: 10,
+    maxSpeed: 500,
+    bounds: [0, 0, 1e3, 1e3],
+  });
+  steered.receive(twoEnter, 0);
+  steered.receive(oneJumps, 100);
+  const moving = new smooth.MovePredictor(entity);
+  moving.receive(twoEnter);
+  moving.correct(correction(0, 100), 100);
+  moving.receive(oneJumps);
+  expect([steered.at(100)?.x, moving.at(100)?.x]).toEqual([x, x]);
+});

@@ -50,6 +50,7 @@ function applyUpdate(entities: Entities, { left, entered, moved, changed }: Worl
   for (const { id, state } of changed) Object.assign(entities.get(id) ?? {}, { state: copyBytes(state) });
 }
 
+/** Marks each move as a jump, since nothing says which way the entity went meanwhile. */
 function changesBetween(before: Entities, after: Entities) {
   const twin = ({ id, kind, slot }: Entity, among: Entities) => {
     const other = among.get(id);
@@ -69,5 +70,5 @@ function changesBetween(before: Entities, after: Entities) {
     if (old && (old.x !== x || old.y !== y)) changes.moved.push(create(MovedSchema, { id, x, y }));
     if (old && !equalBytes(old.state, state)) changes.changed.push(create(ChangedSchema, { id, state }));
   }
-  return changes;
+  return { ...changes, jumped: changes.moved.map(({ id }) => id) };
 }

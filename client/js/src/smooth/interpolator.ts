@@ -13,7 +13,7 @@ export interface Entity extends Point {
 }
 
 /**
- * Shows a player's view at any moment between two ticks. Entities enter, leave and change state
+ * Shows a player's view at any moment between two ticks. Entities enter, leave, jump and change state
  * when their tick is drawn, not when it arrives.
  */
 export class Interpolator {
@@ -41,8 +41,9 @@ export class Interpolator {
     if (next) {
       // An update holds the changes of one tick, however long the silence before it.
       const share = Math.max(0, tick - next.tick + 1);
+      const jumped = new Set(next.jumped);
       for (const moved of next.moved) {
-        const from = drawn.get(moved.id);
+        const from = jumped.has(moved.id) ? undefined : drawn.get(moved.id);
         if (from) drawn.set(moved.id, { ...from, ...plus(from, times(minus(moved, from), share)) });
       }
       if (share >= 0.5) this.#shown = next.tick;

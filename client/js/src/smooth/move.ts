@@ -2,7 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { type Correction, type Move, MoveSchema, type World } from "../wire/douki_pb.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
 import { minus, origin, type Point, plus } from "./point.js";
-import { coordinate, maxUnanswered, placeOf } from "./steer.js";
+import { coordinate, hasJumped, maxUnanswered, placeOf } from "./steer.js";
 
 /**
  * Holds the player's own position under client authority. After a Correction it goes on from the
@@ -25,8 +25,10 @@ export class MovePredictor {
     this.#drift = new Drift(easing);
   }
 
-  /** Takes each World message, unpacked, to learn where the entity enters the world. */
+  /** Takes each World message, unpacked, to learn where the entity enters the world, and when it jumps. */
   receive(update: World): void {
+    // The Correction for a teleport came first, and is not to be eased.
+    if (hasJumped(update, this.#entity)) this.#drift.clear();
     const entered = placeOf(update.entered, this.#entity);
     if (!entered) return;
     this.#place = entered;

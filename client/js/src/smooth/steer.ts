@@ -68,12 +68,9 @@ export class SteerPredictor {
     this.#knownAt = this.#answer(update.seq, (update.tick - update.seqTick) * this.#tickMs, now);
     const entered = placeOf(update.entered, this.#config.entity);
     this.#known = placeOf(update.moved, this.#config.entity) ?? entered ?? this.#known;
-    if (entered) {
-      this.#placed = true;
-      this.#drift.clear();
-    } else {
-      this.#drift.absorb(before, this.#predict(now), now);
-    }
+    if (entered) this.#placed = true;
+    if (entered || hasJumped(update, this.#config.entity)) this.#drift.clear();
+    else this.#drift.absorb(before, this.#predict(now), now);
   }
 
   /** Takes a Correction, which answers a Steer that changed nothing in view, such as a stop. */
@@ -127,6 +124,11 @@ export class SteerPredictor {
 export function placeOf(list: readonly (Point & { id: number })[], entity: number): Point | undefined {
   const found = list.find(({ id }) => id === entity);
   return found && { x: found.x, y: found.y };
+}
+
+/** A World that the game parsed from JSON itself has no `jumped` when nothing did. */
+export function hasJumped({ jumped = [] }: World, entity: number): boolean {
+  return jumped.includes(entity);
 }
 
 /** The nearest number that the wire can carry. */
