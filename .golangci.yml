@@ -41,6 +41,7 @@ linters:
             - "**/wire/*.go"
             - "**/internal/config/*.go"
             - "**/internal/journal/*.go"
+            - "**/internal/judge/*.go"
             - "**/internal/protoscan/*.go"
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
@@ -83,4 +84,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|protoscan|turncodec|room|rules))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|judge|protoscan|turncodec|room|rules))/

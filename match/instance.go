@@ -136,6 +136,9 @@ func (m *instance) deliver(out room.Output) {
 	if m.room.HandsOver() {
 		m.writer.Release()
 	}
+	for _, desync := range out.Desyncs {
+		m.logger.WithFields(map[string]any{"turn": desync.Turn, "slots": desync.Slots, "checksums": desync.Checksums}).Warn("Douki desync")
+	}
 	if out.Outcome != nil {
 		go m.announce(m.copyOutcome(out.Outcome))
 	}

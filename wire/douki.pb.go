@@ -396,7 +396,9 @@ func (x *Ack) GetTurn() uint32 {
 
 // Op code 8. Asks for the latest agreed Snapshot, and then for the turns after it once more.
 type Resync struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set by a client that gives up on repairs by itself. Any other is named only a few times in a row.
+	SelfLimited   bool `protobuf:"varint,1,opt,name=self_limited,json=selfLimited,proto3" json:"self_limited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -429,6 +431,13 @@ func (x *Resync) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Resync.ProtoReflect.Descriptor instead.
 func (*Resync) Descriptor() ([]byte, []int) {
 	return file_douki_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Resync) GetSelfLimited() bool {
+	if x != nil {
+		return x.SelfLimited
+	}
+	return false
 }
 
 // Op code 10. Where the sender's entity is, under client authority.
@@ -1167,9 +1176,13 @@ func (x *SlotInput) GetOps() [][]byte {
 
 // Op code 104. The slots whose checksum for a turn is not the majority's.
 type Desync struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Turn          uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
-	Slots         []uint32               `protobuf:"varint,2,rep,packed,name=slots,proto3" json:"slots,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Turn  uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	Slots []uint32               `protobuf:"varint,2,rep,packed,name=slots,proto3" json:"slots,omitempty"`
+	// What each player had reported for that turn, in slot order.
+	Checksums []*SlotChecksum `protobuf:"bytes,3,rep,name=checksums,proto3" json:"checksums,omitempty"`
+	// The turn of the latest agreed snapshot, which a Resync begins from; 0 if there is none.
+	SnapshotTurn  uint32 `protobuf:"varint,4,opt,name=snapshot_turn,json=snapshotTurn,proto3" json:"snapshot_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1218,6 +1231,73 @@ func (x *Desync) GetSlots() []uint32 {
 	return nil
 }
 
+func (x *Desync) GetChecksums() []*SlotChecksum {
+	if x != nil {
+		return x.Checksums
+	}
+	return nil
+}
+
+func (x *Desync) GetSnapshotTurn() uint32 {
+	if x != nil {
+		return x.SnapshotTurn
+	}
+	return 0
+}
+
+// One player's checksum in a Desync.
+type SlotChecksum struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Slot          uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	Value         uint32                 `protobuf:"varint,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SlotChecksum) Reset() {
+	*x = SlotChecksum{}
+	mi := &file_douki_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SlotChecksum) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SlotChecksum) ProtoMessage() {}
+
+func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SlotChecksum.ProtoReflect.Descriptor instead.
+func (*SlotChecksum) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *SlotChecksum) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *SlotChecksum) GetValue() uint32 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
 // Op code 106, or part of a Turn with lockstep. A number that the server drew.
 type Drawn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1233,7 +1313,7 @@ type Drawn struct {
 
 func (x *Drawn) Reset() {
 	*x = Drawn{}
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1245,7 +1325,7 @@ func (x *Drawn) String() string {
 func (*Drawn) ProtoMessage() {}
 
 func (x *Drawn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1258,7 +1338,7 @@ func (x *Drawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
 func (*Drawn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{21}
+	return file_douki_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Drawn) GetIndex() uint32 {
@@ -1305,14 +1385,16 @@ type End struct {
 	// Empty when the match can be resumed.
 	Secret []byte `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
 	// More about the reason, for people.
-	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	// The match's first desyncs: at most 32, with at most 1,024 checksums in all.
+	Desyncs       []*Desync `protobuf:"bytes,5,rep,name=desyncs,proto3" json:"desyncs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1324,7 +1406,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1337,7 +1419,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{22}
+	return file_douki_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *End) GetReason() string {
@@ -1368,6 +1450,13 @@ func (x *End) GetMessage() string {
 	return ""
 }
 
+func (x *End) GetDesyncs() []*Desync {
+	if x != nil {
+		return x.Desyncs
+	}
+	return nil
+}
+
 // Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
 // `left` applies before `joined`.
 type Roster struct {
@@ -1380,7 +1469,7 @@ type Roster struct {
 
 func (x *Roster) Reset() {
 	*x = Roster{}
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1481,7 @@ func (x *Roster) String() string {
 func (*Roster) ProtoMessage() {}
 
 func (x *Roster) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1494,7 @@ func (x *Roster) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roster.ProtoReflect.Descriptor instead.
 func (*Roster) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{23}
+	return file_douki_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Roster) GetJoined() []*Player {
@@ -1432,7 +1521,7 @@ type SnapshotWanted struct {
 
 func (x *SnapshotWanted) Reset() {
 	*x = SnapshotWanted{}
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1444,7 +1533,7 @@ func (x *SnapshotWanted) String() string {
 func (*SnapshotWanted) ProtoMessage() {}
 
 func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1457,7 +1546,7 @@ func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotWanted.ProtoReflect.Descriptor instead.
 func (*SnapshotWanted) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{24}
+	return file_douki_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SnapshotWanted) GetTurn() uint32 {
@@ -1489,7 +1578,7 @@ type World struct {
 
 func (x *World) Reset() {
 	*x = World{}
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1501,7 +1590,7 @@ func (x *World) String() string {
 func (*World) ProtoMessage() {}
 
 func (x *World) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1514,7 +1603,7 @@ func (x *World) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use World.ProtoReflect.Descriptor instead.
 func (*World) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{25}
+	return file_douki_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *World) GetTick() uint32 {
@@ -1597,7 +1686,7 @@ type Entity struct {
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +1698,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +1711,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{26}
+	return file_douki_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -1679,7 +1768,7 @@ type Moved struct {
 
 func (x *Moved) Reset() {
 	*x = Moved{}
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1691,7 +1780,7 @@ func (x *Moved) String() string {
 func (*Moved) ProtoMessage() {}
 
 func (x *Moved) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1704,7 +1793,7 @@ func (x *Moved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moved.ProtoReflect.Descriptor instead.
 func (*Moved) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{27}
+	return file_douki_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Moved) GetId() uint32 {
@@ -1739,7 +1828,7 @@ type Changed struct {
 
 func (x *Changed) Reset() {
 	*x = Changed{}
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1751,7 +1840,7 @@ func (x *Changed) String() string {
 func (*Changed) ProtoMessage() {}
 
 func (x *Changed) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1764,7 +1853,7 @@ func (x *Changed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changed.ProtoReflect.Descriptor instead.
 func (*Changed) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{28}
+	return file_douki_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Changed) GetId() uint32 {
@@ -1793,7 +1882,7 @@ type Correction struct {
 
 func (x *Correction) Reset() {
 	*x = Correction{}
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1805,7 +1894,7 @@ func (x *Correction) String() string {
 func (*Correction) ProtoMessage() {}
 
 func (x *Correction) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1818,7 +1907,7 @@ func (x *Correction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Correction.ProtoReflect.Descriptor instead.
 func (*Correction) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{29}
+	return file_douki_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Correction) GetSeq() uint32 {
@@ -1853,7 +1942,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1865,7 +1954,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1878,7 +1967,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{30}
+	return file_douki_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Event) GetEntity() uint32 {
@@ -1909,7 +1998,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1921,7 +2010,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1934,7 +2023,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{31}
+	return file_douki_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Verdict) GetId() uint32 {
@@ -1988,7 +2077,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2000,7 +2089,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2013,7 +2102,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{32}
+	return file_douki_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -2057,7 +2146,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2069,7 +2158,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2082,7 +2171,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{33}
+	return file_douki_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -2120,7 +2209,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2132,7 +2221,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2145,7 +2234,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{34}
+	return file_douki_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Refusal) GetCode() string {
@@ -2200,8 +2289,9 @@ const file_douki_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
 	"\x05bound\x18\x02 \x01(\rR\x05bound\"\x19\n" +
 	"\x03Ack\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\rR\x04turn\"\b\n" +
-	"\x06Resync\"4\n" +
+	"\x04turn\x18\x01 \x01(\rR\x04turn\"+\n" +
+	"\x06Resync\x12!\n" +
+	"\fself_limited\x18\x01 \x01(\bR\vselfLimited\"4\n" +
 	"\x04Move\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
@@ -2251,21 +2341,27 @@ const file_douki_proto_rawDesc = "" +
 	"\x0e_packed_inputs\"1\n" +
 	"\tSlotInput\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x10\n" +
-	"\x03ops\x18\x02 \x03(\fR\x03ops\"2\n" +
+	"\x03ops\x18\x02 \x03(\fR\x03ops\"\x8d\x01\n" +
 	"\x06Desync\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x14\n" +
-	"\x05slots\x18\x02 \x03(\rR\x05slots\"m\n" +
+	"\x05slots\x18\x02 \x03(\rR\x05slots\x124\n" +
+	"\tchecksums\x18\x03 \x03(\v2\x16.douki.v1.SlotChecksumR\tchecksums\x12#\n" +
+	"\rsnapshot_turn\x18\x04 \x01(\rR\fsnapshotTurn\"8\n" +
+	"\fSlotChecksum\x12\x12\n" +
+	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value\"m\n" +
 	"\x05Drawn\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x12\n" +
 	"\x04slot\x18\x02 \x01(\rR\x04slot\x12\x0e\n" +
 	"\x02id\x18\x03 \x01(\rR\x02id\x12\x14\n" +
 	"\x05bound\x18\x04 \x01(\rR\x05bound\x12\x14\n" +
-	"\x05value\x18\x05 \x01(\rR\x05value\"g\n" +
+	"\x05value\x18\x05 \x01(\rR\x05value\"\x93\x01\n" +
 	"\x03End\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x16\n" +
 	"\x06result\x18\x02 \x01(\fR\x06result\x12\x16\n" +
 	"\x06secret\x18\x03 \x01(\fR\x06secret\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"F\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\x12*\n" +
+	"\adesyncs\x18\x05 \x03(\v2\x10.douki.v1.DesyncR\adesyncs\"F\n" +
 	"\x06Roster\x12(\n" +
 	"\x06joined\x18\x01 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
 	"\x04left\x18\x02 \x03(\rR\x04left\"$\n" +
@@ -2338,7 +2434,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -2361,36 +2457,39 @@ var file_douki_proto_goTypes = []any{
 	(*Turn)(nil),           // 18: douki.v1.Turn
 	(*SlotInput)(nil),      // 19: douki.v1.SlotInput
 	(*Desync)(nil),         // 20: douki.v1.Desync
-	(*Drawn)(nil),          // 21: douki.v1.Drawn
-	(*End)(nil),            // 22: douki.v1.End
-	(*Roster)(nil),         // 23: douki.v1.Roster
-	(*SnapshotWanted)(nil), // 24: douki.v1.SnapshotWanted
-	(*World)(nil),          // 25: douki.v1.World
-	(*Entity)(nil),         // 26: douki.v1.Entity
-	(*Moved)(nil),          // 27: douki.v1.Moved
-	(*Changed)(nil),        // 28: douki.v1.Changed
-	(*Correction)(nil),     // 29: douki.v1.Correction
-	(*Event)(nil),          // 30: douki.v1.Event
-	(*Verdict)(nil),        // 31: douki.v1.Verdict
-	(*Pong)(nil),           // 32: douki.v1.Pong
-	(*Ticket)(nil),         // 33: douki.v1.Ticket
-	(*Refusal)(nil),        // 34: douki.v1.Refusal
+	(*SlotChecksum)(nil),   // 21: douki.v1.SlotChecksum
+	(*Drawn)(nil),          // 22: douki.v1.Drawn
+	(*End)(nil),            // 23: douki.v1.End
+	(*Roster)(nil),         // 24: douki.v1.Roster
+	(*SnapshotWanted)(nil), // 25: douki.v1.SnapshotWanted
+	(*World)(nil),          // 26: douki.v1.World
+	(*Entity)(nil),         // 27: douki.v1.Entity
+	(*Moved)(nil),          // 28: douki.v1.Moved
+	(*Changed)(nil),        // 29: douki.v1.Changed
+	(*Correction)(nil),     // 30: douki.v1.Correction
+	(*Event)(nil),          // 31: douki.v1.Event
+	(*Verdict)(nil),        // 32: douki.v1.Verdict
+	(*Pong)(nil),           // 33: douki.v1.Pong
+	(*Ticket)(nil),         // 34: douki.v1.Ticket
+	(*Refusal)(nil),        // 35: douki.v1.Refusal
 }
 var file_douki_proto_depIdxs = []int32{
 	15, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
 	18, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
 	19, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
 	15, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
-	21, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
-	15, // 5: douki.v1.Roster.joined:type_name -> douki.v1.Player
-	26, // 6: douki.v1.World.entered:type_name -> douki.v1.Entity
-	27, // 7: douki.v1.World.moved:type_name -> douki.v1.Moved
-	28, // 8: douki.v1.World.changed:type_name -> douki.v1.Changed
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	22, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
+	21, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
+	20, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
+	15, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
+	27, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
+	28, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
+	29, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_douki_proto_init() }
@@ -2399,14 +2498,14 @@ func file_douki_proto_init() {
 		return
 	}
 	file_douki_proto_msgTypes[18].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[25].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[26].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   35,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

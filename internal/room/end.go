@@ -60,7 +60,7 @@ func (r *Room) endIfOver() {
 	if r.phase == ended {
 		return
 	}
-	switch reason, result := r.members.verdict(r.now); {
+	switch reason, result := r.ledger.Verdict(r.now); {
 	case r.ruled != nil:
 		r.finish(r.ruled)
 	case reason != "":
@@ -76,6 +76,7 @@ func (r *Room) finish(end *wire.End) {
 	if r.phase == ended {
 		return
 	}
+	end.Desyncs = r.ledger.History()
 	r.phase, r.ending = ended, &ending{end: end, since: r.now}
 	r.saveLast()
 	r.sayGoodbyes()
@@ -121,6 +122,6 @@ func (r *Room) conclude(end *wire.End) {
 	}
 	r.out.Outcome = &Outcome{Result: end.Result, ByRules: r.ruled != nil, Players: r.seats.players()}
 	if r.turns != nil {
-		r.out.Outcome.Players = r.members.players()
+		r.out.Outcome.Players = r.ledger.Players()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
@@ -29,7 +30,7 @@ type feed struct {
 	unacked []lockstep.Turn // The last turn of each batch that awaits its Ack.
 
 	wantsSnapshot bool
-	snapshot      *snapshot // Being sent; the turns follow it.
+	snapshot      *judge.Snapshot // Being sent; the turns follow it.
 	snapshotSent  int
 }
 
@@ -96,21 +97,24 @@ func (r *Room) sendTurns(to []*Client, horizon lockstep.Turn) int {
 
 // openFeed starts a client that joins a running match at the snapshot that it asked for, if one helps.
 func (r *Room) openFeed(c *Client) {
-	if s := r.snapshotFor(c); c.feed.wantsSnapshot && s.turn >= c.feed.next {
+	if s := r.ledger.Snapshot(r.horizon(c)); c.feed.wantsSnapshot && s.Turn >= c.feed.next {
 		c.feed.restartAt(s)
 	}
 }
 
-func (r *Room) resync(c *Client, _ *wire.Resync) *wire.Refusal {
+func (r *Room) resync(c *Client, resync *wire.Resync) *wire.Refusal {
 	if refusal := r.door.allowCatchUp(c.userID, r.now); refusal != nil {
 		return refusal
 	}
-	c.feed.restartAt(r.snapshotFor(c))
+	if c.isPlayer() {
+		r.ledger.Resync(c.seat.slot(), resync.SelfLimited, r.now)
+	}
+	c.feed.restartAt(r.ledger.Snapshot(r.horizon(c)))
 	return nil
 }
 
-func (f *feed) restartAt(s *snapshot) {
-	f.snapshot, f.snapshotSent, f.next, f.unacked = s, 0, s.turn+1, nil
+func (f *feed) restartAt(s *judge.Snapshot) {
+	f.snapshot, f.snapshotSent, f.next, f.unacked = s, 0, s.Turn+1, nil
 }
 
 func (r *Room) ack(c *Client, ack *wire.Ack) *wire.Refusal {
@@ -146,11 +150,11 @@ func (r *Room) catchUp() {
 func (r *Room) sendSnapshotPart(c *Client) int {
 	const partBytes = maxBatchBytes / 4 * 3 // Base64 makes it a batch's size in JSON.
 	s, offset := c.feed.snapshot, c.feed.snapshotSent
-	part := s.data[offset:min(offset+partBytes, len(s.data))]
+	part := s.Data[offset:min(offset+partBytes, len(s.Data))]
 	r.send(wire.OpServerSnapshot, c, wire.PayloadOf(&wire.Snapshot{
-		Turn: uint32(s.turn), Hash: s.hash[:], Size: uint32(len(s.data)), Offset: uint32(offset), Data: part,
+		Turn: uint32(s.Turn), Hash: s.Hash[:], Size: s.Size, Offset: uint32(offset), Data: part,
 	}))
-	if c.feed.snapshotSent += len(part); c.feed.snapshotSent == len(s.data) {
+	if c.feed.snapshotSent += len(part); c.feed.snapshotSent == len(s.Data) {
 		c.feed.snapshot = nil
 	}
 	return len(part)

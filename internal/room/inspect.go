@@ -50,7 +50,7 @@ func (r *Room) Report() Report {
 
 // HasPlayer reports whether a user has a seat, or has played in this lockstep match.
 func (r *Room) HasPlayer(userID string) bool {
-	return r.seats.byUser[userID] != nil || r.members.byUser[userID] != nil
+	return r.seats.byUser[userID] != nil || r.ledger.Has(userID)
 }
 
 // IsPlaying reports whether a client has a seat in the running match.

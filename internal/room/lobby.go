@@ -113,7 +113,7 @@ func (r *Room) begin() {
 	if r.Config.Lockstep != nil {
 		r.turns = r.newTurns()
 		for _, who := range players {
-			r.members.arrive(who)
+			r.ledger.Arrive(who)
 		}
 	}
 	if !r.Config.Durable {

@@ -15,6 +15,8 @@ type Output struct {
 	Removed []*Client
 	// Records go to storage, which answers each with Saved.
 	Records []journal.Record
+	// Desyncs are for the server's log. Only a match's first few come here.
+	Desyncs []*wire.Desync
 	// Outcome is set once, when the match has ended `finished`.
 	Outcome *Outcome
 }

@@ -99,8 +99,7 @@ func (r *Room) occupy(s *seat, c *Client) {
 	}
 	if r.turns != nil && r.phase != ended {
 		r.turns.Join(s.who)
-		r.turns.checksums.Rejoin(s.slot())
-		r.members.arrive(s.who)
+		r.ledger.Arrive(s.who)
 	}
 }
 
@@ -138,7 +137,7 @@ func (r *Room) vacate(c *Client) {
 func (r *Room) leaveGame(s *seat) {
 	if r.turns != nil {
 		r.turns.Leave(s.slot())
-		r.members.depart(s.who, r.now)
+		r.ledger.Depart(s.who, r.now)
 	}
 	if s.inGame {
 		s.inGame = false

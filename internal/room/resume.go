@@ -27,6 +27,8 @@ type checkpoint struct {
 	LastSlot wire.Slot         `json:"last_slot"`
 	Results  map[string][]byte `json:"results,omitempty"`
 	Banned   []string          `json:"banned,omitempty"`
+	// Desyncs are each a wire.Desync in protobuf.
+	Desyncs [][]byte `json:"desyncs,omitempty"`
 }
 
 type savedSeat struct {
@@ -50,10 +52,11 @@ func (r *Room) checkpoint() []byte {
 		}
 		c.Seats = append(c.Seats, saved)
 	}
-	for _, member := range r.members.all {
-		if member.reported {
-			put(&c.Results, member.who.UserId, member.result)
-		}
+	for _, report := range r.ledger.Reports() {
+		put(&c.Results, report.Player.UserId, report.Result)
+	}
+	for _, desync := range r.ledger.History() {
+		c.Desyncs = append(c.Desyncs, wire.Protobuf.Marshal(desync))
 	}
 	data, err := json.Marshal(c)
 	if err != nil {
@@ -118,7 +121,14 @@ func (r *Room) restorePlay(c checkpoint, spans []journal.Span) error {
 		}
 	}
 	for userID, result := range c.Results {
-		r.members.report(userID, result)
+		r.ledger.Report(userID, result)
+	}
+	for _, saved := range c.Desyncs {
+		desync := &wire.Desync{}
+		if err := proto.Unmarshal(saved, desync); err != nil {
+			return err
+		}
+		r.ledger.RestoreDesync(desync)
 	}
 	r.turns.visible = r.turns.Log().Last()
 	r.awaitThosePresent()
@@ -137,8 +147,8 @@ func (r *Room) restoreTurn(turn *wire.Turn) error {
 // restoreMembers counts players as having left at the moment of the resume, which errs towards their vote.
 func (r *Room) restoreMembers(players []*wire.Player) {
 	for _, who := range players {
-		r.members.arrive(who)
-		r.members.depart(who, r.now)
+		r.ledger.Arrive(who)
+		r.ledger.Depart(who, r.now)
 	}
 }
 

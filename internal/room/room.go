@@ -8,6 +8,7 @@ import (
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
@@ -59,7 +60,7 @@ type Room struct {
 	world    *world.World // Nil without a world.
 	rules    *rules.Runner
 	roster   roster
-	members  members
+	ledger   *judge.Ledger // Empty without lockstep.
 	draws    uint32
 
 	storage storage
@@ -82,6 +83,7 @@ const (
 // New opens a match in its lobby, at time 0.
 func New(identity Identity, host Host) *Room {
 	r := &Room{Identity: identity, host: host, tickPace: newPace(identity.Config)}
+	r.ledger = judge.NewLedger(judge.NewMajority(judge.Quorum{Seats: r.Config.MaxPlayers, Absence: judge.DefaultAbsence}))
 	r.rules = rules.New(host.Game, rules.Setup{
 		Key: r.Key, Seed: r.Seed, TickRate: r.Config.TickRate, Tags: r.Config.Tags, End: r.endByRules,
 	})
@@ -133,8 +135,7 @@ func (r *Room) play() {
 	}
 	if r.turns != nil {
 		r.advanceTurn()
-		r.countChecksums()
-		r.collectSnapshot()
+		r.judgeReports()
 	}
 }
 

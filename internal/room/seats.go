@@ -26,7 +26,6 @@ type seat struct {
 	inGame     bool          // As far as the world and the rules know.
 	listed     bool          // In the roster that clients hold.
 	drawIDs    map[uint32]struct{}
-	snapshots  vouches
 }
 
 func (s *seat) slot() wire.Slot { return wire.Slot(s.who.Slot) }
@@ -111,6 +110,7 @@ func (r *Room) freeSeat(s *seat) {
 	}
 	if r.turns != nil {
 		r.turns.Release(s.slot())
+		r.ledger.Release(s.slot())
 	}
 	r.storage.stateChanged = true
 }

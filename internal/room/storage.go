@@ -137,11 +137,11 @@ func (r *Room) nextRecord() (record journal.Record) {
 }
 
 func (r *Room) playerIDs() (userIDs []string) {
-	for _, member := range r.members.all {
-		userIDs = append(userIDs, member.who.UserId)
+	for _, who := range r.ledger.Players() {
+		userIDs = append(userIDs, who.UserId)
 	}
 	for _, s := range r.seats.all {
-		if r.members.byUser[s.who.UserId] == nil {
+		if !r.ledger.Has(s.who.UserId) {
 			userIDs = append(userIDs, s.who.UserId)
 		}
 	}

@@ -105,7 +105,14 @@ func describe(message proto.Message) string {
 	case *wire.Drawn:
 		return fmt.Sprintf("draw #%d for slot %d id %d", m.Index, m.Slot, m.Id)
 	case *wire.End:
-		return fmt.Sprintf("End %s %q with %d bytes of secret", m.Reason, m.Result, len(m.Secret))
+		text := fmt.Sprintf("End %s %q with %d bytes of secret", m.Reason, m.Result, len(m.Secret))
+		for _, desync := range m.Desyncs {
+			text += fmt.Sprintf(", desync at turn %d:", desync.Turn)
+			for _, checksum := range desync.Checksums {
+				text += fmt.Sprintf(" %d=%d", checksum.Slot, checksum.Value)
+			}
+		}
+		return text
 	case *wire.Roster:
 		return fmt.Sprintf("Roster joined %s left %v", players(m.Joined), m.Left)
 	case *wire.Pong:

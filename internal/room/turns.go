@@ -18,11 +18,8 @@ type turns struct {
 	resuming bool
 	batch    batch
 
-	checksums lockstep.Checksums
-	present   []wire.Slot
 	// delayedDesyncs wait until the spectators have seen their turn.
 	delayedDesyncs []*wire.Desync
-	snapshots      snapshots
 
 	inputs, refusedInputs, desyncs int
 }
@@ -90,70 +87,6 @@ func (r *Room) removeStalled() {
 	for _, slot := range r.turns.Wait(r.now) {
 		r.remove(r.seats.bySlot[slot].client, wire.OpInput,
 			wire.Refuse(wire.Stalled, "no input for turn %d within %d ms", r.turns.Next(), r.Config.Lockstep.StallTimeoutMS))
-	}
-}
-
-func (r *Room) checksum(c *Client, checksum *wire.Checksum) *wire.Refusal {
-	if refusal := r.checkReportedTurn(checksum.Turn); refusal != nil {
-		return refusal
-	}
-	if desync := r.turns.checksums.Report(c.seat.slot(), lockstep.Turn(checksum.Turn), checksum.Value, r.now); desync != nil {
-		r.sendDesync(desync)
-	}
-	return nil
-}
-
-// checkReportedTurn refuses a turn whose state no client can have, or whose votes are forgotten.
-func (r *Room) checkReportedTurn(number uint32) (refusal *wire.Refusal) {
-	switch turn := lockstep.Turn(number); {
-	case turn == 0:
-		return wire.Refuse(wire.Malformed, "turn is 0; turns count from 1")
-	case turn > r.turns.visible:
-		refusal = wire.Refuse(wire.TooEarly, "turn %d has not gone out", turn)
-	case turn < r.oldestReportedTurn():
-		refusal = wire.Refuse(wire.TooLate, "turn %d is more than %d turns back", turn, wire.MaxReportAgeTurns)
-	default:
-		return nil
-	}
-	refusal.Turn = number
-	return refusal
-}
-
-func (r *Room) oldestReportedTurn() lockstep.Turn {
-	return turnsBefore(r.turns.visible, wire.MaxReportAgeTurns)
-}
-
-func (r *Room) countChecksums() {
-	t := r.turns
-	t.present = t.present[:0]
-	for _, s := range r.seats.all {
-		if s.client != nil {
-			t.present = append(t.present, s.slot())
-		}
-	}
-	for _, desync := range t.checksums.Count(t.present, r.now) {
-		r.sendDesync(desync)
-	}
-	for _, desync := range t.checksums.Reminders() {
-		if s := r.seats.bySlot[wire.Slot(desync.Slots[0])]; s != nil && s.client != nil {
-			r.send(wire.OpDesync, s.client, wire.PayloadOf(desync))
-		}
-	}
-	t.checksums.Forget(r.oldestReportedTurn())
-	t.delayedDesyncs = slices.DeleteFunc(t.delayedDesyncs, func(desync *wire.Desync) bool {
-		seen := lockstep.Turn(desync.Turn) <= r.spectatorHorizon()
-		if seen {
-			r.broadcast(wire.OpDesync, r.those((*Client).isSpectator), wire.PayloadOf(desync))
-		}
-		return seen
-	})
-}
-
-func (r *Room) sendDesync(desync *wire.Desync) {
-	r.turns.desyncs++
-	r.broadcast(wire.OpDesync, r.those((*Client).isPlayer), wire.PayloadOf(desync))
-	if r.Config.MaxSpectators > 0 {
-		r.turns.delayedDesyncs = append(r.turns.delayedDesyncs, desync)
 	}
 }
 

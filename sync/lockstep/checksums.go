@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ type Checksums struct {
 	votes  map[Turn]*vote
 	open   []*vote
 	oldest Turn
-	// named holds each slot that has been named, until it agrees on a later turn.
+	// named holds each slot that has been named, until it agrees on a later turn or resyncs.
 	named     map[wire.Slot]naming
 	reminders []*wire.Desync
 }
@@ -85,6 +86,23 @@ func (c *Checksums) Rejoin(slot wire.Slot) {
 	}
 }
 
+// Resync notes that a player is replacing its state, and reports whether it had been named. If so it
+// may be named again, though not for the old state: its reports leave the votes that are still open.
+func (c *Checksums) Resync(slot wire.Slot) bool {
+	if _, named := c.named[slot]; !named {
+		return false
+	}
+	delete(c.named, slot)
+	c.open = slices.DeleteFunc(c.open, func(v *vote) bool {
+		v.reports = slices.DeleteFunc(v.reports, func(r report) bool { return r.slot == slot })
+		if len(v.reports) == 0 {
+			delete(c.votes, v.turn)
+		}
+		return len(v.reports) == 0
+	})
+	return true
+}
+
 // Reminders hands out a Desync for each named player who has rejoined and then differed again.
 // It is for that player alone: the others have been told.
 func (c *Checksums) Reminders() (reminders []*wire.Desync) {
@@ -111,7 +129,7 @@ func (c *Checksums) judge(v *vote, reports []report) *wire.Desync {
 			slots = append(slots, uint32(r.slot))
 		case !agrees && was.unheard:
 			c.named[r.slot] = naming{turn: was.turn}
-			c.reminders = append(c.reminders, &wire.Desync{Turn: uint32(v.turn), Slots: []uint32{uint32(r.slot)}})
+			c.reminders = append(c.reminders, v.desync([]uint32{uint32(r.slot)}))
 		case agrees && v.turn > was.turn && len(v.reports) > 1:
 			delete(c.named, r.slot)
 		}
@@ -120,7 +138,16 @@ func (c *Checksums) judge(v *vote, reports []report) *wire.Desync {
 		return nil
 	}
 	slices.Sort(slots)
-	return &wire.Desync{Turn: uint32(v.turn), Slots: slots}
+	return v.desync(slots)
+}
+
+func (v *vote) desync(slots []uint32) *wire.Desync {
+	desync := &wire.Desync{Turn: uint32(v.turn), Slots: slots}
+	for _, r := range v.reports {
+		desync.Checksums = append(desync.Checksums, &wire.SlotChecksum{Slot: uint32(r.slot), Value: r.value})
+	}
+	slices.SortFunc(desync.Checksums, func(a, b *wire.SlotChecksum) int { return cmp.Compare(a.Slot, b.Slot) })
+	return desync
 }
 
 func (v *vote) includes(slot wire.Slot) bool {

@@ -1,0 +1,241 @@
+package judge
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/wire"
+)
+
+// table is a match under the majority vote, whose users are named after their slots.
+type table struct {
+	*Ledger
+	t    *testing.T
+	turn lockstep.Turn
+	now  time.Duration
+}
+
+func player(slot int) *wire.Player { return &wire.Player{Slot: uint32(slot), UserId: fmt.Sprint(slot)} }
+
+func newTable(t *testing.T, players int) *table {
+	m := &table{Ledger: NewLedger(NewMajority(Quorum{Seats: players, Absence: DefaultAbsence})), t: t}
+	for slot := range players {
+		m.Arrive(player(slot + 1))
+	}
+	return m
+}
+
+// report sends the checksums of the next turn, from slot 1 up.
+func (m *table) report(values ...uint32) {
+	m.turn++
+	for i, value := range values {
+		m.Checksum(wire.Slot(i+1), m.turn, value, m.now)
+	}
+}
+
+// named lets a second pass, and returns the slots that are named in it.
+func (m *table) named() (slots []uint32) {
+	m.now += time.Second
+	news, _ := m.Desyncs(0, m.now)
+	for _, desync := range news {
+		slots = append(slots, desync.Slots...)
+	}
+	return slots
+}
+
+func (m *table) expectNamed(want ...uint32) {
+	m.t.Helper()
+	if got := m.named(); !slices.Equal(got, want) {
+		m.t.Fatalf("turn %d names %v, want %v", m.turn, got, want)
+	}
+}
+
+func claimOf(turn lockstep.Turn, state string) Claim {
+	return Claim{turn, sha256.Sum256([]byte(state)), uint32(len(state))}
+}
+
+func (m *table) expectAsked(slot wire.Slot) Offer {
+	m.t.Helper()
+	offer, _ := m.NextUpload(m.now)
+	if offer.From != slot {
+		m.t.Fatalf("slot %d is asked for a snapshot, want %d", offer.From, slot)
+	}
+	return offer
+}
+
+// agree has slots 1 and 2 vouch for the current turn, and the first upload it.
+func (m *table) agree(spectatorHorizon lockstep.Turn) {
+	m.t.Helper()
+	m.Vouch(1, claimOf(m.turn, "state"))
+	m.Vouch(2, claimOf(m.turn, "state"))
+	if refusal := m.Upload(m.expectAsked(1), &wire.Snapshot{Data: []byte("state")}, spectatorHorizon, m.now); refusal != nil {
+		m.t.Fatal(refusal)
+	}
+}
+
+func TestAPlayerIsNamedAgainAfterEachResync(t *testing.T) {
+	m := newTable(t, 3)
+	for range 20 {
+		m.report(7, 7, 8)
+		m.expectNamed(3)
+		m.report(7, 7, 8)
+		m.expectNamed()
+		m.Resync(3, true, m.now)
+	}
+}
+
+func TestNobodyIsNamedForAStateThatHasBeenReplaced(t *testing.T) {
+	m := newTable(t, 2)
+	m.report(8, 7)
+	m.expectNamed(1, 2)
+	m.report(8) // On its way when the Desync went out.
+	m.Resync(1, true, m.now)
+	m.Resync(2, true, m.now)
+	m.Checksum(2, m.turn, 7, m.now)
+	for range 3 {
+		m.expectNamed()
+	}
+}
+
+func TestAClientThatAlwaysRepairsIsSentOnFewRepairs(t *testing.T) {
+	for name, c := range map[string]struct {
+		agreed, differing []uint32
+		want              int
+	}{
+		"a lying opponent":     {[]uint32{7, 7}, []uint32{7, 8}, maxRepairsInATie},
+		"a build that differs": {[]uint32{8, 7, 7}, []uint32{8, 7, 7}, maxRepairsOutvoted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newTable(t, len(c.agreed))
+			repairs := 0
+			for range 300 {
+				for _, values := range [][]uint32{c.differing, c.agreed} {
+					if m.report(values...); slices.Contains(m.named(), 1) {
+						repairs++
+						m.Resync(1, false, m.now)
+					}
+				}
+			}
+			if repairs != c.want {
+				t.Fatalf("%d repairs in ten minutes, want %d", repairs, c.want)
+			}
+		})
+	}
+}
+
+func TestARowOfRepairsEndsAfterAPauseAndANewSnapshot(t *testing.T) {
+	m := newTable(t, 2)
+	slip := func(want ...uint32) {
+		t.Helper()
+		m.report(7, 8)
+		m.expectNamed(want...)
+		m.Resync(1, false, m.now)
+		m.report(7, 7)
+		m.expectNamed()
+	}
+	for range maxRepairsInATie - 1 {
+		slip(1, 2)
+	}
+	m.now += repairsExpireAfter
+	m.agree(m.turn)
+	for range maxRepairsInATie {
+		slip(1, 2)
+	}
+	slip(2)
+}
+
+func TestTheHistoryHoldsTheEvidenceAndFitsASmallFrame(t *testing.T) {
+	m := newTable(t, 3)
+	m.report(7, 7, 7)
+	m.agree(m.turn)
+	m.turn++
+	for _, slot := range []wire.Slot{3, 1, 2} {
+		m.Checksum(slot, m.turn, 7+uint32(slot/3), m.now)
+	}
+	m.expectNamed(3)
+	want := &wire.Desync{Turn: 2, Slots: []uint32{3}, SnapshotTurn: 1,
+		Checksums: []*wire.SlotChecksum{{Slot: 1, Value: 7}, {Slot: 2, Value: 7}, {Slot: 3, Value: 8}}}
+	if got := m.History(); len(got) != 1 || got[0].String() != want.String() {
+		t.Fatalf("the history is %v, want %v", got, want)
+	}
+
+	for _, players := range []int{2, 32, 128} {
+		m, values := newTable(t, players), make([]uint32, players)
+		for range 100 {
+			for i := range values {
+				values[i] = ^uint32(i)
+				m.Resync(wire.Slot(i+1), true, m.now)
+			}
+			m.report(values...)
+			m.named()
+		}
+		kept, size := len(m.History()), len(wire.JSON.Marshal(&wire.End{Desyncs: m.History()}))
+		if kept != min(maxKeptDesyncs, maxKeptChecksums/players) || size > 48<<10 {
+			t.Fatalf("%d players leave %d desyncs in %d bytes", players, kept, size)
+		}
+	}
+}
+
+func TestAnUploadPassesToTheNextPlayerWhenItFails(t *testing.T) {
+	m := newTable(t, 5)
+	for slot := range wire.Slot(5) {
+		if slot == 2 {
+			m.expectAsked(0)
+		}
+		m.Vouch(slot+1, claimOf(9, "state"))
+	}
+	m.expectAsked(1)
+	m.Depart(player(1), m.now)
+	m.expectAsked(2)
+	m.Arrive(player(2)) // A new socket knows nothing of the request.
+	if m.Upload(m.expectAsked(3), &wire.Snapshot{Data: []byte("fraud")}, 9, m.now) == nil {
+		t.Fatal("data without the hash is taken")
+	}
+	m.expectAsked(4)
+	m.now += uploadGrace
+	if refusal := m.Upload(m.expectAsked(5), &wire.Snapshot{Data: []byte("state")}, 9, m.now); refusal != nil {
+		t.Fatal(refusal)
+	}
+	if got := m.Snapshot(9); string(got.Data) != "state" || m.Snapshot(8).Turn != 0 {
+		t.Fatalf("the snapshot is %+v", got)
+	}
+}
+
+func TestAnOlderSnapshotIsKeptForSpectators(t *testing.T) {
+	m := newTable(t, 2)
+	for m.turn = 100; m.turn <= 300; m.turn += 100 {
+		m.agree(m.turn - 50)
+	}
+	if players, spectators := m.Snapshot(300).Turn, m.Snapshot(250).Turn; players != 300 || spectators != 200 {
+		t.Fatalf("players get turn %d and spectators turn %d", players, spectators)
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for name, c := range map[string]struct {
+		results []string // From slot 1 up; "" is a player who leaves without one.
+		after   time.Duration
+		want    string
+	}{
+		"a majority":           {[]string{"a", "b", "a"}, 0, "finished a"},
+		"no majority":          {[]string{"a", "b"}, 0, "disputed "},
+		"a leaver still votes": {[]string{"a", ""}, DefaultAbsence - 1, " "},
+		"but not for ever":     {[]string{"a", ""}, DefaultAbsence, "finished a"},
+	} {
+		m := newTable(t, len(c.results))
+		for i, result := range c.results {
+			if who := player(i + 1); result == "" {
+				m.Depart(who, 0)
+			} else if !m.Report(who.UserId, []byte(result)) || m.Report(who.UserId, []byte("second thoughts")) {
+				t.Errorf("%s: the first report must count, and only that", name)
+			}
+		}
+		if reason, result := m.Verdict(c.after); reason+" "+string(result) != c.want {
+			t.Errorf("%s: %q with %q, want %q", name, reason, result, c.want)
+		}
+	}
+}
