@@ -3,6 +3,7 @@ package match
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,13 +23,14 @@ type adminAnswer struct {
 
 type adminMatch struct {
 	address
-	AgeSec int             `json:"age_sec"`
-	Label  json.RawMessage `json:"label"`
+	AgeSec  int             `json:"age_sec"`
+	Label   json.RawMessage `json:"label"`
+	StuckIn string          `json:"stuck_in,omitempty"`
 	room.Report
 }
 
 // admin is douki_admin. It answers with the matches that the action touched, as they stand after it.
-func (n *Node) admin(_ context.Context, c call) (adminAnswer, error) {
+func (n *Node) admin(ctx context.Context, c call) (adminAnswer, error) {
 	answer := adminAnswer{Matches: []adminMatch{}}
 	if c.userID != "" {
 		return answer, failure(permissionDenied, "douki_admin is for the server alone; call it with the HTTP key")
@@ -37,44 +39,67 @@ func (n *Node) admin(_ context.Context, c call) (adminAnswer, error) {
 	if err := c.decode(&request); err != nil {
 		return answer, err
 	}
-	matches, err := n.act(request)
-	for _, m := range matches {
-		m.do(func() {
-			described := adminMatch{m.address(), int(time.Since(m.began).Seconds()), json.RawMessage(m.room.Label()), m.room.Report()}
-			if request.Action == "list" {
-				described.Seats = nil // Thousands of seats would swamp a listing.
-			}
-			answer.Matches = append(answer.Matches, described)
-		})
-	}
-	return answer, err
-}
-
-func (n *Node) act(request adminRequest) ([]*instance, error) {
 	switch request.Action {
 	case "list":
-		return n.liveMatches(), nil
+		return n.list(), nil
 	case "inspect", "end", "remove":
 	default:
-		return nil, failure(invalidArgument, `action: %.40q is not an action; use "list", "inspect", "end" or "remove"`, request.Action)
+		return answer, failure(invalidArgument, `action: %.40q is not an action; use "list", "inspect", "end" or "remove"`, request.Action)
 	}
 	key, err := request.key()
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
-	m := n.liveMatch(key)
+	m := n.live.Get(key)
 	if m == nil {
-		return nil, failure(notFound, "no match with the key %.40q is running on this server", key)
+		return answer, failure(notFound, "no match with the key %.40q is running on this server", key)
 	}
-	m.do(func() {
+	err = m.act(ctx, request)
+	answer.Matches = append(answer.Matches, m.describe())
+	return answer, err
+}
+
+// list enters no match. It gives the oldest first.
+func (n *Node) list() adminAnswer {
+	matches := n.live.All()
+	slices.SortFunc(matches, func(a, b *instance) int { return a.began.Compare(b.began) })
+	described := make([]adminMatch, len(matches))
+	for i, m := range matches {
+		described[i] = m.describe()
+		described[i].Seats = nil // Thousands of seats would swamp a listing.
+	}
+	return adminAnswer{described}
+}
+
+func (m *instance) act(ctx context.Context, request adminRequest) (err error) {
+	const ended = "the operator ended the match"
+	answered := m.within(ctx, func() {
 		switch request.Action {
 		case "end":
-			m.room.End(wire.EndShutdown, "the operator ended the match")
+			m.room.End(wire.EndShutdown, ended)
 		case "remove":
 			if !m.room.Ban(strings.ToLower(strings.TrimSpace(request.UserID))) {
 				err = failure(notFound, "user_id: %.40q is not in the match", request.UserID)
 			}
 		}
+		m.refresh()
 	})
-	return []*instance{m}, err
+	switch {
+	case answered:
+	case ctx.Err() != nil:
+		return failure(unavailable, "the call was given up before the match answered")
+	case request.Action == "end":
+		// Go cannot stop a goroutine. The players are let go at once, and the room ends if the rule ever returns.
+		m.orderEnd(wire.EndShutdown, ended)
+		m.summary.markEnded()
+		m.sockets.Abort(m.unsavedEnd(wire.EndShutdown, ended))
+	case request.Action == "remove":
+		return failure(unavailable, "the match is stuck, and can only be ended")
+	}
+	return err
+}
+
+func (m *instance) describe() adminMatch {
+	status, report := m.summary.read()
+	return adminMatch{m.address(), int(time.Since(m.began).Seconds()), json.RawMessage(m.config.Label(m.key, status)), m.stuckIn(), report}
 }

@@ -5,10 +5,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/room"
 )
 
@@ -19,20 +19,22 @@ func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB
 	m, err := h.instanceFor(params)
 	if err == nil {
 		label = m.room.Label()
-		err = m.open(ctx, logger)
+		if err = m.open(ctx, logger); err != nil {
+			h.node.retire(m)
+		}
 	}
 	if err != nil {
 		// MatchInit cannot return an error. With no state, MatchCreate fails, and the log says why.
 		logger.Error("Douki made no match: %v", err)
 		return nil, 1, ""
 	}
-	return m, room.LoopRate(m.room.Config), label
+	return m, room.LoopRate(m.config), label
 }
 
 // instanceFor returns the match that an RPC prepared, or makes one from the label that server code passed.
 func (h handler) instanceFor(params map[string]any) (*instance, error) {
 	if key, ok := params["prepared"].(string); ok {
-		if m := h.node.takePrepared(key); m != nil {
+		if m := h.node.prepared.Get(key); h.node.prepared.Remove(key, m) {
 			return m, nil
 		}
 		return nil, errors.New(`pass the config as "label"`)
@@ -49,21 +51,12 @@ func (h handler) instanceFor(params map[string]any) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.node.prepare(newIdentity(config))
+	return h.node.prepareNew(newIdentity(config), registry.Origin{})
 }
 
 func (handler) MatchLoop(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, messages []runtime.MatchData) any {
 	m := state.(*instance)
-	began := time.Now()
-	m.run(dispatcher, func() {
-		for _, message := range messages {
-			m.receive(message, began)
-		}
-		m.receiveUDP(began)
-		m.dropLeavers(func(*socket) bool { return true })
-		m.room.Tick()
-	})
-	if done := m.endPass(began); done {
+	if done := m.pass(dispatcher, messages); done {
 		return nil
 	}
 	return m
@@ -73,37 +66,25 @@ func (handler) MatchJoinAttempt(_ context.Context, _ runtime.Logger, _ *sql.DB, 
 	m := state.(*instance)
 	admitted, reason := false, "the match has failed"
 	m.run(dispatcher, func() {
-		// This join may need a leaver's place. Other players wait for the loop, which has their last messages.
-		m.dropLeavers(func(s *socket) bool { return s.userID == presence.GetUserId() || !m.room.IsPlaying(s.client) })
-		admitted, reason = m.admit(presence, metadata)
+		if refusal := m.sockets.Admit(presence, metadata); refusal != nil {
+			reason = refusal.Error()
+			return
+		}
+		admitted, reason = true, ""
+		m.summary.expect(m.room, presence.GetUserId())
 	})
 	return m, admitted, reason
 }
 
 func (handler) MatchJoin(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presences []runtime.Presence) any {
 	m := state.(*instance)
-	m.run(dispatcher, func() {
-		for _, presence := range presences {
-			m.listed[presence.GetSessionId()] = true
-			if s := m.sockets[presence.GetSessionId()]; s != nil {
-				m.room.Enter(s.client)
-			}
-		}
-	})
+	m.run(dispatcher, func() { m.sockets.Enter(presences) })
 	return m
 }
 
-// MatchLeave only takes note. What the leavers sent last is still in Nakama's queue, until the next MatchLoop.
 func (handler) MatchLeave(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presences []runtime.Presence) any {
 	m := state.(*instance)
-	m.run(dispatcher, func() {
-		for _, presence := range presences {
-			delete(m.listed, presence.GetSessionId())
-			if s := m.sockets[presence.GetSessionId()]; s != nil {
-				m.leavers = append(m.leavers, s)
-			}
-		}
-	})
+	m.run(dispatcher, func() { m.sockets.Leave(presences) })
 	return m
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -14,7 +15,6 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
@@ -41,8 +41,7 @@ func newHost(t *testing.T, db *sql.DB, options ...Option) *host {
 	h := &host{t: t, heard: map[string][]wire.Op{}, gauges: map[string]float64{}}
 	h.node = newNode(silence{}, db, h)
 	var err error
-	h.node.settings, err = operator.Load(map[string]string{"DOUKI_CLIENT_CONFIG": "any"})
-	must(t, err)
+	must(t, h.node.configure(map[string]string{"DOUKI_CLIENT_CONFIG": "any"}))
 	for _, option := range options {
 		must(t, option(h.node))
 	}
@@ -87,6 +86,10 @@ func (h *host) BroadcastMessage(op int64, _ []byte, to []runtime.Presence, _ run
 	return nil
 }
 
+func (h *host) StreamUserList(uint8, string, string, string, bool, bool) ([]runtime.Presence, error) {
+	return nil, errors.New("this host has no tracker")
+}
+
 func (h *host) MatchKick([]runtime.Presence) error                          { return nil }
 func (h *host) MatchLabelUpdate(string) error                               { return nil }
 func (h *host) MetricsTimerRecord(string, map[string]string, time.Duration) {}
@@ -98,7 +101,7 @@ func (h *host) MetricsGaugeSet(name string, _ map[string]string, value float64) 
 func (h *host) create(text string) *instance {
 	made, err := h.node.create(h.t.Context(), call{payload: text})
 	must(h.t, err)
-	return h.node.liveMatch(made.Key)
+	return h.node.live.Get(made.Key)
 }
 
 func (h *host) join(m *instance, userIDs ...string) {

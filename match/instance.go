@@ -2,55 +2,73 @@ package match
 
 import (
 	"context"
-	"sync"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/internal/config"
-	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/internal/transport"
 	"github.com/douki/douki/wire"
 )
 
 const (
 	// flushTimeout is how long a match holds a stopping server up for storage.
 	flushTimeout = 3 * time.Second
+	// sweepInterval is how often a match checks its sockets against Nakama's.
+	sweepInterval = 5 * time.Second
+	// matchStream is Nakama's stream mode for the presences of an authoritative match.
+	matchStream  = 6
 	panicMessage = "the match failed; the server's log has the cause"
 )
 
 // instance runs one room on this node: it brings it Nakama's calls, and carries out what it asks for.
 type instance struct {
-	node    *Node
-	key     string
-	matchID string
-	creator string
-	began   time.Time
-	logger  runtime.Logger
-	players atomic.Int64        // As in the label.
-	saved   chan journal.Record // What storage has saved, and the room has yet to hear of.
+	node        *Node
+	key         string
+	matchID     string
+	config      config.Match
+	began       time.Time
+	logger      runtime.Logger
+	reservation *registry.Reservation
 
-	// mu is there because storage and the RPCs reach the room between Nakama's calls.
-	mu         sync.Mutex
+	// These serve any goroutine, also while the match is stuck.
+	summary  summary
+	saved    savedRecords
+	watchdog watchdog
+	endOrder atomic.Pointer[wire.End]
+
+	// steps guards the rest, because storage and the RPCs reach the room between Nakama's calls.
+	steps      *stepLock
 	room       *room.Room
+	sockets    *transport.Sockets
 	writer     *store.Writer // Nil without lockstep.
 	dispatcher runtime.MatchDispatcher
-	transport
+	meter      meter
+	labelled   config.Status // As in Nakama's label.
+	sweptAt    time.Time
 
-	status      config.Status
-	meter       meter
 	terminating bool
 	// broken is set when even ending the match has panicked. The room is not touched again.
 	broken bool
 }
 
-func (n *Node) newInstance(r *room.Room) *instance {
-	return &instance{
-		node: n, key: r.Key, began: time.Now(), saved: make(chan journal.Record, maxUnheardRecords),
-		room: r, status: r.Status(), transport: newTransport(),
+func (n *Node) newInstance(r *room.Room, trace *rules.Trace, reservation *registry.Reservation) *instance {
+	now := time.Now()
+	m := &instance{
+		node: n, key: r.Key, config: r.Config, began: now, reservation: reservation, watchdog: watchdog{trace: trace},
+		steps: newStepLock(), room: r, labelled: r.Status(), sweptAt: now,
 	}
+	m.summary.update(r)
+	for _, seat := range m.refresh().Seats {
+		m.summary.expect(r, seat.UserID)
+	}
+	return m
 }
 
 // String is what Nakama's console shows as the match's state, in place of the seed, the secret and the log.
@@ -60,7 +78,8 @@ func (m *instance) String() string { return "Douki match " + m.key }
 func (m *instance) open(ctx context.Context, logger runtime.Logger) error {
 	m.matchID, _ = ctx.Value(runtime.RUNTIME_CTX_MATCH_ID).(string)
 	m.logger = logger.WithField("key", m.key)
-	switch c := m.room.Config; {
+	m.sockets = transport.New(m.room, &m.node.transport, m.logger)
+	switch {
 	case m.writer != nil:
 		publishing, cancel := context.WithTimeout(ctx, flushTimeout)
 		defer cancel()
@@ -68,68 +87,92 @@ func (m *instance) open(ctx context.Context, logger runtime.Logger) error {
 			return err
 		}
 		m.logger.Info("Douki match resumed")
-	case c.Lockstep != nil:
-		m.writer = m.node.store.Create(m.key, m.matchID, c.Durable, m)
+	case m.config.Lockstep != nil:
+		m.writer = m.node.store.Create(m.key, m.matchID, m.config.Durable, m)
 	}
-	m.node.enlist(m)
+	m.node.live.Put(m.key, m)
 	context.AfterFunc(ctx, m.close)
 	return nil
 }
 
 // close also covers a match that Nakama stopped unannounced: its replay is kept, or it is handed over.
 func (m *instance) close() {
-	m.do(m.room.Shutdown)
-	m.mu.Lock()
-	m.closeSockets()
-	m.meter.report(m.node, m.room.Counts())
-	m.mu.Unlock()
+	m.steps.lock()
+	m.step(m.room.Shutdown)
+	m.sockets.Close()
+	m.meter.report(m.node.nk, m.room.Counts())
+	m.steps.unlock()
 	m.node.retire(m)
-	m.node.finder.forget(m)
 }
 
-// do takes one step on the room and delivers what comes of it. A panic ends this match alone.
+// do takes one step on the room and delivers what comes of it. It waits as long as a game's rules do,
+// so only this match's own work may use it. The rest of the node uses within.
 func (m *instance) do(step func()) { m.run(nil, step) }
+
+// within is do, but gives up when ctx ends or the match is stuck. It reports whether the step was taken.
+func (m *instance) within(ctx context.Context, step func()) bool {
+	if !m.steps.lockUnlessStuck(ctx) {
+		return false
+	}
+	defer m.steps.unlock()
+	m.step(step)
+	return true
+}
 
 // run is do for Nakama's calls, which bring the dispatcher.
 func (m *instance) run(dispatcher runtime.MatchDispatcher, step func()) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.dispatcher == nil {
+	m.steps.lock()
+	defer m.steps.unlock()
+	if m.dispatcher == nil && dispatcher != nil {
 		m.dispatcher = dispatcher
+		m.sockets.Attach(dispatcher)
 	}
-	m.doLocked(step)
+	m.step(step)
 }
 
-func (m *instance) doLocked(step func()) {
+// step needs the lock. A panic ends this match alone.
+func (m *instance) step(step func()) {
 	if m.broken || m.try(step) == nil {
 		return
 	}
 	if m.room.Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
 		m.broken = true
-		end := &wire.End{Reason: wire.EndError, Message: panicMessage}
-		if m.room.Config.Durable {
-			m.writer.Release() // It may yet be resumed, so it keeps its secret.
-		} else {
-			end.Secret = m.room.Secret
+		m.summary.markEnded()
+		if m.config.Durable {
+			m.writer.Release()
 		}
-		m.sendToAll(wire.OpEnd, end)
+		m.sockets.End(m.unsavedEnd(wire.EndError, panicMessage))
 	}
+}
+
+// unsavedEnd is an End that bypasses the room. A durable match may yet be resumed, so it keeps its secret.
+func (m *instance) unsavedEnd(reason, message string) *wire.End {
+	end := &wire.End{Reason: reason, Message: message}
+	if !m.config.Durable {
+		end.Secret = m.room.Secret
+	}
+	return end
+}
+
+// orderEnd has the match end after its current step or its next, and does not wait for that.
+func (m *instance) orderEnd(reason, message string) {
+	m.endOrder.CompareAndSwap(nil, &wire.End{Reason: reason, Message: message})
 }
 
 func (m *instance) try(step func()) (err error) {
 	defer recoverInto(&err, m.logger)
 	m.room.SetTime(time.Since(m.began))
 	step()
+	if order := m.endOrder.Load(); order != nil && !m.room.Ended() {
+		m.room.End(order.Reason, order.Message)
+	}
 	m.deliver(m.room.Drain())
+	m.summary.update(m.room)
 	return nil
 }
 
 func (m *instance) deliver(out room.Output) {
-	for _, message := range out.Messages {
-		m.send(message)
-	}
-	m.flushUDP()
-	m.kick(out.Removed)
+	m.sockets.Deliver(out.Messages, out.Removed)
 	for _, record := range out.Records {
 		m.writer.Append(record)
 	}
@@ -144,18 +187,29 @@ func (m *instance) deliver(out room.Output) {
 	}
 }
 
-// endPass updates the label, which only Nakama's own goroutine may, and reports whether the match is to stop.
-func (m *instance) endPass(began time.Time) (done bool) {
-	m.mu.Lock()
-	if status := m.room.Status(); status != m.status {
-		m.publish(status)
+// pass is one turn of Nakama's loop. It reports whether the match is to stop.
+func (m *instance) pass(dispatcher runtime.MatchDispatcher, messages []runtime.MatchData) (done bool) {
+	began := time.Now()
+	m.run(dispatcher, func() {
+		m.sockets.Receive(messages, began)
+		m.room.Tick()
+		if began.Sub(m.sweptAt) >= sweepInterval {
+			m.sweptAt = began
+			m.sweep()
+		}
+	})
+
+	m.steps.lock()
+	m.updateLabel()
+	if m.meter.notePass(m.node.nk, began) {
+		m.meter.report(m.node.nk, m.room.Counts())
+		m.refresh()
 	}
-	m.meter.notePass(m.node, m.room, began)
 	if done = m.broken || m.room.Done(); done {
-		m.closeSockets()
+		m.sockets.Close()
 	}
 	flush := done && m.terminating
-	m.mu.Unlock()
+	m.steps.unlock()
 	if flush {
 		// The server exits as soon as its last match has stopped.
 		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
@@ -167,12 +221,36 @@ func (m *instance) endPass(began time.Time) (done bool) {
 	return done
 }
 
-func (m *instance) publish(status config.Status) {
-	if status.Phase != m.status.Phase {
+func (m *instance) sweep() {
+	id, node, _ := strings.Cut(m.matchID, ".")
+	tracked, err := m.node.nk.StreamUserList(matchStream, id, "", node, true, true)
+	if err != nil {
+		m.logger.Warn("Douki could not list the match's presences: %v", err)
+		return
+	}
+	if ghosts := m.sockets.Sweep(tracked); ghosts > 0 {
+		m.logger.WithField("sockets", ghosts).Info("Douki drops sockets that Nakama has not reported as gone")
+		m.node.nk.MetricsCounterAdd("douki_ghosts", nil, int64(ghosts))
+	}
+}
+
+// refresh brings the summary's report and the node's budget up to date.
+func (m *instance) refresh() room.Report {
+	report := m.summary.refresh(m.room)
+	m.reservation.SetLogBytes(report.LogBytes)
+	return report
+}
+
+// updateLabel is for Nakama's own goroutine alone.
+func (m *instance) updateLabel() {
+	status := m.room.Status()
+	if status == m.labelled {
+		return
+	}
+	if status.Phase != m.labelled.Phase {
 		m.logger.WithFields(map[string]any{"players": status.Players, "reason": m.room.EndReason()}).Info("Douki match %s", status.Phase)
 	}
-	m.players.Store(int64(status.Players))
-	m.status = status
+	m.labelled = status
 	if err := m.dispatcher.MatchLabelUpdate(m.room.Label()); err != nil {
 		m.logger.Warn("Douki could not update the label: %v", err)
 	}

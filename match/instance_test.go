@@ -76,7 +76,7 @@ func TestNoMatchRunsWithoutTheRulesThatItNames(t *testing.T) {
 		const text = `{"preset": "fps", "game": "test"}`
 		_, byClient := h.node.create(t.Context(), call{payload: text})
 		_, byServer := h.MatchCreate(t.Context(), handlerName, map[string]any{"label": text})
-		if byClient == nil || byServer == nil || len(h.node.liveMatches()) > 0 {
+		if byClient == nil || byServer == nil || len(h.node.live.All()) > 0 {
 			t.Errorf("%s: got %v and %v", name, byClient, byServer)
 		}
 	}
@@ -102,8 +102,8 @@ func TestAResultCallbackMayChangeItsOutcome(t *testing.T) {
 func TestStorageDoesNotWaitForABusyMatch(t *testing.T) {
 	m := newHost(t, nil).create(`{"preset": "fps"}`)
 	told := make(chan bool)
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.steps.lock()
+	defer m.steps.unlock()
 	go func() {
 		m.Saved(journal.Record{})
 		m.Lost(context.Canceled)
@@ -123,19 +123,13 @@ func TestFindDoesNotWaitForABusyMatchOfAnotherConfig(t *testing.T) {
 		return found
 	}
 	first := await(t, "a match", find(`{"preset": "fps"}`))
-	busy := h.node.liveMatch(first.Key)
-	busy.mu.Lock()
+	busy := h.node.live.Get(first.Key)
+	busy.steps.lock()
 	waiting := find(`{"preset": "fps"}`)
 	other := await(t, "another config's match", find(`{"preset": "mmo"}`))
-	busy.mu.Unlock()
+	busy.steps.unlock()
 	if again := await(t, "the first match again", waiting); again != first || other.Key == "" || other == first {
 		t.Errorf("found %v, then %v and %v", first, other, again)
-	}
-	for _, m := range h.node.liveMatches() {
-		m.close()
-	}
-	if left := len(h.node.finder.listings); left != 0 {
-		t.Errorf("%d listings outlive their matches", left)
 	}
 }
 

@@ -1,14 +1,15 @@
 package match
 
 import (
-	"context"
 	"time"
+
+	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/internal/room"
 )
 
-// metricsInterval keeps the cost of metrics out of the match loop. No metric has labels, so none grows with the matches.
-const metricsInterval = time.Second
+// reportInterval keeps the cost of metrics out of the match loop. No metric has labels, so none grows with the matches.
+const reportInterval = time.Second
 
 // meter is what one match has yet to report.
 type meter struct {
@@ -17,19 +18,20 @@ type meter struct {
 	slowest    time.Duration
 }
 
-func (m *meter) notePass(n *Node, r *room.Room, began time.Time) {
+// notePass reports whether reportInterval has gone by.
+func (m *meter) notePass(nk runtime.NakamaModule, began time.Time) (due bool) {
 	m.slowest = max(m.slowest, time.Since(began))
-	if began.Sub(m.reportedAt) >= metricsInterval {
-		n.nk.MetricsTimerRecord("douki_tick_time", nil, m.slowest)
+	if due = began.Sub(m.reportedAt) >= reportInterval; due {
+		nk.MetricsTimerRecord("douki_tick_time", nil, m.slowest)
 		m.reportedAt, m.slowest = began, 0
-		m.report(n, r.Counts())
 	}
+	return due
 }
 
-func (m *meter) report(n *Node, counts room.Counts) {
+func (m *meter) report(nk runtime.NakamaModule, counts room.Counts) {
 	add := func(name string, increase int) {
 		if increase > 0 {
-			n.nk.MetricsCounterAdd(name, nil, int64(increase))
+			nk.MetricsCounterAdd(name, nil, int64(increase))
 		}
 	}
 	add("douki_inputs", counts.Inputs-m.reported.Inputs)
@@ -43,33 +45,23 @@ func (n *Node) recordCommit(took time.Duration) {
 	n.nk.MetricsTimerRecord("douki_commit_time", nil, took)
 }
 
-// keepHouse does the node's chores until the server stops.
-func (n *Node) keepHouse(ctx context.Context) {
-	ticker := time.NewTicker(metricsInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			n.publishGauges()
-			n.lookups.forgetIdle(now)
+func (n *Node) publishGauges() {
+	matches := n.live.All()
+	var players, stuck, sessions int
+	for _, m := range matches {
+		status, _ := m.summary.read()
+		players += status.Players
+		if m.stuckIn() != "" {
+			stuck++
 		}
 	}
-}
-
-func (n *Node) publishGauges() {
-	n.mu.Lock()
-	matches, players := len(n.live), int64(0)
-	for _, m := range n.live {
-		players += m.players.Load()
+	if udp := n.transport.UDP; udp != nil {
+		sessions = udp.Sessions()
 	}
-	n.mu.Unlock()
-	sessions := 0
-	if n.udp != nil {
-		sessions = n.udp.Sessions()
-	}
-	n.nk.MetricsGaugeSet("douki_matches", nil, float64(matches))
+	logBytes, _ := n.budget.LogBytes()
+	n.nk.MetricsGaugeSet("douki_matches", nil, float64(len(matches)))
+	n.nk.MetricsGaugeSet("douki_stuck_matches", nil, float64(stuck))
 	n.nk.MetricsGaugeSet("douki_players", nil, float64(players))
 	n.nk.MetricsGaugeSet("douki_udp_sessions", nil, float64(sessions))
+	n.nk.MetricsGaugeSet("douki_log_bytes", nil, float64(logBytes))
 }

@@ -11,16 +11,17 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/operator"
+	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/internal/store"
-	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/transport"
 )
 
 const (
@@ -37,31 +38,37 @@ type Node struct {
 	games    map[string]func() Game
 	onResult []ResultFunc
 	store    *store.Store
-	udp      *udp.Server // Nil when the operator has not turned it on.
 	// socketQueue is Nakama's socket.outgoing_queue_size, or 0 if it could not be read.
 	socketQueue int
+	transport   transport.Shared
 
-	finder  finder
-	guard   floodGuard
-	lookups lookupLimiter
-	resumes singleflight.Group
-
-	mu sync.Mutex
 	// prepared holds matches on their way to MatchInit, whose parameters can only be plain data.
-	prepared map[string]*instance
-	live     map[string]*instance
-	created  map[string]int // Live matches, by the user who made them.
+	prepared registry.Table[*instance]
+	live     registry.Table[*instance]
+	finder   registry.Finder[*instance]
+	budget   *registry.Budget
+	lookups  *registry.UserRates
+	resumes  singleflight.Group
 }
 
 func newNode(logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule) *Node {
 	return &Node{
 		logger: logger, db: db, nk: nk,
-		games:    map[string]func() Game{},
-		finder:   finder{listings: map[string]*listing{}},
-		prepared: map[string]*instance{},
-		live:     map[string]*instance{},
-		created:  map[string]int{},
+		games:   map[string]func() Game{},
+		lookups: registry.NewUserRates(lookupsPerSecond, lookupBurst),
 	}
+}
+
+// configure reads the operator's settings.
+func (n *Node) configure(env map[string]string) (err error) {
+	if n.settings, err = operator.Load(env); err != nil {
+		return err
+	}
+	n.budget = registry.NewBudget(registry.Limits{
+		Matches: n.settings.NodeMatches, LogBytes: n.settings.NodeLogBytes,
+		MatchesPerUser: n.settings.MatchesPerUser, MatchesPerMinute: n.settings.MatchesPerMinute,
+	})
+	return nil
 }
 
 func newIdentity(c config.Match) room.Identity {
@@ -102,32 +109,65 @@ func (n *Node) host(gameName string) (room.Host, error) {
 	return host, nil
 }
 
-// prepare builds a new match that Nakama does not know of yet.
-func (n *Node) prepare(identity room.Identity) (m *instance, err error) {
-	defer recoverInto(&err, n.logger.WithField("key", identity.Key))
-	host, err := n.host(identity.Config.Game)
+// hostFunc gives a room what this node has for its game.
+type hostFunc = func(gameName string) (room.Host, error)
+
+// prepare builds a match that Nakama does not know of yet, if the node's budgets have room for it.
+// Every match comes through here, whatever its route. The caller must launch or retire it.
+func (n *Node) prepare(key string, origin registry.Origin, newRoom func(hostFunc) (*room.Room, error)) (m *instance, err error) {
+	reservation, refusal := n.budget.Reserve(origin)
+	switch {
+	case refusal == nil:
+	case refusal.NodeIsFull:
+		n.nk.MetricsCounterAdd("douki_node_refusals", nil, 1)
+		return nil, failure(unavailable, "%v", refusal)
+	default:
+		n.nk.MetricsCounterAdd("douki_user_refusals", nil, 1)
+		return nil, failure(resourceExhausted, "%v", refusal)
+	}
+	defer func() {
+		if m == nil {
+			reservation.Release()
+		}
+	}()
+	defer recoverInto(&err, n.logger.WithField("key", key))
+	watched := new(rules.Watched)
+	r, err := newRoom(func(gameName string) (room.Host, error) {
+		host, err := n.host(gameName)
+		if host.Game != nil {
+			watched.Rules, host.Game = host.Game, watched
+		}
+		return host, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return n.newInstance(room.New(identity, host)), nil
+	return n.newInstance(r, &watched.Trace, reservation), nil
 }
 
-// open makes a match and has Nakama run it. It counts against creator, unless that is "".
-func (n *Node) open(ctx context.Context, identity room.Identity, creator string) (*instance, error) {
-	m, err := n.prepare(identity)
+func (n *Node) prepareNew(identity room.Identity, origin registry.Origin) (*instance, error) {
+	return n.prepare(identity.Key, origin, func(hostFor hostFunc) (*room.Room, error) {
+		host, err := hostFor(identity.Config.Game)
+		if err != nil {
+			return nil, err
+		}
+		return room.New(identity, host), nil
+	})
+}
+
+// open makes a new match and has Nakama run it.
+func (n *Node) open(ctx context.Context, identity room.Identity, origin registry.Origin) (*instance, error) {
+	m, err := n.prepareNew(identity, origin)
 	if err != nil {
 		return nil, err
 	}
-	m.creator = creator
 	return m, n.launch(ctx, m)
 }
 
 func (n *Node) launch(ctx context.Context, m *instance) error {
-	if err := n.expect(m); err != nil {
-		return err
-	}
+	n.prepared.Put(m.key, m)
 	_, err := n.nk.MatchCreate(ctx, handlerName, map[string]any{"prepared": m.key})
-	if n.takePrepared(m.key) != nil {
+	if n.prepared.Remove(m.key, m) {
 		n.retire(m) // MatchInit never ran.
 	}
 	if err != nil {
@@ -136,55 +176,12 @@ func (n *Node) launch(ctx context.Context, m *instance) error {
 	return nil
 }
 
-func (n *Node) expect(m *instance) error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if m.creator != "" {
-		if n.created[m.creator] >= n.settings.MatchesPerUser {
-			return failure(resourceExhausted, "this user has made %d matches that have not ended, which is the limit", n.settings.MatchesPerUser)
-		}
-		n.created[m.creator]++
-	}
-	n.prepared[m.key] = m
-	return nil
-}
-
-func (n *Node) takePrepared(key string) *instance {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	m := n.prepared[key]
-	delete(n.prepared, key)
-	return m
-}
-
-func (n *Node) enlist(m *instance) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.live[m.key] = m
-}
-
 func (n *Node) retire(m *instance) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.live[m.key] == m {
-		delete(n.live, m.key)
+	n.live.Remove(m.key, m)
+	m.reservation.Release()
+	if m.room.Found {
+		n.finder.Remove(m.config.Fingerprint(), m)
 	}
-	if n.created[m.creator]--; n.created[m.creator] <= 0 {
-		delete(n.created, m.creator)
-	}
-}
-
-func (n *Node) liveMatch(key string) *instance {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.live[key]
-}
-
-// liveMatches returns this node's matches, oldest first.
-func (n *Node) liveMatches() []*instance {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.SortedFunc(maps.Values(n.live), func(a, b *instance) int { return a.began.Compare(b.began) })
 }
 
 // recoverInto, when deferred, turns a panic into a logged stack and an error: in Nakama it would kill the server.

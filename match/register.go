@@ -14,7 +14,6 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
-	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/udp"
@@ -74,11 +73,11 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 		}
 	}
 	env, _ := ctx.Value(runtime.RUNTIME_CTX_ENV).(map[string]string)
-	if n.settings, err = operator.Load(env); err != nil {
+	if err := n.configure(env); err != nil {
 		return err
 	}
 	if n.settings.UDPListen != "" {
-		if n.udp, err = udp.Listen(n.settings.UDPListen, n.settings.UDPPublic); err != nil {
+		if n.transport.UDP, err = udp.Listen(n.settings.UDPListen, n.settings.UDPPublic); err != nil {
 			return fmt.Errorf("DOUKI_UDP_LISTEN: %w", err)
 		}
 	}
@@ -92,7 +91,7 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 	}
 	n.socketQueue = outgoingQueueSize(initializer)
 	n.logger.WithField("outgoing_queue_size", n.socketQueue).Info("Douki is loaded")
-	go n.keepHouse(ctx)
+	go n.maintain(ctx)
 	return n.register(initializer)
 }
 

@@ -32,7 +32,7 @@ func (n *Node) replay(ctx context.Context, c call) (*replayPage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m := n.liveMatch(key); m != nil && m.checkResume(c.userID) == nil {
+	if m := n.live.Get(key); m != nil && m.checkResume(ctx, c.userID) == nil {
 		return nil, errStillPlayed // Storage knows nothing of it yet, unless it is durable.
 	}
 	ctx, cancel := context.WithTimeout(ctx, storageTimeout)

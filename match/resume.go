@@ -3,8 +3,10 @@ package match
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/store"
 )
@@ -25,8 +27,8 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 	if err != nil {
 		return address{}, err
 	}
-	if m := n.liveMatch(key); m != nil {
-		return m.address(), m.checkResume(c.userID)
+	if m := n.live.Get(key); m != nil {
+		return m.address(), m.checkResume(ctx, c.userID)
 	}
 	// Callers share one search, so it goes on when the one who began it hangs up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storageTimeout)
@@ -40,8 +42,8 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 
 // locate finds the match running here or on another node, or else revives it here.
 func (n *Node) locate(ctx context.Context, key string) (address, error) {
-	if m := n.liveMatch(key); m != nil {
-		return m.address(), m.checkResume("")
+	if m := n.live.Get(key); m != nil {
+		return m.address(), m.checkResume(ctx, "")
 	}
 	claim, err := n.store.Claim(ctx, key)
 	switch {
@@ -58,9 +60,9 @@ func (n *Node) locate(ctx context.Context, key string) (address, error) {
 	return m.address(), nil
 }
 
-func (m *instance) checkResume(userID string) error {
+func (m *instance) checkResume(ctx context.Context, userID string) error {
 	err := failure(unavailable, "the match is stopping on this server; try again")
-	m.do(func() {
+	answered := m.within(ctx, func() {
 		switch {
 		case userID != "" && !m.room.HasPlayer(userID):
 			err = errNoResume
@@ -70,23 +72,38 @@ func (m *instance) checkResume(userID string) error {
 			err = errHasEnded
 		}
 	})
-	return err
+	if answered {
+		return err
+	}
+	switch _, report := m.summary.read(); {
+	case userID != "" && !slices.ContainsFunc(report.Seats, func(seat room.SeatReport) bool { return seat.UserID == userID }):
+		return errNoResume
+	case m.endOrder.Load() != nil:
+		return errHasEnded
+	}
+	return failure(unavailable, "the match does not answer; try again")
 }
 
-func (n *Node) revive(ctx context.Context, key string, claim store.Claim) (m *instance, err error) {
-	defer recoverInto(&err, n.logger.WithField("key", key))
-	r, err := room.Resume(claim.Saved, n.host)
+func (n *Node) revive(ctx context.Context, key string, claim store.Claim) (*instance, error) {
+	m, err := n.prepare(key, registry.Origin{Resumed: true}, func(hostFor hostFunc) (*room.Room, error) {
+		r, err := room.Resume(claim.Saved, hostFor)
+		if err != nil {
+			// Another node may have the game or the checkpoint's version, so this must not read as "ended".
+			n.logger.WithField("key", key).Warn("Douki cannot resume a match: %v", err)
+			return nil, failure(unavailable, "this server cannot resume the match: %v", err)
+		}
+		return r, nil
+	})
 	if err != nil {
-		// Another node may have the game or the checkpoint's version, so this must not read as "ended".
-		n.logger.WithField("key", key).Warn("Douki cannot resume a match: %v", err)
-		return nil, failure(unavailable, "this server cannot resume the match: %v", err)
+		return nil, err
 	}
-	m = n.newInstance(r)
 	m.writer = claim.Writer
 	if err := n.launch(ctx, m); err != nil {
 		return nil, err
 	}
-	n.finder.remember(m)
+	if m.room.Found {
+		n.finder.Add(m.config.Fingerprint(), m)
+	}
 	return m, nil
 }
 

@@ -29,7 +29,7 @@ func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 		callers.Go(func() {
 			found, err := other.resume(m, fmt.Sprint(i))
 			want := m.address()
-			if revived := other.node.liveMatch(m.key); revived != nil {
+			if revived := other.node.live.Get(m.key); revived != nil {
 				want = revived.address() // A busy machine can stall the owner for its whole lease.
 			}
 			if isPlayer := i < 40; isPlayer && found != want || !isPlayer && !errors.Is(err, errNoResume) {
@@ -52,7 +52,7 @@ func TestRulesThatPanicAfterAResumeEndTheMatch(t *testing.T) {
 
 	_, err := second.resume(m, "ann")
 	must(t, err)
-	revived := second.node.liveMatch(m.key)
+	revived := second.node.live.Get(m.key)
 	second.join(revived, "ann")
 	second.passUntil(revived, "End", func() bool { return second.count("ann", wire.OpEnd) > 0 })
 	page, err := first.node.store.Replay(t.Context(), m.key, "ann", "")

@@ -10,6 +10,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/registry"
 )
 
 // status is a gRPC code, which Nakama also turns into the HTTP status beside it.
@@ -81,6 +82,23 @@ func (k keyed) key() (string, error) {
 	return key, nil
 }
 
+// One user's resumes and replay pages, each of which is a query. The burst covers the longest replay.
+const (
+	lookupsPerSecond = 10
+	lookupBurst      = 300
+)
+
+// lookUp decodes a request that names a match, charges it to its caller, and returns the key.
+func (n *Node) lookUp(c call, request interface{ key() (string, error) }) (string, error) {
+	if err := c.decode(request); err != nil {
+		return "", err
+	}
+	if c.userID != "" && !n.lookups.Allow(c.userID) {
+		return "", failure(resourceExhausted, "more than %d resumes and replay pages a second; slow down", lookupsPerSecond)
+	}
+	return request.key()
+}
+
 // address is how the RPCs name a match that can be joined.
 type address struct {
 	MatchID string `json:"match_id"`
@@ -107,7 +125,7 @@ func (n *Node) create(ctx context.Context, c call) (address, error) {
 	if err != nil {
 		return address{}, err
 	}
-	m, err := n.open(ctx, newIdentity(parsed), c.userID)
+	m, err := n.open(ctx, newIdentity(parsed), registry.Origin{Creator: c.userID})
 	if err != nil {
 		return address{}, err
 	}

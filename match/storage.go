@@ -1,20 +1,38 @@
 package match
 
-import "github.com/douki/douki/internal/journal"
+import (
+	"sync"
 
-// maxUnheardRecords is more than a room ever leaves unsaved: it pauses first.
-const maxUnheardRecords = 16
+	"github.com/douki/douki/internal/journal"
+)
 
-// Saved sends a durable match's turns as soon as they are safe, without waiting for the next pass of the loop.
-// Its goroutine serves every match, so it neither waits for a busy one nor runs a game's Start.
+// savedRecords is what storage has saved, and the room has yet to hear of. A room pauses before there are many.
+type savedRecords struct {
+	mu      sync.Mutex
+	unheard []journal.Record
+}
+
+// add reports whether the match must be woken, which it has been already unless this record is the first.
+func (s *savedRecords) add(record journal.Record) (first bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unheard = append(s.unheard, record)
+	return len(s.unheard) == 1
+}
+
+func (s *savedRecords) take() (records []journal.Record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	records, s.unheard = s.unheard, nil
+	return records
+}
+
+// Saved wakes the match, so that durable turns go out as soon as they are safe, and not in the next pass of the loop.
+// Its goroutine serves every match, so it does none of this one's work.
 func (m *instance) Saved(record journal.Record) {
-	m.saved <- record
-	if record.Start != nil || !m.mu.TryLock() {
+	if m.saved.add(record) {
 		go m.do(m.hearSaved)
-		return
 	}
-	defer m.mu.Unlock()
-	m.doLocked(m.hearSaved)
 }
 
 // Lost is storage's last word on this match.
@@ -27,7 +45,7 @@ func (m *instance) Lost(err error) {
 }
 
 func (m *instance) hearSaved() {
-	for len(m.saved) > 0 {
-		m.room.Saved(<-m.saved)
+	for _, record := range m.saved.take() {
+		m.room.Saved(record)
 	}
 }

@@ -14,9 +14,9 @@ import (
 func TestALonePlayersTunnelIsNeverAddressedToEveryone(t *testing.T) {
 	h := newHost(t, nil)
 	var err error
-	h.node.udp, err = udp.Listen("127.0.0.1:0", "127.0.0.1:7352")
+	h.node.transport.UDP, err = udp.Listen("127.0.0.1:0", "127.0.0.1:7352")
 	must(t, err)
-	t.Cleanup(h.node.udp.Close)
+	t.Cleanup(h.node.transport.UDP.Close)
 	m, ann := h.create(`{"preset": "fps"}`), message{user: "ann"}
 	h.listed = []runtime.Presence{ann}
 	handler{}.MatchJoinAttempt(t.Context(), nil, nil, h, h, 0, m, ann, map[string]string{"udp": "true"})

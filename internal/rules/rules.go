@@ -33,20 +33,22 @@ type Runner struct {
 	match   game.Match
 	started bool
 	running bool
+	trace   *Trace
 }
 
-// Watched is rules whose Match a test wants to hold too. New unwraps it, since a wrapper that
-// stayed would hide the optional interfaces.
+// Watched is rules that someone looks on at: a test holds their Match, and a node reads their Trace.
+// New unwraps it, since a wrapper that stayed would hide the optional interfaces.
 type Watched struct {
 	game.Rules
 	Match *game.Match // New sets it.
+	Trace Trace
 }
 
 // New makes a Runner. With nil rules, all its methods do nothing.
 func New(rules game.Rules, setup Setup) *Runner {
-	r := &Runner{rules: rules}
+	r := &Runner{rules: rules, trace: new(Trace)}
 	if watched, ok := rules.(*Watched); ok {
-		r.rules, watched.Match = watched.Rules, &r.match
+		r.rules, r.trace, watched.Match = watched.Rules, &watched.Trace, &r.match
 	}
 	r.match = game.Match{
 		Key:      setup.Key,
@@ -72,6 +74,7 @@ func (r *Runner) Start(w *world.World) {
 		r.match.World = w.Stage()
 	}
 	r.started, r.running = true, true
+	defer r.trace.leave(r.trace.enter(inStart))
 	r.rules.Start(&r.match)
 }
 
@@ -84,6 +87,7 @@ func (r *Runner) Joined(joiner *wire.Player) {
 	}
 	r.match.Players = slices.Insert(r.match.Players, i, player)
 	if listener, ok := r.rules.(game.JoinListener); ok {
+		defer r.trace.leave(r.trace.enter(inJoined))
 		listener.Joined(&r.match, player)
 	}
 }
@@ -97,6 +101,7 @@ func (r *Runner) Left(slot wire.Slot) {
 	player := r.match.Players[i]
 	r.match.Players = slices.Delete(r.match.Players, i, i+1)
 	if listener, ok := r.rules.(game.LeaveListener); ok {
+		defer r.trace.leave(r.trace.enter(inLeft))
 		listener.Left(&r.match, player)
 	}
 }
@@ -108,6 +113,7 @@ func (r *Runner) Tick() {
 	}
 	r.match.Tick++
 	if ticker, ok := r.rules.(game.Ticker); ok {
+		defer r.trace.leave(r.trace.enter(inTick))
 		ticker.Tick(&r.match)
 	}
 }
@@ -121,6 +127,7 @@ func (r *Runner) CheckOp(slot wire.Slot, op []byte) error {
 	case !r.running:
 		return errors.New("they have ended the match")
 	}
+	defer r.trace.leave(r.trace.enter(inCheckOp))
 	return judge.CheckOp(&r.match, slot, op)
 }
 

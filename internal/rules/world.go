@@ -12,22 +12,26 @@ func (r *Runner) WorldRules() *world.Rules {
 	hooks, m := &world.Rules{}, &r.match
 	if judge, ok := r.rules.(game.MoveJudge); ok {
 		hooks.AllowMove = func(mover game.Entity, to game.Point) bool {
+			defer r.trace.leave(r.trace.enter(inAllowMove))
 			return r.running && judge.AllowMove(m, mover, to)
 		}
 	}
 	if judge, ok := r.rules.(game.HitJudge); ok {
 		hooks.AllowHit = func(attacker, victim game.Entity) bool {
+			defer r.trace.leave(r.trace.enter(inAllowHit))
 			return r.running && judge.AllowHit(m, attacker, victim)
 		}
 	}
 	if judge, ok := r.rules.(game.EventJudge); ok {
 		hooks.AllowEvent = func(sender game.Entity, data []byte) bool {
+			defer r.trace.leave(r.trace.enter(inAllowEvent))
 			return r.running && judge.AllowEvent(m, sender, data)
 		}
 	}
 	if listener, ok := r.rules.(game.HitListener); ok {
 		hooks.Hit = func(attacker, victim game.Entity) {
 			if r.running {
+				defer r.trace.leave(r.trace.enter(inHit))
 				listener.Hit(m, attacker, victim)
 			}
 		}
@@ -35,6 +39,7 @@ func (r *Runner) WorldRules() *world.Rules {
 	if listener, ok := r.rules.(game.SightListener); ok {
 		hooks.Sight = func(viewer wire.Slot, other wire.EntityID, sees bool) {
 			if r.running {
+				defer r.trace.leave(r.trace.enter(inSight))
 				listener.Sight(m, viewer, other, sees)
 			}
 		}

@@ -28,6 +28,12 @@ func unquote(value string) string {
 	return value
 }
 
+// parseMegabytes reads "64" or "64 MB", and gives bytes.
+func parseMegabytes(text string, most int) (int, error) {
+	megabytes, err := parser.Whole(strings.TrimSuffix(parser.Fold(text), "mb"), 1, most)
+	return megabytes * megabyte, err
+}
+
 var (
 	periodTerm  = regexp.MustCompile(`(\d+(?:\.\d+)?)\s*([a-z]+)\s*`)
 	periodUnits = map[string]time.Duration{

@@ -24,6 +24,11 @@ type Settings struct {
 	ReplayRetention time.Duration
 	MaxLogBytes     int // Of one match's turns.
 	MatchesPerUser  int // Live matches that one user may have created.
+	// MatchesPerMinute is the rate at which one user may get new matches.
+	MatchesPerMinute int
+	// NodeMatches and NodeLogBytes are the budgets past which the node makes no new match.
+	NodeMatches  int
+	NodeLogBytes int
 }
 
 const (
@@ -31,8 +36,9 @@ const (
 	megabyte  = 1 << 20
 
 	// A larger value stops start-up.
-	maxLogMB          = 2047
-	maxMatchesPerUser = 1_000_000
+	maxLogMB     = 2047
+	maxNodeLogMB = 1 << 20
+	maxMatches   = 1_000_000
 )
 
 // table reads each operator setting from a value that is trimmed and not empty.
@@ -68,13 +74,24 @@ var table = map[string]func(s *Settings, value string) error{
 		s.ReplayRetention, err = parsePeriod(value)
 		return err
 	},
-	"DOUKI_MAX_LOG_MB": func(s *Settings, value string) error {
-		megabytes, err := parser.Whole(strings.TrimSuffix(parser.Fold(value), "mb"), 1, maxLogMB)
-		s.MaxLogBytes = megabytes * megabyte
+	"DOUKI_MAX_LOG_MB": func(s *Settings, value string) (err error) {
+		s.MaxLogBytes, err = parseMegabytes(value, maxLogMB)
 		return err
 	},
 	"DOUKI_MATCHES_PER_USER": func(s *Settings, value string) (err error) {
-		s.MatchesPerUser, err = parser.Whole(value, 1, maxMatchesPerUser)
+		s.MatchesPerUser, err = parser.Whole(value, 1, maxMatches)
+		return err
+	},
+	"DOUKI_MATCHES_PER_MINUTE": func(s *Settings, value string) (err error) {
+		s.MatchesPerMinute, err = parser.Whole(value, 1, maxMatches)
+		return err
+	},
+	"DOUKI_NODE_MATCHES": func(s *Settings, value string) (err error) {
+		s.NodeMatches, err = parser.Whole(value, 1, maxMatches)
+		return err
+	},
+	"DOUKI_NODE_LOG_MB": func(s *Settings, value string) (err error) {
+		s.NodeLogBytes, err = parseMegabytes(value, maxNodeLogMB)
 		return err
 	},
 }
@@ -82,7 +99,10 @@ var table = map[string]func(s *Settings, value string) error{
 // Load reads the DOUKI_ names of env, and the presets file if one is named. An empty value is the same as none.
 // An error names the setting at fault; an unknown DOUKI_ name is one too, since it is most likely a typing mistake.
 func Load(env map[string]string) (Settings, error) {
-	s := Settings{ReplayRetention: 7 * day, MaxLogBytes: 64 * megabyte, MatchesPerUser: 100}
+	s := Settings{
+		ReplayRetention: 7 * day, MaxLogBytes: 64 * megabyte,
+		MatchesPerUser: 100, MatchesPerMinute: 30, NodeMatches: 4000, NodeLogBytes: 2048 * megabyte,
+	}
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(env)) {
 		name := strings.ToUpper(strings.TrimSpace(key))

@@ -1,12 +1,9 @@
-package match
+package transport
 
 import (
 	"context"
-	"database/sql"
 	"sync"
 
-	"github.com/heroiclabs/nakama-common/rtapi"
-	"github.com/heroiclabs/nakama-common/runtime"
 	"golang.org/x/time/rate"
 )
 
@@ -17,9 +14,9 @@ const (
 	guardedBurst             = 64
 )
 
-// floodGuard paces each socket that is in one of Douki's matches. It goes by session alone, because
+// FloodGuard paces each socket that is in one of Douki's matches. It goes by session alone, because
 // Nakama accepts many spellings of one match id.
-type floodGuard struct {
+type FloodGuard struct {
 	mu        sync.RWMutex
 	bySession map[string]*guarded
 }
@@ -29,21 +26,17 @@ type guarded struct {
 	matches int
 }
 
-// FloodGuard is a BeforeRt hook for MatchDataSend. It makes a flooding socket wait, so that the others' messages
-// still fit in the match's queue. It drops nothing, and leaves alone the sockets that are in no Douki match.
-// DOUKI_HOOKS=flood_guard registers it; a hook of your own can call it.
-func (n *Node) FloodGuard(ctx context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, in *rtapi.Envelope) (*rtapi.Envelope, error) {
-	sessionID, _ := ctx.Value(runtime.RUNTIME_CTX_SESSION_ID).(string)
-	n.guard.mu.RLock()
-	socket := n.guard.bySession[sessionID]
-	n.guard.mu.RUnlock()
+// Wait holds up a session that is sending too fast, until it may go on or ctx ends.
+func (g *FloodGuard) Wait(ctx context.Context, sessionID string) {
+	g.mu.RLock()
+	socket := g.bySession[sessionID]
+	g.mu.RUnlock()
 	if socket != nil {
 		_ = socket.Wait(ctx) // It fails only when the socket has closed.
 	}
-	return in, nil
 }
 
-func (g *floodGuard) watch(sessionID string) {
+func (g *FloodGuard) watch(sessionID string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.bySession == nil {
@@ -55,7 +48,7 @@ func (g *floodGuard) watch(sessionID string) {
 	g.bySession[sessionID].matches++
 }
 
-func (g *floodGuard) unwatch(sessionID string) {
+func (g *FloodGuard) unwatch(sessionID string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.bySession[sessionID].matches--; g.bySession[sessionID].matches == 0 {

@@ -1,0 +1,79 @@
+package match
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/registry"
+	"github.com/douki/douki/internal/room"
+)
+
+// summary is a match as of its last step. The node reads it in place of the room, and so never waits for a game's rules.
+type summary struct {
+	mu             sync.Mutex
+	status         config.Status
+	takesNewcomers bool
+	report         room.Report // Up to reportInterval old.
+	// expected holds, in a match that can be found, every user who has or is promised a seat, and some who just had one.
+	expected map[string]bool
+}
+
+// update follows every step.
+func (s *summary) update(r *room.Room) {
+	status, takesNewcomers := r.Status(), r.TakesNewcomers()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.status, s.takesNewcomers = status, takesNewcomers
+}
+
+// refresh does what is too dear for every step.
+func (s *summary) refresh(r *room.Room) room.Report {
+	report := r.Report()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.report = report
+	maps.DeleteFunc(s.expected, func(userID string, _ bool) bool { return !r.Expects(userID) })
+	return report
+}
+
+// expect follows whatever may have given the user a seat.
+func (s *summary) expect(r *room.Room, userID string) {
+	if !r.Found || !r.Expects(userID) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.expected == nil {
+		s.expected = map[string]bool{}
+	}
+	s.expected[userID] = true
+}
+
+// markEnded is for a match whose room cannot be asked.
+func (s *summary) markEnded() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.status, s.takesNewcomers = config.Status{Phase: config.Ended}, false
+}
+
+func (s *summary) read() (config.Status, room.Report) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.status, s.report
+}
+
+// vacancy takes a match for invited users to be free, since its status shows no seats.
+func (s *summary) vacancy(userID string, byInvitation bool) registry.Vacancy {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case !s.takesNewcomers:
+		return registry.Closed
+	case s.expected[userID]:
+		return registry.Expected
+	case s.status.FreeSeats > 0 || byInvitation:
+		return registry.Free
+	}
+	return registry.Full
+}
