@@ -40,11 +40,15 @@ linters:
             - "**/sync/**"
             - "**/wire/*.go"
             - "**/internal/config/*.go"
+            - "**/internal/delivery/*.go"
+            - "**/internal/feed/*.go"
             - "**/internal/journal/*.go"
             - "**/internal/judge/*.go"
+            - "**/internal/limit/*.go"
             - "**/internal/protoscan/*.go"
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
+            - "**/internal/seats/*.go"
             - "**/internal/turncodec/*.go"
             - "!$test"
           deny:
@@ -84,4 +88,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(journal|judge|protoscan|turncodec|room|rules))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(delivery|feed|journal|judge|limit|protoscan|room|rules|seats|turncodec))/

@@ -16,6 +16,8 @@ type Match struct {
 	Tick uint32
 	// Players are those in the match now, in slot order.
 	Players []Player
+	// Seats holds what each seated player brings, also while they are away. During Start it has everyone who starts.
+	Seats map[wire.Slot]Seat
 	// Rand draws from the match's seed, so the same seed and play give the same numbers. The
 	// players know that seed: take what must stay secret from crypto/rand.
 	Rand *rng.Stream
@@ -30,6 +32,17 @@ type Match struct {
 type Player struct {
 	Slot             wire.Slot
 	UserID, Username string
+}
+
+// Seat is what a slot has besides its user.
+type Seat struct {
+	UserID string
+	// Team and Data come from the config's seats. Pick is the player's own word.
+	Team uint32
+	Data string
+	Pick []byte
+	// Quit is set, during Left, for a player who has given the seat up.
+	Quit bool
 }
 
 // World spawns, moves, removes and finds entities, and sends to the players near them.

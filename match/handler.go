@@ -18,7 +18,7 @@ type handler struct{ node *Node }
 func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, params map[string]any) (state any, loopRate int, label string) {
 	m, err := h.instanceFor(params)
 	if err == nil {
-		label = m.room.Label()
+		label = m.room.View().Label()
 		if err = m.open(ctx, logger); err != nil {
 			h.node.retire(m)
 		}

@@ -62,7 +62,7 @@ func (n *Node) newInstance(r *room.Room, trace *rules.Trace, reservation *regist
 	now := time.Now()
 	m := &instance{
 		node: n, key: r.Key, config: r.Config, began: now, reservation: reservation, watchdog: watchdog{trace: trace},
-		steps: newStepLock(), room: r, labelled: r.Status(), sweptAt: now,
+		steps: newStepLock(), room: r, labelled: r.View().Status(), sweptAt: now,
 	}
 	m.summary.update(r)
 	for _, seat := range m.refresh().Seats {
@@ -100,7 +100,7 @@ func (m *instance) close() {
 	m.steps.lock()
 	m.step(m.room.Shutdown)
 	m.sockets.Close()
-	m.meter.report(m.node.nk, m.room.Counts())
+	m.meter.report(m.node.nk, m.room.View().Counts())
 	m.steps.unlock()
 	m.node.retire(m)
 }
@@ -135,7 +135,7 @@ func (m *instance) step(step func()) {
 	if m.broken || m.try(step) == nil {
 		return
 	}
-	if m.room.Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
+	if m.room.View().Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
 		m.broken = true
 		m.summary.markEnded()
 		if m.config.Durable {
@@ -163,7 +163,7 @@ func (m *instance) try(step func()) (err error) {
 	defer recoverInto(&err, m.logger)
 	m.room.SetTime(time.Since(m.began))
 	step()
-	if order := m.endOrder.Load(); order != nil && !m.room.Ended() {
+	if order := m.endOrder.Load(); order != nil && !m.room.View().Ended() {
 		m.room.End(order.Reason, order.Message)
 	}
 	m.deliver(m.room.Drain())
@@ -176,7 +176,7 @@ func (m *instance) deliver(out room.Output) {
 	for _, record := range out.Records {
 		m.writer.Append(record)
 	}
-	if m.room.HandsOver() {
+	if m.room.View().HandsOver() {
 		m.writer.Release()
 	}
 	for _, desync := range out.Desyncs {
@@ -202,10 +202,10 @@ func (m *instance) pass(dispatcher runtime.MatchDispatcher, messages []runtime.M
 	m.steps.lock()
 	m.updateLabel()
 	if m.meter.notePass(m.node.nk, began) {
-		m.meter.report(m.node.nk, m.room.Counts())
+		m.meter.report(m.node.nk, m.room.View().Counts())
 		m.refresh()
 	}
-	if done = m.broken || m.room.Done(); done {
+	if done = m.broken || m.room.View().Done(); done {
 		m.sockets.Close()
 	}
 	flush := done && m.terminating
@@ -243,15 +243,15 @@ func (m *instance) refresh() room.Report {
 
 // updateLabel is for Nakama's own goroutine alone.
 func (m *instance) updateLabel() {
-	status := m.room.Status()
+	status := m.room.View().Status()
 	if status == m.labelled {
 		return
 	}
 	if status.Phase != m.labelled.Phase {
-		m.logger.WithFields(map[string]any{"players": status.Players, "reason": m.room.EndReason()}).Info("Douki match %s", status.Phase)
+		m.logger.WithFields(map[string]any{"players": status.Players, "reason": m.room.View().EndReason()}).Info("Douki match %s", status.Phase)
 	}
 	m.labelled = status
-	if err := m.dispatcher.MatchLabelUpdate(m.room.Label()); err != nil {
+	if err := m.dispatcher.MatchLabelUpdate(m.room.View().Label()); err != nil {
 		m.logger.Warn("Douki could not update the label: %v", err)
 	}
 }

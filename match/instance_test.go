@@ -28,7 +28,7 @@ func TestALeaversLastMessageSurvivesAnothersJoin(t *testing.T) {
 	h.leave(m, "ann")
 	h.join(m, "cid")
 	h.pass(m, message{user: "ann", op: wire.OpClientEvent, payload: &wire.ClientEvent{}})
-	if events, players := h.count("bob", wire.OpEvent), m.room.Status().Players; events != 1 || players != 2 {
+	if events, players := h.count("bob", wire.OpEvent), m.room.View().Status().Players; events != 1 || players != 2 {
 		t.Errorf("%d events arrived, and %d players are left", events, players)
 	}
 }
@@ -48,7 +48,7 @@ func TestALeaverMakesRoomBeforeTheNextPass(t *testing.T) {
 	h.join(running, "cid")
 	h.leave(running, "cid")
 	h.join(running, "cid")
-	if h.pass(running); h.count("cid", wire.OpWelcome) != 2 || running.room.Status().Players != 1 {
+	if h.pass(running); h.count("cid", wire.OpWelcome) != 2 || running.room.View().Status().Players != 1 {
 		t.Errorf("they heard %v", h.heard)
 	}
 }
@@ -94,7 +94,7 @@ func TestAResultCallbackMayChangeItsOutcome(t *testing.T) {
 	h.join(m, "ann")
 	h.pass(m)
 	await(t, "the result", changed)
-	if label, name := m.room.Label(), m.room.Report().Seats[0].Username; strings.Contains(label+name, "changed") {
+	if label, name := m.room.View().Label(), m.room.View().Report().Seats[0].Username; strings.Contains(label+name, "changed") {
 		t.Errorf("the match has the label %s and the player %s", label, name)
 	}
 }

@@ -64,11 +64,11 @@ func (m *instance) checkResume(ctx context.Context, userID string) error {
 	err := failure(unavailable, "the match is stopping on this server; try again")
 	answered := m.within(ctx, func() {
 		switch {
-		case userID != "" && !m.room.HasPlayer(userID):
+		case userID != "" && !m.room.View().HasPlayer(userID):
 			err = errNoResume
-		case !m.room.Ended():
+		case !m.room.View().Ended():
 			err = nil
-		case !m.room.HandsOver():
+		case !m.room.View().HandsOver():
 			err = errHasEnded
 		}
 	})

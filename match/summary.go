@@ -21,7 +21,7 @@ type summary struct {
 
 // update follows every step.
 func (s *summary) update(r *room.Room) {
-	status, takesNewcomers := r.Status(), r.TakesNewcomers()
+	status, takesNewcomers := r.View().Status(), r.View().TakesNewcomers()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.status, s.takesNewcomers = status, takesNewcomers
@@ -29,17 +29,17 @@ func (s *summary) update(r *room.Room) {
 
 // refresh does what is too dear for every step.
 func (s *summary) refresh(r *room.Room) room.Report {
-	report := r.Report()
+	report := r.View().Report()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.report = report
-	maps.DeleteFunc(s.expected, func(userID string, _ bool) bool { return !r.Expects(userID) })
+	maps.DeleteFunc(s.expected, func(userID string, _ bool) bool { return !r.View().Expects(userID) })
 	return report
 }
 
 // expect follows whatever may have given the user a seat.
 func (s *summary) expect(r *room.Room, userID string) {
-	if !r.Found || !r.Expects(userID) {
+	if !r.Found || !r.View().Expects(userID) {
 		return
 	}
 	s.mu.Lock()

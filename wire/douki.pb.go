@@ -26,9 +26,11 @@ const (
 
 // Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
 type Input struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Turn          uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
-	Ops           [][]byte               `protobuf:"bytes,2,rep,name=ops,proto3" json:"ops,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Turn  uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	Ops   [][]byte               `protobuf:"bytes,2,rep,name=ops,proto3" json:"ops,omitempty"`
+	// The player's game has slowed, as in a hidden tab. Strict turns do not wait for them until an input without it.
+	Idle          bool `protobuf:"varint,3,opt,name=idle,proto3" json:"idle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -75,6 +77,13 @@ func (x *Input) GetOps() [][]byte {
 		return x.Ops
 	}
 	return nil
+}
+
+func (x *Input) GetIdle() bool {
+	if x != nil {
+		return x.Idle
+	}
+	return false
 }
 
 // Op code 2. The player has loaded.
@@ -440,6 +449,51 @@ func (x *Resync) GetSelfLimited() bool {
 	return false
 }
 
+// Op code 9. A player's choice in the lobby: at most 1,024 bytes. The last one before the start stands.
+type Pick struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pick) Reset() {
+	*x = Pick{}
+	mi := &file_douki_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pick) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pick) ProtoMessage() {}
+
+func (x *Pick) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pick.ProtoReflect.Descriptor instead.
+func (*Pick) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Pick) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // Op code 10. Where the sender's entity is, under client authority.
 type Move struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -452,7 +506,7 @@ type Move struct {
 
 func (x *Move) Reset() {
 	*x = Move{}
-	mi := &file_douki_proto_msgTypes[8]
+	mi := &file_douki_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -464,7 +518,7 @@ func (x *Move) String() string {
 func (*Move) ProtoMessage() {}
 
 func (x *Move) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[8]
+	mi := &file_douki_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -477,7 +531,7 @@ func (x *Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Move.ProtoReflect.Descriptor instead.
 func (*Move) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{8}
+	return file_douki_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Move) GetSeq() uint32 {
@@ -513,7 +567,7 @@ type Steer struct {
 
 func (x *Steer) Reset() {
 	*x = Steer{}
-	mi := &file_douki_proto_msgTypes[9]
+	mi := &file_douki_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +579,7 @@ func (x *Steer) String() string {
 func (*Steer) ProtoMessage() {}
 
 func (x *Steer) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[9]
+	mi := &file_douki_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +592,7 @@ func (x *Steer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steer.ProtoReflect.Descriptor instead.
 func (*Steer) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{9}
+	return file_douki_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Steer) GetSeq() uint32 {
@@ -572,7 +626,7 @@ type ClientEvent struct {
 
 func (x *ClientEvent) Reset() {
 	*x = ClientEvent{}
-	mi := &file_douki_proto_msgTypes[10]
+	mi := &file_douki_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -584,7 +638,7 @@ func (x *ClientEvent) String() string {
 func (*ClientEvent) ProtoMessage() {}
 
 func (x *ClientEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[10]
+	mi := &file_douki_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -597,7 +651,7 @@ func (x *ClientEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientEvent.ProtoReflect.Descriptor instead.
 func (*ClientEvent) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{10}
+	return file_douki_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ClientEvent) GetData() []byte {
@@ -624,7 +678,7 @@ type Hit struct {
 
 func (x *Hit) Reset() {
 	*x = Hit{}
-	mi := &file_douki_proto_msgTypes[11]
+	mi := &file_douki_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -636,7 +690,7 @@ func (x *Hit) String() string {
 func (*Hit) ProtoMessage() {}
 
 func (x *Hit) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[11]
+	mi := &file_douki_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -649,7 +703,7 @@ func (x *Hit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hit.ProtoReflect.Descriptor instead.
 func (*Hit) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{11}
+	return file_douki_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Hit) GetId() uint32 {
@@ -697,7 +751,7 @@ type SetState struct {
 
 func (x *SetState) Reset() {
 	*x = SetState{}
-	mi := &file_douki_proto_msgTypes[12]
+	mi := &file_douki_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -709,7 +763,7 @@ func (x *SetState) String() string {
 func (*SetState) ProtoMessage() {}
 
 func (x *SetState) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[12]
+	mi := &file_douki_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -722,7 +776,7 @@ func (x *SetState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetState.ProtoReflect.Descriptor instead.
 func (*SetState) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{12}
+	return file_douki_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SetState) GetState() []byte {
@@ -730,6 +784,43 @@ func (x *SetState) GetState() []byte {
 		return x.State
 	}
 	return nil
+}
+
+// Op code 16. The player gives up their seat for good.
+type Quit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Quit) Reset() {
+	*x = Quit{}
+	mi := &file_douki_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Quit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Quit) ProtoMessage() {}
+
+func (x *Quit) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Quit.ProtoReflect.Descriptor instead.
+func (*Quit) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{14}
 }
 
 // Op code 20.
@@ -742,7 +833,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_douki_proto_msgTypes[13]
+	mi := &file_douki_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +845,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[13]
+	mi := &file_douki_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +858,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{13}
+	return file_douki_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Ping) GetId() uint32 {
@@ -794,7 +885,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_douki_proto_msgTypes[14]
+	mi := &file_douki_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -806,7 +897,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[14]
+	mi := &file_douki_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -819,7 +910,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{14}
+	return file_douki_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Welcome) GetKey() string {
@@ -859,17 +950,22 @@ func (x *Welcome) GetTurn() uint32 {
 
 // The user who holds a slot.
 type Player struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slot          uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	UserId        string                 `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
-	Username      string                 `protobuf:"bytes,3,opt,name=username,proto3" json:"username,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Slot     uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	UserId   string                 `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	Username string                 `protobuf:"bytes,3,opt,name=username,proto3" json:"username,omitempty"`
+	// From the match's `seats`, which server code sets.
+	Team uint32 `protobuf:"varint,4,opt,name=team,proto3" json:"team,omitempty"`
+	Data string `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	// The player's own choice in the lobby.
+	Pick          []byte `protobuf:"bytes,6,opt,name=pick,proto3" json:"pick,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Player) Reset() {
 	*x = Player{}
-	mi := &file_douki_proto_msgTypes[15]
+	mi := &file_douki_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +977,7 @@ func (x *Player) String() string {
 func (*Player) ProtoMessage() {}
 
 func (x *Player) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[15]
+	mi := &file_douki_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +990,7 @@ func (x *Player) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Player.ProtoReflect.Descriptor instead.
 func (*Player) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{15}
+	return file_douki_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Player) GetSlot() uint32 {
@@ -918,6 +1014,27 @@ func (x *Player) GetUsername() string {
 	return ""
 }
 
+func (x *Player) GetTeam() uint32 {
+	if x != nil {
+		return x.Team
+	}
+	return 0
+}
+
+func (x *Player) GetData() string {
+	if x != nil {
+		return x.Data
+	}
+	return ""
+}
+
+func (x *Player) GetPick() []byte {
+	if x != nil {
+		return x.Pick
+	}
+	return nil
+}
+
 // Op code 102. The same for everyone, whenever they join.
 type Start struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -931,7 +1048,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_douki_proto_msgTypes[16]
+	mi := &file_douki_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +1060,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[16]
+	mi := &file_douki_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +1073,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{16}
+	return file_douki_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Start) GetSeed() uint32 {
@@ -992,7 +1109,7 @@ type Turns struct {
 
 func (x *Turns) Reset() {
 	*x = Turns{}
-	mi := &file_douki_proto_msgTypes[17]
+	mi := &file_douki_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1121,7 @@ func (x *Turns) String() string {
 func (*Turns) ProtoMessage() {}
 
 func (x *Turns) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[17]
+	mi := &file_douki_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1017,7 +1134,7 @@ func (x *Turns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turns.ProtoReflect.Descriptor instead.
 func (*Turns) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{17}
+	return file_douki_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Turns) GetTurns() []*Turn {
@@ -1044,14 +1161,16 @@ type Turn struct {
 	Left   []uint32     `protobuf:"varint,4,rep,packed,name=left,proto3" json:"left,omitempty"`
 	Draws  []*Drawn     `protobuf:"bytes,5,rep,name=draws,proto3" json:"draws,omitempty"`
 	// In place of `inputs`, for a protobuf client that joined with `packed`; docs/protocol.md has the form.
-	PackedInputs  []byte `protobuf:"bytes,6,opt,name=packed_inputs,json=packedInputs,proto3,oneof" json:"packed_inputs,omitempty"`
+	PackedInputs []byte `protobuf:"bytes,6,opt,name=packed_inputs,json=packedInputs,proto3,oneof" json:"packed_inputs,omitempty"`
+	// The slots that have left for good, in this turn or an earlier one.
+	Quit          []uint32 `protobuf:"varint,7,rep,packed,name=quit,proto3" json:"quit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1182,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1195,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{18}
+	return file_douki_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Turn) GetTurn() uint32 {
@@ -1121,6 +1240,13 @@ func (x *Turn) GetPackedInputs() []byte {
 	return nil
 }
 
+func (x *Turn) GetQuit() []uint32 {
+	if x != nil {
+		return x.Quit
+	}
+	return nil
+}
+
 // One player's ops in a turn.
 type SlotInput struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1132,7 +1258,7 @@ type SlotInput struct {
 
 func (x *SlotInput) Reset() {
 	*x = SlotInput{}
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1144,7 +1270,7 @@ func (x *SlotInput) String() string {
 func (*SlotInput) ProtoMessage() {}
 
 func (x *SlotInput) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1157,7 +1283,7 @@ func (x *SlotInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotInput.ProtoReflect.Descriptor instead.
 func (*SlotInput) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{19}
+	return file_douki_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *SlotInput) GetSlot() uint32 {
@@ -1174,12 +1300,12 @@ func (x *SlotInput) GetOps() [][]byte {
 	return nil
 }
 
-// Op code 104. The slots whose checksum for a turn is not the majority's.
+// Op code 104. The slots whose checksum for a turn is not the majority's, or the referee's.
 type Desync struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Turn  uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	Slots []uint32               `protobuf:"varint,2,rep,packed,name=slots,proto3" json:"slots,omitempty"`
-	// What each player had reported for that turn, in slot order.
+	// What each player had reported for that turn, in slot order. Slot 0 is the referee.
 	Checksums []*SlotChecksum `protobuf:"bytes,3,rep,name=checksums,proto3" json:"checksums,omitempty"`
 	// The turn of the latest agreed snapshot, which a Resync begins from; 0 if there is none.
 	SnapshotTurn  uint32 `protobuf:"varint,4,opt,name=snapshot_turn,json=snapshotTurn,proto3" json:"snapshot_turn,omitempty"`
@@ -1189,7 +1315,7 @@ type Desync struct {
 
 func (x *Desync) Reset() {
 	*x = Desync{}
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1201,7 +1327,7 @@ func (x *Desync) String() string {
 func (*Desync) ProtoMessage() {}
 
 func (x *Desync) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1214,7 +1340,7 @@ func (x *Desync) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Desync.ProtoReflect.Descriptor instead.
 func (*Desync) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{20}
+	return file_douki_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Desync) GetTurn() uint32 {
@@ -1256,7 +1382,7 @@ type SlotChecksum struct {
 
 func (x *SlotChecksum) Reset() {
 	*x = SlotChecksum{}
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1394,7 @@ func (x *SlotChecksum) String() string {
 func (*SlotChecksum) ProtoMessage() {}
 
 func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1407,7 @@ func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotChecksum.ProtoReflect.Descriptor instead.
 func (*SlotChecksum) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{21}
+	return file_douki_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SlotChecksum) GetSlot() uint32 {
@@ -1313,7 +1439,7 @@ type Drawn struct {
 
 func (x *Drawn) Reset() {
 	*x = Drawn{}
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1325,7 +1451,7 @@ func (x *Drawn) String() string {
 func (*Drawn) ProtoMessage() {}
 
 func (x *Drawn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1338,7 +1464,7 @@ func (x *Drawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
 func (*Drawn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{22}
+	return file_douki_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Drawn) GetIndex() uint32 {
@@ -1379,7 +1505,7 @@ func (x *Drawn) GetValue() uint32 {
 // Op code 107. The last message.
 type End struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// finished, disputed, empty, shutdown, limit or error.
+	// finished, disputed, unjudged, cancelled, empty, shutdown, limit or error.
 	Reason string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	Result []byte `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
 	// Empty when the match can be resumed.
@@ -1394,7 +1520,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1406,7 +1532,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1419,7 +1545,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{23}
+	return file_douki_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *End) GetReason() string {
@@ -1460,16 +1586,18 @@ func (x *End) GetDesyncs() []*Desync {
 // Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
 // `left` applies before `joined`.
 type Roster struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Joined        []*Player              `protobuf:"bytes,1,rep,name=joined,proto3" json:"joined,omitempty"`
-	Left          []uint32               `protobuf:"varint,2,rep,packed,name=left,proto3" json:"left,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Joined []*Player              `protobuf:"bytes,1,rep,name=joined,proto3" json:"joined,omitempty"`
+	Left   []uint32               `protobuf:"varint,2,rep,packed,name=left,proto3" json:"left,omitempty"`
+	// Those among `left` who have left for good.
+	Quit          []uint32 `protobuf:"varint,3,rep,packed,name=quit,proto3" json:"quit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Roster) Reset() {
 	*x = Roster{}
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1481,7 +1609,7 @@ func (x *Roster) String() string {
 func (*Roster) ProtoMessage() {}
 
 func (x *Roster) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1494,7 +1622,7 @@ func (x *Roster) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roster.ProtoReflect.Descriptor instead.
 func (*Roster) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{24}
+	return file_douki_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Roster) GetJoined() []*Player {
@@ -1511,6 +1639,13 @@ func (x *Roster) GetLeft() []uint32 {
 	return nil
 }
 
+func (x *Roster) GetQuit() []uint32 {
+	if x != nil {
+		return x.Quit
+	}
+	return nil
+}
+
 // Op code 109. Asks this player to upload the snapshot that it vouched for.
 type SnapshotWanted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1521,7 +1656,7 @@ type SnapshotWanted struct {
 
 func (x *SnapshotWanted) Reset() {
 	*x = SnapshotWanted{}
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1533,7 +1668,7 @@ func (x *SnapshotWanted) String() string {
 func (*SnapshotWanted) ProtoMessage() {}
 
 func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1546,7 +1681,7 @@ func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotWanted.ProtoReflect.Descriptor instead.
 func (*SnapshotWanted) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{25}
+	return file_douki_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SnapshotWanted) GetTurn() uint32 {
@@ -1578,7 +1713,7 @@ type World struct {
 
 func (x *World) Reset() {
 	*x = World{}
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1590,7 +1725,7 @@ func (x *World) String() string {
 func (*World) ProtoMessage() {}
 
 func (x *World) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1603,7 +1738,7 @@ func (x *World) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use World.ProtoReflect.Descriptor instead.
 func (*World) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{26}
+	return file_douki_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *World) GetTick() uint32 {
@@ -1686,7 +1821,7 @@ type Entity struct {
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1698,7 +1833,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1711,7 +1846,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{27}
+	return file_douki_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -1768,7 +1903,7 @@ type Moved struct {
 
 func (x *Moved) Reset() {
 	*x = Moved{}
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1780,7 +1915,7 @@ func (x *Moved) String() string {
 func (*Moved) ProtoMessage() {}
 
 func (x *Moved) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1793,7 +1928,7 @@ func (x *Moved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moved.ProtoReflect.Descriptor instead.
 func (*Moved) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{28}
+	return file_douki_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Moved) GetId() uint32 {
@@ -1828,7 +1963,7 @@ type Changed struct {
 
 func (x *Changed) Reset() {
 	*x = Changed{}
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1840,7 +1975,7 @@ func (x *Changed) String() string {
 func (*Changed) ProtoMessage() {}
 
 func (x *Changed) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1853,7 +1988,7 @@ func (x *Changed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changed.ProtoReflect.Descriptor instead.
 func (*Changed) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{29}
+	return file_douki_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Changed) GetId() uint32 {
@@ -1882,7 +2017,7 @@ type Correction struct {
 
 func (x *Correction) Reset() {
 	*x = Correction{}
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1894,7 +2029,7 @@ func (x *Correction) String() string {
 func (*Correction) ProtoMessage() {}
 
 func (x *Correction) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1907,7 +2042,7 @@ func (x *Correction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Correction.ProtoReflect.Descriptor instead.
 func (*Correction) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{30}
+	return file_douki_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Correction) GetSeq() uint32 {
@@ -1942,7 +2077,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1954,7 +2089,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1967,7 +2102,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{31}
+	return file_douki_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Event) GetEntity() uint32 {
@@ -1998,7 +2133,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2010,7 +2145,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2023,7 +2158,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{32}
+	return file_douki_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Verdict) GetId() uint32 {
@@ -2061,6 +2196,144 @@ func (x *Verdict) GetReason() string {
 	return ""
 }
 
+// Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.
+type Lobby struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Players       []*LobbyPlayer         `protobuf:"bytes,1,rep,name=players,proto3" json:"players,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lobby) Reset() {
+	*x = Lobby{}
+	mi := &file_douki_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lobby) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lobby) ProtoMessage() {}
+
+func (x *Lobby) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lobby.ProtoReflect.Descriptor instead.
+func (*Lobby) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *Lobby) GetPlayers() []*LobbyPlayer {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+// A Player in the lobby.
+type LobbyPlayer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Slot          uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	UserId        string                 `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	Username      string                 `protobuf:"bytes,3,opt,name=username,proto3" json:"username,omitempty"`
+	Team          uint32                 `protobuf:"varint,4,opt,name=team,proto3" json:"team,omitempty"`
+	Data          string                 `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	Pick          []byte                 `protobuf:"bytes,6,opt,name=pick,proto3" json:"pick,omitempty"`
+	Ready         bool                   `protobuf:"varint,7,opt,name=ready,proto3" json:"ready,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LobbyPlayer) Reset() {
+	*x = LobbyPlayer{}
+	mi := &file_douki_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LobbyPlayer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LobbyPlayer) ProtoMessage() {}
+
+func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LobbyPlayer.ProtoReflect.Descriptor instead.
+func (*LobbyPlayer) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *LobbyPlayer) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *LobbyPlayer) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+func (x *LobbyPlayer) GetUsername() string {
+	if x != nil {
+		return x.Username
+	}
+	return ""
+}
+
+func (x *LobbyPlayer) GetTeam() uint32 {
+	if x != nil {
+		return x.Team
+	}
+	return 0
+}
+
+func (x *LobbyPlayer) GetData() string {
+	if x != nil {
+		return x.Data
+	}
+	return ""
+}
+
+func (x *LobbyPlayer) GetPick() []byte {
+	if x != nil {
+		return x.Pick
+	}
+	return nil
+}
+
+func (x *LobbyPlayer) GetReady() bool {
+	if x != nil {
+		return x.Ready
+	}
+	return false
+}
+
 // Op code 120.
 type Pong struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2077,7 +2350,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2089,7 +2362,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2102,7 +2375,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{33}
+	return file_douki_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -2146,7 +2419,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2158,7 +2431,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2171,7 +2444,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{34}
+	return file_douki_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -2209,7 +2482,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2221,7 +2494,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2234,7 +2507,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{35}
+	return file_douki_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Refusal) GetCode() string {
@@ -2269,10 +2542,11 @@ var File_douki_proto protoreflect.FileDescriptor
 
 const file_douki_proto_rawDesc = "" +
 	"\n" +
-	"\vdouki.proto\x12\bdouki.v1\"-\n" +
+	"\vdouki.proto\x12\bdouki.v1\"A\n" +
 	"\x05Input\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x10\n" +
-	"\x03ops\x18\x02 \x03(\fR\x03ops\"\a\n" +
+	"\x03ops\x18\x02 \x03(\fR\x03ops\x12\x12\n" +
+	"\x04idle\x18\x03 \x01(\bR\x04idle\"\a\n" +
 	"\x05Ready\"4\n" +
 	"\bChecksum\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x14\n" +
@@ -2291,7 +2565,9 @@ const file_douki_proto_rawDesc = "" +
 	"\x03Ack\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\"+\n" +
 	"\x06Resync\x12!\n" +
-	"\fself_limited\x18\x01 \x01(\bR\vselfLimited\"4\n" +
+	"\fself_limited\x18\x01 \x01(\bR\vselfLimited\"\x1a\n" +
+	"\x04Pick\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"4\n" +
 	"\x04Move\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
@@ -2309,7 +2585,8 @@ const file_douki_proto_rawDesc = "" +
 	"\x02dx\x18\x04 \x01(\x11R\x02dx\x12\x0e\n" +
 	"\x02dy\x18\x05 \x01(\x11R\x02dy\" \n" +
 	"\bSetState\x12\x14\n" +
-	"\x05state\x18\x01 \x01(\fR\x05state\"\x16\n" +
+	"\x05state\x18\x01 \x01(\fR\x05state\"\x06\n" +
+	"\x04Quit\"\x16\n" +
 	"\x04Ping\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\"q\n" +
 	"\aWelcome\x12\x10\n" +
@@ -2317,11 +2594,14 @@ const file_douki_proto_rawDesc = "" +
 	"\x04slot\x18\x02 \x01(\rR\x04slot\x12\x16\n" +
 	"\x06entity\x18\x03 \x01(\rR\x06entity\x12\x14\n" +
 	"\x05label\x18\x04 \x01(\tR\x05label\x12\x12\n" +
-	"\x04turn\x18\x05 \x01(\rR\x04turn\"Q\n" +
+	"\x04turn\x18\x05 \x01(\rR\x04turn\"\x8d\x01\n" +
 	"\x06Player\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1a\n" +
-	"\busername\x18\x03 \x01(\tR\busername\"g\n" +
+	"\busername\x18\x03 \x01(\tR\busername\x12\x12\n" +
+	"\x04team\x18\x04 \x01(\rR\x04team\x12\x12\n" +
+	"\x04data\x18\x05 \x01(\tR\x04data\x12\x12\n" +
+	"\x04pick\x18\x06 \x01(\fR\x04pick\"g\n" +
 	"\x05Start\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\rR\x04seed\x12\x1e\n" +
 	"\n" +
@@ -2330,14 +2610,15 @@ const file_douki_proto_rawDesc = "" +
 	"\aplayers\x18\x03 \x03(\v2\x10.douki.v1.PlayerR\aplayers\"E\n" +
 	"\x05Turns\x12$\n" +
 	"\x05turns\x18\x01 \x03(\v2\x0e.douki.v1.TurnR\x05turns\x12\x16\n" +
-	"\x06behind\x18\x02 \x01(\rR\x06behind\"\xe8\x01\n" +
+	"\x06behind\x18\x02 \x01(\rR\x06behind\"\xfc\x01\n" +
 	"\x04Turn\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12+\n" +
 	"\x06inputs\x18\x02 \x03(\v2\x13.douki.v1.SlotInputR\x06inputs\x12(\n" +
 	"\x06joined\x18\x03 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
 	"\x04left\x18\x04 \x03(\rR\x04left\x12%\n" +
 	"\x05draws\x18\x05 \x03(\v2\x0f.douki.v1.DrawnR\x05draws\x12(\n" +
-	"\rpacked_inputs\x18\x06 \x01(\fH\x00R\fpackedInputs\x88\x01\x01B\x10\n" +
+	"\rpacked_inputs\x18\x06 \x01(\fH\x00R\fpackedInputs\x88\x01\x01\x12\x12\n" +
+	"\x04quit\x18\a \x03(\rR\x04quitB\x10\n" +
 	"\x0e_packed_inputs\"1\n" +
 	"\tSlotInput\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x10\n" +
@@ -2361,10 +2642,11 @@ const file_douki_proto_rawDesc = "" +
 	"\x06result\x18\x02 \x01(\fR\x06result\x12\x16\n" +
 	"\x06secret\x18\x03 \x01(\fR\x06secret\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12*\n" +
-	"\adesyncs\x18\x05 \x03(\v2\x10.douki.v1.DesyncR\adesyncs\"F\n" +
+	"\adesyncs\x18\x05 \x03(\v2\x10.douki.v1.DesyncR\adesyncs\"Z\n" +
 	"\x06Roster\x12(\n" +
 	"\x06joined\x18\x01 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
-	"\x04left\x18\x02 \x03(\rR\x04left\"$\n" +
+	"\x04left\x18\x02 \x03(\rR\x04left\x12\x12\n" +
+	"\x04quit\x18\x03 \x03(\rR\x04quit\"$\n" +
 	"\x0eSnapshotWanted\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\"\x9c\x02\n" +
 	"\x05World\x12\x12\n" +
@@ -2405,7 +2687,17 @@ const file_douki_proto_rawDesc = "" +
 	"\battacker\x18\x02 \x01(\rR\battacker\x12\x16\n" +
 	"\x06victim\x18\x03 \x01(\rR\x06victim\x12\x1a\n" +
 	"\baccepted\x18\x04 \x01(\bR\baccepted\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"W\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\"8\n" +
+	"\x05Lobby\x12/\n" +
+	"\aplayers\x18\x01 \x03(\v2\x15.douki.v1.LobbyPlayerR\aplayers\"\xa8\x01\n" +
+	"\vLobbyPlayer\x12\x12\n" +
+	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x17\n" +
+	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1a\n" +
+	"\busername\x18\x03 \x01(\tR\busername\x12\x12\n" +
+	"\x04team\x18\x04 \x01(\rR\x04team\x12\x12\n" +
+	"\x04data\x18\x05 \x01(\tR\x04data\x12\x12\n" +
+	"\x04pick\x18\x06 \x01(\fR\x04pick\x12\x14\n" +
+	"\x05ready\x18\a \x01(\bR\x05ready\"W\n" +
 	"\x04Pong\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
@@ -2434,7 +2726,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -2444,52 +2736,57 @@ var file_douki_proto_goTypes = []any{
 	(*Draw)(nil),           // 5: douki.v1.Draw
 	(*Ack)(nil),            // 6: douki.v1.Ack
 	(*Resync)(nil),         // 7: douki.v1.Resync
-	(*Move)(nil),           // 8: douki.v1.Move
-	(*Steer)(nil),          // 9: douki.v1.Steer
-	(*ClientEvent)(nil),    // 10: douki.v1.ClientEvent
-	(*Hit)(nil),            // 11: douki.v1.Hit
-	(*SetState)(nil),       // 12: douki.v1.SetState
-	(*Ping)(nil),           // 13: douki.v1.Ping
-	(*Welcome)(nil),        // 14: douki.v1.Welcome
-	(*Player)(nil),         // 15: douki.v1.Player
-	(*Start)(nil),          // 16: douki.v1.Start
-	(*Turns)(nil),          // 17: douki.v1.Turns
-	(*Turn)(nil),           // 18: douki.v1.Turn
-	(*SlotInput)(nil),      // 19: douki.v1.SlotInput
-	(*Desync)(nil),         // 20: douki.v1.Desync
-	(*SlotChecksum)(nil),   // 21: douki.v1.SlotChecksum
-	(*Drawn)(nil),          // 22: douki.v1.Drawn
-	(*End)(nil),            // 23: douki.v1.End
-	(*Roster)(nil),         // 24: douki.v1.Roster
-	(*SnapshotWanted)(nil), // 25: douki.v1.SnapshotWanted
-	(*World)(nil),          // 26: douki.v1.World
-	(*Entity)(nil),         // 27: douki.v1.Entity
-	(*Moved)(nil),          // 28: douki.v1.Moved
-	(*Changed)(nil),        // 29: douki.v1.Changed
-	(*Correction)(nil),     // 30: douki.v1.Correction
-	(*Event)(nil),          // 31: douki.v1.Event
-	(*Verdict)(nil),        // 32: douki.v1.Verdict
-	(*Pong)(nil),           // 33: douki.v1.Pong
-	(*Ticket)(nil),         // 34: douki.v1.Ticket
-	(*Refusal)(nil),        // 35: douki.v1.Refusal
+	(*Pick)(nil),           // 8: douki.v1.Pick
+	(*Move)(nil),           // 9: douki.v1.Move
+	(*Steer)(nil),          // 10: douki.v1.Steer
+	(*ClientEvent)(nil),    // 11: douki.v1.ClientEvent
+	(*Hit)(nil),            // 12: douki.v1.Hit
+	(*SetState)(nil),       // 13: douki.v1.SetState
+	(*Quit)(nil),           // 14: douki.v1.Quit
+	(*Ping)(nil),           // 15: douki.v1.Ping
+	(*Welcome)(nil),        // 16: douki.v1.Welcome
+	(*Player)(nil),         // 17: douki.v1.Player
+	(*Start)(nil),          // 18: douki.v1.Start
+	(*Turns)(nil),          // 19: douki.v1.Turns
+	(*Turn)(nil),           // 20: douki.v1.Turn
+	(*SlotInput)(nil),      // 21: douki.v1.SlotInput
+	(*Desync)(nil),         // 22: douki.v1.Desync
+	(*SlotChecksum)(nil),   // 23: douki.v1.SlotChecksum
+	(*Drawn)(nil),          // 24: douki.v1.Drawn
+	(*End)(nil),            // 25: douki.v1.End
+	(*Roster)(nil),         // 26: douki.v1.Roster
+	(*SnapshotWanted)(nil), // 27: douki.v1.SnapshotWanted
+	(*World)(nil),          // 28: douki.v1.World
+	(*Entity)(nil),         // 29: douki.v1.Entity
+	(*Moved)(nil),          // 30: douki.v1.Moved
+	(*Changed)(nil),        // 31: douki.v1.Changed
+	(*Correction)(nil),     // 32: douki.v1.Correction
+	(*Event)(nil),          // 33: douki.v1.Event
+	(*Verdict)(nil),        // 34: douki.v1.Verdict
+	(*Lobby)(nil),          // 35: douki.v1.Lobby
+	(*LobbyPlayer)(nil),    // 36: douki.v1.LobbyPlayer
+	(*Pong)(nil),           // 37: douki.v1.Pong
+	(*Ticket)(nil),         // 38: douki.v1.Ticket
+	(*Refusal)(nil),        // 39: douki.v1.Refusal
 }
 var file_douki_proto_depIdxs = []int32{
-	15, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
-	18, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
-	19, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
-	15, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
-	22, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
-	21, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
-	20, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
-	15, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
-	27, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
-	28, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
-	29, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	17, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
+	20, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
+	21, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
+	17, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
+	24, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
+	23, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
+	22, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
+	17, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
+	29, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
+	30, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
+	31, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
+	36, // 11: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_douki_proto_init() }
@@ -2497,15 +2794,15 @@ func file_douki_proto_init() {
 	if File_douki_proto != nil {
 		return
 	}
-	file_douki_proto_msgTypes[18].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[26].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[20].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[28].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   36,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -19,11 +19,13 @@ const (
 	OpDraw         Op = 6
 	OpAck          Op = 7
 	OpResync       Op = 8
+	OpPick         Op = 9
 	OpMove         Op = 10
 	OpSteer        Op = 11
 	OpClientEvent  Op = 12
 	OpHit          Op = 13
 	OpSetState     Op = 14
+	OpQuit         Op = 16
 	OpPing         Op = 20
 	OpClientTunnel Op = 21 // The UDP path's own bytes, while they travel by WebSocket.
 )
@@ -43,6 +45,7 @@ const (
 	OpCorrection     Op = 111
 	OpEvent          Op = 112
 	OpVerdict        Op = 113
+	OpLobby          Op = 114
 	OpPong           Op = 120
 	OpTicket         Op = 121
 	OpServerTunnel   Op = 122 // The UDP path's own bytes, while they travel by WebSocket.
@@ -60,11 +63,13 @@ var (
 		OpDraw:        (*Draw)(nil),
 		OpAck:         (*Ack)(nil),
 		OpResync:      (*Resync)(nil),
+		OpPick:        (*Pick)(nil),
 		OpMove:        (*Move)(nil),
 		OpSteer:       (*Steer)(nil),
 		OpClientEvent: (*ClientEvent)(nil),
 		OpHit:         (*Hit)(nil),
 		OpSetState:    (*SetState)(nil),
+		OpQuit:        (*Quit)(nil),
 		OpPing:        (*Ping)(nil),
 	}
 	fromServer = map[Op]proto.Message{
@@ -81,6 +86,7 @@ var (
 		OpCorrection:     (*Correction)(nil),
 		OpEvent:          (*Event)(nil),
 		OpVerdict:        (*Verdict)(nil),
+		OpLobby:          (*Lobby)(nil),
 		OpPong:           (*Pong)(nil),
 		OpTicket:         (*Ticket)(nil),
 		OpRefusal:        (*Refusal)(nil),

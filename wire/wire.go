@@ -9,12 +9,14 @@ type EntityID uint32
 
 // The values of End.Reason.
 const (
-	EndFinished = "finished"
-	EndDisputed = "disputed"
-	EndEmpty    = "empty"
-	EndShutdown = "shutdown"
-	EndLimit    = "limit"
-	EndError    = "error"
+	EndFinished  = "finished"
+	EndDisputed  = "disputed"
+	EndUnjudged  = "unjudged"  // The match's referee gave no result in time.
+	EndCancelled = "cancelled" // The match never started.
+	EndEmpty     = "empty"
+	EndShutdown  = "shutdown"
+	EndLimit     = "limit"
+	EndError     = "error"
 )
 
 // What a client may send.
@@ -22,6 +24,7 @@ const (
 	MaxMessagesPerSecond = 120 // And as many at once.
 	MaxInputOps          = 32
 	MaxInputBytes        = 1024
+	MaxPickBytes         = 1024
 	MaxResultBytes       = 2048
 	MaxSnapshotBytes     = 2 << 20
 	// MaxSnapshotPartBytes keeps a part within Nakama's 4 KB, even as base64 inside base64.

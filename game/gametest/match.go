@@ -27,7 +27,6 @@ type Match struct {
 
 	room    *room.Room
 	passes  int // Of the match loop, which may run faster than the tick rate.
-	players map[*room.Client]*Player
 	outcome *room.Outcome
 }
 
@@ -44,7 +43,7 @@ func New(gameRules game.Rules, configJSON string) *Match {
 	}
 	watched := &rules.Watched{Rules: gameRules}
 	r := room.New(identity, room.Host{MaxLogBytes: maxLogBytes, Game: watched})
-	return &Match{Game: watched.Match, room: r, players: map[*room.Client]*Player{}}
+	return &Match{Game: watched.Match, room: r}
 }
 
 // Join seats a player whose user id and username are both name. The same name again is a rejoin.
@@ -55,7 +54,7 @@ func (m *Match) Join(name string) *Player {
 		panic(fmt.Sprintf("gametest: %s cannot join: %v", name, refusal))
 	}
 	p := &Player{match: m, client: client}
-	m.players[client] = p
+	client.Socket = p
 	m.room.Enter(client)
 	m.deliver()
 	return p
@@ -86,8 +85,8 @@ func (m *Match) Result() (result []byte, finished bool) {
 func (m *Match) deliver() {
 	out := m.room.Drain()
 	for _, message := range out.Messages {
-		for _, client := range message.To {
-			m.players[client].receive(message)
+		for _, to := range message.To {
+			to.Socket.(*Player).receive(message)
 		}
 	}
 	if out.Outcome != nil {

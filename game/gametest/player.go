@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
 )
@@ -71,7 +72,7 @@ func (p *Player) nextID() uint32 {
 	return p.lastID
 }
 
-func (p *Player) receive(sent room.Outgoing) {
+func (p *Player) receive(sent delivery.Message) {
 	message, err := sent.Decode()
 	switch message := message.(type) {
 	case *wire.Welcome:

@@ -20,11 +20,11 @@ type label struct {
 	Match
 }
 
-// Label is what Nakama publishes for the match: all of the config but the seed and the invited.
+// Label is what Nakama publishes for the match: all of the config but the seed, the invited and the seats.
 // For a parsed config and a key of 32 hex digits, it is within Nakama's limit whatever the status.
 func (m Match) Label(key string, status Status) string {
 	public := m.canonical()
-	public.Seed, public.Invited = nil, nil
+	public.Seed, public.Invited, public.Seats = nil, nil, nil
 	return Encode(label{Douki: labelVersion, Key: key, Status: status, Match: public})
 }
 
@@ -68,17 +68,20 @@ func (m Match) Clone() Match {
 	maps.Copy(tags, m.Tags)
 	m.Tags = tags
 	m.Invited = append([]string(nil), m.Invited...)
-	if m.Seed != nil {
-		m.Seed = new(*m.Seed)
-	}
-	if m.Lockstep != nil {
-		m.Lockstep = new(*m.Lockstep)
-	}
+	m.Seats = append([]Seat(nil), m.Seats...)
+	m.Seed, m.Lockstep, m.World = clone(m.Seed), clone(m.Lockstep), clone(m.World)
+	m.Result.AbsentSec, m.Result.RefereeSec = clone(m.Result.AbsentSec), clone(m.Result.RefereeSec)
 	if m.World != nil {
-		m.World = new(*m.World)
 		m.World.Spawns = append([][2]int32(nil), m.World.Spawns...)
 	}
 	return m
+}
+
+func clone[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
 }
 
 // Encode is json.Marshal without the escapes for HTML, which would make each < in a tag cost six bytes.

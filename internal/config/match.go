@@ -1,7 +1,14 @@
 // Package config holds a match's settings, and the label that publishes them. Package parser reads what people type.
 package config
 
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
 // Match is a match's config in full, after its preset and the defaults have been applied.
+// A setting that protocol 1 lacked has its default as its zero value, which keeps it out of the label.
 type Match struct {
 	Preset          string            `json:"preset"`
 	TickRate        int               `json:"tick_rate"`
@@ -20,6 +27,75 @@ type Match struct {
 	Game            string            `json:"game"`
 	Lockstep        *Lockstep         `json:"lockstep"` // Nil: off.
 	World           *World            `json:"world"`    // Nil: off.
+
+	Seats           []Seat `json:"seats,omitempty"` // Empty: slots follow the order of joining.
+	Teams           int    `json:"teams,omitempty"`
+	Private         bool   `json:"private,omitempty"`
+	LobbyTimeoutSec int    `json:"lobby_timeout_sec,omitempty"`
+	Referee         string `json:"referee,omitempty"`
+	Result          Result `json:"result,omitzero"`
+}
+
+// Seat is one entry of the config's `seats`.
+type Seat struct {
+	UserID string `json:"user_id"`
+	Team   uint32 `json:"team"`
+	Data   string `json:"data"`
+}
+
+// MaxSeatBytes bounds a match's seat data and picks together, as JSON writes them, so that Start fits a frame of 64 KB.
+const MaxSeatBytes = 24 << 10
+
+// SeatBytes is how much of MaxSeatBytes the seats' data takes.
+func (m Match) SeatBytes() (size int) {
+	for _, seat := range m.Seats {
+		size += len(Encode(seat.Data)) - len(`""`)
+	}
+	return size
+}
+
+// SeatOf gives the index of a user's entry in Seats, or -1.
+func (m Match) SeatOf(userID string) int {
+	return slices.IndexFunc(m.Seats, func(seat Seat) bool { return seat.UserID == userID })
+}
+
+// ByInvitation reports whether only named users may play.
+func (m Match) ByInvitation() bool { return len(m.Seats) > 0 || len(m.Invited) > 0 }
+
+// MayPlay reports whether a user is one whom the match is open to.
+func (m Match) MayPlay(userID string) bool {
+	if len(m.Seats) > 0 {
+		return m.SeatOf(userID) >= 0
+	}
+	return len(m.Invited) == 0 || slices.Contains(m.Invited, userID)
+}
+
+// MayWatch reports whether a user may be a spectator.
+func (m Match) MayWatch(userID string) bool {
+	return !m.Private || m.MayPlay(userID) || slices.Contains(m.Invited, userID)
+}
+
+// Result is the config's `result` section. A nil field has its default.
+type Result struct {
+	DeadlineSec int  `json:"deadline_sec,omitempty"`
+	AbsentSec   *int `json:"absent_sec,omitempty"`
+	RefereeSec  *int `json:"referee_sec,omitempty"`
+}
+
+// The defaults of Result's fields.
+const (
+	DefaultAbsentSec  = 30
+	DefaultRefereeSec = 30
+)
+
+// Absence is how long one who has left still counts as a voter.
+func (r Result) Absence() time.Duration {
+	return time.Duration(*cmp.Or(r.AbsentSec, new(DefaultAbsentSec))) * time.Second
+}
+
+// RefereeWait is how long a match waits for its referee once the players are done.
+func (r Result) RefereeWait() time.Duration {
+	return time.Duration(*cmp.Or(r.RefereeSec, new(DefaultRefereeSec))) * time.Second
 }
 
 // Lockstep is the config's `lockstep` section.

@@ -28,8 +28,8 @@ func NewLedger(judge Judge) *Ledger {
 }
 
 // Arrive notes a player's new connection, which may replace an older one.
-func (l *Ledger) Arrive(who *wire.Player) {
-	l.arrive(who)
+func (l *Ledger) Arrive(who *wire.Player, now time.Duration) {
+	l.arrive(who, now)
 	l.judge.Rejoin(wire.Slot(who.Slot))
 	l.snapshots.abort(wire.Slot(who.Slot))
 }
@@ -113,6 +113,16 @@ func (l *Ledger) NextUpload(now time.Duration) (wanted Offer, ask bool) {
 // snapshot is kept only for spectators, who may see up to spectatorHorizon.
 func (l *Ledger) Upload(offer Offer, part *wire.Snapshot, spectatorHorizon lockstep.Turn, now time.Duration) *wire.Refusal {
 	return l.snapshots.take(offer, part, spectatorHorizon, now)
+}
+
+// AbortUpload gives up on an upload from a slot, if there is one.
+func (l *Ledger) AbortUpload(slot wire.Slot) { l.snapshots.abort(slot) }
+
+// Keep takes a whole state from a referee that needs no upload.
+func (l *Ledger) Keep(s *Snapshot, spectatorHorizon lockstep.Turn) {
+	if s.Turn > l.snapshots.latestTurn() {
+		l.snapshots.keep(s, spectatorHorizon)
+	}
 }
 
 // Snapshot returns the latest trusted state up to a turn, or else that of turn 0. Do not change it.

@@ -22,9 +22,9 @@ type table struct {
 func player(slot int) *wire.Player { return &wire.Player{Slot: uint32(slot), UserId: fmt.Sprint(slot)} }
 
 func newTable(t *testing.T, players int) *table {
-	m := &table{Ledger: NewLedger(NewMajority(Quorum{Seats: players, Absence: DefaultAbsence})), t: t}
+	m := &table{Ledger: NewLedger(NewMajority(Quorum{Seats: players, Absence: absence})), t: t}
 	for slot := range players {
-		m.Arrive(player(slot + 1))
+		m.Arrive(player(slot+1), 0)
 	}
 	return m
 }
@@ -191,7 +191,7 @@ func TestAnUploadPassesToTheNextPlayerWhenItFails(t *testing.T) {
 	m.expectAsked(1)
 	m.Depart(player(1), m.now)
 	m.expectAsked(2)
-	m.Arrive(player(2)) // A new socket knows nothing of the request.
+	m.Arrive(player(2), m.now) // A new socket knows nothing of the request.
 	if m.Upload(m.expectAsked(3), &wire.Snapshot{Data: []byte("fraud")}, 9, m.now) == nil {
 		t.Fatal("data without the hash is taken")
 	}
@@ -223,14 +223,14 @@ func TestVerdicts(t *testing.T) {
 	}{
 		"a majority":           {[]string{"a", "b", "a"}, 0, "finished a"},
 		"no majority":          {[]string{"a", "b"}, 0, "disputed "},
-		"a leaver still votes": {[]string{"a", ""}, DefaultAbsence - 1, " "},
-		"but not for ever":     {[]string{"a", ""}, DefaultAbsence, "finished a"},
+		"a leaver still votes": {[]string{"a", ""}, absence - 1, " "},
+		"but not for ever":     {[]string{"a", ""}, absence, "finished a"},
 	} {
 		m := newTable(t, len(c.results))
 		for i, result := range c.results {
 			if who := player(i + 1); result == "" {
 				m.Depart(who, 0)
-			} else if !m.Report(who.UserId, []byte(result)) || m.Report(who.UserId, []byte("second thoughts")) {
+			} else if !m.Report(who.UserId, 1, []byte(result)) || m.Report(who.UserId, 1, []byte("second thoughts")) {
 				t.Errorf("%s: the first report must count, and only that", name)
 			}
 		}
@@ -239,3 +239,5 @@ func TestVerdicts(t *testing.T) {
 		}
 	}
 }
+
+const absence = 30 * time.Second

@@ -8,12 +8,8 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-const (
-	// DefaultAbsence is the usual [Quorum.Absence].
-	DefaultAbsence = 30 * time.Second
-	// maxClaimsPerSlot is also how many saved states a client keeps.
-	maxClaimsPerSlot = 4
-)
+// maxClaimsPerSlot is also how many saved states a client keeps.
+const maxClaimsPerSlot = 4
 
 // Quorum says whose votes a majority is counted among.
 type Quorum struct {
@@ -21,13 +17,16 @@ type Quorum struct {
 	Seats int
 	// Absence is how long a player who left without a result still counts as a voter.
 	Absence time.Duration
+	// Deadline is how long a vote stays open once half of the voters have reported. 0 is for ever.
+	Deadline time.Duration
 }
 
 // Majority is the [Judge] that believes whatever more than half of the players say.
 type Majority struct {
-	quorum    Quorum
-	checksums lockstep.Checksums
-	claims    map[wire.Slot][]Claim
+	quorum       Quorum
+	checksums    lockstep.Checksums
+	claims       map[wire.Slot][]Claim
+	halfReported stopwatch
 }
 
 // NewMajority returns a judge that has heard nothing yet.
@@ -68,7 +67,7 @@ func (m *Majority) Trusted(members *Members, now time.Duration) (offers []Offer)
 		}
 	}
 	// Two at least, or a player who is alone for a while could plant a state on whoever comes next.
-	needed := max(m.voters(members, now)/2+1, min(2, m.quorum.Seats))
+	needed := max(members.voters(m.quorum.Absence, now)/2+1, min(2, m.quorum.Seats))
 	for _, slot := range members.present {
 		for _, claim := range m.claims[slot] {
 			if votes[claim] >= needed {
@@ -87,27 +86,32 @@ func (m *Majority) Verdict(members *Members, now time.Duration) (reason string, 
 	if members.reports == 0 {
 		return "", nil
 	}
-	voters := m.voters(members, now)
-	if 2*members.reports <= voters {
-		return "", nil
-	}
-	votes := map[string]int{}
-	for _, report := range members.Reports() {
-		if votes[string(report.Result)]++; 2*votes[string(report.Result)] > voters {
-			return wire.EndFinished, report.Result
+	voters := members.voters(m.quorum.Absence, now)
+	if 2*members.reports > voters {
+		votes := map[string]int{}
+		for _, report := range members.Reports() {
+			if votes[string(report.Result)]++; 2*votes[string(report.Result)] > voters {
+				return wire.EndFinished, report.Result
+			}
 		}
 	}
-	if members.reports == voters {
+	overdue := m.halfReported.heldFor(2*members.reports >= voters, now) >= m.quorum.Deadline && m.quorum.Deadline > 0
+	if members.reports == voters || overdue {
 		return wire.EndDisputed, nil
 	}
 	return "", nil
 }
 
-func (m *Majority) voters(members *Members, now time.Duration) (count int) {
-	for _, member := range members.all {
-		if member.connected || member.reported || now-member.leftAt < m.quorum.Absence {
-			count++
-		}
+// stopwatch measures how long a condition has held without a break.
+type stopwatch struct {
+	running bool
+	since   time.Duration
+}
+
+func (s *stopwatch) heldFor(holds bool, now time.Duration) time.Duration {
+	if !holds || !s.running {
+		s.since = now
 	}
-	return count
+	s.running = holds
+	return now - s.since
 }

@@ -81,7 +81,7 @@ func TestALastingUproarCostsItsMakersEventsButNoInputs(t *testing.T) {
 			t.Fatalf("tick %d brings %v", turn, heard)
 		}
 	}
-	if inputs, players := m.room.Counts().Inputs, m.room.Status().Players; inputs != ticks*len(names) || players != len(names) {
+	if inputs, players := m.room.View().Counts().Inputs, m.room.View().Status().Players; inputs != ticks*len(names) || players != len(names) {
 		t.Errorf("%d inputs were taken, and %d players are left", inputs, players)
 	}
 }

@@ -1,28 +1,40 @@
 package room
 
 import (
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/feed"
+	"github.com/douki/douki/internal/judge"
+	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
 
-// Client is one socket in a match, of a player or a spectator.
+// Client is one socket in a match.
 type Client struct {
-	// Socket is the caller's own: whatever it needs in order to reach this client.
-	Socket any
+	delivery.Recipient
 
-	userID   string
-	encoding wire.Encoding
-	seat     *seat // Nil for a spectator.
-	state    clientState
-	feed     feed
-	intake   intake
-	backlog  backlog
+	userID string
+	role   role
+	seat   *seats.Seat // Nil unless it is a player's.
+	state  clientState
+	cursor *feed.Cursor
+	intake intake
 	// hasRoster is set once the client knows everyone, and needs only the changes.
 	hasRoster bool
 }
+
+type role int
+
+const (
+	asPlayer role = iota
+	asSpectator
+	asReferee
+)
 
 type clientState int
 
@@ -32,49 +44,81 @@ const (
 	gone
 )
 
-// Encoding is the one that the client asked for.
-func (c *Client) Encoding() wire.Encoding { return c.encoding }
+func everyone(*Client) bool         { return true }
+func (c *Client) isPlayer() bool    { return c.role == asPlayer }
+func (c *Client) isSpectator() bool { return c.role == asSpectator }
 
-func (c *Client) isPlayer() bool    { return c.seat != nil }
-func (c *Client) isSpectator() bool { return c.seat == nil }
+// slot is the one under which a player or the referee reports.
+func (c *Client) slot() wire.Slot {
+	if c.role == asReferee {
+		return judge.RefereeSlot
+	}
+	return c.seat.Slot()
+}
 
 // request is a join's metadata. Keys that are not Douki's belong to the game, and are ignored.
 type request struct {
-	encoding  wire.Encoding
-	spectator bool
-	fromTurn  lockstep.Turn
-	snapshot  bool
-	acks      bool
-	packed    bool
+	role     role
+	encoding wire.Encoding
+	terms    feed.Terms
 }
 
+const (
+	minFrameKB = 16
+	maxFrameKB = 1 << 20
+)
+
 func parseRequest(metadata map[string]string) (request, *wire.Refusal) {
-	var refusal *wire.Refusal
-	isSecond := func(key, first, second string) bool {
-		value, given := metadata[key]
-		word := strings.ToLower(strings.TrimSpace(value))
-		if given && word != first && word != second && refusal == nil {
-			refusal = wire.Refuse(wire.BadMetadata, "%s is %.40q; use %q or %q", key, value, first, second)
-		}
-		return word == second
-	}
+	m := &metadataReader{values: metadata}
+	isTrue := func(key string) bool { return m.choice(key, "false", "true") == 1 }
 	req := request{
-		fromTurn:  1,
-		spectator: isSecond("role", "player", "spectator"),
-		snapshot:  isSecond("snapshot", "false", "true"),
-		packed:    isSecond("packed", "false", "true"),
-		acks:      isSecond("acks", "false", "true"),
+		role:     role(m.choice("role", "player", "spectator", "referee")),
+		terms:    feed.Terms{Snapshot: isTrue("snapshot"), Packed: isTrue("packed"), Acks: isTrue("acks")},
+		encoding: wire.Encoding(m.choice("encoding", wire.Protobuf.String(), wire.JSON.String())),
 	}
-	if isSecond("encoding", wire.Protobuf.String(), wire.JSON.String()) {
-		req.encoding = wire.JSON
-	}
-	isSecond("udp", "false", "true") // The transport's business, but a mistyped one is refused with the rest.
-	if value, given := metadata["from_turn"]; given {
-		turn, err := strconv.ParseUint(strings.TrimSpace(value), 10, 32)
-		if err != nil || turn == 0 {
-			return req, wire.Refuse(wire.BadMetadata, "from_turn is %.40q; use a whole number from 1", value)
+	isTrue("udp") // The transport's business, but a mistyped one is refused with the rest.
+	req.terms.From = lockstep.Turn(max(1, m.number("from_turn", 1, math.MaxUint32)))
+	req.terms.FrameKB = int(m.number("frame_kb", minFrameKB, maxFrameKB))
+	return req, m.refusal
+}
+
+// metadataReader keeps the first refusal. A key that is absent reads as 0.
+type metadataReader struct {
+	values  map[string]string
+	refusal *wire.Refusal
+}
+
+// choice returns the index of the word given.
+func (m *metadataReader) choice(key string, words ...string) int {
+	value, given := m.values[key]
+	for i, word := range words {
+		if !given || strings.EqualFold(strings.TrimSpace(value), word) {
+			return i
 		}
-		req.fromTurn = lockstep.Turn(turn)
 	}
-	return req, refusal
+	last := len(words) - 1
+	m.refuse(`%s is %.40q; use "%s" or %q`, key, value, strings.Join(words[:last], `", "`), words[last])
+	return 0
+}
+
+// zeroFraction is how Godot ends a whole number that it has read from JSON.
+var zeroFraction = regexp.MustCompile(`\.0+$`)
+
+func (m *metadataReader) number(key string, least, most uint64) uint64 {
+	value, given := m.values[key]
+	if !given {
+		return 0
+	}
+	number, err := strconv.ParseUint(zeroFraction.ReplaceAllString(strings.TrimSpace(value), ""), 10, 64)
+	if err != nil || number < least || number > most {
+		m.refuse("%s is %.40q; use a whole number from %d to %d", key, value, least, most)
+		return 0
+	}
+	return number
+}
+
+func (m *metadataReader) refuse(format string, args ...any) {
+	if m.refusal == nil {
+		m.refusal = wire.Refuse(wire.BadMetadata, format, args...)
+	}
 }

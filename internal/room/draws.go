@@ -8,31 +8,41 @@ import (
 // maxDrawsPerSeat bounds the ids that are remembered in order to know a repeat.
 const maxDrawsPerSeat = 20_000
 
-func (r *Room) draw(c *Client, draw *wire.Draw) *wire.Refusal {
-	s := c.seat
-	if _, repeat := s.drawIDs[draw.Id]; repeat {
-		return nil
-	}
-	switch {
-	case draw.Bound == 0:
-		return wire.Refuse(wire.Malformed, "bound is 0; a draw needs a bound of at least 1")
-	case len(s.drawIDs) >= maxDrawsPerSeat:
-		return wire.Refuse(wire.TooLarge, "a player may draw %d times in one match", maxDrawsPerSeat)
-	}
-	index := r.draws + 1
-	drawn := &wire.Drawn{Index: index, Slot: s.who.Slot, Id: draw.Id, Bound: draw.Bound, Value: rng.Drawn(r.Secret, index, draw.Bound)}
-	if r.turns == nil {
-		r.broadcast(wire.OpDrawn, r.clients, wire.PayloadOf(drawn))
-	} else if refusal := r.turns.Draw(drawn); refusal != nil {
-		return refusal
-	}
-	r.noteDraw(drawn)
-	return nil
+// draws is the numbers that the server has drawn from the match's secret.
+type draws struct {
+	secret []byte
+	count  uint32
+	ids    map[wire.Slot]map[uint32]struct{}
 }
 
-func (r *Room) noteDraw(drawn *wire.Drawn) {
-	r.draws = drawn.Index
-	if s := r.seats.bySlot[wire.Slot(drawn.Slot)]; s != nil {
-		put(&s.drawIDs, drawn.Id, struct{}{})
+// next returns the answer to a Draw, which counts only once it is noted. For a repeat it returns nothing.
+func (d *draws) next(slot wire.Slot, draw *wire.Draw) (*wire.Drawn, *wire.Refusal) {
+	switch _, repeat := d.ids[slot][draw.Id]; {
+	case repeat:
+		return nil, nil
+	case draw.Bound == 0:
+		return nil, wire.Refuse(wire.Malformed, "bound is 0; a draw needs a bound of at least 1")
+	case len(d.ids[slot]) >= maxDrawsPerSeat:
+		return nil, wire.Refuse(wire.TooLarge, "a player may draw %d times in one match", maxDrawsPerSeat)
 	}
+	index := d.count + 1
+	return &wire.Drawn{Index: index, Slot: uint32(slot), Id: draw.Id, Bound: draw.Bound, Value: rng.Drawn(d.secret, index, draw.Bound)}, nil
+}
+
+func (d *draws) note(drawn *wire.Drawn) {
+	slot := wire.Slot(drawn.Slot)
+	if d.ids[slot] == nil {
+		put(&d.ids, slot, map[uint32]struct{}{})
+	}
+	d.count, d.ids[slot][drawn.Id] = drawn.Index, struct{}{}
+}
+
+func (d *draws) release(slot wire.Slot) { delete(d.ids, slot) }
+
+// put sets a key in a map that is made on first use.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }

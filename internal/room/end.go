@@ -1,6 +1,7 @@
 package room
 
 import (
+	"slices"
 	"time"
 
 	"github.com/douki/douki/wire"
@@ -16,6 +17,21 @@ const (
 	linger = 300 * time.Millisecond
 )
 
+// The values of game.Ending.DecidedBy.
+const (
+	byPlayers = "players"
+	byReferee = "referee"
+	byRules   = "rules"
+	byServer  = "server"
+)
+
+// Outcome is the result of a match that ended `finished`, and who played.
+type Outcome struct {
+	Result  []byte
+	ByRules bool
+	Players []*wire.Player
+}
+
 // ending is a match between its last turn and its last message.
 type ending struct {
 	end   *wire.End
@@ -24,35 +40,33 @@ type ending struct {
 	cleared   bool
 	clearedAt time.Duration
 	doneAt    time.Duration
+	decidedBy string
 }
 
-// isFinal reports whether the match is over for good, and clients may know it.
-func (e *ending) isFinal() bool { return e != nil && e.cleared && len(e.end.Secret) > 0 }
+// handsOver reports whether the match has stopped on this server, and has not ended.
+func (e *ending) handsOver() bool { return e != nil && len(e.end.Secret) == 0 }
 
-// End ends the match for good, with one of the reasons in package wire.
+func (e *ending) isCleared() bool { return e != nil && e.cleared }
+
+// End ends the match for good, with one of the reasons in package wire that has no result.
 func (r *Room) End(reason, message string) {
-	r.finish(&wire.End{Reason: reason, Message: message, Secret: r.Secret})
+	r.finish(&wire.End{Reason: reason, Message: message, Secret: r.Secret}, "")
+}
+
+// Finish ends the match with a result that server code gives.
+func (r *Room) Finish(result []byte) {
+	r.finish(&wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}, byServer)
 }
 
 // Shutdown ends the match because its server is stopping. A durable one can then be resumed elsewhere.
 func (r *Room) Shutdown() {
-	if !r.Config.Durable {
+	switch result, decided := r.referee.decision(); {
+	case decided:
+		r.finish(&wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}, byReferee)
+	case r.Config.Durable:
+		r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the server is stopping; resume the match"}, "")
+	default:
 		r.End(wire.EndShutdown, "the server is stopping")
-		return
-	}
-	r.storage.stateChanged = true
-	r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the server is stopping; resume the match"})
-}
-
-// Done reports whether everyone has been told of the end, so that the match can stop.
-func (r *Room) Done() bool {
-	return r.ending != nil && r.ending.cleared && len(r.clients) == 0 && r.now >= r.ending.doneAt
-}
-
-// endByRules only takes note, so that the tick in which the rules end the match still reaches the players.
-func (r *Room) endByRules(result []byte) {
-	if r.ruled == nil {
-		r.ruled = &wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}
 	}
 }
 
@@ -60,26 +74,46 @@ func (r *Room) endIfOver() {
 	if r.phase == ended {
 		return
 	}
-	switch reason, result := r.ledger.Verdict(r.now); {
-	case r.ruled != nil:
-		r.finish(r.ruled)
+	ruled, isRuled := r.scene.rules.Result()
+	reason, result := r.reports.ledger.Verdict(r.now)
+	_, refereeDecided := r.referee.decision()
+	switch emptyFor := r.table.EmptyFor(r.now); {
+	case isRuled:
+		r.finish(&wire.End{Reason: wire.EndFinished, Result: ruled, Secret: r.Secret}, byRules)
+	case reason == wire.EndFinished && refereeDecided:
+		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret}, byReferee)
+	case reason == wire.EndFinished:
+		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret}, byPlayers)
 	case reason != "":
-		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret})
+		r.End(reason, "")
+	case refereeDecided: // It waits a moment for the players' reports.
 	case r.turns != nil && r.turns.Full():
 		r.End(wire.EndLimit, "the turn log is full")
-	case r.seats.connected == 0 && r.now-r.emptySince >= seconds(r.Config.EmptyTimeoutSec):
+	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.table.Connected() > 0:
+	case r.referee == nil || !r.announced || r.reports.post.IsCurrent(r.feed.Visible()):
 		r.End(wire.EndEmpty, "")
+	case emptyFor >= r.Config.Result.RefereeWait():
+		r.End(wire.EndUnjudged, "") // The turns may hold a result that no referee has seen.
 	}
 }
 
-func (r *Room) finish(end *wire.End) {
+func (r *Room) finish(end *wire.End, decidedBy string) {
 	if r.phase == ended {
 		return
 	}
-	end.Desyncs = r.ledger.History()
-	r.phase, r.ending = ended, &ending{end: end, since: r.now}
-	r.saveLast()
+	end.Desyncs = r.reports.ledger.History()
+	r.stop(&ending{end: end, since: r.now, decidedBy: decidedBy})
+	if r.ending.handsOver() {
+		end = nil
+	}
+	r.journal.SaveLast(r.View(), end, r.now)
 	r.sayGoodbyes()
+}
+
+func (r *Room) stop(e *ending) {
+	r.phase, r.ending = ended, e
+	r.door.Close()
+	r.referee.end()
 }
 
 // sayGoodbyes sends End to each client that has all its turns, once storage allows.
@@ -88,15 +122,20 @@ func (r *Room) sayGoodbyes() {
 	if e == nil || !e.cleared && !r.clearEnd() {
 		return
 	}
-	impatient := e.end.Reason == wire.EndShutdown || r.now-e.clearedAt >= drainWait
-	if e.isFinal() {
-		r.catchUp()
+	if !e.handsOver() {
+		r.feed.LiftDelay() // Nobody can play on, so there is nothing left to give away.
+		r.feed.CatchUp(r.now)
 	}
-	told := r.those(func(c *Client) bool { return impatient || !r.isBehind(c) && len(c.backlog.held) == 0 })
-	r.broadcast(wire.OpEnd, told, wire.PayloadOf(e.end))
-	for _, c := range told {
-		r.forget(c)
-		e.doneAt = r.now + linger
+	impatient := e.end.Reason == wire.EndShutdown || r.now-e.clearedAt >= drainWait
+	isDue := func(c *Client) bool {
+		return impatient || c.role == asReferee || !r.feed.IsBehind(c.cursor) && !c.HasBacklog()
+	}
+	r.clients.broadcast(wire.OpEnd, isDue, e.end)
+	for _, c := range slices.Clone(r.clients.present) {
+		if isDue(c) {
+			r.clients.forget(c)
+			e.doneAt = r.now + linger
+		}
 	}
 }
 
@@ -104,8 +143,8 @@ func (r *Room) sayGoodbyes() {
 // saved, or the match could be resumed by players who know every draw to come.
 func (r *Room) clearEnd() bool {
 	e := r.ending
-	secretAtStake := r.Config.Durable && len(e.end.Secret) > 0
-	if r.storage.unsaved > 0 && (secretAtStake || r.now-e.since < replayWait) {
+	secretAtStake := r.Config.Durable && !e.handsOver()
+	if r.journal.HoldsEnd() && (secretAtStake || r.now-e.since < replayWait) {
 		return false
 	}
 	e.cleared, e.clearedAt = true, r.now
@@ -117,11 +156,7 @@ func (r *Room) clearEnd() bool {
 
 // conclude gives the Outcome of an End that nothing can take back any more.
 func (r *Room) conclude(end *wire.End) {
-	if end.Reason != wire.EndFinished {
-		return
-	}
-	r.out.Outcome = &Outcome{Result: end.Result, ByRules: r.ruled != nil, Players: r.seats.players()}
-	if r.turns != nil {
-		r.out.Outcome.Players = r.ledger.Players()
+	if end.Reason == wire.EndFinished {
+		r.outcome = &Outcome{Result: end.Result, ByRules: r.ending.decidedBy == byRules, Players: r.View().players()}
 	}
 }

@@ -2,8 +2,11 @@ package room_test
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -37,7 +40,7 @@ func (m *table) playTurn(turn int) {
 func (m *table) turnsFor(name string) (batches []*wire.Turns) {
 	m.pass()
 	for _, sent := range m.room.Drain().Messages {
-		if sent.Op == wire.OpTurns && slices.Contains(sent.To, m.clients[name]) {
+		if sent.Op == wire.OpTurns && slices.Contains(sent.To, &m.clients[name].Recipient) {
 			batch, err := sent.Decode()
 			if err != nil {
 				m.t.Fatal(err)
@@ -51,7 +54,7 @@ func (m *table) turnsFor(name string) (batches []*wire.Turns) {
 func TestTenThousandTurnsAreCaughtUpWithinFiveSecondsAndNakamasQueue(t *testing.T) {
 	m := busyMatch(t, 10_000)
 	for _, encoding := range []string{"protobuf", "json"} {
-		m.do("join late encoding=" + encoding)
+		m.do("join late frame_kb=256 encoding=" + encoding)
 		messages, next, behind := 0, uint32(1), uint32(1)
 		for pass := 0; behind > 0; pass++ {
 			if pass == 5*15 {
@@ -91,7 +94,7 @@ func TestAClientThatAcknowledgesSetsThePace(t *testing.T) {
 
 func TestAnHourOfTenPlayersHoldsUnderSixteenMegabytes(t *testing.T) {
 	const minutes = 4
-	if size := busyMatch(t, minutes*60*15).room.Report().LogBytes * 60 / minutes; size > 10<<20 {
+	if size := busyMatch(t, minutes*60*15).room.View().Report().LogBytes * 60 / minutes; size > 10<<20 {
 		t.Errorf("an hour's log takes %d bytes", size)
 	}
 }
@@ -128,7 +131,7 @@ func TestAPackedOpCostsOneByteBesidesItself(t *testing.T) {
 	m.pass()
 	for _, sent := range m.room.Drain().Messages {
 		var batch wire.Turns
-		if sent.To[0] == m.clients["late"] && proto.Unmarshal(sent.Data, &batch) == nil && len(batch.Turns[0].PackedInputs) == 10*(8+1) {
+		if sent.To[0] == &m.clients["late"].Recipient && proto.Unmarshal(sent.Data, &batch) == nil && len(batch.Turns[0].PackedInputs) == 10*(8+1) {
 			return
 		}
 	}
@@ -140,7 +143,7 @@ func TestJSONTurnsWriteOutTheirEmptyLists(t *testing.T) {
 	m.do("join a encoding=json")
 	m.send("a", wire.OpInput, &wire.Input{Turn: 1, Ops: [][]byte{[]byte("hi")}})
 	m.pass()
-	const want = `{"turns":[{"turn":1,"inputs":[{"slot":1,"ops":["aGk="]}],"joined":[],"left":[],"draws":[]}],"behind":0}`
+	const want = `{"turns":[{"turn":1,"inputs":[{"slot":1,"ops":["aGk="]}],"joined":[],"left":[],"draws":[],"quit":[]}],"behind":0}`
 	if got := string(m.room.Drain().Messages[0].Data); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -153,5 +156,51 @@ func TestATurnIsEncodedOncePerEncoding(t *testing.T) {
 	m.do("join c,d encoding=json")
 	if got := fmt.Sprint(m.do("tick")); got != "[s,a,b: turn 1 c,d: turn 1]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestFramesFitGodotsBufferUnlessTheClientTakesMore(t *testing.T) {
+	m := busyMatch(t, 3000)
+	state := strings.Repeat("s", 200_000)
+	m.do("vouch " + tenPlayers + " 1 " + state)
+	m.do("tick")
+	hash := sha256.Sum256([]byte(state))
+	for offset := 0; offset < len(state); offset += 2000 {
+		m.send("a", wire.OpSnapshot, &wire.Snapshot{Turn: 1, Hash: hash[:], Size: 200_000, Offset: uint32(offset), Data: []byte(state[:2000])})
+	}
+	for metadata, fits := range map[string]bool{"encoding=json": true, "encoding=protobuf": true, "frame_kb=256": false} {
+		m.do("join late snapshot=true " + metadata)
+		largest := map[wire.Op]int{}
+		for range 300 {
+			m.pass()
+			for _, sent := range m.room.Drain().Messages {
+				const envelopeBytes = 200
+				largest[sent.Op] = max(largest[sent.Op], base64.StdEncoding.EncodedLen(len(sent.Data))+envelopeBytes)
+			}
+		}
+		for _, op := range []wire.Op{wire.OpTurns, wire.OpServerSnapshot} {
+			if size := largest[op]; size < 40_000 || size <= 65_535 != fits {
+				t.Errorf("%s: the largest frame of op code %d has %d bytes", metadata, op, size)
+			}
+		}
+	}
+}
+
+func TestFromTurnIsReadAsGodotPrintsIt(t *testing.T) {
+	for text, accepted := range map[string]bool{"1": true, "1.0": true, " 2.00": true, "1.5": false, "0.0": false, ".0": false} {
+		_, refusal := busyMatch(t, 1).room.Admit("late", "late", map[string]string{"from_turn": text})
+		if (refusal == nil) != accepted {
+			t.Errorf("%q: %v", text, refusal)
+		}
+	}
+}
+
+func TestLivePlayersKeepTheirPaceWhileOthersCatchUp(t *testing.T) {
+	m := busyMatch(t, 5000)
+	m.do("join late,later encoding=json")
+	for pass := range uint32(30) {
+		if got := m.turnsFor("a"); len(got) != 1 || len(got[0].Turns) != 1 || got[0].Turns[0].Turn != 5001+pass {
+			t.Fatalf("pass %d brings a live player %v", pass, got)
+		}
 	}
 }

@@ -1,8 +1,6 @@
 package room
 
 import (
-	"time"
-
 	"github.com/douki/douki/internal/config"
 )
 
@@ -38,21 +36,3 @@ func (p *pace) step() bool {
 }
 
 func (p *pace) spend() { p.credit -= p.loopRate }
-
-// limit allows burst things at once, and one more for each interval that passes.
-type limit struct {
-	burst    int
-	interval time.Duration
-}
-
-// allowance is how much of a limit one party has used: the time at which all of it is back.
-type allowance time.Duration
-
-func (a *allowance) take(l limit, now time.Duration) bool {
-	full := max(time.Duration(*a), now) + l.interval
-	if full-now > time.Duration(l.burst)*l.interval {
-		return false
-	}
-	*a = allowance(full)
-	return true
-}

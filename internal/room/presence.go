@@ -1,177 +1,214 @@
 package room
 
 import (
-	"slices"
-
+	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/wire"
 )
+
+const removedMessage = "the operator removed this user from the match"
+
+// Hold keeps a seat for a user who is about to join, and reports whether there is one for them.
+// With no user id it only reports.
+func (r *Room) Hold(userID string) bool { return r.door.Hold(userID, r.now) }
+
+// Admit decides on a join, and takes the seat at once, because the next attempt may come before this one's Enter.
+func (r *Room) Admit(userID, username string, metadata map[string]string) (*Client, *wire.Refusal) {
+	req, refusal := parseRequest(metadata)
+	seat := r.table.Of(userID)
+	if seat != nil && req.role == asSpectator {
+		req.role = asPlayer
+	}
+	if refusal == nil {
+		refusal = r.checkJoin(userID, req, seat)
+	}
+	if refusal == nil {
+		refusal = r.clients.allowCatchUp(userID, r.now)
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	if req.role == asPlayer && seat == nil {
+		seat = r.door.Seat(userID, username, r.now)
+		r.scene.reserve(seat.Slot())
+		r.journal.NoteSeat(userID)
+	}
+	return r.clients.admit(userID, req, seat, r.now), nil
+}
+
+func (r *Room) checkJoin(userID string, req request, seat *seats.Seat) (refusal *wire.Refusal) {
+	switch {
+	case r.ending.handsOver():
+		// Clients give up on already_started, and try again after a word that they do not know.
+		refusal = wire.Refuse(wire.HandingOver, "this server is giving the match up; resume it")
+	case r.phase == ended:
+		refusal = wire.Refuse(wire.AlreadyStarted, "the match has ended")
+	case r.door.IsBanned(userID):
+		refusal = wire.Refuse(wire.Removed, removedMessage)
+	case (req.role == asReferee) != r.referee.isHeldBy(userID):
+		refusal = wire.Refuse(wire.NotInvited, "only the session that douki_referee gave for this match is its referee, and it is nothing else")
+	case req.role == asSpectator:
+		refusal = r.door.CheckSpectator(userID)
+	case req.role == asPlayer && seat == nil:
+		refusal = r.door.CheckPlayer(userID)
+	}
+	if refusal == nil && req.terms.From > r.feed.Visible()+1 {
+		return wire.Refuse(wire.BadMetadata, "from_turn is %d, which is beyond the next turn", req.terms.From)
+	}
+	return refusal
+}
 
 // Enter welcomes a client that Admit returned. An older socket of the same user is replaced.
 func (r *Room) Enter(c *Client) {
 	if c.state != admitted {
 		return
 	}
-	if slices.Contains(r.door.banned, c.userID) || c.isPlayer() && r.seats.byUser[c.userID] != c.seat {
-		r.turnAway(c) // It lost its place between Admit and now.
+	lostSeat := c.isPlayer() && r.table.Of(c.userID) != c.seat
+	if lostSeat || r.door.IsBanned(c.userID) || c.role == asReferee && !r.referee.isHeldBy(c.userID) {
+		r.clients.turnAway(c) // It lost its place between Admit and now.
 		return
 	}
-	if old := r.clientOf(c.userID); old != nil {
-		r.dismiss(old, 0, wire.Refuse(wire.Replaced, "the same user joined on another socket"))
+	if old := r.clients.of(c.userID); old != nil {
+		r.clients.dismiss(old, 0, wire.Refuse(wire.Replaced, "the same user joined on another socket"))
 		if old.seat != c.seat {
 			r.vacate(old)
 		}
 	}
-	c.state = entered
-	r.clients = append(r.clients, c)
-	if c.isPlayer() {
-		r.occupy(c.seat, c)
+	r.clients.enter(c)
+	r.lobby.Touch()
+	switch c.role {
+	case asPlayer:
+		r.occupy(c.seat)
+	case asReferee:
+		r.referee.arrive()
 	}
 	r.welcome(c)
-	if r.announced {
-		r.send(wire.OpStart, c, wire.PayloadOf(r.start))
-		r.openFeed(c)
-	}
 	switch {
-	case r.phase == inLobby:
-		r.startIfReady()
+	case r.phase == inLobby && r.lobby.CanStart(r.now):
+		r.begin()
 	case r.phase == running && c.isPlayer():
-		r.enterGame(c.seat)
+		r.scene.enter(c.seat.Who, r.now)
 	}
 	r.save()
 }
 
+func (r *Room) occupy(s *seats.Seat) {
+	r.table.Occupy(s, r.now)
+	if r.turns != nil && r.phase != ended {
+		r.turns.Join(s.Who)
+		r.reports.ledger.Arrive(s.Who, r.now)
+	}
+}
+
+func (r *Room) welcome(c *Client) {
+	horizon := r.feed.Horizon(c.cursor)
+	welcome := &wire.Welcome{Key: r.Key, Label: r.View().Label(), Turn: uint32(horizon)}
+	if c.isPlayer() {
+		welcome.Slot, welcome.Entity = c.seat.Who.Slot, uint32(r.scene.reserve(c.slot()))
+	}
+	r.out.Send(wire.OpWelcome, &c.Recipient, welcome)
+	if r.announced {
+		r.out.Send(wire.OpStart, &c.Recipient, r.start)
+		c.cursor.Offer(r.reports.ledger.Snapshot(horizon))
+	}
+}
+
 // Leave notes that a client's socket has gone. For one that the room removed, it does nothing.
 func (r *Room) Leave(c *Client) {
-	if c.state != gone {
-		r.forget(c)
-		r.vacate(c)
+	r.handleDeferred(c)
+	if state := c.state; state != gone {
+		if r.clients.forget(c); state == entered {
+			r.vacate(c)
+		}
 	}
 }
 
 // Remove takes out a client that its transport can no longer serve. It may join again.
-func (r *Room) Remove(c *Client, why *wire.Refusal) {
-	if c.state == entered {
-		r.remove(c, 0, why)
-	}
-}
+func (r *Room) Remove(c *Client, why *wire.Refusal) { r.remove(c, 0, why) }
 
 // Ban removes a user for good, and reports whether they were in the match.
 func (r *Room) Ban(userID string) bool {
-	c := r.clientOf(userID)
-	if r.phase == ended || c == nil && r.seats.byUser[userID] == nil {
+	c := r.clients.of(userID)
+	if r.phase == ended || c == nil && r.table.Of(userID) == nil {
 		return false
 	}
-	r.door.banned = append(r.door.banned, userID)
+	r.door.Ban(userID)
 	if c != nil {
-		r.remove(c, 0, wire.Refuse(wire.Removed, "the operator removed this user from the match"))
+		r.remove(c, 0, wire.Refuse(wire.Removed, removedMessage))
 	}
-	if s := r.seats.byUser[userID]; s != nil {
+	if s := r.table.Of(userID); s != nil {
 		r.freeSeat(s)
 	}
-	r.storage.stateChanged = true
+	r.journal.Touch()
 	return true
 }
 
-func (r *Room) clientOf(userID string) *Client {
-	if i := slices.IndexFunc(r.clients, func(c *Client) bool { return c.userID == userID }); i >= 0 {
-		return r.clients[i]
+// quit frees a player's seat at once. A lobby with fixed seats can then never start.
+func (r *Room) quit(c *Client, _ *wire.Quit) *wire.Refusal {
+	r.scene.noteQuit(c.seat.Who)
+	r.clients.turnAway(c)
+	r.vacate(c)
+	if r.turns != nil {
+		r.turns.Quit(c.slot())
+		r.reports.ledger.Quit(c.slot())
+	}
+	if r.table.Of(c.userID) == c.seat {
+		r.freeSeat(c.seat)
+	}
+	if r.phase == inLobby {
+		r.lobby.Quit(c.userID)
 	}
 	return nil
 }
 
-func (r *Room) welcome(c *Client) {
-	welcome := &wire.Welcome{Key: r.Key, Label: r.Label(), Turn: uint32(r.horizon(c))}
-	if c.isPlayer() {
-		welcome.Slot, welcome.Entity = c.seat.who.Slot, uint32(c.seat.entity)
-	}
-	r.send(wire.OpWelcome, c, wire.PayloadOf(welcome))
-}
-
-func (r *Room) occupy(s *seat, c *Client) {
-	if s.client == nil {
-		r.seats.connected++
-		s.readySince = r.now
-	}
-	s.client, s.awaited = c, false
-	s.arriving = slices.DeleteFunc(s.arriving, func(other *Client) bool { return other == c })
-	if len(s.arriving) == 0 {
-		s.expectedUntil = 0
-	}
-	if r.turns != nil && r.phase != ended {
-		r.turns.Join(s.who)
-		r.ledger.Arrive(s.who)
-	}
-}
-
-// enterGame shows a connected player to the world and the rules. After a takeover, only the view starts afresh.
-func (r *Room) enterGame(s *seat) {
-	r.startRules()
-	if r.world != nil {
-		r.world.Join(s.slot(), r.now)
-	}
-	r.roster.note(s)
-	if !s.inGame {
-		s.inGame = true
-		r.rules.Joined(s.who)
-	}
-}
-
-// vacate takes a client's player out of the game, unless a newer socket has the seat.
-func (r *Room) vacate(c *Client) {
-	s := c.seat
-	if s == nil || s.client != c {
-		return
-	}
-	s.client, s.leftAt = nil, r.now
-	r.seats.connected--
-	r.emptySince = r.now
-	switch {
-	case r.phase == ended:
-	case r.phase == inLobby && r.now >= s.expectedUntil:
-		r.freeSeat(s)
-	default:
-		r.leaveGame(s)
-	}
-}
-
-func (r *Room) leaveGame(s *seat) {
-	if r.turns != nil {
-		r.turns.Leave(s.slot())
-		r.ledger.Depart(s.who, r.now)
-	}
-	if s.inGame {
-		s.inGame = false
-		r.roster.note(s)
-		r.rules.Left(s.slot())
-		if r.world != nil {
-			r.world.Leave(s.slot())
-		}
-	}
-}
-
 // remove tells a client why it must go, and treats it as having left.
 func (r *Room) remove(c *Client, op wire.Op, why *wire.Refusal) {
-	r.dismiss(c, op, why)
-	r.vacate(c)
+	if c.state == entered {
+		r.clients.dismiss(c, op, why)
+		r.vacate(c)
+	}
 }
 
-func (r *Room) dismiss(c *Client, op wire.Op, why *wire.Refusal) {
-	c.backlog = backlog{} // There is no later pass for this socket, and the reason must reach it.
-	r.refuse(c, op, why)
-	r.turnAway(c)
-}
-
-func (r *Room) turnAway(c *Client) {
-	r.forget(c)
-	r.out.Removed = append(r.out.Removed, c)
-}
-
-func (r *Room) forget(c *Client) {
-	c.state = gone
-	r.clients = slices.DeleteFunc(r.clients, func(other *Client) bool { return other == c })
-	if c.isSpectator() {
-		if r.door.spectators[c.userID]--; r.door.spectators[c.userID] == 0 {
-			delete(r.door.spectators, c.userID)
+// vacate takes the player or the referee of a socket that has gone out of the game.
+func (r *Room) vacate(c *Client) {
+	if c.role == asReferee && r.phase != ended {
+		r.referee.replace("its socket closed")
+	}
+	if !c.isPlayer() {
+		return
+	}
+	s := c.seat
+	r.table.Vacate(s, r.now)
+	r.lobby.Touch()
+	switch {
+	case r.phase == ended:
+	case r.phase == inLobby && !s.IsExpected(r.now):
+		r.freeSeat(s)
+	default:
+		if r.turns != nil {
+			r.turns.Leave(s.Slot())
+			r.reports.ledger.Depart(s.Who, r.now)
 		}
+		r.scene.leave(s.Slot())
+	}
+}
+
+func (r *Room) freeSeat(s *seats.Seat) {
+	r.table.Free(s)
+	r.scene.release(s.Slot())
+	r.draws.release(s.Slot())
+	if r.turns != nil {
+		r.turns.Release(s.Slot())
+		r.reports.ledger.Release(s.Slot())
+	}
+	r.journal.Touch()
+}
+
+func (r *Room) expireSeats() {
+	givenUp, lapsed := r.table.Expire(r.now)
+	for _, s := range givenUp {
+		r.turns.Leave(s.Slot())
+	}
+	for _, s := range lapsed {
+		r.freeSeat(s)
 	}
 }

@@ -1,127 +1,142 @@
 package room
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/turncodec"
+	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
 
-const (
-	checkpointVersion = 1
-	// resumeWait is how long a resumed match waits for those who were present.
-	resumeWait = 30 * time.Second
-)
+// resumeWait is how long a resumed match waits for those who were present.
+const resumeWait = 30 * time.Second
 
-// checkpoint is the stored form of what a durable match's turns do not say. Released versions stay readable.
-type checkpoint struct {
-	Version int `json:"version"`
-	Identity
-	// Start is a wire.Start in protobuf, and absent in the lobby.
-	Start    []byte            `json:"start,omitempty"`
-	Seats    []savedSeat       `json:"seats"`
-	LastSlot wire.Slot         `json:"last_slot"`
-	Results  map[string][]byte `json:"results,omitempty"`
-	Banned   []string          `json:"banned,omitempty"`
-	// Desyncs are each a wire.Desync in protobuf.
-	Desyncs [][]byte `json:"desyncs,omitempty"`
-}
-
-type savedSeat struct {
-	Slot     uint32    `json:"slot"`
-	UserID   string    `json:"user_id"`
-	Username string    `json:"username"`
-	Place    *[2]int32 `json:"place,omitempty"`
-}
-
-func (r *Room) checkpoint() []byte {
-	c := checkpoint{Version: checkpointVersion, Identity: r.Identity, LastSlot: r.seats.lastSlot, Banned: r.door.banned}
+// Checkpoint is what a durable match needs, besides its turns, to be resumed.
+func (v View) Checkpoint() journal.Checkpoint {
+	r := v.room
+	c := journal.Checkpoint{
+		Key: r.Key, Config: journal.StoreConfig(r.Config), Seed: r.Seed, Secret: r.Secret,
+		Matched: r.Matched, ByServer: r.ByServer, Found: r.Found, LastSlot: uint32(r.table.LastSlot()), Banned: r.door.Banned(),
+	}
 	if r.start != nil {
 		c.Start = wire.Protobuf.Marshal(r.start)
 	}
-	for _, s := range r.seats.all {
-		saved := savedSeat{Slot: s.who.Slot, UserID: s.who.UserId, Username: s.who.Username}
-		if r.world != nil {
-			if x, y, placed := r.world.Place(s.slot()); placed {
+	for _, s := range r.table.All() {
+		saved := journal.Seat{Slot: s.Who.Slot, UserID: s.Who.UserId, Username: s.Who.Username}
+		if r.scene.world != nil {
+			if x, y, placed := r.scene.world.Place(s.Slot()); placed {
 				saved.Place = &[2]int32{x, y}
 			}
 		}
 		c.Seats = append(c.Seats, saved)
 	}
-	for _, report := range r.ledger.Reports() {
+	ledger := r.reports.ledger
+	for _, report := range ledger.Reports() {
 		put(&c.Results, report.Player.UserId, report.Result)
+		put(&c.ResultTurns, report.Player.UserId, uint32(report.Turn))
 	}
-	for _, desync := range r.ledger.History() {
+	for _, a := range ledger.Absences(r.now) {
+		put(&c.Absences, a.Player.UserId, journal.Absence{Times: a.Times, TotalMS: a.Total.Milliseconds()})
+	}
+	for _, desync := range ledger.History() {
 		c.Desyncs = append(c.Desyncs, wire.Protobuf.Marshal(desync))
 	}
-	data, err := json.Marshal(c)
-	if err != nil {
-		panic(fmt.Sprintf("room: encoding a checkpoint: %v", err))
-	}
-	return data
+	return c
 }
 
 // Resume rebuilds a durable match from storage, at time 0. hostFor is given the name of the match's game.
 func Resume(saved journal.Saved, hostFor func(game string) (Host, error)) (*Room, error) {
-	var c checkpoint
-	if err := json.Unmarshal(saved.State, &c); err != nil {
-		return nil, fmt.Errorf("its saved state is damaged: %w", err)
-	}
-	if c.Version != checkpointVersion {
-		return nil, fmt.Errorf("its saved state has version %d, and this Douki reads version %d", c.Version, checkpointVersion)
+	c, err := journal.DecodeCheckpoint(saved.State)
+	if err != nil {
+		return nil, err
 	}
 	host, err := hostFor(c.Config.Game)
 	if err != nil {
 		return nil, err
 	}
-	r := New(c.Identity, host)
-	r.seats.lastSlot, r.door.banned = c.LastSlot, c.Banned
-	for _, s := range c.Seats {
-		r.restoreSeat(s, c.Start == nil)
-	}
+	r := New(Identity{
+		Key: c.Key, Config: c.Config.Match(), Seed: c.Seed, Secret: c.Secret, Matched: c.Matched, ByServer: c.ByServer, Found: c.Found,
+	}, host)
+	restoreSeats(r, c)
 	if c.Start != nil {
-		if err := r.restorePlay(c, saved.Turns); err != nil {
+		if err := restorePlay(r, c, saved.Turns); err != nil {
 			return nil, fmt.Errorf("its saved turns are damaged: %w", err)
 		}
 	}
-	r.storage = storage{wroteLabel: true, wroteStart: r.announced, wroteTurn: r.visibleTurn()}
+	r.journal.MarkRestored()
 	return r, nil
 }
 
-func (r *Room) restoreSeat(saved savedSeat, inLobby bool) {
-	s := r.takeSeat(&wire.Player{Slot: saved.Slot, UserId: saved.UserID, Username: saved.Username})
-	if inLobby {
-		s.expectedUntil = resumeWait
+func restoreSeats(r *Room, c journal.Checkpoint) {
+	r.table.Start(wire.Slot(c.LastSlot))
+	for _, userID := range c.Banned {
+		r.door.Ban(userID)
 	}
-	if saved.Place != nil && r.world != nil {
-		r.world.SetPlace(s.slot(), saved.Place[0], saved.Place[1])
+	for _, saved := range c.Seats {
+		s := r.table.Restore(wire.Slot(saved.Slot), saved.UserID, saved.Username, 0)
+		if r.scene.reserve(s.Slot()) != 0 && saved.Place != nil {
+			r.scene.world.SetPlace(s.Slot(), saved.Place[0], saved.Place[1])
+		}
+		if c.Start == nil {
+			s.Keep(resumeWait, false)
+		}
 	}
 }
 
-func (r *Room) restorePlay(c checkpoint, spans []journal.Span) error {
-	r.start = &wire.Start{}
-	if err := proto.Unmarshal(c.Start, r.start); err != nil {
+func restorePlay(r *Room, c journal.Checkpoint, spans []journal.Span) error {
+	start := &wire.Start{}
+	if err := proto.Unmarshal(c.Start, start); err != nil {
 		return err
 	}
-	r.turns = r.newTurns()
-	r.restoreMembers(r.start.Players)
-	for _, span := range spans {
-		var batch wire.Turns
-		if err := proto.Unmarshal(span.Data, &batch); err != nil {
-			return err
+	r.setStart(start)
+	for _, who := range start.Players {
+		r.reports.ledger.Restore(who)
+		if s := r.table.At(wire.Slot(who.Slot)); s != nil {
+			s.Who = who // It has their pick.
 		}
-		for _, turn := range batch.Turns {
-			if err := r.restoreTurn(turn); err != nil {
+	}
+	for _, span := range spans {
+		for data, err := range turncodec.Split(span.Data) {
+			if err == nil {
+				err = restoreTurn(r, data)
+			}
+			if err != nil {
 				return err
 			}
 		}
 	}
+	for _, slot := range r.turns.Reopen(func(slot wire.Slot) bool { return r.table.At(slot) != nil }) {
+		r.table.At(slot).Keep(resumeWait, true)
+		r.turns.resuming = true
+	}
+	r.announce()
+	return restoreReports(r.reports, c)
+}
+
+func restoreTurn(r *Room, data []byte) error {
+	turn, err := r.turns.RestoreEncoded(data)
+	for _, slot := range turn.GetQuit() {
+		r.reports.ledger.Quit(wire.Slot(slot))
+	}
+	for _, who := range turn.GetJoined() {
+		r.reports.ledger.Restore(who)
+	}
+	for _, drawn := range turn.GetDraws() {
+		r.draws.note(drawn)
+	}
+	return err
+}
+
+func restoreReports(r *reports, c journal.Checkpoint) error {
 	for userID, result := range c.Results {
-		r.ledger.Report(userID, result)
+		r.ledger.Report(userID, lockstep.Turn(c.ResultTurns[userID]), result)
+	}
+	for userID, a := range c.Absences {
+		r.ledger.RestoreAbsences(userID, a.Times, time.Duration(a.TotalMS)*time.Millisecond)
 	}
 	for _, saved := range c.Desyncs {
 		desync := &wire.Desync{}
@@ -130,31 +145,5 @@ func (r *Room) restorePlay(c checkpoint, spans []journal.Span) error {
 		}
 		r.ledger.RestoreDesync(desync)
 	}
-	r.turns.visible = r.turns.Log().Last()
-	r.awaitThosePresent()
-	r.announce()
 	return nil
-}
-
-func (r *Room) restoreTurn(turn *wire.Turn) error {
-	r.restoreMembers(turn.Joined)
-	for _, drawn := range turn.Draws {
-		r.noteDraw(drawn)
-	}
-	return r.turns.Restore(turn)
-}
-
-// restoreMembers counts players as having left at the moment of the resume, which errs towards their vote.
-func (r *Room) restoreMembers(players []*wire.Player) {
-	for _, who := range players {
-		r.ledger.Arrive(who)
-		r.ledger.Depart(who, r.now)
-	}
-}
-
-func (r *Room) awaitThosePresent() {
-	for _, slot := range r.turns.Reopen(func(slot wire.Slot) bool { return r.seats.bySlot[slot] != nil }) {
-		s := r.seats.bySlot[slot]
-		s.awaited, s.expectedUntil, r.turns.resuming = true, resumeWait, true
-	}
 }

@@ -51,8 +51,8 @@ func TestAMatchSavedByVersion1Resumes(t *testing.T) {
 
 func TestWhatCannotBeResumedSaysWhy(t *testing.T) {
 	for want, damage := range map[string]func(*journal.Saved){
-		"version 2": func(s *journal.Saved) {
-			s.State = bytes.Replace(s.State, []byte(`"version":1`), []byte(`"version":2`), 1)
+		"version 3": func(s *journal.Saved) {
+			s.State = bytes.Replace(s.State, []byte(`"version":1`), []byte(`"version":3`), 1)
 		},
 		"state is damaged":                   func(s *journal.Saved) { s.State = s.State[:20] },
 		"turn 1 stands where turn 4 belongs": func(s *journal.Saved) { s.Turns = append(s.Turns, s.Turns...) },
@@ -73,8 +73,8 @@ func FuzzResumeTurns(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if r.Tick(); r.Ended() {
-			t.Errorf("the match ended with %s", r.EndReason())
+		if r.Tick(); r.View().Ended() {
+			t.Errorf("the match ended with %s", r.View().EndReason())
 		}
 	})
 }

@@ -1,53 +1,69 @@
 package room
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/douki/douki/wire"
 )
 
-// roster collects the seats that someone entered or left during a tick.
-type roster struct{ touched []*seat }
-
-func (r *roster) note(s *seat) { r.touched = append(r.touched, s) }
-
-// sendRoster tells the players of a match without lockstep who holds each slot. With lockstep, turns do.
-func (r *Room) sendRoster() {
-	touched := r.roster.touched
-	r.roster.touched = nil
-	if len(touched) == 0 || r.turns != nil {
-		return
-	}
-	slices.SortFunc(touched, func(a, b *seat) int { return cmp.Compare(a.slot(), b.slot()) })
-	changes := &wire.Roster{}
-	for _, s := range touched {
-		switch {
-		case s.inGame && !s.listed:
-			changes.Joined = append(changes.Joined, s.who)
-		case !s.inGame && s.listed:
-			changes.Left = append(changes.Left, s.who.Slot)
-		}
-		s.listed = s.inGame
-	}
-	if len(changes.Joined)+len(changes.Left) > 0 {
-		r.broadcast(wire.OpRoster, r.those(func(c *Client) bool { return c.hasRoster }), wire.PayloadOf(changes))
-	}
-	r.sendWholeRoster(r.those(func(c *Client) bool { return !c.hasRoster }))
+// roster tells the players of a match without lockstep who holds each slot. A nil one does nothing.
+type roster struct {
+	listed map[wire.Slot]*wire.Player // As clients know it.
+	// changes holds each slot that someone entered or left during the tick. It is nil for one that is now empty.
+	changes map[wire.Slot]*wire.Player
+	quit    []uint32
 }
 
-func (r *Room) sendWholeRoster(to []*Client) {
-	if len(to) == 0 {
+func newRoster() *roster {
+	return &roster{listed: map[wire.Slot]*wire.Player{}, changes: map[wire.Slot]*wire.Player{}}
+}
+
+func (r *roster) note(slot wire.Slot, who *wire.Player) {
+	if r != nil {
+		r.changes[slot] = who
+	}
+}
+
+func (r *roster) noteQuit(slot wire.Slot) {
+	if r != nil && r.listed[slot] != nil {
+		r.quit = append(r.quit, uint32(slot))
+	}
+}
+
+func (r *roster) send(to *clients) {
+	if r == nil || len(r.changes) == 0 {
 		return
 	}
-	everyone := &wire.Roster{}
-	for _, s := range r.seats.all {
-		if s.listed {
-			everyone.Joined = append(everyone.Joined, s.who)
+	news := &wire.Roster{Quit: slices.Sorted(slices.Values(r.quit))}
+	for _, slot := range slices.Sorted(maps.Keys(r.changes)) {
+		switch who, wasListed := r.changes[slot], r.listed[slot] != nil; {
+		case who != nil && !wasListed:
+			news.Joined, r.listed[slot] = append(news.Joined, who), who
+		case who == nil && wasListed:
+			news.Left = append(news.Left, uint32(slot))
+			delete(r.listed, slot)
 		}
 	}
-	for _, c := range to {
+	clear(r.changes)
+	r.quit = nil
+	if len(news.Joined)+len(news.Left) > 0 {
+		to.broadcast(wire.OpRoster, func(c *Client) bool { return c.hasRoster }, news)
+	}
+	r.sendWhole(to)
+}
+
+func (r *roster) sendWhole(to *clients) {
+	lacksIt := func(c *Client) bool { return !c.hasRoster }
+	if !slices.ContainsFunc(to.present, lacksIt) {
+		return
+	}
+	whole := &wire.Roster{}
+	for _, slot := range slices.Sorted(maps.Keys(r.listed)) {
+		whole.Joined = append(whole.Joined, r.listed[slot])
+	}
+	to.broadcast(wire.OpRoster, lacksIt, whole)
+	for _, c := range to.present {
 		c.hasRoster = true
 	}
-	r.broadcast(wire.OpRoster, to, wire.PayloadOf(everyone))
 }

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
@@ -35,6 +36,11 @@ type table struct {
 func newTable(t testing.TB, text string, matched bool) *table {
 	t.Helper()
 	host := room.Host{MaxLogBytes: 64 << 20}
+	text, hasCall := strings.CutSuffix(text, " call")
+	if hasCall {
+		host.MaxCallBytes = 256 << 10
+	}
+	text, seats, _ := strings.Cut(text, " seats=")
 	text, logBytes, small := strings.Cut(text, " log=")
 	if small {
 		host.MaxLogBytes, _ = strconv.Atoi(logBytes)
@@ -45,6 +51,10 @@ func newTable(t testing.TB, text string, matched bool) *table {
 		t.Fatal(err)
 	}
 	c.Invited = strings.Fields(strings.ReplaceAll(invited, ",", " "))
+	for i, user := range strings.Fields(strings.ReplaceAll(seats, ",", " ")) {
+		c.Seats = append(c.Seats, config.Seat{UserID: user, Team: uint32(i%2 + 1), Data: "deck-" + user})
+		c.MinPlayers, c.MaxPlayers = i+1, i+1
+	}
 	identity := room.Identity{Key: "key", Config: c, Seed: 6260, Secret: bytes.Repeat([]byte{7}, 32), Matched: matched}
 	return &table{t: t, room: room.New(identity, host), host: host, clients: map[string]*room.Client{}}
 }
@@ -82,10 +92,14 @@ func (m *table) act(command string, args []string) bool {
 		m.run(int(length * time.Duration(room.LoopRate(m.room.Config)) / time.Second))
 	case "hold":
 		m.heard.note(fmt.Sprint("held: ", m.room.Hold(args[0])))
+	case "hire":
+		m.heard.note(fmt.Sprint("hired: ", m.room.Referee().Hire(args[0])))
+	case "finish":
+		m.room.Finish([]byte(args[0]))
 	case "ban":
 		m.room.Ban(args[0])
 	case "status":
-		m.heard.note(fmt.Sprintf("%+v done=%v", m.room.Status(), m.room.Done()))
+		m.heard.note(fmt.Sprintf("%+v done=%v", m.room.View().Status(), m.room.View().Done()))
 	case "shutdown":
 		m.room.Shutdown()
 	case "database":
@@ -110,6 +124,12 @@ func (m *table) speak(command string, args []string) bool {
 			input.Ops = append(input.Ops, expand(text))
 		}
 		op, message = wire.OpInput, input
+	case "idle":
+		op, message = wire.OpInput, &wire.Input{Turn: number(1), Idle: true}
+	case "pick":
+		op, message = wire.OpPick, &wire.Pick{Data: expand(args[1])}
+	case "quit":
+		op, message = wire.OpQuit, &wire.Quit{}
 	case "ready":
 		op, message = wire.OpReady, &wire.Ready{}
 	case "checksum":

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
 )
@@ -38,12 +39,20 @@ func (s *transcript) record(t testing.TB, out room.Output) {
 	for _, c := range out.Removed {
 		s.note(fmt.Sprint(c.Socket, " is disconnected"))
 	}
+	for _, record := range out.Records {
+		if record.End != nil && record.Call != nil {
+			s.note("call " + string(record.Call))
+		}
+	}
+	if out.RefereeFault != "" {
+		s.note("the referee is replaced: " + out.RefereeFault)
+	}
 	if out.Outcome != nil {
 		s.note(fmt.Sprintf("outcome %q for %s", out.Outcome.Result, players(out.Outcome.Players)))
 	}
 }
 
-func (s *transcript) recordTurns(to []*room.Client, turns []*wire.Turn) {
+func (s *transcript) recordTurns(to []*delivery.Recipient, turns []*wire.Turn) {
 	if s.turns == nil {
 		s.turns = map[string][]*wire.Turn{}
 	}
@@ -114,7 +123,23 @@ func describe(message proto.Message) string {
 		}
 		return text
 	case *wire.Roster:
-		return fmt.Sprintf("Roster joined %s left %v", players(m.Joined), m.Left)
+		text := fmt.Sprintf("Roster joined %s left %v", players(m.Joined), m.Left)
+		if len(m.Quit) > 0 {
+			text += fmt.Sprintf(" quit %v", m.Quit)
+		}
+		return text
+	case *wire.Lobby:
+		text := "Lobby"
+		for _, p := range m.Players {
+			text += fmt.Sprintf(" %d=%s", p.Slot, p.UserId)
+			if len(p.Pick) > 0 {
+				text += fmt.Sprintf(":%.12s", p.Pick)
+			}
+			if p.Ready {
+				text += "(ready)"
+			}
+		}
+		return text
 	case *wire.Pong:
 		return fmt.Sprintf("Pong turn %d", m.Turn)
 	case *wire.World:
@@ -131,6 +156,9 @@ func describeTurn(turn *wire.Turn) (text string) {
 	if len(turn.Left) > 0 {
 		text += fmt.Sprintf(", left %v", turn.Left)
 	}
+	if len(turn.Quit) > 0 {
+		text += fmt.Sprintf(", quit %v", turn.Quit)
+	}
 	if len(turn.Joined) > 0 {
 		text += ", joined " + players(turn.Joined)
 	}
@@ -146,12 +174,19 @@ func describeTurn(turn *wire.Turn) (text string) {
 func players(list []*wire.Player) string {
 	var words []string
 	for _, p := range list {
-		words = append(words, fmt.Sprintf("%d=%s", p.Slot, p.UserId))
+		word := fmt.Sprintf("%d=%s", p.Slot, p.UserId)
+		if p.Team > 0 {
+			word += fmt.Sprintf("/team%d/%s", p.Team, p.Data)
+		}
+		if len(p.Pick) > 0 {
+			word += fmt.Sprintf(":%.12s", p.Pick)
+		}
+		words = append(words, word)
 	}
 	return fmt.Sprint(words)
 }
 
-func names(clients []*room.Client) string {
+func names(clients []*delivery.Recipient) string {
 	var words []string
 	for _, c := range clients {
 		words = append(words, c.Socket.(string))

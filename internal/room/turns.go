@@ -1,7 +1,7 @@
 package room
 
 import (
-	"slices"
+	"time"
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/sync/lockstep"
@@ -12,84 +12,44 @@ import (
 type turns struct {
 	*lockstep.Sequencer
 	pace pace
-	// visible is the last turn that clients may see: sealed and, in a durable match, saved.
-	visible lockstep.Turn
 	// resuming is set until everyone who was present before a resume is back or given up.
 	resuming bool
-	batch    batch
 
-	// delayedDesyncs wait until the spectators have seen their turn.
-	delayedDesyncs []*wire.Desync
-
-	inputs, refusedInputs, desyncs int
+	// decoded is reused, since every player sends an input every turn.
+	decoded               wire.Input
+	inputs, refusedInputs int
 }
 
-func (r *Room) newTurns() *turns {
-	c := r.Config.Lockstep
-	return &turns{pace: newPace(r.Config), Sequencer: lockstep.New(lockstep.Config{
+func newTurns(match config.Match, maxLogBytes int, checkOp func(wire.Slot, []byte) error, players []*wire.Player) *turns {
+	c := match.Lockstep
+	return &turns{pace: newPace(match), Sequencer: lockstep.New(lockstep.Config{
 		Strict:       c.Mode == config.Strict,
 		LeadTurns:    c.LeadTurns,
 		LateTurns:    c.LateTurns,
 		KickTurns:    c.KickTurns,
 		KickAfter:    milliseconds(c.KickAfterMS),
 		StallTimeout: milliseconds(c.StallTimeoutMS),
-		MaxLogBytes:  r.host.MaxLogBytes,
-		CheckOp:      r.rules.CheckOp,
-	}, r.start.Players)}
+		MaxLogBytes:  maxLogBytes,
+		CheckOp:      checkOp,
+	}, players)}
 }
 
-func (r *Room) visibleTurn() lockstep.Turn {
-	if r.turns == nil {
-		return 0
-	}
-	return r.turns.visible
-}
-
-func (r *Room) input(c *Client, m Message) *wire.Refusal {
-	input := &r.inbox.input
-	r.turns.inputs++
-	if c.encoding != wire.Protobuf || !scanInput(m.Data, input) {
+func (t *turns) input(c *Client, m Message, now time.Duration) *wire.Refusal {
+	input := &t.decoded
+	t.inputs++
+	if c.Encoding() != wire.Protobuf || !scanInput(m.Data, input) {
 		if refusal := c.decode(m, input); refusal != nil {
-			r.turns.refusedInputs++
+			t.refusedInputs++
 			return refusal
 		}
 	}
-	refusal := r.turns.Input(c.seat.slot(), lockstep.Turn(input.Turn), input.Ops, r.now)
+	refusal := t.Input(c.seat.Slot(), lockstep.Turn(input.Turn), input.Ops, now)
+	if input.Idle {
+		t.Idle(c.seat.Slot(), lockstep.Turn(input.Turn))
+	}
 	if refusal != nil {
-		r.turns.refusedInputs++
+		t.refusedInputs++
 		refusal.Turn = input.Turn
 	}
 	return refusal
-}
-
-// advanceTurn seals the next turn if it is due, and has all that it waits for.
-func (r *Room) advanceTurn() {
-	t := r.turns
-	t.resuming = t.resuming && slices.ContainsFunc(r.seats.all, func(s *seat) bool { return s.awaited })
-	if !t.pace.step() || t.resuming || r.storageIsBehind() {
-		return
-	}
-	// Players cannot be blamed for not answering a turn that they have yet to see.
-	if !t.Complete() && t.visible == t.Log().Last() {
-		r.removeStalled()
-	}
-	if !t.Complete() {
-		return
-	}
-	t.pace.spend()
-	t.Seal()
-	if !r.Config.Durable {
-		r.publish(t.Log().Last())
-	}
-}
-
-func (r *Room) removeStalled() {
-	for _, slot := range r.turns.Wait(r.now) {
-		r.remove(r.seats.bySlot[slot].client, wire.OpInput,
-			wire.Refuse(wire.Stalled, "no input for turn %d within %d ms", r.turns.Next(), r.Config.Lockstep.StallTimeoutMS))
-	}
-}
-
-func turnsBefore(turn lockstep.Turn, count int) lockstep.Turn {
-	return turn - min(turn, lockstep.Turn(count))
 }

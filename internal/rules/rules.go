@@ -24,7 +24,6 @@ type Setup struct {
 	Seed     uint32
 	TickRate int
 	Tags     map[string]string
-	End      func(result []byte) // Called at most once, from inside a call to the Runner or the world.
 }
 
 // Runner calls one match's rules.
@@ -33,6 +32,8 @@ type Runner struct {
 	match   game.Match
 	started bool
 	running bool
+	ended   bool
+	result  []byte
 	trace   *Trace
 }
 
@@ -54,16 +55,20 @@ func New(rules game.Rules, setup Setup) *Runner {
 		Key:      setup.Key,
 		Tags:     maps.Clone(setup.Tags),
 		TickRate: setup.TickRate,
+		Seats:    map[wire.Slot]game.Seat{},
 		Rand:     rng.NewStream(setup.Seed, randStream),
 		End: func(result []byte) {
 			if r.running {
-				r.running = false
-				setup.End(bytes.Clone(result))
+				r.running, r.ended, r.result = false, true, bytes.Clone(result)
 			}
 		},
 	}
 	return r
 }
+
+// Result is what the rules have ended the match with, if they have. The caller ends it after the tick,
+// so that the tick still reaches the players.
+func (r *Runner) Result() (result []byte, ended bool) { return r.result, r.ended }
 
 // Start begins the game, before any Joined or Tick; a second call does nothing. The world is nil in a match without one.
 func (r *Runner) Start(w *world.World) {
@@ -77,6 +82,16 @@ func (r *Runner) Start(w *world.World) {
 	defer r.trace.leave(r.trace.enter(inStart))
 	r.rules.Start(&r.match)
 }
+
+// Seat adds a player to Match.Seats, or updates them there.
+func (r *Runner) Seat(who *wire.Player, quit bool) {
+	if r.rules != nil {
+		r.match.Seats[wire.Slot(who.Slot)] = game.Seat{UserID: who.UserId, Team: who.Team, Data: who.Data, Pick: bytes.Clone(who.Pick), Quit: quit}
+	}
+}
+
+// Unseat removes them.
+func (r *Runner) Unseat(slot wire.Slot) { delete(r.match.Seats, slot) }
 
 // Joined follows World.Join. It ignores a player who is there already, as in a takeover.
 func (r *Runner) Joined(joiner *wire.Player) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
@@ -71,7 +72,7 @@ func (t *Sockets) Attach(dispatcher runtime.MatchDispatcher) { t.web.dispatcher 
 func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) *wire.Refusal {
 	s := &socket{Presence: presence, userID: presence.GetUserId(), sessionID: presence.GetSessionId()}
 	// This join may need a leaver's place. Other players wait for Receive, which has their last messages.
-	t.dropLeavers(func(leaver *socket) bool { return leaver.userID == s.userID || !t.room.IsPlaying(leaver.client) })
+	t.dropLeavers(func(leaver *socket) bool { return leaver.userID == s.userID || !t.room.View().IsPlaying(leaver.client) })
 	if t.open[s.sessionID] != nil {
 		return nil // A second attempt, ahead of the first one's Enter.
 	}
@@ -178,7 +179,7 @@ func (t *Sockets) dropLeavers(due func(*socket) bool) {
 }
 
 // Deliver sends the messages of one step, and then disconnects those whom the room removed in it.
-func (t *Sockets) Deliver(messages []room.Outgoing, removed []*room.Client) {
+func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 	if t.aborted.Load() {
 		return
 	}
@@ -193,9 +194,9 @@ func (t *Sockets) Deliver(messages []room.Outgoing, removed []*room.Client) {
 	}
 }
 
-func (t *Sockets) send(message room.Outgoing) {
-	for _, client := range message.To {
-		if s := client.Socket.(*socket); !s.closed {
+func (t *Sockets) send(message delivery.Message) {
+	for _, recipient := range message.To {
+		if s := recipient.Socket.(*socket); !s.closed {
 			s.link.Send(message.Op, message.Data)
 		}
 	}
@@ -221,9 +222,9 @@ func (t *Sockets) upgrade(s *socket) {
 
 // End tells everyone of the end over their links, for when the room has failed and cannot.
 func (t *Sockets) End(end *wire.End) {
-	var messages []room.Outgoing
+	var messages []delivery.Message
 	for _, s := range t.open {
-		messages = append(messages, room.Outgoing{Op: wire.OpEnd, Data: s.client.Encoding().Marshal(end), To: []*room.Client{s.client}})
+		messages = append(messages, delivery.Message{Op: wire.OpEnd, Data: s.client.Encoding().Marshal(end), To: []*delivery.Recipient{&s.client.Recipient}})
 	}
 	t.Deliver(messages, nil)
 }

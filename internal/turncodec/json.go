@@ -26,7 +26,7 @@ func AppendJSON(data, logged []byte) (_ []byte, ok bool) {
 	if len(data) == start {
 		return data, false
 	}
-	return append(data, `],"joined":[],"left":[],"draws":[]}`...), true
+	return append(data, `],"joined":[],"left":[],"draws":[],"quit":[]}`...), true
 }
 
 func appendSlotInputJSON(data, input []byte) []byte {

@@ -17,6 +17,7 @@ const (
 	inputsField       protowire.Number = 2
 	leftField         protowire.Number = 4
 	packedInputsField protowire.Number = 6
+	quitField         protowire.Number = 7
 )
 
 // The field numbers of wire.SlotInput.

@@ -35,6 +35,7 @@ type Sequencer struct {
 	// restored is the last turn that an earlier server sealed.
 	restored Turn
 
+	anyExhausted bool
 	waiting      bool
 	waitingSince time.Duration
 	lateInputs   int
@@ -57,8 +58,23 @@ func (s *Sequencer) Next() Turn { return s.log.Last() + 1 }
 // Log holds every sealed turn.
 func (s *Sequencer) Log() *Log { return &s.log }
 
-// Full reports whether the log has reached its limit.
-func (s *Sequencer) Full() bool { return s.log.bytes >= s.config.MaxLogBytes }
+// Full reports whether play cannot go on: the log has reached its limit, or most of those present have
+// had an input refused because their share of it is used up. That takes two, so that no player ends a match alone.
+func (s *Sequencer) Full() bool {
+	if !s.anyExhausted {
+		return s.log.bytes >= s.config.MaxLogBytes
+	}
+	var present, exhausted int
+	for _, p := range s.players {
+		if p.connected {
+			present++
+			if p.exhausted {
+				exhausted++
+			}
+		}
+	}
+	return s.log.bytes >= s.config.MaxLogBytes || 2*exhausted > present && exhausted >= min(2, len(s.players))
+}
 
 // LateInputs counts the inputs that went into a later turn than they named.
 func (s *Sequencer) LateInputs() int { return s.lateInputs }
@@ -89,6 +105,22 @@ func (s *Sequencer) Release(slot wire.Slot) {
 	}
 }
 
+// Quit is Release for a player who chose to go. The turn that says so lists them in Quit.
+func (s *Sequencer) Quit(slot wire.Slot) {
+	s.Release(slot)
+	if p := s.player(slot); p != nil {
+		p.quitting = true
+	}
+}
+
+// Idle stops strict turns waiting for a player, until their next input that is accepted. While everyone is idle,
+// turns go on as far as the furthest that any of them has named.
+func (s *Sequencer) Idle(slot wire.Slot, named Turn) {
+	if p := s.player(slot); p != nil && p.connected {
+		p.awaitedFrom, p.idleUntil = 0, min(named, s.Next()+Turn(s.config.LeadTurns))
+	}
+}
+
 // Complete reports whether the next turn has all the input that it needs.
 func (s *Sequencer) Complete() bool {
 	if !s.config.Strict {
@@ -99,7 +131,7 @@ func (s *Sequencer) Complete() bool {
 		if p.holdsUp(next) {
 			return false
 		}
-		anyone = anyone || p.connected && p.awaitedFrom != 0
+		anyone = anyone || p.connected && (p.awaitedFrom != 0 || p.idleUntil >= next)
 	}
 	return anyone
 }

@@ -13,16 +13,20 @@ type player struct {
 	who       *wire.Player
 	connected bool
 	released  bool
+	quitting  bool // No turn has said so yet.
 	// inGame is what the sealed turns say; changes counts the leaves and joins that they have yet to tell.
 	inGame  bool
 	changes int
 	// awaitedFrom is the first turn that waits for this player in strict mode, or 0 for none yet.
 	awaitedFrom Turn
+	idleUntil   Turn
 
 	accepted   turnSet
 	pending    []input // In turn order.
 	spare      [][]byte
 	spentBytes *int
+	// exhausted is set while the last ops that this player sent did not fit their share of the log.
+	exhausted bool
 	// extra is what late inputs and draws have added to the next turn.
 	extra load
 
@@ -66,7 +70,7 @@ func (p *player) holdsUp(turn Turn) bool {
 
 // gone reports whether no later turn can mention this player.
 func (p *player) gone() bool {
-	return p.released && p.changes == 0 && len(p.pending) == 0
+	return p.released && !p.quitting && p.changes == 0 && len(p.pending) == 0
 }
 
 func (p *player) queue(turn Turn, ops [][]byte) {

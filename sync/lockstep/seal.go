@@ -28,7 +28,7 @@ func (s *Sequencer) Seal() {
 // takeNews returns the rare parts of the next turn, or nil when it has none.
 func (s *Sequencer) takeNews() *wire.Turn {
 	var joined []*wire.Player
-	var left []uint32
+	var left, quit []uint32
 	for _, p := range s.players {
 		leaves, joins := p.takeChanges()
 		if leaves {
@@ -37,11 +37,14 @@ func (s *Sequencer) takeNews() *wire.Turn {
 		if joins {
 			joined = append(joined, p.who)
 		}
+		if p.quitting && p.changes == 0 {
+			quit, p.quitting = append(quit, p.who.Slot), false
+		}
 	}
-	if len(joined)+len(left)+len(s.draws) == 0 {
+	if len(joined)+len(left)+len(quit)+len(s.draws) == 0 {
 		return nil
 	}
-	news := &wire.Turn{Joined: joined, Left: left, Draws: s.draws}
+	news := &wire.Turn{Joined: joined, Left: left, Quit: quit, Draws: s.draws}
 	s.draws = nil
 	return news
 }

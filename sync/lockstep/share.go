@@ -17,14 +17,18 @@ var (
 )
 
 func loadOf(ops [][]byte) load {
-	if len(ops) == 0 {
+	size := 0
+	for _, op := range ops {
+		size += len(op)
+	}
+	return inputLoad(len(ops), size)
+}
+
+func inputLoad(ops, opBytes int) load {
+	if ops == 0 {
 		return load{}
 	}
-	size := inputOverheadBytes
-	for _, op := range ops {
-		size += opOverheadBytes + len(op)
-	}
-	return load{size, len(ops)}
+	return load{inputOverheadBytes + ops*opOverheadBytes + opBytes, ops}
 }
 
 // checkRoom holds a load against the player's share of the log and, if it is extra, of the next turn.
@@ -33,6 +37,7 @@ func (s *Sequencer) checkRoom(p *player, l load, extra bool) *wire.Refusal {
 	switch share := s.config.MaxLogBytes / seats; {
 	case l.bytes == 0:
 	case *p.spentBytes+l.bytes > share:
+		p.exhausted, s.anyExhausted = true, true
 		return wire.Refuse(wire.TooLarge, "this player's share of the turn log, %d bytes, is used up", share)
 	case extra && (p.extra.bytes+l.bytes > maxExtra.bytes/seats || p.extra.ops+l.ops > maxExtra.ops/seats):
 		return wire.Refuse(wire.TooLarge, "this player's late inputs and draws have filled their share of turn %d", s.Next())
@@ -42,6 +47,7 @@ func (s *Sequencer) checkRoom(p *player, l load, extra bool) *wire.Refusal {
 
 func (p *player) spend(l load, extra bool) {
 	*p.spentBytes += l.bytes
+	p.exhausted = false
 	if extra {
 		p.extra = load{p.extra.bytes + l.bytes, p.extra.ops + l.ops}
 	}

@@ -72,6 +72,12 @@ func New(config Config, out Outbox, rules *Rules) *World {
 // Stage gives a game's rules their hold on the entities.
 func (w *World) Stage() *Stage { return &w.stage }
 
+// Sees reports whether an entity is in a player's sight now.
+func (w *World) Sees(viewer wire.Slot, id wire.EntityID) bool {
+	from, other := w.stage.entities[playerID(viewer)], w.stage.entities[id]
+	return from != nil && other != nil && from.spot.Cell().Sees(other.spot.Cell())
+}
+
 // LastTick is the number of the last tick, counting from 1.
 func (w *World) LastTick() uint32 { return w.tick }
 

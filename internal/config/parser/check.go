@@ -19,7 +19,7 @@ func check(m config.Match) error {
 	if m.Lockstep == nil && m.World == nil {
 		return errors.New(`lockstep, world: both are off; turn one on, as in "lockstep": {}`)
 	}
-	return cmp.Or(checkPlayers(m), checkLockstep(m), checkWorld(m), checkLabel(m))
+	return cmp.Or(checkPlayers(m), checkSeats(m), checkLockstep(m), checkWorld(m), checkLabel(m))
 }
 
 func checkPlayers(m config.Match) error {
@@ -35,12 +35,26 @@ func checkPlayers(m config.Match) error {
 	return nil
 }
 
+func checkSeats(m config.Match) error {
+	switch size := m.SeatBytes(); {
+	case len(m.Seats) > m.MaxPlayers:
+		return fmt.Errorf("seats: %d are more than max_players, which is %d", len(m.Seats), m.MaxPlayers)
+	case size > config.MaxSeatBytes:
+		return fmt.Errorf("seats: their data takes %d bytes as JSON; a match's data and picks together may take %d", size, config.MaxSeatBytes)
+	case len(m.Seats) == 0 && m.Teams > 0 && m.MaxPlayers/m.Teams*m.Teams < m.MinPlayers:
+		return fmt.Errorf("teams: %d teams of one size cannot be formed from %d to %d players", m.Teams, m.MinPlayers, m.MaxPlayers)
+	}
+	return nil
+}
+
 func checkLockstep(m config.Match) error {
 	switch {
 	case m.Lockstep == nil && m.Durable:
 		return errors.New(`durable: a match is resumed from its turns, so it needs lockstep; add "lockstep": {}, or use false`)
 	case m.Lockstep == nil && m.MaxSpectators > 0:
 		return errors.New(`max_spectators: spectators watch turns, so they need lockstep; add "lockstep": {}, or use 0`)
+	case m.Lockstep == nil && m.Referee != "":
+		return errors.New(`referee: a referee plays the turns, so it needs lockstep; add "lockstep": {}, or use ""`)
 	}
 	return nil
 }

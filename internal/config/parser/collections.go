@@ -62,6 +62,13 @@ var points = form[[][2]int32]{
 
 var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
+func readUserID(n node, into *string) error {
+	if *into = Fold(n.text); !uuid.MatchString(*into) {
+		return fmt.Errorf("%s is not a user id; use the account's UUID", n)
+	}
+	return nil
+}
+
 // userIDs gives a sorted set, in the lower case that Nakama writes ids in.
 var userIDs = form[[]string]{
 	schema: schema{"type": "array", "maxItems": maxWorldPlayers, "items": schema{"type": "string", "format": "uuid"}},
@@ -74,9 +81,9 @@ var userIDs = form[[]string]{
 		}
 		var ids []string
 		for i, item := range n.items {
-			id := Fold(item.text)
-			if !uuid.MatchString(id) {
-				return fmt.Errorf("entry %d: %s is not a user id; use the account's UUID", i+1, item)
+			var id string
+			if err := readUserID(item, &id); err != nil {
+				return fmt.Errorf("entry %d: %w", i+1, err)
 			}
 			ids = append(ids, id)
 		}

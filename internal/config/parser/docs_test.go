@@ -29,7 +29,7 @@ func TestTheCommittedSchemaIsCurrent(t *testing.T) {
 }
 
 func TestTheTableCoversEveryField(t *testing.T) {
-	for section, value := range map[string]any{"": config.Match{}, "lockstep": config.Lockstep{}, "world": config.World{}} {
+	for section, value := range map[string]any{"": config.Match{}, "lockstep": config.Lockstep{}, "world": config.World{}, "result": config.Result{}} {
 		for field := range reflect.TypeOf(value).Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if _, err := lookUp(section, name); err != nil {

@@ -117,3 +117,10 @@ func switchOf[T any](defaults T) form[*T] {
 		},
 	}
 }
+
+func requireObject(n node) error {
+	if n.kind != kindObject {
+		return fmt.Errorf("%s is not a section; use an object of settings", n)
+	}
+	return nil
+}

@@ -124,6 +124,10 @@ func (p patch) over(preset config.Match, restricted bool) (config.Match, error) 
 	m := preset.Clone()
 	if p.isLabel() {
 		clear(m.Tags) // A label lists all its tags: one that it lacks was removed from the preset's.
+		if !restricted {
+			// These stay out of a label only while they have their defaults.
+			m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result = 0, false, 0, "", config.Result{}
+		}
 	}
 	for _, c := range p.changes {
 		if err := c.set(&m, c.value); err != nil {
@@ -149,6 +153,8 @@ func (s setting) openToClients(preset, patched *config.Match) bool {
 		return true
 	case "seed":
 		return false // Accepting the preset's own would confirm a guess.
+	case "seats":
+		return len(preset.Seats) == 0 && len(patched.Seats) == 0 // Likewise.
 	default:
 		return reflect.DeepEqual(s.get(preset), s.get(patched))
 	}
@@ -163,5 +169,8 @@ func (p patch) fitPlayers(m *config.Match) {
 	}
 	if _, given := p.value("min_players"); !given {
 		m.MinPlayers = min(m.MinPlayers, m.MaxPlayers)
+	}
+	if seats := len(m.Seats); seats > 0 && seats <= m.MaxPlayers {
+		m.MinPlayers, m.MaxPlayers = seats, seats
 	}
 }

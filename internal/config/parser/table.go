@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/douki/douki/internal/config"
@@ -53,6 +54,14 @@ var table = []setting{
 		"How many may watch the turns. Lockstep only."),
 	top("invited", userIDs, func(m *config.Match) *[]string { return &m.Invited },
 		"The only users who may play; an empty list admits anyone. Never published."),
+	top("seats", seatList, func(m *config.Match) *[]config.Seat { return &m.Seats },
+		"The players, as {user_id, team, data}. Entry n is slot n, and the match waits for them all. Never published."),
+	top("teams", whole(0, maxLockstepPlayers), func(m *config.Match) *int { return &m.Teams },
+		"How many teams of one size the matchmaker forms; 0 is none."),
+	top("private", boolean, func(m *config.Match) *bool { return &m.Private },
+		"In a match with invited or seats, only those users may watch."),
+	top("lobby_timeout_sec", whole(0, maxWaitSec), func(m *config.Match) *int { return &m.LobbyTimeoutSec },
+		"A match that has not started by then is cancelled; 0 is never."),
 	top("seed", secretSeed, func(m *config.Match) **uint32 { return &m.Seed },
 		"A fixed seed for the shared generators. Never published."),
 	top("durable", boolean, func(m *config.Match) *bool { return &m.Durable },
@@ -63,6 +72,18 @@ var table = []setting{
 		"Your own strings, published unchanged for label queries.")),
 	top("game", freeName, func(m *config.Match) *string { return &m.Game },
 		"Which registered Go rules run the match; empty for none."),
+	top("referee", freeName, func(m *config.Match) *string { return &m.Referee },
+		"Which simulation judges the match; empty for the players' vote. Lockstep only."),
+
+	{name: "result", about: "How a lockstep match's result is decided.", schema: schema{"type": "object"},
+		set: func(_ *config.Match, n node) error { return requireObject(n) },
+		get: func(*config.Match) any { return true }},
+	inResult("deadline_sec", whole(0, maxWaitSec), func(r *config.Result) *int { return &r.DeadlineSec },
+		"This long after half of the voters have reported, a vote with no majority is disputed; 0 is never."),
+	periodInResult("absent_sec", 0, config.DefaultAbsentSec, func(r *config.Result) **int { return &r.AbsentSec },
+		"How long a player who has left still counts as a voter."),
+	periodInResult("referee_sec", 1, config.DefaultRefereeSec, func(r *config.Result) **int { return &r.RefereeSec },
+		"How long a match waits for its referee's result once the players are done."),
 
 	section("lockstep", defaultLockstep, func(m *config.Match) **config.Lockstep { return &m.Lockstep },
 		"Relay every player's ops in numbered turns. Null is off."),
@@ -140,6 +161,27 @@ func inLockstep[T any](name string, f form[T], field func(*config.Lockstep) *T, 
 func inWorld[T any](name string, f form[T], field func(*config.World) *T, about string) setting {
 	s := top(name, f, func(m *config.Match) *T { return field(m.World) }, about)
 	s.section = "world"
+	return s
+}
+
+func inResult[T any](name string, f form[T], field func(*config.Result) *T, about string) setting {
+	s := top(name, f, func(m *config.Match) *T { return field(&m.Result) }, about)
+	s.section = "result"
+	return s
+}
+
+// periodInResult is for seconds whose default is not 0. That default is kept as nil, which stays out of the label.
+func periodInResult(name string, least, usual int, field func(*config.Result) **int, about string) setting {
+	seconds := whole(least, maxWaitSec)
+	s := inResult(name, form[*int]{schema: seconds.schema, read: func(n node, into **int) error {
+		*into = new(int)
+		err := seconds.read(n, *into)
+		if **into == usual {
+			*into = nil
+		}
+		return err
+	}}, field, about)
+	s.get = func(m *config.Match) any { return *cmp.Or(*field(&m.Result), &usual) }
 	return s
 }
 

@@ -39,7 +39,7 @@ func (s *sim) calm() {
 	}
 	goal := s.sealed + calmTurns
 	s.await(func() string {
-		if s.over || s.room.Ended() && !s.room.HandsOver() {
+		if s.over || s.room.View().Ended() && !s.room.View().HandsOver() {
 			return ""
 		}
 		return s.unsettled(goal)
@@ -63,7 +63,7 @@ func (s *sim) await(missing func() string) {
 func (s *sim) unsettled(goal uint32) string {
 	players := s.connectedPlayers()
 	switch {
-	case s.room.Ended():
+	case s.room.View().Ended():
 		return "the match has not been handed over"
 	case s.history.start == nil || len(players) == 0:
 		return "nobody is playing"
@@ -71,7 +71,7 @@ func (s *sim) unsettled(goal uint32) string {
 		return "too few turns have gone out"
 	case s.config.Lockstep != nil && !maps.Equal(s.history.present, players):
 		return "the turns do not say who is connected"
-	case s.room.Report().Spectators > s.spectators():
+	case s.room.View().Report().Spectators > s.spectators():
 		return "a place is kept for a spectator who is not there"
 	}
 	for _, k := range s.sockets {

@@ -65,7 +65,7 @@ func outsideMajority(reports []checksum) (slots []uint32) {
 func (s *sim) checkAlarm() {
 	c := &s.checksums
 	c.firstAlarm = false
-	if c.differAt != 0 && !c.blurred && s.now-c.differAt >= desyncWait && s.room.Counts().Desyncs == 0 && !s.room.Ended() {
+	if c.differAt != 0 && !c.blurred && s.now-c.differAt >= desyncWait && s.room.View().Counts().Desyncs == 0 && !s.room.View().Ended() {
 		s.fail("desync", "checksums differed at %v, and nobody has been told", c.differAt)
 	}
 }

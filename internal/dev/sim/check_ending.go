@@ -41,24 +41,24 @@ func (b *ballots) noteResult(userID string, m *wire.Result, certain bool) {
 
 // isFinal reports whether nobody can play on, here or on another server.
 func (s *sim) isFinal() bool {
-	return s.database.end != nil || !s.config.Durable && s.room.Ended()
+	return s.database.end != nil || !s.config.Durable && s.room.View().Ended()
 }
 
 // checkEnding demands a cause at the moment that the match ends.
 func (s *sim) checkEnding() {
 	b := &s.ballots
-	if b.ended || !s.room.Ended() {
+	if b.ended || !s.room.View().Ended() {
 		return
 	}
 	b.ended, b.endedAt = true, s.now
-	reason, players := s.room.EndReason(), s.connectedPlayers()
+	reason, players := s.room.View().EndReason(), s.connectedPlayers()
 	s.reach("end " + reason)
 	for _, userID := range players {
 		b.counted[userID] = true
 	}
 	switch {
 	case reason == wire.EndEmpty && len(players) > 0,
-		reason == wire.EndLimit && s.room.Report().LogBytes < s.host.MaxLogBytes,
+		reason == wire.EndLimit && s.room.View().Report().LogBytes < s.host.MaxLogBytes,
 		reason == wire.EndDisputed && len(b.results) < 2:
 		s.fail("fair ending", "%s, with players %v and results %v", reason, players, b.results)
 	}

@@ -75,7 +75,7 @@ func (s *sim) noteReceived(k *socket, p packet, allowed bool, before room.Counts
 
 // noteInput compares the room's decision, which its counters show at once, with the protocol's.
 func (s *sim) noteInput(k *socket, p packet, allowed bool, before room.Counts) {
-	after := s.room.Counts()
+	after := s.room.View().Counts()
 	input, _ := p.message.(*wire.Input)
 	switch {
 	case s.config.Lockstep == nil || k.slot == 0 || !k.sawStart:

@@ -53,7 +53,7 @@ func (s *sim) checkLimits(report room.Report) {
 	switch spectators := s.spectators(); {
 	case len(report.Seats) > s.config.MaxPlayers, spectators > report.Spectators, report.Spectators > s.config.MaxSpectators:
 		s.fail("limits", "%d seats, and %d spectators who count as %d", len(report.Seats), spectators, report.Spectators)
-	case report.LogBytes > s.host.MaxLogBytes+maxTurnBytes, report.LogBytes >= s.host.MaxLogBytes && !s.room.Ended():
+	case report.LogBytes > s.host.MaxLogBytes+maxTurnBytes, report.LogBytes >= s.host.MaxLogBytes && !s.room.View().Ended():
 		s.fail("limits", "the log has %d bytes of %d", report.LogBytes, s.host.MaxLogBytes)
 	case len(s.database.queue) > maxUnsavedRecords:
 		s.fail("limits", "%d records wait for storage", len(s.database.queue))
@@ -62,7 +62,7 @@ func (s *sim) checkLimits(report room.Report) {
 
 // checkHeap weighs all that the room can reach, which is too slow to do in every pass.
 func (s *sim) checkHeap() {
-	limit := roomBytes + seatBytes*(s.config.MaxPlayers+s.config.MaxSpectators) + 2*s.room.Report().LogBytes
+	limit := roomBytes + seatBytes*(s.config.MaxPlayers+s.config.MaxSpectators) + 2*s.room.View().Report().LogBytes
 	if size := (scale{}).weigh(reflect.ValueOf(s.room)); size > limit {
 		s.fail("limits", "the room holds %d bytes; %d would do", size, limit)
 	}

@@ -41,7 +41,7 @@ func (s *sim) resumePacing() {
 // checkPace follows each pass, which has sealed so many turns.
 func (s *sim) checkPace(count uint32) {
 	p, c := &s.pacing, s.config
-	if c.Lockstep == nil || s.room.Ended() {
+	if c.Lockstep == nil || s.room.View().Ended() {
 		return
 	}
 	p.passes++

@@ -20,7 +20,7 @@ func (s *sim) checkJoin(u *user, mistaken bool, refusal *wire.Refusal) {
 	switch {
 	case refusal == nil && (mistaken || !invited), code == wire.NotInvited && invited, code == wire.BadMetadata && !mistaken:
 		s.fail("seats", "%s gets %q; bad metadata: %v, invited: %v", u.id, code, mistaken, invited)
-	case connected && !s.room.Ended() && (code == wire.MatchFull || code == wire.AlreadyStarted):
+	case connected && !s.room.View().Ended() && (code == wire.MatchFull || code == wire.AlreadyStarted):
 		s.fail("seats", "%s has a seat, but gets %v", u.id, refusal)
 	}
 }

@@ -80,6 +80,10 @@ func (s *sim) checkOrder(k *socket, message proto.Message) {
 	}
 	switch message.(type) {
 	case *wire.Welcome, *wire.Start, *wire.Pong, *wire.Refusal, *wire.End:
+	case *wire.Lobby:
+		if k.sawStart {
+			s.fail("Start", "%v gets Lobby after it", k)
+		}
 	default:
 		if !k.sawStart {
 			s.fail("Start", "%v gets %T before Start", k, message)

@@ -9,7 +9,7 @@ func (s *sim) stop() {
 			s.fail("End is last", "the match stops without an End for %v", k)
 		}
 	}
-	handsOver := s.room.HandsOver()
+	handsOver := s.room.View().HandsOver()
 	s.flush(len(s.database.queue))
 	s.restart(handsOver)
 }

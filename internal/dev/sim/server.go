@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
 )
@@ -45,16 +46,16 @@ func (s *sim) do(step func()) {
 		s.deliver(message)
 	}
 	for _, client := range out.Removed {
-		s.kick(s.socketOf(client))
+		s.kick(s.socketOf(&client.Recipient))
 	}
 	if out.Outcome != nil {
 		s.checkOutcome(out.Outcome)
 	}
 }
 
-func (s *sim) socketOf(client *room.Client) *socket { return s.opened[client.Socket.(int)] }
+func (s *sim) socketOf(to *delivery.Recipient) *socket { return s.opened[to.Socket.(int)] }
 
-func (s *sim) deliver(out room.Outgoing) {
+func (s *sim) deliver(out delivery.Message) {
 	if len(out.To) == 0 {
 		s.fail("well formed", "op code %d has no audience, which Nakama reads as everyone", out.Op)
 	}
@@ -99,10 +100,10 @@ func (s *sim) pass() {
 	sealed, sockets := s.sealed, len(s.sockets)
 	var report room.Report
 	s.do(func() {
-		alarms := s.room.Counts().Desyncs
+		alarms := s.room.View().Counts().Desyncs
 		s.room.Tick()
-		s.checksums.firstAlarm = alarms == 0 && s.room.Counts().Desyncs == 1
-		if report = s.room.Report(); !s.config.Durable {
+		s.checksums.firstAlarm = alarms == 0 && s.room.View().Counts().Desyncs == 1
+		if report = s.room.View().Report(); !s.config.Durable {
 			s.sealed, s.visible = report.Turn, report.Turn
 		}
 	})
@@ -114,7 +115,7 @@ func (s *sim) pass() {
 	s.worldTick = report.Tick
 	s.checkAlarm()
 	s.checkLimits(report)
-	if s.room.Done() {
+	if s.room.View().Done() {
 		s.stop()
 	}
 }
@@ -151,10 +152,10 @@ func (s *sim) receive(k *socket, p packet) {
 	allowed := k.spend(s.now)
 	data := slices.Clone(p.data)
 	s.do(func() {
-		before := s.room.Counts()
+		before := s.room.View().Counts()
 		s.room.Receive(k.client, room.Message{Op: p.op, Data: data})
 		clear(data) // The room promises to keep no reference.
-		if !s.room.Ended() {
+		if !s.room.View().Ended() {
 			s.noteReceived(k, p, allowed, before)
 		}
 	})

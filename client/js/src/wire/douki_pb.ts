@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file douki.proto.
  */
 export const file_douki: GenFile = /*@__PURE__*/
-  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiIgoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwiBwoFUmVhZHkiJwoIQ2hlY2tzdW0SDAoEdHVybhgBIAEoDRINCgV2YWx1ZRgCIAEoDSJSCghTbmFwc2hvdBIMCgR0dXJuGAEgASgNEgwKBGhhc2gYAiABKAwSDAoEc2l6ZRgDIAEoDRIOCgZvZmZzZXQYBCABKA0SDAoEZGF0YRgFIAEoDCIWCgZSZXN1bHQSDAoEZGF0YRgBIAEoDCIhCgREcmF3EgoKAmlkGAEgASgNEg0KBWJvdW5kGAIgASgNIhMKA0FjaxIMCgR0dXJuGAEgASgNIggKBlJlc3luYyIpCgRNb3ZlEgsKA3NlcRgBIAEoDRIJCgF4GAIgASgREgkKAXkYAyABKBEiLAoFU3RlZXISCwoDc2VxGAEgASgNEgoKAmR4GAIgASgREgoKAmR5GAMgASgRIhsKC0NsaWVudEV2ZW50EgwKBGRhdGEYASABKAwiRgoDSGl0EgoKAmlkGAEgASgNEg0KBW90aGVyGAIgASgNEgwKBHRpY2sYAyABKA0SCgoCZHgYBCABKBESCgoCZHkYBSABKBEiGQoIU2V0U3RhdGUSDQoFc3RhdGUYASABKAwiEgoEUGluZxIKCgJpZBgBIAEoDSJRCgdXZWxjb21lEgsKA2tleRgBIAEoCRIMCgRzbG90GAIgASgNEg4KBmVudGl0eRgDIAEoDRINCgVsYWJlbBgEIAEoCRIMCgR0dXJuGAUgASgNIjkKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSK3AQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBAUIQCg5fcGFja2VkX2lucHV0cyImCglTbG90SW5wdXQSDAoEc2xvdBgBIAEoDRILCgNvcHMYAiADKAwiJQoGRGVzeW5jEgwKBHR1cm4YASABKA0SDQoFc2xvdHMYAiADKA0iTgoFRHJhd24SDQoFaW5kZXgYASABKA0SDAoEc2xvdBgCIAEoDRIKCgJpZBgDIAEoDRINCgVib3VuZBgEIAEoDRINCgV2YWx1ZRgFIAEoDSJGCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCSI4CgZSb3N0ZXISIAoGam9pbmVkGAEgAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGxlZnQYAiADKA0iHgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDSLZAQoFV29ybGQSDAoEdGljaxgBIAEoDRIhCgdlbnRlcmVkGAIgAygLMhAuZG91a2kudjEuRW50aXR5Eh4KBW1vdmVkGAMgAygLMg8uZG91a2kudjEuTW92ZWQSDAoEbGVmdBgEIAMoDRIiCgdjaGFuZ2VkGAUgAygLMhEuZG91a2kudjEuQ2hhbmdlZBILCgNzZXEYBiABKA0SEAoIc2VxX3RpY2sYByABKA0SEwoGcGFja2VkGAggASgMSACIAQESDgoGanVtcGVkGAkgAygNQgkKB19wYWNrZWQiVQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwiKQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiLwoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiUKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMIlkKB1ZlcmRpY3QSCgoCaWQYASABKA0SEAoIYXR0YWNrZXIYAiABKA0SDgoGdmljdGltGAMgASgNEhAKCGFjY2VwdGVkGAQgASgIEg4KBnJlYXNvbhgFIAEoCSI/CgRQb25nEgoKAmlkGAEgASgNEgwKBHR1cm4YAiABKA0SDAoEdGljaxgDIAEoDRIPCgdoZWxkX21zGAQgASgNIjUKBlRpY2tldBIPCgdhZGRyZXNzGAEgASgJEgoKAmlkGAIgASgMEg4KBnNlY3JldBgDIAEoDCJHCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgdvcF9jb2RlGAMgASgNEgwKBHR1cm4YBCABKA1CMlojZ2l0aHViLmNvbS9zZWVkLTZhMDAzNDE3L2RvdWtpL3dpcmWqAgpEb3VraS5XaXJlYgZwcm90bzM");
+  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiMAoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNIlIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMIhYKBlJlc3VsdBIMCgRkYXRhGAEgASgMIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiKQoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiwKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoESIbCgtDbGllbnRFdmVudBIMCgRkYXRhGAEgASgMIkYKA0hpdBIKCgJpZBgBIAEoDRINCgVvdGhlchgCIAEoDRIMCgR0aWNrGAMgASgNEgoKAmR4GAQgASgREgoKAmR5GAUgASgRIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIgYKBFF1aXQiEgoEUGluZxIKCgJpZBgBIAEoDSJRCgdXZWxjb21lEgsKA2tleRgBIAEoCRIMCgRzbG90GAIgASgNEg4KBmVudGl0eRgDIAEoDRINCgVsYWJlbBgEIAEoCRIMCgR0dXJuGAUgASgNImMKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSLFAQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBARIMCgRxdWl0GAcgAygNQhAKDl9wYWNrZWRfaW5wdXRzIiYKCVNsb3RJbnB1dBIMCgRzbG90GAEgASgNEgsKA29wcxgCIAMoDCJnCgZEZXN5bmMSDAoEdHVybhgBIAEoDRINCgVzbG90cxgCIAMoDRIpCgljaGVja3N1bXMYAyADKAsyFi5kb3VraS52MS5TbG90Q2hlY2tzdW0SFQoNc25hcHNob3RfdHVybhgEIAEoDSIrCgxTbG90Q2hlY2tzdW0SDAoEc2xvdBgBIAEoDRINCgV2YWx1ZRgCIAEoDSJOCgVEcmF3bhINCgVpbmRleBgBIAEoDRIMCgRzbG90GAIgASgNEgoKAmlkGAMgASgNEg0KBWJvdW5kGAQgASgNEg0KBXZhbHVlGAUgASgNImkKA0VuZBIOCgZyZWFzb24YASABKAkSDgoGcmVzdWx0GAIgASgMEg4KBnNlY3JldBgDIAEoDBIPCgdtZXNzYWdlGAQgASgJEiEKB2Rlc3luY3MYBSADKAsyEC5kb3VraS52MS5EZXN5bmMiRgoGUm9zdGVyEiAKBmpvaW5lZBgBIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAIgAygNEgwKBHF1aXQYAyADKA0iHgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDSLZAQoFV29ybGQSDAoEdGljaxgBIAEoDRIhCgdlbnRlcmVkGAIgAygLMhAuZG91a2kudjEuRW50aXR5Eh4KBW1vdmVkGAMgAygLMg8uZG91a2kudjEuTW92ZWQSDAoEbGVmdBgEIAMoDRIiCgdjaGFuZ2VkGAUgAygLMhEuZG91a2kudjEuQ2hhbmdlZBILCgNzZXEYBiABKA0SEAoIc2VxX3RpY2sYByABKA0SEwoGcGFja2VkGAggASgMSACIAQESDgoGanVtcGVkGAkgAygNQgkKB19wYWNrZWQiVQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwiKQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiLwoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiUKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMIlkKB1ZlcmRpY3QSCgoCaWQYASABKA0SEAoIYXR0YWNrZXIYAiABKA0SDgoGdmljdGltGAMgASgNEhAKCGFjY2VwdGVkGAQgASgIEg4KBnJlYXNvbhgFIAEoCSIvCgVMb2JieRImCgdwbGF5ZXJzGAEgAygLMhUuZG91a2kudjEuTG9iYnlQbGF5ZXIidwoLTG9iYnlQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMEg0KBXJlYWR5GAcgASgIIj8KBFBvbmcSCgoCaWQYASABKA0SDAoEdHVybhgCIAEoDRIMCgR0aWNrGAMgASgNEg8KB2hlbGRfbXMYBCABKA0iNQoGVGlja2V0Eg8KB2FkZHJlc3MYASABKAkSCgoCaWQYAiABKAwSDgoGc2VjcmV0GAMgASgMIkcKB1JlZnVzYWwSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEg8KB29wX2NvZGUYAyABKA0SDAoEdHVybhgEIAEoDUIyWiNnaXRodWIuY29tL3NlZWQtNmEwMDM0MTcvZG91a2kvd2lyZaoCCkRvdWtpLldpcmViBnByb3RvMw");
 
 /**
  * Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
@@ -30,6 +30,13 @@ export type Input = Message<"douki.v1.Input"> & {
    * @generated from field: repeated bytes ops = 2;
    */
   ops: Uint8Array[];
+
+  /**
+   * The player's game has slowed, as in a hidden tab. Strict turns do not wait for them until an input without it.
+   *
+   * @generated from field: bool idle = 3;
+   */
+  idle: boolean;
 };
 
 /**
@@ -197,6 +204,12 @@ export const AckSchema: GenMessage<Ack> = /*@__PURE__*/
  * @generated from message douki.v1.Resync
  */
 export type Resync = Message<"douki.v1.Resync"> & {
+  /**
+   * Set by a client that gives up on repairs by itself. Any other is named only a few times in a row.
+   *
+   * @generated from field: bool self_limited = 1;
+   */
+  selfLimited: boolean;
 };
 
 /**
@@ -205,6 +218,25 @@ export type Resync = Message<"douki.v1.Resync"> & {
  */
 export const ResyncSchema: GenMessage<Resync> = /*@__PURE__*/
   messageDesc(file_douki, 7);
+
+/**
+ * Op code 9. A player's choice in the lobby: at most 1,024 bytes. The last one before the start stands.
+ *
+ * @generated from message douki.v1.Pick
+ */
+export type Pick = Message<"douki.v1.Pick"> & {
+  /**
+   * @generated from field: bytes data = 1;
+   */
+  data: Uint8Array;
+};
+
+/**
+ * Describes the message douki.v1.Pick.
+ * Use `create(PickSchema)` to create a new message.
+ */
+export const PickSchema: GenMessage<Pick> = /*@__PURE__*/
+  messageDesc(file_douki, 8);
 
 /**
  * Op code 10. Where the sender's entity is, under client authority.
@@ -233,7 +265,7 @@ export type Move = Message<"douki.v1.Move"> & {
  * Use `create(MoveSchema)` to create a new message.
  */
 export const MoveSchema: GenMessage<Move> = /*@__PURE__*/
-  messageDesc(file_douki, 8);
+  messageDesc(file_douki, 9);
 
 /**
  * Op code 11. A direction, held until the next, under server authority. Length 1000 is max_speed.
@@ -262,7 +294,7 @@ export type Steer = Message<"douki.v1.Steer"> & {
  * Use `create(SteerSchema)` to create a new message.
  */
 export const SteerSchema: GenMessage<Steer> = /*@__PURE__*/
-  messageDesc(file_douki, 9);
+  messageDesc(file_douki, 10);
 
 /**
  * Op code 12. The game's own bytes for those nearby, who get them as an Event.
@@ -281,7 +313,7 @@ export type ClientEvent = Message<"douki.v1.ClientEvent"> & {
  * Use `create(ClientEventSchema)` to create a new message.
  */
 export const ClientEventSchema: GenMessage<ClientEvent> = /*@__PURE__*/
-  messageDesc(file_douki, 10);
+  messageDesc(file_douki, 11);
 
 /**
  * Op code 13. A claim that one entity hit another.
@@ -326,7 +358,7 @@ export type Hit = Message<"douki.v1.Hit"> & {
  * Use `create(HitSchema)` to create a new message.
  */
 export const HitSchema: GenMessage<Hit> = /*@__PURE__*/
-  messageDesc(file_douki, 11);
+  messageDesc(file_douki, 12);
 
 /**
  * Op code 14. The game's own state of the sender's entity, under client authority.
@@ -345,7 +377,22 @@ export type SetState = Message<"douki.v1.SetState"> & {
  * Use `create(SetStateSchema)` to create a new message.
  */
 export const SetStateSchema: GenMessage<SetState> = /*@__PURE__*/
-  messageDesc(file_douki, 12);
+  messageDesc(file_douki, 13);
+
+/**
+ * Op code 16. The player gives up their seat for good.
+ *
+ * @generated from message douki.v1.Quit
+ */
+export type Quit = Message<"douki.v1.Quit"> & {
+};
+
+/**
+ * Describes the message douki.v1.Quit.
+ * Use `create(QuitSchema)` to create a new message.
+ */
+export const QuitSchema: GenMessage<Quit> = /*@__PURE__*/
+  messageDesc(file_douki, 14);
 
 /**
  * Op code 20.
@@ -364,7 +411,7 @@ export type Ping = Message<"douki.v1.Ping"> & {
  * Use `create(PingSchema)` to create a new message.
  */
 export const PingSchema: GenMessage<Ping> = /*@__PURE__*/
-  messageDesc(file_douki, 13);
+  messageDesc(file_douki, 15);
 
 /**
  * Op code 101. Always the first message.
@@ -409,7 +456,7 @@ export type Welcome = Message<"douki.v1.Welcome"> & {
  * Use `create(WelcomeSchema)` to create a new message.
  */
 export const WelcomeSchema: GenMessage<Welcome> = /*@__PURE__*/
-  messageDesc(file_douki, 14);
+  messageDesc(file_douki, 16);
 
 /**
  * The user who holds a slot.
@@ -431,6 +478,25 @@ export type Player = Message<"douki.v1.Player"> & {
    * @generated from field: string username = 3;
    */
   username: string;
+
+  /**
+   * From the match's `seats`, which server code sets.
+   *
+   * @generated from field: uint32 team = 4;
+   */
+  team: number;
+
+  /**
+   * @generated from field: string data = 5;
+   */
+  data: string;
+
+  /**
+   * The player's own choice in the lobby.
+   *
+   * @generated from field: bytes pick = 6;
+   */
+  pick: Uint8Array;
 };
 
 /**
@@ -438,7 +504,7 @@ export type Player = Message<"douki.v1.Player"> & {
  * Use `create(PlayerSchema)` to create a new message.
  */
 export const PlayerSchema: GenMessage<Player> = /*@__PURE__*/
-  messageDesc(file_douki, 15);
+  messageDesc(file_douki, 17);
 
 /**
  * Op code 102. The same for everyone, whenever they join.
@@ -469,7 +535,7 @@ export type Start = Message<"douki.v1.Start"> & {
  * Use `create(StartSchema)` to create a new message.
  */
 export const StartSchema: GenMessage<Start> = /*@__PURE__*/
-  messageDesc(file_douki, 16);
+  messageDesc(file_douki, 18);
 
 /**
  * Op code 103. One or more turns, in order.
@@ -495,7 +561,7 @@ export type Turns = Message<"douki.v1.Turns"> & {
  * Use `create(TurnsSchema)` to create a new message.
  */
 export const TurnsSchema: GenMessage<Turns> = /*@__PURE__*/
-  messageDesc(file_douki, 17);
+  messageDesc(file_douki, 19);
 
 /**
  * One step of a lockstep game. `left` applies before `joined`.
@@ -536,6 +602,13 @@ export type Turn = Message<"douki.v1.Turn"> & {
    * @generated from field: optional bytes packed_inputs = 6;
    */
   packedInputs?: Uint8Array | undefined;
+
+  /**
+   * The slots that have left for good, in this turn or an earlier one.
+   *
+   * @generated from field: repeated uint32 quit = 7;
+   */
+  quit: number[];
 };
 
 /**
@@ -543,7 +616,7 @@ export type Turn = Message<"douki.v1.Turn"> & {
  * Use `create(TurnSchema)` to create a new message.
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
-  messageDesc(file_douki, 18);
+  messageDesc(file_douki, 20);
 
 /**
  * One player's ops in a turn.
@@ -567,10 +640,10 @@ export type SlotInput = Message<"douki.v1.SlotInput"> & {
  * Use `create(SlotInputSchema)` to create a new message.
  */
 export const SlotInputSchema: GenMessage<SlotInput> = /*@__PURE__*/
-  messageDesc(file_douki, 19);
+  messageDesc(file_douki, 21);
 
 /**
- * Op code 104. The slots whose checksum for a turn is not the majority's.
+ * Op code 104. The slots whose checksum for a turn is not the majority's, or the referee's.
  *
  * @generated from message douki.v1.Desync
  */
@@ -584,6 +657,20 @@ export type Desync = Message<"douki.v1.Desync"> & {
    * @generated from field: repeated uint32 slots = 2;
    */
   slots: number[];
+
+  /**
+   * What each player had reported for that turn, in slot order. Slot 0 is the referee.
+   *
+   * @generated from field: repeated douki.v1.SlotChecksum checksums = 3;
+   */
+  checksums: SlotChecksum[];
+
+  /**
+   * The turn of the latest agreed snapshot, which a Resync begins from; 0 if there is none.
+   *
+   * @generated from field: uint32 snapshot_turn = 4;
+   */
+  snapshotTurn: number;
 };
 
 /**
@@ -591,7 +678,31 @@ export type Desync = Message<"douki.v1.Desync"> & {
  * Use `create(DesyncSchema)` to create a new message.
  */
 export const DesyncSchema: GenMessage<Desync> = /*@__PURE__*/
-  messageDesc(file_douki, 20);
+  messageDesc(file_douki, 22);
+
+/**
+ * One player's checksum in a Desync.
+ *
+ * @generated from message douki.v1.SlotChecksum
+ */
+export type SlotChecksum = Message<"douki.v1.SlotChecksum"> & {
+  /**
+   * @generated from field: uint32 slot = 1;
+   */
+  slot: number;
+
+  /**
+   * @generated from field: uint32 value = 2;
+   */
+  value: number;
+};
+
+/**
+ * Describes the message douki.v1.SlotChecksum.
+ * Use `create(SlotChecksumSchema)` to create a new message.
+ */
+export const SlotChecksumSchema: GenMessage<SlotChecksum> = /*@__PURE__*/
+  messageDesc(file_douki, 23);
 
 /**
  * Op code 106, or part of a Turn with lockstep. A number that the server drew.
@@ -632,7 +743,7 @@ export type Drawn = Message<"douki.v1.Drawn"> & {
  * Use `create(DrawnSchema)` to create a new message.
  */
 export const DrawnSchema: GenMessage<Drawn> = /*@__PURE__*/
-  messageDesc(file_douki, 21);
+  messageDesc(file_douki, 24);
 
 /**
  * Op code 107. The last message.
@@ -641,7 +752,7 @@ export const DrawnSchema: GenMessage<Drawn> = /*@__PURE__*/
  */
 export type End = Message<"douki.v1.End"> & {
   /**
-   * finished, disputed, empty, shutdown, limit or error.
+   * finished, disputed, unjudged, cancelled, empty, shutdown, limit or error.
    *
    * @generated from field: string reason = 1;
    */
@@ -665,6 +776,13 @@ export type End = Message<"douki.v1.End"> & {
    * @generated from field: string message = 4;
    */
   message: string;
+
+  /**
+   * The match's first desyncs: at most 32, with at most 1,024 checksums in all.
+   *
+   * @generated from field: repeated douki.v1.Desync desyncs = 5;
+   */
+  desyncs: Desync[];
 };
 
 /**
@@ -672,7 +790,7 @@ export type End = Message<"douki.v1.End"> & {
  * Use `create(EndSchema)` to create a new message.
  */
 export const EndSchema: GenMessage<End> = /*@__PURE__*/
-  messageDesc(file_douki, 22);
+  messageDesc(file_douki, 25);
 
 /**
  * Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
@@ -690,6 +808,13 @@ export type Roster = Message<"douki.v1.Roster"> & {
    * @generated from field: repeated uint32 left = 2;
    */
   left: number[];
+
+  /**
+   * Those among `left` who have left for good.
+   *
+   * @generated from field: repeated uint32 quit = 3;
+   */
+  quit: number[];
 };
 
 /**
@@ -697,7 +822,7 @@ export type Roster = Message<"douki.v1.Roster"> & {
  * Use `create(RosterSchema)` to create a new message.
  */
 export const RosterSchema: GenMessage<Roster> = /*@__PURE__*/
-  messageDesc(file_douki, 23);
+  messageDesc(file_douki, 26);
 
 /**
  * Op code 109. Asks this player to upload the snapshot that it vouched for.
@@ -716,7 +841,7 @@ export type SnapshotWanted = Message<"douki.v1.SnapshotWanted"> & {
  * Use `create(SnapshotWantedSchema)` to create a new message.
  */
 export const SnapshotWantedSchema: GenMessage<SnapshotWanted> = /*@__PURE__*/
-  messageDesc(file_douki, 24);
+  messageDesc(file_douki, 27);
 
 /**
  * Op code 110. What changed in a player's view. Apply `left`, `entered`, `moved` and `changed` in that order.
@@ -783,7 +908,7 @@ export type World = Message<"douki.v1.World"> & {
  * Use `create(WorldSchema)` to create a new message.
  */
 export const WorldSchema: GenMessage<World> = /*@__PURE__*/
-  messageDesc(file_douki, 25);
+  messageDesc(file_douki, 28);
 
 /**
  * An entity as it enters a view.
@@ -831,7 +956,7 @@ export type Entity = Message<"douki.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_douki, 26);
+  messageDesc(file_douki, 29);
 
 /**
  * An entity's new position.
@@ -860,7 +985,7 @@ export type Moved = Message<"douki.v1.Moved"> & {
  * Use `create(MovedSchema)` to create a new message.
  */
 export const MovedSchema: GenMessage<Moved> = /*@__PURE__*/
-  messageDesc(file_douki, 27);
+  messageDesc(file_douki, 30);
 
 /**
  * An entity's new state.
@@ -884,7 +1009,7 @@ export type Changed = Message<"douki.v1.Changed"> & {
  * Use `create(ChangedSchema)` to create a new message.
  */
 export const ChangedSchema: GenMessage<Changed> = /*@__PURE__*/
-  messageDesc(file_douki, 28);
+  messageDesc(file_douki, 31);
 
 /**
  * Op code 111. Answers a refused Move with where the sender really is.
@@ -913,7 +1038,7 @@ export type Correction = Message<"douki.v1.Correction"> & {
  * Use `create(CorrectionSchema)` to create a new message.
  */
 export const CorrectionSchema: GenMessage<Correction> = /*@__PURE__*/
-  messageDesc(file_douki, 29);
+  messageDesc(file_douki, 32);
 
 /**
  * Op code 112. The game's own bytes, from an entity in view.
@@ -937,7 +1062,7 @@ export type Event = Message<"douki.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_douki, 30);
+  messageDesc(file_douki, 33);
 
 /**
  * Op code 113. The answer to a Hit.
@@ -976,7 +1101,75 @@ export type Verdict = Message<"douki.v1.Verdict"> & {
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
-  messageDesc(file_douki, 31);
+  messageDesc(file_douki, 34);
+
+/**
+ * Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.
+ *
+ * @generated from message douki.v1.Lobby
+ */
+export type Lobby = Message<"douki.v1.Lobby"> & {
+  /**
+   * @generated from field: repeated douki.v1.LobbyPlayer players = 1;
+   */
+  players: LobbyPlayer[];
+};
+
+/**
+ * Describes the message douki.v1.Lobby.
+ * Use `create(LobbySchema)` to create a new message.
+ */
+export const LobbySchema: GenMessage<Lobby> = /*@__PURE__*/
+  messageDesc(file_douki, 35);
+
+/**
+ * A Player in the lobby.
+ *
+ * @generated from message douki.v1.LobbyPlayer
+ */
+export type LobbyPlayer = Message<"douki.v1.LobbyPlayer"> & {
+  /**
+   * @generated from field: uint32 slot = 1;
+   */
+  slot: number;
+
+  /**
+   * @generated from field: string user_id = 2;
+   */
+  userId: string;
+
+  /**
+   * @generated from field: string username = 3;
+   */
+  username: string;
+
+  /**
+   * @generated from field: uint32 team = 4;
+   */
+  team: number;
+
+  /**
+   * @generated from field: string data = 5;
+   */
+  data: string;
+
+  /**
+   * @generated from field: bytes pick = 6;
+   */
+  pick: Uint8Array;
+
+  /**
+   * @generated from field: bool ready = 7;
+   */
+  ready: boolean;
+};
+
+/**
+ * Describes the message douki.v1.LobbyPlayer.
+ * Use `create(LobbyPlayerSchema)` to create a new message.
+ */
+export const LobbyPlayerSchema: GenMessage<LobbyPlayer> = /*@__PURE__*/
+  messageDesc(file_douki, 36);
 
 /**
  * Op code 120.
@@ -1016,7 +1209,7 @@ export type Pong = Message<"douki.v1.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_douki, 32);
+  messageDesc(file_douki, 37);
 
 /**
  * Op code 121. Follows Welcome for a client that joined with `udp`; see docs/udp.md.
@@ -1047,7 +1240,7 @@ export type Ticket = Message<"douki.v1.Ticket"> & {
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
-  messageDesc(file_douki, 33);
+  messageDesc(file_douki, 38);
 
 /**
  * Op code 199. To the sender alone.
@@ -1083,5 +1276,5 @@ export type Refusal = Message<"douki.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_douki, 34);
+  messageDesc(file_douki, 39);
 

@@ -1,0 +1,91 @@
+package feed
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/judge"
+	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/wire"
+)
+
+const (
+	// DefaultFrameKB is the buffer of Godot's WebSocket, the smallest among Nakama's SDKs.
+	DefaultFrameKB = 64
+	// envelopeBytes is left in a frame for what Nakama wraps a payload in.
+	envelopeBytes = 1536
+	// maxBatchBytes bounds the work of one batch, whatever the client's frame.
+	maxBatchBytes = 128 << 10
+)
+
+// Terms are how a client has asked to get its turns.
+type Terms struct {
+	From   lockstep.Turn
+	Packed bool
+	Acks   bool
+	// Snapshot starts the client at a trusted state, if there is one past From.
+	Snapshot bool
+	// Delayed keeps the client behind the players, as a spectator.
+	Delayed bool
+	// FrameKB is the largest WebSocket frame that the client reads, or 0 for DefaultFrameKB.
+	FrameKB int
+}
+
+// Cursor is one client's place in the turn log.
+type Cursor struct {
+	to         *delivery.Recipient
+	terms      Terms
+	form       form
+	batchBytes int
+
+	next lockstep.Turn
+	// nextBatchAt paces the client while it is behind.
+	nextBatchAt time.Duration
+	unacked     []lockstep.Turn // The last turn of each batch that awaits its Ack.
+
+	snapshot     *judge.Snapshot // Being sent; the turns follow it.
+	snapshotSent int
+}
+
+// NewCursor makes a cursor that is in no feed yet.
+func NewCursor(to *delivery.Recipient, terms Terms) *Cursor {
+	// Nakama's JSON carries a payload as base64.
+	payloadBytes := (cmp.Or(terms.FrameKB, DefaultFrameKB)<<10 - envelopeBytes) / 4 * 3
+	c := &Cursor{to: to, terms: terms, next: terms.From, batchBytes: min(payloadBytes, maxBatchBytes)}
+	if to.Encoding() == wire.JSON {
+		c.form = jsonForm
+	} else if terms.Packed {
+		c.form = packedForm
+	}
+	return c
+}
+
+// Offer starts the cursor at a snapshot, if its client asked for one and this one helps.
+func (c *Cursor) Offer(s *judge.Snapshot) {
+	if c.terms.Snapshot && s.Turn >= c.next {
+		c.Restart(s)
+	}
+}
+
+// Restart has a snapshot sent, and then every turn after it.
+func (c *Cursor) Restart(s *judge.Snapshot) {
+	c.snapshot, c.snapshotSent, c.next, c.unacked = s, 0, s.Turn+1, nil
+}
+
+// Ack notes that the client has the turns up to last.
+func (c *Cursor) Ack(last lockstep.Turn) {
+	c.unacked = slices.DeleteFunc(c.unacked, func(sent lockstep.Turn) bool { return sent <= last })
+}
+
+func (c *Cursor) nextSnapshotPart() *wire.Snapshot {
+	const headerBytes = 256
+	partBytes := (c.batchBytes - headerBytes) / 4 * 3 // In JSON it is base64 once more.
+	s, offset := c.snapshot, c.snapshotSent
+	part := s.Data[offset:min(offset+partBytes, len(s.Data))]
+	if c.snapshotSent += len(part); c.snapshotSent == len(s.Data) {
+		c.snapshot = nil
+	}
+	return &wire.Snapshot{Turn: uint32(s.Turn), Hash: s.Hash[:], Size: s.Size, Offset: uint32(offset), Data: part}
+}

@@ -1,0 +1,73 @@
+package journal
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/douki/douki/internal/config"
+)
+
+// Version 2 is version 1 with the settings in Additions. A match that has none of them is written as version 1,
+// so that the older nodes of a rolling deploy can still resume it.
+const newestVersion = 2
+
+// Checkpoint is the stored form of what a durable match's turns do not say. Its fields are a file format:
+// none is renamed or changes its meaning, and every released version stays readable.
+type Checkpoint struct {
+	Version int    `json:"version"`
+	Key     string `json:"key"`
+	Config  Config `json:"config"`
+	Seed    uint32 `json:"seed"`
+	Secret  []byte `json:"secret"`
+	Matched bool   `json:"matched,omitempty"`
+	Found   bool   `json:"found,omitempty"`
+	// ByServer is set if server code made the match.
+	ByServer bool `json:"by_server,omitempty"`
+
+	// Start is a wire.Start in protobuf, and absent in the lobby.
+	Start    []byte   `json:"start,omitempty"`
+	Seats    []Seat   `json:"seats"`
+	LastSlot uint32   `json:"last_slot"`
+	Banned   []string `json:"banned,omitempty"`
+
+	// These three go by user id.
+	Results     map[string][]byte  `json:"results,omitempty"`
+	ResultTurns map[string]uint32  `json:"result_turns,omitempty"`
+	Absences    map[string]Absence `json:"absences,omitempty"`
+	// Desyncs are each a wire.Desync in protobuf.
+	Desyncs [][]byte `json:"desyncs,omitempty"`
+}
+
+// Seat is a stored seat.
+type Seat struct {
+	Slot     uint32    `json:"slot"`
+	UserID   string    `json:"user_id"`
+	Username string    `json:"username"`
+	Place    *[2]int32 `json:"place,omitempty"`
+}
+
+// Absence is what a player has missed so far.
+type Absence struct {
+	Times   int   `json:"times"`
+	TotalMS int64 `json:"total_ms"`
+}
+
+// Encode writes the checkpoint in the oldest version that holds it.
+func (c Checkpoint) Encode() []byte {
+	c.Version = 1
+	if config.Encode(c.Config.Additions) != "{}" {
+		c.Version = newestVersion
+	}
+	return []byte(config.Encode(c))
+}
+
+// DecodeCheckpoint reads any released version.
+func DecodeCheckpoint(data []byte) (c Checkpoint, _ error) {
+	if err := json.Unmarshal(data, &c); err != nil {
+		return c, fmt.Errorf("its saved state is damaged: %w", err)
+	}
+	if c.Version < 1 || c.Version > newestVersion {
+		return c, fmt.Errorf("its saved state has version %d, and this Douki reads up to version %d", c.Version, newestVersion)
+	}
+	return c, nil
+}

@@ -1,0 +1,130 @@
+package room
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/wire"
+)
+
+// Call is the payload of the end call, or nil if server code wants none. With no End, it is for a match that is
+// never heard of again: a durable one that nobody resumes, or any other whose server dies.
+func (v View) Call(end *wire.End) []byte {
+	r := v.room
+	if r.host.MaxCallBytes == 0 {
+		return nil
+	}
+	e := game.Ending{
+		Key: r.Key, Preset: r.Config.Preset, Origin: r.origin(), Reason: wire.EndError, Result: []byte{}, Tags: r.Config.Clone().Tags,
+		Players: v.participants(), Reports: []game.Report{}, Dissenters: []uint32{}, Absences: []game.Absence{}, Desyncs: []game.Desync{},
+	}
+	if end != nil {
+		e.Reason, e.Result, e.DecidedBy = end.Reason, notNil(end.Result), r.ending.decidedBy
+		v.addReports(&e, end)
+		v.addAbsences(&e)
+	} else if r.Config.Durable {
+		e.Reason = wire.EndEmpty
+	}
+	return encodeWithin(e, r.host.MaxCallBytes)
+}
+
+func (i *Identity) origin() string {
+	switch {
+	case i.Matched:
+		return "matchmaker"
+	case i.ByServer:
+		return "server"
+	}
+	return "client"
+}
+
+func (v View) participants() []game.Participant {
+	list := []game.Participant{}
+	listed := map[string]bool{}
+	for _, who := range v.players() {
+		listed[who.UserId] = true
+		list = append(list, game.Participant{
+			Slot: who.Slot, UserID: who.UserId, Username: who.Username, Team: who.Team, Data: who.Data, Pick: notNil(who.Pick),
+		})
+	}
+	for i, seat := range v.room.Config.Seats {
+		if !listed[seat.UserID] {
+			list = append(list, game.Participant{Slot: uint32(i + 1), UserID: seat.UserID, Team: seat.Team, Data: seat.Data, Pick: []byte{}})
+		}
+	}
+	slices.SortFunc(list, func(a, b game.Participant) int { return cmp.Compare(a.Slot, b.Slot) })
+	return list
+}
+
+func (v View) addReports(e *game.Ending, end *wire.End) {
+	for _, report := range v.room.reports.ledger.Reports() {
+		e.Reports = append(e.Reports, game.Report{Slot: report.Player.Slot, Turn: uint32(report.Turn), Data: notNil(report.Result)})
+	}
+	slices.SortFunc(e.Reports, func(a, b game.Report) int { return cmp.Compare(a.Slot, b.Slot) })
+	for _, report := range e.Reports {
+		if end.Reason == wire.EndFinished && !bytes.Equal(report.Data, end.Result) {
+			e.Dissenters = append(e.Dissenters, report.Slot)
+		}
+	}
+	for _, desync := range end.Desyncs {
+		listed := game.Desync{Turn: desync.Turn, Slots: desync.Slots}
+		for _, checksum := range desync.Checksums {
+			listed.Checksums = append(listed.Checksums, game.SlotChecksum{Slot: checksum.Slot, Value: checksum.Value})
+		}
+		e.Desyncs = append(e.Desyncs, listed)
+	}
+}
+
+// addAbsences has the whole record of a lockstep match that started. Of any other it has who is missing at the end.
+func (v View) addAbsences(e *game.Ending) {
+	r := v.room
+	for _, a := range r.reports.ledger.Absences(r.now) {
+		e.Absences = append(e.Absences, game.Absence{
+			Slot: a.Player.Slot, Times: a.Times, Seconds: int(a.Total.Round(time.Second).Seconds()), AtEnd: a.Away, Quit: a.Quit,
+		})
+	}
+	for _, who := range e.Players {
+		if s := r.table.Of(who.UserID); r.turns == nil && (s == nil || !s.Connected()) {
+			e.Absences = append(e.Absences, game.Absence{Slot: who.Slot, Times: 1, AtEnd: true, Quit: r.lobby.HasQuit(who.UserID)})
+		}
+	}
+	slices.SortFunc(e.Absences, func(a, b game.Absence) int { return cmp.Compare(a.Slot, b.Slot) })
+}
+
+// encodeWithin leaves out detail, the least needed first, until the payload fits.
+func encodeWithin(e game.Ending, maxBytes int) []byte {
+	for step := 0; ; step++ {
+		text := config.Encode(e)
+		if len(text) <= maxBytes || len(e.Players)+len(e.Reports)+len(e.Absences)+len(e.Desyncs)+len(e.Result) == 0 {
+			return []byte(text)
+		}
+		switch e.Truncated = true; {
+		case step == 0:
+			e.Desyncs = []game.Desync{}
+		case step == 1:
+			for i := range e.Reports {
+				e.Reports[i].Data = []byte{} // Dissenters still says who differed.
+			}
+		case len(e.Reports)+len(e.Absences) > 0:
+			e.Reports, e.Absences, e.Dissenters = firstHalf(e.Reports), firstHalf(e.Absences), firstHalf(e.Dissenters)
+		case len(e.Result) > maxBytes/2 || len(e.Players) == 0:
+			e.Result = []byte{}
+		default:
+			e.Players = firstHalf(e.Players)
+		}
+	}
+}
+
+func firstHalf[T any](list []T) []T { return list[:len(list)/2] }
+
+// notNil makes JSON write no bytes as "", and not as null.
+func notNil(data []byte) []byte {
+	if data == nil {
+		return []byte{}
+	}
+	return data
+}

@@ -1,0 +1,183 @@
+package room
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/feed"
+	"github.com/douki/douki/internal/limit"
+	"github.com/douki/douki/internal/seats"
+	"github.com/douki/douki/wire"
+)
+
+// catchUpRate bounds one user's joins and resyncs, each of which may cost a whole catch-up.
+var catchUpRate = limit.Rate{Burst: 60, Interval: time.Second}
+
+// clients is a match's sockets, from their admission until they are gone.
+type clients struct {
+	out  *delivery.Outbox
+	feed *feed.Feed
+	door *seats.Door
+
+	arriving []arrival // Oldest first.
+	present  []*Client // In order of arrival.
+	// bySlot holds the players' sockets, and the referee's under its slot.
+	bySlot   map[wire.Slot]*Client
+	removed  []*Client
+	catchUps map[string]limit.Bucket // By user id.
+
+	// congested are the players whose backlog was long at the end of the last pass.
+	congested []*Client
+	// deferring are those with a message that waits for the next pass.
+	deferring []*Client
+	audience  []*delivery.Recipient // Scratch space.
+}
+
+type arrival struct {
+	client *Client
+	until  time.Duration
+}
+
+func newClients(out *delivery.Outbox, f *feed.Feed, door *seats.Door) *clients {
+	return &clients{out: out, feed: f, door: door, bySlot: map[wire.Slot]*Client{}, catchUps: map[string]limit.Bucket{}}
+}
+
+func (cs *clients) allowCatchUp(userID string, now time.Duration) *wire.Refusal {
+	bucket := cs.catchUps[userID]
+	if !bucket.Take(catchUpRate, now) {
+		return wire.Refuse(wire.RateLimited, "more than %d joins or resyncs in a short time; wait %v", catchUpRate.Burst, catchUpRate.Interval)
+	}
+	cs.catchUps[userID] = bucket
+	return nil
+}
+
+// admit keeps a place for a socket until it enters. The seat is nil unless it is a player's.
+func (cs *clients) admit(userID string, req request, seat *seats.Seat, now time.Duration) *Client {
+	c := &Client{Recipient: delivery.NewRecipient(req.encoding), userID: userID, role: req.role, seat: seat}
+	req.terms.Delayed = c.isSpectator()
+	c.cursor = feed.NewCursor(&c.Recipient, req.terms)
+	switch c.role {
+	case asPlayer:
+		seat.Expect()
+	case asSpectator:
+		cs.door.AddSpectator(userID)
+	}
+	cs.arriving = append(cs.arriving, arrival{c, now + seats.HoldTime})
+	return c
+}
+
+func (cs *clients) enter(c *Client) {
+	if c.isPlayer() {
+		c.seat.Arrived()
+	}
+	if !c.isSpectator() {
+		cs.bySlot[c.slot()] = c
+	}
+	c.state, cs.present = entered, append(cs.present, c)
+	cs.feed.Add(c.cursor)
+}
+
+// expire turns away those who were admitted and never came. Nakama reports no leave for them.
+func (cs *clients) expire(now time.Duration) {
+	for len(cs.arriving) > 0 && cs.arriving[0].until <= now {
+		if c := cs.arriving[0].client; c.state == admitted {
+			cs.turnAway(c)
+		}
+		cs.arriving[0], cs.arriving = arrival{}, cs.arriving[1:]
+	}
+	if len(cs.catchUps) > 0 {
+		maps.DeleteFunc(cs.catchUps, func(_ string, bucket limit.Bucket) bool { return bucket.IsFull(now) })
+	}
+}
+
+// of returns a user's socket, or nil.
+func (cs *clients) of(userID string) *Client {
+	if i := slices.IndexFunc(cs.present, func(c *Client) bool { return c.userID == userID }); i >= 0 {
+		return cs.present[i]
+	}
+	return nil
+}
+
+// dismiss tells a client why it must go, and has it disconnected.
+func (cs *clients) dismiss(c *Client, op wire.Op, why *wire.Refusal) {
+	c.DropBacklog()
+	cs.out.Refuse(&c.Recipient, op, why)
+	cs.turnAway(c)
+}
+
+func (cs *clients) turnAway(c *Client) {
+	cs.forget(c)
+	cs.removed = append(cs.removed, c)
+}
+
+func (cs *clients) forget(c *Client) {
+	switch {
+	case c.isSpectator():
+		cs.door.RemoveSpectator(c.userID)
+	case c.state == entered:
+		delete(cs.bySlot, c.slot())
+	case c.isPlayer():
+		c.seat.Arrived()
+	}
+	c.state = gone
+	cs.present = slices.DeleteFunc(cs.present, func(other *Client) bool { return other == c })
+	cs.feed.Remove(c.cursor)
+}
+
+func (cs *clients) drainRemoved() []*Client {
+	removed := cs.removed
+	cs.removed = cs.removed[:0]
+	return removed
+}
+
+// broadcast sends a message to the clients for whom wanted holds.
+func (cs *clients) broadcast(op wire.Op, wanted func(*Client) bool, message proto.Message) {
+	cs.audience = cs.audience[:0]
+	for _, c := range cs.present {
+		if wanted(c) {
+			cs.audience = append(cs.audience, &c.Recipient)
+		}
+	}
+	cs.out.Broadcast(op, cs.audience, wire.PayloadOf(message))
+}
+
+// Send is the world's outbox. It skips the slots whose players are away.
+func (cs *clients) Send(op wire.Op, to []wire.Slot, payload wire.Payload) {
+	cs.audience = cs.audience[:0]
+	for _, slot := range to {
+		if c := cs.bySlot[slot]; c != nil {
+			cs.audience = append(cs.audience, &c.Recipient)
+		}
+	}
+	cs.out.Broadcast(op, cs.audience, payload)
+}
+
+// releaseBacklogs begins a pass, and returns those whose backlog has overflowed.
+func (cs *clients) releaseBacklogs() (overflowed []*Client) {
+	for _, c := range slices.Backward(cs.present) {
+		if c.HasOverflowed() {
+			overflowed = append(overflowed, c)
+		} else if c.HasBacklog() {
+			cs.out.Release(&c.Recipient)
+		}
+	}
+	return overflowed
+}
+
+func (cs *clients) takeDeferring() (deferring []*Client) {
+	deferring, cs.deferring = cs.deferring, nil
+	return deferring
+}
+
+func (cs *clients) endPass() {
+	cs.congested = cs.congested[:0]
+	for _, c := range cs.present {
+		if c.EndPass(); c.IsCongested() && c.isPlayer() {
+			cs.congested = append(cs.congested, c)
+		}
+	}
+}

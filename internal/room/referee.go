@@ -1,0 +1,169 @@
+package room
+
+import (
+	"crypto/sha256"
+	"time"
+
+	"github.com/douki/douki/internal/judge"
+	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/wire"
+)
+
+// maxAssignedTurns is how many turns a referee in the plugin plays between two reports.
+const maxAssignedTurns = 256
+
+// Referee hires, watches and replaces a match's referee. A worker that has the job joins as a client.
+// One in the plugin calls Consult. The unexported methods do nothing on a nil Referee.
+type Referee struct {
+	reports *reports
+	start   *wire.Start // Nil until clients may see it.
+	now     time.Duration
+	over    bool
+	fault   string
+}
+
+// Referee is nil unless the config names one.
+func (r *Room) Referee() *Referee { return r.referee }
+
+// IsWanted reports whether Hire would succeed.
+func (r *Referee) IsWanted() bool { return !r.over && r.reports.post.IsOpen(r.now) }
+
+// IsMissing reports whether the match goes on with no referee at work.
+func (r *Referee) IsMissing() bool { return !r.over && !r.reports.post.IsStaffed() }
+
+// Lag is how many turns the referee is behind the players.
+func (r *Referee) Lag() int {
+	if r.over || r.IsMissing() {
+		return 0
+	}
+	return int(r.reports.post.Lag(r.reports.feed.Visible()))
+}
+
+// Hire gives the job to a worker's user id, or to any name that no user has, if nobody has it.
+func (r *Referee) Hire(holder string) bool { return r.IsWanted() && r.reports.post.Hire(holder, r.now) }
+
+// Resign ends a holder's job, so that another can be hired.
+func (r *Referee) Resign(holder, why string) {
+	if r.isHeldBy(holder) && !r.over {
+		r.replace(why)
+	}
+}
+
+// Findings is what a referee in the plugin has worked out since its last Consult.
+type Findings struct {
+	// Played is its last turn, which is 0 until it has had an Assignment with Start.
+	Played    lockstep.Turn
+	Checksums []*wire.Checksum
+	// Snapshot, if not empty, is the state after SnapshotTurn.
+	Snapshot     []byte
+	SnapshotTurn lockstep.Turn
+	Decided      bool
+	Result       []byte
+}
+
+// Assignment is its next work. Nothing in it ever changes, so it can be read off the match loop.
+type Assignment struct {
+	// Start is nil in the lobby.
+	Start *wire.Start
+	// Snapshot, if not nil, is to be loaded before the turns.
+	Snapshot *judge.Snapshot
+	// Turns are each a wire.Turn in protobuf. More is set if further ones are waiting.
+	Turns [][]byte
+	More  bool
+}
+
+// Consult takes a holder's findings and gives them more work. It reports false once the job is over.
+func (r *Referee) Consult(holder string, found Findings) (next Assignment, employed bool) {
+	if !r.isHeldBy(holder) || r.over {
+		return next, false
+	}
+	if !r.reports.post.IsStaffed() {
+		r.arrive()
+	}
+	if next.Start = r.start; r.start == nil {
+		return next, true
+	}
+	r.take(found)
+	feed := r.reports.feed
+	from := found.Played
+	if s := r.reports.ledger.Snapshot(feed.Visible()); from == 0 && s.Turn > 0 {
+		next.Snapshot, from = s, s.Turn
+	}
+	last := min(feed.Visible(), from+maxAssignedTurns)
+	for turn := from + 1; turn <= last; turn++ {
+		next.Turns = append(next.Turns, feed.Log().At(turn))
+	}
+	next.More = last < feed.Visible()
+	return next, true
+}
+
+func (r *Referee) take(found Findings) {
+	reports := r.reports
+	reports.post.Progress(found.Played, r.now)
+	for _, checksum := range found.Checksums {
+		_ = reports.takeChecksum(judge.RefereeSlot, lockstep.Turn(checksum.Turn), checksum.Value, r.now) // It has only visible turns.
+	}
+	if size := len(found.Snapshot); size > 0 && size <= wire.MaxSnapshotBytes {
+		claim := judge.Claim{Turn: found.SnapshotTurn, Hash: sha256.Sum256(found.Snapshot), Size: uint32(size)}
+		reports.ledger.Keep(&judge.Snapshot{Claim: claim, Data: found.Snapshot}, reports.feed.SpectatorHorizon())
+	}
+	if found.Decided {
+		reports.referee.Decide(found.Result)
+	}
+}
+
+func (r *Referee) isHeldBy(holder string) bool {
+	return r != nil && holder != "" && r.reports.post.Holder() == holder
+}
+
+func (r *Referee) arrive() { r.reports.post.Arrive(r.reports.feed.Visible(), r.now) }
+
+func (r *Referee) begin(start *wire.Start) {
+	if r != nil {
+		r.start = start
+	}
+}
+
+func (r *Referee) end() {
+	if r != nil {
+		r.over = true
+	}
+}
+
+// decision is the referee's result, if it has given one.
+func (r *Referee) decision() (result []byte, decided bool) {
+	if r == nil {
+		return nil, false
+	}
+	return r.reports.referee.Decision()
+}
+
+// watch replaces a referee that has failed.
+func (r *Referee) watch() {
+	if r == nil {
+		return
+	}
+	if why := r.reports.post.Fault(r.reports.feed.Visible(), r.now); why != "" {
+		r.replace(why)
+	}
+}
+
+func (r *Referee) replace(why string) {
+	if _, decided := r.decision(); decided {
+		return // Its work is done, and the match is about to end.
+	}
+	if c := r.reports.clients.bySlot[judge.RefereeSlot]; c != nil {
+		r.reports.clients.dismiss(c, 0, wire.Refuse(wire.Replaced, "another referee takes over, since %s", why))
+	}
+	r.reports.post.Vacate(r.now)
+	r.reports.ledger.AbortUpload(judge.RefereeSlot)
+	r.reports.ledger.Release(judge.RefereeSlot)
+	r.fault = why
+}
+
+func (r *Referee) drainFault() (fault string) {
+	if r != nil {
+		fault, r.fault = r.fault, ""
+	}
+	return fault
+}

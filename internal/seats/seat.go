@@ -1,0 +1,43 @@
+package seats
+
+import (
+	"time"
+
+	"github.com/douki/douki/wire"
+)
+
+// Seat is a user's place in the match, which outlasts their sockets.
+type Seat struct {
+	// Who changes only in the lobby.
+	Who *wire.Player
+
+	connected bool
+	leftAt    time.Duration
+	// arriving counts the sockets that were let in and have yet to enter.
+	arriving int
+	// keptUntil keeps the seat of one who was present before a resume.
+	keptUntil time.Duration
+	// awaited holds the next turn back after a resume, until the player is here or no longer expected.
+	awaited bool
+
+	ready      bool
+	readySince time.Duration // Or, while not ready, since when the player has been here.
+}
+
+// Slot is the seat's number.
+func (s *Seat) Slot() wire.Slot { return wire.Slot(s.Who.Slot) }
+
+// Connected reports whether the player is here.
+func (s *Seat) Connected() bool { return s.connected }
+
+// Expect notes a socket that has been let in. Arrived must follow, whether it enters or not.
+func (s *Seat) Expect() { s.arriving++ }
+
+// Arrived ends one Expect.
+func (s *Seat) Arrived() { s.arriving-- }
+
+// IsExpected reports whether the player is on the way.
+func (s *Seat) IsExpected(now time.Duration) bool { return s.arriving > 0 || now < s.keptUntil }
+
+// Keep holds the seat after a resume. If awaited, play does not go on without the player until then.
+func (s *Seat) Keep(until time.Duration, awaited bool) { s.keptUntil, s.awaited = until, awaited }
