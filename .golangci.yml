@@ -46,9 +46,12 @@ linters:
             - "**/internal/judge/*.go"
             - "**/internal/limit/*.go"
             - "**/internal/protoscan/*.go"
+            - "**/internal/referee/*.go"
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
             - "**/internal/seats/*.go"
+            - "**/internal/teams/*.go"
+            - "**/internal/terms/*.go"
             - "**/internal/turncodec/*.go"
             - "!$test"
           deny:
@@ -88,4 +91,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(delivery|feed|journal|judge|limit|protoscan|room|rules|seats|turncodec))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(delivery|feed|journal|judge|limit|protoscan|referee|room|rules|seats|teams|terms|turncodec))/

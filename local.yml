@@ -20,6 +20,11 @@ match:
   join_attempt_queue_size: 1024
   signal_queue_size: 128
 
+# When this queue of joins and leaves fills, Nakama throws away all that is in it.
+tracker:
+  event_queue_size: 65536
+
+# Quick matches for development. A ticket settles for its minimum of players after two intervals.
 matchmaker:
   interval_sec: 1
 

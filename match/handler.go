@@ -5,18 +5,20 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/wire"
 )
 
 // handler is the runtime.Match that Nakama calls. Its state is an *instance.
 type handler struct{ node *Node }
 
 func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, params map[string]any) (state any, loopRate int, label string) {
-	m, err := h.instanceFor(params)
+	m, err := h.instanceFor(ctx, params)
 	if err == nil {
 		label = m.room.View().Label()
 		if err = m.open(ctx, logger); err != nil {
@@ -32,7 +34,7 @@ func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB
 }
 
 // instanceFor returns the match that an RPC prepared, or makes one from the label that server code passed.
-func (h handler) instanceFor(params map[string]any) (*instance, error) {
+func (h handler) instanceFor(ctx context.Context, params map[string]any) (*instance, error) {
 	if key, ok := params["prepared"].(string); ok {
 		if m := h.node.prepared.Get(key); h.node.prepared.Remove(key, m) {
 			return m, nil
@@ -51,7 +53,9 @@ func (h handler) instanceFor(params map[string]any) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.node.prepareNew(newIdentity(config), registry.Origin{})
+	identity := newIdentity(config)
+	identity.ByServer = true
+	return h.node.prepareNew(ctx, identity, registry.Origin{})
 }
 
 func (handler) MatchLoop(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, messages []runtime.MatchData) any {
@@ -62,8 +66,11 @@ func (handler) MatchLoop(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runti
 	return m
 }
 
-func (handler) MatchJoinAttempt(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presence runtime.Presence, metadata map[string]string) (any, bool, string) {
+func (handler) MatchJoinAttempt(ctx context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presence runtime.Presence, metadata map[string]string) (any, bool, string) {
 	m := state.(*instance)
+	if isRefereeSession(ctx) && !strings.EqualFold(strings.TrimSpace(metadata["role"]), "referee") {
+		return m, false, wire.Refuse(wire.NotInvited, "a referee's session can only join its match as the referee").Error()
+	}
 	admitted, reason := false, "the match has failed"
 	m.run(dispatcher, func() {
 		if refusal := m.sockets.Admit(presence, metadata); refusal != nil {
@@ -71,7 +78,7 @@ func (handler) MatchJoinAttempt(_ context.Context, _ runtime.Logger, _ *sql.DB, 
 			return
 		}
 		admitted, reason = true, ""
-		m.summary.expect(m.room, presence.GetUserId())
+		m.summary.expect(m.room.View(), presence.GetUserId())
 	})
 	return m, admitted, reason
 }
@@ -90,14 +97,12 @@ func (handler) MatchLeave(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runt
 
 func (handler) MatchTerminate(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, _ int) any {
 	m := state.(*instance)
-	m.run(dispatcher, func() {
-		m.terminating = true
-		m.room.Shutdown()
-	})
+	m.node.stopping.Store(true)
+	m.run(dispatcher, m.room.Shutdown)
 	return m
 }
 
-// MatchSignal is unused: its queue holds ten, so the RPCs take the match's lock instead.
-func (handler) MatchSignal(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, _ runtime.MatchDispatcher, _ int64, state any, _ string) (any, string) {
-	return state, ""
+func (handler) MatchSignal(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, data string) (any, string) {
+	m := state.(*instance)
+	return m, m.signal(dispatcher, data)
 }

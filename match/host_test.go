@@ -5,18 +5,21 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"log"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/heroiclabs/nakama-common/api"
 	"github.com/heroiclabs/nakama-common/runtime"
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/dev/devserver"
-	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
 )
 
@@ -36,33 +39,67 @@ type host struct {
 	gauges     map[string]float64
 }
 
-// newHost needs a database only for matches with lockstep.
+var postgres *devserver.Postgres
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "douki-match-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if postgres, err = devserver.StartPostgres(context.Background(), filepath.Join(dir, "postgres"), devserver.FreePort()); err != nil {
+		log.Fatal(err)
+	}
+	code := m.Run()
+	postgres.Stop()
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+// newHost makes a database of its own if it is given none.
 func newHost(t *testing.T, db *sql.DB, options ...Option) *host {
+	return newHostWith(t, db, "", options...)
+}
+
+// newHostWith takes settings as NAME=value, with spaces between.
+func newHostWith(t *testing.T, db *sql.DB, settings string, options ...Option) *host {
+	if db == nil {
+		db = newDatabase(t)
+	}
 	h := &host{t: t, heard: map[string][]wire.Op{}, gauges: map[string]float64{}}
 	h.node = newNode(silence{}, db, h)
-	var err error
-	must(t, h.node.configure(map[string]string{"DOUKI_CLIENT_CONFIG": "any"}))
+	env := map[string]string{"DOUKI_CLIENT_CONFIG": "any"}
+	for _, setting := range strings.Fields(settings) {
+		name, value, _ := strings.Cut(setting, "=")
+		env[name] = value
+	}
+	must(t, h.node.configure(env))
 	for _, option := range options {
 		must(t, option(h.node))
 	}
-	if db != nil {
-		h.node.store, err = store.Open(t.Context(), db, store.Options{Retention: time.Hour, OnError: func(err error) { t.Log(err) }})
-		must(t, err)
-		t.Cleanup(h.node.store.Close)
-	}
+	h.node.nakama.MaxRequestBytes = 256 << 10
+	must(t, h.node.openStore(t.Context()))
+	t.Cleanup(h.node.store.Close)
 	return h
 }
 
 func newDatabase(t *testing.T) *sql.DB {
-	postgres, err := devserver.StartPostgres(t.Context(), filepath.Join(t.TempDir(), "postgres"), devserver.FreePort())
-	must(t, err)
-	t.Cleanup(postgres.Stop)
-	db, err := sql.Open("pgx", postgres.URL())
+	schema := "test_" + strings.ToLower(rand.Text())
+	db, err := sql.Open("pgx", postgres.URL()+"&search_path="+schema)
 	must(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	db.SetMaxOpenConns(4) // A standing pool, as Nakama has.
-	db.SetMaxIdleConns(4)
+	_, err = db.Exec("CREATE SCHEMA " + schema)
+	must(t, err)
 	return db
+}
+
+// UsersGetId knows every user whose id does not begin with f.
+func (h *host) UsersGetId(_ context.Context, ids, _ []string) (users []*api.User, _ error) { //nolint:revive // Nakama's name.
+	for _, id := range ids {
+		if id[0] != 'f' {
+			users = append(users, &api.User{Id: id})
+		}
+	}
+	return users, nil
 }
 
 func (h *host) MatchCreate(_ context.Context, _ string, params map[string]any) (string, error) {

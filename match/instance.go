@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// flushTimeout is how long a match holds a stopping server up for storage.
-	flushTimeout = 3 * time.Second
+	// publishTimeout is how long a resumed match waits to record where it runs.
+	publishTimeout = 3 * time.Second
 	// sweepInterval is how often a match checks its sockets against Nakama's.
 	sweepInterval = 5 * time.Second
 	// matchStream is Nakama's stream mode for the presences of an authoritative match.
@@ -34,6 +34,7 @@ type instance struct {
 	matchID     string
 	config      config.Match
 	began       time.Time
+	resumed     bool
 	logger      runtime.Logger
 	reservation *registry.Reservation
 
@@ -47,13 +48,16 @@ type instance struct {
 	steps      *stepLock
 	room       *room.Room
 	sockets    *transport.Sockets
-	writer     *store.Writer // Nil without lockstep.
+	writer     *store.Writer
 	dispatcher runtime.MatchDispatcher
 	meter      meter
 	labelled   config.Status // As in Nakama's label.
 	sweptAt    time.Time
 
-	terminating bool
+	referees int // Goroutines of the plugin's referees that have not returned.
+	// done is set once the players have been let go. The match then stays only as the node's keeper.
+	done     bool
+	settling bool // The node is waiting for its last record.
 	// broken is set when even ending the match has panicked. The room is not touched again.
 	broken bool
 }
@@ -66,7 +70,7 @@ func (n *Node) newInstance(r *room.Room, trace *rules.Trace, reservation *regist
 	}
 	m.summary.update(r)
 	for _, seat := range m.refresh().Seats {
-		m.summary.expect(r, seat.UserID)
+		m.summary.expect(r.View(), seat.UserID)
 	}
 	return m
 }
@@ -80,15 +84,15 @@ func (m *instance) open(ctx context.Context, logger runtime.Logger) error {
 	m.logger = logger.WithField("key", m.key)
 	m.sockets = transport.New(m.room, &m.node.transport, m.logger)
 	switch {
-	case m.writer != nil:
-		publishing, cancel := context.WithTimeout(ctx, flushTimeout)
+	case m.resumed:
+		publishing, cancel := context.WithTimeout(ctx, publishTimeout)
 		defer cancel()
 		if err := m.writer.Publish(publishing, m.matchID, m); err != nil {
 			return err
 		}
 		m.logger.Info("Douki match resumed")
-	case m.config.Lockstep != nil:
-		m.writer = m.node.store.Create(m.key, m.matchID, m.config.Durable, m)
+	default:
+		m.writer = m.node.store.Create(m.key, m.matchID, m.config.Durable, m.createdAt(), m)
 	}
 	m.node.live.Put(m.key, m)
 	context.AfterFunc(ctx, m.close)
@@ -98,10 +102,20 @@ func (m *instance) open(ctx context.Context, logger runtime.Logger) error {
 // close also covers a match that Nakama stopped unannounced: its replay is kept, or it is handed over.
 func (m *instance) close() {
 	m.steps.lock()
+	defer m.steps.unlock()
 	m.step(m.room.Shutdown)
+	m.finish()
+	m.node.keeper.resign(m)
+}
+
+// finish frees what the match holds on the node.
+func (m *instance) finish() {
+	if m.done {
+		return
+	}
+	m.done = true
 	m.sockets.Close()
 	m.meter.report(m.node.nk, m.room.View().Counts())
-	m.steps.unlock()
 	m.node.retire(m)
 }
 
@@ -138,9 +152,7 @@ func (m *instance) step(step func()) {
 	if m.room.View().Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
 		m.broken = true
 		m.summary.markEnded()
-		if m.config.Durable {
-			m.writer.Release()
-		}
+		m.writer.Release()
 		m.sockets.End(m.unsavedEnd(wire.EndError, panicMessage))
 	}
 }
@@ -179,11 +191,20 @@ func (m *instance) deliver(out room.Output) {
 	if m.room.View().HandsOver() {
 		m.writer.Release()
 	}
+	if m.room.View().Ended() && !m.settling {
+		m.settling = true
+		m.node.keeper.owe(func() { m.node.settle(m.key) })
+	}
+	if out.RefereeFault != "" {
+		m.logger.WithField("referee", m.config.Referee).Warn("Douki replaces a referee: %s", out.RefereeFault)
+		m.node.nk.MetricsCounterAdd("douki_referee_failures", nil, 1)
+	}
 	for _, desync := range out.Desyncs {
 		m.logger.WithFields(map[string]any{"turn": desync.Turn, "slots": desync.Slots, "checksums": desync.Checksums}).Warn("Douki desync")
 	}
 	if out.Outcome != nil {
-		go m.announce(m.copyOutcome(out.Outcome))
+		outcome := m.copyOutcome(out.Outcome)
+		m.node.keeper.owe(func() { m.announce(outcome) })
 	}
 }
 
@@ -193,6 +214,7 @@ func (m *instance) pass(dispatcher runtime.MatchDispatcher, messages []runtime.M
 	m.run(dispatcher, func() {
 		m.sockets.Receive(messages, began)
 		m.room.Tick()
+		m.hireOwnReferee()
 		if began.Sub(m.sweptAt) >= sweepInterval {
 			m.sweptAt = began
 			m.sweep()
@@ -200,25 +222,17 @@ func (m *instance) pass(dispatcher runtime.MatchDispatcher, messages []runtime.M
 	})
 
 	m.steps.lock()
+	defer m.steps.unlock()
 	m.updateLabel()
 	if m.meter.notePass(m.node.nk, began) {
 		m.meter.report(m.node.nk, m.room.View().Counts())
 		m.refresh()
 	}
-	if done = m.broken || m.room.View().Done(); done {
-		m.sockets.Close()
+	if !m.done && (m.broken || m.room.View().Done()) {
+		m.finish()
+		m.node.keeper.appoint(m)
 	}
-	flush := done && m.terminating
-	m.steps.unlock()
-	if flush {
-		// The server exits as soon as its last match has stopped.
-		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
-		defer cancel()
-		if err := m.node.store.Flush(ctx); err != nil {
-			m.logger.Warn("Douki is stopping with records unsaved: %v", err)
-		}
-	}
-	return done
+	return m.done && !m.node.keeper.keeps(m)
 }
 
 func (m *instance) sweep() {
@@ -236,7 +250,7 @@ func (m *instance) sweep() {
 
 // refresh brings the summary's report and the node's budget up to date.
 func (m *instance) refresh() room.Report {
-	report := m.summary.refresh(m.room)
+	report := m.summary.refresh(m.room.View())
 	m.reservation.SetLogBytes(report.LogBytes)
 	return report
 }

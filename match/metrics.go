@@ -47,10 +47,13 @@ func (n *Node) recordCommit(took time.Duration) {
 
 func (n *Node) publishGauges() {
 	matches := n.live.All()
-	var players, stuck, sessions int
+	var players, stuck, sessions, unrefereed, refereeLag int
 	for _, m := range matches {
-		status, _ := m.summary.read()
-		players += status.Players
+		status, report := m.summary.read()
+		players, refereeLag = players+status.Players, max(refereeLag, report.RefereeLag)
+		if report.NeedsReferee {
+			unrefereed++
+		}
 		if m.stuckIn() != "" {
 			stuck++
 		}
@@ -61,6 +64,8 @@ func (n *Node) publishGauges() {
 	logBytes, _ := n.budget.LogBytes()
 	n.nk.MetricsGaugeSet("douki_matches", nil, float64(len(matches)))
 	n.nk.MetricsGaugeSet("douki_stuck_matches", nil, float64(stuck))
+	n.nk.MetricsGaugeSet("douki_referee_waiting_matches", nil, float64(unrefereed))
+	n.nk.MetricsGaugeSet("douki_referee_lag_turns", nil, float64(refereeLag))
 	n.nk.MetricsGaugeSet("douki_players", nil, float64(players))
 	n.nk.MetricsGaugeSet("douki_udp_sessions", nil, float64(sessions))
 	n.nk.MetricsGaugeSet("douki_log_bytes", nil, float64(logBytes))

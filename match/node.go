@@ -8,15 +8,20 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	goruntime "runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/heroiclabs/nakama-common/api"
 	"github.com/heroiclabs/nakama-common/runtime"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/operator"
+	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
@@ -31,16 +36,19 @@ const (
 
 // Node is Douki on one Nakama server. Its methods are hooks, for an operator who has their own to call.
 type Node struct {
-	logger   runtime.Logger
-	db       *sql.DB
-	nk       runtime.NakamaModule
-	settings operator.Settings
-	games    map[string]func() Game
-	onResult []ResultFunc
-	store    *store.Store
-	// socketQueue is Nakama's socket.outgoing_queue_size, or 0 if it could not be read.
-	socketQueue int
-	transport   transport.Shared
+	logger    runtime.Logger
+	db        *sql.DB
+	nk        runtime.NakamaModule
+	settings  operator.Settings
+	games     map[string]func() Game
+	referees  map[string]NewReferee
+	onResult  []ResultFunc
+	onEnd     []EndFunc
+	seat      SeatFunc
+	store     *store.Store
+	nakama    nakamaConfig
+	endCalls  *endcall.Caller // Nil if no server code wants them.
+	transport transport.Shared
 
 	// prepared holds matches on their way to MatchInit, whose parameters can only be plain data.
 	prepared registry.Table[*instance]
@@ -49,13 +57,23 @@ type Node struct {
 	budget   *registry.Budget
 	lookups  *registry.UserRates
 	resumes  singleflight.Group
+
+	// These bound the work that is done off the match loops.
+	pages                     *pageGate
+	refereeTurns, resultCalls *semaphore.Weighted
+	keeper                    keeper
+	stopping                  atomic.Bool
 }
 
 func newNode(logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule) *Node {
 	return &Node{
 		logger: logger, db: db, nk: nk,
-		games:   map[string]func() Game{},
-		lookups: registry.NewUserRates(lookupsPerSecond, lookupBurst),
+		games:        map[string]func() Game{},
+		referees:     map[string]NewReferee{},
+		pages:        newPageGate(),
+		refereeTurns: semaphore.NewWeighted(int64(max(1, goruntime.GOMAXPROCS(0)/2))),
+		resultCalls:  semaphore.NewWeighted(maxResultCalls),
+		lookups:      registry.NewUserRates(lookupsPerSecond, lookupBurst),
 	}
 }
 
@@ -91,7 +109,10 @@ func randomBytes(count int) []byte {
 }
 
 func (n *Node) host(gameName string) (room.Host, error) {
-	host := room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.socketQueue}
+	host := room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.nakama.OutgoingQueueSize}
+	if n.endCalls != nil {
+		host.MaxCallBytes = n.nakama.MaxRequestBytes
+	}
 	if gameName == "" {
 		return host, nil
 	}
@@ -145,7 +166,10 @@ func (n *Node) prepare(key string, origin registry.Origin, newRoom func(hostFunc
 	return n.newInstance(r, &watched.Trace, reservation), nil
 }
 
-func (n *Node) prepareNew(identity room.Identity, origin registry.Origin) (*instance, error) {
+func (n *Node) prepareNew(ctx context.Context, identity room.Identity, origin registry.Origin) (*instance, error) {
+	if err := n.checkUsers(ctx, identity.Config.Seats); err != nil {
+		return nil, err
+	}
 	return n.prepare(identity.Key, origin, func(hostFor hostFunc) (*room.Room, error) {
 		host, err := hostFor(identity.Config.Game)
 		if err != nil {
@@ -155,9 +179,30 @@ func (n *Node) prepareNew(identity room.Identity, origin registry.Origin) (*inst
 	})
 }
 
+// checkUsers refuses a seat that nobody could ever take.
+func (n *Node) checkUsers(ctx context.Context, seats []config.Seat) error {
+	if len(seats) == 0 {
+		return nil
+	}
+	userIDs := make([]string, len(seats))
+	for i, seat := range seats {
+		userIDs[i] = seat.UserID
+	}
+	users, err := n.nk.UsersGetId(ctx, userIDs, nil)
+	if err != nil {
+		return n.storageFailure("", err)
+	}
+	for i, userID := range userIDs {
+		if !slices.ContainsFunc(users, func(user *api.User) bool { return user.Id == userID }) {
+			return failure(invalidArgument, "seats: entry %d: the user %s is unknown", i+1, userID)
+		}
+	}
+	return nil
+}
+
 // open makes a new match and has Nakama run it.
 func (n *Node) open(ctx context.Context, identity room.Identity, origin registry.Origin) (*instance, error) {
-	m, err := n.prepareNew(identity, origin)
+	m, err := n.prepareNew(ctx, identity, origin)
 	if err != nil {
 		return nil, err
 	}

@@ -14,15 +14,19 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// resultTimeout ends the context that one match's result callbacks share.
-const resultTimeout = time.Minute
+const (
+	// resultTimeout ends the context that one match's result callbacks share.
+	resultTimeout = time.Minute
+	// maxResultCalls is how many matches' callbacks run at once.
+	maxResultCalls = 64
+)
 
 // Outcome is how a match ended `finished`.
 type Outcome struct {
 	Key  string
 	Game string
 	Tags map[string]string
-	// Result is what the majority reported, or what the game's rules gave.
+	// Result is what the majority reported, or what the rules, the referee or server code gave.
 	Result []byte
 	// ByRules is set if the rules gave the Result. Players can end any lockstep match by their own reports,
 	// also one that has rules, so check this before trusting a Result as the server's.
@@ -45,6 +49,8 @@ func (m *instance) copyOutcome(from *room.Outcome) Outcome {
 }
 
 func (m *instance) announce(outcome Outcome) {
+	_ = m.node.resultCalls.Acquire(context.Background(), 1) // It fails only when its context ends.
+	defer m.node.resultCalls.Release(1)
 	ctx, cancel := context.WithTimeout(context.Background(), resultTimeout)
 	defer cancel()
 	for _, receive := range m.node.onResult {

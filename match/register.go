@@ -8,12 +8,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/udp"
@@ -56,6 +59,45 @@ func OnResult(receive ResultFunc) Option {
 	}
 }
 
+// OnEnd has a function called, off the match loop, for each match that has ended for good, whatever the reason.
+// The call is stored with the end, and made again, on any node, until every such function has returned nil.
+// So it must be safe to repeat.
+func OnEnd(receive EndFunc) Option {
+	return func(n *Node) error {
+		if receive == nil {
+			return errors.New("OnEnd needs a function")
+		}
+		n.onEnd = append(n.onEnd, receive)
+		return nil
+	}
+}
+
+// WithReferee registers the simulation that judges the matches whose config has this `referee`.
+func WithReferee(name string, newReferee NewReferee) Option {
+	return func(n *Node) error {
+		name := strings.ToLower(strings.TrimSpace(name))
+		switch {
+		case name == "" || newReferee == nil:
+			return errors.New("WithReferee needs a name and a function")
+		case n.referees[name] != nil:
+			return fmt.Errorf("the referee %q is registered twice", name)
+		}
+		n.referees[name] = newReferee
+		return nil
+	}
+}
+
+// WithSeats lets a function set the seats of each match that the matchmaker makes.
+func WithSeats(seat SeatFunc) Option {
+	return func(n *Node) error {
+		if seat == nil || n.seat != nil {
+			return errors.New("WithSeats needs a function, and can be given once")
+		}
+		n.seat = seat
+		return nil
+	}
+}
+
 // Register reads the operator's settings, migrates Douki's tables, and registers the match handler, the RPCs
 // and the hooks that DOUKI_HOOKS names. InitModule should return its error, which stops the server.
 func Register(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer, options ...Option) (*Node, error) {
@@ -81,30 +123,52 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 			return fmt.Errorf("DOUKI_UDP_LISTEN: %w", err)
 		}
 	}
-	n.store, err = store.Open(ctx, n.db, store.Options{
-		Retention: n.settings.ReplayRetention,
-		OnError:   func(err error) { n.logger.Warn("Douki's storage: %v", err) },
-		OnCommit:  n.recordCommit,
-	})
-	if err != nil {
+	n.nakama = readNakamaConfig(initializer)
+	if err := n.openStore(ctx); err != nil {
 		return err
 	}
-	n.socketQueue = outgoingQueueSize(initializer)
-	n.logger.WithField("outgoing_queue_size", n.socketQueue).Info("Douki is loaded")
+	if n.endCalls != nil {
+		go n.endCalls.Run(context.WithoutCancel(ctx))
+	}
+	n.logger.WithField("outgoing_queue_size", n.nakama.OutgoingQueueSize).Info("Douki is loaded")
 	go n.maintain(ctx)
 	return n.register(initializer)
 }
 
-// outgoingQueueSize reads a setting that Nakama's SocketConfig holds but has no method for, or gives 0.
-func outgoingQueueSize(initializer runtime.Initializer) int {
-	var socket struct {
-		Size int `json:"outgoing_queue_size"`
+func (n *Node) openStore(ctx context.Context) (err error) {
+	targets := n.callTargets()
+	n.store, err = store.Open(ctx, n.db, store.Options{
+		MaxReplayBytes: 2 * n.settings.NodeLogBytes,
+		CallTargets:    slices.Sorted(maps.Keys(targets)),
+		Retention:      n.settings.ReplayRetention,
+		OnError:        func(err error) { n.logger.Warn("Douki's storage: %v", err) },
+		OnCommit:       n.recordCommit,
+	})
+	if err == nil && len(targets) > 0 {
+		n.endCalls = endcall.New(n.store, targets, callWatcher{n})
 	}
+	return err
+}
+
+// nakamaConfig is what Douki needs of Nakama's own settings.
+type nakamaConfig struct {
+	Address           string `json:"address"`
+	Port              int    `json:"port"`
+	OutgoingQueueSize int    `json:"outgoing_queue_size"`
+	MaxRequestBytes   int    `json:"max_request_size_bytes"`
+	Certificate       string `json:"ssl_certificate"`
+	httpKey           string
+}
+
+// readNakamaConfig goes through JSON, since Nakama's SocketConfig has methods for few of its settings.
+func readNakamaConfig(initializer runtime.Initializer) nakamaConfig {
+	c := nakamaConfig{MaxRequestBytes: 256 << 10}
 	if server, err := initializer.GetConfig(); err == nil {
 		data, _ := json.Marshal(server.GetSocket())
-		_ = json.Unmarshal(data, &socket)
+		_ = json.Unmarshal(data, &c)
+		c.httpKey = server.GetRuntime().GetHTTPKey()
 	}
-	return socket.Size
+	return c
 }
 
 func (n *Node) register(initializer runtime.Initializer) error {
@@ -116,6 +180,10 @@ func (n *Node) register(initializer runtime.Initializer) error {
 		initializer.RegisterRpc("douki_find", rpc(n.find)),
 		initializer.RegisterRpc("douki_resume", rpc(n.resume)),
 		initializer.RegisterRpc("douki_replay", rpc(n.replay)),
+		initializer.RegisterRpc("douki_share", rpc(n.share)),
+		initializer.RegisterRpc("douki_matches", rpc(n.history)),
+		initializer.RegisterRpc("douki_rematch", rpc(n.rematch)),
+		initializer.RegisterRpc("douki_referee", rpc(n.offerJob)),
 		initializer.RegisterRpc("douki_admin", rpc(n.admin)),
 	}
 	if n.settings.Matchmaker {

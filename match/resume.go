@@ -11,8 +11,13 @@ import (
 	"github.com/douki/douki/internal/store"
 )
 
-// storageTimeout bounds an RPC's wait for the database, and for the lease of a dead server to lapse.
-const storageTimeout = 8 * time.Second
+const (
+	// storageTimeout bounds an RPC's wait for the database, and for the lease of a dead server to lapse.
+	// Nakama's HTTP server gives up on an answer after 10 s.
+	storageTimeout = 8 * time.Second
+	// resumeTimeout is how long a resume keeps its place in the queue, whoever is still waiting for it.
+	resumeTimeout = time.Minute
+)
 
 // A stranger gets the same answer as for a key that never was, and so learns nothing.
 var (
@@ -30,14 +35,28 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 	if m := n.live.Get(key); m != nil {
 		return m.address(), m.checkResume(ctx, c.userID)
 	}
-	// Callers share one search, so it goes on when the one who began it hangs up.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storageTimeout)
+	ctx, cancel := context.WithTimeout(ctx, storageTimeout)
 	defer cancel()
 	if err := n.store.CheckPlayer(ctx, key, c.userID); err != nil {
 		return address{}, n.resumeFailure(key, err)
 	}
-	found, err, _ := n.resumes.Do(key, func() (any, error) { return n.locate(ctx, key) })
-	return found.(address), err
+	if n.stopping.Load() {
+		return address{}, failure(unavailable, "this server is stopping; try another, or this one after its restart")
+	}
+	// Callers share one search, so it goes on when the one who began it hangs up.
+	search := n.resumes.DoChan(key, func() (_ any, err error) {
+		defer recoverInto(&err, n.logger)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resumeTimeout)
+		defer cancel()
+		return n.locate(ctx, key)
+	})
+	select {
+	case result := <-search:
+		found, _ := result.Val.(address)
+		return found, result.Err
+	case <-ctx.Done():
+		return address{}, failure(unavailable, "the match is queued to be resumed; try again")
+	}
 }
 
 // locate finds the match running here or on another node, or else revives it here.
@@ -97,7 +116,7 @@ func (n *Node) revive(ctx context.Context, key string, claim store.Claim) (*inst
 	if err != nil {
 		return nil, err
 	}
-	m.writer = claim.Writer
+	m.writer, m.resumed = claim.Writer, true
 	if err := n.launch(ctx, m); err != nil {
 		return nil, err
 	}

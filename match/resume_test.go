@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
 )
 
@@ -55,7 +56,7 @@ func TestRulesThatPanicAfterAResumeEndTheMatch(t *testing.T) {
 	revived := second.node.live.Get(m.key)
 	second.join(revived, "ann")
 	second.passUntil(revived, "End", func() bool { return second.count("ann", wire.OpEnd) > 0 })
-	page, err := first.node.store.Replay(t.Context(), m.key, "ann", "")
+	page, err := first.node.store.Replay(t.Context(), m.key, store.Reader{UserID: "ann"}, "")
 	if page.End.GetReason() != wire.EndError || len(page.Turns) == 0 {
 		t.Errorf("the replay has %d turns, %v and %v", len(page.Turns), page.End, err)
 	}

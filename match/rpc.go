@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -8,9 +9,6 @@ import (
 	"strings"
 
 	"github.com/heroiclabs/nakama-common/runtime"
-
-	"github.com/douki/douki/internal/config"
-	"github.com/douki/douki/internal/registry"
 )
 
 // status is a gRPC code, which Nakama also turns into the HTTP status beside it.
@@ -42,6 +40,9 @@ type rpcFunc = func(context.Context, runtime.Logger, *sql.DB, runtime.NakamaModu
 func rpc[Answer any](answer func(context.Context, call) (Answer, error)) rpcFunc {
 	return func(ctx context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, payload string) (_ string, err error) {
 		defer recoverInto(&err, logger)
+		if isRefereeSession(ctx) {
+			return "", failure(permissionDenied, "a referee's session can only join its match")
+		}
 		userID, _ := ctx.Value(runtime.RUNTIME_CTX_USER_ID).(string)
 		value, err := answer(ctx, call{userID, payload})
 		if err != nil {
@@ -53,7 +54,7 @@ func rpc[Answer any](answer func(context.Context, call) (Answer, error)) rpcFunc
 }
 
 // maxRequestBytes bounds the payloads that are not configs.
-const maxRequestBytes = 4096
+const maxRequestBytes = 8192
 
 func (c call) decode(request any) error {
 	if len(c.payload) > maxRequestBytes {
@@ -82,7 +83,7 @@ func (k keyed) key() (string, error) {
 	return key, nil
 }
 
-// One user's resumes and replay pages, each of which is a query. The burst covers the longest replay.
+// One user's calls that each cost a query, such as resumes and replay pages. The burst covers the longest replay.
 const (
 	lookupsPerSecond = 10
 	lookupBurst      = 300
@@ -90,13 +91,24 @@ const (
 
 // lookUp decodes a request that names a match, charges it to its caller, and returns the key.
 func (n *Node) lookUp(c call, request interface{ key() (string, error) }) (string, error) {
-	if err := c.decode(request); err != nil {
+	if err := cmp.Or(c.decode(request), n.charge(c)); err != nil {
 		return "", err
 	}
-	if c.userID != "" && !n.lookups.Allow(c.userID) {
-		return "", failure(resourceExhausted, "more than %d resumes and replay pages a second; slow down", lookupsPerSecond)
-	}
 	return request.key()
+}
+
+func (n *Node) charge(c call) error {
+	if c.userID != "" && !n.lookups.Allow(c.userID) {
+		return failure(resourceExhausted, "more than %d resumes, replay pages and listings a second; slow down", lookupsPerSecond)
+	}
+	return nil
+}
+
+func (c call) requireServer(what string) error {
+	if c.userID != "" {
+		return failure(permissionDenied, "%s is for the server alone; call it with the HTTP key", what)
+	}
+	return nil
 }
 
 // address is how the RPCs name a match that can be joined.
@@ -106,28 +118,3 @@ type address struct {
 }
 
 func (m *instance) address() address { return address{m.matchID, m.key} }
-
-func (n *Node) parseConfig(c call) (config.Match, error) {
-	parse := n.settings.Presets.ParseRestricted
-	if c.userID == "" || n.settings.AnyClientConfig {
-		parse = n.settings.Presets.Parse
-	}
-	parsed, err := parse([]byte(c.payload))
-	if err != nil {
-		return parsed, failure(invalidArgument, "%v", err)
-	}
-	return parsed, nil
-}
-
-// create is douki_create.
-func (n *Node) create(ctx context.Context, c call) (address, error) {
-	parsed, err := n.parseConfig(c)
-	if err != nil {
-		return address{}, err
-	}
-	m, err := n.open(ctx, newIdentity(parsed), registry.Origin{Creator: c.userID})
-	if err != nil {
-		return address{}, err
-	}
-	return m.address(), nil
-}

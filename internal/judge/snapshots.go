@@ -41,6 +41,11 @@ type Snapshot struct {
 	Data []byte
 }
 
+// NewSnapshot is for a state that needs no vouching.
+func NewSnapshot(turn lockstep.Turn, state []byte) *Snapshot {
+	return &Snapshot{Claim{turn, sha256.Sum256(state), uint32(len(state))}, state}
+}
+
 var fromStart = &Snapshot{Claim: Claim{Hash: sha256.Sum256(nil)}}
 
 // snapshots fetches trusted states from the players, one upload at a time, and keeps them.

@@ -70,10 +70,15 @@ func (cs *clients) admit(userID string, req request, seat *seats.Seat, now time.
 	return c
 }
 
-func (cs *clients) enter(c *Client) {
+func (cs *clients) endArrival(c *Client) {
+	cs.arriving = slices.DeleteFunc(cs.arriving, func(a arrival) bool { return a.client == c })
 	if c.isPlayer() {
 		c.seat.Arrived()
 	}
+}
+
+func (cs *clients) enter(c *Client) {
+	cs.endArrival(c)
 	if !c.isSpectator() {
 		cs.bySlot[c.slot()] = c
 	}
@@ -84,10 +89,7 @@ func (cs *clients) enter(c *Client) {
 // expire turns away those who were admitted and never came. Nakama reports no leave for them.
 func (cs *clients) expire(now time.Duration) {
 	for len(cs.arriving) > 0 && cs.arriving[0].until <= now {
-		if c := cs.arriving[0].client; c.state == admitted {
-			cs.turnAway(c)
-		}
-		cs.arriving[0], cs.arriving = arrival{}, cs.arriving[1:]
+		cs.turnAway(cs.arriving[0].client)
 	}
 	if len(cs.catchUps) > 0 {
 		maps.DeleteFunc(cs.catchUps, func(_ string, bucket limit.Bucket) bool { return bucket.IsFull(now) })
@@ -115,13 +117,13 @@ func (cs *clients) turnAway(c *Client) {
 }
 
 func (cs *clients) forget(c *Client) {
-	switch {
-	case c.isSpectator():
+	if c.state == admitted {
+		cs.endArrival(c)
+	}
+	if c.isSpectator() {
 		cs.door.RemoveSpectator(c.userID)
-	case c.state == entered:
+	} else if c.state == entered {
 		delete(cs.bySlot, c.slot())
-	case c.isPlayer():
-		c.seat.Arrived()
 	}
 	c.state = gone
 	cs.present = slices.DeleteFunc(cs.present, func(other *Client) bool { return other == c })

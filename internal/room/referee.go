@@ -1,7 +1,6 @@
 package room
 
 import (
-	"crypto/sha256"
 	"time"
 
 	"github.com/douki/douki/internal/judge"
@@ -54,11 +53,9 @@ type Findings struct {
 	// Played is its last turn, which is 0 until it has had an Assignment with Start.
 	Played    lockstep.Turn
 	Checksums []*wire.Checksum
-	// Snapshot, if not empty, is the state after SnapshotTurn.
-	Snapshot     []byte
-	SnapshotTurn lockstep.Turn
-	Decided      bool
-	Result       []byte
+	Snapshot  *judge.Snapshot // Nil if it has no new one.
+	Decided   bool
+	Result    []byte
 }
 
 // Assignment is its next work. Nothing in it ever changes, so it can be read off the match loop.
@@ -67,9 +64,10 @@ type Assignment struct {
 	Start *wire.Start
 	// Snapshot, if not nil, is to be loaded before the turns.
 	Snapshot *judge.Snapshot
-	// Turns are each a wire.Turn in protobuf. More is set if further ones are waiting.
+	// Turns are each a wire.Turn in protobuf.
 	Turns [][]byte
-	More  bool
+	// Head is the turn that the players have reached.
+	Head lockstep.Turn
 }
 
 // Consult takes a holder's findings and gives them more work. It reports false once the job is over.
@@ -93,7 +91,7 @@ func (r *Referee) Consult(holder string, found Findings) (next Assignment, emplo
 	for turn := from + 1; turn <= last; turn++ {
 		next.Turns = append(next.Turns, feed.Log().At(turn))
 	}
-	next.More = last < feed.Visible()
+	next.Head = feed.Visible()
 	return next, true
 }
 
@@ -103,9 +101,8 @@ func (r *Referee) take(found Findings) {
 	for _, checksum := range found.Checksums {
 		_ = reports.takeChecksum(judge.RefereeSlot, lockstep.Turn(checksum.Turn), checksum.Value, r.now) // It has only visible turns.
 	}
-	if size := len(found.Snapshot); size > 0 && size <= wire.MaxSnapshotBytes {
-		claim := judge.Claim{Turn: found.SnapshotTurn, Hash: sha256.Sum256(found.Snapshot), Size: uint32(size)}
-		reports.ledger.Keep(&judge.Snapshot{Claim: claim, Data: found.Snapshot}, reports.feed.SpectatorHorizon())
+	if found.Snapshot != nil {
+		reports.ledger.Keep(found.Snapshot, reports.feed.SpectatorHorizon())
 	}
 	if found.Decided {
 		reports.referee.Decide(found.Result)

@@ -142,7 +142,10 @@ func (l *Lobby) CanStart(now time.Duration) bool {
 }
 
 func (l *Lobby) waitsForMore(now time.Duration) bool {
-	if l.matched && len(l.config.Seats) == 0 {
+	switch {
+	case len(l.config.Seats) > 0:
+		return l.table.connected < len(l.config.Seats)
+	case l.matched:
 		return l.table.connected < len(l.config.Invited) && now < matchedWait
 	}
 	return l.table.connected < l.config.MaxPlayers && now-l.enoughSince < time.Duration(l.config.FillWaitMS)*time.Millisecond

@@ -33,7 +33,7 @@ func BenchmarkDurableLoad(b *testing.B) {
 	s := newDatabase(b).nodeWith(Options{Retention: time.Hour, OnCommit: func(time.Duration) { commits.Add(1) }})
 	var writers []*Writer
 	for i := range matches {
-		writers = append(writers, s.Create(fmt.Sprintf("%032x", i), "id", true, watch))
+		writers = append(writers, s.Create(fmt.Sprintf("%032x", i), "id", true, time.Now(), watch))
 	}
 
 	began, cpu, records := time.Now(), processCPU(b), 0
@@ -59,10 +59,10 @@ func BenchmarkReplayPageOfOneTurnRows(b *testing.B) {
 	for turn := range uint32(50_000) {
 		spans = append(spans, spanOf(turn+1, turn+1, 135))
 	}
-	s.Create("k", "id", false, newInbox()).Append(finalRecord(spans...))
+	s.Create("k", "id", false, time.Now(), newRecorder()).Append(finalRecord(spans...))
 	must(b, s.Flush(b.Context()))
 	for b.Loop() {
-		_, err := s.Replay(b.Context(), "k", "ann", "25000")
+		_, err := s.Replay(b.Context(), "k", Reader{UserID: "ann"}, "25000")
 		must(b, err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/douki/douki/internal/journal"
@@ -12,6 +13,8 @@ import (
 
 const (
 	claimPollInterval = 50 * time.Millisecond
+	// maxLoads keeps a wave of resumes from taking the processor and the memory that live matches need.
+	maxLoads = 2
 	// publishTimeout is how long a claimant has to publish before the next may take the match.
 	publishTimeout = 15 * time.Second
 )
@@ -37,7 +40,7 @@ func (s *Store) CheckPlayer(ctx context.Context, key, userID string) error {
 
 // Claim finds a durable match's live owner, or else becomes its owner. It waits until it can tell which,
 // for about a lease. A match recorded as this node's is claimed afresh, so ask only for one that does not
-// run here.
+// run here. At most maxLoads matches are being loaded and rebuilt at once, and the others queue.
 func (s *Store) Claim(ctx context.Context, key string) (Claim, error) {
 	if err := s.beforeReading(ctx, key, ""); err != nil {
 		return Claim{}, err
@@ -74,12 +77,12 @@ type ownership struct {
 
 func (s *Store) ownershipOf(ctx context.Context, key, userID string) (ownership, error) {
 	const query = `
-SELECT durable, ending IS NOT NULL, coalesce(owner, ''), coalesce(match_id, ''), epoch, since, coalesce(alive_at, since), now()
+SELECT durable, ending IS NOT NULL AND (durable OR start IS NOT NULL), coalesce(owner, ''), coalesce(match_id, ''), epoch, since, coalesce(alive_at, since), now()
 FROM douki_matches LEFT JOIN douki_nodes ON id = owner
 WHERE key = $1 AND ($2 = '' OR $2 = ANY (players))`
 	var o ownership
 	var durable, ended bool
-	err := s.db.QueryRowContext(ctx, query, key, userID).
+	err := s.work.QueryRowContext(ctx, query, key, userID).
 		Scan(&durable, &ended, &o.owner, &o.matchID, &o.epoch, &o.since, &o.aliveAt, &o.now)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
@@ -104,13 +107,23 @@ func (s *Store) mayTake(o ownership) bool {
 }
 
 // take fences the owner of an epoch and loads the match. It returns ErrFenced if someone else was quicker.
-func (s *Store) take(ctx context.Context, key string, epoch int64) (Claim, error) {
+func (s *Store) take(ctx context.Context, key string, epoch int64) (_ Claim, err error) {
+	// The turn comes before the fence, so that a claim is never older than its publishTimeout for having queued.
+	if err := s.loads.Acquire(ctx, 1); err != nil {
+		return Claim{}, fmt.Errorf("queueing to load match %s: %w", key, err)
+	}
+	loaded := sync.OnceFunc(func() { s.loads.Release(1) })
+	defer func() {
+		if err != nil {
+			loaded()
+		}
+	}()
 	const take = `
 UPDATE douki_matches SET owner = $3, epoch = epoch + 1, revision = 0, match_id = NULL, since = now()
 WHERE key = $1 AND epoch = $2 AND ending IS NULL
 RETURNING state`
-	claim := Claim{Writer: &Writer{committer: s.turns, key: key, epoch: epoch + 1, durable: true, hasRow: true}}
-	err := s.db.QueryRowContext(ctx, take, key, epoch, s.node).Scan(&claim.Saved.State)
+	claim := Claim{Writer: &Writer{committer: s.turns, key: key, epoch: epoch + 1, durable: true, hasRow: true, loaded: loaded}}
+	err = s.work.QueryRowContext(ctx, take, key, epoch, s.node).Scan(&claim.Saved.State)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Claim{}, ErrFenced
 	}
@@ -131,7 +144,7 @@ func (s *Store) loadTurns(ctx context.Context, key string) ([]journal.Span, erro
 	const query = `
 SELECT min(first_turn), max(last_turn), sum(last_turn - first_turn + 1)::bigint, string_agg(data, '' ORDER BY first_turn)
 FROM douki_turns WHERE key = $1 GROUP BY (first_turn - 1) / 256 ORDER BY 1`
-	rows, err := s.db.QueryContext(ctx, query, key)
+	rows, err := s.work.QueryContext(ctx, query, key)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func TestClaimantsOfADeadNodesMatchGetOneMatch(t *testing.T) {
 			claim, err := s.Claim(bounded(t), "k")
 			if err == nil && claim.Writer != nil {
 				claim.MatchID = "k." + s.node
-				err = claim.Writer.Publish(t.Context(), claim.MatchID, newInbox())
+				err = claim.Writer.Publish(t.Context(), claim.MatchID, newRecorder())
 			}
 			if err != nil {
 				t.Error(err)
@@ -62,7 +62,7 @@ func TestANodeThatWasCutOffCannotAddATurn(t *testing.T) {
 	old.Append(journal.Record{State: []byte("stale"), Turns: []journal.Span{spanOf(6, 6, 99)}})
 
 	s := d.node()
-	claim, heard := takeOver(t, s, "k", 5), newInbox()
+	claim, heard := takeOver(t, s, "k", 5), newRecorder()
 	must(t, claim.Writer.Publish(t.Context(), "k.second", heard))
 	link.down.Store(false)
 	expectError(t, oldHeard.lost(t), ErrFenced)
@@ -149,7 +149,7 @@ func TestWhatCannotBeClaimed(t *testing.T) {
 	begin(t, s, "running", 1)
 	begin(t, s, "holed", 3)
 	d.run("DELETE FROM douki_turns WHERE key = 'holed' AND first_turn = 2")
-	s.Create("fleeting", "id", false, newInbox()).Append(journal.Record{Players: []string{"ann"}})
+	s.Create("fleeting", "id", false, time.Now(), newRecorder()).Append(journal.Record{Players: []string{"ann"}})
 	ended, _ := begin(t, s, "ended", 1)
 	ended.Append(finalRecord())
 

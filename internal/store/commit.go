@@ -41,17 +41,17 @@ func (c *committer) run(ctx context.Context) {
 }
 
 // serve commits a batch and tells its listeners.
-func (c *committer) serve(ctx context.Context, batch []share) error {
-	shares := make([]*share, 0, len(batch))
+func (c *committer) serve(ctx context.Context, batch []portion) error {
+	portions := make([]*portion, 0, len(batch))
 	for i := range batch {
 		s := &batch[i]
 		if s.trim(); s.needsDatabase() {
-			shares = append(shares, s)
+			portions = append(portions, s)
 		} else {
 			s.outcome = saved
 		}
 	}
-	err := c.commit(ctx, shares)
+	err := c.commit(ctx, portions)
 	for i := range batch {
 		batch[i].settle()
 	}
@@ -59,22 +59,22 @@ func (c *committer) serve(ctx context.Context, batch []share) error {
 	return err
 }
 
-// commit sets the shares' outcomes. When the data is at fault, it halves the batch until it finds whose.
-func (c *committer) commit(ctx context.Context, shares []*share) error {
-	if len(shares) == 0 {
+// commit sets the portions' outcomes. When the data is at fault, it halves the batch until it finds whose.
+func (c *committer) commit(ctx context.Context, portions []*portion) error {
+	if len(portions) == 0 {
 		return nil
 	}
-	err := c.store.write(ctx, shares)
+	err := c.write(ctx, portions)
 	if !blamesData(err) {
 		return err
 	}
-	if half := len(shares) / 2; half > 0 {
-		if err := c.commit(ctx, shares[:half]); err != nil {
+	if half := len(portions) / 2; half > 0 {
+		if err := c.commit(ctx, portions[:half]); err != nil {
 			return err
 		}
-		return c.commit(ctx, shares[half:])
+		return c.commit(ctx, portions[half:])
 	}
-	s := shares[0]
+	s := portions[0]
 	s.outcome, s.err = rejected, fmt.Errorf("the database rejects a record of match %s: %w", s.writer.key, err)
 	c.store.options.OnError(s.err)
 	return nil

@@ -18,10 +18,10 @@ func TestManyMatchesShareCommitsAndHearInOrder(t *testing.T) {
 	var commits atomic.Int32
 	d := newDatabase(t)
 	s := d.nodeWith(Options{Retention: time.Hour, OnCommit: func(time.Duration) { commits.Add(1) }})
-	var inboxes []inbox
+	var inboxes []recorder
 	for i := range matches {
-		inboxes = append(inboxes, newInbox())
-		w := s.Create(fmt.Sprint(i), "id", true, inboxes[i])
+		inboxes = append(inboxes, newRecorder())
+		w := s.Create(fmt.Sprint(i), "id", true, time.Now(), inboxes[i])
 		for turn := range uint32(turns) {
 			w.Append(turnRecord(turn + 1))
 		}
@@ -104,8 +104,8 @@ func TestALargeReplayIsWrittenInPiecesWithEndLast(t *testing.T) {
 			<-resume
 		}
 	}})
-	heard := newInbox()
-	s.Create("large", "id", false, heard).Append(finalRecord(spanOf(1, 300, 5000)))
+	heard := newRecorder()
+	s.Create("large", "id", false, time.Now(), heard).Append(finalRecord(spanOf(1, 300, 5000)))
 
 	receive(t, paused)
 	_, err := d.node().Replay(t.Context(), "large", "ann", "") // The writing node would wait for the rest.
@@ -148,7 +148,7 @@ func TestAStatementThatArrivesLateChangesNothing(t *testing.T) {
 	w, heard := begin(t, s, "k", 0)
 	must(t, s.Flush(bounded(t)))
 	late := newParameters(1)
-	late.add(&share{writer: w, entries: []*entry{{record: journal.Record{State: []byte("old")}}}})
+	late.add(&portion{writer: w, entries: []*entry{{record: journal.Record{State: []byte("old")}}}})
 	w.Append(journal.Record{State: []byte("new")})
 	heard.saved(t)
 
@@ -157,7 +157,7 @@ func TestAStatementThatArrivesLateChangesNothing(t *testing.T) {
 	d.expect("SELECT encode(state, 'escape') FROM douki_matches", "new")
 }
 
-// Not parallel: it stops the server that all tests share.
+// Not parallel: it stops the server that all tests portion.
 func TestRecordsWaitOutARestartOfPostgreSQL(t *testing.T) {
 	var failed atomic.Bool
 	s := newDatabase(t).nodeWith(Options{Retention: time.Hour, OnError: func(error) { failed.Store(true) }})
@@ -192,7 +192,7 @@ func TestTheBacklogIsBounded(t *testing.T) {
 	s.turns.mu.Lock()
 	s.turns.backlogBytes += maxBacklogBytes // As if other matches had queued it.
 	s.turns.mu.Unlock()
-	greedy.Append(journal.Record{State: make([]byte, matchAllowanceBytes)})
+	greedy.Append(journal.Record{State: make([]byte, matchReserveBytes)})
 	greedy.Append(turnRecord(1))
 	modest.Append(turnRecord(1))
 	link.down.Store(false)
@@ -207,7 +207,7 @@ func TestNothingIsWrittenAfterEndOrForAnUnusedWriter(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)
 	s := d.node()
-	s.Create("unused", "id", true, newInbox()).Release()
+	s.Create("unused", "id", true, time.Now(), newRecorder()).Release()
 	w, _ := begin(t, s, "k", 1)
 	w.Append(finalRecord())
 	w.Append(turnRecord(2))

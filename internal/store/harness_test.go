@@ -91,14 +91,14 @@ func (d *database) nodeWith(options Options) *Store {
 	return s
 }
 
-// inbox is a Listener that keeps what it hears: a record or an error.
-type inbox chan any
+// recorder is a Listener that keeps what it hears: a record or an error.
+type recorder chan any
 
-func newInbox() inbox                       { return make(inbox, 8192) }
-func (i inbox) Saved(record journal.Record) { i <- record }
-func (i inbox) Lost(err error)              { i <- err }
+func newRecorder() recorder                    { return make(recorder, 8192) }
+func (i recorder) Saved(record journal.Record) { i <- record }
+func (i recorder) Lost(err error)              { i <- err }
 
-func (i inbox) saved(t testing.TB) journal.Record {
+func (i recorder) saved(t testing.TB) journal.Record {
 	t.Helper()
 	heard := receive(t, i)
 	record, ok := heard.(journal.Record)
@@ -108,7 +108,7 @@ func (i inbox) saved(t testing.TB) journal.Record {
 	return record
 }
 
-func (i inbox) lost(t testing.TB) error {
+func (i recorder) lost(t testing.TB) error {
 	t.Helper()
 	err, ok := receive(t, i).(error)
 	if !ok {
@@ -118,10 +118,10 @@ func (i inbox) lost(t testing.TB) error {
 }
 
 // begin saves the first record of a durable match that ann plays, and its first turns.
-func begin(t testing.TB, s *Store, key string, turns uint32) (*Writer, inbox) {
+func begin(t testing.TB, s *Store, key string, turns uint32) (*Writer, recorder) {
 	t.Helper()
-	heard := newInbox()
-	w := s.Create(key, key+".first", true, heard)
+	heard := newRecorder()
+	w := s.Create(key, key+".first", true, time.Now(), heard)
 	w.Append(journal.Record{Label: "label", State: []byte("state"), Players: []string{"ann"}, Start: &wire.Start{Seed: 7}})
 	for turn := range turns {
 		w.Append(turnRecord(turn + 1))

@@ -4,11 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
+	"strings"
 )
 
 // schemaVersion is the number of the last file in migrations. A released file never changes.
-const schemaVersion = 1
+const schemaVersion = 2
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -24,6 +26,13 @@ CREATE TABLE IF NOT EXISTS douki_migrations (
 
 // migrate brings the tables up to schemaVersion, all or nothing, one node at a time.
 func migrate(ctx context.Context, db *sql.DB) error {
+	var product string
+	if err := db.QueryRowContext(ctx, `SELECT version()`).Scan(&product); err != nil {
+		return err
+	}
+	if strings.Contains(product, "CockroachDB") {
+		return errors.New("the database is CockroachDB, and Douki needs PostgreSQL; point Nakama's database.address at one")
+	}
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return err

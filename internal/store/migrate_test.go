@@ -45,7 +45,7 @@ func TestADatabaseOfVersion1StillOpens(t *testing.T) {
 	s := d.nodeWith(Options{Retention: 200 * 365 * 24 * time.Hour})
 
 	expectReplay(t, s, "ended", spanOf(1, 2, 8))
-	claim, heard := takeOver(t, s, "running", 2), newInbox()
+	claim, heard := takeOver(t, s, "running", 2), newRecorder()
 	if string(claim.Saved.State) != "state" {
 		t.Errorf("the state is %q", claim.Saved.State)
 	}

@@ -1,33 +1,39 @@
 package store
 
 import (
+	"cmp"
+	"database/sql"
 	"slices"
 	"sync"
 )
 
 const (
-	// Once a committer holds maxBacklogBytes, a match that appends is lost with ErrBacklog,
-	// unless it is durable and has less than matchAllowanceBytes waiting.
-	maxBacklogBytes     = 256 << 20
-	matchAllowanceBytes = 64 << 10
+	// Once a committer holds its limit, which for turns is maxBacklogBytes, a match that appends is lost with ErrBacklog,
+	// unless it is durable and has less than matchReserveBytes waiting.
+	maxBacklogBytes   = 256 << 20
+	matchReserveBytes = 64 << 10
 
-	// One commit stops taking records from a match at maxShareBytes, and further matches at maxBatchBytes.
-	maxShareBytes = 512 << 10
-	maxBatchBytes = 4 << 20
+	// One commit stops taking records from a match at maxPortionBytes, and further matches at maxBatchBytes.
+	maxPortionBytes = 512 << 10
+	maxBatchBytes   = 4 << 20
 )
 
 // committer saves the queued records of many matches together.
 type committer struct {
-	store *Store
-	wake  chan struct{}
+	store    *Store
+	db       *sql.DB
+	maxBytes int
+	// shortestFirst finishes matches one by one, so that a server which is stopped leaves few half written.
+	shortestFirst bool
+	wake          chan struct{}
 
 	mu           sync.Mutex
 	waiting      []*Writer // Those whose queue is not empty, longest unserved first.
 	backlogBytes int
 }
 
-func newCommitter(s *Store) *committer {
-	return &committer{store: s, wake: make(chan struct{}, 1)}
+func newCommitter(s *Store, db *sql.DB, maxBytes int) *committer {
+	return &committer{store: s, db: db, maxBytes: maxBytes, wake: make(chan struct{}, 1)}
 }
 
 func (c *committer) enqueue(w *Writer, e *entry) {
@@ -36,8 +42,8 @@ func (c *committer) enqueue(w *Writer, e *entry) {
 	if w.closed {
 		return
 	}
-	allowed := e.release || w.durable && w.queuedBytes < matchAllowanceBytes
-	if c.backlogBytes >= maxBacklogBytes && !allowed {
+	allowed := e.release || w.durable && w.queuedBytes < matchReserveBytes
+	if c.backlogBytes >= c.maxBytes && !allowed {
 		e = &entry{release: true, cause: ErrBacklog}
 	}
 	if len(w.queue) == 0 {
@@ -54,20 +60,23 @@ func (c *committer) enqueue(w *Writer, e *entry) {
 }
 
 // gather chooses what the next commit holds. It stays queued until advance.
-func (c *committer) gather() []share {
+func (c *committer) gather() []portion {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	batch := make([]share, 0, len(c.waiting))
+	if c.shortestFirst {
+		slices.SortStableFunc(c.waiting, func(a, b *Writer) int { return cmp.Compare(a.queuedBytes, b.queuedBytes) })
+	}
+	batch := make([]portion, 0, len(c.waiting))
 	for bytes := 0; len(batch) < len(c.waiting) && bytes < maxBatchBytes; {
 		w := c.waiting[len(batch)]
-		batch = append(batch, share{writer: w, listener: w.listener, entries: w.queue})
-		bytes += min(w.queuedBytes, maxShareBytes)
+		batch = append(batch, portion{writer: w, listener: w.listener, entries: w.queue})
+		bytes += min(w.queuedBytes, maxPortionBytes)
 	}
 	return batch
 }
 
 // advance drops the entries that are done with, and sends writers that have more to the back of the line.
-func (c *committer) advance(batch []share) {
+func (c *committer) advance(batch []portion) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.waiting = slices.Delete(c.waiting, 0, len(batch))
@@ -87,7 +96,7 @@ func (c *committer) advance(batch []share) {
 }
 
 // abandon empties a lost match's queue. If this node still owns it, it is released for others to claim.
-func (c *committer) abandon(s *share) {
+func (c *committer) abandon(s *portion) {
 	w := s.writer
 	c.drop(w, len(w.queue))
 	w.closed, w.listener = true, nil

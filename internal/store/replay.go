@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 
 // A page ends with the row that reaches either limit.
 const (
-	pageBytes = 256 << 10
+	PageBytes = 256 << 10
 	pageTurns = 4096
 )
 
@@ -20,18 +21,19 @@ const (
 type Page struct {
 	Label string
 	Start *wire.Start
-	Turns []*wire.Turn
+	Turns []byte // A wire.Turns in protobuf.
 	End   *wire.End
 	// Cursor asks for the next page. It is empty on the last.
 	Cursor string
 }
 
 // One statement, so that a sweep cannot come between the match and its turns.
-const pageQuery = `
-SELECT coalesce(label, ''), start, ending, page.data,
+var pageQuery = `
+SELECT coalesce(label, ''), start, ending, ` + isLost + `,
+    page.data, coalesce(page.first_turn, 0), coalesce(page.last_turn, 0),
     EXISTS (SELECT FROM douki_turns WHERE key = $1 AND first_turn > page.last_turn)
 FROM douki_matches m, LATERAL (
-    SELECT string_agg(data, '' ORDER BY first_turn) AS data, max(last_turn) AS last_turn
+    SELECT string_agg(data, '' ORDER BY first_turn) AS data, min(first_turn) AS first_turn, max(last_turn) AS last_turn
     FROM (
         SELECT *, sum(octet_length(data)) OVER (ORDER BY first_turn) - octet_length(data) AS bytes_before
         FROM douki_turns
@@ -39,49 +41,68 @@ FROM douki_matches m, LATERAL (
     ) AS candidates
     WHERE bytes_before < $5
 ) AS page
-WHERE key = $1 AND ($2 = '' OR $2 = ANY (players))`
+WHERE key = $1 AND CASE WHEN $6 = '' THEN $2 = '' OR $2 = ANY (players) ELSE share_token = $6 END`
+
+// Reader is who asks for a replay. The zero value is the server. With a Token, only that counts.
+type Reader struct{ UserID, Token string }
 
 // Replay returns the page of an ended match that the cursor names, or the first for an empty cursor.
-// An empty userID is the server's. Anyone who is not a player gets ErrNotFound, as does a match that never started.
-func (s *Store) Replay(ctx context.Context, key, userID, cursor string) (Page, error) {
-	if err := s.beforeReading(ctx, key, userID); err != nil {
+// Anyone who may not read it gets ErrNotFound, as does a match that never started.
+func (s *Store) Replay(ctx context.Context, key string, reader Reader, cursor string) (Page, error) {
+	if !canBeID(reader.Token) {
+		return Page{}, ErrNotFound
+	}
+	if err := s.beforeReading(ctx, key, reader.UserID); err != nil {
 		return Page{}, err
 	}
-	first := firstTurnOf(cursor)
-	var label string
-	var start, end, turns []byte
-	var more bool
-	err := s.db.QueryRowContext(ctx, pageQuery, key, userID, first, first+pageTurns, pageBytes).
-		Scan(&label, &start, &end, &turns, &more)
+	page := Page{Start: new(wire.Start), End: new(wire.End)}
+	wanted := int64(FirstTurnOf(cursor))
+	var start, end []byte
+	var first, last int64
+	var lost, more bool
+	err := s.reads.QueryRowContext(ctx, pageQuery, key, reader.UserID, wanted, wanted+pageTurns, PageBytes, reader.Token).
+		Scan(&page.Label, &start, &end, &lost, &page.Turns, &first, &last, &more)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return Page{}, ErrNotFound
 	case err != nil:
 		return Page{}, fmt.Errorf("reading a replay: %w", err)
+	case lost && s.mayJudgeOthers():
+		return Page{}, ErrLost
 	case end == nil:
 		return Page{}, ErrNotEnded
 	case start == nil:
 		return Page{}, ErrNotFound
-	}
-
-	page := Page{Label: label, Start: new(wire.Start), End: new(wire.End)}
-	var list wire.Turns
-	decode := wire.Protobuf.Unmarshal
-	if err := errors.Join(decode(start, page.Start), decode(end, page.End), decode(turns, &list)); err != nil {
-		return Page{}, fmt.Errorf("decoding the replay of match %s: %w", key, err)
-	}
-	page.Turns = list.GetTurns()
-	if cursor != "" && (len(page.Turns) == 0 || int64(page.Turns[0].GetTurn()) != first) {
+	case cursor != "" && (wanted == 0 || first != wanted):
 		return Page{}, ErrBadCursor
 	}
+	if err := errors.Join(wire.Protobuf.Unmarshal(start, page.Start), wire.Protobuf.Unmarshal(end, page.End)); err != nil {
+		return Page{}, fmt.Errorf("decoding the replay of match %s: %w", key, err)
+	}
 	if more {
-		page.Cursor = strconv.FormatInt(first+int64(len(page.Turns)), 10)
+		page.Cursor = strconv.FormatInt(last+1, 10)
 	}
 	return page, nil
 }
 
-// firstTurnOf reads a cursor, which is a turn in decimal. Any other text gives 0, where no page begins.
-func firstTurnOf(cursor string) int64 {
+// Share gives one of a match's players the token that opens its replay to anyone. A match has one token.
+func (s *Store) Share(ctx context.Context, key, userID string) (token string, _ error) {
+	const share = `
+UPDATE douki_matches SET share_token = coalesce(share_token, $3)
+WHERE key = $1 AND start IS NOT NULL AND ($2 = '' OR $2 = ANY (players))
+RETURNING share_token`
+	if err := s.beforeReading(ctx, key, userID); err != nil {
+		return "", err
+	}
+	err := s.reads.QueryRowContext(ctx, share, key, userID, rand.Text()).Scan(&token)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", ErrNotFound
+	}
+	return token, err
+}
+
+// FirstTurnOf reads a cursor, which is a turn in decimal. Any other text gives 0, where no page begins.
+func FirstTurnOf(cursor string) uint32 {
 	if cursor == "" {
 		return 1
 	}
@@ -89,5 +110,5 @@ func firstTurnOf(cursor string) int64 {
 	if err != nil {
 		return 0
 	}
-	return int64(turn)
+	return uint32(turn)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -16,16 +17,17 @@ func expectReplay(t *testing.T, s *Store, key string, want journal.Span) {
 	t.Helper()
 	var got []byte
 	for cursor := ""; ; {
-		page, err := s.Replay(t.Context(), key, "ann", cursor)
+		page, err := s.Replay(t.Context(), key, Reader{UserID: "ann"}, cursor)
 		must(t, err)
 		if page.Label != "last label" || page.Start.GetSeed() != 7 || page.End.GetReason() != wire.EndFinished {
 			t.Fatalf("a page has %q, %v and %v", page.Label, page.Start, page.End)
 		}
-		data := wire.Protobuf.Marshal(&wire.Turns{Turns: page.Turns})
-		if len(data) > pageBytes+2*rowBytes || len(page.Turns) > pageTurns+rowTurns {
-			t.Fatalf("a page has %d turns in %d bytes", len(page.Turns), len(data))
+		var list wire.Turns
+		must(t, wire.Protobuf.Unmarshal(page.Turns, &list))
+		if len(page.Turns) > PageBytes+2*rowBytes || len(list.Turns) > pageTurns+rowTurns {
+			t.Fatalf("a page has %d turns in %d bytes", len(list.Turns), len(page.Turns))
 		}
-		got = append(got, data...)
+		got = append(got, page.Turns...)
 		if cursor = page.Cursor; cursor == "" {
 			break
 		}
@@ -49,8 +51,8 @@ func TestPagesAreBoundedHoweverTheTurnsWereStored(t *testing.T) {
 		"small turns": {spanOf(1, pageTurns+2*rowTurns, 0)},
 		"large turns": {spanOf(1, 20, 30_000), spanOf(21, 21, 1)},
 	} {
-		heard := newInbox()
-		s.Create(key, "id", false, heard).Append(finalRecord(spans...))
+		heard := newRecorder()
+		s.Create(key, "id", false, time.Now(), heard).Append(finalRecord(spans...))
 		heard.saved(t)
 		expectReplay(t, s, key, journal.Span{Data: joined(spans)})
 	}
@@ -60,8 +62,8 @@ func TestWhoGetsAReplay(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t).node()
 	begin(t, s, "running", 1)
-	s.Create("ended", "id", false, newInbox()).Append(finalRecord(spanOf(1, 3, 8)))
-	s.Create("unstarted", "id", false, newInbox()).Append(journal.Record{Players: []string{"ann"}, End: &wire.End{}})
+	s.Create("ended", "id", false, time.Now(), newRecorder()).Append(finalRecord(spanOf(1, 3, 8)))
+	s.Create("unstarted", "id", false, time.Now(), newRecorder()).Append(journal.Record{Players: []string{"ann"}, End: &wire.End{}})
 	must(t, s.Flush(bounded(t)))
 
 	for _, c := range []struct {
@@ -85,7 +87,7 @@ func TestWhoGetsAReplay(t *testing.T) {
 		{"ended", "ann", "99999999999999999999", ErrBadCursor},
 	} {
 		t.Run(fmt.Sprintf("%q", []string{c.key, c.user, c.cursor}), func(t *testing.T) {
-			_, err := s.Replay(t.Context(), c.key, c.user, c.cursor)
+			_, err := s.Replay(t.Context(), c.key, Reader{UserID: c.user}, c.cursor)
 			expectError(t, err, c.want)
 		})
 	}
@@ -112,6 +114,6 @@ func TestRowsHoldExactlyTheTurnsThatTheyName(t *testing.T) {
 func TestAReplayCanBeReadFromTheMomentThatItIsAppended(t *testing.T) {
 	t.Parallel()
 	s, span := newDatabase(t).node(), spanOf(1, 300, 5000)
-	s.Create("k", "id", false, newInbox()).Append(finalRecord(span))
+	s.Create("k", "id", false, time.Now(), newRecorder()).Append(finalRecord(span))
 	expectReplay(t, s, "k", span)
 }

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // What a caller can be told.
@@ -21,6 +23,7 @@ var (
 	ErrNotFound  = errors.New("no such match")
 	ErrEnded     = errors.New("the match has ended")
 	ErrNotEnded  = errors.New("the match has not ended")
+	ErrLost      = errors.New("the server stopped before the replay was saved")
 	ErrBadCursor = errors.New("the cursor is not one that a page of this replay gave")
 	ErrFenced    = errors.New("the match has been claimed by another owner")
 	ErrBacklog   = errors.New("too much is waiting for the database")
@@ -37,6 +40,10 @@ const (
 type Options struct {
 	// Retention is how long an ended or abandoned match is kept.
 	Retention time.Duration
+	// MaxReplayBytes is how much of the replays may wait for the database. It is at least maxBacklogBytes.
+	MaxReplayBytes int
+	// CallTargets name the kinds of server code that are told of each ending.
+	CallTargets []string
 	// OnError hears of failures in the background.
 	OnError func(error)
 	// OnCommit hears of each commit that succeeded.
@@ -45,11 +52,12 @@ type Options struct {
 
 // Store is one node's access to the tables. It is safe for concurrent use.
 type Store struct {
-	db      *sql.DB
+	pools
 	options Options
 	node    string
 	// Replays have a committer of their own, so that a large one never delays a durable match's turn.
 	turns, replays *committer
+	loads          *semaphore.Weighted
 	missedBeat     atomic.Pointer[time.Time] // When a heartbeat last failed.
 
 	stop    context.CancelFunc
@@ -57,6 +65,7 @@ type Store struct {
 }
 
 // Open migrates the tables and starts the committers, the heartbeat and the sweeper, which outlive ctx.
+// After that it uses connections of its own, made like those of db.
 func Open(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
 	if options.OnError == nil {
 		options.OnError = func(error) {}
@@ -67,17 +76,25 @@ func Open(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
 	if err := migrate(ctx, db); err != nil {
 		return nil, fmt.Errorf("preparing Douki's tables: %w", err)
 	}
-	s := &Store{db: db, options: options, node: rand.Text()}
+	pools, err := openPools(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("opening Douki's own connections: %w", err)
+	}
+	s := &Store{pools: pools, options: options, node: rand.Text(), loads: semaphore.NewWeighted(maxLoads)}
 	if err := s.beat(ctx); err != nil {
+		pools.close()
 		return nil, err
 	}
-	s.turns, s.replays = newCommitter(s), newCommitter(s)
+	s.turns = newCommitter(s, s.commits, maxBacklogBytes)
+	s.replays = newCommitter(s, s.work, max(maxBacklogBytes, options.MaxReplayBytes))
+	s.replays.shortestFirst = true
 
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.workers.Go(func() { s.turns.run(ctx) })
 	s.workers.Go(func() { s.replays.run(ctx) })
 	s.workers.Go(func() { s.repeat(ctx, beatInterval, s.beat) })
 	s.workers.Go(func() { s.repeat(ctx, s.sweepInterval(), s.sweep) })
+	s.workers.Go(func() { s.repeat(ctx, lostInterval, s.callForLost) })
 	return s, nil
 }
 
@@ -93,6 +110,11 @@ func (s *Store) beforeReading(ctx context.Context, key, userID string) error {
 	if !canBeID(key) || !canBeID(userID) {
 		return ErrNotFound
 	}
+	return s.FlushMatch(ctx, key)
+}
+
+// FlushMatch is Flush for one match.
+func (s *Store) FlushMatch(ctx context.Context, key string) error {
 	return s.flush(ctx, func(w *Writer) bool { return w.key == key })
 }
 
@@ -112,6 +134,7 @@ func (s *Store) flush(ctx context.Context, wanted func(*Writer) bool) error {
 func (s *Store) Close() {
 	s.stop()
 	s.workers.Wait()
+	s.close()
 }
 
 func (s *Store) repeat(ctx context.Context, interval time.Duration, job func(context.Context) error) {
@@ -123,10 +146,10 @@ func (s *Store) repeat(ctx context.Context, interval time.Duration, job func(con
 }
 
 // exec runs one statement and returns how many rows it changed.
-func (s *Store) exec(ctx context.Context, timeout time.Duration, statement string, args ...any) (int64, error) {
+func exec(ctx context.Context, db *sql.DB, timeout time.Duration, statement string, args ...any) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result, err := s.db.ExecContext(ctx, statement, args...)
+	result, err := db.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err
 	}

@@ -17,11 +17,15 @@ const (
 
 const sweepMatchesStatement = `
 WITH expired AS (
-    SELECT key FROM douki_matches
+    SELECT key, lost_call FROM douki_matches
     WHERE (owner IS NULL AND since < now() - make_interval(secs => $1)
             AND (ending IS NOT NULL OR since < now() - make_interval(secs => $2)))
         OR (owner = ANY (ARRAY(SELECT id FROM douki_nodes WHERE alive_at < now() - make_interval(secs => $2))))
     LIMIT $3 FOR UPDATE SKIP LOCKED
+), calls AS (
+    INSERT INTO douki_end_calls (key, target, payload)
+    SELECT key, target, lost_call FROM expired, unnest($4::text[]) AS target WHERE lost_call IS NOT NULL
+    ON CONFLICT DO NOTHING
 ), turns AS (
     DELETE FROM douki_turns WHERE key = ANY (ARRAY(SELECT key FROM expired))
 )
@@ -44,13 +48,40 @@ func (s *Store) sweep(ctx context.Context) error {
 			return nil
 		}
 		var err error
-		deleted, err = s.exec(ctx, sweepTimeout, sweepMatchesStatement, ended.Seconds(), abandoned.Seconds(), sweepMatches)
+		deleted, err = exec(ctx, s.reads, sweepTimeout, sweepMatchesStatement, ended.Seconds(), abandoned.Seconds(), sweepMatches,
+			s.options.CallTargets)
 		if err != nil {
 			return fmt.Errorf("deleting expired matches: %w", err)
 		}
 	}
-	if _, err := s.exec(ctx, sweepTimeout, sweepNodesStatement, minAbandonedAge.Seconds()); err != nil {
+	if _, err := exec(ctx, s.reads, sweepTimeout, sweepNodesStatement, minAbandonedAge.Seconds()); err != nil {
 		return fmt.Errorf("deleting dead nodes: %w", err)
 	}
 	return nil
+}
+
+// Erase deletes every stored match that a user played in, since their id and name run through it.
+// It leaves those that are being played, and counts both.
+func (s *Store) Erase(ctx context.Context, userID string) (erased, running int, err error) {
+	statement := `
+WITH theirs AS (
+    SELECT key FROM douki_matches WHERE players @> ARRAY[$1] AND (owner IS NULL OR owner = ANY (` + deadNodes + `))
+    LIMIT $2 FOR UPDATE
+), turns AS (
+    DELETE FROM douki_turns WHERE key = ANY (ARRAY(SELECT key FROM theirs))
+)
+DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM theirs))`
+	if !canBeID(userID) {
+		return 0, 0, nil
+	}
+	if err := s.flush(ctx, func(w *Writer) bool { return w.closed }); err != nil {
+		return 0, 0, err
+	}
+	for deleted := int64(sweepMatches); deleted == sweepMatches; erased += int(deleted) {
+		if deleted, err = exec(ctx, s.reads, sweepTimeout, statement, userID, sweepMatches); err != nil {
+			return erased, 0, fmt.Errorf("erasing a user's matches: %w", err)
+		}
+	}
+	err = s.reads.QueryRowContext(ctx, `SELECT count(*) FROM douki_matches WHERE players @> ARRAY[$1]`, userID).Scan(&running)
+	return erased, running, err
 }

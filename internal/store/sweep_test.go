@@ -19,7 +19,7 @@ func TestTheSweeperKeepsWhatIsWithinRetentionOrAlive(t *testing.T) {
 		begin(t, s, age+" abandoned", 1)
 	}
 	for i := range 2 * sweepMatches {
-		s.Create(fmt.Sprint("old ", i), "id", false, newInbox()).Append(finalRecord(spanOf(1, 1, 8)))
+		s.Create(fmt.Sprint("old ", i), "id", false, time.Now(), newRecorder()).Append(finalRecord(spanOf(1, 1, 8)))
 	}
 	must(t, s.Flush(bounded(t)))
 	d.run(`

@@ -24,19 +24,21 @@ type parameters struct {
 	changes               []change
 }
 
-// change is what a share does to its row of douki_matches. Most shares have none.
+// change is what a portion does to its row of douki_matches. Most portions have none.
 type change struct {
-	Place    int64    `json:"place"`
-	Revision int64    `json:"revision"`
-	New      bool     `json:"new"`
-	Durable  bool     `json:"durable"`
-	MatchID  string   `json:"match_id"`
-	Released bool     `json:"released"`
-	Players  []string `json:"players,omitempty"`
-	Label    string   `json:"label,omitempty"`
-	State    bytea    `json:"state,omitzero"`
-	Start    bytea    `json:"start,omitzero"`
-	Ending   bytea    `json:"ending,omitzero"`
+	Place     int64     `json:"place"`
+	Revision  int64     `json:"revision"`
+	New       bool      `json:"new"`
+	Durable   bool      `json:"durable"`
+	MatchID   string    `json:"match_id"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	Released  bool      `json:"released"`
+	Players   []string  `json:"players,omitempty"`
+	Label     string    `json:"label,omitempty"`
+	State     bytea     `json:"state,omitzero"`
+	Start     bytea     `json:"start,omitzero"`
+	Ending    bytea     `json:"ending,omitzero"`
+	Call      bytea     `json:"call,omitzero"`
 }
 
 // bytea is written the way PostgreSQL reads bytes from text.
@@ -44,42 +46,42 @@ type bytea []byte
 
 func (b bytea) MarshalText() ([]byte, error) { return hex.AppendEncode([]byte(`\x`), b), nil }
 
-// write runs one commit. Unless it fails, it sets every share's outcome.
-func (s *Store) write(ctx context.Context, shares []*share) error {
-	p := newParameters(len(shares))
-	for _, share := range shares {
-		p.add(share)
+// write runs one commit. Unless it fails, it sets every portion's outcome.
+func (c *committer) write(ctx context.Context, portions []*portion) error {
+	p := newParameters(len(portions))
+	for _, portion := range portions {
+		p.add(portion)
 	}
 	began := time.Now()
-	missed, err := s.execute(ctx, p)
+	missed, err := c.execute(ctx, p)
 	if err != nil {
 		return err
 	}
-	s.options.OnCommit(time.Since(began))
+	c.store.options.OnCommit(time.Since(began))
 
-	for i, share := range shares {
+	for i, portion := range portions {
 		switch epoch, wasMissed := missed[int64(i+1)]; {
 		case !wasMissed:
-			share.outcome = saved
-		case epoch.Valid && epoch.V != share.writer.epoch, !epoch.Valid && share.writer.hasRow:
-			share.outcome, share.err = fenced, ErrFenced
+			portion.outcome = saved
+		case epoch.Valid && epoch.V != portion.writer.epoch, !epoch.Valid && portion.writer.hasRow:
+			portion.outcome, portion.err = fenced, ErrFenced
 		default:
-			share.outcome = unsaved // Someone else held the row just then.
+			portion.outcome = unsaved // Someone else held the row just then.
 		}
 	}
 	return nil
 }
 
 // execute returns the places that were not saved, each with the epoch of its row if there is one.
-func (s *Store) execute(ctx context.Context, p *parameters) (map[int64]sql.Null[int64], error) {
+func (c *committer) execute(ctx context.Context, p *parameters) (map[int64]sql.Null[int64], error) {
 	changes, err := json.Marshal(p.changes)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
-	rows, err := s.db.QueryContext(ctx, writeStatement,
-		p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), s.node)
+	rows, err := c.db.QueryContext(ctx, writeStatement,
+		p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), c.store.node, c.store.options.CallTargets)
 	if err != nil {
 		return nil, err
 	}
@@ -98,19 +100,19 @@ func (s *Store) execute(ctx context.Context, p *parameters) (map[int64]sql.Null[
 	return missed, rows.Err()
 }
 
-func newParameters(shares int) *parameters {
-	numbers := func() []int64 { return make([]int64, 0, shares) }
+func newParameters(portions int) *parameters {
+	numbers := func() []int64 { return make([]int64, 0, portions) }
 	return &parameters{
-		keys: make([]string, 0, shares), epochs: numbers(),
-		places: numbers(), firsts: numbers(), lasts: numbers(), data: make([][]byte, 0, shares),
+		keys: make([]string, 0, portions), epochs: numbers(),
+		places: numbers(), firsts: numbers(), lasts: numbers(), data: make([][]byte, 0, portions),
 		changes: []change{},
 	}
 }
 
-func (p *parameters) add(s *share) {
+func (p *parameters) add(s *portion) {
 	w := s.writer
 	p.keys, p.epochs = append(p.keys, w.key), append(p.epochs, w.epoch)
-	c := change{Place: int64(len(p.keys)), New: !w.hasRow, Durable: w.durable, MatchID: w.matchID}
+	c := change{Place: int64(len(p.keys)), New: !w.hasRow, Durable: w.durable, MatchID: w.matchID, CreatedAt: w.createdAt}
 	p.addRows(c.Place, s.piece)
 	if s.pieceOf != nil {
 		c.Players = s.pieceOf.record.Players // So that they hear "not ended yet" meanwhile.
@@ -150,6 +152,9 @@ func (c *change) merge(e *entry) {
 	}
 	if record.Start != nil {
 		c.Start = wire.Protobuf.Marshal(record.Start)
+	}
+	if record.Call != nil || record.End != nil {
+		c.Call = record.Call
 	}
 	if record.End != nil {
 		c.Ending, c.State = wire.Protobuf.Marshal(record.End), nil

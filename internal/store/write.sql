@@ -1,20 +1,21 @@
--- Saves one share of each match in a batch, and returns the places in the batch of those that it did not.
+-- Saves one portion of each match in a batch, and returns the places in the batch of those that it did not.
 -- Running it twice, or late, changes nothing more.
 WITH batch AS (
     SELECT * FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS b(key, epoch, place)
 ), changes AS (
     SELECT * FROM batch JOIN json_to_recordset($7::text::json) AS c(
-        place bigint, revision bigint, new boolean, durable boolean, match_id text, released boolean,
-        players text[], label text, state bytea, start bytea, ending bytea) USING (place)
+        place bigint, revision bigint, new boolean, durable boolean, match_id text, created_at timestamptz, released boolean,
+        players text[], label text, state bytea, start bytea, ending bytea, call bytea) USING (place)
 ), locked AS (
     -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
     SELECT b.place, b.key FROM batch b, LATERAL (
         SELECT FROM douki_matches m WHERE m.key = b.key AND m.epoch = b.epoch FOR NO KEY UPDATE SKIP LOCKED
     ) AS m
 ), created AS (
-    INSERT INTO douki_matches (key, durable, owner, epoch, revision, match_id, since, players, label, state, start, ending)
-    SELECT key, durable, CASE WHEN NOT released THEN $8::text END, epoch, revision, match_id, now(),
-        ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending
+    INSERT INTO douki_matches (key, durable, owner, epoch, revision, match_id, created_at, since,
+        players, label, state, start, ending, lost_call)
+    SELECT key, durable, CASE WHEN NOT released THEN $8::text END, epoch, revision, match_id, created_at, now(),
+        ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending, CASE WHEN ending IS NULL THEN call END
     FROM changes c WHERE c.new AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key OFFSET 0)
     ON CONFLICT DO NOTHING
     RETURNING key
@@ -28,13 +29,21 @@ WITH batch AS (
         label    = coalesce(c.label, m.label),
         state    = CASE WHEN c.ending IS NULL THEN coalesce(c.state, m.state) END,
         start    = coalesce(c.start, m.start),
-        ending   = c.ending
+        ending   = c.ending,
+        lost_call = CASE WHEN c.ending IS NULL THEN coalesce(c.call, m.lost_call) END
     FROM changes c JOIN locked USING (place)
     WHERE m.key = ANY ($1) AND m.key = c.key AND m.revision < c.revision
 ), owned AS (
     SELECT place, key FROM locked
     UNION ALL
     SELECT place, key FROM changes JOIN created USING (key)
+), called AS (
+    -- The end call is stored with the end or not at all. It replaces one that took the match for lost.
+    INSERT INTO douki_end_calls (key, target, payload)
+    SELECT c.key, target, c.call FROM changes c JOIN owned USING (place), unnest($9::text[]) AS target
+    WHERE c.ending IS NOT NULL AND c.call IS NOT NULL
+        AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key AND m.ending IS NOT NULL OFFSET 0)
+    ON CONFLICT (key, target) DO UPDATE SET payload = excluded.payload, owner = NULL, due_at = now()
 ), inserted AS (
     INSERT INTO douki_turns (key, first_turn, last_turn, data)
     SELECT key, first_turn, last_turn, data

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/douki/douki/internal/journal"
 )
@@ -23,6 +24,9 @@ type Writer struct {
 	matchID   string
 	epoch     int64
 	durable   bool
+	createdAt time.Time
+
+	loaded func() // Ends a claim's turn among the loads.
 
 	// Guarded by the committer's mutex.
 	listener    Listener
@@ -36,8 +40,8 @@ type Writer struct {
 }
 
 // Create returns the Writer of a new match. It does no I/O: the row is written with the first record.
-func (s *Store) Create(key, matchID string, durable bool, l Listener) *Writer {
-	w := &Writer{committer: s.replays, key: key, matchID: matchID, epoch: 1, durable: durable, listener: l}
+func (s *Store) Create(key, matchID string, durable bool, createdAt time.Time, l Listener) *Writer {
+	w := &Writer{committer: s.replays, key: key, matchID: matchID, epoch: 1, durable: durable, createdAt: createdAt, listener: l, loaded: func() {}}
 	if durable {
 		w.committer = s.turns
 	}
@@ -47,12 +51,13 @@ func (s *Store) Create(key, matchID string, durable bool, l Listener) *Writer {
 // Publish tells other claimants, who are waiting for it, where a claimed match now runs. Call it before any Append.
 // If it fails, with ErrFenced or otherwise, stop the match and call Release.
 func (w *Writer) Publish(ctx context.Context, matchID string, l Listener) error {
+	w.loaded()
 	w.committer.mu.Lock()
 	w.listener = l
 	w.committer.mu.Unlock()
 
 	const publish = `UPDATE douki_matches SET match_id = $3 WHERE key = $1 AND epoch = $2`
-	updated, err := w.committer.store.exec(ctx, statementTimeout, publish, w.key, w.epoch, matchID)
+	updated, err := exec(ctx, w.committer.store.work, statementTimeout, publish, w.key, w.epoch, matchID)
 	if err != nil {
 		return fmt.Errorf("publishing match %s: %w", w.key, err)
 	}
@@ -71,6 +76,7 @@ func (w *Writer) Append(record journal.Record) {
 // Release gives the match up: once what is queued is saved, any node may claim it at once.
 // It never blocks, and does nothing after a record with End, a Release or a Lost.
 func (w *Writer) Release() {
+	w.loaded()
 	w.committer.enqueue(w, &entry{release: true})
 }
 
@@ -90,7 +96,7 @@ type entry struct {
 // sizeOf estimates the memory that a queued record holds.
 func sizeOf(record journal.Record) int {
 	const overheadBytes, playerBytes = 256, 64
-	size := overheadBytes + len(record.Label) + len(record.State) + playerBytes*len(record.Players)
+	size := overheadBytes + len(record.Label) + len(record.State) + len(record.Call) + playerBytes*len(record.Players)
 	for _, span := range record.Turns {
 		size += len(span.Data)
 	}

@@ -18,6 +18,14 @@ type Game interface {
 	Load(state []byte) error
 }
 
+// Referee is a Game that knows when it is over. The server believes it, and not the players.
+type Referee interface {
+	Game
+	// Result gives the match's result, of at most 2,048 bytes, once there is one. It must depend on the
+	// state alone, and stay the same through later turns.
+	Result() (result []byte, over bool)
+}
+
 // Rollback runs a game ahead of its confirmed turns, and takes back the guesses that prove wrong.
 // While nothing is predicted it only steps the game, and saves it only when asked.
 type Rollback struct {

@@ -1,8 +1,10 @@
 package operator
 
 import (
+	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -78,4 +80,18 @@ func checkPublic(address string) error {
 		return fmt.Errorf("players cannot send to %s; give the name or address at which they reach this server", parser.Quote(address))
 	}
 	return err
+}
+
+// checkCallTarget keeps a URL out of its error, since one may hold a password.
+func checkCallTarget(target string) error {
+	if !strings.Contains(target, "://") {
+		if strings.ContainsAny(target, " /?#") {
+			return fmt.Errorf("%s is not an RPC's id; a URL begins with https:// or http://", parser.Quote(target))
+		}
+		return nil
+	}
+	if u, err := url.Parse(target); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("not a URL such as https://example.com/match-ended")
+	}
+	return nil
 }

@@ -19,6 +19,10 @@ type Settings struct {
 	FloodGuard      bool
 	Playground      bool
 	Presets         parser.Presets
+	// ClientPresets are those that clients may name. Nil is all of them.
+	ClientPresets   []string
+	OnEnd           string // An RPC's id, or a URL.
+	OnEndSecret     string
 	UDPListen       string // Host and port; both addresses are empty when UDP is off.
 	UDPPublic       string
 	ReplayRetention time.Duration
@@ -47,6 +51,23 @@ var table = map[string]func(s *Settings, value string) error{
 		choice, err := parser.Choice(value, "presets", "any")
 		s.AnyClientConfig = choice == "any"
 		return err
+	},
+	"DOUKI_CLIENT_PRESETS": func(s *Settings, value string) error {
+		s.ClientPresets = []string{}
+		for name := range strings.SplitSeq(value, ",") {
+			if name = parser.Fold(name); name != "" && parser.Fold(value) != "none" {
+				s.ClientPresets = append(s.ClientPresets, name)
+			}
+		}
+		return nil
+	},
+	"DOUKI_ON_END": func(s *Settings, value string) error {
+		s.OnEnd = value
+		return checkCallTarget(value)
+	},
+	"DOUKI_ON_END_SECRET": func(s *Settings, value string) error {
+		s.OnEndSecret = value
+		return nil
 	},
 	"DOUKI_HOOKS": (*Settings).setHooks,
 	"DOUKI_PRESETS": func(s *Settings, value string) (err error) {
@@ -120,7 +141,17 @@ func Load(env map[string]string) (Settings, error) {
 	if (s.UDPListen == "") != (s.UDPPublic == "") {
 		return Settings{}, errors.New("DOUKI_UDP_LISTEN, DOUKI_UDP_PUBLIC: only one is set; set both for UDP, or neither")
 	}
+	for _, name := range s.ClientPresets {
+		if known := s.Presets.Names(); !slices.Contains(known, name) {
+			return Settings{}, fmt.Errorf("DOUKI_CLIENT_PRESETS: %s is not a preset; the nearest is %q", parser.Quote(name), parser.Nearest(name, known))
+		}
+	}
 	return s, nil
+}
+
+// IsOpen reports whether clients may name a preset.
+func (s *Settings) IsOpen(preset string) bool {
+	return s.ClientPresets == nil || slices.Contains(s.ClientPresets, preset)
 }
 
 // Names lists the settings in alphabetical order.

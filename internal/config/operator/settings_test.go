@@ -33,12 +33,19 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		"DOUKI_REPLAY_RETENTION=7 Days":         func(*Settings) {},
 		"DOUKI_REPLAY_RETENTION=1.5d 30m":       func(s *Settings) { s.ReplayRetention = 36*time.Hour + 30*time.Minute },
 		"DOUKI_MAX_LOG_MB=16 MB":                func(s *Settings) { s.MaxLogBytes = 16 << 20 },
+		"DOUKI_CLIENT_PRESETS= Moba, rts,":      func(s *Settings) { s.ClientPresets = []string{"moba", "rts"} },
+		"DOUKI_CLIENT_PRESETS=none":             func(s *Settings) { s.ClientPresets = []string{} },
+		"DOUKI_ON_END='note_end'":               func(s *Settings) { s.OnEnd = "note_end" },
+		"DOUKI_NODE_LOG_MB=512 MB":              func(s *Settings) { s.NodeLogBytes = 512 << 20 },
 		"DOUKI_MATCHES_PER_USER=5":              func(s *Settings) { s.MatchesPerUser = 5 },
 		"DOUKI_UDP_LISTEN=:7352;DOUKI_UDP_PUBLIC= play.example.com:7352": func(s *Settings) {
 			s.UDPListen, s.UDPPublic = ":7352", "play.example.com:7352"
 		},
 	} {
-		want := Settings{ReplayRetention: 168 * time.Hour, MaxLogBytes: 64 << 20, MatchesPerUser: 100}
+		want := Settings{
+			ReplayRetention: 168 * time.Hour, MaxLogBytes: 64 << 20,
+			MatchesPerUser: 100, MatchesPerMinute: 30, NodeMatches: 4000, NodeLogBytes: 2048 << 20,
+		}
 		change(&want)
 		if got, err := Load(envOf(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", text, got, err, want)

@@ -171,6 +171,6 @@ func (p patch) fitPlayers(m *config.Match) {
 		m.MinPlayers = min(m.MinPlayers, m.MaxPlayers)
 	}
 	if seats := len(m.Seats); seats > 0 && seats <= m.MaxPlayers {
-		m.MinPlayers, m.MaxPlayers = seats, seats
+		m.MinPlayers = seats
 	}
 }

@@ -64,16 +64,26 @@ func (p Presets) Parse(text []byte) (config.Match, error) { return p.parse(text,
 // Any other setting may only repeat the preset's value, as a label does.
 func (p Presets) ParseRestricted(text []byte) (config.Match, error) { return p.parse(text, true) }
 
-func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
+// PresetOf gives the name of the preset that a config patches, whether or not there is one of that name.
+func PresetOf(text []byte) (string, error) {
+	_, name, err := readPatch(text)
+	return name, err
+}
+
+func readPatch(text []byte) (changes patch, preset string, err error) {
 	root, err := readConfig(text)
 	if err != nil {
-		return config.Match{}, fmt.Errorf("config: %w", err)
+		return patch{}, "", fmt.Errorf("config: %w", err)
 	}
-	changes, err := newPatch(root)
-	if err != nil {
-		return config.Match{}, err
+	if changes, err = newPatch(root); err != nil {
+		return patch{}, "", err
 	}
-	name, err := changes.preset()
+	preset, err = changes.preset()
+	return changes, preset, err
+}
+
+func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
+	changes, name, err := readPatch(text)
 	if err != nil {
 		return config.Match{}, err
 	}

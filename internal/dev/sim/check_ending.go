@@ -58,7 +58,7 @@ func (s *sim) checkEnding() {
 	}
 	switch {
 	case reason == wire.EndEmpty && len(players) > 0,
-		reason == wire.EndLimit && s.room.View().Report().LogBytes < s.host.MaxLogBytes,
+		reason == wire.EndLimit && s.room.View().Report().LogBytes < s.host.MaxLogBytes && s.reached["share used up"] == 0,
 		reason == wire.EndDisputed && len(b.results) < 2:
 		s.fail("fair ending", "%s, with players %v and results %v", reason, players, b.results)
 	}

@@ -11,7 +11,7 @@ const (
 	rowTurns = 1024
 )
 
-// outcome is what became of a share.
+// outcome is what became of a portion.
 type outcome uint8
 
 const (
@@ -21,8 +21,8 @@ const (
 	rejected                // The database will never take it.
 )
 
-// share is one match's part of a commit: some whole entries, or else a piece of a large final record.
-type share struct {
+// portion is one match's part of a commit: some whole entries, or else a piece of a large final record.
+type portion struct {
 	writer   *Writer
 	listener Listener
 	entries  []*entry
@@ -33,34 +33,34 @@ type share struct {
 	err     error // Why it was fenced or rejected.
 }
 
-// trim cuts the share down to about maxShareBytes. Only a final record is divided: the state in any
+// trim cuts the portion down to about maxPortionBytes. Only a final record is divided: the state in any
 // other must be committed together with its turns.
-func (s *share) trim() {
+func (s *portion) trim() {
 	bytes := 0
 	for i, e := range s.entries {
 		if !e.cut {
 			e.unsaved, e.cut = cutRows(e.record.Turns), true
 		}
-		if i > 0 && bytes+e.bytes > maxShareBytes {
+		if i > 0 && bytes+e.bytes > maxPortionBytes {
 			s.entries = s.entries[:i]
 			return
 		}
 		bytes += e.bytes
 	}
 	if first := s.entries[0]; first.record.End != nil {
-		if piece := leadingRows(first.unsaved, maxShareBytes); len(piece) < len(first.unsaved) {
+		if piece := leadingRows(first.unsaved, maxPortionBytes); len(piece) < len(first.unsaved) {
 			s.entries, s.pieceOf, s.piece = nil, first, piece
 		}
 	}
 }
 
 // needsDatabase is false for the release of a match that never got a row.
-func (s *share) needsDatabase() bool {
+func (s *portion) needsDatabase() bool {
 	return s.writer.hasRow || s.pieceOf != nil || !s.entries[0].release
 }
 
 // settle notes the outcome and tells the listener.
-func (s *share) settle() {
+func (s *portion) settle() {
 	if s.outcome == saved {
 		s.writer.hasRow = true
 		if s.pieceOf != nil {
