@@ -7,14 +7,10 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
-	"sync"
-	"sync/atomic"
+
+	"github.com/douki/douki/internal/nakama"
 )
 
 const defaultServerKey = "defaultkey"
@@ -33,75 +29,50 @@ type Server struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
+func (s Server) nodes() (*nakama.Nodes, error) {
+	return nakama.NewNodes(s.Addresses, s.HTTPClient, s.Dial)
+}
+
 // Client is one authenticated user. It is safe for concurrent use and needs no closing.
 type Client struct {
-	server  Server
-	current atomic.Int32 // Indexes the address to try first.
-
-	deviceID         string // Empty if the caller brought a token.
-	userID, username string
-
-	mu      sync.Mutex // Held through a renewal, so that callers share it.
-	session session
+	user *nakama.User
 }
 
-func newClient(server Server) (*Client, error) {
-	if len(server.Addresses) == 0 {
-		return nil, errors.New(`no server address: give one such as "http://127.0.0.1:7350"`)
+// Authenticate signs in with a device id of 10 to 128 bytes, and makes the user if it is new.
+func Authenticate(ctx context.Context, server Server, deviceID string) (*Client, error) {
+	nodes, err := server.nodes()
+	if err != nil {
+		return nil, err
 	}
-	addresses := make([]string, len(server.Addresses))
-	for i, address := range server.Addresses {
-		var err error
-		if addresses[i], err = cleanAddress(address); err != nil {
-			return nil, err
-		}
+	user, err := nakama.SignIn(ctx, nodes, cmp.Or(server.Key, defaultServerKey), deviceID)
+	if err != nil {
+		return nil, expose(err)
 	}
-	server.Addresses = addresses
-	server.Key = cmp.Or(server.Key, defaultServerKey)
-	server.HTTPClient = cmp.Or(server.HTTPClient, http.DefaultClient)
-	if server.Dial == nil {
-		server.Dial = new(net.Dialer).DialContext
-	}
-	return &Client{server: server}, nil
+	return &Client{user: user}, nil
 }
 
-// cleanAddress gives an http or https URL with no closing slash. A bare host:port means http.
-func cleanAddress(address string) (string, error) {
-	text := strings.TrimSpace(address)
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
+// FromToken uses a session from any of Nakama's other ways to sign in.
+// With an empty refreshToken, calls and reconnects fail once the token has expired.
+func FromToken(server Server, token, refreshToken string) (*Client, error) {
+	nodes, err := server.nodes()
+	if err != nil {
+		return nil, err
 	}
-	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return "", fmt.Errorf(`%q is not a server address: write it as "http://host:port" or "https://host"`, address)
+	user, err := nakama.Restore(nodes, cmp.Or(server.Key, defaultServerKey), token, refreshToken)
+	if err != nil {
+		return nil, err
 	}
-	return u.Scheme + "://" + u.Host + strings.TrimRight(u.Path, "/"), nil
+	return &Client{user: user}, nil
 }
 
 // UserID is the user's id in Nakama.
-func (c *Client) UserID() string { return c.userID }
+func (c *Client) UserID() string { return c.user.ID }
 
 // Username is the user's name in Nakama.
-func (c *Client) Username() string { return c.username }
+func (c *Client) Username() string { return c.user.Name }
 
-// anyNode tries each address at most once, moving on while tryNext accepts the error.
-// The next call starts from the node that answered, or after one that could not.
-func (c *Client) anyNode(ctx context.Context, try func(address string) error, tryNext func(error) bool) error {
-	first, count := int(c.current.Load()), len(c.server.Addresses)
-	var result error
-	for i := range count {
-		node := (first + i) % count
-		err := try(c.server.Addresses[node])
-		if answered(err) || !answered(result) || i == 0 {
-			result = err // What a node said tells more than another's silence.
-		}
-		if !answered(err) {
-			node = (node + 1) % count
-		}
-		c.current.Store(int32(node))
-		if err == nil || ctx.Err() != nil || !tryNext(err) {
-			break
-		}
-	}
-	return result
+// Token gives a session token for Nakama's other APIs, renewing it first if it is about to expire.
+func (c *Client) Token(ctx context.Context) (string, error) {
+	token, err := c.user.Token(ctx)
+	return token, expose(err)
 }

@@ -8,66 +8,84 @@ import (
 	"math"
 	"net"
 	"sync/atomic"
-	"time"
 
-	"github.com/heroiclabs/nakama-common/rtapi"
-
+	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
 
-const (
-	// keepAliveID marks the client's own pings, whose answers the game does not see.
-	keepAliveID = math.MaxUint32
-	// silenceChecks is how many checks in a row must find silence. Counting them, and not reading
-	// a clock, keeps a client that was itself suspended from blaming the network.
-	silenceChecks = 5
-)
+// keepAliveID marks the client's own pings, whose answers the game does not see.
+const keepAliveID = math.MaxUint32
+
+// Traffic counts bytes.
+type Traffic struct{ Sent, Received uint64 }
+
+type meter struct{ sent, received atomic.Uint64 }
+
+func (m *meter) Sent(bytes int)     { m.sent.Add(uint64(bytes)) }
+func (m *meter) Received(bytes int) { m.received.Add(uint64(bytes)) }
 
 // connection is one socket's stay in a match.
 type connection struct {
 	match   *Match
-	socket  *socket
+	socket  *nakama.Socket
 	matchID string
 	welcome *wire.Welcome
 	ticket  *wire.Ticket
 	udp     *udp.Client   // Nil if every message takes the socket.
 	serving chan struct{} // Closed once messages may be delivered.
+	silence *silence
 
-	verdict    error                 // The stream's reason to stop, which outranks cause. Guarded by match.receiving.
-	cause      atomic.Pointer[error] // The first reason to stop.
-	quiet      atomic.Int32          // Checks since the last message.
-	delivering atomic.Bool           // A full event queue is not the network's silence.
+	verdict error                 // The stream's reason to stop, which outranks cause. Guarded by match.receiving.
+	cause   atomic.Pointer[error] // The first reason to stop.
 }
 
 // serve feeds the match's stream until the connection is of no more use, and says why.
 func (c *connection) serve() error {
-	defer context.AfterFunc(c.match.ctx, func() {
+	m := c.match
+	defer context.AfterFunc(m.ctx, func() {
 		c.closeUDP() // Its last messages need the socket.
 		c.fail(ErrClosed)
 	})()
+	c.silence = watchSilence(m.options.Silence, c.check, func() {
+		c.fail(fmt.Errorf("%w: nothing heard for %v", ErrDisconnected, m.options.Silence))
+	})
+	defer c.silence.stop()
 	close(c.serving)
-	c.watchSilence()
 	for c.cause.Load() == nil {
-		envelope, err := c.socket.read()
+		envelope, err := c.socket.Read()
 		switch data := envelope.GetMatchData(); {
 		case c.udp != nil && wire.Op(data.GetOpCode()) == wire.OpServerTunnel:
 			c.udp.FromSocket(data.Data)
 		case data != nil:
 			c.deliver(wire.Op(data.OpCode), data.Data)
 		case errors.Is(err, ErrMalformed):
-			c.match.emit(&Fault{err})
+			m.emit(&Fault{err})
 		case err != nil:
 			c.fail(fmt.Errorf("%w: %w", ErrDisconnected, err))
 		case envelope.GetError() != nil:
-			c.match.emit(&Fault{errors.New("nakama: " + envelope.GetError().GetMessage())})
+			m.emit(&Fault{errors.New("nakama: " + envelope.GetError().GetMessage())})
+		case nakama.IsEviction(envelope):
+			c.deliver(wire.OpRefusal, m.options.Encoding.Marshal(evicted()))
 		}
 	}
-	c.socket.close()
+	c.socket.Close()
 	c.closeUDP()
-	c.match.receiving.Lock() // Waits for a delivery that the UDP path had begun.
-	defer c.match.receiving.Unlock()
+	m.receiving.Lock() // Waits for a delivery that the UDP path had begun.
+	defer m.receiving.Unlock()
 	return cmp.Or(c.verdict, *c.cause.Load())
+}
+
+// check is the connection's chores.
+func (c *connection) check(quiet bool) {
+	m := c.match
+	if quiet {
+		_ = c.send(wire.OpPing, m.options.Encoding.Marshal(&wire.Ping{Id: keepAliveID}))
+	}
+	for _, message := range m.pending.unconfirmed() {
+		_ = m.write(message) // It stays pending.
+	}
+	m.client.user.KeepFresh(m.ctx)
 }
 
 func (c *connection) deliver(op wire.Op, data []byte) {
@@ -76,52 +94,37 @@ func (c *connection) deliver(op wire.Op, data []byte) {
 	if c.cause.Load() != nil {
 		return
 	}
-	c.delivering.Store(true)
+	c.silence.excused.Store(true)
 	if err := c.match.stream.receive(op, data); err != nil {
 		c.verdict = err
 		c.fail(err)
 	}
-	c.quiet.Store(0)
-	c.delivering.Store(false)
+	c.silence.heard()
+	c.silence.excused.Store(false)
 }
 
 func (c *connection) fail(cause error) {
 	if c.cause.CompareAndSwap(nil, &cause) {
-		c.socket.close()
+		c.socket.Close()
 	}
-}
-
-// watchSilence pings a quiet match, and gives up on one that stays quiet. It uses timers and not
-// a goroutine, since one process may hold thousands of connections.
-func (c *connection) watchSilence() {
-	silence := c.match.options.Silence
-	time.AfterFunc(silence/silenceChecks, func() {
-		if c.cause.Load() != nil {
-			return
-		}
-		c.watchSilence()
-		if c.delivering.Load() {
-			return
-		}
-		switch quiet := c.quiet.Add(1); {
-		case quiet > silenceChecks:
-			c.fail(fmt.Errorf("%w: nothing heard for %v", ErrDisconnected, silence))
-		case quiet > 1:
-			_ = c.send(wire.OpPing, c.match.options.Encoding.Marshal(&wire.Ping{Id: keepAliveID}))
-		}
-	})
 }
 
 func (c *connection) send(op wire.Op, data []byte) error {
-	if c.udp != nil {
-		return c.sendOnUDP(op, data)
+	if c.udp == nil {
+		return c.sendOnSocket(op, data)
 	}
-	return c.sendOnSocket(op, data)
+	err := c.udp.Send(op, data)
+	if errors.Is(err, udp.ErrClosed) {
+		return fmt.Errorf("%w: %w", ErrDisconnected, err)
+	}
+	if err == nil && c.udp.OnUDP() {
+		c.match.traffic.Sent(len(data))
+	}
+	return err
 }
 
 func (c *connection) sendOnSocket(op wire.Op, data []byte) error {
-	message := &rtapi.MatchDataSend{MatchId: c.matchID, OpCode: int64(op), Data: data, Reliable: true}
-	err := c.socket.write(&rtapi.Envelope{Message: &rtapi.Envelope_MatchDataSend{MatchDataSend: message}})
+	err := c.socket.Send(c.matchID, op, data)
 	if err == nil {
 		return nil
 	}
@@ -131,4 +134,24 @@ func (c *connection) sendOnSocket(op wire.Op, data []byte) error {
 		c.fail(err)
 	}
 	return err
+}
+
+func (c *connection) openUDP() (err error) {
+	tunnel := func(op wire.Op, data []byte) {
+		_ = c.sendOnSocket(op, data) // The reader learns of a broken socket.
+	}
+	c.udp, err = udp.Dial(c.ticket, tunnel, func(op wire.Op, data []byte) {
+		<-c.serving
+		if c.udp.OnUDP() {
+			c.match.traffic.Received(len(data))
+		}
+		c.deliver(op, data)
+	})
+	return err
+}
+
+func (c *connection) closeUDP() {
+	if c.udp != nil {
+		c.udp.Close()
+	}
 }

@@ -3,6 +3,7 @@ package client
 // Event is something that happened in a match. Switch on its type:
 //
 //   - *wire.Welcome, first; again only if a reconnect led to another seat
+//   - *wire.Lobby, after each change until the start
 //   - *wire.Start, once
 //   - *wire.Turn, each once and in order; after a *Snapshot they go on from the snapshot's turn
 //   - *Snapshot, when asked for by JoinOptions.Snapshot or wire.Resync
@@ -16,7 +17,7 @@ package client
 // More types may be added, so ignore those that you do not know.
 type Event any
 
-// Snapshot is a game's whole state after a turn, checked against the hash that a majority vouched for.
+// Snapshot is a game's whole state after a turn, checked against the hash that a majority or the referee vouched for.
 // Turn 0 has no State and means: begin again from Start.
 type Snapshot struct {
 	Turn  uint32

@@ -1,97 +1,154 @@
 package client
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
+	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/wire"
 )
 
-// strictResend is how long a strict match may wait before the input that it needs is sent again.
-// During a flood the server does not announce every message that it drops.
-const strictResend = time.Second
+const (
+	// strictResend is how long a strict match may wait before the input that it needs is sent again.
+	// During a flood the server does not announce every message that it drops.
+	strictResend = time.Second
 
-// Queue adds an op to the next input. It will be in exactly one turn, or come back as [*Dropped].
-// Ops keep their order, except that one which missed its turn may follow later ones.
-func (r *Runner) Queue(op []byte) error {
-	if r.slot() == 0 {
-		return wire.Refuse(wire.NotAllowed, "a spectator has no inputs")
-	}
-	if r.over {
-		return ErrClosed
-	}
-	return r.outbox.add(op)
+	// Held inputs go out earlier by a turn for each that misses, and later again by a turn after each quiet spell.
+	firstMarginTurns = 1
+	maxMarginTurns   = 8
+	marginDecay      = 10 * time.Second
+)
+
+// head is the newest turn known to have gone out, and when that became known.
+type head struct {
+	turn uint32
+	at   time.Duration
 }
 
-// InputDelay is how many turns after the newest received an op that is queued now will apply.
-func (r *Runner) InputDelay() uint32 { return r.inputTurn(r.now) - r.head }
+func (h *head) wentOut(turn uint32, now time.Duration) {
+	if turn > h.turn {
+		h.turn, h.at = turn, now
+	}
+}
 
-// inputTurn is the first turn that an input sent now should be in time for, within lead_turns
+// inputs chooses the turn for each input, and sends it until the server has it.
+type inputs struct {
+	link  Link
+	terms terms.Terms
+	head  *head
+	trip  *roundTrip
+	ops   *opTracker
+	// held is RunnerOptions.Input.
+	held func(turn uint32) []byte
+
+	reached  uint32 // The last turn named beyond lead_turns.
+	margin   uint32
+	marginAt time.Duration
+	// marginFrom is the first turn that was named with the present margin.
+	marginFrom uint32
+}
+
+// turnAt is the first turn that an input sent now should be in time for, within lead_turns
 // of the turn that the server will then be at.
-func (r *Runner) inputTurn(now time.Duration) uint32 {
-	if r.terms.strict {
+func (in *inputs) turnAt(now time.Duration) uint32 {
+	if in.terms.Strict {
 		// The server may be waiting for this very input, so it may not have moved at all.
-		return r.head + min(r.turnsInFlight(), max(r.terms.leadTurns, 1))
+		return in.head.turn + min(in.turnsInFlight(), max(in.terms.LeadTurns, 1))
 	}
-	since := min(now-r.headAt, maxRoundTrip)
-	serverTurn := func(trip time.Duration) uint32 { return r.head + 1 + uint32((since+trip)/r.terms.interval) }
-	return min(serverTurn(r.trip.slow()), serverTurn(r.trip.fast())+r.terms.leadTurns)
+	return min(in.serverTurn(in.trip.slow(), now)+in.margin, in.serverTurn(in.trip.fast(), now)+in.terms.LeadTurns)
 }
 
-func (r *Runner) turnsInFlight() uint32 { return 1 + uint32(r.trip.slow()/r.terms.interval) }
+// serverTurn is the one that the server will be collecting when a message arrives.
+func (in *inputs) serverTurn(trip, now time.Duration) uint32 {
+	return in.head.turn + 1 + in.terms.Turns(min(now-in.head.at, maxRoundTrip)+trip)
+}
 
-func (r *Runner) sendInputs(now time.Duration) {
-	if r.terms.strict {
-		r.nameThrough(r.inputTurn(now))
-	} else if turn := r.inputTurn(now); len(r.outbox.queue) > 0 && turn > r.outbox.named {
-		r.outbox.name(max(turn, r.rollback.Predicted()+1))
+func (in *inputs) turnsInFlight() uint32 { return 1 + in.terms.Turns(in.trip.slow()) }
+
+// certainAt is the last turn for which this player's own inputs are certain.
+func (in *inputs) certainAt(now time.Duration) uint32 {
+	if in.terms.Strict || in.held != nil {
+		return in.ops.named
 	}
-	for _, in := range r.outbox.inputs {
-		overdue := r.terms.strict && in.turn == r.head+1 && now-in.sentAt >= strictResend
+	return max(in.ops.named, in.turnAt(now)-1)
+}
+
+// send names what is due. No new input names a turn up to shown, the game's own. Strict turns do not wait for idle ones.
+func (in *inputs) send(shown uint32, idle bool, now time.Duration) error {
+	var err error
+	switch turn := in.turnAt(now); {
+	case in.terms.Strict:
+		err = in.nameThrough(in.head.turn, turn)
+	case in.held != nil:
+		in.relaxMargin(now)
+		err = in.nameThrough(min(in.serverTurn(in.trip.fast(), now), turn)-1, turn)
+	case len(in.ops.queue) > 0 && turn > in.ops.named:
+		in.ops.name(max(turn, shown+1), nil)
+	}
+	for _, input := range in.ops.inputs {
+		overdue := in.terms.Strict && input.turn == in.head.turn+1 && now-input.sentAt >= strictResend
 		// One that was turned away must wait until it is surely in reach.
-		inReach := !in.early || in.turn <= r.head+1+r.terms.leadTurns
-		if overdue || (in.unsent && inReach && in.turn > r.head) {
-			in.unsent = r.link.Send(in.message(r.slot())) != nil
-			in.sentAt = now
+		inReach := !input.early || input.turn <= in.head.turn+1+in.terms.LeadTurns
+		if overdue || (input.unsent && inReach && input.turn > in.head.turn) {
+			message := input.message(in.link.Welcome().Slot)
+			message.Idle, message.Exact = idle && in.terms.Strict, in.held != nil && !in.terms.Strict
+			input.unsent, input.sentAt = in.link.Send(message) != nil, now
 		}
 	}
+	return err
 }
 
-// nameThrough leaves no turn without an input, as a strict match needs.
-func (r *Runner) nameThrough(last uint32) {
-	for turn := max(r.outbox.named, r.head); turn < last; turn++ {
-		r.outbox.name(turn + 1)
+// nameThrough leaves no turn after one and up to another without an input.
+func (in *inputs) nameThrough(after, last uint32) error {
+	for turn := max(in.ops.named, after) + 1; turn <= last; turn++ {
+		var held []byte
+		if in.held != nil {
+			held = in.held(turn)
+		}
+		if err := checkOp(held); err != nil {
+			return err
+		}
+		in.ops.name(turn, held)
+	}
+	return nil
+}
+
+// settle takes each new turn.
+func (in *inputs) settle(turn *wire.Turn, now time.Duration) {
+	if in.held == nil {
+		in.ops.settle(turn, in.terms.LateTurns)
+	} else if missedHeld := in.ops.settle(turn, 0); missedHeld && !in.terms.Strict && turn.Turn >= in.marginFrom {
+		in.margin, in.marginAt, in.marginFrom = min(in.margin+1, maxMarginTurns), now, in.ops.named+1
 	}
 }
 
-func (r *Runner) inputRefused(refusal *wire.Refusal) {
-	in := r.outbox.find(refusal.Turn)
-	switch {
+func (in *inputs) relaxMargin(now time.Duration) {
+	if now-in.marginAt >= marginDecay {
+		in.margin, in.marginAt = max(in.margin, firstMarginTurns+1)-1, now
+	}
+}
+
+// restart is for a new connection, since the old one may have lost any input.
+func (in *inputs) restart() {
+	for _, input := range in.ops.inputs {
+		input.unsent = true
+	}
+}
+
+func (in *inputs) refused(refusal *wire.Refusal, catchingUp bool) (err error) {
+	switch input := in.ops.find(refusal.Turn); {
 	case refusal.Code == wire.TooLate:
 		// Nobody waits for a strict joiner until one input is in time, which on a slow link
 		// means reaching further than lead_turns, once.
-		if r.terms.strict && refusal.Turn > r.reached && !r.catchingUp() {
-			r.nameThrough(r.head + r.turnsInFlight())
-			r.reached = r.outbox.named
+		if in.terms.Strict && refusal.Turn > in.reached && !catchingUp {
+			err = in.nameThrough(in.head.turn, in.head.turn+in.turnsInFlight())
+			in.reached = in.ops.named
 		}
-	case in == nil:
+	case input == nil:
 	case refusal.Code == wire.TooEarly || refusal.Code == wire.RateLimited:
-		in.unsent, in.early = true, true
-	case len(in.ops) > 0:
-		r.outbox.drop(in.ops, refusal)
-		in.ops, in.unsent = nil, r.terms.strict
+		input.unsent, input.early = true, true
+	case len(input.ops) > 0:
+		in.ops.report(input.ops, refusal)
+		input.ops, input.unsent = nil, in.terms.Strict
 	}
-}
-
-// guess gives the inputs expected in a turn: this player's own, and perhaps the others' last.
-func (r *Runner) guess(turn uint32) (inputs []*wire.SlotInput) {
-	if r.options.RepeatOps {
-		inputs = slices.DeleteFunc(slices.Clone(r.lastInputs), func(in *wire.SlotInput) bool { return in.Slot == r.slot() })
-	}
-	if own := r.outbox.find(turn); own != nil && len(own.ops) > 0 {
-		inputs = append(inputs, &wire.SlotInput{Slot: r.slot(), Ops: opData(own.ops)})
-		slices.SortFunc(inputs, func(a, b *wire.SlotInput) int { return cmp.Compare(a.Slot, b.Slot) })
-	}
-	return inputs
+	return err
 }

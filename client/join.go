@@ -10,6 +10,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/rtapi"
 
+	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/wire"
 )
 
@@ -18,40 +19,36 @@ const joinTimeout = 15 * time.Second
 
 // connect joins on whichever node runs the match.
 func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, err error) {
-	silent := false
-	tryNext := func(err error) bool {
-		silent = silent || !answered(err)
-		return !answered(err) || errors.Is(err, ErrGone)
-	}
-	err = m.client.authorized(ctx, func(authorization string) error {
-		return m.client.anyNode(ctx, func(address string) error {
-			s, err := m.client.dial(ctx, address, authorization, &m.traffic)
+	user := m.client.user
+	err = user.Authorized(ctx, func(authorization string) error {
+		return user.Try(ctx, func(address string) error {
+			s, err := user.Dial(ctx, address, authorization, &m.traffic)
 			if err != nil {
 				return err
 			}
 			conn = &connection{match: m, socket: s, matchID: matchID, serving: make(chan struct{})}
 			if err = conn.join(ctx); err != nil {
-				s.close()
+				s.Close()
 			}
 			return err
-		}, tryNext)
+		}, judgeSocket)
 	})
-	if silent && errors.Is(err, ErrGone) {
+	if errors.Is(err, nakama.ErrUnheard) {
 		err = errMissing
 	}
-	return conn, err
+	return conn, expose(err)
 }
 
 func (c *connection) join(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, c.socket.cut)()
+	defer context.AfterFunc(ctx, c.socket.Cut)()
 
 	request := &rtapi.MatchJoin{Id: &rtapi.MatchJoin_MatchId{MatchId: c.matchID}, Metadata: c.match.joinMetadata()}
-	err := c.socket.write(&rtapi.Envelope{Cid: "1", Message: &rtapi.Envelope_MatchJoin{MatchJoin: request}})
+	err := c.socket.Write(&rtapi.Envelope{Cid: "1", Message: &rtapi.Envelope_MatchJoin{MatchJoin: request}})
 	for err == nil && (c.welcome == nil || (c.match.options.UDP && c.ticket == nil)) {
 		var envelope *rtapi.Envelope
-		if envelope, err = c.socket.read(); err == nil {
+		if envelope, err = c.socket.Read(); err == nil {
 			err = c.greeting(envelope)
 		}
 	}
@@ -66,6 +63,9 @@ func (c *connection) join(ctx context.Context) error {
 func (c *connection) greeting(envelope *rtapi.Envelope) (err error) {
 	if refusal := envelope.GetError(); refusal != nil {
 		return joinError(refusal)
+	}
+	if nakama.IsEviction(envelope) {
+		return evicted()
 	}
 	encoding, data := c.match.options.Encoding, envelope.GetMatchData()
 	switch wire.Op(data.GetOpCode()) {
@@ -96,9 +96,13 @@ func (m *Match) joinMetadata() map[string]string {
 		"from_turn": strconv.FormatUint(uint64(m.stream.nextTurn), 10),
 		"acks":      "true",
 		"packed":    "true",
+		"frame_kb":  "256",
 	}
 	if m.options.Spectator {
 		metadata["role"] = "spectator"
+	}
+	if m.referee {
+		metadata["role"] = "referee"
 	}
 	// A game that has begun to play wants the turns that it missed, not a jump.
 	if m.options.Snapshot && m.stream.nextTurn == m.options.FromTurn {

@@ -43,6 +43,7 @@ type JoinOptions struct {
 type Match struct {
 	client  *Client // Nil in a playback.
 	options JoinOptions
+	referee bool
 	traffic meter
 
 	ctx    context.Context // Ends with Close.
@@ -55,6 +56,7 @@ type Match struct {
 	welcome atomic.Pointer[wire.Welcome]
 	conn    atomic.Pointer[connection] // Nil while there is none.
 	pending pending
+	merger  merger
 
 	receiving sync.Mutex // The socket and the UDP path both feed stream.
 	stream    stream
@@ -66,6 +68,7 @@ func newMatch(c *Client, options JoinOptions, queuedEvents int) *Match {
 	options.Silence = cmp.Or(max(options.Silence, 0), defaultSilence)
 	m := &Match{client: c, options: options, events: make(chan Event, queuedEvents), done: make(chan struct{})}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
+	m.merger.epoch = time.Now()
 	m.stream = stream{encoding: options.Encoding, nextTurn: options.FromTurn, emit: m.emit, ack: m.ack}
 	return m
 }
@@ -74,14 +77,21 @@ func newMatch(c *Client, options JoinOptions, queuedEvents int) *Match {
 // A refusal is a [*JoinError]; a match that no node knows is [ErrGone].
 func (c *Client) Join(ctx context.Context, ref Ref, options JoinOptions) (*Match, error) {
 	m := newMatch(c, options, maxQueuedEvents)
+	if err := m.join(ctx, ref); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Match) join(ctx context.Context, ref Ref) error {
 	conn, err := m.connect(ctx, ref.ID)
 	if err != nil {
 		m.cancel()
-		return nil, fmt.Errorf("joining match %q: %w", ref.ID, cmp.Or(ctx.Err(), err))
+		return fmt.Errorf("joining match %q: %w", ref.ID, cmp.Or(ctx.Err(), err))
 	}
 	m.adopt(conn)
 	m.worker.Go(func() { m.finish(m.stayConnected(conn)) })
-	return m, nil
+	return nil
 }
 
 // emit waits for room. After Close it gives nothing at all, since giving some would leave gaps.
@@ -163,6 +173,12 @@ func (m *Match) Err() error {
 	default:
 		return nil
 	}
+}
+
+// OnUDP reports whether messages are travelling by UDP now.
+func (m *Match) OnUDP() bool {
+	conn := m.conn.Load()
+	return conn != nil && conn.udp != nil && conn.udp.OnUDP()
 }
 
 // Drop cuts the connection as a failing network would, so that a game can test what follows.

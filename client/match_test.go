@@ -239,7 +239,7 @@ func TestCloseGivesNoGapAndThenClosed(t *testing.T) {
 func TestAMessageThatWouldCloseTheSocketIsNeitherSentNorKept(t *testing.T) {
 	f := newFake(t)
 	m, _ := f.started(f.client(), JoinOptions{})
-	if err := m.Send(&wire.Result{Data: make([]byte, 5000)}); err == nil || len(m.pending.messages()) > 0 {
-		t.Errorf("got %v, and kept %d", err, len(m.pending.messages()))
+	if err := m.Send(&wire.Result{Data: make([]byte, 5000)}); err == nil || len(m.pending.reconnected()) > 0 {
+		t.Errorf("got %v, and kept %d", err, len(m.pending.reconnected()))
 	}
 }

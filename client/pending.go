@@ -1,34 +1,52 @@
 package client
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/wire"
 )
 
-// maxPendingDraws bounds the draws kept to send again; past it, a Draw goes out once only.
-const maxPendingDraws = 64
+const (
+	// maxPendingDraws bounds the draws kept to send again; past it, a Draw goes out once only.
+	maxPendingDraws = 64
+	// arrivalTime is how long after a message the server must still be heard from, for it to count as having arrived.
+	arrivalTime = time.Second
+)
 
-// pending holds the messages that a lost connection must not swallow and that are safe to repeat.
+// pending holds the messages that a lost connection or a full queue must not swallow, and that are safe to repeat.
 type pending struct {
 	mu      sync.Mutex
 	slot    uint32
 	started bool
-	ready   bool
-	result  *wire.Result
-	steer   *wire.Steer
-	draws   map[uint32]uint32 // Bounds, by id.
+	shown   *wire.LobbyPlayer // This player, as the lobby last had them.
+
+	pick   *wire.Pick
+	ready  bool
+	result *wire.Result
+	steer  *wire.Steer
+	draws  map[uint32]uint32 // Bounds, by id.
+	// The rules may change a position or a state afterwards, so these are repeated only if they may have been lost.
+	move, state recent
 }
 
-// keep reports whether the next connection will get the message, or has no use for it.
+type recent struct {
+	message proto.Message
+	sentAt  time.Time
+}
+
+// keep reports whether the next connection is sure to get the message, or has no use for it.
 func (p *pending) keep(message proto.Message) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch m := message.(type) {
+	case *wire.Pick:
+		p.pick = &wire.Pick{Data: bytes.Clone(m.GetData())}
 	case *wire.Ready:
 		p.ready = true
 	case *wire.Result:
@@ -37,6 +55,12 @@ func (p *pending) keep(message proto.Message) bool {
 		}
 	case *wire.Steer:
 		p.steer = &wire.Steer{Seq: m.GetSeq(), Dx: m.GetDx(), Dy: m.GetDy()}
+	case *wire.Move:
+		p.move = recent{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY()}, time.Now()}
+		return false
+	case *wire.SetState:
+		p.state = recent{&wire.SetState{State: bytes.Clone(m.GetState())}, time.Now()}
+		return false
 	case *wire.Draw:
 		if len(p.draws) >= maxPendingDraws {
 			return false
@@ -57,7 +81,11 @@ func (p *pending) observe(event Event) {
 	defer p.mu.Unlock()
 	switch e := event.(type) {
 	case *wire.Welcome:
-		p.slot = e.Slot
+		p.slot, p.move = e.Slot, recent{}
+	case *wire.Lobby:
+		if i := slices.IndexFunc(e.Players, func(who *wire.LobbyPlayer) bool { return who.Slot == p.slot }); i >= 0 {
+			p.shown = &wire.LobbyPlayer{Pick: bytes.Clone(e.Players[i].Pick), Ready: e.Players[i].Ready}
+		}
 	case *wire.Start:
 		p.started = true
 	case *wire.Drawn:
@@ -66,8 +94,19 @@ func (p *pending) observe(event Event) {
 		for _, drawn := range e.Draws {
 			p.answered(drawn)
 		}
+	case *wire.World:
+		p.move.expire()
+		p.state.expire()
+	case *wire.Correction:
+		p.move = recent{}
 	case *wire.Refusal:
-		p.refused(wire.Op(e.OpCode))
+		p.refused(e)
+	}
+}
+
+func (r *recent) expire() {
+	if r.message != nil && time.Since(r.sentAt) >= arrivalTime {
+		r.message = nil
 	}
 }
 
@@ -78,22 +117,51 @@ func (p *pending) answered(drawn *wire.Drawn) {
 }
 
 // refused drops what the game was told had failed, so that it cannot take effect by surprise.
-func (p *pending) refused(op wire.Op) {
-	switch op {
-	case wire.OpResult:
-		p.result = nil
-	case wire.OpSteer:
-		p.steer = nil
-	case wire.OpDraw:
+// The rate limit is no such failure for a player's last word.
+func (p *pending) refused(refusal *wire.Refusal) {
+	switch op := wire.Op(refusal.OpCode); {
+	case op == wire.OpDraw:
 		clear(p.draws) // A refusal does not say which.
+	case refusal.Code == wire.RateLimited:
+	case op == wire.OpPick:
+		p.pick = nil
+	case op == wire.OpReady:
+		p.ready = false
+	case op == wire.OpResult:
+		p.result = nil
+	case op == wire.OpSteer:
+		p.steer = nil
+	case op == wire.OpMove:
+		p.move = recent{}
+	case op == wire.OpSetState:
+		p.state = recent{}
 	}
 }
 
-func (p *pending) messages() (all []proto.Message) {
+// unconfirmed is what to send again every second, since Nakama drops messages in silence when a match's queue is full.
+func (p *pending) unconfirmed() (all []proto.Message) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ready && !p.started {
+	if !p.started && p.pick != nil && !bytes.Equal(p.pick.Data, p.shown.GetPick()) {
+		all = append(all, p.pick)
+	}
+	if !p.started && p.ready && !p.shown.GetReady() {
 		all = append(all, new(wire.Ready))
+	}
+	if p.result != nil {
+		all = append(all, p.result)
+	}
+	return all
+}
+
+// reconnected is what to send on a new connection.
+func (p *pending) reconnected() (all []proto.Message) {
+	p.mu.Lock()
+	p.shown = nil
+	for _, r := range []recent{p.move, p.state} {
+		if r.message != nil {
+			all = append(all, r.message)
+		}
 	}
 	if p.steer != nil {
 		all = append(all, p.steer)
@@ -101,8 +169,6 @@ func (p *pending) messages() (all []proto.Message) {
 	for _, id := range slices.Sorted(maps.Keys(p.draws)) {
 		all = append(all, &wire.Draw{Id: id, Bound: p.draws[id]})
 	}
-	if p.result != nil {
-		all = append(all, p.result)
-	}
-	return all
+	p.mu.Unlock()
+	return append(all, p.unconfirmed()...)
 }

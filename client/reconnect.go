@@ -5,21 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/api"
 
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/wire"
 )
 
-// The pause between attempts doubles from the first to the longest. Up to half of each is random,
+// A backOff's pause doubles from the first to the longest. Up to half of each is random,
 // so that the players of a restarted server do not all come back at once.
 const (
 	firstBackOff   = 100 * time.Millisecond
 	longestBackOff = 2 * time.Second
 )
+
+type backOff struct{ pause time.Duration }
+
+func (b *backOff) sleep(ctx context.Context) error {
+	b.pause = min(max(firstBackOff, 2*b.pause), longestBackOff)
+	return sleep(ctx, b.pause/2+rand.N(b.pause/2))
+}
 
 const (
 	// missingPatience is how long errMissing must last to be believed. Players resume well within it.
@@ -27,9 +35,6 @@ const (
 	// maxMalformedStays is how many connections in a row may end on a malformed message; then the match closes.
 	maxMalformedStays = 5
 )
-
-// errMissing may pass: the match may be on a node that did not answer, or be about to be resumed.
-var errMissing = fmt.Errorf("%w: no node that answers has it", ErrGone)
 
 // stayConnected serves one connection after another, and says why there can be no more.
 func (m *Match) stayConnected(conn *connection) error {
@@ -56,8 +61,8 @@ func (m *Match) adopt(conn *connection) {
 	m.welcome.Store(conn.welcome)
 	m.stream.welcomed(conn.welcome)
 	m.conn.Store(conn)
-	for _, message := range m.pending.messages() {
-		_ = m.Send(message) // It stays pending.
+	for _, message := range m.pending.reconnected() {
+		_ = m.write(message) // It stays pending.
 	}
 }
 
@@ -76,8 +81,8 @@ func (m *Match) reconnect(matchID string, cause error) (*connection, error) {
 	if errors.Is(cause, errShutdown) {
 		patience = m.options.ReconnectFor // It has not ended, but its database may be away.
 	}
-	for pause := firstBackOff; ; pause = min(2*pause, longestBackOff) {
-		if sleep(ctx, pause/2+rand.N(pause/2)) != nil {
+	for pause := new(backOff); ; {
+		if pause.sleep(ctx) != nil {
 			return nil, fmt.Errorf("%w after trying for %v: %w", ErrDisconnected, m.options.ReconnectFor, cause)
 		}
 		conn, err := m.rejoin(ctx, &matchID)
@@ -101,7 +106,7 @@ func (m *Match) reconnect(matchID string, cause error) (*connection, error) {
 // rejoin tries the id that it knows, and then asks where the match is now.
 func (m *Match) rejoin(ctx context.Context, matchID *string) (*connection, error) {
 	conn, err := m.connect(ctx, *matchID)
-	if err == nil || !answered(err) {
+	if _, evicted := errors.AsType[*wire.Refusal](err); err == nil || evicted || judgeSocket(err) == nakama.Silent {
 		return conn, err
 	}
 	missing := errors.Is(err, ErrGone)
@@ -128,19 +133,24 @@ func (m *Match) lookUp(ctx context.Context) (Ref, error) {
 	if m.Welcome().Slot != 0 {
 		return m.client.Resume(ctx, key)
 	}
-	if !isDurable(m.Welcome().Label) {
+	if settings, _ := config.ParseLabel(m.Welcome().Label); !settings.Durable {
 		return Ref{}, ErrGone
 	}
-	path := "/v2/match?limit=1&authoritative=true&query=" + url.QueryEscape("+label.key:"+key)
-	var found api.MatchList
-	for range m.client.server.Addresses {
-		reply, err := m.client.callAsUser(ctx, http.MethodGet, path, nil)
-		if err == nil && wire.JSON.Unmarshal(reply, &found) == nil && len(found.Matches) > 0 {
-			return Ref{ID: found.Matches[0].MatchId, Key: key}, nil
-		}
-		m.client.current.Store((m.client.current.Load() + 1) % int32(len(m.client.server.Addresses)))
+	user, found := m.client.user, new(api.MatchList)
+	search := nakama.Request{Path: "/v2/match?limit=1&authoritative=true&query=" + url.QueryEscape("+label.key:"+key)}
+	err := user.Authorized(ctx, func(authorization string) error {
+		return user.Try(ctx, func(address string) error {
+			reply, err := user.CallAt(ctx, address, authorization, search)
+			if err == nil && (wire.JSON.Unmarshal(reply, found) != nil || len(found.Matches) == 0) {
+				return ErrGone
+			}
+			return err
+		}, judgeSocket)
+	})
+	if err != nil {
+		return Ref{}, errMissing
 	}
-	return Ref{}, errMissing
+	return Ref{ID: found.Matches[0].MatchId, Key: key}, nil
 }
 
 func hopeless(err error) bool {
@@ -150,7 +160,8 @@ func hopeless(err error) bool {
 			return true
 		}
 	}
-	return errors.Is(err, ErrGone) || statusOf(err) == http.StatusUnauthorized
+	_, evicted := errors.AsType[*wire.Refusal](err)
+	return evicted || errors.Is(err, ErrGone) || nakama.CodeOf(err) == nakama.CodeUnauthenticated
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

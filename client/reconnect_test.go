@@ -32,13 +32,16 @@ func TestOneNodeIsNotBelievedAtOnceWhileAnotherIsSilent(t *testing.T) {
 	host, other := newFake(t), newFake(t)
 	other.forget()
 	other.answer("/v2/rpc/douki_resume", http.StatusNotFound, `{"code": 5, "message": "no such match"}`)
-	c := host.client(other.URL)
 	var dials atomic.Int32
-	c.server.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		if dials.Add(1) == 2 {
 			return nil, errors.New("the network is not back yet")
 		}
 		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	c, err := FromToken(Server{Addresses: []string{host.URL, other.URL}, Dial: dial}, token("first", time.Hour), "")
+	if err != nil {
+		t.Fatal(err)
 	}
 	m, _ := host.started(c, JoinOptions{})
 	m.Drop()

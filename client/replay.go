@@ -2,13 +2,23 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 
+	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/internal/replaypage"
+	"github.com/douki/douki/replay"
 	"github.com/douki/douki/wire"
+)
+
+const (
+	// maxPageAttempts, with the back-off between them, outlasts a restart of the server.
+	maxPageAttempts = 8
+	// maxReadAheadTurns is small because each turn of a small file can take megabytes once it is read.
+	maxReadAheadTurns = 8
 )
 
 // ReplayPage is a stretch of an ended match.
@@ -21,8 +31,12 @@ type ReplayPage struct {
 
 // ReplayPages fetches the replay of an ended match that the user played in. An error ends the sequence.
 func (c *Client) ReplayPages(ctx context.Context, key string) iter.Seq2[ReplayPage, error] {
+	return c.pages(ctx, key, "")
+}
+
+func (c *Client) pages(ctx context.Context, key, token string) iter.Seq2[ReplayPage, error] {
 	return func(yield func(ReplayPage, error) bool) {
-		for page, err := range replaypage.All(c.replayOf(ctx, key)) {
+		for page, err := range replaypage.All(c.replayOf(ctx, key, token)) {
 			if !yield(ReplayPage(page), markMalformed(err)) {
 				return
 			}
@@ -32,12 +46,21 @@ func (c *Client) ReplayPages(ctx context.Context, key string) iter.Seq2[ReplayPa
 
 // SaveReplay writes the replay file of an ended match that the user played in.
 func (c *Client) SaveReplay(ctx context.Context, key string, to io.Writer) error {
-	_, err := replaypage.Save(c.replayOf(ctx, key), to)
+	_, err := replaypage.Save(c.replayOf(ctx, key, ""), to)
 	return markMalformed(err)
 }
 
-func (c *Client) replayOf(ctx context.Context, key string) replaypage.Fetch {
-	return func(cursor string) ([]byte, error) { return c.RPC(ctx, "douki_replay", keyPayload(key, cursor)) }
+func (c *Client) replayOf(ctx context.Context, key, token string) replaypage.Fetch {
+	return func(cursor string) ([]byte, error) {
+		var pause backOff
+		for attempt := 1; ; attempt++ {
+			page, err := c.rpc(ctx, "douki_replay", request{Key: key, Cursor: cursor, Token: token}.encode(), nakama.Repeatable)
+			mayPass := nakama.Repeatable(err) != nakama.Final || nakama.CodeOf(err) == nakama.CodeResourceExhausted
+			if err == nil || !mayPass || attempt == maxPageAttempts || pause.sleep(ctx) != nil {
+				return page, err
+			}
+		}
+	}
 }
 
 func markMalformed(err error) error {
@@ -60,4 +83,34 @@ func (m *Match) finishFromReplay() error {
 		end = page.End
 	}
 	return m.stream.end(end)
+}
+
+// Play gives a replay file as the events that a spectator would have had, as fast as they are taken.
+// A file that is cut off or damaged gives its good turns, and then closes with the reason.
+func Play(file io.Reader) (*Match, error) {
+	reader, err := replay.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	var label struct{ Key string }
+	_ = json.Unmarshal([]byte(reader.Label()), &label) // A label without one leaves it empty.
+	m := newMatch(nil, JoinOptions{Spectator: true}, maxReadAheadTurns)
+	m.welcome.Store(&wire.Welcome{Key: label.Key, Label: reader.Label()})
+	m.worker.Go(func() { m.finish(m.playBack(reader)) })
+	return m, nil
+}
+
+func (m *Match) playBack(reader *replay.Reader) error {
+	m.stream.welcomed(m.Welcome())
+	err := m.stream.accept(reader.Start())
+	for err == nil && m.ctx.Err() == nil {
+		var turn *wire.Turn
+		if turn, err = reader.Next(); err == nil {
+			err = m.stream.turns(&wire.Turns{Turns: []*wire.Turn{turn}})
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return m.stream.end(reader.End())
+	}
+	return err
 }

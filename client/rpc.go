@@ -1,25 +1,15 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"net/url"
+	"iter"
+	"strings"
 	"time"
-)
 
-const (
-	// callTimeout ends a call to a node that has frozen.
-	callTimeout = 15 * time.Second
-	// maxMessageBytes bounds a reply or a socket message; a longer one is an error.
-	maxMessageBytes = 32 << 20
-	// grpcFailedPrecondition is how douki_resume says that a match has ended.
-	grpcFailedPrecondition = 9
+	"github.com/douki/douki/internal/nakama"
 )
 
 // Ref names a match.
@@ -30,105 +20,118 @@ type Ref struct {
 
 // Create makes a match from a config in JSON, such as `{"preset": "rts"}`.
 func (c *Client) Create(ctx context.Context, config string) (Ref, error) {
-	return c.locate(ctx, "douki_create", []byte(config))
+	return c.locate(ctx, "douki_create", []byte(config), nakama.Repeatable)
 }
 
 // Find gives an open match with an equal config, or a new one, and holds a seat for 10 s.
 func (c *Client) Find(ctx context.Context, config string) (Ref, error) {
-	return c.locate(ctx, "douki_find", []byte(config))
+	return c.locate(ctx, "douki_find", []byte(config), nakama.Repeatable)
+}
+
+// Rematch gives a new match with the config and the seats of an ended one. Each of its players who calls gets the same match.
+func (c *Client) Rematch(ctx context.Context, key string) (Ref, error) {
+	return c.locate(ctx, "douki_rematch", request{Key: key}.encode(), nakama.Repeatable)
 }
 
 // Resume finds a match that the user plays in, reviving a durable one whose server stopped.
 // Its error is [ErrGone] or [ErrEnded] when trying again cannot help.
 func (c *Client) Resume(ctx context.Context, key string) (Ref, error) {
-	ref, err := c.locate(ctx, "douki_resume", keyPayload(key, ""))
-	refused, ok := errors.AsType[*HTTPError](err)
-	switch {
-	case ok && refused.Code == grpcFailedPrecondition:
+	ref, err := c.locate(ctx, "douki_resume", request{Key: key}.encode(), judgeResume)
+	switch code := nakama.CodeOf(err); {
+	case code == nakama.CodeFailedPrecondition && judgeResume(err) == nakama.Final:
 		err = fmt.Errorf("%w: %w", ErrEnded, err)
-	case ok && (refused.Status == http.StatusNotFound || refused.Status == http.StatusForbidden):
+	case errors.Is(err, nakama.ErrUnheard):
+		err = fmt.Errorf("%w: %w", errMissing, err)
+	case code == nakama.CodeNotFound || code == nakama.CodePermissionDenied:
 		err = fmt.Errorf("%w: %w", ErrGone, err)
 	}
 	return ref, err
 }
 
-func keyPayload(key, cursor string) []byte {
-	payload, _ := json.Marshal(struct { // Strings always encode.
-		Key    string `json:"key"`
-		Cursor string `json:"cursor,omitempty"`
-	}{key, cursor})
+// judgeResume allows for a server of protocol 1's first release, which gives the code for "ended" when it lacks a match's game.
+func judgeResume(err error) nakama.Verdict {
+	if nakama.CodeOf(err) == nakama.CodeFailedPrecondition && strings.Contains(err.Error(), "cannot resume") {
+		return nakama.NotNow
+	}
+	return nakama.Anywhere(err)
+}
+
+// Share gives a token with which anyone can fetch the replay of a match that the user plays in.
+func (c *Client) Share(ctx context.Context, key string) (token string, err error) {
+	var reply struct{ Token string }
+	err = c.ask(ctx, "douki_share", request{Key: key}.encode(), nakama.Repeatable, &reply)
+	return reply.Token, err
+}
+
+// Listing is one of a user's matches.
+type Listing struct {
+	Key    string `json:"key"`
+	Preset string `json:"preset"`
+	Phase  string `json:"phase"`  // "lobby", "running" or "ended".
+	Reason string `json:"reason"` // That of its End, or "".
+
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Matches lists the user's running and ended matches, newest first. An error ends the sequence.
+func (c *Client) Matches(ctx context.Context) iter.Seq2[Listing, error] {
+	return func(yield func(Listing, error) bool) {
+		for cursor, more := "", true; more; more = cursor != "" {
+			var page struct {
+				Matches []Listing
+				Cursor  string
+			}
+			if err := c.ask(ctx, "douki_matches", request{Cursor: cursor}.encode(), nakama.Repeatable, &page); err != nil {
+				yield(Listing{}, err)
+				return
+			}
+			for _, listing := range page.Matches {
+				if !yield(listing, nil) {
+					return
+				}
+			}
+			cursor = page.Cursor
+		}
+	}
+}
+
+// RPC calls any of the server's RPCs. A refusal is an [*HTTPError]. It goes to another node only if it cannot have run.
+func (c *Client) RPC(ctx context.Context, id string, payload []byte) ([]byte, error) {
+	return c.rpc(ctx, id, payload, nakama.Once)
+}
+
+// request is the payload of Douki's RPCs that take no config.
+type request struct {
+	Key    string `json:"key,omitempty"`
+	Cursor string `json:"cursor,omitempty"`
+	Token  string `json:"token,omitempty"`
+	Name   string `json:"name,omitempty"`
+}
+
+func (r request) encode() []byte {
+	payload, _ := json.Marshal(r) // Strings always encode.
 	return payload
 }
 
-func (c *Client) locate(ctx context.Context, id string, payload []byte) (Ref, error) {
-	reply, err := c.RPC(ctx, id, payload)
-	if err != nil {
-		return Ref{}, err
+func (c *Client) locate(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict) (ref Ref, err error) {
+	if err = c.ask(ctx, id, payload, judge, &ref); err == nil && ref.ID == "" {
+		err = fmt.Errorf("%s: %w: the reply names no match", id, ErrMalformed)
 	}
-	var ref Ref
-	if json.Unmarshal(reply, &ref) != nil || ref.ID == "" {
-		return Ref{}, fmt.Errorf("%s: %w: %.80q names no match", id, ErrMalformed, reply)
-	}
-	return ref, nil
+	return ref, err
 }
 
-// RPC calls any of the server's RPCs. A refusal is an [*HTTPError].
-func (c *Client) RPC(ctx context.Context, id string, payload []byte) ([]byte, error) {
-	reply, err := c.callAsUser(ctx, http.MethodPost, "/v2/rpc/"+url.PathEscape(id)+"?unwrap", payload)
+func (c *Client) ask(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict, into any) error {
+	reply, err := c.rpc(ctx, id, payload, judge)
+	if err == nil && json.Unmarshal(reply, into) != nil {
+		return fmt.Errorf("%s: %w: %.80q", id, ErrMalformed, reply)
+	}
+	return err
+}
+
+func (c *Client) rpc(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict) ([]byte, error) {
+	reply, err := c.user.Ask(ctx, nakama.RPC(id, payload, judge))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", id, err)
+		return nil, fmt.Errorf("%s: %w", id, expose(err))
 	}
 	return reply, nil
-}
-
-func (c *Client) callAsUser(ctx context.Context, method, path string, body []byte) (reply []byte, err error) {
-	err = c.authorized(ctx, func(authorization string) error {
-		reply, err = c.call(ctx, method, path, authorization, body)
-		return err
-	})
-	return reply, err
-}
-
-// call moves to the next node only when the request cannot have run, as it may not be safe to repeat.
-func (c *Client) call(ctx context.Context, method, path, authorization string, body []byte) (reply []byte, err error) {
-	err = c.anyNode(ctx, func(address string) error {
-		reply, err = c.roundTrip(ctx, method, address+path, authorization, body)
-		return err
-	}, func(err error) bool {
-		failure, ok := errors.AsType[*net.OpError](err)
-		return ok && failure.Op == "dial"
-	})
-	return reply, err
-}
-
-func (c *Client) roundTrip(ctx context.Context, method, target, authorization string, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Authorization", authorization)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := c.server.HTTPClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return readReply(response)
-}
-
-func readReply(response *http.Response) ([]byte, error) {
-	reply, err := io.ReadAll(io.LimitReader(response.Body, maxMessageBytes+1))
-	switch {
-	case response.StatusCode != http.StatusOK:
-		refused := &HTTPError{Status: response.StatusCode}
-		if json.Unmarshal(reply, refused) != nil || refused.Message == "" {
-			refused.Message = fmt.Sprintf("%.200s", bytes.TrimSpace(reply))
-		}
-		return nil, refused
-	case len(reply) > maxMessageBytes:
-		return nil, fmt.Errorf("%w: a reply of over %d bytes", ErrMalformed, maxMessageBytes)
-	}
-	return reply, err
 }

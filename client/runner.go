@@ -2,10 +2,12 @@ package client
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
@@ -14,6 +16,9 @@ const (
 	defaultStepsPerUpdate = 32
 	// maxRollbackTurns caps RunnerOptions.Rollback, since each predicted turn holds a saved state.
 	maxRollbackTurns = 120
+	// idleGap between two updates marks a game in the background. It draws nothing, so its updates may be longer.
+	idleGap        = 500 * time.Millisecond
+	idleStepFactor = 8
 )
 
 // Link is what a [Runner] needs of a [*Match].
@@ -35,9 +40,12 @@ type RunnerOptions struct {
 	StepsPerUpdate uint32
 	// From is the state to begin from, for a match joined with FromTurn set to the turn after it.
 	From *Snapshot
-	// Confirmed, if set, is given the state after each confirmed turn, and again when a repair plays
-	// that turn again. With Rollback, decide the result here and not in Step. It must not change state.
+	// Confirmed, if set, is given the state after each confirmed turn, and again if a repair changes
+	// that state. With Rollback, decide the result here and not in Step. It must not change state.
 	Confirmed func(turn *wire.Turn, state []byte)
+	// Input, if set, is asked once for each turn's op, such as the buttons that are held, and may give nil.
+	// The op is in that turn or, if it arrives too late, in none. Queued ops follow it.
+	Input func(turn uint32) []byte
 }
 
 // Runner plays a lockstep game: it times inputs, steps the game, sends checksums and snapshots,
@@ -46,24 +54,25 @@ type Runner struct {
 	link    Link
 	begin   func(*wire.Start) smooth.Game
 	options RunnerOptions
-	terms   terms
+	terms   terms.Terms
 
 	rollback   *smooth.Rollback // Nil before Start.
 	initial    []byte           // The state at Start.
 	turns      []*wire.Turn     // Received and not yet confirmed.
 	turnBytes  int
 	lastInputs []*wire.SlotInput
-	head       uint32 // The newest turn known to have gone out,
-	headAt     time.Duration
-	settled    uint32 // and the newest that the outbox has seen.
-	reached    uint32 // The last turn named beyond lead_turns.
+	confirmed  confirmations
 
-	trip    roundTrip
-	playout playout
-	outbox  outbox
-	witness witness
+	head     head
+	trip     roundTrip
+	playout  playout
+	ops      opTracker
+	inputs   inputs
+	witness  witness
+	repairer repairer
 
 	now     time.Duration
+	idle    bool
 	offline bool
 	over    bool
 	last    Event // End or Closed, held back until every turn has been played.
@@ -74,27 +83,37 @@ type Runner struct {
 // NewRunner takes over a match's events, none of which may have been taken since Start.
 // It calls begin once, when the match starts, for the game in its first state.
 func NewRunner(link Link, begin func(*wire.Start) smooth.Game, options RunnerOptions) (*Runner, error) {
-	terms, err := parseTerms(link.Welcome().GetLabel())
+	t, err := terms.Parse(link.Welcome().GetLabel())
 	if err != nil {
 		return nil, err
 	}
 	options.Rollback = min(options.Rollback, maxRollbackTurns)
 	options.StepsPerUpdate = cmp.Or(options.StepsPerUpdate, defaultStepsPerUpdate)
-	r := &Runner{link: link, begin: begin, options: options, terms: terms, head: link.Welcome().Turn}
+	r := &Runner{link: link, begin: begin, options: options, terms: t, head: head{turn: link.Welcome().Turn}}
 	r.trip.mean = assumedRoundTrip
-	r.playout = playout{terms: terms, progress: 1}
-	r.outbox.dropped = func(dropped *Dropped) { r.events = append(r.events, dropped) }
+	r.playout = playout{terms: t, progress: 1}
+	r.ops.dropped = func(dropped *Dropped) { r.events = append(r.events, dropped) }
+	r.inputs = inputs{link: link, terms: t, head: &r.head, trip: &r.trip, ops: &r.ops, held: options.Input}
+	if options.Input != nil {
+		r.inputs.margin = firstMarginTurns
+	}
+	r.witness = witness{link: link, terms: t}
+	r.repairer = repairer{link: link, tell: func(repair *Repair) { r.events = append(r.events, repair) }}
 	return r, nil
 }
 
 // Update does a frame's work; now is the time since any fixed moment. It returns the events that
 // are the game's to handle, good until the next call: all but turns and the runner's own traffic,
-// and also [*Dropped]. A [*Snapshot] has already been loaded, and End follows the last turn.
+// and also [*Dropped] and [*Repair]. A [*Snapshot] has already been loaded, and End follows the last turn.
 //
 // An error is final. The game's state could not be loaded or sent, or the turns do not begin where it stands.
 func (r *Runner) Update(now time.Duration) ([]Event, error) {
 	clear(r.events)
+	r.idle = r.rollback != nil && now-r.now >= idleGap
 	r.now, r.events = now, r.events[:0]
+	if local, ok := r.link.(interface{ advance(time.Duration) }); ok {
+		local.advance(now)
+	}
 	if r.err == nil {
 		r.err = r.receive()
 	}
@@ -102,24 +121,26 @@ func (r *Runner) Update(now time.Duration) ([]Event, error) {
 		r.err = r.play()
 	}
 	if r.err == nil && !r.offline {
-		r.send()
+		r.err = r.send()
 	}
 	if r.last != nil && len(r.turns) == 0 {
 		r.over = true
-		r.outbox.abandon()
+		r.ops.abandon()
 		r.events, r.last = append(r.events, r.last), nil
 	}
 	return r.events, r.err
 }
 
-func (r *Runner) send() {
+func (r *Runner) send() (err error) {
 	if ping := r.trip.ping(r.now); ping != nil {
 		_ = r.link.Send(ping) // Another follows.
 	}
 	if r.rollback != nil && r.slot() != 0 && !r.catchingUp() {
-		r.sendInputs(r.now)
+		err = r.inputs.send(r.rollback.Predicted(), r.idle, r.now)
 	}
-	r.witness.send(r.link, r.now)
+	r.repairer.send(r.now)
+	r.witness.send(r.now)
+	return err
 }
 
 // play moves the game to the turn that is due: by confirmed turns as far as they go, then by guesses.
@@ -127,7 +148,11 @@ func (r *Runner) play() error {
 	shown := r.rollback.Predicted()
 	horizon := r.horizon()
 	due := min(shown+r.playout.advance(horizon-min(shown, horizon), r.now), max(shown, horizon))
-	for steps := r.options.StepsPerUpdate; len(r.turns) > 0 && r.rollback.Confirmed() < due; steps-- {
+	steps := uint64(r.options.StepsPerUpdate)
+	if r.idle {
+		steps *= idleStepFactor
+	}
+	for ; len(r.turns) > 0 && r.rollback.Confirmed() < due; steps-- {
 		if steps == 0 {
 			return nil
 		}
@@ -151,32 +176,62 @@ func (r *Runner) horizon() uint32 {
 	if r.options.Rollback == 0 || r.offline || r.slot() == 0 || r.catchingUp() {
 		return received
 	}
-	certain := r.outbox.named
-	if !r.terms.strict {
-		certain = max(certain, r.inputTurn(r.now)-1)
+	return max(received, min(r.inputs.certainAt(r.now), received+r.options.Rollback))
+}
+
+// guess gives the inputs expected in a turn: this player's own, and perhaps the others' last.
+func (r *Runner) guess(turn uint32) (inputs []*wire.SlotInput) {
+	if r.options.RepeatOps {
+		inputs = slices.DeleteFunc(slices.Clone(r.lastInputs), func(in *wire.SlotInput) bool { return in.Slot == r.slot() })
 	}
-	return max(received, min(certain, received+r.options.Rollback))
+	if own := r.ops.find(turn); own != nil && len(own.ops) > 0 {
+		inputs = append(inputs, &wire.SlotInput{Slot: r.slot(), Ops: opData(own.ops)})
+		slices.SortFunc(inputs, bySlot)
+	}
+	return inputs
 }
 
 func (r *Runner) confirm() error {
-	turn := r.turns[0]
+	turn, state := r.turns[0], r.rollback.State
 	r.turns[0], r.turns, r.turnBytes = nil, r.turns[1:], r.turnBytes-proto.Size(turn)
 	if err := r.rollback.Confirm(turn); err != nil {
 		return err
 	}
 	r.lastInputs = turn.Inputs
-	if r.options.Confirmed != nil {
-		r.options.Confirmed(turn, r.rollback.State())
+	if r.options.Confirmed != nil && r.confirmed.isNews(turn.Turn, state()) {
+		r.options.Confirmed(turn, state())
 	}
-	return r.report(turn.Turn)
+	if r.repairer.played(turn.Turn, state); r.repairer.awaitsSnapshot || r.slot() == 0 || r.last != nil {
+		return nil
+	}
+	return r.witness.report(turn.Turn, r.head.turn-turn.Turn, state)
 }
+
+// Queue adds an op to the next input. It will be in exactly one turn, or come back as [*Dropped].
+// Ops keep their order, except that one which missed its turn may follow later ones.
+func (r *Runner) Queue(op []byte) error {
+	if r.slot() == 0 {
+		return wire.Refuse(wire.NotAllowed, "a spectator has no inputs")
+	}
+	if r.over {
+		return ErrClosed
+	}
+	return r.ops.add(op)
+}
+
+// InputDelay is how many turns after the newest received an op that is queued now will apply.
+func (r *Runner) InputDelay() uint32 { return r.inputs.turnAt(r.now) - r.head.turn }
 
 // SetRollback changes [RunnerOptions.Rollback] in mid-match. The game is never shown going back for it.
 func (r *Runner) SetRollback(turns uint32) { r.options.Rollback = min(turns, maxRollbackTurns) }
 
+// StateAt gives this game's state after the turn of a Desync, to compare with another player's. Do not change it.
+// It is nil unless the runner reported a checksum for that turn, within about the last four seconds.
+func (r *Runner) StateAt(turn uint32) []byte { return r.witness.stateAt(turn) }
+
 func (r *Runner) slot() uint32 { return r.link.Welcome().Slot }
 
-func (r *Runner) catchingUp() bool { return r.Progress().Behind > r.terms.levelTurns }
+func (r *Runner) catchingUp() bool { return r.Progress().Behind > r.terms.LevelTurns }
 
 // Fraction says how far, from 0 to 1, to draw from the state before the last step to the state after it.
 func (r *Runner) Fraction() float64 { return r.playout.progress }
@@ -196,6 +251,6 @@ func (r *Runner) Progress() Progress {
 	if r.rollback != nil {
 		p.Confirmed, p.Shown, p.Rollbacks = r.rollback.Confirmed(), r.rollback.Predicted(), r.rollback.Rollbacks()
 	}
-	p.Behind = r.head - min(p.Confirmed, r.head)
+	p.Behind = r.head.turn - min(p.Confirmed, r.head.turn)
 	return p
 }

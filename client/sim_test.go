@@ -64,7 +64,7 @@ type player struct {
 	client    *room.Client // Nil while offline.
 	stream    stream
 	up, down  []packet
-	inbox     []Event
+	waiting   []Event
 	nextFrame time.Duration
 	onFrame   func()
 
@@ -83,7 +83,7 @@ func (s *sim) join(link network, options RunnerOptions) *player {
 		sim: s, network: link, name: fmt.Sprint("player", len(s.players)), nextFrame: s.now,
 		sent: map[wire.Op]int{}, refusals: map[string]int{}, checksums: map[uint32]uint32{}, applied: map[uint32][][]byte{},
 	}
-	p.stream = stream{nextTurn: 1, emit: func(e Event) { p.inbox = append(p.inbox, e) }}
+	p.stream = stream{nextTurn: 1, emit: func(e Event) { p.waiting = append(p.waiting, e) }}
 	if options.From != nil {
 		p.stream.nextTurn = options.From.Turn + 1
 	}
@@ -128,7 +128,7 @@ func (p *player) connect() {
 	p.stream.welcomed(welcome)
 	p.slots = append(p.slots, welcome.Slot)
 	if p.Runner != nil {
-		p.inbox = append(p.inbox, Status{State: Connected})
+		p.waiting = append(p.waiting, Status{State: Connected})
 	}
 }
 
@@ -136,14 +136,14 @@ func (p *player) connect() {
 func (p *player) disconnect() {
 	p.sim.room.Leave(p.client)
 	p.client, p.up, p.down = nil, nil, nil
-	p.inbox = append(p.inbox, Status{State: Reconnecting})
+	p.waiting = append(p.waiting, Status{State: Reconnecting})
 }
 
 // takeOver comes back on a new socket while the server still believes in the old one.
 func (p *player) takeOver(silence time.Duration) {
 	p.client.Socket = &player{sim: p.sim}
 	p.client, p.up, p.down = nil, nil, nil
-	p.inbox = append(p.inbox, Status{State: Reconnecting})
+	p.waiting = append(p.waiting, Status{State: Reconnecting})
 	p.sim.run(silence)
 	p.connect()
 }
@@ -151,8 +151,8 @@ func (p *player) takeOver(silence time.Duration) {
 func (p *player) Welcome() *wire.Welcome { return p.stream.welcome }
 
 func (p *player) Poll() (event Event) {
-	if len(p.inbox) > 0 {
-		event, p.inbox = p.inbox[0], p.inbox[1:]
+	if len(p.waiting) > 0 {
+		event, p.waiting = p.waiting[0], p.waiting[1:]
 	}
 	if refusal, ok := event.(*wire.Refusal); ok {
 		p.refusals[refusal.Code]++
@@ -273,7 +273,7 @@ func eventsOf[E Event](events []Event) (found []E) {
 func (s *sim) checkAgreement() {
 	s.t.Helper()
 	for _, p := range s.players {
-		if behind := p.Progress().Behind; behind > p.terms.levelTurns {
+		if behind := p.Progress().Behind; behind > p.terms.LevelTurns {
 			s.t.Errorf("%s is %d turns behind", p.name, behind)
 		}
 		for turn, checksum := range p.checksums {

@@ -5,85 +5,86 @@ import (
 	"slices"
 	"time"
 
-	"github.com/douki/douki/fixed"
+	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/wire"
 )
 
 const (
 	// keptSnapshots is how many vouched states the server may still ask for.
 	keptSnapshots = 4
+	// keptStates covers the time that a Desync can take to come, at five checksums a second.
+	keptStates = 20
 	// uploadCredit is how much unused upload time a slow frame may make up.
 	uploadCredit = 100 * time.Millisecond
-
-	// A Resync is sent again this long after a refusal, or after no answer at all.
-	resyncRetry   = time.Second
-	resyncTimeout = 30 * time.Second
 )
 
-// witness is a runner's part in agreeing on the game's state: checksums, snapshots and repair.
+// witness tells the server what the game's state is, with checksums and snapshots.
 type witness struct {
+	link  Link
+	terms terms.Terms
+
 	reported uint32 // No turn is reported twice, even when a repair plays it again.
-	kept     []upload
+	checked  []Snapshot
+	vouched  []upload
 	upload   upload
 	nextPart time.Duration
-
-	repairing  bool
-	nextResync time.Duration
 }
 
-// report tells the server about the turn just confirmed. Old turns are left out, since
+// report is for a confirmed turn that went out age turns ago. Old turns are left out, since
 // catching up would otherwise send a flood. A report that is lost is not worth sending again.
-func (r *Runner) report(turn uint32) error {
-	w := &r.witness
-	if w.repairing || turn <= w.reported || r.slot() == 0 || r.last != nil {
+func (w *witness) report(turn, age uint32, state func() []byte) error {
+	if turn <= w.reported {
 		return nil
 	}
 	w.reported = turn
-	age := r.head - turn
-	if turn%r.terms.checksumEvery == 0 && age <= r.terms.levelTurns {
-		var checksum fixed.Checksum
-		checksum.Bytes(r.rollback.State())
-		_ = r.link.Send(&wire.Checksum{Turn: turn, Value: checksum.Sum()})
+	if turn%w.terms.ChecksumEvery == 0 && age <= w.terms.LevelTurns {
+		w.checked = keepLast(append(w.checked, Snapshot{turn, state()}), keptStates)
+		_ = w.link.Send(&wire.Checksum{Turn: turn, Value: terms.Checksum(state())})
 	}
-	if every := r.terms.snapshotEvery; every == 0 || turn%every != 0 || age >= min(every, wire.MaxReportAgeTurns/2) {
+	if every := w.terms.SnapshotEvery; every == 0 || turn%every != 0 || age >= min(every, wire.MaxReportAgeTurns/2) {
 		return nil
 	}
-	snapshot, err := newUpload(Snapshot{Turn: turn, State: r.rollback.State()})
+	snapshot, err := newUpload(Snapshot{Turn: turn, State: state()})
 	if err != nil {
 		return fmt.Errorf("%w; save less, or set lockstep.snapshot_turns to 0", err)
 	}
-	w.kept = append(w.kept, snapshot)
-	w.kept = slices.Delete(w.kept, 0, max(len(w.kept)-keptSnapshots, 0))
-	_ = r.link.Send(snapshot.voucher())
+	w.vouched = keepLast(append(w.vouched, snapshot), keptSnapshots)
+	_ = w.link.Send(snapshot.voucher())
+	return nil
+}
+
+func keepLast[T any](list []T, count int) []T { return slices.Delete(list, 0, max(len(list)-count, 0)) }
+
+// stateAt gives the state whose checksum was reported for a turn, if it is still kept.
+func (w *witness) stateAt(turn uint32) []byte {
+	if i := slices.IndexFunc(w.checked, func(s Snapshot) bool { return s.Turn == turn }); i >= 0 {
+		return w.checked[i].State
+	}
 	return nil
 }
 
 func (w *witness) wanted(turn uint32, now time.Duration) {
-	for _, snapshot := range w.kept {
+	for _, snapshot := range w.vouched {
 		if snapshot.Turn == turn {
 			w.upload, w.nextPart = snapshot, now
 		}
 	}
 }
 
-// send sends what is due of an upload or a repair.
-func (w *witness) send(link Link, now time.Duration) {
-	if w.repairing && now >= w.nextResync && link.Send(new(wire.Resync)) == nil {
-		w.nextResync = now + resyncTimeout
-	}
+// send sends what is due of an upload.
+func (w *witness) send(now time.Duration) {
 	w.nextPart = max(w.nextPart, now-uploadCredit)
 	for ; !w.upload.done() && w.nextPart <= now; w.nextPart += uploadInterval {
-		if link.Send(w.upload.nextPart()) != nil {
-			w.upload = upload{} // The server will ask someone else.
+		if w.link.Send(w.upload.nextPart()) != nil {
+			w.abort() // The server will ask someone else.
 		}
 	}
 }
 
-func (w *witness) refused(refusal *wire.Refusal, now time.Duration) {
-	switch op := wire.Op(refusal.OpCode); {
-	case op == wire.OpResync:
-		w.nextResync = now + resyncRetry
-	case op == wire.OpSnapshot && refusal.Turn == w.upload.Turn:
-		w.upload = upload{}
+func (w *witness) refused(refusal *wire.Refusal) {
+	if wire.Op(refusal.OpCode) == wire.OpSnapshot && refusal.Turn == w.upload.Turn {
+		w.abort()
 	}
 }
+
+func (w *witness) abort() { w.upload = upload{} }

@@ -30,7 +30,9 @@ type Input struct {
 	Turn  uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	Ops   [][]byte               `protobuf:"bytes,2,rep,name=ops,proto3" json:"ops,omitempty"`
 	// The player's game has slowed, as in a hidden tab. Strict turns do not wait for them until an input without it.
-	Idle          bool `protobuf:"varint,3,opt,name=idle,proto3" json:"idle,omitempty"`
+	Idle bool `protobuf:"varint,3,opt,name=idle,proto3" json:"idle,omitempty"`
+	// If that turn has gone out, the ops are dropped, and not moved to a later one.
+	Exact         bool `protobuf:"varint,4,opt,name=exact,proto3" json:"exact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -82,6 +84,13 @@ func (x *Input) GetOps() [][]byte {
 func (x *Input) GetIdle() bool {
 	if x != nil {
 		return x.Idle
+	}
+	return false
+}
+
+func (x *Input) GetExact() bool {
+	if x != nil {
+		return x.Exact
 	}
 	return false
 }
@@ -2542,11 +2551,12 @@ var File_douki_proto protoreflect.FileDescriptor
 
 const file_douki_proto_rawDesc = "" +
 	"\n" +
-	"\vdouki.proto\x12\bdouki.v1\"A\n" +
+	"\vdouki.proto\x12\bdouki.v1\"W\n" +
 	"\x05Input\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x10\n" +
 	"\x03ops\x18\x02 \x03(\fR\x03ops\x12\x12\n" +
-	"\x04idle\x18\x03 \x01(\bR\x04idle\"\a\n" +
+	"\x04idle\x18\x03 \x01(\bR\x04idle\x12\x14\n" +
+	"\x05exact\x18\x04 \x01(\bR\x05exact\"\a\n" +
 	"\x05Ready\"4\n" +
 	"\bChecksum\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x14\n" +

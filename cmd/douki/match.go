@@ -12,10 +12,11 @@ import (
 )
 
 type matchCommands struct {
-	List    matchList    `cmd:"" help:"List the matches that run on a server."`
+	List    matchList    `cmd:"" help:"List the matches that run on a server, and the end calls that are failing."`
 	Inspect matchInspect `cmd:"" help:"Print a match's label and seats, as JSON."`
 	End     matchEnd     `cmd:"" help:"End a match for good. Its replay is kept."`
 	Remove  matchRemove  `cmd:"" help:"Remove a user from a match, and keep them out of it."`
+	Erase   matchErase   `cmd:"" help:"Delete every stored match that a user played in."`
 }
 
 type matchList struct {
@@ -30,31 +31,57 @@ type matchFlags struct {
 
 type (
 	matchInspect struct{ matchFlags }
-	matchEnd     struct{ matchFlags }
-	matchRemove  struct {
+	matchEnd     struct {
 		matchFlags
+		Result *string `placeholder:"TEXT" help:"End it as finished, with this result."`
+	}
+	matchRemove struct {
+		matchFlags
+		User string `arg:"" help:"The user's id."`
+	}
+	matchErase struct {
+		serverFlags
 		User string `arg:"" help:"The user's id."`
 	}
 )
 
-// admin calls douki_admin, and returns the matches that it touched.
-func (s serverFlags) admin(ctx context.Context, action string, key matchKey, userID string) ([]json.RawMessage, error) {
-	data, err := s.call(ctx, "douki_admin", map[string]string{"action": action, "key": string(key), "user_id": userID})
+type adminRequest struct {
+	Action string   `json:"action"`
+	Key    matchKey `json:"key"`
+	UserID string   `json:"user_id"`
+	Result []byte   `json:"result"`
+}
+
+type adminAnswer struct {
+	Matches      []json.RawMessage
+	Erased       struct{ Matches, Running int }
+	FailingCalls struct {
+		Count int
+		Worst []struct {
+			Key, Target string
+			Failures    int
+			LastError   string `json:"last_error"`
+		}
+	} `json:"failing_end_calls"`
+}
+
+func (s serverFlags) admin(ctx context.Context, request adminRequest) (answer adminAnswer, _ error) {
+	data, err := s.call(ctx, "douki_admin", request)
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
-	var answer struct{ Matches []json.RawMessage }
 	if err := json.Unmarshal(data, &answer); err != nil {
-		return nil, fmt.Errorf("the server's answer is not a list of matches: %w", err)
+		return answer, fmt.Errorf("the server's answer is not a list of matches: %w", err)
 	}
-	return answer.Matches, nil
+	return answer, nil
 }
 
 func (m matchList) Run(ctx context.Context, c *console) error {
-	matches, err := m.admin(ctx, "list", "", "")
+	answer, err := m.admin(ctx, adminRequest{Action: "list"})
 	if err != nil {
 		return err
 	}
+	matches := answer.Matches
 	if m.JSON {
 		for _, match := range matches {
 			c.print("%s", match)
@@ -79,12 +106,19 @@ func (m matchList) Run(ctx context.Context, c *console) error {
 		status := match.Label.Status
 		c.print(row, match.Key, status.Phase, status.Players, match.Turn, time.Duration(match.AgeSec)*time.Second, match.Label.Preset)
 	}
+	if failing := answer.FailingCalls; failing.Count > 0 {
+		c.print("")
+		c.print("End calls that are failing: %d", failing.Count)
+		for _, call := range failing.Worst {
+			c.print("%s  %s, failures: %d  %s", call.Key, call.Target, call.Failures, call.LastError)
+		}
+	}
 	return nil
 }
 
 func (m matchInspect) Run(ctx context.Context, c *console) error {
-	matches, err := m.admin(ctx, "inspect", m.Key, "")
-	for _, match := range matches {
+	answer, err := m.admin(ctx, adminRequest{Action: "inspect", Key: m.Key})
+	for _, match := range answer.Matches {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, match, "", "  "); err != nil {
 			return err
@@ -97,7 +131,11 @@ func (m matchInspect) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchEnd) Run(ctx context.Context, c *console) error {
-	_, err := m.admin(ctx, "end", m.Key, "")
+	request := adminRequest{Action: "end", Key: m.Key}
+	if m.Result != nil {
+		request.Result = append([]byte{}, *m.Result...)
+	}
+	_, err := m.admin(ctx, request)
 	if err == nil {
 		c.print("Ended match %s.", m.Key)
 	}
@@ -105,9 +143,21 @@ func (m matchEnd) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchRemove) Run(ctx context.Context, c *console) error {
-	_, err := m.admin(ctx, "remove", m.Key, m.User)
+	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User})
 	if err == nil {
 		c.print("Removed %s from match %s.", m.User, m.Key)
 	}
 	return err
+}
+
+func (m matchErase) Run(ctx context.Context, c *console) error {
+	answer, err := m.admin(ctx, adminRequest{Action: "erase", UserID: m.User})
+	if err != nil {
+		return err
+	}
+	c.print("Matches erased: %d.", answer.Erased.Matches)
+	if running := answer.Erased.Running; running > 0 {
+		return fmt.Errorf("matches that are still being played: %d; run this again once they have ended", running)
+	}
+	return nil
 }

@@ -53,9 +53,9 @@ func TestAFailedGetLeavesTheFolderAsItWas(t *testing.T) {
 		status       int
 		answer, want string
 	}{
-		{503, `{"message":"try again"}`, "(HTTP 503): try again"},
-		{401, `{"message":"HTTP key invalid"}`, "check --http-key"},
-		{404, `{"message":"RPC function not found"}`, "is Douki loaded"},
+		{503, `{"code":14,"message":"try again"}`, "(HTTP 503): try again"},
+		{401, `{"code":16,"message":"HTTP key invalid"}`, "check --http-key"},
+		{404, `{"code":5,"message":"RPC function not found"}`, "is Douki loaded"},
 		{302, ``, "check --server"},
 		{200, `<html>`, "not a page"},
 		{200, `{}`, "not a page"},

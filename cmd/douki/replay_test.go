@@ -63,7 +63,7 @@ func TestInfo(t *testing.T) {
 
 func TestDump(t *testing.T) {
 	r := douki("", "replay", "dump", fixture)
-	r.expect(t, 0, `{"turn":1,"inputs":[{"slot":2,"ops":["bW92ZSAxOw=="]}],"joined":[],"left":[],"draws":[]}`+"\n", "")
+	r.expect(t, 0, `{"turn":1,"inputs":[{"slot":2,"ops":["bW92ZSAxOw=="]}],"joined":[],"left":[],"draws":[],"quit":[]}`+"\n", "")
 	lines := strings.Split(strings.TrimSpace(r.out), "\n")
 	if len(lines) != 102 || !strings.HasPrefix(lines[0], `{"label":"{`) || !strings.HasPrefix(lines[101], `{"end":{"reason":"finished"`) {
 		t.Fatalf("got %d lines:\n%s", len(lines), r.out)

@@ -1,24 +1,19 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
+
+	"github.com/douki/douki/internal/nakama"
 )
 
-const (
-	defaultHTTPKey = "defaulthttpkey"
-	callTimeout    = 30 * time.Second
-	maxAnswerBytes = 64 << 20
-)
+const defaultHTTPKey = "defaulthttpkey"
 
 // serverFlags are embedded by every command that talks to Nakama.
 type serverFlags struct {
@@ -27,21 +22,27 @@ type serverFlags struct {
 	Token   string `env:"DOUKI_TOKEN" placeholder:"TOKEN" help:"A player's session token, to call as that player and not with the HTTP key."`
 }
 
-// address is the server's URL with no closing slash. A bare host:port means http.
-func (s serverFlags) address() (string, error) {
-	given := strings.TrimSpace(s.Server)
-	for _, candidate := range []string{given, "http://" + given} {
-		u, err := url.Parse(candidate)
-		if err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && strings.Count(candidate, "://") == 1 {
-			return strings.TrimRight(u.Scheme+"://"+u.Host+u.EscapedPath(), "/"), nil
-		}
+// node is the server. A redirect would turn a POST into a GET, and take the credential somewhere that nobody named.
+func (s serverFlags) node() (*nakama.Nodes, error) {
+	caller := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	node, err := nakama.NewNodes([]string{s.Server}, caller, nil)
+	if err != nil {
+		return nil, fmt.Errorf("--server: %w", err)
 	}
-	return "", fmt.Errorf("--server: %q is not an address; give one like http://host:7350", s.Server)
+	return node, nil
+}
+
+func (s serverFlags) address() (string, error) {
+	node, err := s.node()
+	if err != nil {
+		return "", err
+	}
+	return node.Addresses()[0], nil
 }
 
 // call runs an RPC with a request in JSON, and returns the answer's JSON.
 func (s serverFlags) call(ctx context.Context, rpc string, request any) ([]byte, error) {
-	address, err := s.address()
+	node, err := s.node()
 	if err != nil {
 		return nil, err
 	}
@@ -49,56 +50,36 @@ func (s serverFlags) call(ctx context.Context, rpc string, request any) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, address+"/v2/rpc/"+rpc+"?unwrap", bytes.NewReader(payload))
-	if err != nil {
-		return nil, err
+	authorization, source := s.credential()
+	answer, err := node.Call(ctx, authorization, nakama.RPC(rpc, payload, nakama.Once))
+	if refused, ok := errors.AsType[*nakama.HTTPError](err); ok {
+		return nil, explain(refused, source)
 	}
-	post.Header.Set("Content-Type", "application/json")
-	credential := s.authorize(post)
-
-	// A redirect would turn the POST into a GET, and take the credential somewhere that nobody named.
-	caller := http.Client{Timeout: callTimeout, CheckRedirect: func(*http.Request, []*http.Request) error {
-		return http.ErrUseLastResponse
-	}}
-	response, err := caller.Do(post)
-	if err != nil {
-		return nil, fmt.Errorf("no answer from %s: %w", address, errors.Unwrap(err))
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("no answer from %s: %w", node.Addresses()[0], failed.Err)
 	}
-	defer func() { _ = response.Body.Close() }()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
-	switch {
-	case response.StatusCode != http.StatusOK:
-		return nil, refusal(response, answer, credential)
-	case err != nil:
-		return nil, fmt.Errorf("reading the answer from %s: %w", address, err)
-	case len(answer) > maxAnswerBytes:
-		return nil, fmt.Errorf("the answer from %s is over %d bytes", address, maxAnswerBytes)
-	}
-	return answer, nil
+	return answer, err
 }
 
-// authorize puts the credential in a header, which is not logged as a URL is, and says where it came from.
-func (s serverFlags) authorize(request *http.Request) (source string) {
+// credential also says where it came from.
+func (s serverFlags) credential() (authorization, source string) {
 	if token := strings.Fields(s.Token); len(token) > 0 {
-		request.Header.Set("Authorization", "Bearer "+token[len(token)-1]) // It is often pasted with its "Bearer".
-		return "--token or DOUKI_TOKEN"
+		return "Bearer " + token[len(token)-1], "--token or DOUKI_TOKEN" // It is often pasted with its "Bearer".
 	}
-	request.SetBasicAuth(cmp.Or(strings.TrimSpace(s.HTTPKey), defaultHTTPKey), "")
-	return "--http-key or DOUKI_HTTP_KEY"
+	return nakama.Basic(cmp.Or(strings.TrimSpace(s.HTTPKey), defaultHTTPKey)), "--http-key or DOUKI_HTTP_KEY"
 }
 
-func refusal(response *http.Response, answer []byte, credential string) error {
-	var body struct{ Message string }
-	if json.Unmarshal(answer, &body) != nil || body.Message == "" {
-		return fmt.Errorf("got HTTP %s, and not from Nakama's API; check --server", response.Status)
-	}
+func explain(refused *nakama.HTTPError, credential string) error {
+	message := refused.Message
 	switch {
-	case response.StatusCode == http.StatusUnauthorized:
-		body.Message += "; check " + credential
-	case body.Message == "RPC function not found":
-		body.Message += "; is Douki loaded on this server?"
-	case body.Message == http.StatusText(http.StatusNotFound):
-		body.Message += "; is --server the API's address, and not the console's?"
+	case refused.Code == 0:
+		return fmt.Errorf("got HTTP %d %s, and not from Nakama's API; check --server", refused.Status, http.StatusText(refused.Status))
+	case refused.Status == http.StatusUnauthorized:
+		message += "; check " + credential
+	case message == "RPC function not found":
+		message += "; is Douki loaded on this server?"
+	case message == http.StatusText(http.StatusNotFound):
+		message += "; is --server the API's address, and not the console's?"
 	}
-	return fmt.Errorf("the server refuses (HTTP %d): %.500s", response.StatusCode, body.Message)
+	return fmt.Errorf("the server refuses (HTTP %d): %.500s", refused.Status, message)
 }

@@ -59,7 +59,7 @@ func (b *bot) join(ctx context.Context, match string) error {
 			Metadata: map[string]string{"udp": strconv.FormatBool(plan.UDP), "packed": "true"},
 		}}
 	}
-	err := b.socket.request(request)
+	err := b.socket.Write(request)
 	if err == nil {
 		err = b.await(ctx, b.seated)
 	}

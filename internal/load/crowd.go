@@ -128,7 +128,7 @@ func (c *Crowd) Close() {
 	close(c.closed)
 	for _, b := range c.bots {
 		if b != nil {
-			b.socket.close()
+			b.socket.Cut()
 		}
 	}
 	c.running.Wait()

@@ -15,7 +15,7 @@ import (
 
 func (b *bot) listen() {
 	for {
-		envelope, err := b.socket.read()
+		envelope, err := b.socket.ReadBytes()
 		if err != nil {
 			b.handle(func() error { return fmt.Errorf("the socket closed: %w", err) })
 			break

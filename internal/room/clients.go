@@ -126,6 +126,7 @@ func (cs *clients) forget(c *Client) {
 		delete(cs.bySlot, c.slot())
 	}
 	c.state = gone
+	c.DropBacklog()
 	cs.present = slices.DeleteFunc(cs.present, func(other *Client) bool { return other == c })
 	cs.feed.Remove(c.cursor)
 }

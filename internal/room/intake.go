@@ -60,8 +60,8 @@ func (c *Client) decode(m Message, into proto.Message) *wire.Refusal {
 // scanInput decodes a protobuf Input whose ops then point into data. It reports false for anything
 // out of the ordinary, which the generated decoder then judges.
 func scanInput(data []byte, input *wire.Input) bool {
-	const turnTag, opTag = 1<<3 | byte(protowire.VarintType), 2<<3 | byte(protowire.BytesType)
-	input.Turn, input.Ops, input.Idle = 0, input.Ops[:0], false
+	const turnTag, opTag, exactTag = 1<<3 | byte(protowire.VarintType), 2<<3 | byte(protowire.BytesType), 4<<3 | byte(protowire.VarintType)
+	input.Turn, input.Ops, input.Idle, input.Exact = 0, input.Ops[:0], false, false
 	for len(data) > 0 {
 		size := -1
 		switch data[0] {
@@ -69,6 +69,10 @@ func scanInput(data []byte, input *wire.Input) bool {
 			var turn uint64
 			turn, size = protowire.ConsumeVarint(data[1:])
 			input.Turn = uint32(turn)
+		case exactTag:
+			var exact uint64
+			exact, size = protowire.ConsumeVarint(data[1:])
+			input.Exact = exact != 0
 		case opTag:
 			var op []byte
 			op, size = protowire.ConsumeBytes(data[1:])

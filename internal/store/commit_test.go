@@ -108,7 +108,7 @@ func TestALargeReplayIsWrittenInPiecesWithEndLast(t *testing.T) {
 	s.Create("large", "id", false, time.Now(), heard).Append(finalRecord(spanOf(1, 300, 5000)))
 
 	receive(t, paused)
-	_, err := d.node().Replay(t.Context(), "large", "ann", "") // The writing node would wait for the rest.
+	_, err := d.node().Replay(t.Context(), "large", Reader{UserID: "ann"}, "") // The writing node would wait for the rest.
 	begin(t, s, "durable", 3)
 	close(resume)
 	expectError(t, err, ErrNotEnded)
@@ -152,7 +152,7 @@ func TestAStatementThatArrivesLateChangesNothing(t *testing.T) {
 	w.Append(journal.Record{State: []byte("new")})
 	heard.saved(t)
 
-	_, err := s.execute(t.Context(), late)
+	_, err := s.turns.execute(t.Context(), late)
 	must(t, err)
 	d.expect("SELECT encode(state, 'escape') FROM douki_matches", "new")
 }

@@ -89,7 +89,6 @@ func (s *sim) noteInput(k *socket, p packet, allowed bool, before room.Counts) {
 	refused, code := after.RefusedInputs > before.RefusedInputs, s.judge(k, input)
 	if refused && code == "" && len(input.Ops) > 0 && s.host.MaxLogBytes < roomyLogBytes {
 		code = wire.TooLarge // The protocol leaves the size of a fair share open.
-		s.reach("share used up")
 	}
 	switch {
 	case refused != (code != ""):

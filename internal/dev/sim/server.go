@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/douki/douki/internal/delivery"
@@ -63,6 +64,9 @@ func (s *sim) deliver(out delivery.Message) {
 	message, err := out.Decode()
 	if err != nil {
 		s.fail("well formed", "%v", err)
+	}
+	if refusal, ok := message.(*wire.Refusal); ok && strings.Contains(refusal.Message, "share of the turn log") {
+		s.reach("share used up")
 	}
 	for _, client := range out.To {
 		k := s.socketOf(client)

@@ -33,6 +33,7 @@ type Dropped struct {
 type queuedOp struct {
 	data     []byte
 	attempts int
+	held     bool // It is for its own turn alone.
 }
 
 // input is one that has been named and not yet seen in a turn.
@@ -54,6 +55,8 @@ func (in *input) message(slot uint32) *wire.Input {
 	return &wire.Input{Turn: in.turn, Ops: opData(in.ops)}
 }
 
+func isHeld(op queuedOp) bool { return op.held }
+
 func opData(ops []queuedOp) [][]byte {
 	data := make([][]byte, len(ops))
 	for i, op := range ops {
@@ -62,18 +65,26 @@ func opData(ops []queuedOp) [][]byte {
 	return data
 }
 
-// outbox follows each op until a turn holds it. An op is sent for another turn only once the
+// opTracker follows each op until a turn holds it. An op is sent for another turn only once the
 // turns themselves show that it missed its own, so none applies twice, whatever was lost.
-type outbox struct {
+type opTracker struct {
 	queue   []queuedOp
 	inputs  []*input // In order of turn.
 	named   uint32   // The last turn that an input named.
+	settled uint32   // The last turn that settle or skip has seen.
 	dropped func(*Dropped)
 }
 
-func (o *outbox) add(op []byte) error {
+func checkOp(op []byte) error {
 	if len(op) > wire.MaxInputBytes {
 		return fmt.Errorf("an op of %d bytes is over the limit of %d", len(op), wire.MaxInputBytes)
+	}
+	return nil
+}
+
+func (o *opTracker) add(op []byte) error {
+	if err := checkOp(op); err != nil {
+		return err
 	}
 	if len(o.queue) >= maxQueuedOps {
 		return fmt.Errorf("%d ops are already waiting for a turn", len(o.queue))
@@ -82,8 +93,11 @@ func (o *outbox) add(op []byte) error {
 	return nil
 }
 
-// name makes the input for a turn after all those named, of as many ops as fit.
-func (o *outbox) name(turn uint32) {
+// name makes the input for a turn after all those named, of the held op if there is one, and as many others as fit.
+func (o *opTracker) name(turn uint32, held []byte) {
+	if held != nil {
+		o.queue = slices.Insert(o.queue, 0, queuedOp{data: bytes.Clone(held), held: true})
+	}
 	count, size := 0, 0
 	for count < min(len(o.queue), wire.MaxInputOps) && size+len(o.queue[count].data) <= wire.MaxInputBytes {
 		size += len(o.queue[count].data)
@@ -93,7 +107,7 @@ func (o *outbox) name(turn uint32) {
 	o.queue, o.named = o.queue[count:], turn
 }
 
-func (o *outbox) find(turn uint32) *input {
+func (o *opTracker) find(turn uint32) *input {
 	for _, in := range o.inputs {
 		if in.turn == turn {
 			return in
@@ -103,8 +117,12 @@ func (o *outbox) find(turn uint32) *input {
 }
 
 // settle strikes off the ops that a turn holds. Those still missing lateTurns after their own turn
-// can no longer apply.
-func (o *outbox) settle(turn *wire.Turn, lateTurns uint32) {
+// can no longer apply. It reports whether a held op was among them.
+func (o *opTracker) settle(turn *wire.Turn, lateTurns uint32) (missedHeld bool) {
+	if turn.Turn <= o.settled {
+		return false // A repair is playing it again.
+	}
+	o.settled = turn.Turn
 	for _, applied := range turn.Inputs {
 		for _, op := range applied.Ops {
 			o.strike(turn.Turn, applied.Slot, op)
@@ -118,12 +136,14 @@ func (o *outbox) settle(turn *wire.Turn, lateTurns uint32) {
 		}
 		return over
 	})
-	o.retry(missed)
+	missedHeld = slices.ContainsFunc(missed, isHeld)
+	o.retry(slices.DeleteFunc(missed, isHeld))
+	return missedHeld
 }
 
 // strike removes the oldest op like this one. A turn does not say which input an op came in, but
 // equal ops can stand for each other, and sparing the newer never gives up on one too soon.
-func (o *outbox) strike(turn, slot uint32, op []byte) {
+func (o *opTracker) strike(turn, slot uint32, op []byte) {
 	for _, in := range o.inputs {
 		if in.turn > turn || in.slot != slot {
 			continue
@@ -135,7 +155,7 @@ func (o *outbox) strike(turn, slot uint32, op []byte) {
 	}
 }
 
-func (o *outbox) retry(missed []queuedOp) {
+func (o *opTracker) retry(missed []queuedOp) {
 	var again, spent []queuedOp
 	for _, op := range missed {
 		if op.attempts++; op.attempts < maxOpAttempts {
@@ -145,27 +165,28 @@ func (o *outbox) retry(missed []queuedOp) {
 		}
 	}
 	o.queue = slices.Insert(o.queue, 0, again...)
-	o.drop(spent, ErrMissed)
+	o.report(spent, ErrMissed)
 }
 
 // skip forgets the inputs whose turns a snapshot has replaced.
-func (o *outbox) skip(through uint32) {
+func (o *opTracker) skip(through uint32) {
+	o.settled = max(o.settled, through)
 	for len(o.inputs) > 0 && o.inputs[0].turn <= through {
-		o.drop(o.inputs[0].ops, ErrSkipped)
+		o.report(slices.DeleteFunc(o.inputs[0].ops, isHeld), ErrSkipped)
 		o.inputs = o.inputs[1:]
 	}
 }
 
 // abandon gives up on every op, because no more turns will come.
-func (o *outbox) abandon() {
+func (o *opTracker) abandon() {
 	for _, in := range o.inputs {
-		o.drop(in.ops, ErrClosed)
+		o.report(slices.DeleteFunc(in.ops, isHeld), ErrClosed)
 	}
-	o.drop(o.queue, ErrClosed)
+	o.report(o.queue, ErrClosed)
 	o.inputs, o.queue = nil, nil
 }
 
-func (o *outbox) drop(ops []queuedOp, cause error) {
+func (o *opTracker) report(ops []queuedOp, cause error) {
 	if len(ops) > 0 {
 		o.dropped(&Dropped{Ops: opData(ops), Err: cause})
 	}

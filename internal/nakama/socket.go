@@ -1,4 +1,4 @@
-package client
+package nakama
 
 import (
 	"bytes"
@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
+	"github.com/heroiclabs/nakama-common/api"
 	"github.com/heroiclabs/nakama-common/rtapi"
 	"google.golang.org/protobuf/proto"
 
@@ -27,43 +28,50 @@ const (
 	goodbyeTimeout = 100 * time.Millisecond
 	// keptBufferBytes is the largest read buffer that a socket keeps between messages.
 	keptBufferBytes = 64 << 10
+	// singleSocketCode marks the notification with which session.single_socket closes a user's older socket.
+	singleSocketCode = -7
 )
 
 // writeBuffers is shared because a socket needs one only while it writes.
 var writeBuffers sync.Pool
 
-// Traffic counts bytes.
-type Traffic struct{ Sent, Received uint64 }
-
-type meter struct{ sent, received atomic.Uint64 }
+// Meter counts the bytes of a socket's TCP stream.
+type Meter interface {
+	Sent(bytes int)
+	Received(bytes int)
+}
 
 type meteredConn struct {
 	net.Conn
-	meter *meter
+	meter Meter
 }
 
 func (c meteredConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	c.meter.received.Add(uint64(n))
+	c.meter.Received(n)
 	return n, err
 }
 
 func (c meteredConn) Write(p []byte) (int, error) {
 	n, err := c.Conn.Write(p)
-	c.meter.sent.Add(uint64(n))
+	c.meter.Sent(n)
 	return n, err
 }
 
-// socket is Nakama's WebSocket, with protobuf envelopes. One goroutine reads; any may write.
-type socket struct {
+// Socket is Nakama's WebSocket, with protobuf envelopes. One goroutine reads; any may write.
+type Socket struct {
 	conn *websocket.Conn
 	in   bytes.Buffer
 
 	mu  sync.Mutex
 	out []byte
+	// These are reused, since a player sends match data every tick.
+	data         rtapi.MatchDataSend
+	dataEnvelope rtapi.Envelope
 }
 
-func (c *Client) dial(ctx context.Context, address, authorization string, traffic *meter) (*socket, error) {
+// Dial opens a socket to one of the nodes.
+func (n *Nodes) Dial(ctx context.Context, address, authorization string, meter Meter) (*Socket, error) {
 	// The dialer heeds a deadline but not a cancellation once it has connected.
 	stop := func() bool { return false }
 	defer func() { stop() }()
@@ -71,15 +79,15 @@ func (c *Client) dial(ctx context.Context, address, authorization string, traffi
 		HandshakeTimeout: handshakeTimeout,
 		WriteBufferPool:  &writeBuffers,
 		NetDialContext: func(dialCtx context.Context, network, address string) (net.Conn, error) {
-			conn, err := c.server.Dial(dialCtx, network, address)
+			conn, err := n.dial(dialCtx, network, address)
 			if err != nil {
 				return nil, err
 			}
 			stop = context.AfterFunc(ctx, func() { _ = conn.Close() })
-			return meteredConn{conn, traffic}, nil
+			return meteredConn{conn, meter}, nil
 		},
 	}
-	transport := c.server.HTTPClient.Transport
+	transport := n.http.Transport
 	if transport == nil {
 		transport = http.DefaultTransport
 	}
@@ -101,11 +109,13 @@ func (c *Client) dial(ctx context.Context, address, authorization string, traffi
 		return nil, fmt.Errorf("opening a socket to %s: %w", address, err)
 	}
 	conn.SetReadLimit(maxMessageBytes)
-	return &socket{conn: conn}, nil
+	s := &Socket{conn: conn}
+	s.data.Reliable, s.dataEnvelope.Message = true, &rtapi.Envelope_MatchDataSend{MatchDataSend: &s.data}
+	return s, nil
 }
 
-// read gives the next envelope. After ErrMalformed the socket is still good.
-func (s *socket) read() (*rtapi.Envelope, error) {
+// ReadBytes gives the next envelope as it came. The bytes last until the next call.
+func (s *Socket) ReadBytes() ([]byte, error) {
 	_, reader, err := s.conn.NextReader()
 	if err != nil {
 		return nil, err
@@ -113,19 +123,44 @@ func (s *socket) read() (*rtapi.Envelope, error) {
 	if s.in.Reset(); s.in.Cap() > keptBufferBytes {
 		s.in = bytes.Buffer{}
 	}
-	if _, err := s.in.ReadFrom(reader); err != nil {
+	_, err = s.in.ReadFrom(reader)
+	return s.in.Bytes(), err
+}
+
+// Read gives the next envelope. After ErrMalformed the socket is still good.
+func (s *Socket) Read() (*rtapi.Envelope, error) {
+	data, err := s.ReadBytes()
+	if err != nil {
 		return nil, err
 	}
 	envelope := new(rtapi.Envelope)
-	if err := wire.Protobuf.Unmarshal(s.in.Bytes(), envelope); err != nil {
+	if err := wire.Protobuf.Unmarshal(data, envelope); err != nil {
 		return nil, fmt.Errorf("%w: envelope: %w", ErrMalformed, err)
 	}
 	return envelope, nil
 }
 
-func (s *socket) write(envelope *rtapi.Envelope) (err error) {
+// IsEviction reports whether an envelope says that the user has opened another socket, and this one is to be closed.
+func IsEviction(envelope *rtapi.Envelope) bool {
+	return slices.ContainsFunc(envelope.GetNotifications().GetNotifications(), func(n *api.Notification) bool { return n.Code == singleSocketCode })
+}
+
+// Write sends an envelope.
+func (s *Socket) Write(envelope *rtapi.Envelope) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.write(envelope)
+}
+
+// Send sends match data.
+func (s *Socket) Send(matchID string, op wire.Op, data []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.data.MatchId, s.data.OpCode, s.data.Data = matchID, int64(op), data
+	return s.write(&s.dataEnvelope)
+}
+
+func (s *Socket) write(envelope *rtapi.Envelope) (err error) {
 	if s.out, err = (proto.MarshalOptions{}).MarshalAppend(s.out[:0], envelope); err != nil {
 		return err
 	}
@@ -135,11 +170,12 @@ func (s *socket) write(envelope *rtapi.Envelope) (err error) {
 	return s.conn.WriteMessage(websocket.BinaryMessage, s.out)
 }
 
-// cut closes the socket at once, which ends any read or write.
-func (s *socket) cut() { _ = s.conn.Close() }
+// Cut closes the socket at once, which ends any read or write.
+func (s *Socket) Cut() { _ = s.conn.Close() }
 
-func (s *socket) close() {
+// Close says goodbye first.
+func (s *Socket) Close() {
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(goodbyeTimeout))
-	s.cut()
+	s.Cut()
 }

@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+
+	"github.com/douki/douki/internal/referee"
+	"github.com/douki/douki/internal/terms"
+	"github.com/douki/douki/replay"
+	"github.com/douki/douki/sync/smooth"
+	"github.com/douki/douki/wire"
+)
+
+// Recording is a whole ended match, in memory.
+type Recording struct {
+	Label string
+	Start *wire.Start
+	Turns []*wire.Turn
+	End   *wire.End
+}
+
+// Recording fetches an ended match. The token is one from [Client.Share], or "" for a match that the user played in.
+func (c *Client) Recording(ctx context.Context, key, token string) (*Recording, error) {
+	r := new(Recording)
+	for page, err := range c.pages(ctx, key, token) {
+		if err != nil {
+			return nil, err
+		}
+		r.Label, r.Start, r.Turns, r.End = page.Label, page.Start, append(r.Turns, page.Turns...), page.End
+	}
+	return r, nil
+}
+
+// ReadRecording reads a replay file.
+func ReadRecording(file io.Reader) (*Recording, error) {
+	reader, err := replay.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recording{Label: reader.Label(), Start: reader.Start()}
+	for {
+		turn, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			r.End = reader.End()
+			return r, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.Turns = append(r.Turns, turn)
+	}
+}
+
+// Judge plays the turns with a referee, and gives its result if it reaches one. A panic in the game is an error.
+func (r *Recording) Judge(newReferee func(*wire.Start) smooth.Referee) (result []byte, over bool, err error) {
+	t, err := terms.Parse(r.Label)
+	if err != nil {
+		return nil, false, err
+	}
+	game, err := referee.Begin(newReferee, r.Start, t)
+	for i := 0; err == nil; i++ {
+		if result, over = game.Result(); over || i == len(r.Turns) {
+			return result, over, nil
+		}
+		_, err = game.Play(r.Turns[i], math.MaxUint32) // So far behind, it saves no state.
+	}
+	return nil, false, err
+}
