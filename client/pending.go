@@ -40,7 +40,7 @@ type recent struct {
 	sentAt  time.Time
 }
 
-// keep reports whether the next connection is sure to get the message, or has no use for it.
+// keep reports whether the next connection will get the message, or has no use for it.
 func (p *pending) keep(message proto.Message) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -55,12 +55,6 @@ func (p *pending) keep(message proto.Message) bool {
 		}
 	case *wire.Steer:
 		p.steer = &wire.Steer{Seq: m.GetSeq(), Dx: m.GetDx(), Dy: m.GetDy()}
-	case *wire.Move:
-		p.move = recent{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY()}, time.Now()}
-		return false
-	case *wire.SetState:
-		p.state = recent{&wire.SetState{State: bytes.Clone(m.GetState())}, time.Now()}
-		return false
 	case *wire.Draw:
 		if len(p.draws) >= maxPendingDraws {
 			return false
@@ -73,6 +67,18 @@ func (p *pending) keep(message proto.Message) bool {
 		return false
 	}
 	return true
+}
+
+// sent notes a Move or a SetState that a connection has taken, and may yet lose.
+func (p *pending) sent(message proto.Message) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch m := message.(type) {
+	case *wire.Move:
+		p.move = recent{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY()}, time.Now()}
+	case *wire.SetState:
+		p.state = recent{&wire.SetState{State: bytes.Clone(m.GetState())}, time.Now()}
+	}
 }
 
 // observe forgets what an event has settled.

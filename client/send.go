@@ -37,7 +37,9 @@ func (m *Match) Send(message proto.Message) error {
 	var err error
 	switch op {
 	case wire.OpSteer, wire.OpMove, wire.OpSetState:
-		err = m.merger.send(m, op, data)
+		if err = m.merger.send(m, op, data); err == nil {
+			m.pending.sent(message)
+		}
 	case wire.OpHit, wire.OpClientEvent:
 		m.merger.flush(m) // These are judged from where the player stands.
 		err = m.SendRaw(op, data)

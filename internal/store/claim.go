@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/douki/douki/internal/journal"
@@ -40,7 +39,7 @@ func (s *Store) CheckPlayer(ctx context.Context, key, userID string) error {
 
 // Claim finds a durable match's live owner, or else becomes its owner. It waits until it can tell which,
 // for about a lease. A match recorded as this node's is claimed afresh, so ask only for one that does not
-// run here. At most maxLoads matches are being loaded and rebuilt at once, and the others queue.
+// run here. At most maxLoads matches are being loaded at once, and the others queue.
 func (s *Store) Claim(ctx context.Context, key string) (Claim, error) {
 	if err := s.beforeReading(ctx, key, ""); err != nil {
 		return Claim{}, err
@@ -107,23 +106,18 @@ func (s *Store) mayTake(o ownership) bool {
 }
 
 // take fences the owner of an epoch and loads the match. It returns ErrFenced if someone else was quicker.
-func (s *Store) take(ctx context.Context, key string, epoch int64) (_ Claim, err error) {
+func (s *Store) take(ctx context.Context, key string, epoch int64) (Claim, error) {
 	// The turn comes before the fence, so that a claim is never older than its publishTimeout for having queued.
 	if err := s.loads.Acquire(ctx, 1); err != nil {
 		return Claim{}, fmt.Errorf("queueing to load match %s: %w", key, err)
 	}
-	loaded := sync.OnceFunc(func() { s.loads.Release(1) })
-	defer func() {
-		if err != nil {
-			loaded()
-		}
-	}()
+	defer s.loads.Release(1)
 	const take = `
 UPDATE douki_matches SET owner = $3, epoch = epoch + 1, revision = 0, match_id = NULL, since = now()
 WHERE key = $1 AND epoch = $2 AND ending IS NULL
 RETURNING state`
-	claim := Claim{Writer: &Writer{committer: s.turns, key: key, epoch: epoch + 1, durable: true, hasRow: true, loaded: loaded}}
-	err = s.work.QueryRowContext(ctx, take, key, epoch, s.node).Scan(&claim.Saved.State)
+	claim := Claim{Writer: &Writer{committer: s.turns, key: key, epoch: epoch + 1, durable: true, hasRow: true}}
+	err := s.work.QueryRowContext(ctx, take, key, epoch, s.node).Scan(&claim.Saved.State)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Claim{}, ErrFenced
 	}

@@ -26,8 +26,6 @@ type Writer struct {
 	durable   bool
 	createdAt time.Time
 
-	loaded func() // Ends a claim's turn among the loads.
-
 	// Guarded by the committer's mutex.
 	listener    Listener
 	queue       []*entry
@@ -41,7 +39,7 @@ type Writer struct {
 
 // Create returns the Writer of a new match. It does no I/O: the row is written with the first record.
 func (s *Store) Create(key, matchID string, durable bool, createdAt time.Time, l Listener) *Writer {
-	w := &Writer{committer: s.replays, key: key, matchID: matchID, epoch: 1, durable: durable, createdAt: createdAt, listener: l, loaded: func() {}}
+	w := &Writer{committer: s.replays, key: key, matchID: matchID, epoch: 1, durable: durable, createdAt: createdAt, listener: l}
 	if durable {
 		w.committer = s.turns
 	}
@@ -51,7 +49,6 @@ func (s *Store) Create(key, matchID string, durable bool, createdAt time.Time, l
 // Publish tells other claimants, who are waiting for it, where a claimed match now runs. Call it before any Append.
 // If it fails, with ErrFenced or otherwise, stop the match and call Release.
 func (w *Writer) Publish(ctx context.Context, matchID string, l Listener) error {
-	w.loaded()
 	w.committer.mu.Lock()
 	w.listener = l
 	w.committer.mu.Unlock()
@@ -76,7 +73,6 @@ func (w *Writer) Append(record journal.Record) {
 // Release gives the match up: once what is queued is saved, any node may claim it at once.
 // It never blocks, and does nothing after a record with End, a Release or a Lost.
 func (w *Writer) Release() {
-	w.loaded()
 	w.committer.enqueue(w, &entry{release: true})
 }
 

@@ -87,6 +87,12 @@ func (seen scale) weigh(v reflect.Value) (size int) {
 			size += seen.weigh(v.Field(i))
 		}
 	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Slice && v.Len() > 0 { // The log's pages, which the feed reaches too.
+			if seen[v.Pointer()] {
+				return 0
+			}
+			seen[v.Pointer()] = true
+		}
 		size = v.Cap() * int(v.Type().Elem().Size())
 		for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Uint8; i++ {
 			size += seen.weigh(v.Index(i))
