@@ -72,6 +72,7 @@ describe.each([
       from_turn: "41",
       acks: "true",
       packed: "true",
+      frame_kb: "256",
       role: "spectator",
       snapshot: "true",
     };

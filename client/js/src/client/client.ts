@@ -1,13 +1,14 @@
 import type { Client as Nakama, Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
 import { TextAdapter } from "./adapter.js";
+import { once } from "./answers.js";
 import { Connection } from "./connection.js";
 import { Line } from "./line.js";
 import { Match } from "./match.js";
-import { matchmake } from "./matchmaker.js";
+import { queue, type Ticket } from "./matchmaker.js";
 import type { JoinOptions } from "./options.js";
 import { stayConnected } from "./reconnect.js";
-import { type ReplayPage, replayPages } from "./replay.js";
-import { locate, type Ref, resume, rpc } from "./rpc.js";
+import { gather, type Recording, type ReplayPage, replayPages } from "./replay.js";
+import { type Listing, listMatches, locate, type Ref, resume, rpc, share } from "./rpc.js";
 import { Server } from "./server.js";
 
 /** How a `Client` reaches the server. */
@@ -49,17 +50,27 @@ export class Client {
     return resume(this.#server, key, signal);
   }
 
+  /** Gives a new match with the config and the seats of an ended one. Each of its players who calls gets the same match. */
+  rematch(key: string, signal?: AbortSignal): Promise<Ref> {
+    return locate(this.#server, "douki_rematch", { key }, signal);
+  }
+
   /**
-   * Waits until Nakama's matchmaker has grouped this user with others who asked for the same preset.
-   * The server needs `matchmaker` in DOUKI_HOOKS. The key is known only once the match is joined.
+   * Waits until the matchmaker has made a match for this user. The key is known only once the match is joined.
+   * If the link dies, a lone player queues on the next node. The error's code is `disconnected` once there is none.
    */
-  async matchmake(
+  async queue(ticket: Ticket, signal?: AbortSignal): Promise<Pick<Ref, "id">> {
+    return { id: await orAborted(signal, queue(this.#server, ticket, signal)) };
+  }
+
+  /** `queue`, with a ticket that has only a preset and the numbers of players. */
+  matchmake(
     preset: string,
     minPlayers: number,
     maxPlayers: number,
     signal?: AbortSignal,
   ): Promise<Pick<Ref, "id">> {
-    return { id: await orAborted(signal, matchmake(this.#server, preset, minPlayers, maxPlayers, signal)) };
+    return this.queue({ preset, minPlayers, maxPlayers }, signal);
   }
 
   /**
@@ -67,22 +78,45 @@ export class Client {
    * A refusal is a `JoinError`, and a match that no node knows is `gone`.
    */
   async join(ref: Pick<Ref, "id">, options: JoinOptions = {}, signal?: AbortSignal): Promise<Match> {
-    const line = new Line(options);
-    const connection = await orAborted(signal, Connection.open(this.#server, line, ref.id, signal));
-    line.adopt(connection);
-    line.closeAfter(stayConnected(this.#server, line, connection));
-    return new Match(line);
+    return join(this.#server, new Line(options), ref.id, signal);
+  }
+
+  /** Lists the user's running and ended matches, newest first. */
+  matches(signal?: AbortSignal): AsyncIterable<Listing> {
+    return listMatches(this.#server, signal);
+  }
+
+  /** Gives a token with which anyone can fetch the replay of a match that the user plays in. */
+  share(key: string, signal?: AbortSignal): Promise<string> {
+    return share(this.#server, key, signal);
+  }
+
+  /** Fetches a whole ended match: one that the user played in, or one that has been shared with this token. */
+  recording(key: string, token?: string, signal?: AbortSignal): Promise<Recording> {
+    return gather(replayPages(this.#server, { key, token }, signal));
   }
 
   /** Fetches the replay of an ended match that the user played in. `play` turns it into events. */
   replayPages(key: string, signal?: AbortSignal): AsyncIterable<ReplayPage> {
-    return replayPages(this.#server, key, signal);
+    return replayPages(this.#server, { key }, signal);
   }
 
-  /** Calls any of the server's RPCs that answers in JSON. A refusal is an `HTTPError`. */
+  /** Calls any of the server's RPCs that answers in JSON. A refusal is an `HTTPError`. It is never repeated on another node if it may have run. */
   rpc(id: string, payload: object | string = {}, signal?: AbortSignal): Promise<unknown> {
-    return rpc(this.#server, id, payload, signal);
+    return this.#server.call(rpc(id, payload), once, signal);
   }
+}
+
+export async function join(
+  server: Server,
+  line: Line,
+  matchId: string,
+  signal?: AbortSignal,
+): Promise<Match> {
+  const connection = await orAborted(signal, Connection.open(server, line, matchId, signal));
+  line.adopt(connection);
+  line.closeAfter(stayConnected(server, line, connection));
+  return new Match(line);
 }
 
 /** An abort closes a socket, but it is the abort that the caller should hear of. */

@@ -1,28 +1,24 @@
-import { type Welcome, WelcomeSchema } from "../wire/douki_pb.js";
+import { create } from "@bufbuild/protobuf";
+import { RefusalSchema, type Welcome, WelcomeSchema } from "../wire/douki_pb.js";
 import { decode } from "../wire/encoding.js";
 import { fromServer, type Packet } from "../wire/messages.js";
-import { DoukiError, failure, hasCode, JoinError } from "./errors.js";
+import { DoukiError, failure, JoinError, refused } from "./errors.js";
 import type { Line } from "./line.js";
 import type { Server } from "./server.js";
-import { packetOf, type Socket } from "./socket.js";
+import { Silence } from "./silence.js";
+import { evictionOf, packetOf, type Socket } from "./socket.js";
 import { keepAliveId } from "./stream.js";
 import { within } from "./timers.js";
 
 /** How long a node that has opened a socket may take to send Welcome. */
 const joinTimeoutMs = 15_000;
-/**
- * How many checks in a row must find silence. Counting them, and not reading a clock, keeps a page
- * that was itself suspended from blaming the network.
- */
-const silenceChecks = 5;
 /** The code of Nakama's socket error. */
 const matchNotFound = 4;
 
 /** One socket's stay in a match. */
 export class Connection {
-  #quietChecks = 0;
-
   private constructor(
+    private readonly server: Server,
     private readonly line: Line,
     private readonly socket: Socket,
     readonly matchId: string,
@@ -36,18 +32,25 @@ export class Connection {
       const welcome = await within(joinTimeoutMs, signal, (limit) =>
         socket.until(limit, () => greeting(socket, line)),
       );
-      return new Connection(line, socket, matchId, welcome);
+      return new Connection(server, line, socket, matchId, welcome);
     };
-    return server.onSocket(signal, join, (error) => hasCode(error, "gone", "disconnected"));
+    return server.onSocket(signal, join);
   }
 
   /** Feeds the match's stream until the match is over, or throws why the connection is of no more use. */
   async serve(): Promise<void> {
-    const watch = setInterval(() => this.#checkSilence(), this.line.options.silenceMs / silenceChecks);
+    const { line } = this;
+    const check = (quiet: boolean) => {
+      if (quiet) line.send({ type: "ping", id: keepAliveId });
+      line.repeatUnconfirmed();
+      this.server.keepFresh(line.signal);
+    };
+    const { silenceMs } = line.options;
+    const silence = new Silence(silenceMs, check, () => this.cut(`nothing heard for ${silenceMs} ms`));
     try {
-      await this.socket.until(this.line.signal, () => this.#deliver());
+      await this.socket.until(line.signal, () => this.#deliver(silence));
     } finally {
-      clearInterval(watch);
+      silence.stop();
       this.socket.close();
     }
   }
@@ -60,12 +63,14 @@ export class Connection {
     this.socket.close(new DoukiError("disconnected", why));
   }
 
-  async #deliver(): Promise<void> {
+  async #deliver(silence: Silence): Promise<void> {
     while (!this.line.stream.over) {
       const envelope = await this.socket.read();
       const packet = packetOf(envelope);
+      const eviction = evictionOf(envelope);
+      if (eviction) this.line.stream.accept({ type: "refusal", ...create(RefusalSchema, eviction) });
       if (packet) {
-        this.#quietChecks = 0;
+        silence.heard();
         this.line.receive(packet);
       } else if (envelope.error) {
         this.line.emit({
@@ -76,13 +81,6 @@ export class Connection {
       this.line.checkBacklog();
     }
   }
-
-  /** Pings a quiet match, and gives up on one that stays quiet. */
-  #checkSilence(): void {
-    this.#quietChecks++;
-    if (this.#quietChecks > silenceChecks) this.cut(`nothing heard for ${this.line.options.silenceMs} ms`);
-    else if (this.#quietChecks > 1) this.line.send({ type: "ping", id: keepAliveId });
-  }
 }
 
 /** Waits for Welcome. Nakama's own reply to the join races with it, and says less. */
@@ -90,6 +88,8 @@ async function greeting(socket: Socket, line: Line): Promise<Welcome> {
   for (;;) {
     const envelope = await socket.read();
     if (envelope.error?.code === matchNotFound) throw new DoukiError("gone", "the match is gone");
+    const eviction = evictionOf(envelope);
+    if (eviction) throw refused(eviction);
     if (envelope.error) throw new JoinError(String(envelope.error.message));
     const packet = packetOf(envelope);
     try {

@@ -15,7 +15,7 @@ export class DoukiError extends Error {
   }
 }
 
-/** Nakama's refusal of a call. */
+/** A refusal of a call. Its `grpcCode` is 0 if it was a proxy that answered, and not Nakama. */
 export class HTTPError extends DoukiError {
   override readonly name = "HTTPError";
 
@@ -64,14 +64,4 @@ export function refused(refusal: { code: string; message: string }): DoukiError 
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof DoukiError && codes.includes(error.code);
-}
-
-export function isUnauthorized(error: unknown): boolean {
-  return error instanceof HTTPError && error.status === 401;
-}
-
-/** Tells a working node's refusal from a failure to reach one. */
-export function isAnswer(error: unknown): boolean {
-  if (error instanceof HTTPError) return error.status < 502;
-  return error instanceof JoinError || hasCode(error, "gone");
 }

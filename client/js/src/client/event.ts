@@ -1,4 +1,4 @@
-import type { Turn } from "../wire/douki_pb.js";
+import type { Desync, Turn } from "../wire/douki_pb.js";
 import type { ServerMessage } from "../wire/messages.js";
 import type { DoukiError } from "./errors.js";
 
@@ -16,14 +16,29 @@ export type Event =
   | Exclude<ServerMessage, { type: "turns" | "snapshot" }>
   /** Each once and in order. After a snapshot they go on from the snapshot's turn. */
   | ({ type: "turn" } & Turn)
-  /** Checked against the hash that a majority vouched for. */
+  /** Checked against the hash that a majority or the referee vouched for. */
   | ({ type: "snapshot" } & Snapshot)
   /** `closed` is the last event, and has no error if the match ended in good order. */
   | { type: "status"; state: "connected" | "reconnecting" | "closed"; error?: DoukiError }
   /** A message had to be skipped. The match goes on. */
   | { type: "fault"; error: DoukiError }
   /** From a Runner only: ops that it has given up on. */
-  | { type: "dropped"; ops: Uint8Array[]; error: DoukiError };
+  | { type: "dropped"; ops: Uint8Array[]; error: DoukiError }
+  /** From a Runner only: what came of a desync that named this player. */
+  | {
+      type: "repair";
+      /**
+       * `repaired`: the game is in step again. `unchanged`: there was no majority, and playing again gave the same
+       * state, so the fault is probably another's. `failed`: it still differs from the majority's or the referee's.
+       * `unrepairable`: the runner has stopped trying, and play goes on.
+       */
+      outcome: "repaired" | "unchanged" | "failed" | "unrepairable";
+      desync: Desync;
+      /** The state after the desync's turn as this game first had it, if the runner still has it. */
+      before?: Uint8Array;
+      /** The same state as the repair played it again. The difference shows the bug. */
+      after?: Uint8Array;
+    };
 
 /** The event of one type. */
 export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;

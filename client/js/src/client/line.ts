@@ -3,6 +3,7 @@ import { maxPayloadBytes } from "../wire/limits.js";
 import { type ClientMessage, type Packet, pack } from "../wire/messages.js";
 import { DoukiError, failure } from "./errors.js";
 import type { Event } from "./event.js";
+import { Merger } from "./merger.js";
 import { type JoinOptions, withDefaults } from "./options.js";
 import { Pending } from "./pending.js";
 import { Queue } from "./queue.js";
@@ -39,10 +40,14 @@ export class Line {
   error: DoukiError | undefined;
 
   readonly #pending = new Pending();
+  readonly #merger = new Merger((packet) => this.sendRaw(packet));
   readonly #closing = new AbortController();
   #owedAcks = 0;
 
-  constructor(options: JoinOptions) {
+  constructor(
+    options: JoinOptions,
+    private readonly role = options.spectator ? "spectator" : undefined,
+  ) {
     this.options = withDefaults(options);
     this.stream = new Stream(this.options.encoding, this.options.fromTurn, {
       emit: (event) => this.emit(event),
@@ -57,13 +62,14 @@ export class Line {
 
   /** Every value is a string, since Nakama closes the socket on a number. */
   joinMetadata(): Record<string, string> {
-    const { encoding, spectator, snapshot, fromTurn } = this.options;
+    const { encoding, snapshot, fromTurn } = this.options;
     return {
       encoding,
       from_turn: String(this.stream.nextTurn),
       acks: "true",
       packed: "true",
-      ...(spectator && { role: "spectator" }),
+      frame_kb: "256",
+      ...(this.role && { role: this.role }),
       // A game that has begun to play wants the turns that it missed, not a jump.
       ...(snapshot && this.stream.nextTurn === fromTurn && { snapshot: "true" }),
     };
@@ -74,7 +80,11 @@ export class Line {
     this.connection = connection;
     this.#owedAcks = 0;
     this.stream.welcomed(connection.welcome);
-    for (const message of this.#pending.messages()) this.send(message);
+    for (const message of this.#pending.reconnected()) this.sendRaw(pack(this.options.encoding, message));
+  }
+
+  repeatUnconfirmed(): void {
+    for (const message of this.#pending.unconfirmed()) this.sendRaw(pack(this.options.encoding, message));
   }
 
   receive(packet: Packet): void {
@@ -98,16 +108,20 @@ export class Line {
   }
 
   send(message: ClientMessage): boolean {
-    const sent = this.sendRaw(pack(this.options.encoding, message));
-    return !this.signal.aborted && (this.#pending.keep(message) || sent);
+    const { type } = message;
+    const packet = checkSize(pack(this.options.encoding, message));
+    if (type === "hit" || type === "event") this.#merger.flush(); // These are judged from where the player stands.
+    const merges = this.connection && (type === "steer" || type === "move" || type === "setState");
+    const sent = merges ? this.#merger.send(packet) : this.sendRaw(packet);
+    if (sent) this.#pending.sent(message);
+    const accepted = !this.signal.aborted && (this.#pending.keep(message) || sent);
+    // Or the client would take the seat again.
+    if (type === "quit") this.close(new DoukiError("closed", "the player has quit"));
+    return accepted;
   }
 
   sendRaw(packet: Packet): boolean {
-    if (packet.data.length > maxPayloadBytes) {
-      throw new RangeError(
-        `a message of ${packet.data.length} bytes is over the limit of ${maxPayloadBytes}`,
-      );
-    }
+    checkSize(packet);
     const sent = this.connection?.send(packet) ?? false;
     if (sent) this.traffic.sent += packet.data.length;
     return sent;
@@ -125,6 +139,7 @@ export class Line {
   /** Only the first call counts. */
   close(error?: DoukiError): void {
     if (this.signal.aborted) return;
+    this.#merger.flush();
     this.error = error;
     this.connection = undefined;
     this.events.push({ type: "status", state: "closed", ...(error && { error }) });
@@ -138,4 +153,11 @@ export class Line {
       for (; this.#owedAcks > 0; this.#owedAcks--) this.send({ type: "ack", turn: this.stream.nextTurn - 1 });
     });
   }
+}
+
+function checkSize(packet: Packet): Packet {
+  if (packet.data.length > maxPayloadBytes) {
+    throw new RangeError(`a message of ${packet.data.length} bytes is over the limit of ${maxPayloadBytes}`);
+  }
+  return packet;
 }

@@ -57,8 +57,9 @@ export class Match implements AsyncIterable<Event> {
   }
 
   /**
-   * Sends a message, or gives false while there is no connection. Ready, Result, the latest Steer and
+   * Sends a message, or gives false while there is no connection. Ready, Pick, Result, the latest Steer and
    * each unanswered Draw are sent again after a reconnect, so they fail only once the match is closed.
+   * Past 60 a second, each Steer, Move or SetState waits a moment, and only the newest of its kind goes out.
    * It throws on a message that is too long, or has a value that its field cannot hold.
    */
   send(message: ClientMessage): boolean {
@@ -89,6 +90,14 @@ export class Match implements AsyncIterable<Event> {
   /** Cuts the connection as a failing network would, so that a game can test what follows. */
   drop(): void {
     this.#line.connection?.cut("dropped on purpose");
+  }
+
+  /**
+   * Gives up the seat for good, and closes the match. The others can tell that from a lost connection,
+   * unless it gives false: then the server could not be told.
+   */
+  quit(): boolean {
+    return this.send({ type: "quit" });
   }
 
   /** Leaves the match and stops all its work. It may be called more than once. */

@@ -15,9 +15,11 @@ export interface JoinOptions {
 /** A timer that is set for longer fires at once. */
 const longestTimerMs = 2 ** 31 - 1;
 
+export const defaultSilenceMs = 5000;
+
 export function withDefaults(options: JoinOptions): Required<JoinOptions> {
   const { encoding = "protobuf", spectator = false, snapshot = false } = options;
-  const { fromTurn = 1, reconnectForMs = 120_000, silenceMs = 5000 } = options;
+  const { fromTurn = 1, reconnectForMs = 120_000, silenceMs = defaultSilenceMs } = options;
   if (encoding !== "protobuf" && encoding !== "json") {
     throw new RangeError(`encoding: "${encoding}" is not an encoding; use "protobuf" or "json"`);
   }

@@ -1,16 +1,13 @@
+import { codeOf, grpc, repeatable, verdict } from "./answers.js";
 import { Connection } from "./connection.js";
-import { DoukiError, failure, hasCode, isUnauthorized, Missing, Shutdown } from "./errors.js";
+import { DoukiError, failure, hasCode, Missing, Shutdown } from "./errors.js";
 import { parseLabel } from "./label.js";
 import type { Line } from "./line.js";
+import type { Request } from "./nodes.js";
 import { feed, replayPages } from "./replay.js";
 import { resume } from "./rpc.js";
 import type { Server } from "./server.js";
-import { sleep, within } from "./timers.js";
-
-// The pause between attempts doubles from the first to the longest. Up to half of each is random,
-// so that the players of a restarted server do not all come back at once.
-const firstBackOffMs = 100;
-const longestBackOffMs = 2000;
+import { BackOff, within } from "./timers.js";
 
 /** How long a match must be `Missing` to count as gone. Players resume well within it. */
 const missingPatienceMs = 15_000;
@@ -18,7 +15,18 @@ const missingPatienceMs = 15_000;
 const maxMalformedStays = 5;
 
 /** The codes after which another attempt would fare no better. */
-const hopeless = ["gone", "ended", "match_full", "already_started", "not_invited", "bad_metadata", "removed"];
+const hopeless = [
+  "gone",
+  "ended",
+  "match_full",
+  "already_started",
+  "not_invited",
+  "bad_metadata",
+  "removed",
+  "replaced",
+];
+
+const isUnauthorized = (error: unknown) => codeOf(error) === grpc.unauthenticated;
 
 /** Serves one connection after another until the match is over, or throws why there can be no more. */
 export async function stayConnected(server: Server, line: Line, first: Connection): Promise<void> {
@@ -59,7 +67,7 @@ function worthReconnecting(line: Line, error: DoukiError): boolean {
 /** Gives the game the turns and the End that went out while it was away. */
 async function finishFromReplay(server: Server, line: Line): Promise<void> {
   try {
-    await feed(line, replayPages(server, line.stream.welcome.key, line.signal));
+    await feed(line, replayPages(server, { key: line.stream.welcome.key }, line.signal));
   } catch (error) {
     throw hasCode(error, "unfair_draw")
       ? error
@@ -82,8 +90,8 @@ class Search {
       lost instanceof Shutdown ? reconnectForMs : Math.min(missingPatienceMs, reconnectForMs / 2);
     let missingSince = performance.now();
     let cause: unknown = lost;
-    for (let pause = firstBackOffMs; ; pause = Math.min(2 * pause, longestBackOffMs)) {
-      await sleep((pause * (1 + Math.random())) / 2, signal);
+    for (const pause = new BackOff(); ; ) {
+      await pause.sleep(signal);
       if (signal.aborted)
         throw failure("disconnected", `not connected after trying for ${reconnectForMs} ms`, cause);
       try {
@@ -101,11 +109,9 @@ class Search {
     return Connection.open(this.server, this.line, this.matchId, signal);
   }
 
-  /**
-   * Asks where the match is now. It asks even when no socket would open, since a browser does not
-   * say why: the call renews a token that the server rejects.
-   */
+  /** Asks where the match is now. */
   async #connectElsewhere(why: unknown, signal: AbortSignal): Promise<Connection> {
+    if (hasCode(why, "disconnected", "replaced") || isUnauthorized(why)) throw why;
     const id = await this.#lookUp(signal).catch((error) => {
       if (why instanceof Missing && hasCode(error, "gone")) throw why;
       throw hasCode(why, "gone") || hasCode(error, "ended") || isUnauthorized(error) ? error : why;
@@ -127,12 +133,16 @@ class Search {
     if (slot !== 0) return (await resume(this.server, key, signal)).id;
     if (parseLabel(label).durable !== true) throw new DoukiError("gone", "the match is gone");
     const path = `/v2/match?limit=1&authoritative=true&query=${encodeURIComponent(`+label.key:${key}`)}`;
-    const found = (await this.server.call(path, undefined, signal)) as
-      | { matches?: { match_id?: string }[] }
-      | undefined;
-    const id = found?.matches?.[0]?.match_id;
-    if (id) return id;
-    this.server.moveOn();
-    throw new Missing();
+    const search = async (call: (request: Request) => Promise<unknown>) => {
+      const id = ((await call({ path })) as { matches?: { match_id?: string }[] } | undefined)?.matches?.[0]
+        ?.match_id;
+      if (!id) throw new Missing();
+      return id;
+    };
+    return this.server.ask(
+      search,
+      (error) => (error instanceof Missing ? verdict.notHere : repeatable(error)),
+      signal,
+    );
   }
 }

@@ -1,12 +1,17 @@
 import { create, type JsonObject } from "@bufbuild/protobuf";
 import * as wire from "../wire/douki_pb.js";
 import { decodeJson } from "../wire/encoding.js";
-import { DoukiError, failure } from "./errors.js";
+import { codeOf, grpc, repeatable, verdict } from "./answers.js";
+import { DoukiError, failure, hasCode } from "./errors.js";
 import { parseLabel } from "./label.js";
 import { Line } from "./line.js";
 import { Match } from "./match.js";
 import { rpc } from "./rpc.js";
 import type { Server } from "./server.js";
+import { BackOff } from "./timers.js";
+
+/** With the back-off between them, these outlast a restart of the server. */
+const maxPageAttempts = 8;
 
 /** A stretch of an ended match. */
 export interface ReplayPage {
@@ -17,16 +22,21 @@ export interface ReplayPage {
   readonly end?: wire.End;
 }
 
+/** A whole ended match, in memory. */
+export interface Recording extends ReplayPage {
+  readonly end: wire.End;
+}
+
 type Pages = AsyncIterable<ReplayPage> | Iterable<ReplayPage>;
 
 export async function* replayPages(
   server: Server,
-  key: string,
+  wanted: { key: string; token?: string },
   signal?: AbortSignal,
 ): AsyncGenerator<ReplayPage> {
   let cursor = "";
   do {
-    const reply = (await rpc(server, "douki_replay", { key, cursor }, signal)) as JsonObject;
+    const reply = await fetchPage(server, { ...wanted, cursor }, signal);
     const page = parsePage(reply);
     cursor = typeof reply.cursor === "string" ? reply.cursor : "";
     if (cursor !== "" && page.turns.length === 0) {
@@ -34,6 +44,27 @@ export async function* replayPages(
     }
     yield page;
   } while (cursor !== "");
+}
+
+async function fetchPage(server: Server, payload: object, signal?: AbortSignal): Promise<JsonObject> {
+  for (let attempt = 1, pause = new BackOff(); ; attempt++) {
+    try {
+      return (await server.call(rpc("douki_replay", payload), repeatable, signal)) as JsonObject;
+    } catch (error) {
+      const mayPass = repeatable(error) !== verdict.final || codeOf(error) === grpc.resourceExhausted;
+      if (!mayPass || hasCode(error, "malformed") || attempt === maxPageAttempts || signal?.aborted)
+        throw error;
+    }
+    await pause.sleep(signal);
+  }
+}
+
+export async function gather(pages: Pages): Promise<Recording> {
+  const all: ReplayPage[] = [];
+  for await (const page of pages) all.push(page);
+  const last = all.at(-1);
+  if (!last?.end) throw new DoukiError("malformed", "the replay's last page has no End");
+  return { ...last, end: last.end, turns: all.flatMap(({ turns }) => turns) };
 }
 
 function parsePage(reply: JsonObject): ReplayPage {

@@ -1,8 +1,7 @@
-import { DoukiError, failure, HTTPError } from "./errors.js";
+import { anywhere, codeOf, grpc, type Judge, repeatable, verdict } from "./answers.js";
+import { DoukiError, failure } from "./errors.js";
+import type { Request } from "./nodes.js";
 import type { Server } from "./server.js";
-
-/** How douki_resume says that a match has ended. */
-const grpcFailedPrecondition = 9;
 
 /** Names a match. */
 export interface Ref {
@@ -12,15 +11,20 @@ export interface Ref {
   readonly key: string;
 }
 
+/** One of a user's matches. */
+export interface Listing {
+  readonly key: string;
+  readonly preset: string;
+  readonly phase: "lobby" | "running" | "ended";
+  /** That of its End, or "". */
+  readonly reason: string;
+  readonly createdAt: Date;
+}
+
 /** A payload that is a string goes as it is. */
-export function rpc(
-  server: Server,
-  id: string,
-  payload: object | string,
-  signal?: AbortSignal,
-): Promise<unknown> {
+export function rpc(id: string, payload: object | string): Request {
   const body = typeof payload === "string" ? payload : JSON.stringify(payload);
-  return server.call(`/v2/rpc/${encodeURIComponent(id)}?unwrap`, body, signal);
+  return { path: `/v2/rpc/${encodeURIComponent(id)}?unwrap`, body };
 }
 
 export async function locate(
@@ -28,21 +32,55 @@ export async function locate(
   id: string,
   payload: object | string,
   signal?: AbortSignal,
+  judge: Judge = repeatable,
 ): Promise<Ref> {
-  const reply = (await rpc(server, id, payload, signal)) as { match_id?: unknown; key?: unknown } | undefined;
+  const reply = (await server.call(rpc(id, payload), judge, signal)) as
+    | { match_id?: unknown; key?: unknown }
+    | undefined;
   if (typeof reply?.match_id !== "string" || typeof reply.key !== "string") {
     throw new DoukiError("malformed", `${id}: the reply names no match`);
   }
   return { id: reply.match_id, key: reply.key };
 }
 
+/** A server of protocol 1's first release gives the code for "ended" when it lacks a match's game. */
+const byResume: Judge = (error) =>
+  codeOf(error) === grpc.failedPrecondition && String(error).includes("cannot resume")
+    ? verdict.notNow
+    : anywhere(error);
+
 export async function resume(server: Server, key: string, signal?: AbortSignal): Promise<Ref> {
   try {
-    return await locate(server, "douki_resume", { key }, signal);
+    return await locate(server, "douki_resume", { key }, signal, byResume);
   } catch (error) {
-    if (!(error instanceof HTTPError)) throw error;
-    if (error.grpcCode === grpcFailedPrecondition) throw failure("ended", "the match has ended", error);
-    if (error.status === 403 || error.status === 404) throw failure("gone", "the match is gone", error);
+    const code = codeOf(error);
+    if (code === grpc.failedPrecondition && byResume(error) === verdict.final) {
+      throw failure("ended", "the match has ended", error);
+    }
+    if (code === grpc.notFound || code === grpc.permissionDenied)
+      throw failure("gone", "the match is gone", error);
     throw error;
   }
+}
+
+export async function share(server: Server, key: string, signal?: AbortSignal): Promise<string> {
+  const reply = (await server.call(rpc("douki_share", { key }), repeatable, signal)) as
+    | { token?: unknown }
+    | undefined;
+  if (typeof reply?.token !== "string")
+    throw new DoukiError("malformed", "douki_share: the reply has no token");
+  return reply.token;
+}
+
+export async function* listMatches(server: Server, signal?: AbortSignal): AsyncGenerator<Listing> {
+  type Page = { matches?: (Omit<Listing, "createdAt"> & { created_at: string })[]; cursor?: string };
+  let cursor = "";
+  do {
+    const page = (await server.call(rpc("douki_matches", { cursor }), repeatable, signal)) as
+      | Page
+      | undefined;
+    for (const { created_at: at, ...listing } of page?.matches ?? [])
+      yield { ...listing, createdAt: new Date(at) };
+    cursor = page?.cursor ?? "";
+  } while (cursor !== "");
 }

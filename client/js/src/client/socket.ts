@@ -1,18 +1,37 @@
-import type { Client as Nakama, WebSocketAdapter } from "@heroiclabs/nakama-js";
+import type { WebSocketAdapter } from "@heroiclabs/nakama-js";
 import { copyBytes } from "../wire/bytes.js";
 import type { Packet } from "../wire/messages.js";
 import { DoukiError, failure } from "./errors.js";
+import type { Node } from "./nodes.js";
 import { Queue } from "./queue.js";
 import { stoppable, within } from "./timers.js";
 
 /** How long a node has to open a socket before the next is tried. */
 const handshakeTimeoutMs = 5000;
+const singleSocketCode = -7;
 
 /** The parts of Nakama's envelope that the client reads. Adapters leave out what is zero or empty. */
 export interface Envelope {
   error?: { code?: number; message?: string };
   match_data?: { op_code?: unknown; data?: unknown };
   matchmaker_matched?: { match_id?: string };
+  notifications?: { notifications?: { code?: number }[] };
+  party?: { party_id?: string; self?: Presence };
+  party_presence_event?: { joins?: Presence[]; leaves?: Presence[] };
+  party_leader?: object;
+  party_close?: object;
+}
+
+export interface Presence {
+  session_id?: string;
+}
+
+/** The refusal that stands for Nakama's session.single_socket closing this socket, if an envelope says that it will. */
+export function evictionOf({ notifications }: Envelope): { code: string; message: string } | undefined {
+  const list = notifications?.notifications;
+  if (!Array.isArray(list) || !list.some((notification) => notification?.code === singleSocketCode))
+    return undefined;
+  return { code: "replaced", message: "the same user opened another socket, and the server allows one" };
 }
 
 /** The match data in an envelope, if any. */
@@ -28,22 +47,22 @@ export function packetOf({ match_data: sent }: Envelope): Packet | undefined {
  */
 export class Socket {
   readonly #adapter: WebSocketAdapter;
-  readonly #inbox = new Queue<Envelope | "open">();
+  readonly #unread = new Queue<Envelope | "open">();
   #released = false;
   #cause = new DoukiError("disconnected", "the socket closed");
 
   private constructor(adapter: WebSocketAdapter) {
     this.#adapter = adapter;
     // The SDK's adapters take handlers only after connect.
-    adapter.onOpen = () => this.#inbox.push("open");
+    adapter.onOpen = () => this.#unread.push("open");
     adapter.onMessage = (envelope) =>
-      this.#inbox.push(typeof envelope === "object" && envelope ? envelope : {});
-    adapter.onClose = adapter.onError = () => this.#inbox.close();
+      this.#unread.push(typeof envelope === "object" && envelope ? envelope : {});
+    adapter.onClose = adapter.onError = () => this.#unread.close();
   }
 
   static async open(
     adapter: WebSocketAdapter,
-    node: Nakama,
+    node: Node,
     token: string,
     signal?: AbortSignal,
   ): Promise<Socket> {
@@ -71,14 +90,14 @@ export class Socket {
   }
 
   async #next(): Promise<Envelope | "open"> {
-    const next = await this.#inbox.take();
+    const next = await this.#unread.take();
     if (next === undefined || this.#released) throw this.#cause;
     return next;
   }
 
   /** Says whether the envelope went out. */
   write(envelope: object): boolean {
-    if (this.#inbox.closed || !this.#adapter.isOpen()) return false;
+    if (this.#unread.closed || !this.#adapter.isOpen()) return false;
     try {
       this.#adapter.send(envelope);
       return true;
@@ -101,7 +120,7 @@ export class Socket {
     if (this.#released) return;
     this.#released = true;
     this.#cause = cause;
-    this.#inbox.close();
+    this.#unread.close();
     this.#adapter.close();
   }
 }

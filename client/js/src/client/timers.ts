@@ -33,6 +33,20 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   });
 }
 
+// The pause doubles from the first to the longest.
+const firstBackOffMs = 100;
+const longestBackOffMs = 2000;
+
+/** The pauses between attempts. Up to half of each is random, so that a restarted server's players do not all come at once. */
+export class BackOff {
+  #pauseMs = firstBackOffMs / 2;
+
+  sleep(signal: AbortSignal | undefined): Promise<void> {
+    this.#pauseMs = Math.min(2 * this.#pauseMs, longestBackOffMs);
+    return sleep((this.#pauseMs * (1 + Math.random())) / 2, signal ?? new AbortController().signal);
+  }
+}
+
 /** Runs `work`, during which an abort calls `stop`. */
 export async function stoppable<T>(
   signal: AbortSignal | undefined,

@@ -7,4 +7,6 @@ export interface Link {
   readonly welcome: Welcome;
   poll(): Event | undefined;
   send(message: ClientMessage): boolean;
+  /** Is given the time at the start of each update, for a link that has no clock of its own. */
+  advance?(now: number): void;
 }

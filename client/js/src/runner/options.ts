@@ -18,10 +18,15 @@ export interface RunnerOptions {
   /** The state to begin from, for a match joined with `fromTurn` set to the turn after it. */
   from?: Snapshot;
   /**
-   * Is given the state after each confirmed turn, and again when a repair plays that turn again.
+   * Is given the state after each confirmed turn, and again if a repair changes that state.
    * With rollback, decide the result here and not in `step`. It must not change `state`.
    */
   confirmed?: (turn: Turn, state: Uint8Array) => void;
+  /**
+   * Is asked once for each turn's op, such as the buttons that are held, and may give none.
+   * The op is in that turn or, if it arrives too late, in none. Queued ops follow it.
+   */
+  input?: (turn: number) => Uint8Array | undefined;
 }
 
 /** A `Runner`'s position, for a status line or a loading bar. */

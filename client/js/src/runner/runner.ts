@@ -16,9 +16,10 @@ import { fromClient } from "../wire/messages.js";
 import { Head } from "./head.js";
 import { Inputs } from "./inputs.js";
 import type { Link } from "./link.js";
+import { OpTracker, opData } from "./ops.js";
 import type { Progress, RunnerOptions } from "./options.js";
-import { Outbox, opData } from "./outbox.js";
 import { Playout } from "./playout.js";
+import { Confirmations, Repairer } from "./repair.js";
 import { pingMark, RoundTrip } from "./roundtrip.js";
 import { parseTerms, type Terms } from "./terms.js";
 import { Witness } from "./witness.js";
@@ -26,6 +27,9 @@ import { Witness } from "./witness.js";
 const defaultStepsPerUpdate = 32;
 /** Caps the `rollback` option, since each predicted turn holds a saved state. */
 const maxRollbackTurns = 120;
+/** This long between two updates marks a game in the background. It draws nothing, so its updates may be longer. */
+const idleGapMs = 500;
+const idleStepFactor = 8;
 /** Bounds a runner's queue; while it is full, events stay with the link. */
 const maxWaitingTurns = 1024;
 /** Keeps a frame short; the rest wait for the next. */
@@ -42,10 +46,12 @@ export class Runner {
   readonly #terms: Terms;
   readonly #head: Head;
   readonly #trip = new RoundTrip();
-  readonly #outbox = new Outbox((ops, error) => this.#events.push({ type: "dropped", ops, error }));
+  readonly #ops = new OpTracker((ops, error) => this.#events.push({ type: "dropped", ops, error }));
   readonly #inputs: Inputs;
   readonly #playout: Playout;
   readonly #witness: Witness;
+  readonly #repairer: Repairer;
+  readonly #confirmations = new Confirmations();
 
   /** The game, from Start on. */
   #rollback: Rollback | undefined;
@@ -55,6 +61,7 @@ export class Runner {
   #lastInputs: SlotInput[] = [];
 
   #now = 0;
+  #idle = false;
   #offline = false;
   #over = false;
   /** End or the closing status, held back until every turn has been played. */
@@ -76,9 +83,10 @@ export class Runner {
     };
     this.#terms = parseTerms(link.welcome.label);
     this.#head = new Head(link.welcome.turn);
-    this.#inputs = new Inputs(this.#terms, this.#head, this.#trip, this.#outbox);
+    this.#inputs = new Inputs(this.#terms, this.#head, this.#trip, this.#ops, options.input);
     this.#playout = new Playout(this.#terms);
     this.#witness = new Witness(link, this.#terms);
+    this.#repairer = new Repairer(link, (repair) => this.#events.push(repair));
   }
 
   /** How far, from 0 to 1, to draw from the state before the last step to the state after it. */
@@ -109,6 +117,14 @@ export class Runner {
   }
 
   /**
+   * This game's state after the turn of a desync, to compare with another player's. Do not change it.
+   * There is none unless the runner reported a checksum for that turn, within about the last four seconds.
+   */
+  stateAt(turn: number): Uint8Array | undefined {
+    return this.#witness.stateAt(turn);
+  }
+
+  /**
    * Adds an op to the next input. It will be in exactly one turn, or come back in a `dropped` event.
    * Ops keep their order, except that one which missed its turn may follow later ones.
    * It throws for a spectator, after the end, for an op over 1,024 bytes, and while 1,024 ops wait.
@@ -116,7 +132,7 @@ export class Runner {
   queue(op: Uint8Array): void {
     if (this.#slot === 0) throw new DoukiError("not_allowed", "a spectator has no inputs");
     if (this.#over) throw new DoukiError("closed", "the match is closed");
-    this.#outbox.add(op);
+    this.#ops.add(op);
   }
 
   /**
@@ -130,8 +146,10 @@ export class Runner {
     if (!Number.isFinite(now))
       throw new RangeError(`update was given ${now}; give it the time in milliseconds`);
     if (this.#failure) throw this.#failure.error;
+    this.#idle = this.#rollback !== undefined && now - this.#now >= idleGapMs;
     this.#now = now;
     try {
+      this.#link.advance?.(now);
       this.#receive();
       if (this.#rollback) this.#play(this.#rollback);
       if (!this.#offline) this.#send();
@@ -141,7 +159,7 @@ export class Runner {
     }
     if (this.#last && this.#turns.length === 0) {
       this.#over = true;
-      this.#outbox.abandon();
+      this.#ops.abandon();
       this.#events.push(this.#last);
       this.#last = undefined;
     }
@@ -160,8 +178,9 @@ export class Runner {
     const ping = this.#trip.ping(this.#now);
     if (ping) this.#link.send(ping);
     if (this.#rollback && this.#slot !== 0 && !this.#catchingUp) {
-      this.#inputs.send(this.#link, this.#rollback.predicted, this.#now);
+      this.#inputs.send(this.#link, this.#rollback.predicted, this.#idle, this.#now);
     }
+    this.#repairer.send(this.#now);
     this.#witness.send(this.#now);
   }
 
@@ -170,9 +189,9 @@ export class Runner {
     const waiting = Math.max(this.#horizon(game) - game.predicted, 0);
     const due = game.predicted + this.#playout.advance(waiting, this.#now);
     const ready = Math.min(due - game.confirmed, this.#turns.length);
-    for (const turn of this.#turns.splice(0, Math.min(ready, this.#options.stepsPerUpdate)))
-      this.#confirm(game, turn);
-    if (ready > this.#options.stepsPerUpdate) return;
+    const steps = this.#options.stepsPerUpdate * (this.#idle ? idleStepFactor : 1);
+    for (const turn of this.#turns.splice(0, Math.min(ready, steps))) this.#confirm(game, turn);
+    if (ready > steps) return;
     if (this.#last && this.#turns.length === 0) game.rewind();
     else while (game.predicted < due) game.predict(this.#guess(game.predicted + 1));
   }
@@ -187,16 +206,20 @@ export class Runner {
   #confirm(game: Rollback, turn: Turn): void {
     game.confirm(turn);
     this.#lastInputs = turn.inputs;
-    this.#options.confirmed?.(turn, game.state());
-    if (this.#slot !== 0 && !this.#last)
-      this.#witness.report(turn.turn, this.#head.turn - turn.turn, () => game.state());
+    const state = () => game.state();
+    if (this.#options.confirmed && this.#confirmations.isNews(turn.turn, state()))
+      this.#options.confirmed(turn, state());
+    this.#repairer.played(turn.turn, state);
+    if (this.#slot !== 0 && !this.#last && !this.#repairer.awaitsSnapshot) {
+      this.#witness.report(turn.turn, this.#head.turn - turn.turn, state);
+    }
   }
 
   /** The inputs expected in a turn: this player's own, and perhaps the others' last. */
   #guess(turn: number): SlotInput[] {
     const slot = this.#slot;
     const inputs = this.#options.repeatOps ? this.#lastInputs.filter((input) => input.slot !== slot) : [];
-    const ops = opData(this.#outbox.find(turn)?.ops ?? []);
+    const ops = opData(this.#ops.find(turn)?.ops ?? []);
     if (ops.length > 0) inputs.push(create(SlotInputSchema, { slot, ops }));
     return inputs.sort((a, b) => a.slot - b.slot);
   }
@@ -209,7 +232,9 @@ export class Runner {
     ) {
       const event = this.#link.poll();
       if (!event) return;
-      if (this.#handle(event)) this.#events.push(event);
+      // It goes before any event of the runner's own that it brings about.
+      const place = this.#events.length;
+      if (this.#handle(event)) this.#events.splice(place, 0, event);
     }
   }
 
@@ -229,7 +254,8 @@ export class Runner {
         this.#witness.wanted(event.turn, this.#now);
         return false;
       case "desync":
-        if (event.slots.includes(this.#slot)) this.#witness.desynced(this.#now);
+        if (event.slots.includes(this.#slot))
+          this.#repairer.named(event, this.stateAt(event.turn), this.#now);
         return true;
       case "pong":
         return this.#pongCame(event);
@@ -263,28 +289,30 @@ export class Runner {
     this.#game();
     this.#turns.push(turn);
     this.#head.wentOut(turn.turn, this.#now);
-    this.#outbox.settle(turn, this.#terms.lateTurns);
+    this.#inputs.settle(turn, this.#now);
   }
 
   #restore({ turn, state }: Snapshot): void {
     this.#game().restore(turn, turn === 0 ? this.#stateAtStart : state);
-    this.#outbox.skip(turn);
+    this.#ops.skip(turn);
     this.#head.wentOut(turn, this.#now);
     this.#turns = [];
     this.#lastInputs = [];
-    this.#witness.repaired();
+    this.#repairer.restored(turn, this.#game().state());
   }
 
   #pongCame(pong: Pong): boolean {
     if (pong.id < pingMark) return true;
-    // While catching up, an answer waits behind the turns and says little about the link.
-    if (this.#turns.length <= this.#terms.levelTurns) this.#trip.pong(pong, this.#now);
+    // While catching up, an answer waits behind the turns, and while idle for the next update.
+    // Neither says much about the link.
+    if (this.#turns.length <= this.#terms.levelTurns && !this.#idle) this.#trip.pong(pong, this.#now);
     this.#head.wentOut(pong.turn, this.#now);
     return false;
   }
 
   #refusalCame(refusal: Refusal): boolean {
-    this.#witness.refused(refusal, this.#now);
+    this.#witness.refused(refusal);
+    this.#repairer.refused(refusal, this.#now);
     if (refusal.opCode !== fromClient.input.op || removals.includes(refusal.code)) return true;
     this.#inputs.refused(refusal, this.#catchingUp);
     return false;
@@ -297,7 +325,8 @@ export class Runner {
       this.#head.restart(this.#link.welcome.turn, this.#now);
       this.#trip.restart();
       this.#inputs.restart();
-      this.#witness.restart(this.#now);
+      this.#witness.restart();
+      this.#repairer.restart(this.#now);
     }
     return status.state !== "closed";
   }

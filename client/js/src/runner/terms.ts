@@ -1,5 +1,6 @@
 import { parseLabel } from "../client/label.js";
 import { wholeNumber } from "../client/options.js";
+import { Checksum } from "../fixed/checksum.js";
 
 // A runner's share of the 120 messages a second that a client may send: at most 60 inputs,
 // 33 snapshot parts, these, and a ping.
@@ -39,4 +40,9 @@ export function parseTerms(label: string): Terms {
     checksumEvery: Math.ceil(rate / maxChecksumsPerSecond),
     snapshotEvery: every === 0 ? 0 : every * Math.ceil(rate / (every * maxVouchersPerSecond)),
   };
+}
+
+/** The value that is reported for a state. */
+export function checksumOf(state: Uint8Array): number {
+  return new Checksum().bytes(state).sum();
 }

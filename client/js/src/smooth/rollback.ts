@@ -11,6 +11,15 @@ export interface Game {
   load(state: Uint8Array): void;
 }
 
+/** A game that knows when it is over. The server believes it, and not the players. */
+export interface Referee extends Game {
+  /**
+   * Gives the match's result, of at most 2,048 bytes, once there is one. It must depend on the state alone,
+   * and stay the same through later turns.
+   */
+  result(): Uint8Array | undefined;
+}
+
 /** A turn, and the state after it. */
 export interface Played {
   readonly turn: Turn;

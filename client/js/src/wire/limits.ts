@@ -1,6 +1,7 @@
 // What a client may send.
 export const maxInputOps = 32;
 export const maxInputBytes = 1024;
+export const maxResultBytes = 2048;
 export const maxSnapshotBytes = 2 << 20;
 export const maxSnapshotPartBytes = 2000;
 /** How far back the turn of a Checksum or a Snapshot may lie. */

@@ -12,11 +12,13 @@ export const fromClient = {
   draw: { op: 6, schema: wire.DrawSchema },
   ack: { op: 7, schema: wire.AckSchema },
   resync: { op: 8, schema: wire.ResyncSchema },
+  pick: { op: 9, schema: wire.PickSchema },
   move: { op: 10, schema: wire.MoveSchema },
   steer: { op: 11, schema: wire.SteerSchema },
   event: { op: 12, schema: wire.ClientEventSchema },
   hit: { op: 13, schema: wire.HitSchema },
   setState: { op: 14, schema: wire.SetStateSchema },
+  quit: { op: 16, schema: wire.QuitSchema },
   ping: { op: 20, schema: wire.PingSchema },
 } as const;
 
@@ -35,6 +37,7 @@ export const fromServer = {
   correction: { op: 111, schema: wire.CorrectionSchema },
   event: { op: 112, schema: wire.EventSchema },
   verdict: { op: 113, schema: wire.VerdictSchema },
+  lobby: { op: 114, schema: wire.LobbySchema },
   pong: { op: 120, schema: wire.PongSchema },
   refusal: { op: 199, schema: wire.RefusalSchema },
 } as const;

@@ -11,6 +11,8 @@ const maxOpAttempts = 3;
 interface Op {
   readonly data: Uint8Array;
   attempts: number;
+  /** It is for its own turn alone. */
+  readonly held?: boolean;
 }
 
 /** An input that has been named and not yet seen in a turn. */
@@ -26,13 +28,23 @@ export interface Input {
   sentAt: number;
 }
 
+function checkedCopy(op: Uint8Array): Uint8Array {
+  if (!(op instanceof Uint8Array))
+    throw new TypeError("an op is a Uint8Array; a TextEncoder makes one of a string");
+  if (op.length > maxInputBytes)
+    throw new RangeError(`an op of ${op.length} bytes is over the limit of ${maxInputBytes}`);
+  return copyBytes(op);
+}
+
+const queued = (ops: Op[]) => ops.filter(({ held }) => !held);
+
 export const opData = (ops: Op[]) => ops.map((op) => op.data);
 
 /**
  * Follows each op until a turn holds it. An op is sent for another turn only once the turns themselves
  * show that it missed its own, so none applies twice, whatever was lost.
  */
-export class Outbox {
+export class OpTracker {
   queue: Op[] = [];
   /** In order of turn. */
   inputs: Input[] = [];
@@ -44,17 +56,15 @@ export class Outbox {
   constructor(private readonly dropped: (ops: Uint8Array[], error: DoukiError) => void) {}
 
   add(op: Uint8Array): void {
-    if (!(op instanceof Uint8Array))
-      throw new TypeError("an op is a Uint8Array; a TextEncoder makes one of a string");
-    if (op.length > maxInputBytes)
-      throw new RangeError(`an op of ${op.length} bytes is over the limit of ${maxInputBytes}`);
+    const data = checkedCopy(op);
     if (this.queue.length >= maxQueuedOps)
       throw new RangeError(`${this.queue.length} ops are already waiting for a turn`);
-    this.queue.push({ data: copyBytes(op), attempts: 0 });
+    this.queue.push({ data, attempts: 0 });
   }
 
-  /** Makes the input for a turn after all those named, of as many ops as fit. */
-  name(turn: number): void {
+  /** Makes the input for a turn after all those named, of the held op if there is one, and as many others as fit. */
+  name(turn: number, held?: Uint8Array): void {
+    if (held) this.queue.unshift({ data: checkedCopy(held), attempts: 0, held: true });
     let count = 0;
     let size = 0;
     for (const { data } of this.queue) {
@@ -70,16 +80,20 @@ export class Outbox {
     return this.inputs.find((input) => input.turn === turn);
   }
 
-  /** Strikes off the ops that a turn holds. Those still missing `lateTurns` after their own turn can no longer apply. */
-  settle({ turn, inputs }: Turn, lateTurns: number): void {
-    if (turn <= this.#settled) return; // A repair is playing it again.
+  /**
+   * Strikes off the ops that a turn holds. Those still missing `lateTurns` after their own turn can no longer apply.
+   * It says whether a held op was among them.
+   */
+  settle({ turn, inputs }: Turn, lateTurns: number): boolean {
+    if (turn <= this.#settled) return false; // A repair is playing it again.
     this.#settled = turn;
     for (const { slot, ops } of inputs) for (const op of ops) this.#strike(turn, slot, op);
     const over = (input: Input) =>
       input.turn <= turn && (input.ops.length === 0 || turn - input.turn >= lateTurns);
     const missed = this.inputs.filter(over).flatMap(({ ops }) => ops);
     this.inputs = this.inputs.filter((input) => !over(input));
-    this.#retry(missed);
+    this.#retry(queued(missed));
+    return missed.some(({ held }) => held);
   }
 
   /** Forgets the inputs whose turns a snapshot has replaced. */
@@ -89,7 +103,7 @@ export class Outbox {
     const skipped = this.inputs.filter(({ turn }) => turn <= through).flatMap(({ ops }) => ops);
     this.inputs = this.inputs.filter(({ turn }) => turn > through);
     this.drop(
-      skipped,
+      queued(skipped),
       () =>
         new DoukiError("skipped", "a snapshot skipped the ops' turn, so they may or may not have applied"),
     );
@@ -98,7 +112,7 @@ export class Outbox {
   /** Gives up on every op, because no more turns will come. */
   abandon(): void {
     const all = [...this.inputs.splice(0).flatMap(({ ops }) => ops), ...this.queue.splice(0)];
-    this.drop(all, () => new DoukiError("closed", "the match is closed"));
+    this.drop(queued(all), () => new DoukiError("closed", "the match is closed"));
   }
 
   drop(ops: Op[], why: () => DoukiError): void {
