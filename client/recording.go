@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/douki/douki/internal/referee"
-	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/replay"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
@@ -54,12 +53,8 @@ func ReadRecording(file io.Reader) (*Recording, error) {
 }
 
 // Judge plays the turns with a referee, and gives its result if it reaches one. A panic in the game is an error.
-func (r *Recording) Judge(newReferee func(*wire.Start) smooth.Referee) (result []byte, over bool, err error) {
-	t, err := terms.Parse(r.Label)
-	if err != nil {
-		return nil, false, err
-	}
-	game, err := referee.Begin(newReferee, r.Start, t)
+func (r *Recording) Judge(newReferee func(start *wire.Start, label string) smooth.Referee) (result []byte, over bool, err error) {
+	game, err := referee.Begin(newReferee, r.Start, r.Label)
 	for i := 0; err == nil; i++ {
 		if result, over = game.Result(); over || i == len(r.Turns) {
 			return result, over, nil

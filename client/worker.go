@@ -14,7 +14,6 @@ import (
 
 	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/internal/referee"
-	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
@@ -36,7 +35,7 @@ type Worker struct {
 	// Name is the matches' `referee`.
 	Name string
 	// NewReferee makes the game in its first state. Each match calls it, and plays, on a goroutine of its own.
-	NewReferee func(*wire.Start) smooth.Referee
+	NewReferee func(start *wire.Start, label string) smooth.Referee
 	// MaxMatches is how many it judges at once; 200 if zero.
 	MaxMatches int
 	// OnError, if set, hears of each match that it fails and each node that it loses, from any goroutine.
@@ -115,17 +114,13 @@ func (w Worker) judge(ctx context.Context, address string, given job) error {
 	defer j.uploads.Wait()
 	defer m.Close()
 	defer context.AfterFunc(ctx, m.cancel)()
-	if j.terms, err = terms.Parse(m.Welcome().Label); err != nil {
-		return err
-	}
 	return j.run()
 }
 
 // judging is a worker's side of one match.
 type judging struct {
 	match      *Match
-	newReferee func(*wire.Start) smooth.Referee
-	terms      terms.Terms
+	newReferee referee.NewGame
 
 	game       *referee.Simulation // Nil until Start.
 	reported   uint32
@@ -165,7 +160,7 @@ func (j *judging) handle(event Event) (err error) {
 	}
 	switch e := event.(type) {
 	case *wire.Start:
-		j.game, err = referee.Begin(j.newReferee, e, j.terms)
+		j.game, err = referee.Begin(j.newReferee, e, j.match.Welcome().Label)
 	case *Snapshot:
 		err = j.game.Load(e.Turn, e.State)
 	case *wire.Turn:

@@ -8,10 +8,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/internal/referee"
 	"github.com/douki/douki/internal/room"
-	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
@@ -26,9 +26,9 @@ const (
 	refereeSlice = time.Second
 )
 
-// NewReferee makes the game in its first state, as a client's runner does. It is called off the match loop,
+// NewReferee makes the game in its first state, from Start and the match's label. It is called off the match loop,
 // and again whenever a referee that has failed is replaced.
-type NewReferee = func(start *wire.Start) smooth.Referee
+type NewReferee = func(start *wire.Start, label string) smooth.Referee
 
 // hireOwnReferee starts a referee in the plugin, if the match wants one that Go code has registered.
 func (m *instance) hireOwnReferee() {
@@ -85,7 +85,7 @@ func (o *ownReferee) play(work room.Assignment) (found room.Findings, err error)
 	defer time.AfterFunc(refereeSlice, release).Stop()
 
 	if o.game == nil {
-		if o.game, err = referee.Begin(o.newGame, proto.CloneOf(work.Start), terms.Of(o.match.config)); err != nil {
+		if o.game, err = referee.Begin(o.newGame, proto.CloneOf(work.Start), o.match.config.Label(o.match.key, config.Status{Phase: config.Running})); err != nil {
 			return found, err
 		}
 	}

@@ -118,6 +118,9 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 	if err := n.configure(env); err != nil {
 		return err
 	}
+	if n.settings.Playground && n.referees[playground.Referee] == nil {
+		n.referees[playground.Referee] = playground.NewReferee
+	}
 	if n.settings.UDPListen != "" {
 		if n.transport.UDP, err = udp.Listen(n.settings.UDPListen, n.settings.UDPPublic); err != nil {
 			return fmt.Errorf("DOUKI_UDP_LISTEN: %w", err)

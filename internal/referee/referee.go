@@ -15,6 +15,9 @@ import (
 // checkedHistory is how far back a referee that is catching up still checks the players' checksums.
 const checkedHistory = 10 * time.Second
 
+// NewGame makes a game in its first state.
+type NewGame = func(start *wire.Start, label string) smooth.Referee
+
 // Simulation is one match's game.
 type Simulation struct {
 	game   smooth.Referee
@@ -25,9 +28,13 @@ type Simulation struct {
 }
 
 // Begin makes the game in its first state.
-func Begin(newGame func(*wire.Start) smooth.Referee, start *wire.Start, t terms.Terms) (s *Simulation, err error) {
+func Begin(newGame NewGame, start *wire.Start, label string) (s *Simulation, err error) {
+	t, err := terms.Parse(label)
+	if err != nil {
+		return nil, err
+	}
 	defer catch(&err, "at the start")
-	s = &Simulation{game: newGame(start), terms: t}
+	s = &Simulation{game: newGame(start, label), terms: t}
 	if s.game == nil {
 		return nil, errors.New("the function that makes the referee gave nil")
 	}

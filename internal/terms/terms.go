@@ -47,11 +47,6 @@ func Parse(label string) (Terms, error) {
 	if every := match.Lockstep.SnapshotTurns; match.TickRate > maxTickRate || every < 0 || every > maxSnapshotTurns {
 		return Terms{}, fmt.Errorf("the match's label has tick_rate %d and snapshot_turns %d, which no server gives", match.TickRate, every)
 	}
-	return Of(match), nil
-}
-
-// Of takes a checked config that has lockstep.
-func Of(match config.Match) Terms {
 	rate := uint32(match.TickRate)
 	t := Terms{
 		Interval:      time.Second / time.Duration(rate),
@@ -66,7 +61,7 @@ func Of(match config.Match) Terms {
 	if every := uint32(match.Lockstep.SnapshotTurns); every > 0 {
 		t.SnapshotEvery = every * divideUp(rate, every*maxVouchersPerSecond)
 	}
-	return t
+	return t, nil
 }
 
 // Turns is how many go out in a length of time.

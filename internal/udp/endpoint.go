@@ -27,6 +27,7 @@ type endpoint struct {
 	repeatAt   time.Duration // When the backlog goes out again.
 	stallAt    time.Duration // When UDP has taken too long to move the backlog.
 	avoidUntil time.Duration // The end of the penalty for that.
+	penalty    time.Duration // Its length; 0 before the first stall.
 	acked      offset        // What the last datagram acknowledged.
 	tunnel     tunnelState
 

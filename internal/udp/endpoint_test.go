@@ -3,6 +3,7 @@ package udp
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 )
@@ -272,3 +273,19 @@ func randomFaults(s *sim) faults {
 }
 
 func oneOf[T any](s *sim, choices ...T) T { return choices[s.random.IntN(len(choices))] }
+
+func TestAPathThatDropsLargeDatagramsFreezesPlayOnce(t *testing.T) {
+	simulate(t, 1, func(s *sim) {
+		s.setFaults(faults{maxBytes: 1000})
+		for range 60 {
+			s.play(time.Second)
+			s.send(s.server, 1500)
+		}
+		s.settle()
+		s.wantUDP(true)
+		const afterTheFirst = 100
+		if worst := slices.Max(s.server.latencies[afterTheFirst:]); worst > 4*oneWay {
+			t.Errorf("a later message took %v", worst)
+		}
+	})
+}

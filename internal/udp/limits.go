@@ -13,6 +13,8 @@ const (
 	// maxBulkBytes is the largest backlog that KCP carries. The socket takes more, since TCP knows
 	// how to share a slow link.
 	maxBulkBytes = 32 << 10
+	// maxSmallBytes is the largest backlog that UDP carries after a stall. Its datagram fits the 576 bytes of any IPv4 path.
+	maxSmallBytes = 464
 	// maxHurriedBytes is the largest backlog that is repeated early on a lossy path.
 	maxHurriedBytes = 256
 	// promptAckBytes of new data are acknowledged at once, so that they are not repeated for long.
@@ -38,7 +40,9 @@ const (
 	// blockedAfter is how long UDP may go without a round trip, or without moving the backlog.
 	blockedAfter = 1200 * time.Millisecond
 	// stallPenalty is how long the socket takes over from a path that answers but moves nothing.
-	stallPenalty = 3 * time.Second
+	// It doubles with each stall.
+	stallPenalty    = 3 * time.Second
+	maxStallPenalty = 5 * time.Minute
 
 	never = time.Duration(math.MaxInt64)
 )

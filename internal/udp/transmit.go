@@ -26,7 +26,7 @@ func (e *endpoint) onUDP(now time.Duration) bool {
 
 func (e *endpoint) carrier(now time.Duration) carrier {
 	switch size := e.backlog.size(); {
-	case !e.onUDP(now) || size > maxBulkBytes:
+	case !e.onUDP(now) || size > maxBulkBytes || e.hasStalled() && size > maxSmallBytes:
 		return bySocket
 	case size > maxRepeatBytes:
 		return byKCP
@@ -60,9 +60,13 @@ func (e *endpoint) watchForStall(now time.Duration) {
 	case e.stallAt == never:
 		e.stallAt = now + blockedAfter
 	case now >= e.stallAt:
-		e.stallAt, e.avoidUntil = never, now+stallPenalty
+		e.penalty = min(max(stallPenalty, 2*e.penalty), maxStallPenalty)
+		e.stallAt, e.avoidUntil = never, now+e.penalty
 	}
 }
+
+// hasStalled keeps large datagrams off the path for good, since each new trial would freeze play again.
+func (e *endpoint) hasStalled() bool { return e.penalty > 0 }
 
 func (e *endpoint) transmitToken(out *outbox, now time.Duration) {
 	if !e.path.tokenOwed {
@@ -83,7 +87,7 @@ func (e *endpoint) transmitBulk(c carrier, out *outbox, now time.Duration) {
 	if e.bulk == nil {
 		return
 	}
-	if c != bySocket {
+	if c != bySocket && !e.hasStalled() {
 		retryDelay := repeatDelay
 		if e.path.peerLossy {
 			retryDelay = kcpInterval

@@ -9,7 +9,7 @@ import { Player } from "./player.js";
 
 const recruitEveryMs = 1000;
 /** A failed join is mostly a full match, whose seats take a while to free. */
-const retryAfterMs = 10_000;
+const retryAfterMs = 3000;
 
 /** A player on the same public client as anyone. Its choices are inputs, so Math.random does no harm. */
 class Bot {
@@ -18,6 +18,10 @@ class Bot {
 
   constructor(player: Player) {
     this.#player = player;
+  }
+
+  quit(): void {
+    this.#player.match.quit();
   }
 
   get removed(): boolean {
@@ -39,7 +43,10 @@ class Bot {
   }
 }
 
-/** Keeps a match supplied with bots. The tab of the person with the lowest slot runs them. */
+/**
+ * Keeps a match supplied with bots. The tab of the person with the lowest slot runs them. Their users belong to the
+ * match, so a tab that takes over gets the same seats.
+ */
 export class Bots {
   readonly #join: (name: string) => Promise<Player>;
   readonly #signal: AbortSignal;
@@ -48,7 +55,7 @@ export class Bots {
   #nextRecruit = 0;
 
   constructor(serverKey: string, ref: Ref, signal: AbortSignal) {
-    this.#join = async (name) => Player.join(await signIn(serverKey, name), ref, 0, signal);
+    this.#join = async (name) => Player.join(await signIn(serverKey, name, ref.key), ref, 0, signal);
     this.#signal = signal;
   }
 
@@ -60,9 +67,13 @@ export class Bots {
     const present = person.names();
     if (now < this.#nextRecruit || !present.has(person.slot)) return;
     this.#nextRecruit = now + recruitEveryMs;
-    const wanted = Array.from({ length: person.commander ? 5 : 11 }, (_, i) => `Bot ${i + 1}`);
-    if ([...present].some(([slot, name]) => slot < person.slot && !wanted.includes(name))) return;
-    for (const name of wanted) {
+    const all = Array.from({ length: person.commander ? 5 : 11 }, (_, i) => `Bot ${i + 1}`);
+    const people = [...present].filter(([, name]) => !all.includes(name));
+    // One seat stays free, or the next person would be sent to another match.
+    const room = Math.max(person.label.max_players - people.length - 1, 0);
+    for (const name of all.slice(room)) this.#bots.get(name)?.quit();
+    if (people.some(([slot]) => slot < person.slot)) return;
+    for (const name of all.slice(0, room)) {
       if (!this.#bots.has(name) && ![...present.values()].includes(name)) void this.#recruit(name);
     }
   }

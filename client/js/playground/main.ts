@@ -5,7 +5,7 @@ import { element, make, milliseconds, onClick, reveal, show } from "./page/dom.j
 import { startLoop } from "./page/loop.js";
 import { showFigures } from "./page/report.js";
 import { aspectOf, configOf, hasLockstep, hasWorld, isPreset, type Preset, presets } from "./presets.js";
-import { Visit } from "./visit.js";
+import { type ReplayAddress, Visit } from "./visit.js";
 
 const query = new URLSearchParams(location.search);
 const name = query.get("name")?.trim() || `Guest ${tabId.slice(0, 2)}`;
@@ -15,13 +15,25 @@ let visit: Visit | undefined;
 
 const lag = new Lag(() => ({ delayMs: milliseconds("delay"), jitterMs: milliseconds("jitter") }));
 
-function enter(chosen: Preset): void {
-  visit?.leave();
+/** Begins a new match. */
+function play(chosen: Preset): void {
   preset = chosen;
+  showReplayAddress();
+  enter();
+}
+
+/** Begins whatever the address names. */
+function enter(): void {
+  visit?.leave();
+  const key = query.get("replay")?.trim();
+  const replay = key ? { key, token: query.get("token")?.trim() || undefined } : undefined;
   const config = configOf(preset, query.get("room")?.trim() || "lobby");
   showPreset(config);
   showAddress();
-  visit = new Visit({ serverKey: query.get("key") || "defaultkey", name, config }, lag);
+  visit = new Visit(
+    { serverKey: query.get("key") || "defaultkey", name, config, replay, onReplay: showReplayAddress },
+    lag,
+  );
 }
 
 function showPreset(config: object): void {
@@ -36,6 +48,14 @@ function showPreset(config: object): void {
   show("config", JSON.stringify(config, null, 2));
   showFigures();
   reveal("problem", false);
+}
+
+function showReplayAddress(replay?: ReplayAddress): void {
+  for (const [name, value] of Object.entries({ replay: replay?.key, token: replay?.token })) {
+    if (value) query.set(name, value);
+    else query.delete(name);
+  }
+  showAddress();
 }
 
 /** Keeps the address bar, and the link for a second player, pointing at this match. */
@@ -55,24 +75,25 @@ function showSliders(): void {
 for (const choice of Object.keys(presets).filter(isPreset)) {
   const button = make("button", choice);
   button.title = presets[choice];
-  button.addEventListener("click", () => enter(choice));
+  button.addEventListener("click", () => play(choice));
   element("presets", HTMLElement).append(button);
 }
 element("problem", HTMLFormElement).addEventListener("submit", (event) => {
   event.preventDefault();
   const key = element("key", HTMLInputElement).value.trim();
   if (key) query.set("key", key);
-  enter(preset);
+  enter();
 });
-onClick("again", () => enter(preset));
-addEventListener("input", showSliders);
-showSliders();
+onClick("again", () => play(preset));
 
 startLoop({
   update(now) {
     lag.update();
     visit?.update(now);
   },
-  draw: (now) => visit?.draw(now),
+  draw(now) {
+    showSliders(); // A browser restores them with no event, as after Back.
+    visit?.draw(now);
+  },
 });
-enter(preset);
+enter();

@@ -35,7 +35,7 @@ export function configOf(preset: Preset, room: string) {
     late_join: true,
     rejoin_sec: 20,
     empty_timeout_sec: 20,
-    ...(hasLockstep(preset) && { lockstep: { snapshot_turns: 50 } }),
+    ...(hasLockstep(preset) && { lockstep: { snapshot_turns: 50 }, referee: "playground" }),
     ...(hasWorld(preset) && { world }),
   };
 }

@@ -2,7 +2,7 @@ import type { Event } from "douki";
 import { finish } from "./battle/orders.js";
 import { BattlePanel } from "./battle/panel.js";
 import { Meter } from "./net/meter.js";
-import { element, onClick, show } from "./page/dom.js";
+import { element, log, onClick, show } from "./page/dom.js";
 import { watchKeys } from "./page/input.js";
 import { Narrator, showFigures } from "./page/report.js";
 import type { Player } from "./player.js";
@@ -23,11 +23,12 @@ export class Scene {
     this.#meter = new Meter(match);
     this.#keys = watchKeys(signal);
     this.#world = walker && new WorldPanel(player, walker, signal);
-    this.#battle = commander && new BattlePanel(commander, player.slot, signal);
+    this.#battle = commander && new BattlePanel(commander, signal);
     show("battle-help", `${walker ? "Click" : "WASD, arrows or click"} to move your flag`);
 
     onClick("drop", () => match.drop(), signal);
     onClick("desync", () => commander?.forceDesync(), signal);
+    onClick("cheat", () => this.#cheat(), signal);
     onClick("finish", () => commander?.order(finish()), signal);
     const actions = element("actions", HTMLFieldSetElement);
     actions.disabled = false;
@@ -45,6 +46,11 @@ export class Scene {
       this.#narrator.tell(event, this.player);
     }
     return events;
+  }
+
+  #cheat(): void {
+    this.player.commander?.cheat();
+    log("You gave yourself 1,000 points, and told the server that you won.");
   }
 
   draw(now: number): void {

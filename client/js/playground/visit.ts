@@ -1,43 +1,54 @@
-import type { Client, Ref, wire } from "douki";
-import { fetchRecording } from "./battle/recording.js";
+import type { Client, wire } from "douki";
 import { ReplayViewer } from "./battle/viewer.js";
 import { Bots } from "./bots.js";
 import type { Lag } from "./net/lag.js";
+import { tabId } from "./net/tab.js";
 import { signIn } from "./net/users.js";
 import { element, isOn, log } from "./page/dom.js";
-import { showProblem } from "./page/problem.js";
+import { Ended, showProblem } from "./page/problem.js";
 import { showFigures } from "./page/report.js";
 import { Player } from "./player.js";
 import { Scene } from "./scene.js";
 
 /** Enough to hide the longest round trip that the sliders can make. */
-const rollbackTurns = 12;
+const rollbackTurns = () => (isOn("rollback") ? 12 : 0);
+
+/** Names a replay. With a token, anyone can watch it. */
+export interface ReplayAddress {
+  readonly key: string;
+  readonly token?: string;
+}
 
 export interface Invitation {
   readonly serverKey: string;
   readonly name: string;
   readonly config: { readonly preset: string };
+  /** A replay to watch in place of a match. */
+  readonly replay?: ReplayAddress;
+  /** Hears where the replay of the match can be had. */
+  readonly onReplay: (address: ReplayAddress) => void;
 }
 
 /** One stay in a match: finding it, playing it, and watching its replay. */
 export class Visit {
+  readonly #invitation: Invitation;
   readonly #leaving = new AbortController();
-  #seated = new AbortController();
-  #match?: { client: Client; ref: Ref; bots: Bots };
-  #scene?: Scene;
+  readonly #seated = new AbortController();
+  #match?: { client: Client; scene: Scene; bots: Bots };
   #replay?: ReplayViewer;
 
   constructor(invitation: Invitation, lag: Lag) {
-    this.#attempt(this.#enter(invitation, lag));
+    this.#invitation = invitation;
+    this.#attempt(this.#enter(lag));
   }
 
   update(now: number): void {
-    if (!this.#scene) return;
-    const { player } = this.#scene;
+    if (!this.#match) return;
+    const { client, scene, bots } = this.#match;
     try {
-      this.#match?.bots.update(now, player);
-      for (const event of this.#scene.update(now)) {
-        if (event.type === "end") this.#attempt(this.#ended(event, player));
+      bots.update(now, scene.player);
+      for (const event of scene.update(now)) {
+        if (event.type === "end") this.#attempt(this.#ended(event, client, scene.player));
         else if (event.type === "status" && event.state === "closed" && event.error) throw event.error;
       }
     } catch (error) {
@@ -46,7 +57,7 @@ export class Visit {
   }
 
   draw(now: number): void {
-    this.#scene?.draw(now);
+    this.#match?.scene.draw(now);
     this.#replay?.draw(now);
   }
 
@@ -55,46 +66,40 @@ export class Visit {
     this.#leaving.abort();
   }
 
-  async #enter({ serverKey, name, config }: Invitation, lag: Lag): Promise<void> {
-    const { signal } = this.#leaving;
-    const client = await signIn(serverKey, name, { adapter: () => lag.adapter() });
-    const ref = await client.find(config, signal);
-    this.#match = { client, ref, bots: new Bots(serverKey, ref, signal) };
-    // A Runner's options are fixed, so this switch takes the same seat again with a new one.
-    element("rollback", HTMLInputElement).addEventListener("change", () => this.#attempt(this.#sit()), {
-      signal,
-    });
-    await this.#sit();
-    log(`Joined a match of ${config.preset}.`);
-  }
-
-  async #sit(): Promise<void> {
-    if (!this.#match) return;
-    this.#stand();
-    this.#seated = new AbortController();
+  async #enter(lag: Lag): Promise<void> {
+    const { serverKey, name, config, replay } = this.#invitation;
     const { signal } = this.#seated;
-    const { client, ref } = this.#match;
-    this.#scene = new Scene(
-      await Player.join(client, ref, isOn("rollback") ? rollbackTurns : 0, signal),
-      signal,
-    );
+    const client = await signIn(serverKey, name, tabId, { adapter: () => lag.adapter() });
+    if (replay) return this.#watch(client, replay, 0);
+    const ref = await client.find(config, signal);
+    const player = await Player.join(client, ref, rollbackTurns(), signal);
+    const switchRollback = () => player.commander?.runner.setRollback(rollbackTurns());
+    element("rollback", HTMLInputElement).addEventListener("change", switchRollback, { signal });
+    this.#match = { client, scene: new Scene(player, signal), bots: new Bots(serverKey, ref, signal) };
+    log(`Joined a match of ${config.preset}.`);
   }
 
   #stand(): void {
     this.#seated.abort();
-    this.#scene = undefined;
+    this.#match = undefined;
   }
 
-  async #ended(end: wire.End, player: Player): Promise<void> {
-    const match = this.#match;
-    this.#match = undefined;
+  async #ended(end: wire.End, client: Client, player: Player): Promise<void> {
     this.#stand();
-    if (!match || end.reason !== "finished")
-      throw new Error(`the match ended (${end.reason}). ${end.message}`);
+    if (end.reason !== "finished") throw new Ended(end.reason);
     showFigures();
+    const { key } = player.match.welcome;
+    // First without a token, so that a reload or another try finds the replay whatever fails next.
+    this.#invitation.onReplay({ key });
+    await this.#watch(client, { key }, player.slot);
+  }
+
+  async #watch(client: Client, { key, token }: ReplayAddress, ownSlot: number): Promise<void> {
     const { signal } = this.#leaving;
-    const recording = await fetchRecording(match.client.replayPages(match.ref.key, signal));
-    this.#replay = new ReplayViewer(recording, player.slot, signal);
+    this.#replay = new ReplayViewer(await client.recording(key, token, signal), ownSlot, signal);
+    // Without a token the address still serves this player.
+    const shared = token ?? (await client.share(key, signal).catch(() => undefined));
+    if (!signal.aborted) this.#invitation.onReplay({ key, token: shared });
   }
 
   #attempt(work: Promise<void>): void {
@@ -102,8 +107,7 @@ export class Visit {
   }
 
   #fail(error: unknown): void {
-    if (this.#leaving.signal.aborted || (error instanceof DOMException && error.name === "AbortError"))
-      return;
+    if (this.#leaving.signal.aborted) return;
     this.leave();
     showProblem(error);
   }

@@ -9,7 +9,7 @@ export { play, type Recording, type ReplayPage } from "./client/replay.js";
 export type { Listing, Ref } from "./client/rpc.js";
 export { authenticateDevice, sessionOf } from "./client/session.js";
 export * as fixed from "./fixed/index.js";
-export { judge } from "./referee/judging.js";
+export { judge, type NewReferee } from "./referee/judging.js";
 export { runWorker, type WorkerOptions } from "./referee/worker.js";
 export * as rng from "./rng/index.js";
 export type { Link } from "./runner/link.js";

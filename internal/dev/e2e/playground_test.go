@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strconv"
 	"testing"
 
 	"github.com/douki/douki/internal/dev/devserver"
@@ -10,7 +11,7 @@ import (
 // inBrowser runs one of the playground's scripts, which drive headless Chromium, against a server.
 func inBrowser(t *testing.T, script string, server *devserver.Server) {
 	t.Helper()
-	t.Log(mustRun(t, userCommand(checkoutRoot, "node", "client/js/playground/test/"+script, server.URL())))
+	t.Log(mustRun(t, userCommand(checkoutRoot, "node", "client/js/playground/test/"+script, server.URL(), strconv.Itoa(server.PID()))))
 }
 
 func playgroundStatus(t *testing.T, server *devserver.Server, rest string) int {
@@ -25,6 +26,10 @@ func playgroundStatus(t *testing.T, server *devserver.Server, rest string) int {
 
 func TestPlaygroundWithTwoPlayers(t *testing.T) {
 	inBrowser(t, "play.mjs", sharedServer(t))
+}
+
+func TestPlaygroundThroughFaults(t *testing.T) {
+	inBrowser(t, "faults.mjs", startServer(t, devserver.Options{}))
 }
 
 func TestPlaygroundExplainsRefusals(t *testing.T) {

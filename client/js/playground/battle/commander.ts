@@ -2,15 +2,13 @@ import { type Event, type Match, Runner, rng, type wire } from "douki";
 import { Battle } from "./battle.js";
 import { type Army, checksum, decode } from "./state.js";
 
-/** The battle with a bug that can be set off: for one turn it depends on something outside its state. */
+/** The battle with a bug or a cheat that can be set off: for one turn it depends on something outside its state. */
 class FaultyBattle extends Battle {
-  faultyTurn = 0;
+  fault?: { turn: number; strike(): void };
 
   override step(turn: wire.Turn): void {
     super.step(turn);
-    if (turn.turn !== this.faultyTurn) return;
-    const privateDice = new rng.Stream(0, 0, turn.turn);
-    for (let i = 0; i < 30; i++) this.spawn(privateDice);
+    if (turn.turn === this.fault?.turn) this.fault.strike();
   }
 }
 
@@ -40,15 +38,20 @@ export class Commander {
     return this.#battle;
   }
 
+  get slot(): number {
+    return this.#match.welcome.slot;
+  }
+
   get army(): Army | undefined {
-    return this.#battle?.state.armies.find(({ slot }) => slot === this.#match.welcome.slot);
+    return this.#battle?.state.armies.find(({ slot }) => slot === this.slot);
   }
 
   update(now: number): Event[] {
     const events = this.runner.update(now);
     for (const event of events) {
       // A repair plays the turns again, and must not meet the same bug.
-      if (event.type === "desync" && this.#battle) this.#battle.faultyTurn = 0;
+      if (event.type === "desync" && event.slots.includes(this.slot) && this.#battle)
+        this.#battle.fault = undefined;
       // A snapshot replaces the turns that the checksum came from.
       if (event.type === "snapshot") this.checkpoint = undefined;
       if (event.type === "end") this.#over = true;
@@ -62,7 +65,22 @@ export class Commander {
 
   /** Has the next turn bring monsters that nobody else sees. */
   forceDesync(): void {
-    if (this.#battle) this.#battle.faultyTurn = this.runner.progress.shown + 1;
+    this.#inNextTurn(() => {
+      const privateDice = new rng.Stream(0, 0);
+      for (let i = 0; i < 30; i++) this.#battle?.spawn(privateDice);
+    });
+  }
+
+  /** Edits the game's memory and claims the match, as a cheater would. */
+  cheat(): void {
+    this.#inNextTurn(() => {
+      if (this.army) this.army.score += 1000;
+    });
+    this.#match.send({ type: "result", data: new TextEncoder().encode("I won") });
+  }
+
+  #inNextTurn(strike: () => void): void {
+    if (this.#battle) this.#battle.fault = { turn: this.runner.progress.shown + 1, strike };
   }
 
   /** A predicted turn may yet be taken back, so the result comes from confirmed states alone. */

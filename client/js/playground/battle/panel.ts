@@ -13,14 +13,12 @@ const keyReach = 8;
 /** The lockstep game on the page: it draws a commander's battle, and takes their orders. */
 export class BattlePanel {
   readonly #commander: Commander;
-  readonly #slot: number;
   readonly #surface = new Surface(element("battle", HTMLCanvasElement));
   #wish?: smooth.Point;
   #orderedAt = 0;
 
-  constructor(commander: Commander, slot: number, signal: AbortSignal) {
+  constructor(commander: Commander, signal: AbortSignal) {
     this.#commander = commander;
-    this.#slot = slot;
     watchPointer(this.#surface, signal, (at) => {
       this.#wish = at;
     });
@@ -42,12 +40,12 @@ export class BattlePanel {
   }
 
   draw(): void {
-    const { battle, runner } = this.#commander;
+    const { battle, runner, slot } = this.#commander;
     if (!battle) return;
-    drawBattle(this.#surface, battle, isOn("interpolation") ? runner.fraction : 1, this.#slot);
+    drawBattle(this.#surface, battle, isOn("interpolation") ? runner.fraction : 1, slot);
     const { armies, monsters, over } = battle.state;
     const units = armies.reduce((sum, army) => sum + army.units.length, 0);
     const playing = `Only orders cross the network. Each client works out all ${units} units and ${monsters.length} seeded monsters for itself.`;
-    show("battle-note", over ? "Waiting for a majority to report the same result…" : playing);
+    show("battle-note", over ? "Waiting for the referee's result…" : playing);
   }
 }

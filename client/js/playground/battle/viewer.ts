@@ -1,67 +1,71 @@
+import { Playback, type Recording } from "douki";
 import { element, isOn, onClick, reveal, show } from "../page/dom.js";
 import { Surface } from "../page/surface.js";
+import { Battle, fieldWidth } from "./battle.js";
 import { drawBattle } from "./draw.js";
-import type { Recording } from "./recording.js";
 import { checksum } from "./state.js";
 
 const speed = 2;
 
 /** Plays an ended match, with a pause button and a slider to wind it. */
 export class ReplayViewer {
-  readonly #recording: Recording;
+  readonly #playback: Playback<Battle>;
+  /** The checksum of the last state, as the match ended with it. */
+  readonly #result: string;
   readonly #ownSlot: number;
-  readonly #surface = new Surface(element("battle", HTMLCanvasElement));
+  readonly #surface: Surface;
   readonly #slider = element("replay-turn", HTMLInputElement);
-  /** The turn on screen, with its fraction. */
-  #turn = 0;
-  #playing = true;
-  #drawnAt?: number;
 
   constructor(recording: Recording, ownSlot: number, signal: AbortSignal) {
+    const playback = new Playback(
+      recording,
+      (start) => new Battle(start, fieldWidth(JSON.parse(recording.label))),
+    );
+    const canvas = element("battle", HTMLCanvasElement);
+    playback.speed = speed;
+    this.#playback = playback;
+    this.#result = new TextDecoder().decode(recording.end.result);
     this.#ownSlot = ownSlot;
-    this.#recording = recording;
-    this.#slider.max = String(recording.tape.length);
-    this.#slider.addEventListener("input", () => this.#goTo(this.#slider.valueAsNumber, false), { signal });
-    onClick("replay-play", () => this.#goTo(this.#atEnd() ? 0 : this.#turn, !this.#playing), signal);
+    this.#surface = new Surface(canvas);
+    this.#slider.max = String(playback.length);
+    const wind = () => {
+      playback.seek(this.#slider.valueAsNumber);
+      playback.paused = true;
+    };
+    this.#slider.addEventListener("input", wind, { signal });
+    onClick("replay-play", () => this.#togglePause(), signal);
     reveal("replay", true);
     signal.addEventListener("abort", () => reveal("replay", false));
+    // On a phone, the button that ends the match is far below the canvas.
+    canvas.scrollIntoView({ block: "nearest" });
   }
 
   draw(now: number): void {
-    const { tape, tickRate } = this.#recording;
-    const elapsed = now - (this.#drawnAt ?? now);
-    this.#drawnAt = now;
-    if (this.#playing) this.#goTo(this.#turn + (speed * tickRate * elapsed) / 1000, true);
-
-    const target = Math.ceil(this.#turn);
-    tape.seek(target);
-    drawBattle(
-      this.#surface,
-      tape.battle,
-      isOn("interpolation") ? this.#turn - target + 1 : 1,
-      this.#ownSlot,
-    );
-    this.#slider.value = String(target);
+    const playback = this.#playback;
+    playback.update(now);
+    playback.paused ||= this.#atEnd();
+    drawBattle(this.#surface, playback.game, isOn("interpolation") ? playback.fraction : 1, this.#ownSlot);
+    if (!playback.seeking) this.#slider.value = String(playback.turn);
     this.#describe();
   }
 
-  #goTo(turn: number, playing: boolean): void {
-    this.#turn = Math.min(turn, this.#recording.tape.length);
-    this.#playing = playing && !this.#atEnd();
+  #togglePause(): void {
+    if (this.#atEnd()) this.#playback.seek(0);
+    this.#playback.paused = !this.#playback.paused;
   }
 
   #atEnd(): boolean {
-    return this.#turn === this.#recording.tape.length;
+    return this.#playback.turn === this.#playback.length && !this.#playback.seeking;
   }
 
   #describe(): void {
-    const { tape, result } = this.#recording;
-    const sum = checksum(tape.battle.save());
-    const verdict = `The replay ends on ${sum}, which is ${sum === result ? "" : "not "}the result that the players agreed on.`;
+    const { game, turn, paused } = this.#playback;
+    const sum = checksum(game.save());
+    const verdict = `The replay ends on ${sum}, which is ${sum === this.#result ? "" : "not "}the result that the players agreed on with the referee.`;
     const playing = `A replay at ${speed}× speed. The server kept only the inputs, and this page plays them again.`;
-    show("battle-note", tape.position === tape.length ? verdict : playing);
-    show("replay-play", this.#playing ? "Pause" : "Play");
-    show("turn", tape.position);
-    show("checksum", `${sum} at ${tape.position}`);
+    show("battle-note", this.#atEnd() ? verdict : playing);
+    show("replay-play", paused ? "Play" : "Pause");
+    show("turn", turn);
+    show("checksum", `${sum} at ${turn}`);
   }
 }

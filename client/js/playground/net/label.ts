@@ -3,6 +3,7 @@ import type { smooth } from "douki";
 /** The parts of a match's label that the playground reads. A section that is off is null. */
 export interface Label {
   readonly tick_rate: number;
+  readonly max_players: number;
   readonly lockstep: object | null;
   readonly world: WorldRules | null;
 }

@@ -37,12 +37,20 @@ function showPlayers(player?: Player): void {
 /** Tells of a player's events in the log. */
 export class Narrator {
   #repairing = false;
+  #newSeat = false;
 
   tell(event: Event, player: Player): void {
     switch (event.type) {
+      case "welcome":
+        this.#newSeat = true;
+        break;
       case "status":
         if (event.state === "reconnecting") log("Connection lost. Reconnecting…", "bad");
-        if (event.state === "connected") log("Reconnected to the same seat, with nothing missed.", "good");
+        else if (event.state !== "connected") break;
+        else if (this.#newSeat)
+          log("Reconnected to a new seat, since the old one had lapsed. You start afresh.");
+        else log("Reconnected to the same seat, with nothing missed.", "good");
+        this.#newSeat = false;
         break;
       case "desync": {
         const named = event.slots.map((slot) => player.names().get(slot) ?? `slot ${slot}`);
@@ -50,10 +58,15 @@ export class Narrator {
         this.#repairing ||= event.slots.includes(player.slot);
         break;
       }
-      case "snapshot": {
-        const source = event.turn > 0 ? `the agreed snapshot of turn ${event.turn}` : "the start";
-        log(`${this.#repairing ? "Repaired" : "Catching up"} from ${source}.`, "good");
+      case "repair":
         this.#repairing = false;
+        if (event.outcome === "repaired")
+          log("Repaired: the referee caught the difference, and your game is in step again.", "good");
+        else log(`The repair's outcome: ${event.outcome}. Play goes on.`, "bad");
+        break;
+      case "snapshot": {
+        const source = event.turn > 0 ? `the referee's snapshot of turn ${event.turn}` : "the start";
+        log(`${this.#repairing ? "Playing again" : "Catching up"} from ${source}.`);
         break;
       }
       case "refusal":
@@ -64,7 +77,7 @@ export class Narrator {
         log(event.error.message, "bad");
         break;
       case "end":
-        log(`The match ended: ${event.reason}. ${event.message}`);
+        log(`The match ended: ${event.reason}.`);
         break;
     }
   }

@@ -16,7 +16,7 @@ export const complaints = [];
 const pages = [];
 
 /** Opens the playground as a new visitor. */
-export async function visit(query, options = {}) {
+export async function visit(query, options = {}, prepare = async () => {}) {
   const page = await browser.newPage({ viewport: { width: 1000, height: 700 }, ...options });
   pages.push(page);
   page.setDefaultTimeout(patienceMs);
@@ -26,6 +26,7 @@ export async function visit(query, options = {}) {
     "request",
     (request) => new URL(request.url()).host === playground.host || complaints.push(request.url()),
   );
+  await prepare(page);
   await page.goto(`${playground}?${new URLSearchParams(query)}`);
   return page;
 }
@@ -40,6 +41,27 @@ export async function eventually(what, holds) {
     if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
+}
+
+/** How far across the world the player is drawn, from 0 to 1. Only the ring around them is pure white. */
+function ownPlace(page) {
+  return page.$eval("#world", (canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const xs = [];
+    for (let i = 0; i < data.length; i += 4) {
+      if (data[i] === 255 && data[i + 1] === 255 && data[i + 2] === 255) xs.push((i / 4) % canvas.width);
+    }
+    return xs.reduce((sum, x) => sum + x, 0) / xs.length / canvas.width;
+  });
+}
+
+export async function walks(page) {
+  await eventually("the player is drawn", async () => (await ownPlace(page)) >= 0);
+  const from = await ownPlace(page);
+  const [key, sign] = from < 0.5 ? ["d", 1] : ["ArrowLeft", -1];
+  await page.keyboard.down(key);
+  await eventually("the player has walked", async () => sign * ((await ownPlace(page)) - from) > 0.05);
+  await page.keyboard.up(key);
 }
 
 /** Runs the steps in order. After a failure it prints what each page said. */

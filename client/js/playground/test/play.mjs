@@ -1,6 +1,6 @@
 // Two players and the bots in one match, and then one player in each of the other presets.
 import assert from "node:assert/strict";
-import { complaints, eventually, run, sees, visit } from "./browser.mjs";
+import { complaints, eventually, run, sees, visit, walks } from "./browser.mjs";
 
 const room = `test-${Date.now()}`;
 const markup = "<img/src=x><b>Bo</b>";
@@ -32,27 +32,6 @@ function watchForUndoneChecksums(page) {
     }).observe(turn, { childList: true, characterData: true, subtree: true });
     return undone;
   });
-}
-
-/** How far across the world the player is drawn, from 0 to 1. Only the ring around them is pure white. */
-function ownPlace(page) {
-  return page.$eval("#world", (canvas) => {
-    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const xs = [];
-    for (let i = 0; i < data.length; i += 4) {
-      if (data[i] === 255 && data[i + 1] === 255 && data[i + 2] === 255) xs.push((i / 4) % canvas.width);
-    }
-    return xs.reduce((sum, x) => sum + x, 0) / xs.length / canvas.width;
-  });
-}
-
-async function walks(page) {
-  await eventually("the player is drawn", async () => (await ownPlace(page)) >= 0);
-  const from = await ownPlace(page);
-  const [key, sign] = from < 0.5 ? ["d", 1] : ["ArrowLeft", -1];
-  await page.keyboard.down(key);
-  await eventually("the player has walked", async () => sign * ((await ownPlace(page)) - from) > 0.05);
-  await page.keyboard.up(key);
 }
 
 async function pick(preset) {
@@ -93,6 +72,17 @@ await run({
     await sees(ada, "#log li", "Repaired");
     await checksumsAgree();
     assert.deepEqual(await undoneChecksums.jsonValue(), []);
+  },
+  async "a cheat is caught, and its false result ends nothing"() {
+    await bo.click("#cheat");
+    await sees(ada, "#log li", `the server names ${markup}.`);
+    await sees(bo, "#log li", "the referee caught");
+    await checksumsAgree();
+    assert.equal(
+      await ada.locator("#log li", { hasText: "Desync" }).count(),
+      2,
+      "the referee and the page agree",
+    );
   },
   async "the sliders and switches act on a running match"() {
     for (const name of ["interpolation", "buffer", "prediction", "rollback"]) await ada.uncheck(`#${name}`);

@@ -9,7 +9,8 @@ type Point = smooth.Point;
 export class Walker {
   readonly rules: WorldRules;
   readonly sight: Sight;
-  readonly avatar: Avatar;
+  avatar: Avatar;
+  readonly #newAvatar: () => Avatar;
   readonly #match: Match;
   #shots = 0;
   /** Where to walk to, unless `update` is given a direction. */
@@ -19,8 +20,9 @@ export class Walker {
     this.#match = match;
     this.rules = rules;
     this.sight = new Sight(tickRate);
-    this.avatar =
+    this.#newAvatar = () =>
       rules.authority === "client" ? new Mover(match, rules) : new Steerer(match, rules, tickRate);
+    this.avatar = this.#newAvatar();
   }
 
   get id(): number {
@@ -28,6 +30,8 @@ export class Walker {
   }
 
   handle(event: Event, now: number): void {
+    // A seat that has lapsed is followed by a new one, with a new entity.
+    if (event.type === "welcome") [this.avatar, this.goal] = [this.#newAvatar(), undefined];
     if (event.type === "correction") this.avatar.correct(event, now);
     if (event.type !== "world") return;
     this.sight.receive(event, now);

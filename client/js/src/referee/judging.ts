@@ -12,12 +12,12 @@ const checkedHistoryMs = 10_000;
 /** The longest that a referee plays on without a checksum, which is how the server knows that it lives. */
 const progressIntervalMs = 2000;
 
+/** Makes the game in its first state. The label is JSON, with the match's settings and tags. */
+export type NewReferee = (start: Start, label: string) => Referee;
+
 /** Plays a recording with a referee, and gives its result if it reaches one. */
-export function judge(
-  { start, turns }: Recording,
-  newReferee: (start: Start) => Referee,
-): Uint8Array | undefined {
-  const game = newReferee(start);
+export function judge({ label, start, turns }: Recording, newReferee: NewReferee): Uint8Array | undefined {
+  const game = newReferee(start, label);
   for (const turn of turns) {
     if (game.result()) break;
     game.step(turn);
@@ -35,14 +35,14 @@ export class Judging {
 
   constructor(
     private readonly link: Link,
-    private readonly newReferee: (start: Start) => Referee,
+    private readonly newReferee: NewReferee,
   ) {
     const terms = parseTerms(link.welcome.label);
     this.#witness = new Witness(link, terms, checkedHistoryMs / terms.intervalMs);
   }
 
   handle(event: Event, now: number): void {
-    if (event.type === "start") this.#game = this.newReferee(event);
+    if (event.type === "start") this.#game = this.newReferee(event, this.link.welcome.label);
     const game = this.#game;
     if (!game || this.#decided) return;
     if (event.type === "snapshot") {

@@ -11,9 +11,7 @@ import { rpc } from "../client/rpc.js";
 import { Server } from "../client/server.js";
 import { sessionOf } from "../client/session.js";
 import { sleep } from "../client/timers.js";
-import type { Referee } from "../smooth/rollback.js";
-import type { Start } from "../wire/douki_pb.js";
-import { Judging } from "./judging.js";
+import { Judging, type NewReferee } from "./judging.js";
 
 /** How often a worker asks a node that had no job for it. */
 const jobPollMs = 250;
@@ -29,8 +27,7 @@ export interface WorkerOptions {
   httpKey: string;
   /** The matches' `referee`. */
   name: string;
-  /** Makes the game in its first state. */
-  newReferee: (start: Start) => Referee;
+  newReferee: NewReferee;
   /** How many matches it judges at once; 200 by default. */
   maxMatches?: number;
   /** Hears of each match that it fails and each node that it loses. The default is `console.error`. */
@@ -113,7 +110,7 @@ class Worker {
         sessionOf(job.token),
         this.options.adapter ?? (() => new TextAdapter()),
       );
-      const match = await join(server, line, job.match_id, this.signal);
+      const match = await join(server, line, job.match_id);
       this.signal.throwIfAborted();
       this.#matches.set(match, new Judging(match, this.options.newReferee));
     } catch (error) {
