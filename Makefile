@@ -20,7 +20,7 @@ DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
 
-.PHONY: help run demo ballbattle bench bench-net soak test test-unit test-e2e test-js
+.PHONY: help run demo ballbattle ranked bench bench-net soak chaos test test-unit test-e2e test-js
 .PHONY: lint generate pins compatible baselines dist server-tools test-tools
 
 help:
@@ -55,7 +55,11 @@ test-js: test-tools
 
 soak: server-tools ## Run the simulator on SEEDS seeds, then every fuzz target for FUZZTIME
 	go test ./internal/dev/sim -run TestSeeds -seeds $(SEEDS) -timeout 0
+	go test ./internal/dev/sim/cluster -seeds $$(($(SEEDS) / 20)) -timeout 0
 	tools/fuzz $(FUZZTIME)
+
+chaos: server-tools $(JS)/node_modules ## Play on two nodes through deploys, crashes and outages, for three minutes
+	@go run ./internal/dev/cmd/chaos
 
 bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
 	@go run ./internal/dev/cmd/bench

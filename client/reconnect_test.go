@@ -89,3 +89,30 @@ func TestAReplayThatNeverMovesOnIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyNakamasOwnAnswerIsBelieved(t *testing.T) {
+	for name, answer := range map[string]struct {
+		status int
+		body   string
+	}{
+		"a proxy whose node is away":    {http.StatusNotFound, "404 page not found"},
+		"a proxy that answers in JSON":  {http.StatusNotFound, `{"message": "no Route matched"}`},
+		"a node that lacks the game":    {http.StatusServiceUnavailable, `{"code": 14, "message": "this server cannot resume the match"}`},
+		"such a node of an old release": {http.StatusBadRequest, `{"code": 9, "message": "this server cannot resume the match"}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			first, second := newFake(t), newFake(t)
+			first.answer("/v2/rpc/douki_resume", answer.status, answer.body)
+			second.answer("/v2/rpc/douki_resume", http.StatusOK, `{"match_id": "second", "key": "key"}`)
+			m, p := first.started(first.client(second.URL), JoinOptions{})
+			first.forget()
+			p.send(wire.OpEnd, &wire.End{Reason: wire.EndShutdown})
+			_ = nextStatus(t, m, Reconnecting)
+			for p = second.nextJoin(); p.join.GetMatchId() != "second"; p = second.nextJoin() {
+				p.refuse(rtapi.Error_MATCH_NOT_FOUND, "Match not found")
+			}
+			p.admit()
+			_ = nextStatus(t, m, Connected)
+		})
+	}
+}

@@ -66,7 +66,9 @@ type player struct {
 	up, down  []packet
 	waiting   []Event
 	nextFrame time.Duration
+	frameGap  time.Duration
 	onFrame   func()
+	heard     []uint32 // The turns given to Confirmed.
 
 	sent      map[wire.Op]int
 	sentAt    []time.Duration
@@ -80,7 +82,7 @@ type player struct {
 
 func (s *sim) join(link network, options RunnerOptions) *player {
 	p := &player{
-		sim: s, network: link, name: fmt.Sprint("player", len(s.players)), nextFrame: s.now,
+		sim: s, network: link, name: fmt.Sprint("player", len(s.players)), nextFrame: s.now, frameGap: frameInterval,
 		sent: map[wire.Op]int{}, refusals: map[string]int{}, checksums: map[uint32]uint32{}, applied: map[uint32][][]byte{},
 	}
 	p.stream = stream{nextTurn: 1, emit: func(e Event) { p.waiting = append(p.waiting, e) }}
@@ -103,6 +105,7 @@ func (s *sim) join(link network, options RunnerOptions) *player {
 }
 
 func (p *player) confirmed(turn *wire.Turn, state []byte) {
+	p.heard = append(p.heard, turn.Turn)
 	p.checksums[turn.Turn] = toy.Checksum(state[:min(len(state), 64)])
 	delete(p.applied, turn.Turn)
 	for _, in := range turn.Inputs {
@@ -222,7 +225,7 @@ func (s *sim) run(length time.Duration) {
 		}
 		for _, p := range s.players {
 			if s.now >= p.nextFrame {
-				p.nextFrame += frameInterval
+				p.nextFrame += p.frameGap
 				p.frame()
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/prometheus/procfs"
 )
 
 // Postgres is a private PostgreSQL server on loopback. Its methods are for one goroutine at a time.
@@ -46,6 +48,23 @@ func (p *Postgres) URL() string {
 
 // PID is that of the main process. Each connection is served by a child of it.
 func (p *Postgres) PID() int { return p.process.pid() }
+
+// Freeze suspends the server and its connections, as a stalled disk or network would. Always call thaw.
+func (p *Postgres) Freeze() (thaw func(), err error) {
+	frozen := []int{p.PID()}
+	_ = syscall.Kill(p.PID(), syscall.SIGSTOP) // First, so that it starts no more children.
+	all, err := procfs.AllProcs()
+	for _, process := range all {
+		if stat, err := process.Stat(); err == nil && stat.PPID == p.PID() && syscall.Kill(process.PID, syscall.SIGSTOP) == nil {
+			frozen = append(frozen, process.PID)
+		}
+	}
+	return func() {
+		for _, pid := range frozen {
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+		}
+	}, err
+}
 
 // Start starts a stopped server again, and returns once it takes connections.
 func (p *Postgres) Start(ctx context.Context) error {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/fixed"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/nodejs"
 	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/rng"
 	"github.com/douki/douki/sync/smooth"
@@ -64,11 +64,9 @@ func (c *chase) Load(saved []byte) error {
 // nodeCommand bundles a program of client/js, and gives the command that runs it.
 func nodeCommand(t *testing.T, program string, arguments ...string) *exec.Cmd {
 	t.Helper()
-	const provideRequire = `import { createRequire } from "node:module"; const require = createRequire(import.meta.url);`
-	dir, bundle := filepath.Join(checkoutRoot, "client/js"), filepath.Join(t.TempDir(), "program.mjs")
-	mustRun(t, userCommand(dir, "node_modules/.bin/esbuild", program, "--bundle", "--platform=node", "--format=esm",
-		"--sourcemap=inline", "--banner:js="+provideRequire, "--outfile="+bundle))
-	return userCommand(dir, append([]string{"node", "--enable-source-maps", bundle}, arguments...)...)
+	cmd, err := nodejs.Command(t.Context(), t.TempDir(), program, arguments...)
+	check(t, err)
+	return cmd
 }
 
 func startScenario(t *testing.T, server *devserver.Server, words ...string) *job {

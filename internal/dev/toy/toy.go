@@ -14,7 +14,11 @@ import (
 const digestBytes = 4
 
 // Game is a digest of the seed and the turns, followed by a map that the turns scribble on.
-type Game struct{ state []byte }
+type Game struct {
+	// Faulty makes every step differ from a sound game's, as a bad build would.
+	Faulty bool
+	state  []byte
+}
 
 // New begins a game whose saved state is size bytes long, or the least that it can be.
 func New(start *wire.Start, size int) *Game {
@@ -28,6 +32,9 @@ func (g *Game) Step(turn *wire.Turn) {
 	var digest fixed.Checksum
 	digest.Bytes(g.state[:digestBytes])
 	digest.Bytes(wire.Protobuf.Marshal(turn))
+	if g.Faulty {
+		digest.Bytes([]byte{1})
+	}
 	binary.BigEndian.PutUint32(g.state, digest.Sum())
 	ground := g.state[digestBytes:]
 	ground[digest.Sum()%uint32(len(ground))]++

@@ -1,0 +1,137 @@
+// Package bot plays the toy game with the real client on its default options, and accounts for every op.
+// client/js/test/e2e/crowd.ts does the same in TypeScript.
+package bot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/dev/toy"
+	"github.com/douki/douki/sync/smooth"
+	"github.com/douki/douki/wire"
+)
+
+const (
+	frameInterval = 33 * time.Millisecond
+	opInterval    = 250 * time.Millisecond
+	// A longer wait for a turn is reported as a Pause.
+	pauseFrom = 200 * time.Millisecond
+)
+
+// Report is what one player saw.
+type Report struct {
+	Key string `json:"key"`
+	// Lost says why the client gave up, or never came back.
+	Lost string `json:"lost"`
+	// Applied has an entry for each op that was queued: how many turns held it.
+	Applied []int `json:"applied"`
+	// Dropped counts the ops that the runner gave up on, and told the game of.
+	Dropped int `json:"dropped"`
+	// Checksums are those of the states after each turn.
+	Checksums []uint32 `json:"checksums"`
+	Desyncs   int      `json:"desyncs"`
+	Pauses    []Pause  `json:"pauses"`
+}
+
+// Pause is a wait between two turns.
+type Pause struct {
+	FromUnixMS int64 `json:"from"`
+	MS         int64 `json:"ms"`
+}
+
+// Bot is one player.
+type Bot struct {
+	Report
+	Match *client.Match
+
+	runner *client.Runner
+	began  time.Time
+	turnAt atomic.Int64
+	slots  map[uint32]bool
+	result []byte
+	end    *wire.End
+}
+
+// New takes over a match.
+func New(match *client.Match) (b *Bot, err error) {
+	b = &Bot{Report: Report{Key: match.Welcome().Key}, Match: match, began: time.Now(), slots: map[uint32]bool{}}
+	begin := func(start *wire.Start) smooth.Game { return toy.New(start, 0) }
+	b.runner, err = client.NewRunner(match, begin, client.RunnerOptions{Confirmed: b.confirmed})
+	return b, err
+}
+
+// LastTurnAt is when the newest turn was played. Any goroutine may ask.
+func (b *Bot) LastTurnAt() time.Time { return time.UnixMilli(b.turnAt.Load()) }
+
+func (b *Bot) confirmed(turn *wire.Turn, state []byte) {
+	now := time.Now().UnixMilli()
+	if last := b.turnAt.Swap(now); last != 0 && now-last > pauseFrom.Milliseconds() {
+		b.Pauses = append(b.Pauses, Pause{last, now - last})
+	}
+	b.Checksums = append(b.Checksums, toy.Checksum(state))
+	for _, input := range turn.Inputs {
+		for _, op := range input.Ops {
+			if number, err := strconv.Atoi(string(op)); err == nil && b.slots[input.Slot] {
+				b.Applied[number]++
+			}
+		}
+	}
+	if b.result == nil && toy.Has(turn, toy.Finish) {
+		b.result = state
+	}
+}
+
+// Play sends ops until calm is closed, and then plays on until they have all had their turn.
+func (b *Bot) Play(ctx context.Context, calm <-chan struct{}) {
+	var nextOp time.Time
+	b.playUntil(ctx, func() bool {
+		select {
+		case <-calm:
+			return true
+		default:
+		}
+		if time.Now().After(nextOp) && len(b.Checksums) > 0 && b.runner.Queue(fmt.Append(nil, len(b.Applied))) == nil {
+			b.Applied, nextOp = append(b.Applied, 0), time.Now().Add(opInterval)
+		}
+		return false
+	})
+	const turnsForTheLastOp = 40
+	last := len(b.Checksums) + int(b.runner.Progress().Behind) + turnsForTheLastOp
+	b.playUntil(ctx, func() bool { return len(b.Checksums) >= last })
+}
+
+// Finish ends a match that has a toy.Referee. It gives the server's End, and the result by this player's own game.
+func (b *Bot) Finish(ctx context.Context) (end *wire.End, result []byte) {
+	_ = b.runner.Queue([]byte(toy.Finish)) // Another player's may have ended it.
+	b.playUntil(ctx, func() bool { return b.end != nil })
+	return b.end, b.result
+}
+
+func (b *Bot) playUntil(ctx context.Context, done func() bool) {
+	for ; b.Lost == "" && !done(); time.Sleep(frameInterval) {
+		b.slots[b.Match.Welcome().Slot] = true
+		events, err := b.runner.Update(time.Since(b.began))
+		for _, event := range events {
+			switch e := event.(type) {
+			case *client.Dropped:
+				b.Dropped += len(e.Ops)
+			case *wire.Desync:
+				b.Desyncs++
+			case *wire.End:
+				b.end = e
+			case client.Status:
+				if e.State == client.Closed {
+					err = cmp.Or(e.Err, client.ErrEnded)
+				}
+			}
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			b.Lost = err.Error()
+		}
+	}
+}

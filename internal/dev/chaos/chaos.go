@@ -1,0 +1,75 @@
+// Package chaos plays durable matches on two real nodes with default clients, while it does its worst to the nodes,
+// the database and the sockets.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/douki/douki/internal/dev/bot"
+	"github.com/douki/douki/internal/dev/devserver"
+)
+
+// Options size a run.
+type Options struct {
+	// Matches have four players each: two in Go by WebSocket, one in Go by UDP, and one in TypeScript.
+	Matches int
+	// Length is how long faults keep coming. Each kind comes at least once.
+	Length time.Duration
+	Log    io.Writer
+}
+
+// Result is what the players saw.
+type Result struct {
+	bot.Tally
+	Clients int
+	// DeployPause is the longest wait for a turn that began during a graceful stop.
+	DeployPause time.Duration
+}
+
+// Err says whether any promise was broken.
+func (r Result) Err() error {
+	if r.ClientsLost+r.OpsLost+r.OpsDropped+r.Diverged > 0 || r.Ops == 0 {
+		return fmt.Errorf("players came to harm: %+v", r.Tally)
+	}
+	return nil
+}
+
+// Run starts the nodes and the crowd, and stops them again.
+func Run(ctx context.Context, options Options) (result Result, err error) {
+	s := &storm{log: options.Log}
+	if s.nodes[0], err = devserver.Start(ctx, devserver.Options{Progress: options.Log}); err != nil {
+		return result, err
+	}
+	defer s.nodes[0].Stop()
+	if s.nodes[1], err = devserver.Start(ctx, devserver.Options{DatabaseURL: s.nodes[0].DatabaseURL()}); err != nil {
+		return result, err
+	}
+	defer s.nodes[1].Stop()
+	scratch, err := os.MkdirTemp("", "douki-chaos-")
+	if err != nil {
+		return result, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := s.recordReplay(ctx); err != nil {
+		return result, err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if s.crowd, err = gather(ctx, s.nodes, options.Matches, scratch); err != nil {
+		return result, err
+	}
+	stormErr := s.rage(ctx, options.Length)
+	reports, err := s.crowd.disperse(cancel)
+	for _, report := range reports {
+		if report.Lost != "" {
+			_, _ = fmt.Fprintf(options.Log, "A client of match %s was lost: %s\n", report.Key, report.Lost)
+		}
+	}
+	return Result{bot.Count(reports), len(reports), s.longestDeployPause(reports)}, errors.Join(stormErr, err)
+}

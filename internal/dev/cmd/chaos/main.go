@@ -1,0 +1,37 @@
+// Chaos is `make chaos`. It fails if a client is lost, an op is lost, or a player diverges.
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/douki/douki/internal/dev/chaos"
+)
+
+func main() {
+	options := chaos.Options{Log: os.Stderr}
+	flag.IntVar(&options.Matches, "matches", 50, "how many matches, of four players each")
+	flag.DurationVar(&options.Length, "for", 3*time.Minute, "how long faults keep coming")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	result, err := chaos.Run(ctx, options)
+	stop()
+	if out := log.New(os.Stdout, "", 0); result.Clients > 0 {
+		out.Printf("%d clients queued %d ops.", result.Clients, result.Ops)
+		out.Print("figure clients_lost ", result.ClientsLost)
+		out.Print("figure ops_lost ", result.OpsLost+result.OpsDropped)
+		out.Print("figure diverged ", result.Diverged)
+		out.Print("figure deploy_pause_ms ", result.DeployPause.Milliseconds())
+	}
+	if err = cmp.Or(err, result.Err()); err != nil {
+		fmt.Fprintln(os.Stderr, "chaos:", err)
+		os.Exit(1)
+	}
+}
