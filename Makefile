@@ -37,6 +37,9 @@ demo: server-tools ## Let bots play a short match, and compare their checksums
 ballbattle: server-tools ## Let bots play the example game
 	@go run ./examples/ballbattle/bots
 
+ranked: server-tools $(JS)/node_modules ## Let bots play the ranked example, from the queue to the leaderboard
+	@go run ./internal/dev/cmd/ranked
+
 test: ## Run every test, installing what they need
 	@$(MAKE) test-unit
 	@$(MAKE) test-e2e

@@ -177,8 +177,8 @@ func (w *wait) take(envelope *rtapi.Envelope) (*rtapi.Envelope, error) {
 				"check the preset's name, the numbers of players, and that DOUKI_HOOKS has matchmaker")
 		}
 	case *rtapi.Envelope_Party:
-		w.partyID = m.Party.GetPartyId()
-		if w.ticket.PartyCode == "" {
+		if w.partyID == "" { // Nakama tells a leader twice.
+			w.partyID = m.Party.GetPartyId()
 			w.ticket.Invite(w.partyID + "/" + w.ticket.queue())
 		}
 		return w.partyChanged([]*rtapi.UserPresence{m.Party.GetSelf()}, nil), nil

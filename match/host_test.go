@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -37,6 +38,7 @@ type host struct {
 	listed     []runtime.Presence   // Whom a broadcast to nil reaches, so players should join only one match of a host.
 	toEveryone []wire.Op
 	gauges     map[string]float64
+	log        logBook
 }
 
 var postgres *devserver.Postgres
@@ -66,7 +68,7 @@ func newHostWith(t *testing.T, db *sql.DB, settings string, options ...Option) *
 		db = newDatabase(t)
 	}
 	h := &host{t: t, heard: map[string][]wire.Op{}, gauges: map[string]float64{}}
-	h.node = newNode(silence{}, db, h)
+	h.node = newNode(&h.log, db, h)
 	env := map[string]string{"DOUKI_CLIENT_CONFIG": "any"}
 	for _, setting := range strings.Fields(settings) {
 		name, value, _ := strings.Cut(setting, "=")
@@ -105,7 +107,7 @@ func (h *host) UsersGetId(_ context.Context, ids, _ []string) (users []*api.User
 func (h *host) MatchCreate(_ context.Context, _ string, params map[string]any) (string, error) {
 	id := rand.Text()
 	ctx := context.WithValue(context.Background(), runtime.RUNTIME_CTX_MATCH_ID, id) //nolint:staticcheck // Nakama's key.
-	if state, _, _ := (handler{h.node}).MatchInit(ctx, silence{}, nil, h, params); state == nil {
+	if state, _, _ := (handler{h.node}).MatchInit(ctx, &h.log, nil, h, params); state == nil {
 		return "", runtime.ErrMatchStateFailed
 	}
 	return id, nil
@@ -124,7 +126,9 @@ func (h *host) BroadcastMessage(op int64, _ []byte, to []runtime.Presence, _ run
 }
 
 func (h *host) StreamUserList(uint8, string, string, string, bool, bool) ([]runtime.Presence, error) {
-	return nil, errors.New("this host has no tracker")
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.listed), nil
 }
 
 func (h *host) MatchKick([]runtime.Presence) error                          { return nil }
@@ -200,13 +204,43 @@ func (m message) GetOpCode() int64      { return int64(m.op) }
 func (m message) GetData() []byte       { return wire.Protobuf.Marshal(m.payload) }
 func (m message) GetReceiveTime() int64 { return time.Now().UnixMilli() }
 
-type silence struct{ runtime.Logger }
+// logBook keeps warnings and errors.
+type logBook struct {
+	runtime.Logger
+	mu   sync.Mutex
+	text strings.Builder
+}
 
-func (silence) Info(string, ...any)                        {}
-func (silence) Warn(string, ...any)                        {}
-func (silence) Error(string, ...any)                       {}
-func (s silence) WithField(string, any) runtime.Logger     { return s }
-func (s silence) WithFields(map[string]any) runtime.Logger { return s }
+func (l *logBook) Info(string, ...any)                      {}
+func (l *logBook) Error(format string, args ...any)         { l.Warn(format, args...) }
+func (l *logBook) WithField(string, any) runtime.Logger     { return l }
+func (l *logBook) WithFields(map[string]any) runtime.Logger { return l }
+
+func (l *logBook) Warn(format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fmt.Fprintf(&l.text, format+"\n", args...)
+}
+
+func (l *logBook) has(part string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Contains(l.text.String(), part)
+}
+
+// skip moves a match's clock on, and gives it a pass.
+func (h *host) skip(m *instance, length time.Duration) {
+	m.do(func() { m.began, m.sweptAt = m.began.Add(-length), m.sweptAt.Add(-length) })
+	h.pass(m)
+}
+
+// wantFailure checks an RPC's gRPC code, and some of its words.
+func wantFailure(t *testing.T, err error, code status, part string) {
+	t.Helper()
+	if failed, ok := errors.AsType[*runtime.Error](err); !ok || failed.Code != int(code) || !strings.Contains(failed.Message, part) {
+		t.Errorf("got %v, want code %d with %q", err, code, part)
+	}
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()

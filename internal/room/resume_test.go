@@ -11,13 +11,13 @@ import (
 	"github.com/douki/douki/internal/room"
 )
 
-// The fixture is never rewritten: every later release must resume what version 1 stored.
-func savedByVersion1(t testing.TB) journal.Saved {
-	state, err := os.ReadFile("testdata/v1/state.json")
+// A fixture is never rewritten: every later release must resume what that version stored.
+func savedBy(t testing.TB, version string) journal.Saved {
+	state, err := os.ReadFile("testdata/" + version + "/state.json")
 	if err != nil {
 		t.Fatal(err)
 	}
-	turns, err := os.ReadFile("testdata/v1/turns.pb")
+	turns, err := os.ReadFile("testdata/" + version + "/turns.pb")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +28,7 @@ func plainHost(string) (room.Host, error) { return room.Host{MaxLogBytes: 1 << 2
 
 func TestAMatchSavedByVersion1Resumes(t *testing.T) {
 	m := newTable(t, `{}`, false)
-	m.saved = savedByVersion1(t)
+	m.saved = savedBy(t, "v1")
 	var said []string
 	for _, command := range []string{"crash", "join a encoding=json", "join b from_turn=4", "join c", "draw a 1 6", "draw a 2 6", "result a won", "tick"} {
 		said = append(said, m.do(command)...)
@@ -49,15 +49,29 @@ func TestAMatchSavedByVersion1Resumes(t *testing.T) {
 	}
 }
 
+func TestAMatchSavedByVersion2Resumes(t *testing.T) {
+	m := newTable(t, `{}`, false)
+	m.saved = savedBy(t, "v2")
+	var said []string
+	for _, command := range []string{"crash", "join b,a", "join c role=spectator", "hire r", "join r role=referee", "result r won", "wait 3s"} {
+		said = append(said, m.do(command)...)
+	}
+	for _, want := range []string{"b: Welcome slot 2", "deck-a", "spear", "c is refused: not_invited", "r: turn 2, slot 1 [move move]", `End finished "won"`} {
+		if count(said, want) == 0 {
+			t.Errorf("no %q in:\n%s", want, strings.Join(said, "\n"))
+		}
+	}
+}
+
 func TestWhatCannotBeResumedSaysWhy(t *testing.T) {
 	for want, damage := range map[string]func(*journal.Saved){
-		"version 3": func(s *journal.Saved) {
-			s.State = bytes.Replace(s.State, []byte(`"version":1`), []byte(`"version":3`), 1)
+		"version 99": func(s *journal.Saved) {
+			s.State = bytes.Replace(s.State, []byte(`"version":1`), []byte(`"version":99`), 1)
 		},
 		"state is damaged":                   func(s *journal.Saved) { s.State = s.State[:20] },
 		"turn 1 stands where turn 4 belongs": func(s *journal.Saved) { s.Turns = append(s.Turns, s.Turns...) },
 	} {
-		saved := savedByVersion1(t)
+		saved := savedBy(t, "v1")
 		damage(&saved)
 		if _, err := room.Resume(saved, plainHost); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -66,7 +80,7 @@ func TestWhatCannotBeResumedSaysWhy(t *testing.T) {
 }
 
 func FuzzResumeTurns(f *testing.F) {
-	saved := savedByVersion1(f)
+	saved := savedBy(f, "v1")
 	f.Add(saved.Turns[0].Data)
 	f.Fuzz(func(t *testing.T, turns []byte) {
 		r, err := room.Resume(journal.Saved{State: saved.State, Turns: []journal.Span{{Data: turns}}}, plainHost)

@@ -54,3 +54,30 @@ func TestADatabaseOfVersion1StillOpens(t *testing.T) {
 	heard.saved(t)
 	expectReplay(t, s, "running", spanOf(1, 3, 8))
 }
+
+func TestADatabaseOfVersion2StillOpens(t *testing.T) {
+	t.Parallel()
+	fixture, err := os.ReadFile("testdata/v2.sql")
+	must(t, err)
+	d := newDatabase(t)
+	d.run(string(fixture))
+	s := d.nodeWith(Options{Retention: 200 * 365 * 24 * time.Hour, CallTargets: []string{"DOUKI_ON_END"}})
+
+	takeOver(t, s, "running", 2)
+	if page, err := s.Replay(t.Context(), "ended", Reader{UserID: "stranger", Token: "token"}, ""); err != nil || page.End == nil {
+		t.Errorf("the shared replay gives %v, %v", page, err)
+	}
+	if calls, err := s.TakeCalls(t.Context(), "", 9); err != nil || len(calls) != 1 || string(calls[0].Payload) != "{}" {
+		t.Errorf("the calls are %v, %v", calls, err)
+	}
+}
+
+func TestCockroachDBIsRefusedInOneSentence(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	d.run(`CREATE FUNCTION version() RETURNS text RETURN 'CockroachDB CCL v24.1.0'`)
+	posing := connect(t, postgres.URL()+"&search_path="+d.text("SELECT current_schema")+",pg_catalog")
+	if _, err := Open(t.Context(), posing.DB, Options{}); err == nil || !strings.Contains(err.Error(), "Douki needs PostgreSQL") {
+		t.Fatalf("got %v", err)
+	}
+}

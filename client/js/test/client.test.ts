@@ -1,7 +1,8 @@
+import { fromBinary } from "@bufbuild/protobuf";
 import { WebSocketAdapterText } from "@heroiclabs/nakama-js";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { maxQueuedEvents } from "../src/client/line.js";
-import { type ClientOptions, type Event, type JoinOptions, type Match, play } from "../src/index.js";
+import { type ClientOptions, type Event, type JoinOptions, type Match, play, wire } from "../src/index.js";
 import { FakeNakama, token } from "./fake.js";
 
 let server: FakeNakama;
@@ -172,7 +173,63 @@ test("aborting leaves the matchmaker's queue", async () => {
   await expect(waiting).rejects.toThrow("bored");
 });
 
+test("a wait in the queue notices a dead link, and tries the next node", async () => {
+  const waiting = server.client({}, ["silent.invalid", "up.invalid"]).matchmake("rts", 2, 2);
+  await pass(6100);
+  expect(server.socket.url).toContain("up.invalid");
+  server.socket.frame({ matchmaker_matched: { match_id: "made" } });
+  expect(await waiting).toEqual({ id: "made" });
+});
+
+test("a stick that sends on every frame stays in the limit, and ends where it stopped", async () => {
+  const match = await join();
+  for (let seq = 1; seq <= 600; seq++) {
+    match.send({ type: "steer", seq, dx: 600 - seq });
+    await pass(1000 / 300);
+  }
+  await pass(100);
+  const steers = server.socket.payloads(11);
+  expect(steers.length).toBeLessThan(200);
+  expect(fromBinary(wire.SteerSchema, Uint8Array.from(steers.at(-1) ?? []))).toMatchObject({
+    seq: 600,
+    dx: 0,
+  });
+});
+
+test("a ready is repeated until the lobby shows it, and a result until the end", async () => {
+  server.starts = false;
+  const match = await join();
+  match.send({ type: "ready" });
+  await pass(2100);
+  server.socket.give("lobby", { players: [{ slot: 1, ready: true }] });
+  await pass(2000);
+  expect(server.socket.payloads(2)).toHaveLength(3);
+  server.socket.give("start", {});
+  match.send({ type: "result" });
+  await pass(2000);
+  expect(server.socket.payloads(5)).toHaveLength(3);
+});
+
 describe("after losing its connection, a match", () => {
+  test.each([
+    ["a proxy whose node is away", () => new Response("404 page not found", { status: 404 })],
+    ["a node that lacks the game", () => refusal(503, 14)],
+    [
+      "such a node of an old release",
+      () => Response.json({ code: 9, message: "this server cannot resume the match" }, { status: 400 }),
+    ],
+  ])("goes on to the next node from %s", async (_, answer) => {
+    const match = await server.client({}, ["first.invalid", "second.invalid"]).join({ id: "first" });
+    joined.push(match);
+    server.matchId = "second";
+    server.fetch.mockImplementation(async (url) =>
+      url.includes("first.invalid") ? answer() : Response.json({ match_id: "second", key: "key" }),
+    );
+    server.socket.give("end", { reason: "shutdown" });
+    await pass(200);
+    expect(names(await taken(match)).slice(2)).toEqual(["reconnecting", "connected"]);
+  });
+
   test("notices silence", async () => {
     const match = await join();
     await pass(6100);

@@ -22,6 +22,7 @@ export class FakeNakama {
   /** The one match that can be joined. */
   matchId = "first";
   reachable = true;
+  starts = true;
   welcome = { key: "key", slot: 1, label: "{}" };
 
   constructor() {
@@ -79,7 +80,7 @@ class FakeSocket {
     this.sent.push(envelope);
     if (envelope.match_join?.match_id === this.server.matchId) {
       this.give("welcome", this.server.welcome);
-      this.give("start", { seed: 7 });
+      if (this.server.starts) this.give("start", { seed: 7 });
     } else if (envelope.match_join) {
       this.frame({ cid: "1", error: { code: 4, message: "Match not found" } });
     }

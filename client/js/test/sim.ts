@@ -12,7 +12,6 @@ import { Chase } from "./chase.js";
 
 const leadTurns = 8;
 const lateTurns = 5;
-const frameMs = 16;
 
 /**
  * A runner, a model of the server's turn rules and a seeded link between them, in simulated time.
@@ -30,6 +29,7 @@ export class Sim implements Link {
   readonly events: Event[] = [];
   now = 0;
   online = true;
+  frameMs = 16;
   /** How many inputs the server is to drop without a word, as in a flood. */
   inputsToDrop = 0;
 
@@ -37,18 +37,19 @@ export class Sim implements Link {
   #down: { at: number; item: Event }[] = [];
   #delivered = 0;
   #nextTick = 0;
+  #idle = false;
   #inputs: { turn: number; slot: number; ops: Uint8Array[] }[] = [];
   readonly #named = new Set<number>();
   readonly #random: rng.Stream;
 
   constructor(
-    readonly link: { mode: string; roundTripMs: number; jitterMs?: number; seed?: number },
+    readonly link: { mode: string; roundTripMs: number; jitterMs?: number; seed?: number; tickRate?: number },
     options: RunnerOptions = {},
   ) {
     const lockstep = { mode: link.mode, lead_turns: leadTurns, late_turns: lateTurns, snapshot_turns: 20 };
     this.welcome = create(wire.WelcomeSchema, {
       slot: 1,
-      label: JSON.stringify({ tick_rate: 10, lockstep }),
+      label: JSON.stringify({ tick_rate: link.tickRate ?? 10, lockstep }),
     });
     this.#random = new rng.Stream(link.seed ?? 1, 0);
     this.runner = new Runner(this, () => this.game, options);
@@ -98,7 +99,7 @@ export class Sim implements Link {
       while (this.#up[0] && this.#up[0].at <= this.now)
         for (const { item } of this.#up.splice(0, 1)) this.#receive(item);
       if (this.now >= this.#nextTick) this.#tick();
-      if (this.now % frameMs !== 0) continue;
+      if (this.now % this.frameMs !== 0) continue;
       this.events.push(...this.runner.update(this.now));
       onFrame();
     }
@@ -115,7 +116,7 @@ export class Sim implements Link {
   }
 
   #receive(message: ClientMessage): void {
-    if (message.type === "input") this.#input(message.turn ?? 0, message.ops ?? []);
+    if (message.type === "input") this.#input(message);
     if (message.type === "ping") {
       this.tell({ type: "pong", ...create(wire.PongSchema, { id: message.id, turn: this.turns.length }) });
     }
@@ -125,11 +126,12 @@ export class Sim implements Link {
     }
   }
 
-  #input(turn: number, ops: Uint8Array[]): void {
+  #input({ turn = 0, ops = [], exact, idle }: Extract<ClientMessage, { type: "input" }>): void {
+    this.#idle = idle ?? false;
     if (this.inputsToDrop-- > 0 || this.#named.has(turn)) return;
     const next = this.turns.length + 1;
     const early = turn > next + leadTurns;
-    if (early || next - turn > (this.link.mode === "strict" ? 0 : lateTurns)) {
+    if (early || next - turn > (this.link.mode === "strict" || exact ? 0 : lateTurns)) {
       this.refuse({ code: early ? "too_early" : "too_late", turn });
       return;
     }
@@ -143,8 +145,8 @@ export class Sim implements Link {
 
   #tick(): void {
     const number = this.turns.length + 1;
-    if (this.link.mode === "strict" && !this.#named.has(number)) return;
-    this.#nextTick = this.now + 100;
+    if (this.link.mode === "strict" && !this.#idle && !this.#named.has(number)) return;
+    this.#nextTick = Math.max(this.#nextTick, this.now - 2) + 1000 / (this.link.tickRate ?? 10);
     if (number % 10 === 0) this.#inputs.push({ turn: number, slot: 2, ops: [Uint8Array.of(number)] });
     const due = this.#inputs
       .filter(({ turn }) => turn <= number)

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/load"
 )
@@ -56,6 +55,9 @@ func (l *lab) build(ctx context.Context) (err error) {
 		return nil
 	}
 	if l.built, err = devserver.Build(ctx, l.progress); err == nil {
+		l.built.Plugin, err = devserver.BuildPlugin(ctx, "./internal/dev/bench/refereed")
+	}
+	if err == nil {
 		l.baselines, err = devserver.BuildPlugin(ctx, "./internal/dev/bench/baseline")
 	}
 	return err
@@ -111,8 +113,26 @@ func ask[Answer any](ctx context.Context, s *server, rpc, payload string) (answe
 	return answer, err
 }
 
+type listed struct {
+	Key          string `json:"key"`
+	NeedsReferee bool   `json:"needs_referee"`
+	RefereeLag   int    `json:"referee_lag_turns"`
+}
+
+// checkReferees fails if any match goes unjudged, which would flatter the referees' cost.
+func (s *server) checkReferees(ctx context.Context) error {
+	const maxLagTurns = 60
+	matches, err := s.admin(ctx, "list", "")
+	for _, match := range matches {
+		if match.NeedsReferee || match.RefereeLag > maxLagTurns {
+			return fmt.Errorf("a referee is missing or behind: %+v", match)
+		}
+	}
+	return err
+}
+
 // admin calls douki_admin, and returns the matches that it touched.
-func (s *server) admin(ctx context.Context, action, key string) ([]client.Ref, error) {
+func (s *server) admin(ctx context.Context, action, key string) ([]listed, error) {
 	payload := strings.NewReader(fmt.Sprintf(`{"action": %q, "key": %q}`, action, key))
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL()+"/v2/rpc/douki_admin?unwrap&http_key=defaulthttpkey", payload)
 	if err != nil {
@@ -127,7 +147,7 @@ func (s *server) admin(ctx context.Context, action, key string) ([]client.Ref, e
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotFound {
 		return nil, fmt.Errorf("douki_admin answers %s with %s", action, response.Status)
 	}
-	var answer struct{ Matches []client.Ref }
+	var answer struct{ Matches []listed }
 	err = json.NewDecoder(response.Body).Decode(&answer)
 	return answer.Matches, err
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/dev/report"
@@ -10,7 +11,7 @@ import (
 )
 
 // lockstepSides are the ways to serve L.
-type lockstepSides struct{ plain, floor, relay, durable, guarded, idle, udp *side }
+type lockstepSides struct{ plain, floor, relay, durable, refereed, guarded, idle, udp *side }
 
 func newLockstepSides() lockstepSides {
 	c := lockstepConfig(config.Optimistic, lPlayers, false)
@@ -23,8 +24,9 @@ func newLockstepSides() lockstepSides {
 		idle:    douki("douki_one_in_five", lMatches, lPlayers, c),
 		udp:     douki("douki_udp", lMatches, lPlayers, c),
 	}
+	l.refereed = douki("douki_refereed", lMatches, lPlayers, strings.Replace(c, "{", `{"referee": "counter", `, 1))
 	l.guarded.guarded, l.idle.plan.IdleTicks, l.udp.plan.UDP = true, 4, true
-	for _, d := range []*side{l.plain, l.floor, l.durable, l.guarded, l.idle, l.udp} {
+	for _, d := range []*side{l.plain, l.floor, l.durable, l.refereed, l.guarded, l.idle, l.udp} {
 		d.tickRate = lTickRate
 	}
 	return l
@@ -41,7 +43,8 @@ func (s *session) lockstep(ctx context.Context) error {
 	// The sides of the closest pairs are neighbours in time.
 	include(l.udp, "udp")
 	include(l.floor, "lockstep_vs_floor", "udp")
-	include(l.plain, "lockstep_vs_floor", "lockstep_vs_relay", "lockstep_bytes", "durable_cost", "flood_guard", "idle", "udp")
+	include(l.plain, "lockstep_vs_floor", "lockstep_vs_relay", "lockstep_bytes", "durable_cost", "referee_cost", "flood_guard", "idle", "udp")
+	include(l.refereed, "referee_cost")
 	include(l.durable, "durable_cost")
 	include(l.guarded, "flood_guard")
 	include(l.relay, "lockstep_vs_relay", "lockstep_bytes")
@@ -90,6 +93,9 @@ func (s *session) recordLockstep(l lockstepSides) {
 		bytes := func(t trial) float64 { return float64(t.BytesIn) / float64(t.Delivered) }
 		s.record("lockstep_vs_relay", cpuPerDelivery(l.plain, l.relay))
 		s.record("lockstep_bytes", l.plain.series(bytes).Over(l.relay.series(bytes)))
+	}
+	if l.refereed.trials != nil {
+		s.record("referee_cost", cpuRatio(l.refereed, l.plain))
 	}
 	if l.durable.trials != nil {
 		s.record("durable_cost", cpuRatio(l.durable, l.plain))

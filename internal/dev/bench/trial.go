@@ -116,7 +116,7 @@ func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
 			defer func() { t.Window = crowd.Window() }()
 			return pause(ctx, s.Window)
 		})
-		return err
+		return errors.Join(err, host.checkReferees(ctx))
 	})
 	return t, err
 }

@@ -50,7 +50,7 @@ func startServer(t *testing.T, options devserver.Options) *devserver.Server {
 	check(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
-			const shownBytes = 4000
+			const shownBytes = 2000
 			log := server.Log()
 			t.Logf("the end of Nakama's log:\n%s", log[max(0, len(log)-shownBytes):])
 		}

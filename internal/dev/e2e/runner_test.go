@@ -29,6 +29,7 @@ type toyPlayer struct {
 	queued    int
 	dropped   int
 	statuses  []client.Status
+	end       *wire.End
 }
 
 // toyTable gives its players their frames, all from the test's goroutine.
@@ -82,6 +83,8 @@ func (p *toyPlayer) note(t *testing.T, event client.Event) {
 		p.snapshots = append(p.snapshots, e)
 	case *wire.Desync:
 		p.desyncs = append(p.desyncs, e)
+	case *wire.End:
+		p.end = e
 	case *client.Dropped:
 		p.dropped += len(e.Ops)
 	case *client.Fault:

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"os/exec"
 	"slices"
@@ -10,56 +9,12 @@ import (
 	"time"
 
 	"github.com/douki/douki/client"
-	"github.com/douki/douki/fixed"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/dev/nodejs"
 	"github.com/douki/douki/internal/dev/toy"
-	"github.com/douki/douki/rng"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
-
-// chase is client/js/test/chase.ts in Go: two hunters chase a prey that wanders.
-type chase struct {
-	random *rng.Stream
-	state  struct {
-		Bodies [3]fixed.Vec // The prey, and then the hunters by slot.
-		Score  uint32
-	}
-}
-
-func (c *chase) Step(turn *wire.Turn) {
-	random, bodies := c.random.At(turn.Turn, 0), &c.state.Bodies
-	for _, drawn := range turn.Draws {
-		c.state.Score += drawn.Value
-	}
-	for _, in := range turn.Inputs {
-		for _, op := range in.Ops {
-			c.stride(in.Slot, int32(op[0]))
-		}
-	}
-	c.stride(0, int32(random.Below(256)))
-	for _, slot := range []uint32{1, 2} {
-		if bodies[slot] = bodies[slot].Toward(bodies[0], fixed.Half); bodies[slot].Within(bodies[0], fixed.One) {
-			c.state.Score += slot
-			bodies[0] = fixed.Vec{X: fixed.Int(random.Between(-20, 20)), Y: fixed.Int(random.Between(-20, 20))}
-		}
-	}
-}
-
-func (c *chase) stride(body uint32, heading int32) {
-	c.state.Bodies[body] = c.state.Bodies[body].Add(fixed.Vec{X: fixed.One}.Rotate(fixed.Ratio(heading, 40)))
-}
-
-func (c *chase) Save() []byte {
-	saved, _ := binary.Append(nil, binary.LittleEndian, c.state) // Its size is fixed, so it always encodes.
-	return saved
-}
-
-func (c *chase) Load(saved []byte) error {
-	_, err := binary.Decode(saved, binary.LittleEndian, &c.state)
-	return err
-}
 
 // nodeCommand bundles a program of client/js, and gives the command that runs it.
 func nodeCommand(t *testing.T, program string, arguments ...string) *exec.Cmd {
@@ -93,7 +48,7 @@ func chaseTypeScript(t *testing.T, server *devserver.Server, config string, turn
 
 	var ours, theirs []uint32
 	var runner *client.Runner
-	begin := func(start *wire.Start) smooth.Game { return &chase{random: rng.NewStream(start.Seed, 0)} }
+	begin := func(start *wire.Start) smooth.Game { return toy.NewChase(start) }
 	runner, err := client.NewRunner(match, begin, client.RunnerOptions{Confirmed: func(turn *wire.Turn, state []byte) {
 		switch ours = append(ours, toy.Checksum(state)); {
 		case turn.Turn == turns/2:

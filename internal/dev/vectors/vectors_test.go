@@ -33,7 +33,7 @@ func TestGoOnARM64(t *testing.T) {
 	t.Parallel()
 	binary := filepath.Join(t.TempDir(), "vectors.test")
 	run(t, "env", "GOARCH=arm64", "CGO_ENABLED=0", "go", "test", "-c", "-race=false", "-o", binary)
-	if output := run(t, "qemu-aarch64", binary, "-test.v", "-test.run=^TestGo$"); !strings.Contains(output, "PASS: TestGo") {
+	if output := run(t, "qemu-aarch64", binary, "-test.v", "-test.run=^Test(ReplayIn)?Go$"); strings.Count(output, "PASS: Test") != 2 {
 		t.Errorf("the vectors did not run:\n%s", output)
 	}
 }

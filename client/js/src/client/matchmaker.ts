@@ -123,11 +123,12 @@ class Wait {
     if (!this.#leading && (envelope.party_leader || envelope.party_close)) {
       throw new DoukiError("nakama", "matchmaking: the party's leader has left");
     }
-    if (party) {
+    // Nakama tells a leader twice.
+    if (party && !this.#partyId) {
       this.#partyId = party.party_id ?? "";
       this.#leading?.invite(`${this.#partyId}/${this.#queue}`);
-      this.#partyChanged([party.self ?? {}], [], socket);
     }
+    if (party) this.#partyChanged([party.self ?? {}], [], socket);
     if (change) this.#partyChanged(change.joins ?? [], change.leaves ?? [], socket);
     return matched?.match_id;
   }

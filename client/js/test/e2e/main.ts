@@ -3,11 +3,21 @@ import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { chase } from "./chase.js";
+import { doubles, worker } from "./ranked.js";
 import { refusals, repair, world } from "./scenarios.js";
+import { sessions } from "./sessions.js";
 
 Object.assign(globalThis, { WebSocket });
 
-const scenarios: Record<string, (...words: string[]) => Promise<void>> = { chase, refusals, repair, world };
+const scenarios: Record<string, (...words: string[]) => Promise<void>> = {
+  chase,
+  doubles,
+  refusals,
+  repair,
+  sessions,
+  worker,
+  world,
+};
 const [, name = "", ...words] = process.argv.slice(2);
 const scenario = scenarios[name];
 assert(scenario, `there is no scenario "${name}"`);

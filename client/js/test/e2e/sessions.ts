@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
+import { Client as Nakama } from "@heroiclabs/nakama-js";
+import { authenticateDevice, Client } from "../../src/index.js";
+
+/** For a server with single_socket, whose tokens last 2 s and refresh tokens 8 s. */
+export async function sessions(): Promise<void> {
+  const nakama = new Nakama("defaultkey", "127.0.0.1", process.argv[2]);
+  const signIn = () => authenticateDevice(nakama, crypto.randomUUID());
+
+  const twoDevices = async () => {
+    const user = new Client(nakama, await signIn());
+    const ref = await user.create({ preset: "mmo" });
+    const [first, second] = [await user.join(ref), await user.join(ref)];
+    const { state, error } = await first.waitFor("status");
+    assert.deepEqual([state, error?.code], ["closed", "replaced"]);
+    second.close();
+  };
+
+  const slowClock = async () => {
+    const [a, b, c] = await Promise.all([signIn(), signIn(), signIn()]);
+    const ref = await new Client(nakama, await signIn()).create({ preset: "mmo" });
+    await setTimeout(3100);
+    for (const session of [a, b, c]) session.expires_at = Date.now() / 1000 + 3600;
+    const ticket = { preset: "moba", minPlayers: 2, maxPlayers: 2 };
+    const [match] = await Promise.all([
+      new Client(nakama, a).join(ref),
+      new Client(nakama, b).queue(ticket),
+      new Client(nakama, c).queue(ticket),
+    ]);
+    match.close();
+  };
+
+  const longMatch = async () => {
+    const user = new Client(nakama, await signIn());
+    const match = await user.join(await user.create({ world: null }));
+    while ((await match.waitFor("turn")).turn < 95);
+    match.drop();
+    for (const state of ["reconnecting", "connected"])
+      assert.equal((await match.waitFor("status")).state, state);
+    match.close();
+  };
+  await Promise.all([twoDevices(), slowClock(), longMatch()]);
+}

@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/ranked"
+)
+
+func openDatabase(t *testing.T, server *devserver.Server) *sql.DB {
+	db, err := sql.Open("pgx", server.DatabaseURL())
+	check(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func queryOne[T any](t *testing.T, db *sql.DB, query string) (value T) {
+	t.Helper()
+	check(t, db.QueryRowContext(soon(t), query).Scan(&value))
+	return value
+}
+
+// wantOneDuelEach allows for a draw.
+func wantOneDuelEach(t *testing.T, printed string) {
+	t.Helper()
+	if strings.Count(printed, "duel: finished") != 4 || len(regexp.MustCompile(`has won [01] of 1\n`).FindAllString(printed, -1)) != 4 {
+		t.Fatalf("the bots printed:\n%s", printed)
+	}
+}
+
+func TestMakeRanked(t *testing.T) {
+	t.Parallel()
+	wantOneDuelEach(t, mustRun(t, userCommand(checkoutRoot, "make", "ranked")))
+}
+
+func TestTheRankedExampleCountsEachDuelOnceThroughACrash(t *testing.T) {
+	t.Parallel()
+	options, err := ranked.ServerOptions(t.Context(), t.TempDir())
+	check(t, err)
+	server := startServer(t, options)
+	db := openDatabase(t, server)
+	worker, err := ranked.Worker(t.Context(), t.TempDir(), server)
+	check(t, err)
+	startJob(t, worker)
+
+	t.Log("the server dies after the duels have ended, with their calls half made")
+	lock, err := db.BeginTx(t.Context(), nil)
+	check(t, err)
+	_, err = lock.Exec("LOCK leaderboard_record IN EXCLUSIVE MODE")
+	check(t, err)
+	command, err := ranked.Bots(t.Context(), t.TempDir(), server)
+	check(t, err)
+	bots := startJob(t, command)
+	eventually(t, "both duels end", func() bool {
+		return bots.ended() || strings.Count(bots.printed(), "duel:") == 4 && queryOne[int](t, db, "SELECT count(*) FROM storage WHERE collection = 'duels'") > 0
+	})
+	server.Kill()
+	queryOne[int](t, db, "SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity WHERE wait_event_type = 'Lock'")
+	check(t, lock.Rollback())
+	if records := queryOne[int](t, db, "SELECT count(*) FROM leaderboard_record"); records != 0 {
+		t.Fatalf("%d records were written before the crash", records)
+	}
+	check(t, server.Restart(soon(t)))
+	wantOneDuelEach(t, nodeOutput(t, bots))
+	decided := queryOne[int](t, db, "SELECT count(*) FROM storage WHERE collection = 'duels' AND value->>'winner' <> '0'")
+	if wins := queryOne[int](t, db, "SELECT sum(score) FROM leaderboard_record"); wins != decided {
+		t.Errorf("%d wins from %d duels with a winner", wins, decided)
+	}
+
+	t.Log("a player can neither report a duel, nor make one, nor choose whom to meet")
+	cheat := newUser(t, server.URL())
+	forged, err := json.Marshal(game.Ending{
+		Key: "forged", Preset: "duel", Origin: "matchmaker", Reason: "finished", Result: []byte("1"),
+		Players: []game.Participant{{Slot: 1, UserID: cheat.UserID()}},
+	})
+	check(t, err)
+	wantStatus(t, cheat, "duel_ended", string(forged), http.StatusForbidden, "only the server")
+	wantStatus(t, cheat, "douki_create", `{"preset": "duel"}`, http.StatusForbidden, "closed")
+	if _, err := cheat.Queue(soon(t), client.Ticket{Preset: "duel", Version: "secret", MinPlayers: 2, MaxPlayers: 2}); !strings.Contains(fmt.Sprint(err), "update the game") {
+		t.Errorf("a queue of their own gave %v", err)
+	}
+	picky := client.Ticket{Preset: "duel", Version: "1", MinPlayers: 2, MaxPlayers: 2, Query: "+properties.friend:me"}
+	if refs := queueAll(t, map[*client.Client]client.Ticket{cheat: picky, newUser(t, server.URL()): picky}); len(refs) != 1 {
+		t.Errorf("their queries counted: %v", refs)
+	}
+}

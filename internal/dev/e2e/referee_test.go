@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/toy"
+	"github.com/douki/douki/sync/smooth"
+	"github.com/douki/douki/wire"
+)
+
+// workers start a worker for toy.Referee in each language. They give a function that ends it with no goodbye.
+var workers = map[string]func(t *testing.T, server *devserver.Server, name string) (kill func()){
+	"Go": func(t *testing.T, server *devserver.Server, name string) func() {
+		ctx, kill := context.WithCancel(t.Context())
+		worker := client.Worker{Server: client.Server{Addresses: []string{server.URL()}}, HTTPKey: "defaulthttpkey", Name: name, NewReferee: newToyReferee}
+		go func() { _ = worker.Run(ctx) }()
+		return kill
+	},
+	"TypeScript": func(t *testing.T, server *devserver.Server, name string) func() {
+		node := startScenario(t, server, "worker", name)
+		return func() { check(t, node.cmd.Process.Signal(syscall.SIGKILL)); <-node.done }
+	},
+}
+
+func newToyReferee(start *wire.Start, _ string) smooth.Referee { return toy.NewReferee(start, 0) }
+
+// refereed is a 1v1 between a player on a runner, and one who says whatever the test likes.
+type refereed struct {
+	*toyTable
+	ref     client.Ref
+	user    *client.Client
+	honest  *toyPlayer
+	cheater *client.Match
+	// caught is the last turn for which the cheater was named, and lied the last that they lied about.
+	caught, lied atomic.Uint32
+}
+
+func newRefereed(t *testing.T, server *devserver.Server, name string) *refereed {
+	r := &refereed{toyTable: &toyTable{t: t, began: time.Now()}, user: newUser(t, server.URL())}
+	r.ref = create(t, r.user, fmt.Sprintf(`{"preset": "moba", "tick_rate": 30, "max_players": 2, "referee": %q, "lockstep": {"snapshot_turns": 30}}`, name))
+	r.honest = r.seat(join(t, r.user, r.ref, client.JoinOptions{}), client.RunnerOptions{})
+	r.cheater = join(t, newUser(t, server.URL()), r.ref, client.JoinOptions{})
+	go r.cheat()
+	return r
+}
+
+func (r *refereed) cheat() {
+	lie := func(turn uint32) client.Snapshot { return client.Snapshot{Turn: turn, State: []byte("lies!")} }
+	for event := range r.cheater.Events() {
+		switch e := event.(type) {
+		case *wire.Turn:
+			_ = r.cheater.Send(&wire.Checksum{Turn: e.Turn, Value: 666})
+			if r.lied.Store(e.Turn); e.Turn%30 == 0 {
+				_ = r.cheater.Vouch(lie(e.Turn))
+				_ = r.cheater.Upload(context.Background(), lie(e.Turn))
+				_ = r.cheater.Send(&wire.Result{Data: []byte("I won")})
+			}
+		case *wire.Desync:
+			r.caught.Store(e.Turn)
+			_ = r.cheater.Send(&wire.Resync{SelfLimited: true})
+		}
+	}
+}
+
+func (r *refereed) playUntilTheCheaterIsCaught() {
+	r.t.Helper()
+	from := r.lied.Load()
+	r.playUntil("the cheater is caught", func() bool { return r.caught.Load() > from })
+}
+
+func (r *refereed) wantTheTrueResult() {
+	t := r.t
+	t.Helper()
+	check(t, r.honest.Queue([]byte(toy.Finish)))
+	r.idle = true
+	r.playUntil("the match ends", func() bool { return r.honest.end != nil })
+	recording, err := r.user.Recording(soon(t), r.ref.Key, "")
+	check(t, err)
+	result, _, err := recording.Judge(newToyReferee)
+	if end := r.honest.end; err != nil || end.Reason != wire.EndFinished || !bytes.Equal(end.Result, result) {
+		t.Errorf("got %v, where the replay gives %v, %v", end, result, err)
+	}
+	for _, desync := range r.honest.desyncs {
+		if len(desync.Slots) != 1 || desync.Slots[0] != r.cheater.Welcome().Slot {
+			t.Errorf("got %v", desync)
+		}
+	}
+	if len(r.honest.snapshots) > 0 {
+		t.Errorf("the honest player was repaired %d times", len(r.honest.snapshots))
+	}
+}
+
+func TestAnHonestPlayerGetsTheTrueResultWhateverTheOpponentSays(t *testing.T) {
+	t.Parallel()
+	for language, startWorker := range workers {
+		t.Run(language, func(t *testing.T) {
+			t.Parallel()
+			server, name := sharedServer(t), strings.ToLower(rand.Text())
+			kill := startWorker(t, server, name)
+			stays, leaves, poisoned := newRefereed(t, server, name), newRefereed(t, server, name), newRefereed(t, server, name)
+			check(t, poisoned.honest.Queue([]byte(toy.Poison)))
+			poisoned.playOn(10)
+			stays.playUntilTheCheaterIsCaught()
+			stays.playOn(40)
+
+			t.Log("the worker dies, and play goes on until another takes over")
+			kill()
+			leaves.playOn(40)
+			startWorker(t, server, name)
+			leaves.playUntilTheCheaterIsCaught()
+			leaves.cheater.Close()
+			leaves.wantTheTrueResult()
+			stays.wantTheTrueResult()
+		})
+	}
+}
+
+func TestAWorkerWithAWrongKeySaysSo(t *testing.T) {
+	t.Parallel()
+	worker := client.Worker{Server: client.Server{Addresses: []string{sharedServer(t).URL()}}, HTTPKey: "wrong", Name: "toy", NewReferee: newToyReferee}
+	if err := worker.Run(soon(t)); !strings.Contains(fmt.Sprint(err), "HTTP key") {
+		t.Errorf("got %v", err)
+	}
+}
