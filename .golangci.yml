@@ -50,6 +50,7 @@ linters:
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
             - "**/internal/seats/*.go"
+            - "**/internal/stream/*.go"
             - "**/internal/teams/*.go"
             - "**/internal/terms/*.go"
             - "**/internal/turncodec/*.go"
@@ -91,4 +92,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(delivery|feed|journal|judge|limit|protoscan|referee|room|rules|seats|teams|terms|turncodec))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(delivery|feed|journal|judge|limit|protoscan|referee|room|rules|seats|stream|teams|terms|turncodec))/

@@ -42,9 +42,9 @@ func newReadBatch() []ipv4.Message {
 	return messages
 }
 
-// A writeBatch is an outbox, and room to describe its datagrams to the kernel.
+// A writeBatch is a sendBuffer, and room to describe its datagrams to the kernel.
 type writeBatch struct {
-	outbox
+	sendBuffer
 	messages [batchDatagrams]ipv4.Message
 	slots    [batchDatagrams]struct {
 		buffers [1][]byte

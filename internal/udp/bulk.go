@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/xtaci/kcp-go/v5"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 const (
@@ -14,7 +16,7 @@ const (
 	kcpInterval       = 10 * time.Millisecond // The shortest that KCP allows between updates.
 
 	// A chunk fills at most one segment, so KCP never fragments.
-	maxKCPChunkBytes = kcpMTU - kcp.IKCP_OVERHEAD - offsetBytes
+	maxKCPChunkBytes = kcpMTU - kcp.IKCP_OVERHEAD - stream.OffsetBytes
 )
 
 // bulk carries chunks through KCP's protocol core. KCP reads the process's clock for itself, and
@@ -40,10 +42,10 @@ func newBulk() *bulk {
 	return b
 }
 
-// feed gives KCP as much of the backlog as its window holds.
-func (b *bulk) feed(from *backlog, now time.Duration) {
-	for from.waiting(byKCP) > 0 && b.kcp.WaitSnd() < kcpWindowSegments {
-		b.kcp.Send(from.take(byKCP, maxKCPChunkBytes).appendTo(b.scratch[:0]))
+// feed gives KCP as much of the send queue as its window holds.
+func (b *bulk) feed(from *stream.Sender, now time.Duration) {
+	for from.Waiting(stream.ByKCP) > 0 && b.kcp.WaitSnd() < kcpWindowSegments {
+		b.kcp.Send(from.Take(stream.ByKCP, maxKCPChunkBytes).AppendTo(b.scratch[:0]))
 		b.updateAt, b.unsent = now, true
 	}
 }
@@ -69,7 +71,7 @@ func (b *bulk) update(now, retryDelay time.Duration) {
 
 // input takes the peer's segments, and passes on the chunks that are now in order. Call it no more
 // once it has met a malformed segment: KCP then holds back its acknowledgements, without limit.
-func (b *bulk) input(segments []byte, accept func(chunk)) (wellFormed bool) {
+func (b *bulk) input(segments []byte, accept func(stream.Chunk)) (wellFormed bool) {
 	const ackAtOnce = true
 	if b.kcp.Input(segments, kcp.IKCP_PACKET_REGULAR, ackAtOnce) < 0 {
 		return false
@@ -79,7 +81,7 @@ func (b *bulk) input(segments []byte, accept func(chunk)) (wellFormed bool) {
 		if n < 0 {
 			return true
 		}
-		if c, ok := parseChunk(b.scratch[:n]); ok {
+		if c, ok := stream.ParseChunk(b.scratch[:n]); ok {
 			accept(c)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
 
@@ -28,11 +29,11 @@ type Client struct {
 	// Each of these is taken before mu, and keeps calls of one callback in order.
 	writing    sync.Mutex
 	delivering sync.Mutex
-	drained    delivery
+	drained    stream.Batch
 
 	mu    sync.Mutex
 	end   *endpoint
-	out   outbox
+	out   sendBuffer
 	timer *time.Timer
 }
 
@@ -78,8 +79,8 @@ func resolve(address string) (server netip.AddrPort, local *net.UDPAddr) {
 
 // Send sends a copy of a message, without waiting. A message that it refuses does the link no harm.
 func (c *Client) Send(op wire.Op, data []byte) error {
-	if len(data) > serverRole.maxMessageBytes {
-		return fmt.Errorf("udp: a message of %d bytes is too large; the limit is %d", len(data), serverRole.maxMessageBytes)
+	if len(data) > serverRole.MaxMessageBytes {
+		return fmt.Errorf("udp: a message of %d bytes is too large; the limit is %d", len(data), serverRole.MaxMessageBytes)
 	}
 	err := ErrClosed
 	c.step(func(e *endpoint, _ time.Duration) {
@@ -87,8 +88,8 @@ func (c *Client) Send(op wire.Op, data []byte) error {
 		case e.peerClosed:
 		case e.err != nil:
 			err = e.err
-		case !e.backlog.push(op, data, clientRole.maxQueueBytes):
-			err = fmt.Errorf("udp: the server is more than %d bytes behind; send again later", clientRole.maxQueueBytes)
+		case !e.Out.Push(op, data):
+			err = fmt.Errorf("udp: the server is more than %d bytes behind; send again later", clientRole.MaxQueueBytes)
 		default:
 			err = nil
 		}
@@ -167,11 +168,11 @@ func (c *Client) drain() {
 	c.delivering.Lock()
 	defer c.delivering.Unlock()
 	c.mu.Lock()
-	c.end.inbox.drain(&c.drained)
+	c.end.In.Drain(&c.drained)
 	c.mu.Unlock()
-	for _, m := range c.drained.messages {
+	for _, m := range c.drained.Messages {
 		if !c.closed.Load() {
-			c.deliver(m.op, bytes.Clone(c.drained.payload(m)))
+			c.deliver(m.Op, bytes.Clone(c.drained.Payload(m)))
 		}
 	}
 }

@@ -6,11 +6,8 @@
 //   - When that would not fit in a datagram, KCP sends it, and sends again only what was lost.
 //   - When there is a great deal of it, or UDP does not work, it is tunnelled through the socket.
 //
-// A carrier always begins at the first unacknowledged byte, or where it left off itself. None
-// depends on another, so the receiver just keeps the bytes that are new to it, and a switch has
-// nothing to negotiate and nothing to reorder.
-//
-// The protocol is the endpoint type, which has no sockets or goroutines. [Server] and [Client] are
+// Package stream has the bytes and the tunnel. The rest of the protocol is the endpoint type,
+// which has no sockets or goroutines. [Server] and [Client] are
 // the shells around it. docs/udp.md specifies the packets.
 package udp
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/netip"
 	"time"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 var (
@@ -19,17 +21,15 @@ type endpoint struct {
 	opener opener
 	path   path
 
-	backlog backlog
-	inbox   inbox
-	bulk    *bulk // Nil until either end needs KCP.
+	*stream.Stream
+	bulk *bulk // Nil until either end needs KCP.
 
 	speakAt    time.Duration // When a datagram is owed, as an acknowledgement or a keepalive.
-	repeatAt   time.Duration // When the backlog goes out again.
-	stallAt    time.Duration // When UDP has taken too long to move the backlog.
+	repeatAt   time.Duration // When the send queue goes out again.
+	stallAt    time.Duration // When UDP has taken too long to move the send queue.
 	avoidUntil time.Duration // The end of the penalty for that.
 	penalty    time.Duration // Its length; 0 before the first stall.
-	acked      offset        // What the last datagram acknowledged.
-	tunnel     tunnelState
+	acked      stream.Offset // What the last datagram acknowledged.
 
 	countUntil time.Duration // The end of the second in which count datagrams have arrived.
 	count      int
@@ -55,7 +55,7 @@ func newEndpoint(r *role, id, secret []byte, peer netip.AddrPort) (*endpoint, er
 		opener:  opener{direction: in},
 		path:    path{peer: peer},
 		stallAt: never,
-		tunnel:  tunnelState{ackAt: never, retryAt: never},
+		Stream:  stream.New(&r.Limits),
 	}, nil
 }
 
@@ -80,10 +80,10 @@ func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Durati
 	e.acknowledged(p.ack)
 	switch p.kind {
 	case kindChunk:
-		c, _ := parseChunk(p.content)
+		c, _ := stream.ParseChunk(p.content)
 		e.accept(c, now)
 	case kindKCP:
-		if !e.needBulk().input(p.content, func(c chunk) { e.accept(c, now) }) {
+		if !e.needBulk().input(p.content, func(c stream.Chunk) { e.accept(c, now) }) {
 			e.err = errBadSegment
 		}
 	}
@@ -121,30 +121,30 @@ func (e *endpoint) followServer(p packet, now time.Duration) {
 
 // receiveTunnel takes the payload of a tunnel message.
 func (e *endpoint) receiveTunnel(data []byte, now time.Duration) {
-	m, ok := parseTunnelMessage(data)
+	m, ok := stream.ParseTunnelMessage(data)
 	if !ok {
 		e.err = errBadTunnelMessage
 		return
 	}
-	e.acknowledged(m.ack)
-	e.accept(m.chunk, now)
-	e.peerClosed = e.peerClosed || m.closed
+	e.acknowledged(m.Ack)
+	e.accept(m.Chunk, now)
+	e.peerClosed = e.peerClosed || m.Closed
 }
 
-func (e *endpoint) acknowledged(ack offset) {
-	if e.backlog.acknowledge(ack) {
-		e.stallAt, e.tunnel.retryAt = never, never
+func (e *endpoint) acknowledged(ack stream.Offset) {
+	if e.Acknowledge(ack) {
+		e.stallAt = never
 	}
 }
 
 // accept owes an acknowledgement even for bytes that are not new, since the last may have been lost.
-func (e *endpoint) accept(c chunk, now time.Duration) {
-	if e.err != nil || len(c.data) == 0 {
+func (e *endpoint) accept(c stream.Chunk, now time.Duration) {
+	if e.err != nil || len(c.Data) == 0 {
 		return
 	}
-	e.err = e.inbox.accept(c, e.role, now)
+	e.err = e.In.Accept(c, now)
 	e.speakAt = min(e.speakAt, now+ackDelay)
-	if e.inbox.next.minus(e.acked) >= promptAckBytes {
+	if e.In.Next().Minus(e.acked) >= promptAckBytes {
 		e.speakAt = now
 	}
 }

@@ -169,9 +169,6 @@ func TestACatchUpTakesTheSocketOnce(t *testing.T) {
 		if e := s.server; e.tunnelMessages > 32 || e.tunnelledBytes > 13<<19+1000 || e.datagramBytes > maxBulkBytes {
 			t.Errorf("it cost %d socket messages of %d bytes, and %d bytes by UDP", e.tunnelMessages, e.tunnelledBytes, e.datagramBytes)
 		}
-		if got := s.server.backlog.data.Cap(); got > keptBufferBytes {
-			t.Errorf("the queue still holds %d bytes of memory", got)
-		}
 	})
 }
 
@@ -183,8 +180,8 @@ func TestABlockedSpectatorAcknowledgesOnceASecond(t *testing.T) {
 			s.run(50 * ms)
 		}
 		s.settle()
-		if s.client.tunnelMessages > 30 || s.server.backlog.size() > 0 {
-			t.Errorf("%d acknowledgements in 30 s left %d bytes queued", s.client.tunnelMessages, s.server.backlog.size())
+		if s.client.tunnelMessages > 30 || s.server.Out.Size() > 0 {
+			t.Errorf("%d acknowledgements in 30 s left %d bytes queued", s.client.tunnelMessages, s.server.Out.Size())
 		}
 	})
 }
@@ -199,9 +196,8 @@ func TestAFullInboxHoldsTheSenderBack(t *testing.T) {
 				s.run(2 * ms)
 			}
 			s.run(5 * time.Second)
-			in := &s.server.inbox
-			if len(in.messages) > 2*serverRole.maxInboxMessages || len(in.data) > serverRole.maxInboxBytes+4096 {
-				t.Errorf("the inbox holds %d messages in %d bytes", len(in.messages), len(in.data))
+			if held := s.server.In.Unread(); held > min(serverRole.MaxUnreadBytes+4096, 2*serverRole.MaxUnreadMessages*(size+3)) {
+				t.Errorf("%d bytes of messages of %d are held", held, size)
 			}
 			s.server.asleep = false
 			s.settle()
@@ -227,10 +223,8 @@ func TestClosingSendsWhatUDPLost(t *testing.T) {
 	})
 }
 
-func TestCountersMayRunOut(t *testing.T) {
+func TestDatagramNumbersMayRunOut(t *testing.T) {
 	simulate(t, 1, func(s *sim) {
-		s.server.backlog.start = math.MaxUint32 - 500
-		s.client.inbox.next = s.server.backlog.start
 		s.client.sealer.last = math.MaxUint32 - 60
 		s.play(1500 * ms)
 		s.wantUDP(true)

@@ -3,6 +3,8 @@ package udp
 import (
 	"encoding/hex"
 	"fmt"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 // The known answers of docs/udp.md, for those who write a client in another language.
@@ -10,13 +12,13 @@ func Example_knownAnswers() {
 	id, secret := []byte("ticketid"), []byte("thirty-two bytes of test secret!")
 	client, _ := newEndpoint(&clientRole, id, secret, serverAddress)
 	server, _ := newEndpoint(&serverRole, id, secret, homeAddress)
-	client.backlog.push(20, []byte{0x08, 0x01}, clientRole.maxQueueBytes)
-	ping := client.backlog.take(byRepeat, maxRepeatBytes)
+	client.Out.Push(20, []byte{0x08, 0x01})
+	ping := client.Out.Take(stream.ByRepeat, maxRepeatBytes)
 
 	fmt.Println("ping     ", hex.EncodeToString(client.sealer.seal(nil, packet{kind: kindPing})))
 	fmt.Println("challenge", hex.EncodeToString(server.sealer.seal(nil, packet{kind: kindChallenge, echo: 1, content: []byte("8 bytes!")})))
-	fmt.Println("chunk    ", hex.EncodeToString(client.sealer.seal(nil, packet{kind: kindChunk, echo: 1, content: ping.appendTo(nil)})))
-	fmt.Println("tunnel   ", hex.EncodeToString(tunnelMessage{chunk: ping}.encode()))
+	fmt.Println("chunk    ", hex.EncodeToString(client.sealer.seal(nil, packet{kind: kindChunk, echo: 1, content: ping.AppendTo(nil)})))
+	fmt.Println("tunnel   ", hex.EncodeToString(stream.TunnelMessage{Chunk: ping}.Encode()))
 	// Output:
 	// ping      7469636b65746964000000015dc6127a6216dfb285755c12af78df38e69e6dfcc5495a3595
 	// challenge 000000019143b12174e769e7d8530b098b1a318511b2bfd23d23dea47bc9ecb203cb1f93de

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"testing"
 	"time"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 func FuzzParse(f *testing.F) {
@@ -15,7 +17,7 @@ func FuzzParse(f *testing.F) {
 		if p, ok := parsePacket(data); ok && !bytes.Equal(p.appendTo(nil), data) {
 			t.Errorf("the packet %+v does not encode as it came", p)
 		}
-		if m, ok := parseTunnelMessage(data); ok && !bytes.Equal(m.encode(), data) {
+		if m, ok := stream.ParseTunnelMessage(data); ok && !bytes.Equal(m.Encode(), data) {
 			t.Errorf("the tunnel message %+v does not encode as it came", m)
 		}
 		if newTestEndpoint(t, &serverRole).receive(bytes.Clone(data), homeAddress, 0) {
@@ -27,12 +29,12 @@ func FuzzParse(f *testing.F) {
 // FuzzTicketHolder plays a client that has the keys and follows no rules. Each step of its script is
 // a byte that picks a kind of packet or the tunnel, a length, and that much content.
 func FuzzTicketHolder(f *testing.F) {
-	hello := chunk{data: []byte{1, 2, 'h', 'i'}}.appendTo(nil)
+	hello := stream.Chunk{Data: []byte{1, 2, 'h', 'i'}}.AppendTo(nil)
 	step := func(k kind, content []byte) []byte { return append([]byte{byte(k), byte(len(content))}, content...) }
 	const tunnel = kindResponse + 1
 	f.Add(append(step(kindChunk, hello), step(kindPing, nil)...))
 	f.Add(step(kindKCP, kcpSegment()))
-	f.Add(step(tunnel, tunnelMessage{ack: 100, chunk: chunk{data: []byte{1, 0xff, 0x7f}}}.encode()))
+	f.Add(step(tunnel, stream.TunnelMessage{Ack: 100, Chunk: stream.Chunk{Data: []byte{1, 0xff, 0x7f}}}.Encode()))
 
 	f.Fuzz(func(t *testing.T, script []byte) {
 		client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
@@ -43,7 +45,7 @@ func FuzzTicketHolder(f *testing.F) {
 			from := []netip.AddrPort{homeAddress, otherAddress}[script[0]/128]
 			script = script[end:]
 
-			server.backlog.push(1, make([]byte, 300), serverRole.maxQueueBytes)
+			server.Out.Push(1, make([]byte, 300))
 			client.opener.highest = server.sealer.last
 			if k == tunnel {
 				server.receiveTunnel(content, now)
@@ -51,11 +53,11 @@ func FuzzTicketHolder(f *testing.F) {
 			datagram := sealed(client, k, content)
 			checkReplies(t, answer(server, datagram, from, now), len(datagram))
 			server.nextTunnel(now)
-			var d delivery
-			server.inbox.drain(&d)
-			for _, m := range d.messages {
-				if len(d.payload(m)) > serverRole.maxMessageBytes {
-					t.Fatalf("a message of %d bytes was delivered", len(d.payload(m)))
+			var d stream.Batch
+			server.In.Drain(&d)
+			for _, m := range d.Messages {
+				if len(d.Payload(m)) > serverRole.MaxMessageBytes {
+					t.Fatalf("a message of %d bytes was delivered", len(d.Payload(m)))
 				}
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
 
@@ -23,7 +24,7 @@ type Link struct {
 	end *endpoint // Nil once the link has closed or panicked.
 	err error
 
-	drained delivery // Drain's alone.
+	drained stream.Batch // Drain's alone.
 }
 
 // Ticket is what the client needs to dial. It must reach the socket before the first Send.
@@ -32,8 +33,8 @@ func (l *Link) Ticket() *wire.Ticket { return l.ticket }
 // Send queues a copy of a message for [Server.Flush]. If the queue is full, the link fails.
 func (l *Link) Send(op wire.Op, data []byte) {
 	l.with(func(e *endpoint) {
-		if l.err == nil && !e.backlog.push(op, data, serverRole.maxQueueBytes) {
-			l.err = fmt.Errorf("udp: the player is more than %d bytes behind", serverRole.maxQueueBytes)
+		if l.err == nil && !e.Out.Push(op, data) {
+			l.err = fmt.Errorf("udp: the player is more than %d bytes behind", serverRole.MaxQueueBytes)
 		}
 	})
 }
@@ -50,10 +51,10 @@ func (l *Link) FromSocket(data []byte) {
 // The data is valid only during the call, which may use any method of the link but Drain.
 // Only one goroutine may drain a link.
 func (l *Link) Drain(take func(op wire.Op, data []byte, at time.Time)) {
-	l.drained.messages = l.drained.messages[:0]
-	l.with(func(e *endpoint) { e.inbox.drain(&l.drained) })
-	for _, m := range l.drained.messages {
-		take(m.op, l.drained.payload(m), l.server.started.Add(m.at))
+	l.drained.Messages = l.drained.Messages[:0]
+	l.with(func(e *endpoint) { e.In.Drain(&l.drained) })
+	for _, m := range l.drained.Messages {
+		take(m.Op, l.drained.Payload(m), l.server.started.Add(m.At))
 	}
 }
 
@@ -81,7 +82,7 @@ func (l *Link) Close() {
 	delete(l.server.links, [idBytes]byte(l.ticket.Id))
 }
 
-func (l *Link) receive(data []byte, from netip.AddrPort, out *outbox) {
+func (l *Link) receive(data []byte, from netip.AddrPort, out *sendBuffer) {
 	l.with(func(e *endpoint) {
 		if now := l.server.now(); e.receive(data, from, now) {
 			l.transmitLocked(out, now)
@@ -89,11 +90,11 @@ func (l *Link) receive(data []byte, from netip.AddrPort, out *outbox) {
 	})
 }
 
-func (l *Link) transmit(out *outbox) {
+func (l *Link) transmit(out *sendBuffer) {
 	l.with(func(*endpoint) { l.transmitLocked(out, l.server.now()) })
 }
 
-func (l *Link) transmitLocked(out *outbox, now time.Duration) {
+func (l *Link) transmitLocked(out *sendBuffer, now time.Duration) {
 	l.end.transmit(out, now)
 	for m := l.end.nextTunnel(now); m != nil; m = l.end.nextTunnel(now) {
 		l.socket(wire.OpServerTunnel, m)

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"testing"
 	"time"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 // sealed is the next datagram of e.
@@ -16,7 +18,7 @@ func sealed(e *endpoint, k kind, content []byte) []byte {
 
 // answer gives e a copy of a datagram, and returns what e then sends.
 func answer(e *endpoint, data []byte, from netip.AddrPort, now time.Duration) []datagram {
-	var out outbox
+	var out sendBuffer
 	e.receive(bytes.Clone(data), from, now)
 	e.transmit(&out, now)
 	return out.datagrams
@@ -24,7 +26,7 @@ func answer(e *endpoint, data []byte, from netip.AddrPort, now time.Duration) []
 
 func TestOnlyANewAuthenticDatagramChangesAnything(t *testing.T) {
 	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
-	hello := chunk{data: []byte{1, 2, 'h', 'i'}}.appendTo(nil)
+	hello := stream.Chunk{Data: []byte{1, 2, 'h', 'i'}}.AppendTo(nil)
 	replayed, intact := sealed(client, kindChunk, hello), sealed(client, kindChunk, hello)
 	answer(server, replayed, homeAddress, 0)
 
@@ -41,7 +43,7 @@ func TestOnlyANewAuthenticDatagramChangesAnything(t *testing.T) {
 		bad = append(bad, altered, intact[:i])
 	}
 	state := func() string {
-		return fmt.Sprint(server.opener.highest, server.opener.seen, server.path, server.inbox, server.speakAt, server.count)
+		return fmt.Sprint(server.opener.highest, server.opener.seen, server.path, server.In, server.speakAt, server.count)
 	}
 	before := state()
 	for _, data := range bad {
@@ -56,7 +58,7 @@ func TestOnlyANewAuthenticDatagramChangesAnything(t *testing.T) {
 
 func TestAnUnprovedAddressIsNeverSentMoreThanItSent(t *testing.T) {
 	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
-	server.backlog.push(1, make([]byte, 900), 1000)
+	server.Out.Push(1, make([]byte, 900))
 	var token []byte
 	for now := time.Duration(0); now < 5*time.Second; now += 100 * ms {
 		ping := sealed(client, kindPing, nil)
@@ -106,7 +108,7 @@ func TestTheReplayWindowAgreesWithASet(t *testing.T) {
 // kcpSegment is a first segment of data, which asks for an acknowledgement each time that it comes.
 func kcpSegment() []byte {
 	b := newBulk()
-	b.kcp.Send(chunk{data: []byte{1, 2, 'h', 'i'}}.appendTo(nil))
+	b.kcp.Send(stream.Chunk{Data: []byte{1, 2, 'h', 'i'}}.AppendTo(nil))
 	b.kcp.Update()
 	return b.output[0]
 }
@@ -114,7 +116,7 @@ func kcpSegment() []byte {
 func TestAPeerThatHasClosedCannotPileUpReplies(t *testing.T) {
 	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
 	answer(server, sealed(client, kindKCP, kcpSegment()), homeAddress, 0)
-	server.receiveTunnel(tunnelMessage{closed: true}.encode(), 0)
+	server.receiveTunnel(stream.TunnelMessage{Closed: true}.Encode(), 0)
 	for range 100 {
 		answer(server, sealed(client, kindKCP, kcpSegment()), homeAddress, 0)
 	}

@@ -91,7 +91,7 @@ func (s *Server) Flush(links []*Link) {
 	batch := s.batches.Get().(*writeBatch)
 	defer s.batches.Put(batch)
 	for _, l := range links {
-		l.transmit(&batch.outbox)
+		l.transmit(&batch.sendBuffer)
 		if len(batch.datagrams) >= batchDatagrams {
 			s.port.write(batch)
 		}
@@ -147,7 +147,7 @@ func (s *Server) read() {
 			continue
 		}
 		for i := range n {
-			s.route(&messages[i], &replies.outbox)
+			s.route(&messages[i], &replies.sendBuffer)
 		}
 		s.port.write(replies)
 		if n < batchDatagrams && s.Sessions() >= busySessions {
@@ -156,7 +156,7 @@ func (s *Server) read() {
 	}
 }
 
-func (s *Server) route(m *ipv4.Message, replies *outbox) {
+func (s *Server) route(m *ipv4.Message, replies *sendBuffer) {
 	from, ok := m.Addr.(*net.UDPAddr)
 	if !ok || m.N < idBytes {
 		return

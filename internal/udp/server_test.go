@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
 
@@ -159,7 +160,7 @@ func TestASilentPeerOverflowsItsQueue(t *testing.T) {
 }
 
 func TestBadStreamsEndTheLink(t *testing.T) {
-	tunnelled := func(stream ...byte) []byte { return tunnelMessage{chunk: chunk{data: stream}}.encode() }
+	tunnelled := func(data ...byte) []byte { return stream.TunnelMessage{Chunk: stream.Chunk{Data: data}}.Encode() }
 	for want, data := range map[string][]byte{
 		"message of 4097 bytes": tunnelled(1, 0x81, 0x20),
 		"not two varints":       tunnelled(bytes.Repeat([]byte{0xff}, 11)...),
@@ -184,7 +185,7 @@ func TestARefusedSendDoesNoHarm(t *testing.T) {
 func TestAPanicCostsOneLink(t *testing.T) {
 	s := listen(t)
 	broken := s.Open(func(wire.Op, []byte) { panic("a broken socket") })
-	broken.FromSocket(tunnelMessage{chunk: chunk{data: []byte{1, 0}}}.encode())
+	broken.FromSocket(stream.TunnelMessage{Chunk: stream.Chunk{Data: []byte{1, 0}}}.Encode())
 	eventually(t, "the sweeper's acknowledgement panics", func() bool { return broken.Err() != nil })
 	eventually(t, "another client is on UDP", connect(t, s).client.OnUDP)
 }

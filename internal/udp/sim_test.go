@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
 
@@ -108,7 +109,7 @@ func (s *sim) send(from *simEnd, size int) {
 	for i := 0; i < size; i += 1 + i/64 {
 		m.data[i] = byte(s.random.Uint32())
 	}
-	if !from.backlog.push(m.op, m.data, from.role.maxQueueBytes) {
+	if !from.Out.Push(m.op, m.data) {
 		s.t.Fatalf("at %v the queue is full", s.now)
 	}
 	from.sent = append(from.sent, m)
@@ -168,7 +169,7 @@ func (s *sim) land(f flight) {
 }
 
 func (s *sim) wake(e *simEnd) {
-	var out outbox
+	var out sendBuffer
 	e.transmit(&out, s.now)
 	for _, d := range out.datagrams {
 		s.launch(e, d)
@@ -183,11 +184,11 @@ func (s *sim) wake(e *simEnd) {
 }
 
 func (s *sim) check(e *simEnd) {
-	var d delivery
-	e.inbox.drain(&d)
-	for _, m := range d.messages {
+	var d stream.Batch
+	e.In.Drain(&d)
+	for _, m := range d.Messages {
 		n := len(e.peer.latencies)
-		if n == len(e.peer.sent) || m.op != e.peer.sent[n].op || !bytes.Equal(d.payload(m), e.peer.sent[n].data) {
+		if n == len(e.peer.sent) || m.Op != e.peer.sent[n].op || !bytes.Equal(d.Payload(m), e.peer.sent[n].data) {
 			s.t.Fatalf("at %v, message %d to %v is not the one that was sent", s.now, n, e.address)
 		}
 		e.peer.latencies = append(e.peer.latencies, s.now-e.peer.sent[n].at)

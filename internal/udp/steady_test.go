@@ -3,6 +3,8 @@ package udp
 import (
 	"testing"
 	"time"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 // steadyTurn returns a function that plays one input and one turn between two endpoints on UDP.
@@ -10,19 +12,19 @@ func steadyTurn(t testing.TB) func() {
 	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
 	var (
 		now     time.Duration
-		out     outbox
-		drained delivery
+		out     sendBuffer
+		drained stream.Batch
 		payload [120]byte
 	)
 	pass := func(from, to *endpoint, size int) int {
-		from.backlog.push(1, payload[:size], from.role.maxQueueBytes)
+		from.Out.Push(1, payload[:size])
 		out.reset()
 		from.transmit(&out, now)
 		for _, d := range out.datagrams {
 			to.receive(d.data, homeAddress, now)
 		}
-		to.inbox.drain(&drained)
-		return len(drained.messages)
+		to.In.Drain(&drained)
+		return len(drained.Messages)
 	}
 	turn := func() int {
 		now += 66 * ms

@@ -3,6 +3,8 @@ package udp
 import (
 	"net/netip"
 	"time"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 // A datagram is sealed and ready to send.
@@ -11,32 +13,32 @@ type datagram struct {
 	to   netip.AddrPort
 }
 
-// An outbox gathers datagrams, from any number of endpoints, in one reusable buffer.
-type outbox struct {
+// A sendBuffer gathers datagrams, from any number of endpoints, in one reusable buffer.
+type sendBuffer struct {
 	buffer    []byte
 	datagrams []datagram
 }
 
-func (o *outbox) reset() { o.buffer, o.datagrams = o.buffer[:0], o.datagrams[:0] }
+func (o *sendBuffer) reset() { o.buffer, o.datagrams = o.buffer[:0], o.datagrams[:0] }
 
 // onUDP reports whether small messages travel by UDP now.
 func (e *endpoint) onUDP(now time.Duration) bool {
 	return e.path.works(now) && now >= e.avoidUntil && !e.peerClosed
 }
 
-func (e *endpoint) carrier(now time.Duration) carrier {
-	switch size := e.backlog.size(); {
+func (e *endpoint) carrier(now time.Duration) stream.Carrier {
+	switch size := e.Out.Size(); {
 	case !e.onUDP(now) || size > maxBulkBytes || e.hasStalled() && size > maxSmallBytes:
-		return bySocket
+		return stream.ByTunnel
 	case size > maxRepeatBytes:
-		return byKCP
+		return stream.ByKCP
 	default:
-		return byRepeat
+		return stream.ByRepeat
 	}
 }
 
 // transmit adds the datagrams that are due to out.
-func (e *endpoint) transmit(out *outbox, now time.Duration) {
+func (e *endpoint) transmit(out *sendBuffer, now time.Duration) {
 	if e.peerClosed {
 		return
 	}
@@ -45,8 +47,8 @@ func (e *endpoint) transmit(out *outbox, now time.Duration) {
 	c := e.carrier(now)
 	e.transmitBulk(c, out, now)
 	switch {
-	case c == byRepeat && e.backlog.size() > 0:
-		e.transmitBacklog(out, now)
+	case c == stream.ByRepeat && e.Out.Size() > 0:
+		e.transmitRepeat(out, now)
 	case now >= e.speakAt:
 		e.speak(kindPing, nil, out, now)
 	}
@@ -55,7 +57,7 @@ func (e *endpoint) transmit(out *outbox, now time.Duration) {
 // watchForStall catches a path that answers and yet moves nothing, such as one that drops large datagrams.
 func (e *endpoint) watchForStall(now time.Duration) {
 	switch {
-	case e.backlog.size() == 0 || e.carrier(now) == bySocket:
+	case e.Out.Size() == 0 || e.carrier(now) == stream.ByTunnel:
 		e.stallAt = never
 	case e.stallAt == never:
 		e.stallAt = now + blockedAfter
@@ -68,7 +70,7 @@ func (e *endpoint) watchForStall(now time.Duration) {
 // hasStalled keeps large datagrams off the path for good, since each new trial would freeze play again.
 func (e *endpoint) hasStalled() bool { return e.penalty > 0 }
 
-func (e *endpoint) transmitToken(out *outbox, now time.Duration) {
+func (e *endpoint) transmitToken(out *sendBuffer, now time.Duration) {
 	if !e.path.tokenOwed {
 		return
 	}
@@ -80,14 +82,14 @@ func (e *endpoint) transmitToken(out *outbox, now time.Duration) {
 	}
 }
 
-func (e *endpoint) transmitBulk(c carrier, out *outbox, now time.Duration) {
-	if c == byKCP {
-		e.needBulk().feed(&e.backlog, now)
+func (e *endpoint) transmitBulk(c stream.Carrier, out *sendBuffer, now time.Duration) {
+	if c == stream.ByKCP {
+		e.needBulk().feed(&e.Out, now)
 	}
 	if e.bulk == nil {
 		return
 	}
-	if c != bySocket && !e.hasStalled() {
+	if c != stream.ByTunnel && !e.hasStalled() {
 		retryDelay := repeatDelay
 		if e.path.peerLossy {
 			retryDelay = kcpInterval
@@ -100,19 +102,19 @@ func (e *endpoint) transmitBulk(c carrier, out *outbox, now time.Duration) {
 	e.bulk.output = nil
 }
 
-// transmitBacklog sends all that is unacknowledged, whenever there is any reason to send.
-func (e *endpoint) transmitBacklog(out *outbox, now time.Duration) {
-	grown := e.backlog.waiting(byRepeat) > 0
+// transmitRepeat sends all that is unacknowledged, whenever there is any reason to send.
+func (e *endpoint) transmitRepeat(out *sendBuffer, now time.Duration) {
+	grown := e.Out.Waiting(stream.ByRepeat) > 0
 	if !grown && now < min(e.repeatAt, e.speakAt) {
 		return
 	}
-	e.backlog.rewind(byRepeat)
-	e.scratch = e.backlog.take(byRepeat, maxRepeatBytes).appendTo(e.scratch[:0])
+	e.Out.Rewind(stream.ByRepeat)
+	e.scratch = e.Out.Take(stream.ByRepeat, maxRepeatBytes).AppendTo(e.scratch[:0])
 	e.speak(kindChunk, e.scratch, out, now)
 	switch {
 	case !e.path.peerLossy:
 		e.repeatAt = now + repeatDelay
-	case grown && e.backlog.size() <= maxHurriedBytes:
+	case grown && e.Out.Size() <= maxHurriedBytes:
 		e.repeatAt = now + firstLossyDelay
 	default:
 		e.repeatAt = now + nextLossyDelay
@@ -125,20 +127,45 @@ func (e *endpoint) maySpeak(now time.Duration) bool {
 	return !e.role.server || now < e.path.heardUntil
 }
 
-func (e *endpoint) speak(k kind, content []byte, out *outbox, now time.Duration) {
+func (e *endpoint) speak(k kind, content []byte, out *sendBuffer, now time.Duration) {
 	if e.maySpeak(now) {
 		e.emit(k, content, e.path.peer, out, now)
-		e.acked, e.speakAt = e.inbox.next, now+keepaliveDelay
+		e.acked, e.speakAt = e.In.Next(), now+keepaliveDelay
 	}
 }
 
-func (e *endpoint) emit(k kind, content []byte, to netip.AddrPort, out *outbox, now time.Duration) {
+func (e *endpoint) emit(k kind, content []byte, to netip.AddrPort, out *sendBuffer, now time.Duration) {
 	if e.sealer.spent() {
 		return // The path times out, and the socket carries on.
 	}
 	start := len(out.buffer)
-	out.buffer = e.sealer.seal(out.buffer, packet{k, now < e.path.lossyUntil, e.opener.highest, e.inbox.next, content})
+	out.buffer = e.sealer.seal(out.buffer, packet{k, now < e.path.lossyUntil, e.opener.highest, e.In.Next(), content})
 	out.datagrams = append(out.datagrams, datagram{out.buffer[start:], to})
+}
+
+func (e *endpoint) tunnelDuty(now time.Duration) stream.Duty {
+	return stream.Duty{Bytes: e.carrier(now) == stream.ByTunnel, Acks: !e.path.works(now)}
+}
+
+// tunnelDue reports whether nextTunnel has a message.
+func (e *endpoint) tunnelDue(now time.Duration) bool {
+	return !e.peerClosed && e.Tunnel.IsDue(e.tunnelDuty(now), now)
+}
+
+// nextTunnel returns the next message for the socket, or nil.
+func (e *endpoint) nextTunnel(now time.Duration) []byte {
+	if e.peerClosed {
+		return nil
+	}
+	return e.Tunnel.Next(e.tunnelDuty(now), now)
+}
+
+// farewell is nothing from a client that has nothing to add: Nakama hangs up on one who writes to a match it has left.
+func (e *endpoint) farewell() [][]byte {
+	if e.peerClosed || !e.role.server && e.Out.Waiting(stream.ByTunnel) == 0 {
+		return nil
+	}
+	return e.Tunnel.Farewell()
 }
 
 // due is the first time after now at which there may be something to send, if nothing else happens.
@@ -149,10 +176,11 @@ func (e *endpoint) due(now time.Duration) time.Duration {
 			first = min(first, at)
 		}
 	}
-	for _, at := range [...]time.Duration{e.speakAt, e.stallAt, e.path.worksUntil, e.tunnel.ackAt, e.tunnel.retryAt} {
+	ackAt, retryAt := e.Tunnel.Timers()
+	for _, at := range [...]time.Duration{e.speakAt, e.stallAt, e.path.worksUntil, ackAt, retryAt} {
 		consider(at)
 	}
-	if e.backlog.size() > 0 {
+	if e.Out.Size() > 0 {
 		consider(e.repeatAt)
 	}
 	if e.bulk != nil {

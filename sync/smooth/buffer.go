@@ -19,7 +19,7 @@ const (
 	// The most that playback runs fast or slow, as a share of true speed.
 	maxSpeedChange = 0.08
 	// Playback that is further behind than this skips ahead.
-	maxBacklogSeconds = 0.5
+	maxBehindSeconds = 0.5
 )
 
 // Buffer is a jitter buffer: it turns updates that arrive unevenly into an even clock of world
@@ -71,13 +71,13 @@ func (b *Buffer) advance(now time.Duration) {
 	elapsed := (now - b.now).Seconds()
 	b.now = now
 	b.playing += elapsed
-	backlog := b.target() - b.playing
-	if backlog > maxBacklogSeconds {
-		b.playing += backlog
+	behind := b.target() - b.playing
+	if behind > maxBehindSeconds {
+		b.playing += behind
 		return
 	}
 	limit := maxSpeedChange * elapsed
-	b.playing += clamp(backlog*(1-math.Exp(-elapsed/catchUpSeconds)), -limit, limit)
+	b.playing += clamp(behind*(1-math.Exp(-elapsed/catchUpSeconds)), -limit, limit)
 }
 
 func (b *Buffer) target() float64 {
