@@ -165,3 +165,39 @@ func Example_syncTest() {
 	fmt.Println(err)
 	// Output: <nil>
 }
+
+// newChess stands for a studio's own game.
+var newChess func(*wire.Start) smooth.Referee
+
+func ExampleWorker() {
+	ctx := context.Background()
+	worker := client.Worker{
+		Server:     client.Server{Addresses: []string{"http://10.0.0.1:7350", "http://10.0.0.2:7350"}},
+		HTTPKey:    os.Getenv("NAKAMA_HTTP_KEY"),
+		Name:       "chess",
+		NewReferee: func(start *wire.Start, _ string) smooth.Referee { return newChess(start) },
+		OnError:    func(err error) { log.Print(err) },
+	}
+	log.Fatal(worker.Run(ctx))
+}
+
+// pad and block stand for a game's own controls.
+var (
+	pad   interface{ Buttons() byte }
+	block byte
+)
+
+func ExampleNewLocal() {
+	local := client.NewLocal(client.LocalOptions{
+		TickRate: 60,
+		Players:  []*wire.Player{{Username: "You"}, {Username: "Dummy"}},
+		Others: func(uint32) []*wire.SlotInput {
+			return []*wire.SlotInput{{Slot: 2, Ops: [][]byte{{block}}}}
+		},
+	})
+	options := client.RunnerOptions{Rollback: 8, RepeatOps: true, Input: func(uint32) []byte { return []byte{pad.Buttons()} }}
+	runner, err := client.NewRunner(local, func(start *wire.Start) smooth.Game { return newChess(start) }, options)
+	for began := time.Now(); err == nil; time.Sleep(time.Second / 60) {
+		_, err = runner.Update(time.Since(began))
+	}
+}

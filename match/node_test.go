@@ -49,7 +49,7 @@ func TestLogsPastTheBudgetRefuseNewMatchesAndThenEndTheLargest(t *testing.T) {
 	grow := func(turns int) {
 		for range turns {
 			h.skip(large, 100*time.Millisecond)
-			next := uint32(large.room.View().Report().Turn) + 1
+			next := large.room.View().Report().Turn + 1
 			h.pass(large, message{user: "bob", op: wire.OpInput, payload: &wire.Input{Turn: next, Ops: [][]byte{make([]byte, 1024)}}})
 		}
 		large.do(func() { large.refresh() })

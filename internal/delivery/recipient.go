@@ -3,9 +3,9 @@ package delivery
 import "github.com/douki/douki/wire"
 
 const (
-	// CongestedBacklog, in messages, is more than a client can bring on itself with one burst.
+	// CongestedBacklog is more messages than a client can bring on itself with one burst.
 	CongestedBacklog = 2 * wire.MaxMessagesPerSecond
-	// MaxBacklog, in messages, is the most that is kept for one client.
+	// MaxBacklog is the most messages that are kept for one client.
 	MaxBacklog = 4096
 )
 

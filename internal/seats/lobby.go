@@ -102,8 +102,8 @@ func (l *Lobby) News(now time.Duration) *wire.Lobby {
 			})
 		}
 	}
-	count := time.Duration(len(news.Players))
-	l.changed, l.nextNewsAt = false, now+max(minNewsInterval, count*count*newsIntervalPerPair)
+	pairs := len(news.Players) * len(news.Players)
+	l.changed, l.nextNewsAt = false, now+max(minNewsInterval, time.Duration(pairs)*newsIntervalPerPair)
 	return news
 }
 

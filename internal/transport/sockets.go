@@ -158,7 +158,7 @@ func (t *Sockets) Sweep(tracked []runtime.Presence) (ghosts int) {
 	}
 	for _, sessionID := range slices.Sorted(maps.Keys(t.open)) {
 		s := t.open[sessionID]
-		if s.swept && !(s.entered && isTracked[sessionID]) {
+		if s.swept && (!s.entered || !isTracked[sessionID]) {
 			t.leavers = append(t.leavers, s)
 			ghosts++
 		}

@@ -92,7 +92,7 @@ func newColyseus(ctx context.Context, r *recording) (c colyseus, err error) {
 	if err != nil {
 		return c, err
 	}
-	c.dir = filepath.Join(root, "internal", "bench", "colyseus")
+	c.dir = filepath.Join(root, "internal/dev/bench/colyseus")
 	if _, missing := os.Stat(filepath.Join(c.dir, "node_modules")); missing != nil {
 		if _, err := c.command(ctx, "npm", "ci", "--no-audit", "--no-fund"); err != nil {
 			return c, err

@@ -86,8 +86,7 @@ func TestFromTheQueueToARematch(t *testing.T) {
 		}
 		quitter := matches[3].Welcome().Slot
 		check(t, matches[3].Quit())
-		for !slices.Contains(await[*wire.Turn](t, matches[0]).Quit, quitter) {
-		}
+		eventually(t, "a turn has the quitter", func() bool { return slices.Contains(await[*wire.Turn](t, matches[0]).Quit, quitter) })
 		for _, match := range matches[:3] {
 			check(t, match.Send(&wire.Result{Data: []byte("1")}))
 		}

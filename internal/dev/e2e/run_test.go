@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/prometheus/procfs"
+
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/wire"
@@ -170,8 +171,8 @@ func checkListeners(t *testing.T, family map[int]string, port int) {
 		}
 	}
 	// A machine may have no IPv6. What else fails shows as a missing port.
-	tcp, _ := proc.NetTCP()
-	tcp6, _ := proc.NetTCP6()
+	tcp, _ := proc.NetTCP()   //nolint:staticcheck // Its successor is faster, which a test does not need.
+	tcp6, _ := proc.NetTCP6() //nolint:staticcheck // As above.
 	udp, _ := proc.NetUDP()
 	udp6, _ := proc.NetUDP6()
 	const listening, unconnected = 0x0a, 0x07

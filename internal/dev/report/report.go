@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 )
 
-// A Table's first row is its heading.
+// A Table has its heading in its first row.
 type Table [][]any
 
 // Add appends a row.

@@ -106,7 +106,7 @@ func play(t *testing.T, seed uint64, reached map[string]int) {
 func (r *run) upTo(limit time.Duration) time.Duration { return time.Duration(r.Int64N(int64(limit))) }
 
 func (r *run) newServer() client.Server {
-	u := &uplink{cluster: r.cluster, delay: pick[time.Duration](r.Rand, 1, 20, 100) * time.Millisecond}
+	u := &uplink{cluster: r.cluster, delay: time.Duration(pick(r.Rand, 1, 20, 100)) * time.Millisecond}
 	r.uplinks = append(r.uplinks, u)
 	addresses := []string{"a:7350", "b:7350"}
 	if r.IntN(2) == 0 {
