@@ -9,7 +9,7 @@ package client
 //   - *Snapshot, when asked for by JoinOptions.Snapshot or wire.Resync
 //   - *wire.World, unpacked, and *wire.Roster: always the changes since the one before
 //   - *wire.Desync, *wire.SnapshotWanted, *wire.Drawn, *wire.Correction, *wire.Event,
-//     *wire.Verdict, *wire.Pong, *wire.Refusal and *wire.End, as the server sent them
+//     *wire.Verdict, *wire.Reply, *wire.Pong, *wire.Refusal and *wire.End, as the server sent them
 //   - Status, when the connection changes; the last event is a Status that is Closed,
 //     unless Close was called while the queue of events was full
 //   - *Fault, for a message that had to be skipped

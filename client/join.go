@@ -97,6 +97,7 @@ func (m *Match) joinMetadata() map[string]string {
 		"acks":      "true",
 		"packed":    "true",
 		"frame_kb":  "256",
+		"batch":     "true",
 	}
 	if m.options.Spectator {
 		metadata["role"] = "spectator"

@@ -30,6 +30,7 @@ type pending struct {
 	ready  bool
 	result *wire.Result
 	steer  *wire.Steer
+	follow *wire.Follow
 	draws  map[uint32]uint32 // Bounds, by id.
 	// The rules may change a position or a state afterwards, so these are repeated only if they may have been lost.
 	move, state recent
@@ -54,7 +55,9 @@ func (p *pending) keep(message proto.Message) bool {
 			p.result = proto.CloneOf(m)
 		}
 	case *wire.Steer:
-		p.steer = &wire.Steer{Seq: m.GetSeq(), Dx: m.GetDx(), Dy: m.GetDy()}
+		p.steer = &wire.Steer{Seq: m.GetSeq(), Dx: m.GetDx(), Dy: m.GetDy(), Yaw: m.GetYaw()}
+	case *wire.Follow:
+		p.follow = &wire.Follow{Slot: m.GetSlot()}
 	case *wire.Draw:
 		if len(p.draws) >= maxPendingDraws {
 			return false
@@ -75,7 +78,7 @@ func (p *pending) sent(message proto.Message) {
 	defer p.mu.Unlock()
 	switch m := message.(type) {
 	case *wire.Move:
-		p.move = recent{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY()}, time.Now()}
+		p.move = recent{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY(), Z: m.GetZ(), Yaw: m.GetYaw()}, time.Now()}
 	case *wire.SetState:
 		p.state = recent{&wire.SetState{State: bytes.Clone(m.GetState())}, time.Now()}
 	}
@@ -137,6 +140,8 @@ func (p *pending) refused(refusal *wire.Refusal) {
 		p.result = nil
 	case op == wire.OpSteer:
 		p.steer = nil
+	case op == wire.OpFollow:
+		p.follow = nil
 	case op == wire.OpMove:
 		p.move = recent{}
 	case op == wire.OpSetState:
@@ -171,6 +176,9 @@ func (p *pending) reconnected() (all []proto.Message) {
 	}
 	if p.steer != nil {
 		all = append(all, p.steer)
+	}
+	if p.follow != nil {
+		all = append(all, p.follow)
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.draws)) {
 		all = append(all, &wire.Draw{Id: id, Bound: p.draws[id]})

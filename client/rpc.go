@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/nakama"
+	"github.com/douki/douki/sync/walls"
 )
 
 // Ref names a match.
@@ -61,6 +62,15 @@ func (c *Client) Share(ctx context.Context, key string) (token string, err error
 	var reply struct{ Token string }
 	err = c.ask(ctx, "douki_share", request{Key: key}.encode(), nakama.Repeatable, &reply)
 	return reply.Token, err
+}
+
+// Map fetches the walls of a map, such as the world.map of a match's label.
+func (c *Client) Map(ctx context.Context, name string) (*walls.Map, error) {
+	var reply struct{ Walls []walls.Wall }
+	if err := c.ask(ctx, "douki_map", request{Name: name}.encode(), nakama.Anywhere, &reply); err != nil {
+		return nil, err
+	}
+	return walls.New(reply.Walls)
 }
 
 // Listing is one of a user's matches.

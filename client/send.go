@@ -22,7 +22,7 @@ var mergeRate = limit.Rate{Burst: 30, Interval: time.Second / 60}
 // Send sends any message that a client may send, such as a *wire.Input or a *wire.Move.
 //
 // Past 60 a second, each Steer, Move or SetState waits a moment, and only the newest of its kind goes out.
-// Ready, Pick, Result, the latest Steer and each unanswered Draw are sent again after a reconnect.
+// Ready, Pick, Result, the latest Steer and Follow, and each unanswered Draw are sent again after a reconnect.
 // For the others, Send fails with [ErrDisconnected] while there is no connection.
 func (m *Match) Send(message proto.Message) error {
 	op, ok := wire.ClientOp(message)

@@ -137,8 +137,37 @@ func (s *stream) world(update *wire.World) error {
 	if err != nil {
 		return s.fault(err)
 	}
-	s.emit(changes)
+	notices := unbatch(changes)
+	if hasNews(changes) || len(notices) == 0 {
+		s.emit(changes)
+	}
+	for _, notice := range notices {
+		s.emit(notice)
+	}
 	return nil
+}
+
+// unbatch takes the events and verdicts out of a World, in their order.
+func unbatch(update *wire.World) (notices []Event) {
+	taken := 0
+	takeEvents := func(until int) {
+		for ; taken < min(until, len(update.Events)); taken++ {
+			notices = append(notices, update.Events[taken])
+		}
+	}
+	for i, verdict := range update.Verdicts {
+		if i < len(update.VerdictPlaces) {
+			takeEvents(int(update.VerdictPlaces[i]))
+		}
+		notices = append(notices, verdict)
+	}
+	takeEvents(len(update.Events))
+	update.Events, update.Verdicts, update.VerdictPlaces = nil, nil, nil
+	return notices
+}
+
+func hasNews(w *wire.World) bool {
+	return len(w.Entered)+len(w.Moved)+len(w.Left)+len(w.Changed) > 0 || w.PrivateState != nil || w.Speed != nil || w.Following != nil
 }
 
 func (s *stream) refusal(refusal *wire.Refusal) error {

@@ -15,8 +15,13 @@ const maxViewEntities = 1 << 18
 
 type entity struct {
 	kind, slot uint32
-	x, y       int32
-	state      []byte
+	place
+	state []byte
+}
+
+type place struct {
+	x, y, z int32
+	yaw     uint32
 }
 
 // view is what the player sees of the world.
@@ -59,11 +64,11 @@ func applyUpdate(entities map[uint32]entity, update *wire.World) error {
 		delete(entities, id)
 	}
 	for _, e := range update.Entered {
-		entities[e.Id] = entity{e.Kind, e.Slot, e.X, e.Y, e.State}
+		entities[e.Id] = entity{e.Kind, e.Slot, place{e.X, e.Y, e.Z, e.Yaw}, e.State}
 	}
 	for _, moved := range update.Moved {
 		if e, seen := entities[moved.Id]; seen {
-			e.x, e.y = moved.X, moved.Y
+			e.place = place{moved.X, moved.Y, moved.Z, moved.Yaw}
 			entities[moved.Id] = e
 		}
 	}
@@ -95,8 +100,8 @@ func rewriteAsChanges(update *wire.World, before, after map[uint32]entity) {
 			update.Entered = append(update.Entered, e.message(id))
 			continue
 		}
-		if old.x != e.x || old.y != e.y {
-			update.Moved = append(update.Moved, &wire.Moved{Id: id, X: e.x, Y: e.y})
+		if old.place != e.place {
+			update.Moved = append(update.Moved, &wire.Moved{Id: id, X: e.x, Y: e.y, Z: e.z, Yaw: e.yaw})
 			update.Jumped = append(update.Jumped, id)
 		}
 		if !bytes.Equal(old.state, e.state) {
@@ -106,7 +111,7 @@ func rewriteAsChanges(update *wire.World, before, after map[uint32]entity) {
 }
 
 func (e entity) message(id uint32) *wire.Entity {
-	return &wire.Entity{Id: id, Kind: e.kind, Slot: e.slot, X: e.x, Y: e.y, State: bytes.Clone(e.state)}
+	return &wire.Entity{Id: id, Kind: e.kind, Slot: e.slot, X: e.x, Y: e.y, Z: e.z, Yaw: e.yaw, State: bytes.Clone(e.state)}
 }
 
 func (v *view) list() []*wire.Entity {

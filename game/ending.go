@@ -33,6 +33,8 @@ type Participant struct {
 	Team     uint32 `json:"team"`
 	Data     string `json:"data"`
 	Pick     []byte `json:"pick"`
+	// Ready is whether they sent Ready. It shows who let a lobby run out of time.
+	Ready bool `json:"ready"`
 }
 
 // Report is the result that one player sent, and the turn that the match had reached by then.

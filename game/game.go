@@ -57,8 +57,33 @@ type MoveJudge interface {
 // HitJudge is for rules that veto hits.
 type HitJudge interface {
 	// AllowHit is asked about each claim that passed the match's hit rule. On false its Verdict
-	// has the reason "vetoed".
+	// has the reason "vetoed". The two stand where the claim was judged: its sender where they are now,
+	// and the other where it was at the claim's tick.
 	AllowHit(m *Match, attacker, victim Entity) bool
+}
+
+// ShotJudge is for rules that judge a hit by its whole claim.
+type ShotJudge interface {
+	// AllowShot has the last word on a claim, so it can also deal the damage. On false the Verdict has the reason "vetoed".
+	AllowShot(m *Match, shot Shot) bool
+}
+
+// PoseJudge is for rules that veto heights and facings, under client authority.
+type PoseJudge interface {
+	// AllowPose is asked about each Move that changes either, before AllowMove. On false the Move gets a Correction.
+	AllowPose(m *Match, mover Entity, to Pose) bool
+}
+
+// StateJudge is for rules that veto a player's SetState.
+type StateJudge interface {
+	// AllowState is given the bytes that the player sent, which it must not change. On false they get the refusal not_allowed.
+	AllowState(m *Match, owner Entity, state []byte) bool
+}
+
+// CommandHandler is for rules that take private commands, such as "equip the sword".
+type CommandHandler interface {
+	// Command gives a reply of up to 32 KB for this player alone, or an error whose text they are shown. It may keep the data.
+	Command(m *Match, player Player, data []byte) (reply []byte, err error)
 }
 
 // EventJudge is for rules that hear of players' events, and may veto them.

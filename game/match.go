@@ -53,3 +53,12 @@ type Entity = world.Entity
 
 // Point is a position.
 type Point = aoi.Point
+
+// Pose is an entity's height and facing.
+type Pose = world.Pose
+
+// Shot is a claim of a hit, with where both stood at its tick.
+type Shot = world.Shot
+
+// Ray is a line of fire, for World.Cast.
+type Ray = world.Ray

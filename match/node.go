@@ -108,8 +108,12 @@ func randomBytes(count int) []byte {
 	return data
 }
 
-func (n *Node) host(gameName string) (room.Host, error) {
-	host := room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.nakama.OutgoingQueueSize}
+func (n *Node) host(c config.Match) (host room.Host, err error) {
+	host = room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.nakama.OutgoingQueueSize}
+	if host.Walls, err = n.settings.Maps.Find(c.MapName()); err != nil {
+		return host, failure(invalidArgument, "world.map: %v", err)
+	}
+	gameName := c.Game
 	if n.endCalls != nil {
 		host.MaxCallBytes = n.nakama.MaxRequestBytes
 	}
@@ -130,8 +134,8 @@ func (n *Node) host(gameName string) (room.Host, error) {
 	return host, nil
 }
 
-// hostFunc gives a room what this node has for its game.
-type hostFunc = func(gameName string) (room.Host, error)
+// hostFunc gives a room what this node has for its game and its map.
+type hostFunc = func(config.Match) (room.Host, error)
 
 // prepare builds a match that Nakama does not know of yet, if the node's budgets have room for it.
 // Every match comes through here, whatever its route. The caller must launch or retire it.
@@ -153,8 +157,8 @@ func (n *Node) prepare(key string, origin registry.Origin, newRoom func(hostFunc
 	}()
 	defer recoverInto(&err, n.logger.WithField("key", key))
 	watched := new(rules.Watched)
-	r, err := newRoom(func(gameName string) (room.Host, error) {
-		host, err := n.host(gameName)
+	r, err := newRoom(func(c config.Match) (room.Host, error) {
+		host, err := n.host(c)
 		if host.Game != nil {
 			watched.Rules, host.Game = host.Game, watched
 		}
@@ -171,7 +175,7 @@ func (n *Node) prepareNew(ctx context.Context, identity room.Identity, origin re
 		return nil, err
 	}
 	return n.prepare(identity.Key, origin, func(hostFor hostFunc) (*room.Room, error) {
-		host, err := hostFor(identity.Config.Game)
+		host, err := hostFor(identity.Config)
 		if err != nil {
 			return nil, err
 		}

@@ -33,6 +33,8 @@ type Outcome struct {
 	ByRules bool
 	// Players are, in slot order, all who played in a lockstep match, or those seated at the end of another.
 	Players []*wire.Player
+	// Origin is who made the match: "client", "matchmaker" or "server". Players can have a rematch of any, which is a client's.
+	Origin string
 }
 
 // ResultFunc receives an Outcome. An error that it returns is logged.
@@ -41,7 +43,7 @@ type ResultFunc func(ctx context.Context, logger runtime.Logger, db *sql.DB, nk 
 // copyOutcome shares nothing with the room, which goes on while the callbacks run.
 func (m *instance) copyOutcome(from *room.Outcome) Outcome {
 	c := m.room.Config
-	outcome := Outcome{Key: m.key, Game: c.Game, Tags: maps.Clone(c.Tags), Result: slices.Clone(from.Result), ByRules: from.ByRules}
+	outcome := Outcome{Key: m.key, Game: c.Game, Tags: maps.Clone(c.Tags), Result: slices.Clone(from.Result), ByRules: from.ByRules, Origin: m.room.Origin()}
 	for _, player := range from.Players {
 		outcome.Players = append(outcome.Players, proto.CloneOf(player))
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/internal/tiled"
 	"github.com/douki/douki/internal/udp"
 )
 
@@ -118,8 +119,8 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 	if err := n.configure(env); err != nil {
 		return err
 	}
-	if n.settings.Playground && n.referees[playground.Referee] == nil {
-		n.referees[playground.Referee] = playground.NewReferee
+	if n.settings.Playground {
+		n.addPlayground()
 	}
 	if n.settings.UDPListen != "" {
 		if n.transport.UDP, err = udp.Listen(n.settings.UDPListen, n.settings.UDPPublic); err != nil {
@@ -136,6 +137,19 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 	n.logger.WithField("outgoing_queue_size", n.nakama.OutgoingQueueSize).Info("Douki is loaded")
 	go n.maintain(ctx)
 	return n.register(initializer)
+}
+
+// addPlayground leaves a studio's own code and map of that name alone.
+func (n *Node) addPlayground() {
+	if n.referees[playground.Name] == nil {
+		n.referees[playground.Name] = playground.NewReferee
+	}
+	if n.games[playground.Name] == nil {
+		n.games[playground.Name] = playground.NewRules
+	}
+	found := tiled.Maps{playground.Name: playground.Walls()}
+	maps.Copy(found, n.settings.Maps)
+	n.settings.Maps = found
 }
 
 func (n *Node) openStore(ctx context.Context) (err error) {
@@ -187,6 +201,7 @@ func (n *Node) register(initializer runtime.Initializer) error {
 		initializer.RegisterRpc("douki_matches", rpc(n.history)),
 		initializer.RegisterRpc("douki_rematch", rpc(n.rematch)),
 		initializer.RegisterRpc("douki_referee", rpc(n.offerJob)),
+		initializer.RegisterRpc("douki_map", rpc(n.describeMap)),
 		initializer.RegisterRpc("douki_admin", rpc(n.admin)),
 	}
 	if n.settings.Matchmaker {

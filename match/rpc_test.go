@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/internal/config"
 )
 
 func FuzzLookUp(f *testing.F) {
@@ -29,7 +31,7 @@ func TestAGameIsRegisteredOnceWhateverItsLetterCase(t *testing.T) {
 	if err := WithGame("chess", newGame)(n); err == nil {
 		t.Error("a second game took the name")
 	}
-	if _, err := n.host("go"); err == nil || !strings.Contains(err.Error(), "use one of chess") {
+	if _, err := n.host(config.Match{Game: "go"}); err == nil || !strings.Contains(err.Error(), "use one of chess") {
 		t.Errorf("an unknown game gave %v", err)
 	}
 }

@@ -505,10 +505,13 @@ func (x *Pick) GetData() []byte {
 
 // Op code 10. Where the sender's entity is, under client authority.
 type Move struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Seq           uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	X             int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
-	Y             int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Seq   uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	X     int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
+	Y     int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
+	// Height and facing, in a world of three dimensions. A full turn is 65,536.
+	Z             int32  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
+	Yaw           uint32 `protobuf:"varint,5,opt,name=yaw,proto3" json:"yaw,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -564,12 +567,28 @@ func (x *Move) GetY() int32 {
 	return 0
 }
 
+func (x *Move) GetZ() int32 {
+	if x != nil {
+		return x.Z
+	}
+	return 0
+}
+
+func (x *Move) GetYaw() uint32 {
+	if x != nil {
+		return x.Yaw
+	}
+	return 0
+}
+
 // Op code 11. A direction, held until the next, under server authority. Length 1000 is max_speed.
 type Steer struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Seq           uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	Dx            int32                  `protobuf:"zigzag32,2,opt,name=dx,proto3" json:"dx,omitempty"`
-	Dy            int32                  `protobuf:"zigzag32,3,opt,name=dy,proto3" json:"dy,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Seq   uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Dx    int32                  `protobuf:"zigzag32,2,opt,name=dx,proto3" json:"dx,omitempty"`
+	Dy    int32                  `protobuf:"zigzag32,3,opt,name=dy,proto3" json:"dy,omitempty"`
+	// Facing, in a world of three dimensions.
+	Yaw           uint32 `protobuf:"varint,4,opt,name=yaw,proto3" json:"yaw,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -621,6 +640,13 @@ func (x *Steer) GetDx() int32 {
 func (x *Steer) GetDy() int32 {
 	if x != nil {
 		return x.Dy
+	}
+	return 0
+}
+
+func (x *Steer) GetYaw() uint32 {
+	if x != nil {
+		return x.Yaw
 	}
 	return 0
 }
@@ -679,8 +705,11 @@ type Hit struct {
 	// The world tick on the sender's screen.
 	Tick uint32 `protobuf:"varint,3,opt,name=tick,proto3" json:"tick,omitempty"`
 	// The aim, under the `server` rule.
-	Dx            int32 `protobuf:"zigzag32,4,opt,name=dx,proto3" json:"dx,omitempty"`
-	Dy            int32 `protobuf:"zigzag32,5,opt,name=dy,proto3" json:"dy,omitempty"`
+	Dx int32 `protobuf:"zigzag32,4,opt,name=dx,proto3" json:"dx,omitempty"`
+	Dy int32 `protobuf:"zigzag32,5,opt,name=dy,proto3" json:"dy,omitempty"`
+	// These two are for the game's rules alone. The data is at most 256 bytes.
+	Dz            int32  `protobuf:"zigzag32,6,opt,name=dz,proto3" json:"dz,omitempty"`
+	Data          []byte `protobuf:"bytes,7,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -750,6 +779,20 @@ func (x *Hit) GetDy() int32 {
 	return 0
 }
 
+func (x *Hit) GetDz() int32 {
+	if x != nil {
+		return x.Dz
+	}
+	return 0
+}
+
+func (x *Hit) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // Op code 14. The game's own state of the sender's entity, under client authority.
 type SetState struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -795,6 +838,51 @@ func (x *SetState) GetState() []byte {
 	return nil
 }
 
+// Op code 15. A spectator asks for this player's view of the world. Slot 0 is nobody's.
+type Follow struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Slot          uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Follow) Reset() {
+	*x = Follow{}
+	mi := &file_douki_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Follow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Follow) ProtoMessage() {}
+
+func (x *Follow) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Follow.ProtoReflect.Descriptor instead.
+func (*Follow) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Follow) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
 // Op code 16. The player gives up their seat for good.
 type Quit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -804,7 +892,7 @@ type Quit struct {
 
 func (x *Quit) Reset() {
 	*x = Quit{}
-	mi := &file_douki_proto_msgTypes[14]
+	mi := &file_douki_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -816,7 +904,7 @@ func (x *Quit) String() string {
 func (*Quit) ProtoMessage() {}
 
 func (x *Quit) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[14]
+	mi := &file_douki_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -829,7 +917,60 @@ func (x *Quit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quit.ProtoReflect.Descriptor instead.
 func (*Quit) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{14}
+	return file_douki_proto_rawDescGZIP(), []int{15}
+}
+
+// Op code 17. At most 2,048 of the game's own bytes, for its rules alone. They answer with a Reply.
+type Command struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Command) Reset() {
+	*x = Command{}
+	mi := &file_douki_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Command) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Command) ProtoMessage() {}
+
+func (x *Command) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Command.ProtoReflect.Descriptor instead.
+func (*Command) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Command) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Command) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
 }
 
 // Op code 20.
@@ -842,7 +983,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_douki_proto_msgTypes[15]
+	mi := &file_douki_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -854,7 +995,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[15]
+	mi := &file_douki_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -867,7 +1008,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{15}
+	return file_douki_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Ping) GetId() uint32 {
@@ -894,7 +1035,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_douki_proto_msgTypes[16]
+	mi := &file_douki_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -906,7 +1047,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[16]
+	mi := &file_douki_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -919,7 +1060,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{16}
+	return file_douki_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Welcome) GetKey() string {
@@ -974,7 +1115,7 @@ type Player struct {
 
 func (x *Player) Reset() {
 	*x = Player{}
-	mi := &file_douki_proto_msgTypes[17]
+	mi := &file_douki_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -986,7 +1127,7 @@ func (x *Player) String() string {
 func (*Player) ProtoMessage() {}
 
 func (x *Player) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[17]
+	mi := &file_douki_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -999,7 +1140,7 @@ func (x *Player) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Player.ProtoReflect.Descriptor instead.
 func (*Player) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{17}
+	return file_douki_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Player) GetSlot() uint32 {
@@ -1057,7 +1198,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1069,7 +1210,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1082,7 +1223,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{18}
+	return file_douki_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Start) GetSeed() uint32 {
@@ -1118,7 +1259,7 @@ type Turns struct {
 
 func (x *Turns) Reset() {
 	*x = Turns{}
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1130,7 +1271,7 @@ func (x *Turns) String() string {
 func (*Turns) ProtoMessage() {}
 
 func (x *Turns) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1143,7 +1284,7 @@ func (x *Turns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turns.ProtoReflect.Descriptor instead.
 func (*Turns) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{19}
+	return file_douki_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Turns) GetTurns() []*Turn {
@@ -1179,7 +1320,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1332,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1345,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{20}
+	return file_douki_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Turn) GetTurn() uint32 {
@@ -1267,7 +1408,7 @@ type SlotInput struct {
 
 func (x *SlotInput) Reset() {
 	*x = SlotInput{}
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1420,7 @@ func (x *SlotInput) String() string {
 func (*SlotInput) ProtoMessage() {}
 
 func (x *SlotInput) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1433,7 @@ func (x *SlotInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotInput.ProtoReflect.Descriptor instead.
 func (*SlotInput) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{21}
+	return file_douki_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SlotInput) GetSlot() uint32 {
@@ -1324,7 +1465,7 @@ type Desync struct {
 
 func (x *Desync) Reset() {
 	*x = Desync{}
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1336,7 +1477,7 @@ func (x *Desync) String() string {
 func (*Desync) ProtoMessage() {}
 
 func (x *Desync) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1349,7 +1490,7 @@ func (x *Desync) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Desync.ProtoReflect.Descriptor instead.
 func (*Desync) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{22}
+	return file_douki_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Desync) GetTurn() uint32 {
@@ -1391,7 +1532,7 @@ type SlotChecksum struct {
 
 func (x *SlotChecksum) Reset() {
 	*x = SlotChecksum{}
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1403,7 +1544,7 @@ func (x *SlotChecksum) String() string {
 func (*SlotChecksum) ProtoMessage() {}
 
 func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1416,7 +1557,7 @@ func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotChecksum.ProtoReflect.Descriptor instead.
 func (*SlotChecksum) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{23}
+	return file_douki_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SlotChecksum) GetSlot() uint32 {
@@ -1448,7 +1589,7 @@ type Drawn struct {
 
 func (x *Drawn) Reset() {
 	*x = Drawn{}
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1460,7 +1601,7 @@ func (x *Drawn) String() string {
 func (*Drawn) ProtoMessage() {}
 
 func (x *Drawn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1473,7 +1614,7 @@ func (x *Drawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
 func (*Drawn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{24}
+	return file_douki_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Drawn) GetIndex() uint32 {
@@ -1529,7 +1670,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1541,7 +1682,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1554,7 +1695,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{25}
+	return file_douki_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *End) GetReason() string {
@@ -1606,7 +1747,7 @@ type Roster struct {
 
 func (x *Roster) Reset() {
 	*x = Roster{}
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1618,7 +1759,7 @@ func (x *Roster) String() string {
 func (*Roster) ProtoMessage() {}
 
 func (x *Roster) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1631,7 +1772,7 @@ func (x *Roster) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roster.ProtoReflect.Descriptor instead.
 func (*Roster) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{26}
+	return file_douki_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Roster) GetJoined() []*Player {
@@ -1665,7 +1806,7 @@ type SnapshotWanted struct {
 
 func (x *SnapshotWanted) Reset() {
 	*x = SnapshotWanted{}
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1677,7 +1818,7 @@ func (x *SnapshotWanted) String() string {
 func (*SnapshotWanted) ProtoMessage() {}
 
 func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1690,7 +1831,7 @@ func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotWanted.ProtoReflect.Descriptor instead.
 func (*SnapshotWanted) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{27}
+	return file_douki_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SnapshotWanted) GetTurn() uint32 {
@@ -1715,14 +1856,29 @@ type World struct {
 	// In protobuf only: the lists above in the packed form of docs/world-format.md.
 	Packed []byte `protobuf:"bytes,8,opt,name=packed,proto3,oneof" json:"packed,omitempty"`
 	// The ids among `moved` that must not be interpolated. It is never packed, and JSON leaves it out when empty.
-	Jumped        []uint32 `protobuf:"varint,9,rep,packed,name=jumped,proto3" json:"jumped,omitempty"`
+	Jumped []uint32 `protobuf:"varint,9,rep,packed,name=jumped,proto3" json:"jumped,omitempty"`
+	// For a client that joined with `batch`: what would otherwise follow this World as messages of their own.
+	Events   []*Event   `protobuf:"bytes,10,rep,name=events,proto3" json:"events,omitempty"`
+	Verdicts []*Verdict `protobuf:"bytes,11,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
+	// If there are both: how many of the events came before each verdict.
+	VerdictPlaces []uint32 `protobuf:"varint,12,rep,packed,name=verdict_places,json=verdictPlaces,proto3" json:"verdict_places,omitempty"`
+	// The new state that only this player sees.
+	PrivateState []byte `protobuf:"bytes,13,opt,name=private_state,json=privateState,proto3,oneof" json:"private_state,omitempty"`
+	// The new top speed of this player's entity, in units a second.
+	Speed *int32 `protobuf:"varint,14,opt,name=speed,proto3,oneof" json:"speed,omitempty"`
+	// The slot whose view this is from now on. 0 is the player's own, or a spectator's of nothing.
+	Following *uint32 `protobuf:"varint,15,opt,name=following,proto3,oneof" json:"following,omitempty"`
+	// Under `moves_per_tick`: for how many ticks each of `moved` was held back.
+	Waits []uint32 `protobuf:"varint,16,rep,packed,name=waits,proto3" json:"waits,omitempty"`
+	// In protobuf only: heights and facings to go with `packed`.
+	PackedPoses   []byte `protobuf:"bytes,17,opt,name=packed_poses,json=packedPoses,proto3" json:"packed_poses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *World) Reset() {
 	*x = World{}
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1734,7 +1890,7 @@ func (x *World) String() string {
 func (*World) ProtoMessage() {}
 
 func (x *World) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1747,7 +1903,7 @@ func (x *World) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use World.ProtoReflect.Descriptor instead.
 func (*World) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{28}
+	return file_douki_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *World) GetTick() uint32 {
@@ -1813,6 +1969,62 @@ func (x *World) GetJumped() []uint32 {
 	return nil
 }
 
+func (x *World) GetEvents() []*Event {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *World) GetVerdicts() []*Verdict {
+	if x != nil {
+		return x.Verdicts
+	}
+	return nil
+}
+
+func (x *World) GetVerdictPlaces() []uint32 {
+	if x != nil {
+		return x.VerdictPlaces
+	}
+	return nil
+}
+
+func (x *World) GetPrivateState() []byte {
+	if x != nil {
+		return x.PrivateState
+	}
+	return nil
+}
+
+func (x *World) GetSpeed() int32 {
+	if x != nil && x.Speed != nil {
+		return *x.Speed
+	}
+	return 0
+}
+
+func (x *World) GetFollowing() uint32 {
+	if x != nil && x.Following != nil {
+		return *x.Following
+	}
+	return 0
+}
+
+func (x *World) GetWaits() []uint32 {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
+func (x *World) GetPackedPoses() []byte {
+	if x != nil {
+		return x.PackedPoses
+	}
+	return nil
+}
+
 // An entity as it enters a view.
 type Entity struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1820,17 +2032,20 @@ type Entity struct {
 	// 0 for a player; a game's rules choose the others.
 	Kind uint32 `protobuf:"varint,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	// 0 unless it is a player's.
-	Slot          uint32 `protobuf:"varint,3,opt,name=slot,proto3" json:"slot,omitempty"`
-	X             int32  `protobuf:"zigzag32,4,opt,name=x,proto3" json:"x,omitempty"`
-	Y             int32  `protobuf:"zigzag32,5,opt,name=y,proto3" json:"y,omitempty"`
-	State         []byte `protobuf:"bytes,6,opt,name=state,proto3" json:"state,omitempty"`
+	Slot  uint32 `protobuf:"varint,3,opt,name=slot,proto3" json:"slot,omitempty"`
+	X     int32  `protobuf:"zigzag32,4,opt,name=x,proto3" json:"x,omitempty"`
+	Y     int32  `protobuf:"zigzag32,5,opt,name=y,proto3" json:"y,omitempty"`
+	State []byte `protobuf:"bytes,6,opt,name=state,proto3" json:"state,omitempty"`
+	// In a world of three dimensions.
+	Z             int32  `protobuf:"zigzag32,7,opt,name=z,proto3" json:"z,omitempty"`
+	Yaw           uint32 `protobuf:"varint,8,opt,name=yaw,proto3" json:"yaw,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1842,7 +2057,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1855,7 +2070,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{29}
+	return file_douki_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -1900,19 +2115,35 @@ func (x *Entity) GetState() []byte {
 	return nil
 }
 
+func (x *Entity) GetZ() int32 {
+	if x != nil {
+		return x.Z
+	}
+	return 0
+}
+
+func (x *Entity) GetYaw() uint32 {
+	if x != nil {
+		return x.Yaw
+	}
+	return 0
+}
+
 // An entity's new position.
 type Moved struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	X             int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
 	Y             int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
+	Z             int32                  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
+	Yaw           uint32                 `protobuf:"varint,5,opt,name=yaw,proto3" json:"yaw,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Moved) Reset() {
 	*x = Moved{}
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1924,7 +2155,7 @@ func (x *Moved) String() string {
 func (*Moved) ProtoMessage() {}
 
 func (x *Moved) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1937,7 +2168,7 @@ func (x *Moved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moved.ProtoReflect.Descriptor instead.
 func (*Moved) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{30}
+	return file_douki_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Moved) GetId() uint32 {
@@ -1961,6 +2192,20 @@ func (x *Moved) GetY() int32 {
 	return 0
 }
 
+func (x *Moved) GetZ() int32 {
+	if x != nil {
+		return x.Z
+	}
+	return 0
+}
+
+func (x *Moved) GetYaw() uint32 {
+	if x != nil {
+		return x.Yaw
+	}
+	return 0
+}
+
 // An entity's new state.
 type Changed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1972,7 +2217,7 @@ type Changed struct {
 
 func (x *Changed) Reset() {
 	*x = Changed{}
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1984,7 +2229,7 @@ func (x *Changed) String() string {
 func (*Changed) ProtoMessage() {}
 
 func (x *Changed) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1997,7 +2242,7 @@ func (x *Changed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changed.ProtoReflect.Descriptor instead.
 func (*Changed) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{31}
+	return file_douki_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Changed) GetId() uint32 {
@@ -2020,13 +2265,14 @@ type Correction struct {
 	Seq           uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
 	X             int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
 	Y             int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
+	Z             int32                  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Correction) Reset() {
 	*x = Correction{}
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2038,7 +2284,7 @@ func (x *Correction) String() string {
 func (*Correction) ProtoMessage() {}
 
 func (x *Correction) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2051,7 +2297,7 @@ func (x *Correction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Correction.ProtoReflect.Descriptor instead.
 func (*Correction) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{32}
+	return file_douki_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Correction) GetSeq() uint32 {
@@ -2075,6 +2321,13 @@ func (x *Correction) GetY() int32 {
 	return 0
 }
 
+func (x *Correction) GetZ() int32 {
+	if x != nil {
+		return x.Z
+	}
+	return 0
+}
+
 // Op code 112. The game's own bytes, from an entity in view.
 type Event struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2086,7 +2339,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2098,7 +2351,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2111,7 +2364,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{33}
+	return file_douki_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Event) GetEntity() uint32 {
@@ -2142,7 +2395,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2154,7 +2407,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2167,7 +2420,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{34}
+	return file_douki_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Verdict) GetId() uint32 {
@@ -2215,7 +2468,7 @@ type Lobby struct {
 
 func (x *Lobby) Reset() {
 	*x = Lobby{}
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2227,7 +2480,7 @@ func (x *Lobby) String() string {
 func (*Lobby) ProtoMessage() {}
 
 func (x *Lobby) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2493,7 @@ func (x *Lobby) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lobby.ProtoReflect.Descriptor instead.
 func (*Lobby) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{35}
+	return file_douki_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Lobby) GetPlayers() []*LobbyPlayer {
@@ -2266,7 +2519,7 @@ type LobbyPlayer struct {
 
 func (x *LobbyPlayer) Reset() {
 	*x = LobbyPlayer{}
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2278,7 +2531,7 @@ func (x *LobbyPlayer) String() string {
 func (*LobbyPlayer) ProtoMessage() {}
 
 func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2291,7 +2544,7 @@ func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LobbyPlayer.ProtoReflect.Descriptor instead.
 func (*LobbyPlayer) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{36}
+	return file_douki_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *LobbyPlayer) GetSlot() uint32 {
@@ -2343,6 +2596,68 @@ func (x *LobbyPlayer) GetReady() bool {
 	return false
 }
 
+// Op code 115. The rules' answer to a Command.
+type Reply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Data  []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// Why the rules turned it down. It is empty if they did not.
+	Error         string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reply) Reset() {
+	*x = Reply{}
+	mi := &file_douki_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reply) ProtoMessage() {}
+
+func (x *Reply) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
+func (*Reply) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *Reply) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Reply) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Reply) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
 // Op code 120.
 type Pong struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2359,7 +2674,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2371,7 +2686,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2384,7 +2699,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{37}
+	return file_douki_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -2428,7 +2743,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2440,7 +2755,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2453,7 +2768,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{38}
+	return file_douki_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -2491,7 +2806,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2503,7 +2818,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2516,7 +2831,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{39}
+	return file_douki_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Refusal) GetCode() string {
@@ -2577,26 +2892,36 @@ const file_douki_proto_rawDesc = "" +
 	"\x06Resync\x12!\n" +
 	"\fself_limited\x18\x01 \x01(\bR\vselfLimited\"\x1a\n" +
 	"\x04Pick\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"4\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"T\n" +
 	"\x04Move\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
-	"\x01y\x18\x03 \x01(\x11R\x01y\"9\n" +
+	"\x01y\x18\x03 \x01(\x11R\x01y\x12\f\n" +
+	"\x01z\x18\x04 \x01(\x11R\x01z\x12\x10\n" +
+	"\x03yaw\x18\x05 \x01(\rR\x03yaw\"K\n" +
 	"\x05Steer\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\x0e\n" +
 	"\x02dx\x18\x02 \x01(\x11R\x02dx\x12\x0e\n" +
-	"\x02dy\x18\x03 \x01(\x11R\x02dy\"!\n" +
+	"\x02dy\x18\x03 \x01(\x11R\x02dy\x12\x10\n" +
+	"\x03yaw\x18\x04 \x01(\rR\x03yaw\"!\n" +
 	"\vClientEvent\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"_\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\x83\x01\n" +
 	"\x03Hit\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
 	"\x05other\x18\x02 \x01(\rR\x05other\x12\x12\n" +
 	"\x04tick\x18\x03 \x01(\rR\x04tick\x12\x0e\n" +
 	"\x02dx\x18\x04 \x01(\x11R\x02dx\x12\x0e\n" +
-	"\x02dy\x18\x05 \x01(\x11R\x02dy\" \n" +
+	"\x02dy\x18\x05 \x01(\x11R\x02dy\x12\x0e\n" +
+	"\x02dz\x18\x06 \x01(\x11R\x02dz\x12\x12\n" +
+	"\x04data\x18\a \x01(\fR\x04data\" \n" +
 	"\bSetState\x12\x14\n" +
-	"\x05state\x18\x01 \x01(\fR\x05state\"\x06\n" +
-	"\x04Quit\"\x16\n" +
+	"\x05state\x18\x01 \x01(\fR\x05state\"\x1c\n" +
+	"\x06Follow\x12\x12\n" +
+	"\x04slot\x18\x01 \x01(\rR\x04slot\"\x06\n" +
+	"\x04Quit\"-\n" +
+	"\aCommand\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\x16\n" +
 	"\x04Ping\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\"q\n" +
 	"\aWelcome\x12\x10\n" +
@@ -2658,7 +2983,7 @@ const file_douki_proto_rawDesc = "" +
 	"\x04left\x18\x02 \x03(\rR\x04left\x12\x12\n" +
 	"\x04quit\x18\x03 \x03(\rR\x04quit\"$\n" +
 	"\x0eSnapshotWanted\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\rR\x04turn\"\x9c\x02\n" +
+	"\x04turn\x18\x01 \x01(\rR\x04turn\"\xe6\x04\n" +
 	"\x05World\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\rR\x04tick\x12*\n" +
 	"\aentered\x18\x02 \x03(\v2\x10.douki.v1.EntityR\aentered\x12%\n" +
@@ -2668,27 +2993,45 @@ const file_douki_proto_rawDesc = "" +
 	"\x03seq\x18\x06 \x01(\rR\x03seq\x12\x19\n" +
 	"\bseq_tick\x18\a \x01(\rR\aseqTick\x12\x1b\n" +
 	"\x06packed\x18\b \x01(\fH\x00R\x06packed\x88\x01\x01\x12\x16\n" +
-	"\x06jumped\x18\t \x03(\rR\x06jumpedB\t\n" +
-	"\a_packed\"r\n" +
+	"\x06jumped\x18\t \x03(\rR\x06jumped\x12'\n" +
+	"\x06events\x18\n" +
+	" \x03(\v2\x0f.douki.v1.EventR\x06events\x12-\n" +
+	"\bverdicts\x18\v \x03(\v2\x11.douki.v1.VerdictR\bverdicts\x12%\n" +
+	"\x0everdict_places\x18\f \x03(\rR\rverdictPlaces\x12(\n" +
+	"\rprivate_state\x18\r \x01(\fH\x01R\fprivateState\x88\x01\x01\x12\x19\n" +
+	"\x05speed\x18\x0e \x01(\x05H\x02R\x05speed\x88\x01\x01\x12!\n" +
+	"\tfollowing\x18\x0f \x01(\rH\x03R\tfollowing\x88\x01\x01\x12\x14\n" +
+	"\x05waits\x18\x10 \x03(\rR\x05waits\x12!\n" +
+	"\fpacked_poses\x18\x11 \x01(\fR\vpackedPosesB\t\n" +
+	"\a_packedB\x10\n" +
+	"\x0e_private_stateB\b\n" +
+	"\x06_speedB\f\n" +
+	"\n" +
+	"_following\"\x92\x01\n" +
 	"\x06Entity\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x12\n" +
 	"\x04slot\x18\x03 \x01(\rR\x04slot\x12\f\n" +
 	"\x01x\x18\x04 \x01(\x11R\x01x\x12\f\n" +
 	"\x01y\x18\x05 \x01(\x11R\x01y\x12\x14\n" +
-	"\x05state\x18\x06 \x01(\fR\x05state\"3\n" +
+	"\x05state\x18\x06 \x01(\fR\x05state\x12\f\n" +
+	"\x01z\x18\a \x01(\x11R\x01z\x12\x10\n" +
+	"\x03yaw\x18\b \x01(\rR\x03yaw\"S\n" +
 	"\x05Moved\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
-	"\x01y\x18\x03 \x01(\x11R\x01y\"/\n" +
+	"\x01y\x18\x03 \x01(\x11R\x01y\x12\f\n" +
+	"\x01z\x18\x04 \x01(\x11R\x01z\x12\x10\n" +
+	"\x03yaw\x18\x05 \x01(\rR\x03yaw\"/\n" +
 	"\aChanged\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
-	"\x05state\x18\x02 \x01(\fR\x05state\":\n" +
+	"\x05state\x18\x02 \x01(\fR\x05state\"H\n" +
 	"\n" +
 	"Correction\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
-	"\x01y\x18\x03 \x01(\x11R\x01y\"3\n" +
+	"\x01y\x18\x03 \x01(\x11R\x01y\x12\f\n" +
+	"\x01z\x18\x04 \x01(\x11R\x01z\"3\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\rR\x06entity\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x81\x01\n" +
@@ -2707,7 +3050,11 @@ const file_douki_proto_rawDesc = "" +
 	"\x04team\x18\x04 \x01(\rR\x04team\x12\x12\n" +
 	"\x04data\x18\x05 \x01(\tR\x04data\x12\x12\n" +
 	"\x04pick\x18\x06 \x01(\fR\x04pick\x12\x14\n" +
-	"\x05ready\x18\a \x01(\bR\x05ready\"W\n" +
+	"\x05ready\x18\a \x01(\bR\x05ready\"A\n" +
+	"\x05Reply\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x14\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\"W\n" +
 	"\x04Pong\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
@@ -2736,7 +3083,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -2752,51 +3099,56 @@ var file_douki_proto_goTypes = []any{
 	(*ClientEvent)(nil),    // 11: douki.v1.ClientEvent
 	(*Hit)(nil),            // 12: douki.v1.Hit
 	(*SetState)(nil),       // 13: douki.v1.SetState
-	(*Quit)(nil),           // 14: douki.v1.Quit
-	(*Ping)(nil),           // 15: douki.v1.Ping
-	(*Welcome)(nil),        // 16: douki.v1.Welcome
-	(*Player)(nil),         // 17: douki.v1.Player
-	(*Start)(nil),          // 18: douki.v1.Start
-	(*Turns)(nil),          // 19: douki.v1.Turns
-	(*Turn)(nil),           // 20: douki.v1.Turn
-	(*SlotInput)(nil),      // 21: douki.v1.SlotInput
-	(*Desync)(nil),         // 22: douki.v1.Desync
-	(*SlotChecksum)(nil),   // 23: douki.v1.SlotChecksum
-	(*Drawn)(nil),          // 24: douki.v1.Drawn
-	(*End)(nil),            // 25: douki.v1.End
-	(*Roster)(nil),         // 26: douki.v1.Roster
-	(*SnapshotWanted)(nil), // 27: douki.v1.SnapshotWanted
-	(*World)(nil),          // 28: douki.v1.World
-	(*Entity)(nil),         // 29: douki.v1.Entity
-	(*Moved)(nil),          // 30: douki.v1.Moved
-	(*Changed)(nil),        // 31: douki.v1.Changed
-	(*Correction)(nil),     // 32: douki.v1.Correction
-	(*Event)(nil),          // 33: douki.v1.Event
-	(*Verdict)(nil),        // 34: douki.v1.Verdict
-	(*Lobby)(nil),          // 35: douki.v1.Lobby
-	(*LobbyPlayer)(nil),    // 36: douki.v1.LobbyPlayer
-	(*Pong)(nil),           // 37: douki.v1.Pong
-	(*Ticket)(nil),         // 38: douki.v1.Ticket
-	(*Refusal)(nil),        // 39: douki.v1.Refusal
+	(*Follow)(nil),         // 14: douki.v1.Follow
+	(*Quit)(nil),           // 15: douki.v1.Quit
+	(*Command)(nil),        // 16: douki.v1.Command
+	(*Ping)(nil),           // 17: douki.v1.Ping
+	(*Welcome)(nil),        // 18: douki.v1.Welcome
+	(*Player)(nil),         // 19: douki.v1.Player
+	(*Start)(nil),          // 20: douki.v1.Start
+	(*Turns)(nil),          // 21: douki.v1.Turns
+	(*Turn)(nil),           // 22: douki.v1.Turn
+	(*SlotInput)(nil),      // 23: douki.v1.SlotInput
+	(*Desync)(nil),         // 24: douki.v1.Desync
+	(*SlotChecksum)(nil),   // 25: douki.v1.SlotChecksum
+	(*Drawn)(nil),          // 26: douki.v1.Drawn
+	(*End)(nil),            // 27: douki.v1.End
+	(*Roster)(nil),         // 28: douki.v1.Roster
+	(*SnapshotWanted)(nil), // 29: douki.v1.SnapshotWanted
+	(*World)(nil),          // 30: douki.v1.World
+	(*Entity)(nil),         // 31: douki.v1.Entity
+	(*Moved)(nil),          // 32: douki.v1.Moved
+	(*Changed)(nil),        // 33: douki.v1.Changed
+	(*Correction)(nil),     // 34: douki.v1.Correction
+	(*Event)(nil),          // 35: douki.v1.Event
+	(*Verdict)(nil),        // 36: douki.v1.Verdict
+	(*Lobby)(nil),          // 37: douki.v1.Lobby
+	(*LobbyPlayer)(nil),    // 38: douki.v1.LobbyPlayer
+	(*Reply)(nil),          // 39: douki.v1.Reply
+	(*Pong)(nil),           // 40: douki.v1.Pong
+	(*Ticket)(nil),         // 41: douki.v1.Ticket
+	(*Refusal)(nil),        // 42: douki.v1.Refusal
 }
 var file_douki_proto_depIdxs = []int32{
-	17, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
-	20, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
-	21, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
-	17, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
-	24, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
-	23, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
-	22, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
-	17, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
-	29, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
-	30, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
-	31, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
-	36, // 11: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	19, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
+	22, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
+	23, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
+	19, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
+	26, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
+	25, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
+	24, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
+	19, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
+	31, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
+	32, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
+	33, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
+	35, // 11: douki.v1.World.events:type_name -> douki.v1.Event
+	36, // 12: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
+	38, // 13: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_douki_proto_init() }
@@ -2804,15 +3156,15 @@ func file_douki_proto_init() {
 	if File_douki_proto != nil {
 		return
 	}
-	file_douki_proto_msgTypes[20].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[28].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[22].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[30].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   40,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

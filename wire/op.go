@@ -25,7 +25,9 @@ const (
 	OpClientEvent  Op = 12
 	OpHit          Op = 13
 	OpSetState     Op = 14
+	OpFollow       Op = 15
 	OpQuit         Op = 16
+	OpCommand      Op = 17
 	OpPing         Op = 20
 	OpClientTunnel Op = 21 // The UDP path's own bytes, while they travel by WebSocket.
 )
@@ -46,6 +48,7 @@ const (
 	OpEvent          Op = 112
 	OpVerdict        Op = 113
 	OpLobby          Op = 114
+	OpReply          Op = 115
 	OpPong           Op = 120
 	OpTicket         Op = 121
 	OpServerTunnel   Op = 122 // The UDP path's own bytes, while they travel by WebSocket.
@@ -69,6 +72,8 @@ var (
 		OpClientEvent: (*ClientEvent)(nil),
 		OpHit:         (*Hit)(nil),
 		OpSetState:    (*SetState)(nil),
+		OpFollow:      (*Follow)(nil),
+		OpCommand:     (*Command)(nil),
 		OpQuit:        (*Quit)(nil),
 		OpPing:        (*Ping)(nil),
 	}
@@ -87,6 +92,7 @@ var (
 		OpEvent:          (*Event)(nil),
 		OpVerdict:        (*Verdict)(nil),
 		OpLobby:          (*Lobby)(nil),
+		OpReply:          (*Reply)(nil),
 		OpPong:           (*Pong)(nil),
 		OpTicket:         (*Ticket)(nil),
 		OpRefusal:        (*Refusal)(nil),

@@ -24,6 +24,7 @@ const (
 	MaxMessagesPerSecond = 120 // And as many at once.
 	MaxInputOps          = 32
 	MaxInputBytes        = 1024
+	MaxCommandBytes      = 2048
 	MaxPickBytes         = 1024
 	MaxResultBytes       = 2048
 	MaxSnapshotBytes     = 2 << 20

@@ -26,7 +26,8 @@ type Unpacker struct {
 
 type tracked struct {
 	handle, id uint32
-	x, y       int32
+	x, y, z    int32
+	yaw        uint16
 }
 
 // Unpack turns Packed into the plain lists, so that the message reads the same in both encodings.
@@ -37,17 +38,23 @@ func (w *World) Unpack(u *Unpacker) error {
 		return nil
 	}
 	u.freed, u.given = u.freed[:0], u.given[:0]
-	r := &packedReader{rest: w.Packed}
+	r, poses := &packedReader{rest: w.Packed}, &packedReader{rest: w.PackedPoses}
+	if len(poses.rest) > 0 {
+		r.poses = poses
+	}
 	for len(r.rest) > 0 {
 		offset := len(w.Packed) - len(r.rest)
 		if u.readRecord(r, w); r.err != nil {
 			return fmt.Errorf("wire: World of tick %d, record at byte %d: %w", w.Tick, offset, r.err)
 		}
 	}
+	if poses.err != nil || len(poses.rest) > 0 {
+		return fmt.Errorf("wire: World of tick %d: its poses do not fit its records", w.Tick)
+	}
 	if err := u.reassign(); err != nil {
 		return fmt.Errorf("wire: World of tick %d: %w", w.Tick, err)
 	}
-	w.Packed = nil
+	w.Packed, w.PackedPoses = nil, nil
 	return nil
 }
 
@@ -60,15 +67,16 @@ func (u *Unpacker) readRecord(r *packedReader, w *World) {
 	case recordEntered:
 		handle := r.number()
 		e := &Entity{Id: r.number(), Kind: r.number(), Slot: r.number()}
-		e.X, e.Y = r.pair()
-		e.State = bytes.Clone(r.bytes())
-		u.given = append(u.given, &tracked{handle, e.Id, e.X, e.Y})
+		place := &tracked{handle: handle, id: e.Id}
+		place.step(r)
+		e.X, e.Y, e.Z, e.Yaw, e.State = place.x, place.y, place.z, uint32(place.yaw), bytes.Clone(r.bytes())
+		u.given = append(u.given, place)
 		w.Entered = append(w.Entered, e)
 	case recordCrossed:
 		e, handle := u.find(r, r.number()), r.number()
 		w.Moved = append(w.Moved, e.step(r))
 		u.freed = append(u.freed, e.handle)
-		u.given = append(u.given, &tracked{handle, e.id, e.x, e.y})
+		u.given = append(u.given, &tracked{handle, e.id, e.x, e.y, e.z, e.yaw})
 	case recordChanged:
 		e := u.find(r, r.number())
 		w.Changed = append(w.Changed, &Changed{Id: e.id, State: bytes.Clone(r.bytes())})
@@ -110,5 +118,10 @@ func (e *tracked) step(r *packedReader) *Moved {
 	dx, dy := r.pair()
 	e.x += dx
 	e.y += dy
-	return &Moved{Id: e.id, X: e.x, Y: e.y}
+	if r.poses != nil {
+		dz, turn := r.poses.pair()
+		e.z += dz
+		e.yaw += uint16(turn)
+	}
+	return &Moved{Id: e.id, X: e.x, Y: e.y, Z: e.z, Yaw: uint32(e.yaw)}
 }

@@ -17,6 +17,8 @@ var (
 type packedReader struct {
 	rest []byte
 	err  error
+	// poses has a pair for each position that this reader gives. It is nil in a flat world.
+	poses *packedReader
 }
 
 func (r *packedReader) fail(err error) {

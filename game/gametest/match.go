@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/game"
-	"github.com/douki/douki/internal/config/parser"
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
 )
@@ -32,24 +32,45 @@ type Match struct {
 
 // New opens a match in its lobby, from a config such as douki_create takes. The seed is 0 unless
 // the config gives one.
-func New(gameRules game.Rules, configJSON string) *Match {
-	parsed, err := parser.BuiltinPresets().Parse([]byte(configJSON))
-	if err != nil {
-		panic(fmt.Sprintf("gametest: %v", err))
-	}
+func New(gameRules game.Rules, configJSON string) *Match { return Server{}.New(gameRules, configJSON) }
+
+// Server is what a studio's server has besides the rules. The zero value has the built-in presets and no maps.
+type Server struct {
+	// Presets is the path of a file, as in DOUKI_PRESETS, and Maps that of a folder, as in DOUKI_MAPS.
+	Presets, Maps string
+}
+
+// New is the function of that name, for a config that may use the server's presets and maps.
+func (s Server) New(gameRules game.Rules, configJSON string) *Match {
+	settings := must(operator.Load(map[string]string{"DOUKI_PRESETS": s.Presets, "DOUKI_MAPS": s.Maps}))
+	parsed := must(settings.Presets.Parse([]byte(configJSON)))
 	identity := room.Identity{Key: "gametest", Config: parsed, Secret: make([]byte, secretBytes)}
 	if parsed.Seed != nil {
 		identity.Seed = *parsed.Seed
 	}
 	watched := &rules.Watched{Rules: gameRules}
-	r := room.New(identity, room.Host{MaxLogBytes: maxLogBytes, Game: watched})
+	r := room.New(identity, room.Host{MaxLogBytes: maxLogBytes, Game: watched, Walls: must(settings.Maps.Find(parsed.MapName()))})
 	return &Match{Game: watched.Match, room: r}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(fmt.Sprintf("gametest: %v", err))
+	}
+	return value
 }
 
 // Join seats a player whose user id and username are both name. The same name again is a rejoin.
 // The match starts as its config says, usually as soon as min_players have joined.
-func (m *Match) Join(name string) *Player {
-	client, refusal := m.room.Admit(name, name, nil)
+func (m *Match) Join(name string) *Player { return m.join(name, nil) }
+
+// Watch lets a spectator in.
+func (m *Match) Watch(name string) *Player {
+	return m.join(name, map[string]string{"role": "spectator"})
+}
+
+func (m *Match) join(name string, metadata map[string]string) *Player {
+	client, refusal := m.room.Admit(name, name, metadata)
 	if refusal != nil {
 		panic(fmt.Sprintf("gametest: %s cannot join: %v", name, refusal))
 	}

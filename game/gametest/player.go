@@ -2,6 +2,7 @@ package gametest
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -42,6 +43,28 @@ func (p *Player) Event(data []byte) { p.Send(wire.OpClientEvent, &wire.ClientEve
 // Hit claims a hit as of the last tick. The aim matters only under the `server` rule.
 func (p *Player) Hit(other wire.EntityID, dx, dy int32) {
 	p.Send(wire.OpHit, &wire.Hit{Id: p.nextID(), Other: uint32(other), Tick: p.match.Game.Tick, Dx: dx, Dy: dy})
+}
+
+// Command sends the game's own bytes to the rules, and gives their reply. It is nil if the command was refused.
+func (p *Player) Command(data []byte) *wire.Reply {
+	id := p.nextID()
+	p.Send(wire.OpCommand, &wire.Command{Id: id, Data: data})
+	if replies := Received[*wire.Reply](p); len(replies) > 0 && replies[len(replies)-1].Id == id {
+		return replies[len(replies)-1]
+	}
+	return nil
+}
+
+// Follow asks, as a spectator, for a player's view.
+func (p *Player) Follow(slot wire.Slot) { p.Send(wire.OpFollow, &wire.Follow{Slot: uint32(slot)}) }
+
+// Sees reports whether an entity is in the view that this client has been sent.
+func (p *Player) Sees(id wire.EntityID) (seen bool) {
+	for _, update := range Received[*wire.World](p) {
+		seen = seen && !slices.Contains(update.Left, uint32(id)) ||
+			slices.ContainsFunc(update.Entered, func(e *wire.Entity) bool { return e.Id == uint32(id) })
+	}
+	return seen
 }
 
 // Input sends lockstep ops for a turn.

@@ -73,6 +73,7 @@ func (m Match) Clone() Match {
 	m.Result.AbsentSec, m.Result.RefereeSec = clone(m.Result.AbsentSec), clone(m.Result.RefereeSec)
 	if m.World != nil {
 		m.World.Spawns = append([][2]int32(nil), m.World.Spawns...)
+		m.World.FollowDelayMS = clone(m.World.FollowDelayMS)
 	}
 	return m
 }

@@ -122,6 +122,33 @@ type World struct {
 	HitRange   int32      `json:"hit_range"`
 	HitRadius  int32      `json:"hit_radius"`
 	RewindMS   int        `json:"rewind_ms"`
+
+	Map           string `json:"map,omitempty"`
+	Dimensions    int    `json:"dimensions,omitempty"` // 3, or 0 for a flat world.
+	EyeHeight     int32  `json:"eye_height,omitempty"`
+	MovesPerTick  int    `json:"moves_per_tick,omitempty"`
+	FollowDelayMS *int   `json:"follow_delay_ms,omitempty"` // Nil: spectators see none of the world.
+}
+
+// ShowsWorld reports whether spectators may follow a player.
+func (m Match) ShowsWorld() bool { return m.World != nil && m.World.FollowDelayMS != nil }
+
+// MapName is "" for a match without walls.
+func (m Match) MapName() string {
+	if m.World == nil {
+		return ""
+	}
+	return m.World.Map
+}
+
+// WithoutAdditions puts back to their defaults the settings that a label leaves out while they have those.
+func (m Match) WithoutAdditions() Match {
+	m = m.Clone()
+	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result = 0, false, 0, "", Result{}
+	if w := m.World; w != nil {
+		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
+	}
+	return m
 }
 
 // The values of Lockstep.Mode.

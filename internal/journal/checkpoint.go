@@ -7,7 +7,7 @@ import (
 	"github.com/douki/douki/internal/config"
 )
 
-// Version 2 is version 1 with the settings in Additions. A match that has none of them is written as version 1,
+// Version 2 is version 1 with more settings. A match that has none of them is written as version 1,
 // so that the older nodes of a rolling deploy can still resume it.
 const newestVersion = 2
 
@@ -55,7 +55,7 @@ type Absence struct {
 // Encode writes the checkpoint in the oldest version that holds it.
 func (c Checkpoint) Encode() []byte {
 	c.Version = 1
-	if config.Encode(c.Config.Additions) != "{}" {
+	if m := c.Config.Match(); len(m.Seats) > 0 || m.Fingerprint() != m.WithoutAdditions().Fingerprint() {
 		c.Version = newestVersion
 	}
 	return []byte(config.Encode(c))

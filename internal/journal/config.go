@@ -57,6 +57,13 @@ type storedWorld struct {
 	HitRange   int32      `json:"hit_range"`
 	HitRadius  int32      `json:"hit_radius"`
 	RewindMS   int        `json:"rewind_ms"`
+
+	// These came with version 2.
+	Map           string `json:"map,omitempty"`
+	Dimensions    int    `json:"dimensions,omitempty"`
+	EyeHeight     int32  `json:"eye_height,omitempty"`
+	MovesPerTick  int    `json:"moves_per_tick,omitempty"`
+	FollowDelayMS *int   `json:"follow_delay_ms,omitempty"`
 }
 
 type storedSeat struct {

@@ -26,6 +26,7 @@ type Referee struct {
 	named           map[wire.Slot]naming
 	reminders       []*wire.Desync
 	claim           Claim
+	level           bool
 	decided         bool
 	result          []byte
 	sinceDecided    stopwatch
@@ -151,6 +152,9 @@ func (r *Referee) Release(slot wire.Slot) {
 	}
 }
 
+// SetLevel says whether a referee is at work, and has played about as far as the players.
+func (r *Referee) SetLevel(level bool) { r.level = level }
+
 // Decide takes the referee's result. The first stands.
 func (r *Referee) Decide(result []byte) {
 	if !r.decided {
@@ -172,6 +176,10 @@ func (r *Referee) Verdict(members *Members, now time.Duration) (reason string, r
 	}
 	// It takes every voter, or one false report could void a match whose referee is only late.
 	done := members.reports > 0 && members.reports == members.voters(r.absence, now)
+	// A referee who is level knows that the game is not over, so the word of those who stayed is not enough.
+	if done && r.level {
+		done = !slices.ContainsFunc(members.all, func(m *member) bool { return !m.reported && !m.quit })
+	}
 	if r.sincePlayersEnd.heldFor(done, now) >= r.wait {
 		return wire.EndUnjudged, nil
 	}

@@ -18,8 +18,8 @@ import (
 // This is client/js/playground/battle in Go, step for step and byte for byte, so that the page has a referee without
 // a Node process. A studio would run its own code as a worker. The browser test fails if the two differ.
 
-// Referee is the name that the page's configs give.
-const Referee = "playground"
+// Name is what the page's configs give as their referee, their game and their map.
+const Name = "playground"
 
 const (
 	fieldHeight   = 72

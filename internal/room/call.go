@@ -19,7 +19,7 @@ func (v View) Call(end *wire.End) []byte {
 		return nil
 	}
 	e := game.Ending{
-		Key: r.Key, Preset: r.Config.Preset, Origin: r.origin(), Reason: wire.EndError, Result: []byte{}, Tags: r.Config.Clone().Tags,
+		Key: r.Key, Preset: r.Config.Preset, Origin: r.Origin(), Reason: wire.EndError, Result: []byte{}, Tags: r.Config.Clone().Tags,
 		Players: v.participants(), Reports: []game.Report{}, Dissenters: []uint32{}, Absences: []game.Absence{}, Desyncs: []game.Desync{},
 	}
 	if end != nil {
@@ -32,7 +32,8 @@ func (v View) Call(end *wire.End) []byte {
 	return encodeWithin(e, r.host.MaxCallBytes)
 }
 
-func (i *Identity) origin() string {
+// Origin is who made the match, as game.Ending has it.
+func (i *Identity) Origin() string {
 	switch {
 	case i.Matched:
 		return "matchmaker"
@@ -49,6 +50,7 @@ func (v View) participants() []game.Participant {
 		listed[who.UserId] = true
 		list = append(list, game.Participant{
 			Slot: who.Slot, UserID: who.UserId, Username: who.Username, Team: who.Team, Data: who.Data, Pick: notNil(who.Pick),
+			Ready: v.room.start != nil && v.room.Config.WaitReady || v.room.table.Of(who.UserId).IsReady(),
 		})
 	}
 	for i, seat := range v.room.Config.Seats {

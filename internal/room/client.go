@@ -11,6 +11,7 @@ import (
 	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
 
@@ -26,6 +27,9 @@ type Client struct {
 	intake intake
 	// hasRoster is set once the client knows everyone, and needs only the changes.
 	hasRoster bool
+	batches   bool
+	// watcher is a spectator's part in the world, from their first Follow.
+	watcher *world.Watcher
 }
 
 type role int
@@ -61,6 +65,7 @@ type request struct {
 	role     role
 	encoding wire.Encoding
 	terms    feed.Terms
+	batches  bool
 }
 
 const (
@@ -74,6 +79,7 @@ func parseRequest(metadata map[string]string) (request, *wire.Refusal) {
 	req := request{
 		role:     role(m.choice("role", "player", "spectator", "referee")),
 		terms:    feed.Terms{Snapshot: isTrue("snapshot"), Packed: isTrue("packed"), Acks: isTrue("acks")},
+		batches:  isTrue("batch"),
 		encoding: wire.Encoding(m.choice("encoding", wire.Protobuf.String(), wire.JSON.String())),
 	}
 	isTrue("udp") // The transport's business, but a mistyped one is refused with the rest.

@@ -57,7 +57,7 @@ func (cs *clients) allowCatchUp(userID string, now time.Duration) *wire.Refusal 
 
 // admit keeps a place for a socket until it enters. The seat is nil unless it is a player's.
 func (cs *clients) admit(userID string, req request, seat *seats.Seat, now time.Duration) *Client {
-	c := &Client{Recipient: delivery.NewRecipient(req.encoding), userID: userID, role: req.role, seat: seat}
+	c := &Client{Recipient: delivery.NewRecipient(req.encoding), userID: userID, role: req.role, seat: seat, batches: req.batches}
 	req.terms.Delayed = c.isSpectator()
 	c.cursor = feed.NewCursor(&c.Recipient, req.terms)
 	switch c.role {
@@ -125,7 +125,9 @@ func (cs *clients) forget(c *Client) {
 	} else if c.state == entered {
 		delete(cs.bySlot, c.slot())
 	}
-	c.state = gone
+	if c.state = gone; c.watcher != nil {
+		c.watcher.Close()
+	}
 	c.DropBacklog()
 	cs.present = slices.DeleteFunc(cs.present, func(other *Client) bool { return other == c })
 	cs.feed.Remove(c.cursor)

@@ -126,9 +126,9 @@ func (r *Room) sayGoodbyes() {
 		r.feed.LiftDelay() // Nobody can play on, so there is nothing left to give away.
 		r.feed.CatchUp(r.now)
 	}
-	impatient := e.end.Reason == wire.EndShutdown || r.now-e.clearedAt >= drainWait
 	isDue := func(c *Client) bool {
-		return impatient || c.role == asReferee || !r.feed.IsBehind(c.cursor) && !c.HasBacklog()
+		isLevel := r.now-e.clearedAt >= drainWait || !r.feed.IsBehind(c.cursor) && !c.HasBacklog()
+		return e.end.Reason == wire.EndShutdown || c.role == asReferee || isLevel && !r.scene.isWatching(c)
 	}
 	r.clients.broadcast(wire.OpEnd, isDue, e.end)
 	for _, c := range slices.Clone(r.clients.present) {

@@ -143,6 +143,7 @@ func (r *Referee) watch() {
 	if why := r.reports.post.Fault(r.reports.feed.Visible(), r.now); why != "" {
 		r.replace(why)
 	}
+	r.reports.referee.SetLevel(r.reports.post.IsCurrent(r.reports.feed.Visible()))
 }
 
 func (r *Referee) replace(why string) {

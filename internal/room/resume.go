@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
@@ -48,13 +49,13 @@ func (v View) Checkpoint() journal.Checkpoint {
 	return c
 }
 
-// Resume rebuilds a durable match from storage, at time 0. hostFor is given the name of the match's game.
-func Resume(saved journal.Saved, hostFor func(game string) (Host, error)) (*Room, error) {
+// Resume rebuilds a durable match from storage, at time 0. hostFor is given its config.
+func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Room, error) {
 	c, err := journal.DecodeCheckpoint(saved.State)
 	if err != nil {
 		return nil, err
 	}
-	host, err := hostFor(c.Config.Game)
+	host, err := hostFor(c.Config.Match())
 	if err != nil {
 		return nil, err
 	}

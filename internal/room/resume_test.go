@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
 )
@@ -24,7 +25,7 @@ func savedBy(t testing.TB, version string) journal.Saved {
 	return journal.Saved{State: state, Turns: []journal.Span{{First: 1, Last: 3, Data: turns}}}
 }
 
-func plainHost(string) (room.Host, error) { return room.Host{MaxLogBytes: 1 << 20}, nil }
+func plainHost(config.Match) (room.Host, error) { return room.Host{MaxLogBytes: 1 << 20}, nil }
 
 func TestAMatchSavedByVersion1Resumes(t *testing.T) {
 	m := newTable(t, `{}`, false)

@@ -15,6 +15,7 @@ import (
 	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/rng"
 	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -39,6 +40,8 @@ type Host struct {
 	MaxCallBytes int
 	// Game is nil for a match without rules of its own.
 	Game game.Rules
+	// Walls are those of the config's map, or nil.
+	Walls *walls.Map
 }
 
 // Room is one match. It is not safe for concurrent use.
@@ -90,7 +93,7 @@ func New(identity Identity, host Host) *Room {
 	r.lobby = seats.NewLobby(r.door, r.Matched)
 	r.feed = feed.New(r.out, spectatorDelay)
 	r.clients = newClients(r.out, r.feed, r.door)
-	r.scene = newScene(identity, host.Game, r.clients)
+	r.scene = newScene(identity, host, r.clients)
 	r.draws.secret = r.Secret
 	r.journal = journal.New(&r.Config, host.MaxCallBytes > 0)
 	r.reports, r.referee = newReports(&r.Config, r.clients, r.journal)
@@ -123,6 +126,8 @@ func (r *Room) Tick() {
 		r.tickLobby()
 	case running:
 		r.play()
+	case ended:
+		r.scene.playOut()
 	}
 	r.endIfOver()
 	r.save()

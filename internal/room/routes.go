@@ -53,6 +53,8 @@ var routes = map[wire.Op]struct {
 	wire.OpClientEvent: {playingWorld, toScene((*scene).event)},
 	wire.OpHit:         {playingWorld, toScene((*scene).hit)},
 	wire.OpSetState:    {playingWorld, toScene((*scene).setState)},
+	wire.OpCommand:     {playing, toScene((*scene).command)},
+	wire.OpFollow:      {needWorld, decoded(follow)},
 }
 
 // pointer is a message's pointer type.
@@ -161,6 +163,20 @@ func (r *Room) ping(c *Client, m Message) *wire.Refusal {
 		pong.Tick = r.scene.lastTick()
 	}
 	r.out.Send(wire.OpPong, &c.Recipient, pong)
+	return nil
+}
+
+func follow(r *Room, c *Client, m *wire.Follow) *wire.Refusal {
+	switch slot := wire.Slot(m.Slot); {
+	case !c.isSpectator():
+		return wire.Refuse(wire.NotAllowed, "only a spectator chooses whom to follow")
+	case !r.Config.ShowsWorld():
+		return wire.Refuse(wire.NotAllowed, "spectators see none of this world; world.follow_delay_ms lets them")
+	case slot > r.table.LastSlot() && r.table.At(slot) == nil:
+		return wire.Refuse(wire.NotAllowed, "nobody has played in slot %d", slot)
+	default:
+		r.scene.follow(c, slot)
+	}
 	return nil
 }
 

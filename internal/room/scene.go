@@ -1,11 +1,11 @@
 package room
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
 	"time"
 
-	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/sync/world"
@@ -26,11 +26,11 @@ type scene struct {
 	decodedSteer wire.Steer
 }
 
-func newScene(identity Identity, game game.Rules, clients *clients) *scene {
+func newScene(identity Identity, host Host, clients *clients) *scene {
 	match := identity.Config
 	s := &scene{
 		clients: clients, pace: newPace(match), inGame: map[wire.Slot]bool{},
-		rules: rules.New(game, rules.Setup{Key: identity.Key, Seed: identity.Seed, TickRate: match.TickRate, Tags: match.Tags}),
+		rules: rules.New(host.Game, rules.Setup{Key: identity.Key, Seed: identity.Seed, TickRate: match.TickRate, Tags: match.Tags}),
 	}
 	if match.Lockstep == nil {
 		s.roster = newRoster()
@@ -50,6 +50,14 @@ func newScene(identity Identity, game game.Rules, clients *clients) *scene {
 			Rewind:          milliseconds(c.RewindMS),
 			// Not from the seed, which would show every player where the others appear.
 			SpawnKey: sha256.Sum256(append([]byte("spawns"), identity.Secret...)),
+
+			Walls:        host.Walls,
+			ThreeD:       c.Dimensions == 3,
+			EyeHeight:    c.EyeHeight,
+			MovesPerTick: c.MovesPerTick,
+			Spectators:   match.ShowsWorld() && match.MaxSpectators > 0,
+			FollowDelay:  milliseconds(*cmp.Or(c.FollowDelayMS, new(0))),
+			HasRules:     host.Game != nil,
 		}, clients, s.rules.WorldRules())
 	}
 	return s
@@ -79,7 +87,9 @@ func (s *scene) enter(who *wire.Player, now time.Duration) {
 	s.rules.Seat(who, false)
 	s.rules.Start(s.world)
 	if s.world != nil {
-		s.world.Join(slot, now)
+		if s.world.Join(slot, now); s.clients.bySlot[slot].batches {
+			s.world.Batch(slot)
+		}
 	}
 	s.roster.note(slot, who)
 	if !s.inGame[slot] {
@@ -120,6 +130,39 @@ func (s *scene) step(now time.Duration) {
 	if s.world != nil {
 		s.world.Tick(now)
 	}
+}
+
+// playOut lets spectators see the end of a world that has stopped.
+func (s *scene) playOut() {
+	if s.world != nil && s.pace.step() {
+		s.pace.spend()
+		s.world.PlayOut()
+	}
+}
+
+// isWatching reports whether a client has yet to see the world's last tick.
+func (s *scene) isWatching(c *Client) bool { return c.watcher != nil && s.world.IsPlayingOut() }
+
+func (s *scene) follow(c *Client, slot wire.Slot) {
+	if to := []*delivery.Recipient{&c.Recipient}; c.watcher == nil {
+		c.watcher = s.world.Watch(c.batches, func(op wire.Op, payload wire.Payload) { s.clients.out.Broadcast(op, to, payload) })
+	}
+	c.watcher.Follow(slot)
+}
+
+func (s *scene) command(c *Client, m Message, _ time.Duration) *wire.Refusal {
+	var command wire.Command
+	if refusal := c.decode(m, &command); refusal != nil {
+		return refusal
+	}
+	if len(command.Data) > wire.MaxCommandBytes {
+		return wire.Refuse(wire.TooLarge, "%d bytes; a command holds at most %d", len(command.Data), wire.MaxCommandBytes)
+	}
+	reply, refusal := s.rules.Command(c.slot(), &command)
+	if reply != nil {
+		s.clients.out.Send(wire.OpReply, &c.Recipient, reply)
+	}
+	return refusal
 }
 
 func (s *scene) lastTick() uint32 {

@@ -221,7 +221,7 @@ func (m *table) drain() {
 }
 
 func (m *table) resume() {
-	resumed, err := room.Resume(m.saved, func(string) (room.Host, error) { return m.host, nil })
+	resumed, err := room.Resume(m.saved, func(config.Match) (room.Host, error) { return m.host, nil })
 	if err != nil {
 		m.t.Fatal(err)
 	}

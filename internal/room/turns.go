@@ -30,6 +30,7 @@ func newTurns(match config.Match, maxLogBytes int, checkOp func(wire.Slot, []byt
 		KickAfter:    milliseconds(c.KickAfterMS),
 		StallTimeout: milliseconds(c.StallTimeoutMS),
 		MaxLogBytes:  maxLogBytes,
+		Refereed:     match.Referee != "",
 		CheckOp:      checkOp,
 	}, players)}
 }

@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/rng"
@@ -17,6 +19,9 @@ import (
 
 // randStream keeps Match.Rand apart from the streams that games number from 0 on their clients.
 const randStream = 1 << 31
+
+// maxReplyBytes fits a frame of 64 KB in any encoding.
+const maxReplyBytes = 32 << 10
 
 // Setup is what the rules are told about their match.
 type Setup struct {
@@ -144,6 +149,24 @@ func (r *Runner) CheckOp(slot wire.Slot, op []byte) error {
 	}
 	defer r.trace.leave(r.trace.enter(inCheckOp))
 	return judge.CheckOp(&r.match, slot, op)
+}
+
+// Command puts a player's command to the rules.
+func (r *Runner) Command(slot wire.Slot, command *wire.Command) (*wire.Reply, *wire.Refusal) {
+	handler, ok := r.rules.(game.CommandHandler)
+	i, found := r.find(slot)
+	if !ok || !found || !r.running {
+		return nil, wire.Refuse(wire.NotAllowed, "this match has no rules that take commands")
+	}
+	defer r.trace.leave(r.trace.enter(inCommand))
+	data, err := handler.Command(&r.match, r.match.Players[i], command.Data)
+	switch {
+	case err != nil:
+		return &wire.Reply{Id: command.Id, Error: cmp.Or(strings.ToValidUTF8(fmt.Sprintf("%.300v", err), "?"), "refused")}, nil
+	case len(data) > maxReplyBytes:
+		return &wire.Reply{Id: command.Id, Error: fmt.Sprintf("the rules' reply has %d bytes; at most %d fit", len(data), maxReplyBytes)}, nil
+	}
+	return &wire.Reply{Id: command.Id, Data: data}, nil
 }
 
 func (r *Runner) find(slot wire.Slot) (int, bool) {

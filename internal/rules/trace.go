@@ -19,11 +19,16 @@ const (
 	inAllowEvent
 	inHit
 	inSight
+	inAllowShot
+	inAllowState
+	inAllowPose
+	inCommand
 )
 
 var methodNames = [...]string{
 	inNone: "", inStart: "Start", inJoined: "Joined", inLeft: "Left", inTick: "Tick", inCheckOp: "CheckOp",
 	inAllowMove: "AllowMove", inAllowHit: "AllowHit", inAllowEvent: "AllowEvent", inHit: "Hit", inSight: "Sight",
+	inAllowShot: "AllowShot", inAllowState: "AllowState", inAllowPose: "AllowPose", inCommand: "Command",
 }
 
 // Method is the name of the innermost method that is running, or "".

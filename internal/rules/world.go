@@ -28,6 +28,24 @@ func (r *Runner) WorldRules() *world.Rules {
 			return r.running && judge.AllowEvent(m, sender, data)
 		}
 	}
+	if judge, ok := r.rules.(game.ShotJudge); ok {
+		hooks.AllowShot = func(shot game.Shot) bool {
+			defer r.trace.leave(r.trace.enter(inAllowShot))
+			return r.running && judge.AllowShot(m, shot)
+		}
+	}
+	if judge, ok := r.rules.(game.StateJudge); ok {
+		hooks.AllowState = func(owner game.Entity, state []byte) bool {
+			defer r.trace.leave(r.trace.enter(inAllowState))
+			return r.running && judge.AllowState(m, owner, state)
+		}
+	}
+	if judge, ok := r.rules.(game.PoseJudge); ok {
+		hooks.AllowPose = func(mover game.Entity, to game.Pose) bool {
+			defer r.trace.leave(r.trace.enter(inAllowPose))
+			return r.running && judge.AllowPose(m, mover, to)
+		}
+	}
 	if listener, ok := r.rules.(game.HitListener); ok {
 		hooks.Hit = func(attacker, victim game.Entity) {
 			if r.running {

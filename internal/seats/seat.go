@@ -30,6 +30,9 @@ func (s *Seat) Slot() wire.Slot { return wire.Slot(s.Who.Slot) }
 // Connected reports whether the player is here.
 func (s *Seat) Connected() bool { return s.connected }
 
+// IsReady reports whether the player has sent Ready. It is false for nil.
+func (s *Seat) IsReady() bool { return s != nil && s.ready }
+
 // Expect notes a socket that has been let in. Arrived must follow, whether it enters or not.
 func (s *Seat) Expect() { s.arriving++ }
 

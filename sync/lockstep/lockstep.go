@@ -20,6 +20,8 @@ type Config struct {
 	KickAfter, StallTimeout         time.Duration
 	// MaxLogBytes is shared out among the players. A log that has reached it is Full.
 	MaxLogBytes int
+	// Refereed is set where no group of players may be able to end the match.
+	Refereed bool
 	// CheckOp may be nil. An error refuses the whole input.
 	CheckOp func(slot wire.Slot, op []byte) error
 }
@@ -60,20 +62,25 @@ func (s *Sequencer) Log() *Log { return &s.log }
 
 // Full reports whether play cannot go on: the log has reached its limit, or most of those present have
 // had an input refused because their share of it is used up. That takes two, so that no player ends a match alone.
+// Under a referee it takes every seat.
 func (s *Sequencer) Full() bool {
 	if !s.anyExhausted {
 		return s.log.bytes >= s.config.MaxLogBytes
 	}
 	var present, exhausted int
 	for _, p := range s.players {
-		if p.connected {
+		if p.connected || s.config.Refereed {
 			present++
 			if p.exhausted {
 				exhausted++
 			}
 		}
 	}
-	return s.log.bytes >= s.config.MaxLogBytes || 2*exhausted > present && exhausted >= min(2, len(s.players))
+	needed := max(present/2+1, min(2, len(s.players)))
+	if s.config.Refereed {
+		needed = max(present, 1)
+	}
+	return s.log.bytes >= s.config.MaxLogBytes || exhausted >= needed
 }
 
 // LateInputs counts the inputs that went into a later turn than they named.

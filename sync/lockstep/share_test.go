@@ -52,3 +52,14 @@ func TestTheFullestTurnFitsInAReplayFile(t *testing.T) {
 		}
 	}
 }
+
+func TestUnderARefereeOneTeamCannotEndAMatchByFillingItsShares(t *testing.T) {
+	players := []*wire.Player{{Slot: 1, UserId: "a"}, {Slot: 2, UserId: "b"}, {Slot: 3, UserId: "c"}, {Slot: 4, UserId: "d"}}
+	s := lockstep.New(lockstep.Config{LeadTurns: 8, MaxLogBytes: 400, Refereed: true}, players)
+	s.Leave(4)
+	for slot := range wire.Slot(3) {
+		if refusal := s.Input(slot+1, 1, [][]byte{make([]byte, 101)}, 0); refusal == nil || s.Full() {
+			t.Fatalf("slot %d got %v, and the log is full: %v", slot+1, refusal, s.Full())
+		}
+	}
+}

@@ -2,6 +2,7 @@ package smooth
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/douki/douki/wire"
@@ -23,20 +24,51 @@ type Entity struct {
 // and change state when their tick is drawn, not when it arrives. The zero value is an empty view.
 type Interpolator struct {
 	waiting []*wire.World
-	settled []Entity // The view after the updates that have been applied, by id.
-	drawn   []Entity
-	shown   uint32
+	// begun is set once the moves of the first waiting update are under way.
+	begun  bool
+	tracks []track // By id.
+	drawn  []Entity
+	tick   float64
+	shown  uint32
 }
+
+// track is an entity on its way from one place to another, or at rest in the second.
+type track struct {
+	Entity
+	from, to   keyframe
+	begin, end float64 // Ticks.
+}
+
+// keyframe is where an entity was at a tick of the server's.
+type keyframe struct {
+	Point
+	Pose
+	tick float64
+}
+
+func keyframeOf(x, y, z int32, yaw, tick uint32) keyframe {
+	return keyframe{pointAt(x, y), Pose{float64(z), float64(yaw)}, float64(tick)}
+}
+
+func (t *track) at(tick float64) keyframe {
+	if tick >= t.end {
+		return t.to
+	}
+	share, from := max(0, (tick-t.begin)/(t.end-t.begin)), t.from
+	return keyframe{from.plus(t.to.minus(from.Point).times(share)), from.toward(t.to.Pose, share), from.tick + (t.to.tick-from.tick)*share}
+}
+
+func (t *track) rest(at keyframe) { t.to, t.end = at, math.Inf(-1) }
 
 // Receive takes the next World message, unpacked. It keeps the message, so do not change it afterwards.
 func (in *Interpolator) Receive(update *wire.World) {
-	for len(in.waiting) > 0 {
-		// A resumed match may count its ticks afresh, and then the old ones would never come due.
-		restarted := in.waiting[len(in.waiting)-1].Tick > update.Tick
-		if !restarted && len(in.waiting) < maxWaitingUpdates {
-			break
-		}
+	// A resumed match may count its ticks afresh, and then the old ones would never come due.
+	restarted := in.shown > update.Tick || len(in.waiting) > 0 && in.waiting[len(in.waiting)-1].Tick > update.Tick
+	for len(in.waiting) > 0 && (restarted || len(in.waiting) >= maxWaitingUpdates) {
 		in.applyOldest()
+	}
+	for i := 0; restarted && i < len(in.tracks); i++ {
+		in.tracks[i].rest(in.tracks[i].to)
 	}
 	in.waiting = append(in.waiting, update)
 }
@@ -47,28 +79,26 @@ func (in *Interpolator) At(tick float64) []Entity {
 	for len(in.waiting) > 0 && float64(in.waiting[0].Tick) <= tick {
 		in.applyOldest()
 	}
-	in.drawn = append(in.drawn[:0], in.settled...)
-	if len(in.waiting) == 0 {
-		return in.drawn
-	}
-	// An update holds the changes of one tick, however long the silence before it.
-	next := in.waiting[0]
-	share := max(0, tick-float64(next.Tick)+1)
-	for _, moved := range next.Moved {
-		if i, seen := in.find(moved.Id); seen {
-			from := in.drawn[i].Point
-			in.drawn[i].Point = from.plus(pointAt(moved.X, moved.Y).minus(from).times(share))
+	if len(in.waiting) > 0 && tick >= float64(in.waiting[0].Tick)-1 {
+		if in.beginOldest(); tick >= float64(in.waiting[0].Tick)-0.5 {
+			in.shown = in.waiting[0].Tick
 		}
 	}
-	for _, id := range next.Jumped {
-		if i, seen := in.find(id); seen {
-			in.drawn[i].Point = in.settled[i].Point
-		}
-	}
-	if share >= 0.5 {
-		in.shown = next.Tick
+	in.tick, in.drawn = tick, in.drawn[:0]
+	for i := range in.tracks {
+		t := &in.tracks[i]
+		t.Point = t.at(tick).Point
+		in.drawn = append(in.drawn, t.Entity)
 	}
 	return in.drawn
+}
+
+// Pose gives an entity's height and facing at the tick that At was last given.
+func (in *Interpolator) Pose(id wire.EntityID) Pose {
+	if t := in.find(uint32(id)); t != nil {
+		return t.at(in.tick).Pose
+	}
+	return Pose{}
 }
 
 // Shown returns the tick whose positions are nearest to what At last gave: the one to put in a Hit.
@@ -76,36 +106,71 @@ func (in *Interpolator) Shown() uint32 {
 	return in.shown
 }
 
-func (in *Interpolator) applyOldest() {
+// ShownFor is Shown for one entity. It is earlier for one whose moves are held back by moves_per_tick.
+func (in *Interpolator) ShownFor(id wire.EntityID) uint32 {
+	if t := in.find(uint32(id)); t != nil && t.end > max(in.tick, t.to.tick) {
+		return min(in.shown, uint32(math.Round(t.at(in.tick).tick)))
+	}
+	return in.shown
+}
+
+// beginOldest sets off the moves of an update. It holds the changes of one tick, however long the silence before it.
+// A move that was held back takes as long as it was awaited, and a tick more, so that the next is there in time.
+func (in *Interpolator) beginOldest() {
+	if in.begun {
+		return
+	}
 	update := in.waiting[0]
-	in.waiting = slices.Delete(in.waiting, 0, 1)
-	in.shown = update.Tick
+	in.begun = true
+	for i, moved := range update.Moved {
+		t, tick := in.find(moved.Id), float64(update.Tick)
+		if t == nil || slices.Contains(update.Jumped, moved.Id) {
+			continue
+		}
+		end, from := max(t.end, tick), t.at(tick-1)
+		if i < len(update.Waits) && update.Waits[i] > 0 {
+			end, from.tick = tick+float64(update.Waits[i])+1, max(from.tick, tick-2*float64(update.Waits[i]+1)-1)
+		}
+		t.from, t.to, t.begin, t.end = from, keyframeOf(moved.X, moved.Y, moved.Z, moved.Yaw, update.Tick), tick-1, end
+	}
+}
+
+func (in *Interpolator) applyOldest() {
+	in.beginOldest()
+	update := in.waiting[0]
+	in.waiting, in.begun, in.shown = slices.Delete(in.waiting, 0, 1), false, update.Tick
 	for _, id := range update.Left {
-		if i, seen := in.find(id); seen {
-			in.settled = slices.Delete(in.settled, i, i+1)
+		if i, seen := in.search(id); seen {
+			in.tracks = slices.Delete(in.tracks, i, i+1)
 		}
 	}
 	for _, e := range update.Entered {
-		i, seen := in.find(e.Id)
+		i, seen := in.search(e.Id)
 		if !seen {
-			in.settled = slices.Insert(in.settled, i, Entity{})
+			in.tracks = slices.Insert(in.tracks, i, track{})
 		}
-		in.settled[i] = Entity{wire.EntityID(e.Id), e.Kind, wire.Slot(e.Slot), e.State, pointAt(e.X, e.Y)}
+		in.tracks[i].Entity = Entity{ID: wire.EntityID(e.Id), Kind: e.Kind, Slot: wire.Slot(e.Slot), State: e.State}
+		in.tracks[i].rest(keyframeOf(e.X, e.Y, e.Z, e.Yaw, update.Tick))
 	}
 	for _, moved := range update.Moved {
-		if i, seen := in.find(moved.Id); seen {
-			in.settled[i].Point = pointAt(moved.X, moved.Y)
+		if t := in.find(moved.Id); t != nil && (t.end <= float64(update.Tick) || slices.Contains(update.Jumped, moved.Id)) {
+			t.rest(keyframeOf(moved.X, moved.Y, moved.Z, moved.Yaw, update.Tick))
 		}
 	}
 	for _, changed := range update.Changed {
-		if i, seen := in.find(changed.Id); seen {
-			in.settled[i].State = changed.State
+		if t := in.find(changed.Id); t != nil {
+			t.State = changed.State
 		}
 	}
 }
 
-func (in *Interpolator) find(id uint32) (int, bool) {
-	return slices.BinarySearchFunc(in.settled, wire.EntityID(id), func(e Entity, id wire.EntityID) int {
-		return cmp.Compare(e.ID, id)
-	})
+func (in *Interpolator) find(id uint32) *track {
+	if i, seen := in.search(id); seen {
+		return &in.tracks[i]
+	}
+	return nil
+}
+
+func (in *Interpolator) search(id uint32) (int, bool) {
+	return slices.BinarySearchFunc(in.tracks, wire.EntityID(id), func(t track, id wire.EntityID) int { return cmp.Compare(t.ID, id) })
 }

@@ -1,10 +1,12 @@
 package smooth
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -18,6 +20,11 @@ type MovePredictor struct {
 	sent   [maxUnanswered]Point // What walked was at each recent Move, by seq.
 	seq    uint32
 	drift  drift
+
+	walls *walls.Map
+	z     int32
+	yaw   uint16
+	speed *int32
 }
 
 // NewMovePredictor returns a predictor for the entity that Welcome names.
@@ -25,10 +32,25 @@ func NewMovePredictor(entity wire.EntityID, easing Easing) *MovePredictor {
 	return &MovePredictor{entity: entity, drift: drift{Easing: easing}}
 }
 
+// SetWalls makes Step slide along the walls of the match's map.
+func (p *MovePredictor) SetWalls(m *walls.Map) { p.walls = m }
+
+// SetPose sets the height and the facing that Move reports, in a world of three dimensions.
+func (p *MovePredictor) SetPose(z int32, yaw uint16) { p.z, p.yaw = z, yaw }
+
+// Height is the last that SetPose, the entity's entering or a Correction gave.
+func (p *MovePredictor) Height() int32 { return p.z }
+
+// Speed gives the top speed that the server last named, in units a second. Until it has, that is the match's max_speed.
+func (p *MovePredictor) Speed() (speed int32, named bool) {
+	return *cmp.Or(p.speed, new(int32)), p.speed != nil
+}
+
 // Receive takes each World message, unpacked, to learn where the entity enters the world, and when it jumps.
 func (p *MovePredictor) Receive(update *wire.World) {
-	if place, entered := enteredAt(update, p.entity); entered {
-		p.place, p.placed = place, true
+	p.speed = cmp.Or(update.Speed, p.speed)
+	if e := entered(update, p.entity); e != nil {
+		p.place, p.z, p.yaw, p.placed = pointAt(e.X, e.Y), e.Z, uint16(e.Yaw), true
 		p.drift.clear()
 	}
 	if slices.Contains(update.Jumped, uint32(p.entity)) {
@@ -38,8 +60,9 @@ func (p *MovePredictor) Receive(update *wire.World) {
 
 // Step moves the entity by so many units.
 func (p *MovePredictor) Step(dx, dy float64) {
-	p.place = p.place.plus(Point{dx, dy})
-	p.walked = p.walked.plus(Point{dx, dy})
+	to := p.place.plus(Point{dx, dy})
+	p.place = slide(p.walls, p.place, to, p.z, wholePlane)
+	p.walked = p.walked.plus(Point{dx, dy}).plus(p.place.minus(to))
 }
 
 // Position returns where the entity is, for the game's own collisions.
@@ -54,14 +77,15 @@ func (p *MovePredictor) Move() *wire.Move {
 	}
 	p.seq++
 	p.sent[p.seq%maxUnanswered] = p.walked
-	return &wire.Move{Seq: p.seq, X: coordinate(p.place.X), Y: coordinate(p.place.Y)}
+	return &wire.Move{Seq: p.seq, X: coordinate(p.place.X), Y: coordinate(p.place.Y), Z: p.z, Yaw: uint32(p.yaw)}
 }
 
 // Correct takes a Correction as it comes in.
 func (p *MovePredictor) Correct(correction *wire.Correction, now time.Duration) {
 	place := pointAt(correction.X, correction.Y)
+	p.z = correction.Z
 	if seq := correction.Seq; seq != 0 && p.seq-seq < maxUnanswered {
-		place = place.plus(p.walked.minus(p.sent[seq%maxUnanswered]))
+		place = slide(p.walls, place, place.plus(p.walked.minus(p.sent[seq%maxUnanswered])), p.z, wholePlane)
 	}
 	p.drift.absorb(p.place, place, now)
 	p.place = place

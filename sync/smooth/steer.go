@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -37,12 +38,16 @@ type SteerPredictor struct {
 	knownAt   time.Duration // and the moment of our own steering that it has reached.
 	roundTrip time.Duration
 	drift     drift
+
+	walls *walls.Map
+	z     int32
+	yaw   uint16
 }
 
 type sentSteer struct {
-	seq      uint32
-	at       time.Duration
-	velocity Point
+	seq     uint32
+	at      time.Duration
+	heading Point // At most 1 long.
 }
 
 // NewSteerPredictor returns a predictor whose entity is at rest.
@@ -56,30 +61,39 @@ func NewSteerPredictor(config SteerConfig) *SteerPredictor {
 	}
 }
 
+// SetWalls makes the prediction slide along the walls of the match's map, as the server does.
+func (p *SteerPredictor) SetWalls(m *walls.Map) { p.walls = m }
+
+// Face sets the facing that the next Steer carries, in a world of three dimensions.
+func (p *SteerPredictor) Face(yaw uint16) { p.yaw = yaw }
+
 // Steer changes direction now, and returns the message to send.
 func (p *SteerPredictor) Steer(dx, dy int32, now time.Duration) *wire.Steer {
 	direction := pointAt(dx, dy)
-	velocity := direction.times(float64(p.config.MaxSpeed) / max(direction.length(), fullSteer))
+	heading := direction.times(1 / max(direction.length(), fullSteer))
 	seq := p.steers[len(p.steers)-1].seq + 1
 	if len(p.steers) == maxUnanswered {
 		p.steers = slices.Delete(p.steers, 0, 1)
 	}
-	p.steers = append(p.steers, sentSteer{seq, now, velocity})
-	return &wire.Steer{Seq: seq, Dx: dx, Dy: dy}
+	p.steers = append(p.steers, sentSteer{seq, now, heading})
+	return &wire.Steer{Seq: seq, Dx: dx, Dy: dy, Yaw: uint32(p.yaw)}
 }
 
-// Receive takes each World message, unpacked, as it comes in.
+// Receive takes each World message, unpacked, as it comes in. It learns from them when the rules change the speed.
 func (p *SteerPredictor) Receive(update *wire.World, now time.Duration) {
 	before := p.predict(now)
 	p.knownAt = p.answer(update.Seq, p.ticks(int64(update.Tick)-int64(update.SeqTick)), now)
-	if place, entered := enteredAt(update, p.config.Entity); entered {
-		p.known, p.placed = place, true
+	if update.Speed != nil {
+		p.config.MaxSpeed = *update.Speed
+	}
+	if e := entered(update, p.config.Entity); e != nil {
+		p.known, p.z, p.placed = pointAt(e.X, e.Y), e.Z, true
 		p.drift.clear()
 		return
 	}
 	for _, moved := range update.Moved {
 		if wire.EntityID(moved.Id) == p.config.Entity {
-			p.known = pointAt(moved.X, moved.Y)
+			p.known, p.z = pointAt(moved.X, moved.Y), moved.Z
 		}
 	}
 	p.drift.absorb(before, p.predict(now), now)
@@ -123,7 +137,7 @@ func (p *SteerPredictor) predict(now time.Duration) Point {
 	from := max(p.knownAt, now-p.roundTrip-p.ticks(1)-answerGrace)
 	if from > now {
 		// On a quick link the server, which moves a whole tick at a time, gets ahead of us.
-		return p.travel(p.known, p.steers[0].velocity, now-from)
+		return p.travel(p.known, p.steers[0].heading, now-from)
 	}
 	place := p.known
 	for i, steer := range p.steers {
@@ -131,26 +145,35 @@ func (p *SteerPredictor) predict(now time.Duration) Point {
 		if i+1 < len(p.steers) {
 			until = min(now, p.steers[i+1].at)
 		}
-		place = p.travel(place, steer.velocity, max(0, until-max(from, steer.at)))
+		place = p.travel(place, steer.heading, max(0, until-max(from, steer.at)))
 	}
 	return place
 }
 
-func (p *SteerPredictor) travel(from, velocity Point, during time.Duration) Point {
-	to, bounds := from.plus(velocity.times(during.Seconds())), p.config.Bounds
+// travel meets walls a tick's step at a time, as the server does.
+func (p *SteerPredictor) travel(place, heading Point, during time.Duration) Point {
+	bounds := p.config.Bounds
 	low, high := pointAt(bounds[0], bounds[1]), pointAt(bounds[2], bounds[3])
-	return Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}
+	for during != 0 {
+		step := during
+		if p.walls != nil {
+			step = min(during, p.ticks(1))
+		}
+		to := place.plus(heading.times(float64(p.config.MaxSpeed) * step.Seconds()))
+		place, during = slide(p.walls, place, Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}, p.z, bounds), during-step
+	}
+	return place
 }
 
 func (p *SteerPredictor) ticks(count int64) time.Duration {
 	return time.Duration(count) * time.Second / time.Duration(p.config.TickRate)
 }
 
-func enteredAt(update *wire.World, id wire.EntityID) (Point, bool) {
+func entered(update *wire.World, id wire.EntityID) *wire.Entity {
 	for _, e := range update.Entered {
 		if wire.EntityID(e.Id) == id {
-			return pointAt(e.X, e.Y), true
+			return e
 		}
 	}
-	return Point{}, false
+	return nil
 }

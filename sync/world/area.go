@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/douki/douki/aoi"
-	"github.com/douki/douki/wire"
 )
 
 // maxSpareAreas is how many emptied areas wait to be used again; the rest are garbage.
@@ -75,16 +74,26 @@ func (m *atlas) neighbours(centre aoi.Cell) iter.Seq2[int, *area] {
 
 func opposite(side int) int { return 8 - side }
 
-// appendViewers adds the players who see a cell.
-func (m *atlas) appendViewers(slots []wire.Slot, cell aoi.Cell) []wire.Slot {
-	for _, a := range m.neighbours(cell) {
-		for _, e := range a.residents {
-			if e != nil && e.Slot != 0 {
-				slots = append(slots, e.Slot)
+// eachWithin visits the residents of the areas up to so many cells from one.
+func (m *atlas) eachWithin(centre *area, cells int64, visit func(*entity)) {
+	visitArea := func(a *area) {
+		for i := 0; a != nil && i < len(a.residents); i++ {
+			if e := a.residents[i]; e != nil {
+				visit(e)
 			}
 		}
 	}
-	return slots
+	if cells == 1 {
+		for _, a := range &centre.around {
+			visitArea(a)
+		}
+		return
+	}
+	for y := int64(centre.cell.Y) - cells; y <= int64(centre.cell.Y)+cells; y++ {
+		for x := int64(centre.cell.X) - cells; x <= int64(centre.cell.X)+cells; x++ {
+			visitArea(m.areas[aoi.Cell{X: int32(x), Y: int32(y)}]) // One that wraps around the plane is out of the lens's reach.
+		}
+	}
 }
 
 // admit gives a new resident its handle, which is its short name on the wire. No two of any nine

@@ -14,25 +14,43 @@ type Entity struct {
 	State []byte // The game's own. It is shared, so do not write to it.
 }
 
+// Pose is an entity's height and facing, in a world of three dimensions.
+type Pose struct {
+	Z   int32
+	Yaw uint16 // 65,536 to the full turn.
+}
+
+// minus wraps around, as a step does.
+func (p Pose) minus(q Pose) Pose { return Pose{p.Z - q.Z, p.Yaw - q.Yaw} }
+
 // entity is the live form of an Entity.
 type entity struct {
 	Entity
 	spot       *aoi.Entity[*entity] // Nil while it is not in the world.
 	dirty      bool                 // It is in Stage.dirty.
 	teleported bool                 // Since the last tick.
+	ruled      bool                 // The rules have set its visibility at some time.
+	owed       bool                 // It is in gallery.owed.
+	pose       Pose
 
-	shown  appearance
-	motion motion
-	trail  trail
+	shown appearance
+	trail trail
+	// ownSpeed, if it is not nil, stands in for the match's max_speed.
+	ownSpeed *int32
+	// ownedBytes is how much of the start of State belongs to the rules.
+	ownedBytes int
+	motion     motion
 }
 
 // appearance is an entity as viewers last saw it.
 type appearance struct {
-	area   *area  // Nil: nowhere.
-	since  uint32 // The tick on which it came to the area.
-	handle uint32
-	at     aoi.Point
-	state  []byte
+	area     *area  // Nil: nowhere.
+	since    uint32 // The tick on which it came to the area.
+	handle   uint32
+	at       aoi.Point
+	pose     Pose
+	jumpedAt uint32 // A tick.
+	state    []byte
 }
 
 func (e *entity) inWorld() bool { return e.spot != nil }

@@ -1,11 +1,8 @@
 package world
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,6 +39,8 @@ type rig struct {
 type screen struct {
 	unpacker wire.Unpacker
 	view     map[wire.EntityID]Entity
+	poses    map[wire.EntityID]Pose
+	lag      uint32 // A spectator's, in ticks.
 	last     *wire.World
 	payloads [][2][]byte // Each World, by encoding.
 	heard    []string
@@ -62,8 +61,21 @@ func newRig(t testing.TB, config Config, rules *Rules) *rig {
 }
 
 func (r *rig) join(slot wire.Slot) {
-	r.screens[slot] = &screen{view: map[wire.EntityID]Entity{}}
+	r.screens[slot] = newScreen()
 	r.Join(slot, r.now)
+}
+
+func newScreen() *screen {
+	return &screen{view: map[wire.EntityID]Entity{}, poses: map[wire.EntityID]Pose{}}
+}
+
+// watch adds a spectator who follows a player.
+func (r *rig) watch(slot wire.Slot, batches bool) (*screen, *Watcher) {
+	s := newScreen()
+	s.lag = r.gallery.delay
+	watcher := r.Watch(batches, func(op wire.Op, payload wire.Payload) { r.deliver(s, op, payload) })
+	watcher.Follow(slot)
+	return s, watcher
 }
 
 func (r *rig) leave(slot wire.Slot) {
@@ -121,17 +133,21 @@ func (r *rig) Send(op wire.Op, to []wire.Slot, payload wire.Payload) {
 	if r.sends++; len(to) == 0 {
 		r.t.Fatalf("op %d was sent to nobody, which Nakama reads as everybody", op)
 	}
-	encoded := [2][]byte{wire.Protobuf: payload.Encode(wire.Protobuf), wire.JSON: payload.Encode(wire.JSON)}
 	for _, slot := range to {
 		s := r.screens[slot]
 		if s == nil {
 			r.t.Fatalf("op %d was sent to slot %d, who is away", op, slot)
 		}
-		if op == wire.OpWorld {
-			r.showWorld(s, encoded)
-		} else {
-			s.heard = append(s.heard, r.describe(s, op, encoded[wire.Protobuf]))
-		}
+		r.deliver(s, op, payload)
+	}
+}
+
+func (r *rig) deliver(s *screen, op wire.Op, payload wire.Payload) {
+	encoded := [2][]byte{wire.Protobuf: payload.Encode(wire.Protobuf), wire.JSON: payload.Encode(wire.JSON)}
+	if op == wire.OpWorld {
+		r.showWorld(s, encoded)
+	} else {
+		s.heard = append(s.heard, r.describe(s, op, encoded[wire.Protobuf]))
 	}
 }
 
@@ -144,7 +160,7 @@ func (r *rig) describe(s *screen, op wire.Op, data []byte) string {
 	case wire.OpEvent:
 		var m wire.Event
 		r.must(proto.Unmarshal(data, &m))
-		if _, seen := s.view[wire.EntityID(m.Entity)]; !seen && m.Entity != 0 && r.stage.entities[wire.EntityID(m.Entity)] != nil {
+		if _, seen := s.view[wire.EntityID(m.Entity)]; !seen && m.Entity != 0 && s.lag == 0 && r.stage.entities[wire.EntityID(m.Entity)] != nil {
 			r.t.Fatalf("an event came from entity %d, which is in the world but not in view", m.Entity)
 		}
 		return fmt.Sprintf("event from %d: %s", m.Entity, m.Data)
@@ -158,28 +174,47 @@ func (r *rig) showWorld(s *screen, encoded [2][]byte) {
 	update := &wire.World{}
 	r.must(wire.Protobuf.Unmarshal(encoded[wire.Protobuf], update))
 	r.must(update.Unpack(&s.unpacker))
-	if want := canonicalJSON(r, update); !bytes.Equal(encoded[wire.JSON], want) {
-		r.t.Fatalf("the JSON is %s\nbut the protobuf unpacks to %s", encoded[wire.JSON], want)
+	fromJSON := &wire.World{}
+	if r.must(wire.JSON.Unmarshal(encoded[wire.JSON], fromJSON)); !proto.Equal(fromJSON, update) {
+		r.t.Fatalf("the JSON is %s\nbut the protobuf unpacks to %v", encoded[wire.JSON], update)
 	}
-	if update.Tick != r.LastTick() || update.Tick == s.last.GetTick() {
+	if update.Tick != r.LastTick()-s.lag || update.Tick == s.last.GetTick() {
 		r.t.Fatalf("a World for tick %d came in tick %d, after one for %d", update.Tick, r.LastTick(), s.last.GetTick())
 	}
 	s.last, s.payloads = update, append(s.payloads, encoded)
-	s.heard = append(s.heard, r.apply(s.view, update))
+	before := len(s.heard)
+	if changes := r.apply(s, update); changes != "" {
+		s.heard = append(s.heard, changes)
+	}
+	if update.PrivateState != nil {
+		s.heard = append(s.heard, fmt.Sprintf("private %s", update.PrivateState))
+	}
+	if update.Speed != nil {
+		s.heard = append(s.heard, fmt.Sprint("speed ", *update.Speed))
+	}
+	if update.Following != nil {
+		s.heard = append(s.heard, fmt.Sprint("following ", *update.Following))
+	}
+	events := update.Events
+	hearEvents := func(until int) {
+		for ; len(update.Events)-len(events) < until; events = events[1:] {
+			s.heard = append(s.heard, r.describe(s, wire.OpEvent, wire.Protobuf.Marshal(events[0])))
+		}
+	}
+	for i, verdict := range update.Verdicts {
+		if len(update.Events) > 0 {
+			hearEvents(int(update.VerdictPlaces[i]))
+		}
+		s.heard = append(s.heard, r.describe(s, wire.OpVerdict, wire.Protobuf.Marshal(verdict)))
+	}
+	if hearEvents(len(update.Events)); len(s.heard) == before {
+		r.t.Fatalf("tick %d: an empty World", update.Tick)
+	}
 }
-
-// canonicalJSON is what protojson writes, with the jumps next to the other lists, or left out if there are none.
-func canonicalJSON(r *rig, update *wire.World) []byte {
-	var text bytes.Buffer
-	r.must(json.Compact(&text, wire.JSON.Marshal(update)))
-	moved := seqThenJumped.ReplaceAll(text.Bytes(), []byte("$2$1"))
-	return bytes.Replace(moved, []byte(`,"jumped":[]`), nil, 1)
-}
-
-var seqThenJumped = regexp.MustCompile(`(,"seq":\d+,"seq_tick":\d+)(,"jumped":\[.*\])`)
 
 // apply changes a view as a strict client would, and says how.
-func (r *rig) apply(view map[wire.EntityID]Entity, update *wire.World) string {
+func (r *rig) apply(s *screen, update *wire.World) string {
+	view := s.view
 	var changes []string
 	find := func(id uint32, inView bool, format string, args ...any) Entity {
 		changes = append(changes, fmt.Sprintf("%d "+format, append([]any{id}, args...)...))
@@ -195,6 +230,7 @@ func (r *rig) apply(view map[wire.EntityID]Entity, update *wire.World) string {
 	for _, e := range update.Entered {
 		find(e.Id, false, "enters at %d,%d%s", e.X, e.Y, e.State)
 		view[wire.EntityID(e.Id)] = Entity{wire.EntityID(e.Id), e.Kind, wire.Slot(e.Slot), point(e.X, e.Y), e.State}
+		s.poses[wire.EntityID(e.Id)] = Pose{e.Z, uint16(e.Yaw)}
 	}
 	for _, moved := range update.Moved {
 		verb := "moves"
@@ -202,16 +238,13 @@ func (r *rig) apply(view map[wire.EntityID]Entity, update *wire.World) string {
 			verb = "jumps"
 		}
 		e := find(moved.Id, true, verb+" to %d,%d", moved.X, moved.Y)
-		e.At = point(moved.X, moved.Y)
+		e.At, s.poses[e.ID] = point(moved.X, moved.Y), Pose{moved.Z, uint16(moved.Yaw)}
 		view[e.ID] = e
 	}
 	for _, changed := range update.Changed {
 		e := find(changed.Id, true, "becomes %s", changed.State)
 		e.State = changed.State
 		view[e.ID] = e
-	}
-	if len(changes) == 0 {
-		r.t.Fatalf("tick %d: an empty World", update.Tick)
 	}
 	slices.Sort(changes)
 	return strings.Join(changes, "; ")

@@ -13,6 +13,7 @@ type trail []footprint
 type footprint struct {
 	tick uint32
 	at   aoi.Point
+	pose Pose
 }
 
 // rewindTicks is how many ticks back lies the one that was current at the limit of rewinding from a moment.
@@ -23,26 +24,52 @@ func (w *World) rewindTicks(from time.Duration) int {
 
 // remember adds this tick's position to a trail, which holds at most twice what a rewind needs.
 func (w *World) remember(e *entity) {
-	if !w.judgesHits() || !e.inWorld() || len(e.trail) > 0 && e.trail[len(e.trail)-1].at == e.At {
+	if !w.judgesHits() && !w.config.HasRules || !e.inWorld() {
 		return
+	}
+	if len(e.trail) > 0 {
+		last := e.trail[len(e.trail)-1]
+		if last.at == e.At && last.pose == e.pose {
+			return
+		}
+		w.strides.note(last.at, e.At)
 	}
 	if keep := w.rewindTicks(w.tickedAt); len(e.trail) > 2*keep {
 		e.trail = slices.Delete(e.trail, 0, len(e.trail)-keep)
 	}
-	e.trail = append(e.trail, footprint{w.tick, e.At})
+	e.trail = append(e.trail, footprint{w.tick, e.At, e.pose})
 }
 
-// rewind gives where an entity was shown at a tick, going no further back than the config allows
-// or than the entity's first appearance.
-func (w *World) rewind(e *entity, tick uint32, from time.Duration) aoi.Point {
-	earliest := int64(w.tick) - int64(w.rewindTicks(from))
-	at := e.At
+// reachable is the tick nearest to one that a message which arrived at some moment may be judged at.
+func (w *World) reachable(tick uint32, from time.Duration) uint32 {
+	return min(max(tick, w.tick-min(w.tick, uint32(w.rewindTicks(from)))), w.tick)
+}
+
+// rewind gives where an entity was shown at a tick, going no further back than its first appearance or its last teleport.
+func (e *entity) rewind(tick uint32) footprint {
+	then := footprint{at: e.At, pose: e.pose}
 	for _, step := range slices.Backward(e.trail) {
-		if at = step.at; int64(step.tick) <= max(int64(tick), earliest) {
+		if then = step; step.tick <= tick {
 			break
 		}
 	}
-	return at
+	return then
+}
+
+// strides is the longest step of each recent tick. It says how far from a ray of the past to look for entities now.
+type strides []int64
+
+func (s *strides) begin(keep int) { *s = append(slices.Delete(*s, 0, max(0, len(*s)-keep)), 0) }
+
+func (s strides) note(from, to aoi.Point) {
+	s[len(s)-1] = max(s[len(s)-1], int64(magnitude(int64(from.X)-int64(to.X))+magnitude(int64(from.Y)-int64(to.Y))))
+}
+
+func (s strides) total() (sum int64) {
+	for _, stride := range s {
+		sum += stride
+	}
+	return sum
 }
 
 // maxClaimRuns bounds the memory of one socket's Hit ids. Past it the oldest run is forgotten,

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"bytes"
+	"math"
 	"math/bits"
 	"time"
 
@@ -21,8 +23,24 @@ const (
 	reasonSelf       = "self"
 	reasonOutOfRange = "out_of_range"
 	reasonMissed     = "missed"
+	reasonBlocked    = "blocked"
 	reasonVetoed     = "vetoed"
 )
+
+// maxShotBytes bounds a Hit's data.
+const maxShotBytes = 256
+
+// Shot is a claim of a hit that has passed the match's own checks.
+type Shot struct {
+	// Tick is the one that the claim was judged at: its own, held within rewind_ms.
+	Tick uint32
+	// Both stand where they were shown at that tick. Their state is the present one.
+	Attacker, Victim         Entity
+	AttackerPose, VictimPose Pose
+	// The aim and the bytes are the sender's word.
+	DX, DY, DZ int32
+	Data       []byte
+}
 
 // Hit judges a player's claim at once; the Verdict follows the next tick's World. A repeat is ignored.
 func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wire.Refusal {
@@ -32,6 +50,8 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 		return refusal
 	case !w.judgesHits():
 		return wire.Refuse(wire.NotAllowed, "hits are off in this match; world.hits turns them on")
+	case len(claim.Data) > maxShotBytes:
+		return wire.Refuse(wire.TooLarge, "%v", checkSize("hit's data", claim.Data, maxShotBytes))
 	case p.isResent(claim) || !p.claims.add(claim.Id):
 		return nil
 	}
@@ -42,14 +62,14 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 		attacker, victim = victim, attacker
 		verdict.Attacker, verdict.Victim = verdict.Victim, verdict.Attacker
 	}
-	verdict.Reason = w.objection(&p.entity, other, claim, arrived)
-	if allow := w.rules.AllowHit; verdict.Reason == "" && allow != nil && !allow(attacker.Entity, victim.Entity) {
+	tick := w.reachable(claim.Tick, arrived)
+	if verdict.Reason = w.objection(p, other, claim, tick); verdict.Reason == "" && !w.rulesAllow(attacker, victim, claim, tick) {
 		verdict.Reason = reasonVetoed
 	}
 	verdict.Accepted = verdict.Reason == ""
-	answer := notice{op: wire.OpVerdict, message: verdict, sender: p}
+	answer := notice{op: wire.OpVerdict, message: verdict, addressee: p}
 	if verdict.Accepted {
-		answer.about = victim
+		answer.about, answer.attacker = victim, attacker.ID
 	}
 	w.stage.notices = append(w.stage.notices, answer)
 	if verdict.Accepted && w.rules.Hit != nil {
@@ -70,21 +90,41 @@ func (w *World) judgesHits() bool {
 }
 
 // objection gives the reason why a claim fails, or nothing.
-func (w *World) objection(sender, other *entity, claim *wire.Hit, arrived time.Duration) string {
-	switch other {
-	case nil:
-		return reasonUnknown
-	case sender:
-		return reasonSelf
-	}
-	target := w.rewind(other, claim.Tick, arrived)
+func (w *World) objection(sender *player, other *entity, claim *wire.Hit, tick uint32) string {
 	switch {
-	case !sender.At.Within(target, int64(w.config.HitRange)):
+	case other == &sender.entity:
+		return reasonSelf
+	case other == nil || other.ruled && sender.view != nil && !sender.view.showed(other.ID, tick):
+		return reasonUnknown
+	}
+	target := other.rewind(tick)
+	rise := float64(target.pose.Z) - float64(sender.pose.Z)
+	switch reach := w.config.HitRange; {
+	case !sender.At.Within(target.at, int64(reach)) || rise != 0 && math.Hypot(distance(sender.At, target.at), rise) > float64(reach):
 		return reasonOutOfRange
-	case w.config.Hits == hitsByServer && !rayPasses(sender.At, claim.Dx, claim.Dy, target, w.config.HitRadius):
+	case w.config.Hits == hitsByServer && !rayPasses(sender.At, claim.Dx, claim.Dy, target.at, w.config.HitRadius):
 		return reasonMissed
 	}
+	if _, blocked := w.config.Walls.Cast(sender.At, target.at, w.eyeOf(sender.pose), w.eyeOf(target.pose)); blocked {
+		return reasonBlocked
+	}
 	return ""
+}
+
+func (w *World) eyeOf(pose Pose) int32 {
+	return int32(min(int64(pose.Z)+int64(w.config.EyeHeight), math.MaxInt32))
+}
+
+func (w *World) rulesAllow(attacker, victim *entity, claim *wire.Hit, tick uint32) bool {
+	shot := Shot{Tick: tick, Attacker: attacker.Entity, Victim: victim.Entity, DX: claim.Dx, DY: claim.Dy, DZ: claim.Dz, Data: bytes.Clone(claim.Data)}
+	from, to := attacker.rewind(tick), victim.rewind(tick)
+	shot.Attacker.At, shot.AttackerPose, shot.Victim.At, shot.VictimPose = from.at, from.pose, to.at, to.pose
+	// AllowHit gets the places that the claim was judged by: the sender's present one, and the other's at that tick.
+	judged := [2]Entity{attacker.Entity, shot.Victim}
+	if w.config.Hits == hitsByVictim {
+		judged = [2]Entity{shot.Attacker, victim.Entity}
+	}
+	return (w.rules.AllowHit == nil || w.rules.AllowHit(judged[0], judged[1])) && (w.rules.AllowShot == nil || w.rules.AllowShot(shot))
 }
 
 // rayPasses reports whether a ray comes within radius of a target. The target must be less than

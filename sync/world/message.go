@@ -23,8 +23,9 @@ const (
 type record struct {
 	entity *entity
 	kind   recordKind
-	handle uint32    // Before this tick.
+	handle uint32    // Before this tick, or the new one of an entity that enters.
 	step   aoi.Point // Wrapped to 32 bits.
+	turn   Pose
 }
 
 func (r record) as(kind recordKind) record {
@@ -32,12 +33,13 @@ func (r record) as(kind recordKind) record {
 	return r
 }
 
-// section is a part of a World whose records can simply be joined: the packed field of the
+// section is a part of a World whose records can simply be joined: a packed field of the
 // protobuf form, or one of the lists of the JSON form.
 type section uint8
 
 const (
 	sectionPacked section = iota
+	sectionPoses
 	sectionEntered
 	sectionMoved
 	sectionLeft
@@ -46,12 +48,14 @@ const (
 )
 
 // appendTo adds nothing if the record does not belong in the section.
-func (r *record) appendTo(out []byte, s section) []byte {
+func (r *record) appendTo(out []byte, s section, threeD bool) []byte {
 	switch s {
 	case sectionPacked:
 		return r.appendPacked(out)
+	case sectionPoses:
+		return r.appendPose(out)
 	case jsonSections[r.kind]:
-		return r.appendJSON(out)
+		return r.appendJSON(out, threeD)
 	}
 	return out
 }
@@ -66,7 +70,7 @@ func (v *views) piece(a *area, s section) []byte {
 	if !a.encoded[s] {
 		start := len(v.pieces)
 		for r := range v.records.all(a.changes) {
-			v.pieces = r.appendTo(v.pieces, s)
+			v.pieces = r.appendTo(v.pieces, s, v.threeD)
 		}
 		*p, a.encoded[s] = piece{uint32(start), uint32(len(v.pieces))}, true
 	}
@@ -75,19 +79,21 @@ func (v *views) piece(a *area, s section) []byte {
 
 // message is a World. It is valid until the next one is composed.
 type message struct {
-	views        *views
-	areas        []*area  // Those whose changes it holds.
-	records      []record // And what is particular to it.
-	jumped       []uint32
-	seq, seqTick uint32
+	views         *views
+	areas         []*area  // Those whose changes it holds.
+	records       []record // And what is particular to it.
+	jumped, waits []uint32
+	seq, seqTick  uint32
+	post          *post // Nil if there is none.
 
 	// The lists in each encoding, once needed. They are the same for every seq.
 	packedBody, jsonBody []byte
-	packedBytes          int // Of packedBody that are the packed field; the jumps follow.
+	packedBytes          int // Of packedBody that are the packed field; ordinary fields follow.
+	scratch              []byte
 }
 
 func (m *message) reset(v *views) {
-	m.views = v
+	m.views, m.waits, m.post = v, m.waits[:0], nil
 	m.areas, m.records, m.jumped = m.areas[:0], m.records[:0], m.jumped[:0]
 	m.packedBody, m.jsonBody = m.packedBody[:0], m.jsonBody[:0]
 }
@@ -109,7 +115,7 @@ func (m *message) appendSection(out []byte, s section) []byte {
 		out = append(out, m.views.piece(a, s)...)
 	}
 	for i := range m.records {
-		out = m.records[i].appendTo(out, s)
+		out = m.records[i].appendTo(out, s, m.views.threeD)
 	}
 	return out
 }

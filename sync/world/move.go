@@ -8,10 +8,15 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// maxSavedTravel is how much unused time a player may spend at once.
-const maxSavedTravel = time.Second
+const (
+	// maxSavedTravel is how much unused time a player may spend at once.
+	maxSavedTravel = time.Second
+	// A Move may cut a corner that is this near to both its ends, or a quarter of a second away, if the way round is not much longer.
+	minCornerReach = 64
+	maxDetour      = 1.5
+)
 
-// Move takes a player's position, under client authority. One that is out of bounds, too far or
+// Move takes a player's position, under client authority. One that is out of bounds, too far, through a wall or
 // against the rules is answered with a Correction rather than a Refusal.
 func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wire.Refusal {
 	p, refusal := w.actor(slot)
@@ -23,14 +28,49 @@ func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wir
 	}
 	p.seq = message.Seq
 	to := aoi.Point{X: message.X, Y: message.Y}
-	p.allowance.refill(w.config.MaxSpeed, now)
-	cost, affordable := p.allowance.price(w.config.MaxSpeed, p.At, to)
-	if !affordable || to != w.clamp(int64(to.X), int64(to.Y)) || !w.tryMove(&p.entity, to) {
+	pose, speed := p.pose, w.speedOf(&p.entity)
+	if w.config.ThreeD {
+		pose = Pose{message.Z, uint16(message.Yaw)}
+	}
+	p.allowance.refill(speed, now)
+	cost, affordable := p.allowance.price(speed, p.At, to)
+	rooted := speed == 0 && p.ownSpeed != nil && to != p.At
+	possible := affordable && !rooted && to == w.clamp(int64(to.X), int64(to.Y)) && w.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed)
+	if allow := w.rules.AllowPose; !possible || pose != p.pose && allow != nil && !allow(p.Entity, pose) || !w.tryMove(&p.entity, to) {
 		w.correct(p)
 		return nil
 	}
 	p.allowance.spent += cost
+	w.stage.setPose(&p.entity, pose)
 	return nil
+}
+
+// isWalkable allows for a client that went round a corner between two of its Moves.
+func (w *World) isWalkable(from, to aoi.Point, z, speed int32) bool {
+	if w.config.Walls == nil {
+		return true
+	}
+	contact, blocked := w.config.Walls.Cast(from, to, z, z)
+	if !blocked {
+		return true
+	}
+	isFree := func(a, b aoi.Point) bool {
+		_, blocked := w.config.Walls.Cast(a, b, z, z)
+		return !blocked && a.Within(b, max(int64(speed)/4, minCornerReach))
+	}
+	for _, corner := range contact.Side {
+		for _, aside := range [...]aoi.Point{{X: -1, Y: -1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: 1, Y: 1}} {
+			via := aoi.Point{X: corner.X + aside.X, Y: corner.Y + aside.Y}
+			if distance(from, via)+distance(via, to) <= maxDetour*distance(from, to)+2 && isFree(from, via) && isFree(via, to) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func distance(a, b aoi.Point) float64 {
+	return math.Hypot(float64(a.X)-float64(b.X), float64(a.Y)-float64(b.Y))
 }
 
 // tryMove moves an entity unless the rules object, or move it elsewhere while they are asked.
@@ -43,7 +83,7 @@ func (w *World) tryMove(e *entity, to aoi.Point) bool {
 }
 
 func (w *World) correct(p *player) {
-	w.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(&wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y}))
+	w.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(&wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y, Z: p.pose.Z}))
 }
 
 // clamp gives the nearest point within bounds.

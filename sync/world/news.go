@@ -11,6 +11,7 @@ type views struct {
 	atlas
 	tick     uint32
 	cellSize int64
+	threeD   bool
 
 	// All that follows lasts for one tick.
 	touched   []*area // Those with news.
@@ -42,33 +43,38 @@ type crossing struct {
 }
 
 // update notes, in the areas concerned, how an entity differs from when it was last shown.
-func (v *views) update(e *entity) {
+func (v *views) update(e *entity, cell aoi.Cell, inWorld bool) {
 	from := e.shown.area
 	step := aoi.Point{X: e.At.X - e.shown.at.X, Y: e.At.Y - e.shown.at.Y}
-	move := record{entity: e, kind: recordMoved, handle: e.shown.handle, step: step}
+	move := record{entity: e, kind: recordMoved, handle: e.shown.handle, step: step, turn: e.pose.minus(e.shown.pose)}
 	restated := !bytes.Equal(e.State, e.shown.state)
-	jumped := e.teleported || !e.At.Within(e.shown.at, v.cellSize)
-	e.shown.at, e.shown.state, e.teleported = e.At, e.State, false
+	moved := step != aoi.Point{} || move.turn != Pose{}
+	jumped := moved && (e.teleported || !e.At.Within(e.shown.at, v.cellSize))
+	e.shown.at, e.shown.pose, e.shown.state, e.teleported = e.At, e.pose, e.State, false
 
-	if from == nil || !e.inWorld() || e.spot.Cell() != from.cell {
-		v.cross(crossing{record: move.as(recordCrossed), from: from, restated: restated})
+	if from == nil || !inWorld || cell != from.cell {
+		c := crossing{record: move.as(recordCrossed), from: from, restated: restated}
+		if inWorld {
+			c.to = v.areaAt(cell)
+		}
+		v.cross(c)
 	} else {
-		if step != (aoi.Point{}) {
+		if moved {
 			v.records.push(&v.newsOf(from).changes, move)
 		}
 		if restated {
 			v.records.push(&v.newsOf(from).changes, move.as(recordChanged))
 		}
 	}
-	if to := e.shown.area; jumped && from != nil && to != nil && step != (aoi.Point{}) {
+	if to := e.shown.area; jumped && from != nil && to != nil {
+		e.shown.jumpedAt = v.tick
 		v.crossings.push(&v.newsOf(to).jumps, crossing{record: move, from: from, to: to})
 	}
 }
 
 func (v *views) cross(c crossing) {
 	e := c.entity
-	if e.inWorld() {
-		c.to = v.areaAt(e.spot.Cell())
+	if c.to != nil {
 		e.shown.handle, e.shown.since = c.to.admit(e), v.tick
 		v.crossings.push(&v.newsOf(c.to).arrivals, c)
 	}

@@ -26,7 +26,23 @@ type notice struct {
 	about       *entity     // It reaches those who see this entity,
 	cell        *aoi.Cell   // or this cell,
 	lastViewers []wire.Slot // or who saw the entity until it went,
-	sender      *player     // and this player wherever they are.
+	everyone    bool        // or all,
+	addressee   *player     // and this player wherever they are.
+	// attacker keeps it from those to whom that entity is hidden.
+	attacker wire.EntityID
+	gone     bool // The entity that it is about has left the world.
+
+	encoded [2][]byte // By encoding, once needed.
+	// direct is the run of Stage.addressees who get it as a message of its own.
+	direct [2]int
+}
+
+// Encode does its work once for each encoding.
+func (n *notice) Encode(encoding wire.Encoding) []byte {
+	if n.encoded[encoding] == nil {
+		n.encoded[encoding] = encoding.Marshal(n.message)
+	}
+	return n.encoded[encoding]
 }
 
 // Event passes a player's bytes, after the next tick's World, to those who then see the player.
@@ -56,16 +72,30 @@ func (s *Stage) Send(id wire.EntityID, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return s.post(eventFrom(e, bytes.Clone(data)), data)
+	return s.queue(eventFrom(e, bytes.Clone(data)), data)
 }
 
 // SendAt is like Send for the players who see a point. The Event's entity is 0.
 func (s *Stage) SendAt(at aoi.Point, data []byte) error {
 	cell := s.grid.CellAt(at)
-	return s.post(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, cell: &cell}, data)
+	return s.queue(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, cell: &cell}, data)
 }
 
-func (s *Stage) post(n notice, data []byte) error {
+// SendTo is like Send for one player, wherever they are. The Event's entity is 0, and no spectator gets it.
+func (s *Stage) SendTo(slot wire.Slot, data []byte) error {
+	p := s.world.seats.find(slot)
+	if p == nil || !p.inWorld() {
+		return fmt.Errorf("the player of slot %d is not in the world", slot)
+	}
+	return s.queue(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, addressee: p}, data)
+}
+
+// Broadcast is like Send for every player and spectator. The Event's entity is 0.
+func (s *Stage) Broadcast(data []byte) error {
+	return s.queue(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, everyone: true}, data)
+}
+
+func (s *Stage) queue(n notice, data []byte) error {
 	if err := checkSize("event", data, maxEventBytes); err != nil {
 		return err
 	}
@@ -92,32 +122,76 @@ func checkSize(what string, data []byte, limit int) error {
 func (w *World) findLastViewers() {
 	for i := range w.stage.notices {
 		n := &w.stage.notices[i]
-		if n.about == nil || n.about.inWorld() || n.about.shown.area == nil {
+		if n.gone = n.about != nil && !n.about.inWorld(); !n.gone || n.about.shown.area == nil {
 			continue
 		}
 		for _, p := range w.present {
-			if p.viewpoint != nil && p.viewpoint.cell.Sees(n.about.shown.area.cell) {
+			if p.view == nil && p.viewpoint != nil && p.viewpoint.cell.Sees(n.about.shown.area.cell) {
 				n.lastViewers = append(n.lastViewers, p.Slot)
 			}
 		}
 	}
 }
 
-func (w *World) sendNotices() {
-	for _, n := range w.stage.notices {
-		if n.about != nil && n.about.inWorld() {
-			n.cell = &n.about.shown.area.cell
+// addressNotices puts each notice in its hearers' Worlds, or notes that it must follow those.
+func (w *World) addressNotices() {
+	s := &w.stage
+	for i := range s.notices {
+		n := &s.notices[i]
+		n.direct[0] = len(s.addressees)
+		told := n.addressee == nil || !n.addressee.inWorld()
+		tell := func(p *player) {
+			if told = told || p == n.addressee; !p.post.add(n) {
+				s.addressees = append(s.addressees, p.Slot)
+			}
 		}
-		to := append(w.recipients[:0], n.lastViewers...)
-		if n.cell != nil {
-			to = w.views.appendViewers(to, *n.cell)
+		if w.tellHearers(n, tell); !told {
+			tell(n.addressee)
 		}
-		if n.sender != nil && n.sender.inWorld() && !slices.Contains(to, n.sender.Slot) {
-			to = append(to, n.sender.Slot)
+		n.direct[1] = len(s.addressees)
+	}
+}
+
+func (w *World) tellHearers(n *notice, tell func(*player)) {
+	if n.everyone {
+		for _, p := range w.present {
+			tell(p)
 		}
-		if w.recipients = to; len(to) > 0 {
-			w.out.Send(n.op, to, wire.PayloadOf(n.message))
+		return
+	}
+	for _, p := range w.filtered {
+		if p.view.hears(n) {
+			tell(p)
 		}
 	}
-	w.stage.notices, w.stage.ruleEvents = emptied(w.stage.notices), 0
+	for _, slot := range n.lastViewers {
+		tell(w.seats.find(slot))
+	}
+	cell := n.cell
+	if n.about != nil && !n.gone {
+		cell = &n.about.shown.area.cell
+	}
+	if cell == nil || len(w.filtered) == len(w.present) {
+		return
+	}
+	for _, a := range w.views.neighbours(*cell) {
+		for _, e := range a.residents {
+			if e == nil || e.Slot == 0 {
+				continue
+			}
+			if p := w.seats.find(e.Slot); p.view == nil {
+				tell(p)
+			}
+		}
+	}
+}
+
+func (w *World) sendNotices() {
+	s := &w.stage
+	for i := range s.notices {
+		if n := &s.notices[i]; n.direct[0] < n.direct[1] {
+			w.out.Send(n.op, s.addressees[n.direct[0]:n.direct[1]], n)
+		}
+	}
+	s.notices, s.addressees, s.ruleEvents = emptied(s.notices), s.addressees[:0], 0
 }

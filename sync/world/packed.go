@@ -6,17 +6,26 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/wire"
 )
 
-// The fields of wire.World that the packed form uses. docs/world-format.md describes it.
+// The fields of wire.World that are written here. docs/world-format.md describes the packed ones.
 const (
-	fieldTick    = 1
-	fieldSeq     = 6
-	fieldSeqTick = 7
-	fieldPacked  = 8
-	fieldJumped  = 9
+	fieldTick          = 1
+	fieldSeq           = 6
+	fieldSeqTick       = 7
+	fieldPacked        = 8
+	fieldJumped        = 9
+	fieldEvents        = 10
+	fieldVerdicts      = 11
+	fieldVerdictPlaces = 12
+	fieldPrivateState  = 13
+	fieldSpeed         = 14
+	fieldFollowing     = 15
+	fieldWaits         = 16
+	fieldPoses         = 17
 
-	// maxHeaderBytes is a tag and a 32-bit varint for each of the first four.
+	// maxHeaderBytes is a tag and a 32-bit varint for each of tick, seq, seq_tick and packed.
 	maxHeaderBytes = 4 * (1 + binary.MaxVarintLen32)
 )
 
@@ -24,15 +33,21 @@ func (m *message) protobuf() []byte {
 	if len(m.packedBody) == 0 {
 		m.packedBody = m.appendSection(m.packedBody, sectionPacked)
 		m.packedBytes = len(m.packedBody)
-		m.packedBody = appendJumped(m.packedBody, m.jumped)
+		m.packedBody = appendList(appendList(m.packedBody, fieldJumped, m.jumped), fieldWaits, m.waits)
+		if m.views.threeD {
+			m.scratch = m.appendSection(m.scratch[:0], sectionPoses)
+			m.packedBody = appendBytes(m.packedBody, fieldPoses, m.scratch)
+		}
 	}
+	m.scratch = m.post.appendProtobuf(m.scratch[:0])
 	var room [maxHeaderBytes]byte
 	header := appendField(room[:0], fieldTick, m.views.tick)
 	header = appendField(header, fieldSeq, m.seq)
 	header = appendField(header, fieldSeqTick, m.seqTick)
 	header = protowire.AppendTag(header, fieldPacked, protowire.BytesType)
 	header = binary.AppendUvarint(header, uint64(m.packedBytes))
-	return append(append(make([]byte, 0, len(header)+len(m.packedBody)), header...), m.packedBody...)
+	out := append(make([]byte, 0, len(header)+len(m.packedBody)+len(m.scratch)), header...)
+	return append(append(out, m.packedBody...), m.scratch...)
 }
 
 func (r *record) appendPacked(out []byte) []byte {
@@ -41,7 +56,7 @@ func (r *record) appendPacked(out []byte) []byte {
 	case recordLeft:
 		return appendNumbers(out, kind, r.handle)
 	case recordEntered:
-		out = appendNumbers(out, kind, e.shown.handle, uint32(e.ID), e.Kind, uint32(e.Slot))
+		out = appendNumbers(out, kind, r.handle, uint32(e.ID), e.Kind, uint32(e.Slot))
 		return protowire.AppendBytes(appendPair(out, e.At), e.State)
 	case recordCrossed:
 		return appendPair(appendNumbers(out, kind, r.handle, e.shown.handle), r.step)
@@ -52,8 +67,47 @@ func (r *record) appendPacked(out []byte) []byte {
 	}
 }
 
-// appendJumped writes an ordinary field, which a reader that does not know it can skip, as it could not a record.
-func appendJumped(out []byte, ids []uint32) []byte {
+// appendPose adds a pair for each record that has a position.
+func (r *record) appendPose(out []byte) []byte {
+	switch r.kind {
+	case recordEntered:
+		return appendPair(out, aoi.Point{X: r.entity.pose.Z, Y: int32(int16(r.entity.pose.Yaw))})
+	case recordCrossed, recordMoved:
+		return appendPair(out, aoi.Point{X: r.turn.Z, Y: int32(int16(r.turn.Yaw))})
+	}
+	return out
+}
+
+func (p *post) appendProtobuf(out []byte) []byte {
+	if p == nil {
+		return out
+	}
+	for _, n := range p.notices {
+		field := protowire.Number(fieldEvents)
+		if n.op == wire.OpVerdict {
+			field = fieldVerdicts
+		}
+		out = appendBytes(out, field, n.Encode(wire.Protobuf))
+	}
+	out = appendList(out, fieldVerdictPlaces, p.verdictPlaces())
+	if p.privateState != nil {
+		out = appendBytes(out, fieldPrivateState, *p.privateState)
+	}
+	if p.speed != nil {
+		out = appendNumbers(protowire.AppendTag(out, fieldSpeed, protowire.VarintType), uint32(*p.speed))
+	}
+	if p.following != nil {
+		out = appendNumbers(protowire.AppendTag(out, fieldFollowing, protowire.VarintType), uint32(*p.following))
+	}
+	return out
+}
+
+func appendBytes(out []byte, field protowire.Number, data []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(out, field, protowire.BytesType), data)
+}
+
+// appendList writes an ordinary field, which a reader that does not know it can skip, as it could not a record.
+func appendList(out []byte, field protowire.Number, ids []uint32) []byte {
 	if len(ids) == 0 {
 		return out
 	}
@@ -61,7 +115,7 @@ func appendJumped(out []byte, ids []uint32) []byte {
 	for _, id := range ids {
 		size += protowire.SizeVarint(uint64(id))
 	}
-	out = binary.AppendUvarint(protowire.AppendTag(out, fieldJumped, protowire.BytesType), uint64(size))
+	out = binary.AppendUvarint(protowire.AppendTag(out, field, protowire.BytesType), uint64(size))
 	return appendNumbers(out, ids...)
 }
 

@@ -11,18 +11,26 @@ import (
 	"github.com/douki/douki/wire"
 )
 
+// maxSpawnTries ends the search for a free place on a map that is nearly all wall.
+const maxSpawnTries = 100
+
 // player is a seat and its entity.
 type player struct {
 	entity
 	allowance allowance
 	session
-	earlierClaims claims // Of the last socket that made any.
+	earlierClaims claims  // Of the last socket that made any.
+	privateState  *[]byte // Nil until the rules set one.
+	// sighted is what the rules have been told that the player sees. It is nil while the grid can tell them.
+	sighted []wire.EntityID
 }
 
 // session is what starts again with each socket.
 type session struct {
 	viewpoint *area // From where the client's view was last drawn; nil before the first.
 	steering
+	view       *ownView // Nil while the player shares the nine grid's.
+	post       post
 	claims     claims
 	joinedTick uint32
 }
@@ -47,6 +55,9 @@ func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 		p := &player{}
 		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.spawnPoint(slot)}
 		w.seats.add(p)
+		if w.visibility.concerns(slot) {
+			w.filter(p)
+		}
 	}
 	return playerID(slot)
 }
@@ -54,6 +65,10 @@ func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 // Release forgets a seat.
 func (w *World) Release(slot wire.Slot) {
 	w.Leave(slot)
+	if p := w.seats.find(slot); p != nil {
+		w.stage.retire(&p.entity)
+		w.changeVisibility(func(v *visibility) { v.forgetViewer(slot) })
+	}
 	w.seats.remove(slot)
 }
 
@@ -63,17 +78,46 @@ func (w *World) Join(slot wire.Slot, now time.Duration) {
 	w.Reserve(slot)
 	p := w.seats.find(slot)
 	p.newSession(w.tick)
-	p.allowance.refill(w.config.MaxSpeed, now)
+	p.post.privateState, p.post.speed, w.filteredStale = p.privateState, p.ownSpeed, true
+	if target, follows := w.visibility.following[slot]; follows {
+		p.post.following = &target
+	}
+	if w.config.MovesPerTick > 0 || w.visibility.concerns(slot) {
+		p.view = newOwnView()
+	}
+	p.allowance.refill(w.speedOf(&p.entity), now)
 	if i, found := w.findPresent(slot); !found {
 		w.present = slices.Insert(w.present, i, p)
 		w.stage.add(&p.entity)
 	}
 }
 
+// Batch follows Join for a client that takes a tick's events and verdicts inside its World.
+func (w *World) Batch(slot wire.Slot) {
+	p := w.seats.find(slot)
+	p.post.batches = true
+	if w.config.HasRules { // The client may remember other values, from before a resume.
+		p.post.privateState, p.post.speed = cmp.Or(p.privateState, new([]byte)), p.ownSpeed
+		p.post.following = cmp.Or(p.post.following, new(wire.Slot))
+		if p.ownSpeed == nil && w.config.MaxSpeed > 0 {
+			p.post.speed = new(w.config.MaxSpeed)
+		}
+	}
+}
+
+func (p *player) pendingPost() *post {
+	if p.post.isEmpty() {
+		return nil
+	}
+	return &p.post
+}
+
 // Leave takes a player's entity out of the world, and keeps it for their return.
 func (w *World) Leave(slot wire.Slot) {
 	if i, found := w.findPresent(slot); found {
 		w.stage.remove(&w.present[i].entity)
+		w.resight(w.present[i])
+		w.filteredStale = true
 		w.present[i].newSession(w.tick)
 		w.present = slices.Delete(w.present, i, i+1)
 	}
@@ -95,21 +139,6 @@ func (w *World) SetPlace(slot wire.Slot, x, y int32) {
 	}
 }
 
-// SetState takes the state of a player's own entity, under client authority.
-func (w *World) SetState(slot wire.Slot, message *wire.SetState) *wire.Refusal {
-	p, refusal := w.actor(slot)
-	switch {
-	case refusal != nil:
-		return refusal
-	case w.config.ServerAuthority:
-		return wire.Refuse(wire.NotAllowed, "under server authority only the game's rules set state")
-	}
-	if err := w.stage.SetState(p.ID, message.State); err != nil {
-		return wire.Refuse(wire.TooLarge, "%v", err)
-	}
-	return nil
-}
-
 func (w *World) findPresent(slot wire.Slot) (int, bool) {
 	return slices.BinarySearchFunc(w.present, slot, func(p *player, slot wire.Slot) int {
 		return cmp.Compare(p.Slot, slot)
@@ -121,10 +150,15 @@ func (w *World) spawnPoint(slot wire.Slot) aoi.Point {
 		spawn := spawns[uint32(slot-1)%uint32(len(spawns))]
 		return aoi.Point{X: spawn[0], Y: spawn[1]}
 	}
-	sum := sha256.Sum256(binary.BigEndian.AppendUint32(w.config.SpawnKey[:], uint32(slot)))
 	pick := func(random []byte, low, high int32) int32 {
 		return low + int32(binary.BigEndian.Uint64(random)%uint64(int64(high)-int64(low)+1))
 	}
 	bounds := w.config.Bounds
-	return aoi.Point{X: pick(sum[:], bounds[0], bounds[2]), Y: pick(sum[8:], bounds[1], bounds[3])}
+	sum := sha256.Sum256(binary.BigEndian.AppendUint32(w.config.SpawnKey[:], uint32(slot)))
+	for try := 0; ; try, sum = try+1, sha256.Sum256(sum[:]) {
+		at := aoi.Point{X: pick(sum[:], bounds[0], bounds[2]), Y: pick(sum[8:], bounds[1], bounds[3])}
+		if try == maxSpawnTries || !w.config.Walls.Contains(at, 0) {
+			return at
+		}
+	}
 }

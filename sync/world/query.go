@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -30,13 +31,41 @@ func (s *Stage) Player(slot wire.Slot) (Entity, bool) { return s.Entity(playerID
 // may be changed while going through it.
 func (s *Stage) Entities() []Entity { return copies(s.grid.All()) }
 
-// View lists what an entity sees, itself included. Those are also the ones who see it.
+// View lists what an entity sees, itself included. That is its nine cells, unless it is a player's and the rules have said otherwise.
 func (s *Stage) View(id wire.EntityID) []Entity {
-	if e := s.entities[id]; e != nil {
+	e := s.entities[id]
+	switch {
+	case e == nil:
+		return nil
+	case e.Slot == 0 || !s.world.visibility.concerns(e.Slot):
 		return copies(s.grid.Around(e.spot.Cell()))
 	}
-	return nil
+	var list []Entity
+	l, _ := s.world.visibility.lensOf(e.Slot, s.entities)
+	consider := func(other *entity) {
+		if l.shows(other, l.eye.spot.Cell(), other.spot.Cell()) {
+			list = append(list, other.Entity)
+		}
+	}
+	c := &s.world.config
+	for spot := range s.grid.Within(l.eye.At, 3*((l.cells+1)*int64(c.CellSize)+2*int64(c.CellMargin))/2) {
+		consider(spot.Value)
+	}
+	l.eachDistant(s.entities, consider)
+	slices.SortFunc(list, byID)
+	return slices.CompactFunc(list, func(a, b Entity) bool { return a.ID == b.ID })
 }
+
+// Pose gives an entity's height and facing. They are 0 in a flat world, and for an entity that is not in the world.
+func (s *Stage) Pose(id wire.EntityID) Pose {
+	if e := s.entities[id]; e != nil {
+		return e.pose
+	}
+	return Pose{}
+}
+
+// Walls is the match's map. It is nil, and still usable, in a match without one.
+func (s *Stage) Walls() *walls.Map { return s.world.config.Walls }
 
 // Within lists the entities no farther than radius from a point.
 func (s *Stage) Within(centre aoi.Point, radius int32) []Entity {

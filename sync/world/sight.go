@@ -17,7 +17,7 @@ type sighting struct {
 
 func (s *Stage) noteSighting(sees bool) func(a, b *aoi.Entity[*entity]) {
 	note := func(viewer, other *entity) {
-		if viewer.Slot != 0 {
+		if viewer.Slot != 0 && s.world.seats.find(viewer.Slot).sighted == nil {
 			s.sightings = append(s.sightings, sighting{viewer.Slot, other.ID, sees})
 		}
 	}
@@ -27,8 +27,43 @@ func (s *Stage) noteSighting(sees bool) func(a, b *aoi.Entity[*entity]) {
 	}
 }
 
+// resight does for a player with a view of their own what the grid does for the others.
+func (w *World) resight(p *player) {
+	if p.sighted == nil {
+		return
+	}
+	now := w.sightOf(p)
+	note := func(ids, except []wire.EntityID, sees bool) {
+		for _, id := range ids {
+			if _, found := slices.BinarySearch(except, id); !found {
+				w.stage.sightings = append(w.stage.sightings, sighting{p.Slot, id, sees})
+			}
+		}
+	}
+	note(p.sighted, now, false)
+	note(now, p.sighted, true)
+	p.sighted = now
+}
+
+// sightOf lists the other entities that a player sees now. It is never nil.
+func (w *World) sightOf(p *player) []wire.EntityID {
+	ids := []wire.EntityID{}
+	for _, e := range w.stage.View(p.ID) {
+		if e.ID != p.ID {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
 // reportSightings leaves those that the rules cause meanwhile for the next tick, so that it ends.
 func (w *World) reportSightings() {
+	if w.rules.Sight == nil {
+		return
+	}
+	for _, p := range w.present {
+		w.resight(p)
+	}
 	due := w.stage.sightings
 	for _, s := range due {
 		w.rules.Sight(s.viewer, s.other, s.sees)

@@ -10,12 +10,8 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-const (
-	// maxEntities is the population, players included, at which Spawn fails.
-	maxEntities = 100_000
-	// maxStateBytes is small because every viewer gets the whole state each time that it changes.
-	maxStateBytes = 256
-)
+// maxEntities is the population, players included, at which Spawn fails.
+const maxEntities = 100_000
 
 // Stage is the world as a game's rules handle it. A change holds at once, and reaches the players
 // with the next tick. A position outside the bounds becomes the nearest one inside. A method that
@@ -30,6 +26,8 @@ type Stage struct {
 	// Since the last tick:
 	dirty      []*entity
 	notices    []notice
+	addressees []wire.Slot
+	removed    []wire.EntityID // For good, and with a visibility to forget.
 	sightings  []sighting
 	ruleEvents int
 }
@@ -73,10 +71,11 @@ func (s *Stage) Remove(id wire.EntityID) error {
 		return fmt.Errorf("entity %d is a player's, and goes only when they leave", id)
 	}
 	s.remove(e)
+	s.retire(e)
 	return nil
 }
 
-// Move puts an entity at a position, a step away or across the map, whatever the speed limit and
+// Move puts an entity at a position, a step away or across the map, whatever the speed limit, the walls and
 // the rules' own veto. A player with client authority is told by a Correction. Clients draw it gliding
 // there, unless it goes further than a cell's size in one tick.
 func (s *Stage) Move(id wire.EntityID, to aoi.Point) error {
@@ -85,10 +84,15 @@ func (s *Stage) Move(id wire.EntityID, to aoi.Point) error {
 		return err
 	}
 	s.move(e, s.world.clamp(int64(to.X), int64(to.Y)))
+	s.overrule(e)
+	return nil
+}
+
+// overrule tells a player with client authority that the rules have moved them.
+func (s *Stage) overrule(e *entity) {
 	if e.Slot != 0 && !s.world.config.ServerAuthority {
 		s.world.correct(s.world.seats.find(e.Slot))
 	}
-	return nil
 }
 
 // Teleport is like Move, but clients draw the entity at once in its new place, however near that is.
@@ -103,7 +107,7 @@ func (s *Stage) Teleport(id wire.EntityID, to aoi.Point) error {
 }
 
 // Steer keeps an entity moving in a direction, as a player's Steer does: a length of 1000 or more
-// is the match's max_speed, and (0, 0) stops.
+// is its top speed, and (0, 0) stops. It slides along walls.
 func (s *Stage) Steer(id wire.EntityID, dx, dy int32) error {
 	e, err := s.find(id)
 	if err != nil {
@@ -116,17 +120,58 @@ func (s *Stage) Steer(id wire.EntityID, dx, dy int32) error {
 	return nil
 }
 
-// SetState replaces an entity's state with a copy of at most 256 bytes.
-func (s *Stage) SetState(id wire.EntityID, state []byte) error {
+// SetSpeed gives an entity a top speed of its own, in place of the match's max_speed. At 0 it is rooted.
+// A player's client is told, and its predictor follows.
+func (s *Stage) SetSpeed(id wire.EntityID, unitsPerSecond int32) error {
 	e, err := s.find(id)
-	if err == nil {
-		err = checkSize("state", state, maxStateBytes)
+	switch {
+	case err != nil:
+		return err
+	case unitsPerSecond < 0:
+		return fmt.Errorf("the speed is %d; give 0 or more", unitsPerSecond)
+	case e.ownSpeed != nil && *e.ownSpeed == unitsPerSecond:
+		return nil
 	}
-	if err == nil && !bytes.Equal(e.State, state) {
-		e.State = bytes.Clone(state)
-		s.touch(e)
+	e.ownSpeed = &unitsPerSecond
+	s.steer(e, e.motion.direction[0], e.motion.direction[1])
+	if p := s.world.seats.find(e.Slot); p != nil {
+		p.post.speed = e.ownSpeed
+		p.allowance.spent = min(p.allowance.spent, int64(unitsPerSecond)*int64(maxSavedTravel))
+	}
+	return nil
+}
+
+// SetHeight sets an entity's z, in a world of three dimensions.
+func (s *Stage) SetHeight(id wire.EntityID, z int32) error {
+	e, err := s.findPosed(id)
+	if err == nil && z != e.pose.Z {
+		s.setPose(e, Pose{z, e.pose.Yaw})
+		s.overrule(e)
 	}
 	return err
+}
+
+// SetFacing sets an entity's yaw, in a world of three dimensions. A player's next Move or Steer sets it again.
+func (s *Stage) SetFacing(id wire.EntityID, yaw uint16) error {
+	e, err := s.findPosed(id)
+	if err == nil {
+		s.setPose(e, Pose{e.pose.Z, yaw})
+	}
+	return err
+}
+
+func (s *Stage) findPosed(id wire.EntityID) (*entity, error) {
+	if !s.world.config.ThreeD {
+		return nil, errors.New("this world is flat; set world.dimensions to 3")
+	}
+	return s.find(id)
+}
+
+func (s *Stage) setPose(e *entity, pose Pose) {
+	if s.world.config.ThreeD && pose != e.pose {
+		e.pose = pose
+		s.touch(e)
+	}
 }
 
 func (s *Stage) find(id wire.EntityID) (*entity, error) {
@@ -150,6 +195,13 @@ func (s *Stage) remove(e *entity) {
 	s.touch(e)
 }
 
+// retire is for an entity that will never be back.
+func (s *Stage) retire(e *entity) {
+	if e.ruled {
+		s.removed = append(s.removed, e.ID)
+	}
+}
+
 func (s *Stage) move(e *entity, to aoi.Point) {
 	e.At = to
 	if e.inWorld() {
@@ -159,7 +211,7 @@ func (s *Stage) move(e *entity, to aoi.Point) {
 }
 
 func (s *Stage) steer(e *entity, dx, dy int32) {
-	e.motion.velocity = velocityOf(dx, dy, s.world.config.MaxSpeed)
+	e.motion.direction, e.motion.velocity = [2]int32{dx, dy}, velocityOf(dx, dy, s.world.speedOf(e))
 	if !e.motion.listed {
 		e.motion.listed = true
 		s.steered = append(s.steered, e)

@@ -26,6 +26,7 @@ func (w *World) Steer(slot wire.Slot, message *wire.Steer) *wire.Refusal {
 		return wire.Refuse(wire.NotAllowed, "this world has client authority; send Move, not Steer")
 	}
 	before := p.motion.velocity
+	w.stage.setPose(&p.entity, Pose{p.pose.Z, uint16(message.Yaw)})
 	w.stage.steer(&p.entity, message.Dx, message.Dy)
 	p.seq, p.seqTick = message.Seq, w.tick+1
 	p.turned = p.turned || p.motion.velocity != before
@@ -34,12 +35,13 @@ func (w *World) Steer(slot wire.Slot, message *wire.Steer) *wire.Refusal {
 
 // motion is a held velocity, and the part of a unit that it has covered but not yet moved.
 type motion struct {
-	velocity [2]int64 // In fine units a second.
-	carry    [2]int64 // In fine units, times the tick rate.
-	listed   bool     // It is in Stage.steered.
+	direction [2]int32
+	velocity  [2]int64 // In fine units a second.
+	carry     [2]int64 // In fine units, times the tick rate.
+	listed    bool     // It is in Stage.steered.
 }
 
-func (m *motion) stop()        { m.velocity = [2]int64{} }
+func (m *motion) stop()        { m.direction, m.velocity = [2]int32{}, [2]int64{} }
 func (m *motion) moving() bool { return m.velocity != [2]int64{} }
 
 // step gives one tick's whole units along an axis. Division rounds towards zero, which treats
@@ -59,7 +61,7 @@ func (w *World) advanceSteered() {
 		}
 		x := int64(e.At.X) + e.motion.step(0, w.config.TickRate)
 		y := int64(e.At.Y) + e.motion.step(1, w.config.TickRate)
-		if to := w.clamp(x, y); to != e.At {
+		if to := w.config.Walls.Slide(e.At, w.clamp(x, y), e.pose.Z, w.config.Bounds); to != e.At {
 			w.tryMove(e, to)
 		}
 	}
@@ -67,6 +69,13 @@ func (w *World) advanceSteered() {
 		e.motion.listed = e.motion.moving()
 		return !e.motion.listed
 	})
+}
+
+func (w *World) speedOf(e *entity) int32 {
+	if e.ownSpeed != nil {
+		return *e.ownSpeed
+	}
+	return w.config.MaxSpeed
 }
 
 // velocityOf scales a direction, cut to fullSteer, by a speed.

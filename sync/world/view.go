@@ -12,14 +12,20 @@ type audience struct {
 type viewer struct {
 	slot wire.Slot
 	steering
+	post *post // Nil if there is none.
 }
 
 // sendViews sends each player what changed in their view.
 func (w *World) sendViews() {
 	v := &w.views
 	for _, p := range w.present {
-		group := v.audienceFor(p.viewpoint, p.shown.area)
-		v.viewers.push(&group.viewers, viewer{p.Slot, p.steering})
+		to := viewer{p.Slot, p.steering, p.pendingPost()}
+		if p.view != nil {
+			p.view.compose(v)
+			w.sendOwn(to, &v.message)
+		} else {
+			v.viewers.push(&v.audienceFor(p.viewpoint, p.shown.area).viewers, to)
+		}
 		p.viewpoint, p.turned = p.shown.area, false
 	}
 	for _, a := range v.touched {
@@ -39,25 +45,44 @@ func (v *views) audienceFor(from, to *area) *audience {
 	return v.audiences.push(&v.newsOf(to).audiences, audience{from: from})
 }
 
-// address sends a message once to all who have never steered, and to each other with their own seq.
+// address sends a message once to all who need the same bytes. Those who steer need their own seq.
 func (w *World) address(viewers list[viewer], m *message) {
-	w.recipients = w.recipients[:0]
+	var common *post
+	plain, posted := w.recipients[:0], w.postRecipients[:0]
 	for p := range w.views.viewers.all(viewers) {
 		switch {
-		case m.empty():
-			if p.turned { // A player who stops gets no World, yet must learn where that left them.
-				w.correct(w.seats.find(p.slot))
-			}
-		case p.seqTick == 0:
-			w.recipients = append(w.recipients, p.slot)
+		case p.seqTick != 0:
+			w.sendOwn(*p, m)
+		case p.post == nil:
+			plain = append(plain, p.slot)
+		case common == nil || common.equals(p.post):
+			common, posted = p.post, append(posted, p.slot)
 		default:
-			m.seq, m.seqTick = p.seq, p.seqTick
-			w.sendTo(p.slot, wire.OpWorld, m)
+			w.sendOwn(*p, m)
 		}
 	}
-	if len(w.recipients) > 0 {
-		m.seq, m.seqTick = 0, 0
-		w.out.Send(wire.OpWorld, w.recipients, m)
+	w.recipients, w.postRecipients = plain, posted
+	if m.seq, m.seqTick, m.post = 0, 0, nil; len(plain) > 0 && !m.empty() {
+		w.out.Send(wire.OpWorld, plain, m)
+	}
+	if m.post = common; common != nil {
+		w.out.Send(wire.OpWorld, posted, m)
+		for _, slot := range posted {
+			w.seats.find(slot).post.reset()
+		}
+	}
+}
+
+func (w *World) sendOwn(to viewer, m *message) {
+	if m.empty() && to.turned { // A player who stops gets no news of their view, yet must learn where that left them.
+		w.correct(w.seats.find(to.slot))
+	}
+	if m.seq, m.seqTick, m.post = 0, to.seqTick, to.post; to.seqTick != 0 {
+		m.seq = to.seq
+	}
+	if !m.empty() || to.post != nil {
+		w.sendTo(to.slot, wire.OpWorld, m)
+		to.post.reset()
 	}
 }
 
@@ -112,7 +137,7 @@ func (v *views) addGains(from, to *area) {
 
 func (v *views) addArrival(c *crossing, wasSeen bool) {
 	if !wasSeen {
-		v.message.add(c.as(recordEntered))
+		v.message.add(record{entity: c.entity, kind: recordEntered, handle: c.entity.shown.handle})
 		return
 	}
 	if v.message.add(c.record); c.restated {

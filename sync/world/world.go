@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -22,6 +23,16 @@ type Config struct {
 	HitRange, HitRadius  int32
 	Rewind               time.Duration
 	SpawnKey             [32]byte // Kept from the players.
+
+	Walls        *walls.Map // Nil: none.
+	ThreeD       bool       // Entities have a Pose.
+	EyeHeight    int32
+	MovesPerTick int // 0: no limit.
+	// Spectators lets Watch be called. They see the world FollowDelay late.
+	Spectators  bool
+	FollowDelay time.Duration
+	// HasRules keeps what only a game's rules need, such as history for rays while hits are off.
+	HasRules bool
 }
 
 // Outbox takes what the world sends.
@@ -39,6 +50,9 @@ type Rules struct {
 	AllowEvent func(sender Entity, data []byte) bool
 	Hit        func(attacker, victim Entity)
 	Sight      func(viewer wire.Slot, other wire.EntityID, sees bool)
+	AllowShot  func(shot Shot) bool
+	AllowState func(e Entity, state []byte) bool
+	AllowPose  func(e Entity, to Pose) bool
 }
 
 // World is the world of one match. Its methods keep no pointer into the messages that they take.
@@ -53,9 +67,16 @@ type World struct {
 	tick     uint32
 	tickedAt time.Duration
 
+	visibility visibility
+	// filtered are the present players who have a view of their own, and stale says that the list must be made again.
+	filtered      []*player
+	filteredStale bool
+	gallery       *gallery // Nil unless there may be spectators.
+	strides       strides
+
 	// Room for the lists that the Outbox is given.
-	recipient  [1]wire.Slot
-	recipients []wire.Slot
+	recipient                  [1]wire.Slot
+	recipients, postRecipients []wire.Slot
 }
 
 // New makes an empty world. The rules may be nil.
@@ -65,7 +86,11 @@ func New(config Config, out Outbox, rules *Rules) *World {
 		w.rules = *rules
 	}
 	w.views.areas, w.views.cellSize = map[aoi.Cell]*area{}, int64(config.CellSize)
+	w.views.threeD, w.visibility = config.ThreeD, newVisibility()
 	w.stage.init(w)
+	if config.Spectators {
+		w.gallery = newGallery(&w.config)
+	}
 	return w
 }
 
@@ -74,8 +99,9 @@ func (w *World) Stage() *Stage { return &w.stage }
 
 // Sees reports whether an entity is in a player's sight now.
 func (w *World) Sees(viewer wire.Slot, id wire.EntityID) bool {
-	from, other := w.stage.entities[playerID(viewer)], w.stage.entities[id]
-	return from != nil && other != nil && from.spot.Cell().Sees(other.spot.Cell())
+	l, found := w.visibility.lensOf(viewer, w.stage.entities)
+	other := w.stage.entities[id]
+	return found && other != nil && l.shows(other, l.eye.spot.Cell(), other.spot.Cell())
 }
 
 // LastTick is the number of the last tick, counting from 1.
@@ -89,15 +115,25 @@ func (w *World) Tick(now time.Duration) {
 	w.reportSightings()
 	w.findLastViewers()
 	w.views.tick = w.tick
+	w.strides.begin(w.rewindTicks(now))
 	for _, e := range w.stage.dirty {
 		e.dirty = false
-		w.views.update(e)
 		w.remember(e)
+		if e.inWorld() {
+			w.views.update(e, e.spot.Cell(), true)
+		} else {
+			w.views.update(e, aoi.Cell{}, false)
+		}
 	}
-	w.stage.dirty = emptied(w.stage.dirty)
+	w.refreshFiltered()
+	w.addressNotices()
+	w.gallery.record(w.tick, &w.stage)
 	w.sendViews()
 	w.sendNotices()
+	w.gallery.play()
 	w.views.forget()
+	w.forgetRemoved()
+	w.stage.dirty = emptied(w.stage.dirty)
 }
 
 // actor finds the player who sent a message.

@@ -34,6 +34,7 @@ class Bot {
     if (walker) walker.goal ??= anywhere(sizeOf(walker.rules).x, sizeOf(walker.rules).y);
     if (now < this.#nextWhim) return;
     this.#nextWhim = now + 3000 + 3000 * Math.random();
+    if (walker?.walls) walker.goal = undefined; // It may lie behind a wall.
     if (commander?.battle) commander.order(rally(anywhere(commander.battle.width, fieldHeight)));
     if (!walker || walker.rules.hits === "off") return;
     const target = walker.sight

@@ -1,4 +1,4 @@
-import type { Client, Event, Match, Ref, smooth } from "douki";
+import type { Client, Event, Match, Ref, smooth, Walls } from "douki";
 import { fieldWidth } from "./battle/battle.js";
 import { Commander } from "./battle/commander.js";
 import type { Label } from "./net/label.js";
@@ -19,15 +19,21 @@ export class Player {
     if (signal.aborted) match.close();
     signal.throwIfAborted();
     signal.addEventListener("abort", () => match.close());
-    return new Player(match, rollbackTurns);
+    const { world }: Label = JSON.parse(match.welcome.label);
+    try {
+      return new Player(match, rollbackTurns, world?.map ? await client.map(world.map, signal) : undefined);
+    } catch (error) {
+      match.close();
+      throw error;
+    }
   }
 
-  private constructor(match: Match, rollbackTurns: number) {
+  private constructor(match: Match, rollbackTurns: number, walls?: Walls) {
     this.match = match;
     this.label = JSON.parse(match.welcome.label);
     const { lockstep, world, tick_rate } = this.label;
     if (lockstep) this.commander = new Commander(match, fieldWidth(this.label), rollbackTurns);
-    if (world) this.walker = new Walker(match, world, tick_rate);
+    if (world) this.walker = new Walker(match, world, tick_rate, walls);
   }
 
   get slot(): number {

@@ -37,5 +37,6 @@ export function configOf(preset: Preset, room: string) {
     empty_timeout_sec: 20,
     ...(hasLockstep(preset) && { lockstep: { snapshot_turns: 50 }, referee: "playground" }),
     ...(hasWorld(preset) && { world }),
+    ...(!hasLockstep(preset) && { game: "playground", world: { ...world, map: "playground" } }),
   };
 }

@@ -29,6 +29,8 @@ export class Scene {
     onClick("drop", () => match.drop(), signal);
     onClick("desync", () => commander?.forceDesync(), signal);
     onClick("cheat", () => this.#cheat(), signal);
+    onClick("hide", () => walker?.toggleHiding(), signal);
+    element("hide", HTMLButtonElement).hidden = !walker?.walls;
     onClick("finish", () => commander?.order(finish()), signal);
     const actions = element("actions", HTMLFieldSetElement);
     actions.disabled = false;

@@ -18,5 +18,6 @@ export type { Progress, RunnerOptions } from "./runner/options.js";
 export { Playback } from "./runner/playback.js";
 export { Runner } from "./runner/runner.js";
 export * as smooth from "./smooth/index.js";
+export { type Wall, Walls } from "./walls/walls.js";
 export * as wire from "./wire/douki_pb.js";
 export type { ClientMessage } from "./wire/messages.js";

@@ -74,6 +74,7 @@ describe.each([
       acks: "true",
       packed: "true",
       frame_kb: "256",
+      batch: "true",
       role: "spectator",
       snapshot: "true",
     };
@@ -105,6 +106,21 @@ test("bytes that arrive at an offset in a buffer reach the game in one of their 
   const match = await join({}, { adapter: () => adapter });
   setter.mock.calls[0]?.[0]?.({ match_data: { op_code: 112, data } });
   expect(new Uint8Array((await match.waitFor("event")).data.buffer)).toEqual(Uint8Array.of(5, 6));
+});
+
+test("a batch reaches the game as the messages that it stands for", async () => {
+  const match = await join();
+  const events = [{ entity: 1 }, { entity: 2 }];
+  server.socket.give("world", {
+    entered: [{ id: 1 }],
+    events,
+    verdicts: [{ id: 8 }, { id: 9 }],
+    verdictPlaces: [1, 2],
+  });
+  server.socket.give("world", { events });
+  const heard = (await taken(match)).slice(2);
+  expect(names(heard)).toEqual(["world", "event", "verdict", "event", "verdict", "event", "event"]);
+  expect(heard[0]).toMatchObject({ events: [], verdicts: [] });
 });
 
 test("frames that make no sense are faults or are skipped", async () => {

@@ -26,5 +26,5 @@ test("a hidden tab does not slow a strict match, and is waited for again once it
   sim.frameMs = 16;
   sim.run(2000);
   expect(sim.runner.progress.behind).toBeLessThan(3);
-  expect(sim.sent.filter(({ type }) => type === "input").at(-1)?.idle).toBeFalsy();
+  expect(sim.sent.filter((message) => message.type === "input").at(-1)?.idle).toBeFalsy();
 });

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/config/parser"
+	"github.com/douki/douki/internal/tiled"
 )
 
 // Settings are the operator's, from Nakama's runtime.env.
@@ -19,6 +20,7 @@ type Settings struct {
 	FloodGuard      bool
 	Playground      bool
 	Presets         parser.Presets
+	Maps            tiled.Maps
 	// ClientPresets are those that clients may name. Nil is all of them.
 	ClientPresets   []string
 	OnEnd           string // An RPC's id, or a URL.
@@ -72,6 +74,10 @@ var table = map[string]func(s *Settings, value string) error{
 	"DOUKI_HOOKS": (*Settings).setHooks,
 	"DOUKI_PRESETS": func(s *Settings, value string) (err error) {
 		s.Presets, err = parser.LoadPresets(value)
+		return err
+	},
+	"DOUKI_MAPS": func(s *Settings, value string) (err error) {
+		s.Maps, err = tiled.Load(value)
 		return err
 	},
 	"DOUKI_UDP_LISTEN": func(s *Settings, value string) error {
@@ -140,6 +146,12 @@ func Load(env map[string]string) (Settings, error) {
 	}
 	if (s.UDPListen == "") != (s.UDPPublic == "") {
 		return Settings{}, errors.New("DOUKI_UDP_LISTEN, DOUKI_UDP_PUBLIC: only one is set; set both for UDP, or neither")
+	}
+	mapOf := s.Presets.Maps()
+	for _, preset := range slices.Sorted(maps.Keys(mapOf)) {
+		if _, err := s.Maps.Find(mapOf[preset]); err != nil {
+			return Settings{}, fmt.Errorf("DOUKI_PRESETS: preset %q: world.map: %w", preset, err)
+		}
 	}
 	for _, name := range s.ClientPresets {
 		if known := s.Presets.Names(); !slices.Contains(known, name) {

@@ -51,8 +51,8 @@ func checkLockstep(m config.Match) error {
 	switch {
 	case m.Lockstep == nil && m.Durable:
 		return errors.New(`durable: a match is resumed from its turns, so it needs lockstep; add "lockstep": {}, or use false`)
-	case m.Lockstep == nil && m.MaxSpectators > 0:
-		return errors.New(`max_spectators: spectators watch turns, so they need lockstep; add "lockstep": {}, or use 0`)
+	case m.Lockstep == nil && m.MaxSpectators > 0 && !m.ShowsWorld():
+		return errors.New(`max_spectators: spectators would see nothing; add "lockstep": {}, set world.follow_delay_ms, or use 0`)
 	case m.Lockstep == nil && m.Referee != "":
 		return errors.New(`referee: a referee plays the turns, so it needs lockstep; add "lockstep": {}, or use ""`)
 	}

@@ -125,8 +125,7 @@ func (p patch) over(preset config.Match, restricted bool) (config.Match, error) 
 	if p.isLabel() {
 		clear(m.Tags) // A label lists all its tags: one that it lacks was removed from the preset's.
 		if !restricted {
-			// These stay out of a label only while they have their defaults.
-			m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result = 0, false, 0, "", config.Result{}
+			m = m.WithoutAdditions()
 		}
 	}
 	for _, c := range p.changes {

@@ -56,6 +56,15 @@ func (p Presets) Names() []string {
 	return names
 }
 
+// Maps gives the name of each added preset's map, by preset.
+func (p Presets) Maps() map[string]string {
+	names := map[string]string{}
+	for preset, m := range p.added {
+		names[preset] = m.MapName()
+	}
+	return names
+}
+
 // Parse reads a config, which is a JSON merge patch over the preset that it names. An error names the setting at
 // fault, and is fit to show to whoever sent the text.
 func (p Presets) Parse(text []byte) (config.Match, error) { return p.parse(text, false) }

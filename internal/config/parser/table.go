@@ -17,6 +17,8 @@ const (
 	maxDelayTurns      = 60 * 60 * maxTickRate // An hour at any tick rate.
 	maxWaitMS          = 24 * 60 * 60 * 1000
 	maxWaitSec         = 30 * 24 * 60 * 60
+	maxFollowDelayMS   = 10 * 60 * 1000
+	maxMovesPerTick    = 100_000
 	maxRewindMS        = 5000
 )
 
@@ -51,7 +53,7 @@ var table = []setting{
 	top("rejoin_sec", whole(0, maxWaitSec), func(m *config.Match) *int { return &m.RejoinSec },
 		"How long an absent player keeps their seat. Without late join they keep it for the whole match."),
 	top("max_spectators", whole(0, maxSpectators), func(m *config.Match) *int { return &m.MaxSpectators },
-		"How many may watch the turns. Lockstep only."),
+		"How many may watch. It needs lockstep, or world.follow_delay_ms."),
 	top("invited", userIDs, func(m *config.Match) *[]string { return &m.Invited },
 		"The only users who may play; an empty list admits anyone. Never published."),
 	top("seats", seatList, func(m *config.Match) *[]config.Seat { return &m.Seats },
@@ -126,6 +128,15 @@ var table = []setting{
 		"When the server decides: how close to the victim the aim must pass."),
 	inWorld("rewind_ms", whole(0, maxRewindMS), func(w *config.World) *int { return &w.RewindMS },
 		"The age of the oldest position that a hit is judged against."),
+	inWorld("map", freeName, func(w *config.World) *string { return &w.Map },
+		"The map in DOUKI_MAPS whose walls the world has: its file's name, without the extension."),
+	dimensions(),
+	inWorld("eye_height", length, func(w *config.World) *int32 { return &w.EyeHeight },
+		"How far above an entity's z its shots start, and those at it land."),
+	inWorld("moves_per_tick", whole(0, maxMovesPerTick), func(w *config.World) *int { return &w.MovesPerTick },
+		"The most moves that one viewer is sent in a tick; 0 is no limit."),
+	inWorld("follow_delay_ms", optional(whole(0, maxFollowDelayMS)), func(w *config.World) **int { return &w.FollowDelayMS },
+		"Lets spectators follow a player, this far behind. Unset, they see none of the world."),
 }
 
 var (
@@ -183,6 +194,28 @@ func periodInResult(name string, least, usual int, field func(*config.Result) **
 	}}, field, about)
 	s.get = func(m *config.Match) any { return *cmp.Or(*field(&m.Result), &usual) }
 	return s
+}
+
+// dimensions keeps its default as 0, which stays out of the label.
+func dimensions() setting {
+	count := whole(2, 3)
+	s := inWorld("dimensions", form[int]{schema: count.schema, read: func(n node, into *int) error {
+		err := count.read(n, into)
+		if *into == 2 {
+			*into = 0
+		}
+		return err
+	}}, func(w *config.World) *int { return &w.Dimensions }, "With 3, entities also have a height and a facing.")
+	s.get = func(m *config.Match) any { return cmp.Or(m.World.Dimensions, 2) }
+	return s
+}
+
+// optional is for a setting whose absence means something other than any value.
+func optional[T any](f form[T]) form[*T] {
+	return form[*T]{schema: f.schema, read: func(n node, into **T) error {
+		*into = new(T)
+		return f.read(n, *into)
+	}}
 }
 
 func nullable(s setting) setting {

@@ -33,7 +33,7 @@ func queryOne[T any](t *testing.T, db *sql.DB, query string) (value T) {
 // wantOneDuelEach allows for a draw.
 func wantOneDuelEach(t *testing.T, printed string) {
 	t.Helper()
-	if strings.Count(printed, "duel: finished") != 4 || len(regexp.MustCompile(`has won [01] of 1\n`).FindAllString(printed, -1)) != 4 {
+	if strings.Count(printed, "duel: finished") != 4 || len(regexp.MustCompile(`has won [01]\n`).FindAllString(printed, -1)) != 4 {
 		t.Fatalf("the bots printed:\n%s", printed)
 	}
 }
@@ -75,6 +75,10 @@ func TestTheRankedExampleCountsEachDuelOnceThroughACrash(t *testing.T) {
 	decided := queryOne[int](t, db, "SELECT count(*) FROM storage WHERE collection = 'duels' AND value->>'winner' <> '0'")
 	if wins := queryOne[int](t, db, "SELECT sum(score) FROM leaderboard_record"); wins != decided {
 		t.Errorf("%d wins from %d duels with a winner", wins, decided)
+	}
+
+	if duels := queryOne[int](t, db, "SELECT sum((value->>'duels')::int) FROM storage WHERE collection = 'standings'"); duels != 4 {
+		t.Errorf("four players have %d duels between them", duels)
 	}
 
 	t.Log("a player can neither report a duel, nor make one, nor choose whom to meet")

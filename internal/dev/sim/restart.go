@@ -1,6 +1,9 @@
 package sim
 
-import "github.com/douki/douki/internal/room"
+import (
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/room"
+)
 
 // stop follows a room that says it is done. Storage saves what it still has.
 func (s *sim) stop() {
@@ -33,7 +36,7 @@ func (s *sim) restart(resumable bool) {
 	if s.over = !resumable || s.database.end != nil || s.database.saved.State == nil; s.over {
 		return
 	}
-	resumed, err := room.Resume(s.database.saved, func(string) (room.Host, error) { return s.host, nil })
+	resumed, err := room.Resume(s.database.saved, func(config.Match) (room.Host, error) { return s.host, nil })
 	if err != nil {
 		s.fail("resume", "%v", err)
 	}

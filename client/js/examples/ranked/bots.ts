@@ -28,7 +28,7 @@ for (const session of sessions) {
       .catch(() => {});
     const record = board?.owner_records?.[0];
     if (!record) continue;
-    console.log(`${session.username} has won ${record.score} of ${record.subscore}`);
+    console.log(`${session.username} has won ${record.score}`);
     break;
   }
 }

@@ -19,13 +19,7 @@ declare namespace nkruntime {
     base64Decode(text: string): ArrayBuffer;
     binaryToString(data: ArrayBuffer): string;
     leaderboardCreate(id: string, authoritative: boolean, order: "descending", operator: "best"): void;
-    leaderboardRecordWrite(
-      id: string,
-      userId: string,
-      username: string,
-      score: number,
-      subscore: number,
-    ): void;
+    leaderboardRecordWrite(id: string, userId: string, username: string, score: number): void;
     storageRead(keys: StorageKey[]): StorageObject[];
     storageWrite(objects: (StorageObject & { permissionWrite: 0 | 1 })[]): void;
   }

@@ -74,8 +74,7 @@ function duelEnded(ctx: nkruntime.Context, _logger: unknown, nk: nkruntime.Nakam
   }
   // The leaderboard gets totals, and keeps the best. Writing them again changes nothing.
   for (const { user_id, username } of ending.players) {
-    const { wins, duels } = readStanding(nk, user_id).value;
-    nk.leaderboardRecordWrite("wins", user_id, username, wins, duels);
+    nk.leaderboardRecordWrite("wins", user_id, username, readStanding(nk, user_id).value.wins);
   }
   return "";
 }

@@ -11,6 +11,7 @@ export interface Label {
 export interface WorldRules {
   readonly authority: "client" | "server";
   readonly hits: "off" | "server" | "attacker" | "victim";
+  readonly map?: string;
   readonly cell_size: number;
   readonly max_speed: number;
   readonly bounds: readonly [number, number, number, number];

@@ -5,6 +5,7 @@ type Point = smooth.Point;
 export const ink = {
   text: "#e8ecf4",
   faint: "#232c40",
+  wall: "#475569",
   floor: "#0d1220",
   accent: "#5eead4",
   danger: "#fb7185",
@@ -51,6 +52,12 @@ export class Surface {
     const [x, y] = this.#pixels(from);
     const [right, bottom] = this.#pixels(to);
     this.#dip(colour, alpha).fillRect(x, y, right - x, bottom - y);
+  }
+
+  polygon(corners: readonly (readonly [number, number])[], colour: string): void {
+    const pen = this.#dip(colour, 1);
+    for (const [x, y] of corners) pen.lineTo(...this.#pixels({ x, y }));
+    pen.fill();
   }
 
   line(from: Point, to: Point, colour: string, alpha = 1, width = 1): void {

@@ -60,7 +60,15 @@ export async function walks(page) {
   const from = await ownPlace(page);
   const [key, sign] = from < 0.5 ? ["d", 1] : ["ArrowLeft", -1];
   await page.keyboard.down(key);
-  await eventually("the player has walked", async () => sign * ((await ownPlace(page)) - from) > 0.05);
+  const began = Date.now();
+  await eventually("the player has walked", async () => {
+    // A wall may be in the way.
+    const phase = Math.floor((Date.now() - began) / 3000) % 3;
+    for (const [i, aside] of ["s", "w"].entries())
+      await page.keyboard[phase === i + 1 ? "down" : "up"](aside);
+    return sign * ((await ownPlace(page)) - from) > 0.05;
+  });
+  for (const aside of ["s", "w"]) await page.keyboard.up(aside);
   await page.keyboard.up(key);
 }
 

@@ -1,4 +1,4 @@
-import { type Match, smooth, type wire } from "douki";
+import { type Match, smooth, type Walls, type wire } from "douki";
 import type { WorldRules } from "../net/label.js";
 
 type Point = smooth.Point;
@@ -7,6 +7,7 @@ type Point = smooth.Point;
 export interface Avatar {
   receive(update: wire.World, now: number): void;
   correct(correction: wire.Correction, now: number): void;
+  setWalls(walls: Walls | undefined): void;
   /** Call it on every frame. */
   walk(direction: Point, now: number): void;
   /** The predicted position, once the entity is in the world. */

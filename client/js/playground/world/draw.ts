@@ -1,4 +1,4 @@
-import type { smooth } from "douki";
+import type { smooth, Wall } from "douki";
 import { colourOf, ink, type Surface } from "../page/surface.js";
 
 type Point = smooth.Point;
@@ -14,6 +14,8 @@ export interface Picture {
   /** The server's newest word on each entity, with no smoothing. */
   readonly newest: readonly smooth.Entity[];
   readonly ownId: number;
+  readonly hidden: boolean;
+  readonly walls: readonly Wall[];
 }
 
 interface Fading {
@@ -38,12 +40,13 @@ export class WorldPainter {
     this.#nameOf = nameOf;
   }
 
-  draw({ entities: reported, predicted, newest, ownId }: Picture, now: number): void {
+  draw({ entities: reported, predicted, newest, ownId, hidden, walls }: Picture, now: number): void {
     const surface = this.#surface;
     surface.begin(this.#size, this.#cell);
     // The view goes by where the server had the player at the tick on screen, whatever is predicted.
     const own = reported.find(({ id }) => id === ownId);
     if (own) this.#lightCells(own);
+    for (const { points } of walls) surface.polygon(points, ink.wall);
     const entities = reported.map((entity) => (entity === own ? { ...own, ...predicted } : entity));
 
     this.#noteChanges(entities, now);
@@ -52,7 +55,9 @@ export class WorldPainter {
 
     for (const entity of newest) surface.ring(entity, 9, colourOf(entity.slot), 0.45);
     for (const entity of entities) {
-      surface.dot(entity, 8, colourOf(entity.slot));
+      const isUnseen = hidden && entity.id === ownId;
+      surface.dot(entity, 8, colourOf(entity.slot), isUnseen ? 0.25 : 1);
+      if (isUnseen) surface.label("hidden", entity, -26, ink.text);
       if (entity.id === ownId) surface.ring(entity, 12, "white");
       surface.label(this.#nameOf(entity.slot), entity, 17, colourOf(entity.slot));
     }
@@ -65,6 +70,14 @@ export class WorldPainter {
     this.#fade(now, flashMs, (life) => {
       this.#surface.line(from, to, colourOf(from.slot), life, 2);
       this.#surface.label(verdict, to, -26, ink.danger, life);
+    });
+  }
+
+  /** Shows where the server put a target back to. */
+  rewound(to: Point, now: number): void {
+    this.#fade(now, 2 * flashMs, (life) => {
+      this.#surface.ring(to, 16, ink.danger, life);
+      this.#surface.label("rewound", to, 30, ink.danger, life);
     });
   }
 

@@ -1,6 +1,6 @@
 import type { Event, smooth } from "douki";
 import { sizeOf } from "../net/label.js";
-import { element, isOn, show } from "../page/dom.js";
+import { element, isOn, log, show } from "../page/dom.js";
 import { watchPointer } from "../page/input.js";
 import { Surface } from "../page/surface.js";
 import type { Player } from "../player.js";
@@ -32,15 +32,37 @@ export class WorldPanel {
   }
 
   handle(event: Event, now: number): void {
+    if (event.type === "reply")
+      log(
+        this.#walker.hidden
+          ? "You are hidden: the others are sent nothing about you."
+          : "You can be seen again.",
+      );
+    // The only event is the rules' word on this player's own shot.
+    if (event.type === "event") {
+      const { x, y, ticks } = JSON.parse(new TextDecoder().decode(event.data));
+      this.#painter.rewound({ x, y }, now);
+      log(`Hit. The server rewound your target by ${ticks} ticks, to where you saw them.`, "good");
+    }
     if (event.type !== "verdict") return;
     this.#painter.shot(event.attacker, event.victim, event.accepted ? "hit" : event.reason, now);
   }
 
   draw(now: number): void {
-    const { sight, avatar, id } = this.#walker;
+    const { sight, avatar, id, hidden, walls } = this.#walker;
     const predicted = isOn("prediction") ? avatar.at(now) : undefined;
     this.#drawn = sight.at(now, { interpolation: isOn("interpolation"), buffer: isOn("buffer") });
-    this.#painter.draw({ entities: this.#drawn, predicted, newest: sight.newest(), ownId: id }, now);
+    this.#painter.draw(
+      {
+        entities: this.#drawn,
+        predicted,
+        newest: sight.newest(),
+        ownId: id,
+        hidden,
+        walls: walls?.list ?? [],
+      },
+      now,
+    );
   }
 
   #point(at: smooth.Point, dragged: boolean): void {

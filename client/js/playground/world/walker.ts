@@ -1,4 +1,4 @@
-import type { Event, Match, smooth } from "douki";
+import type { Event, Match, smooth, Walls } from "douki";
 import type { WorldRules } from "../net/label.js";
 import { type Avatar, distance, Mover, Steerer } from "./avatar.js";
 import { Sight } from "./sight.js";
@@ -15,13 +15,24 @@ export class Walker {
   #shots = 0;
   /** Where to walk to, unless `update` is given a direction. */
   goal?: Point;
+  /** Whether the rules hide this player from the others. */
+  hidden = false;
 
-  constructor(match: Match, rules: WorldRules, tickRate: number) {
+  constructor(
+    match: Match,
+    rules: WorldRules,
+    tickRate: number,
+    readonly walls?: Walls,
+  ) {
     this.#match = match;
     this.rules = rules;
     this.sight = new Sight(tickRate);
-    this.#newAvatar = () =>
-      rules.authority === "client" ? new Mover(match, rules) : new Steerer(match, rules, tickRate);
+    this.#newAvatar = () => {
+      const avatar =
+        rules.authority === "client" ? new Mover(match, rules) : new Steerer(match, rules, tickRate);
+      avatar.setWalls(walls);
+      return avatar;
+    };
     this.avatar = this.#newAvatar();
   }
 
@@ -32,6 +43,8 @@ export class Walker {
   handle(event: Event, now: number): void {
     // A seat that has lapsed is followed by a new one, with a new entity.
     if (event.type === "welcome") [this.avatar, this.goal] = [this.#newAvatar(), undefined];
+    if (event.type === "welcome") this.hidden = false;
+    if (event.type === "reply") this.hidden = new TextDecoder().decode(event.data) === "hide";
     if (event.type === "correction") this.avatar.correct(event, now);
     if (event.type !== "world") return;
     this.sight.receive(event, now);
@@ -51,6 +64,11 @@ export class Walker {
     if (!from) return;
     const aim = { dx: Math.round(target.x - from.x), dy: Math.round(target.y - from.y) };
     this.#match.send({ type: "hit", id: ++this.#shots, other: target.id, tick: this.sight.shown(), ...aim });
+  }
+
+  /** Asks the rules to hide the player, or to show them again. */
+  toggleHiding(): void {
+    this.#match.send({ type: "command", data: new TextEncoder().encode(this.hidden ? "show" : "hide") });
   }
 
   /** Slower over the last stretch, and still once there. */

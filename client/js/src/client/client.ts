@@ -1,4 +1,5 @@
 import type { Client as Nakama, Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
+import type { Walls } from "../walls/walls.js";
 import { TextAdapter } from "./adapter.js";
 import { once } from "./answers.js";
 import { Connection } from "./connection.js";
@@ -8,7 +9,7 @@ import { queue, type Ticket } from "./matchmaker.js";
 import type { JoinOptions } from "./options.js";
 import { stayConnected } from "./reconnect.js";
 import { gather, type Recording, type ReplayPage, replayPages } from "./replay.js";
-import { type Listing, listMatches, locate, type Ref, resume, rpc, share } from "./rpc.js";
+import { fetchMap, type Listing, listMatches, locate, type Ref, resume, rpc, share } from "./rpc.js";
 import { Server } from "./server.js";
 
 /** How a `Client` reaches the server. */
@@ -79,6 +80,11 @@ export class Client {
    */
   async join(ref: Pick<Ref, "id">, options: JoinOptions = {}, signal?: AbortSignal): Promise<Match> {
     return join(this.#server, new Line(options), ref.id, signal);
+  }
+
+  /** Fetches the walls of a map, such as the `world.map` of a match's label. */
+  map(name: string, signal?: AbortSignal): Promise<Walls> {
+    return fetchMap(this.#server, name, signal);
   }
 
   /** Lists the user's running and ended matches, newest first. */

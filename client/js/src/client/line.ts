@@ -69,6 +69,7 @@ export class Line {
       acks: "true",
       packed: "true",
       frame_kb: "256",
+      batch: "true",
       ...(this.role && { role: this.role }),
       // A game that has begun to play wants the turns that it missed, not a jump.
       ...(snapshot && this.stream.nextTurn === fromTurn && { snapshot: "true" }),

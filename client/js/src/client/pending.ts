@@ -18,7 +18,8 @@ export class Pending {
   #shown: LobbyPlayer | undefined;
   #pick: Uint8Array | undefined;
   #ready = false;
-  #steer: ClientMessage | undefined;
+  /** By op code: the Steer and the Follow that hold until the next. */
+  readonly #held = new Map<number, ClientMessage>();
   #result: ClientMessage | undefined;
   readonly #draws = new Map<number, ClientMessage>();
   /** By op code. The rules may change a position or a state afterwards, so one is repeated only if it may have been lost. */
@@ -34,7 +35,8 @@ export class Pending {
         this.#ready = true;
         return true;
       case "steer":
-        this.#steer = { ...message };
+      case "follow":
+        this.#held.set(fromClient[message.type].op, { ...message });
         return true;
       case "result":
         this.#result ??= { type: "result", data: copyBytes(message.data ?? nothing) };
@@ -85,7 +87,7 @@ export class Pending {
   reconnected(): ClientMessage[] {
     this.#shown = undefined;
     const recent = [...this.#recent.values()].map(({ message }) => message);
-    return [...recent, ...(this.#steer ? [this.#steer] : []), ...this.#draws.values(), ...this.unconfirmed()];
+    return [...recent, ...this.#held.values(), ...this.#draws.values(), ...this.unconfirmed()];
   }
 
   #answered(draws: Drawn[]): void {
@@ -100,9 +102,9 @@ export class Pending {
     if (op === fromClient.draw.op) this.#draws.clear(); // A refusal does not say which.
     if (code === "rate_limited") return;
     this.#recent.delete(op);
+    this.#held.delete(op);
     if (op === fromClient.pick.op) this.#pick = undefined;
     else if (op === fromClient.ready.op) this.#ready = false;
     else if (op === fromClient.result.op) this.#result = undefined;
-    else if (op === fromClient.steer.op) this.#steer = undefined;
   }
 }

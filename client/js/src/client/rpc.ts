@@ -1,3 +1,4 @@
+import { type Wall, Walls } from "../walls/walls.js";
 import { anywhere, codeOf, grpc, type Judge, repeatable, verdict } from "./answers.js";
 import { DoukiError, failure } from "./errors.js";
 import type { Request } from "./nodes.js";
@@ -70,6 +71,15 @@ export async function share(server: Server, key: string, signal?: AbortSignal): 
   if (typeof reply?.token !== "string")
     throw new DoukiError("malformed", "douki_share: the reply has no token");
   return reply.token;
+}
+
+export async function fetchMap(server: Server, name: string, signal?: AbortSignal): Promise<Walls> {
+  const reply = await server.call(rpc("douki_map", { name }), anywhere, signal);
+  try {
+    return new Walls((reply as { walls: Wall[] }).walls);
+  } catch (error) {
+    throw failure("malformed", "douki_map", error);
+  }
 }
 
 export async function* listMatches(server: Server, signal?: AbortSignal): AsyncGenerator<Listing> {

@@ -159,7 +159,9 @@ export class Stream {
       // Every later update builds on this one, so only a new connection can mend the view.
       throw this.#fault(`World of tick ${update.tick}`, error);
     }
-    this.sink.emit(update);
+    const notices = unbatch(update);
+    if (hasNews(update) || notices.length === 0) this.sink.emit(update);
+    for (const notice of notices) this.sink.emit(notice);
   }
 
   #end(end: EventOf<"end">): void {
@@ -173,4 +175,21 @@ export class Stream {
       throw failure("unfair_draw", "the server's draws do not match its commitment", error);
     }
   }
+}
+
+/** Takes the events and verdicts out of a World, in their order. */
+function unbatch(update: wire.World): Event[] {
+  const notices: Event[] = update.events.splice(0).map((event) => ({ type: "event", ...event }));
+  const places = update.verdictPlaces.splice(0);
+  for (const [i, verdict] of update.verdicts.splice(0).entries()) {
+    notices.splice((places[i] ?? 0) + i, 0, { type: "verdict", ...verdict });
+  }
+  return notices;
+}
+
+function hasNews({ entered, moved, left, changed, privateState, speed, following }: wire.World): boolean {
+  return (
+    entered.length + moved.length + left.length + changed.length > 0 ||
+    (privateState ?? speed ?? following) !== undefined
+  );
 }

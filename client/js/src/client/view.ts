@@ -46,7 +46,7 @@ function applyUpdate(entities: Entities, { left, entered, moved, changed }: Worl
     throw new Error(`over ${maxViewEntities} entities in view`);
   for (const id of left) entities.delete(id);
   for (const entity of entered) entities.set(entity.id, copy(entity));
-  for (const { id, x, y } of moved) Object.assign(entities.get(id) ?? {}, { x, y });
+  for (const { id, x, y, z, yaw } of moved) Object.assign(entities.get(id) ?? {}, { x, y, z, yaw });
   for (const { id, state } of changed) Object.assign(entities.get(id) ?? {}, { state: copyBytes(state) });
 }
 
@@ -64,10 +64,11 @@ function changesBetween(before: Entities, after: Entities) {
     changed: [],
   };
   for (const entity of inOrder(after).map(copy)) {
-    const { id, x, y, state } = entity;
+    const { id, x, y, z, yaw, state } = entity;
     const old = twin(entity, before);
     if (!old) changes.entered.push(entity);
-    if (old && (old.x !== x || old.y !== y)) changes.moved.push(create(MovedSchema, { id, x, y }));
+    if (old && (old.x !== x || old.y !== y || old.z !== z || old.yaw !== yaw))
+      changes.moved.push(create(MovedSchema, { id, x, y, z, yaw }));
     if (old && !equalBytes(old.state, state)) changes.changed.push(create(ChangedSchema, { id, state }));
   }
   return { ...changes, jumped: changes.moved.map(({ id }) => id) };

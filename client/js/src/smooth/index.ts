@@ -10,7 +10,7 @@ export { Buffer } from "./buffer.js";
 export { defaultEasing, type Easing } from "./easing.js";
 export { type Entity, Interpolator } from "./interpolator.js";
 export { MovePredictor } from "./move.js";
-export type { Point } from "./point.js";
+export type { Point, Pose } from "./point.js";
 export { type Game, type Referee, Rollback } from "./rollback.js";
 export { type SteerConfig, SteerPredictor } from "./steer.js";
 export { SyncError, syncTest } from "./synctest.js";

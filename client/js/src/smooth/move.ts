@@ -1,8 +1,9 @@
 import { create } from "@bufbuild/protobuf";
+import type { Walls } from "../walls/walls.js";
 import { type Correction, type Move, MoveSchema, type World } from "../wire/douki_pb.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
 import { minus, origin, type Point, plus } from "./point.js";
-import { coordinate, hasJumped, maxUnanswered, placeOf } from "./steer.js";
+import { coordinate, hasJumped, maxUnanswered, slide } from "./steer.js";
 
 /**
  * Holds the player's own position under client authority. After a Correction it goes on from the
@@ -18,6 +19,9 @@ export class MovePredictor {
   /** What that sum was at each recent Move, by seq. */
   readonly #sent = new Map<number, Point>();
   #seq = 0;
+  #walls?: Walls;
+  #pose = { z: 0, yaw: 0 };
+  #speed?: number;
 
   /** A predictor for the entity that Welcome names. */
   constructor(entity: number, easing: Easing = defaultEasing) {
@@ -25,21 +29,44 @@ export class MovePredictor {
     this.#drift = new Drift(easing);
   }
 
+  /** Makes `step` slide along the walls of the match's map. */
+  setWalls(walls: Walls | undefined): void {
+    this.#walls = walls;
+  }
+
+  /** Sets the height and the facing that `move` reports, in a world of three dimensions. */
+  setPose(z: number, yaw: number): void {
+    this.#pose = { z: coordinate(z), yaw: Math.round(yaw) & 0xffff };
+  }
+
+  /** The last height that `setPose`, the entity's entering or a Correction gave. */
+  height(): number {
+    return this.#pose.z;
+  }
+
+  /** The top speed that the server last named, in units a second. Until it has, that is the match's max_speed. */
+  speed(): number | undefined {
+    return this.#speed;
+  }
+
   /** Takes each World message, unpacked, to learn where the entity enters the world, and when it jumps. */
   receive(update: World): void {
     // The Correction for a teleport came first, and is not to be eased.
     if (hasJumped(update, this.#entity)) this.#drift.clear();
-    const entered = placeOf(update.entered, this.#entity);
+    this.#speed = update.speed ?? this.#speed;
+    const entered = update.entered.find(({ id }) => id === this.#entity);
     if (!entered) return;
-    this.#place = entered;
+    this.#place = { x: entered.x, y: entered.y };
+    this.setPose(entered.z, entered.yaw);
     this.#placed = true;
     this.#drift.clear();
   }
 
   /** Moves the entity by so many units. */
   step(dx: number, dy: number): void {
-    this.#place = plus(this.#place, { x: dx, y: dy });
-    this.#walked = plus(this.#walked, { x: dx, y: dy });
+    const to = plus(this.#place, { x: dx, y: dy });
+    this.#place = slide(this.#walls, this.#place, to, this.#pose.z);
+    this.#walked = plus(plus(this.#walked, { x: dx, y: dy }), minus(this.#place, to));
   }
 
   /** Where the entity is, for the game's own collisions. */
@@ -52,12 +79,19 @@ export class MovePredictor {
     if (!this.#placed) return undefined;
     this.#seq = (this.#seq + 1) >>> 0;
     this.#sent.set(this.#seq, this.#walked).delete((this.#seq - maxUnanswered) >>> 0);
-    return create(MoveSchema, { seq: this.#seq, x: coordinate(this.#place.x), y: coordinate(this.#place.y) });
+    return create(MoveSchema, {
+      seq: this.#seq,
+      x: coordinate(this.#place.x),
+      y: coordinate(this.#place.y),
+      ...this.#pose,
+    });
   }
 
   /** Takes a Correction as it comes in. */
   correct(correction: Correction, now: number): void {
-    const place = plus(correction, minus(this.#walked, this.#sent.get(correction.seq) ?? this.#walked));
+    this.setPose(correction.z, this.#pose.yaw);
+    const since = minus(this.#walked, this.#sent.get(correction.seq) ?? this.#walked);
+    const place = slide(this.#walls, correction, plus(correction, since), this.#pose.z);
     this.#drift.absorb(this.#place, place, now);
     this.#place = place;
   }

@@ -1,8 +1,9 @@
 import { create } from "@bufbuild/protobuf";
+import type { Bounds, Walls } from "../walls/walls.js";
 import { type Correction, type Steer, SteerSchema, type World } from "../wire/douki_pb.js";
 import { tickMs } from "./buffer.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
-import { clamp, length, origin, type Point, plus, times } from "./point.js";
+import { clamp, length, minus, origin, type Point, plus, times } from "./point.js";
 
 /** How many of its own messages a predictor remembers. Past it, the oldest is forgotten. */
 export const maxUnanswered = 256;
@@ -25,7 +26,8 @@ export interface SteerConfig {
 interface SentSteer {
   readonly seq: number;
   readonly at: number;
-  readonly velocity: Point;
+  /** At most 1 long. */
+  readonly heading: Point;
 }
 
 /**
@@ -37,7 +39,7 @@ export class SteerPredictor {
   readonly #tickMs: number;
   readonly #drift: Drift;
   /** The last one that was answered, and then all since. */
-  readonly #steers: [SentSteer, ...SentSteer[]] = [{ seq: 0, at: 0, velocity: origin }];
+  readonly #steers: [SentSteer, ...SentSteer[]] = [{ seq: 0, at: 0, heading: origin }];
   #seq = 0;
   #placed = false;
   /** The server's last position. */
@@ -45,29 +47,46 @@ export class SteerPredictor {
   /** The moment of our own steering that the known position has reached. */
   #knownAt = 0;
   #roundTrip = firstRoundTripMs;
+  #speed: number;
+  #walls?: Walls;
+  #z = 0;
+  #yaw = 0;
 
   constructor(config: SteerConfig) {
     this.#config = config;
+    this.#speed = config.maxSpeed;
     this.#tickMs = tickMs(config.tickRate);
     this.#drift = new Drift(config.easing ?? defaultEasing);
+  }
+
+  /** Makes the prediction slide along the walls of the match's map, as the server does. */
+  setWalls(walls: Walls | undefined): void {
+    this.#walls = walls;
+  }
+
+  /** Sets the facing that the next Steer carries, in a world of three dimensions. */
+  face(yaw: number): void {
+    this.#yaw = Math.round(yaw) & 0xffff;
   }
 
   /** Changes direction now, and returns the message to send. The direction is rounded to whole numbers. */
   steer(dx: number, dy: number, now: number): Steer {
     const direction = { x: coordinate(dx), y: coordinate(dy) };
-    const velocity = times(direction, this.#config.maxSpeed / Math.max(length(direction), fullSteer));
+    const heading = times(direction, 1 / Math.max(length(direction), fullSteer));
     this.#seq = (this.#seq + 1) >>> 0;
     if (this.#steers.length === maxUnanswered) this.#steers.shift();
-    this.#steers.push({ seq: this.#seq, at: now, velocity });
-    return create(SteerSchema, { seq: this.#seq, dx: direction.x, dy: direction.y });
+    this.#steers.push({ seq: this.#seq, at: now, heading });
+    return create(SteerSchema, { seq: this.#seq, dx: direction.x, dy: direction.y, yaw: this.#yaw });
   }
 
-  /** Takes each World message, unpacked, as it comes in. */
+  /** Takes each World message, unpacked, as it comes in. It learns from them when the rules change the speed. */
   receive(update: World, now: number): void {
     const before = this.#predict(now);
     this.#knownAt = this.#answer(update.seq, (update.tick - update.seqTick) * this.#tickMs, now);
     const entered = placeOf(update.entered, this.#config.entity);
     this.#known = placeOf(update.moved, this.#config.entity) ?? entered ?? this.#known;
+    this.#z = [...update.moved, ...update.entered].find(({ id }) => id === this.#config.entity)?.z ?? this.#z;
+    this.#speed = update.speed ?? this.#speed;
     if (entered) this.#placed = true;
     if (entered || hasJumped(update, this.#config.entity)) this.#drift.clear();
     else this.#drift.absorb(before, this.#predict(now), now);
@@ -106,18 +125,40 @@ export class SteerPredictor {
     // An entity that stands still causes no World. So steering whose answer is overdue has not moved it.
     const from = Math.max(this.#knownAt, now - this.#roundTrip - this.#tickMs - answerGraceMs);
     // On a quick link the server, which moves a whole tick at a time, gets ahead of us.
-    if (from > now) return this.#travel(this.#known, this.#steers[0].velocity, now - from);
+    if (from > now) return this.#travel(this.#known, this.#steers[0].heading, now - from);
     return this.#steers.reduce((place, steer, i) => {
       const until = Math.min(now, this.#steers[i + 1]?.at ?? now);
-      return this.#travel(place, steer.velocity, Math.max(0, until - Math.max(from, steer.at)));
+      return this.#travel(place, steer.heading, Math.max(0, until - Math.max(from, steer.at)));
     }, this.#known);
   }
 
-  #travel(from: Point, velocity: Point, ms: number): Point {
-    const to = plus(from, times(velocity, ms / 1000));
+  /** It meets walls a tick's step at a time, as the server does. */
+  #travel(from: Point, heading: Point, ms: number): Point {
     const [minX, minY, maxX, maxY] = this.#config.bounds;
-    return { x: clamp(to.x, minX, maxX), y: clamp(to.y, minY, maxY) };
+    let place = from;
+    for (let rest = ms; Math.abs(rest) > 0; ) {
+      const step = this.#walls ? Math.min(rest, this.#tickMs) : rest;
+      const to = plus(place, times(heading, (this.#speed * step) / 1000));
+      const goal = { x: clamp(to.x, minX, maxX), y: clamp(to.y, minY, maxY) };
+      [place, rest] = [slide(this.#walls, place, goal, this.#z, this.#config.bounds), rest - step];
+    }
+    return place;
   }
+}
+
+const wholePlane: Bounds = [-0x80000000, -0x80000000, 0x7fffffff, 0x7fffffff];
+
+/** The server's slide, on whole units. It keeps the fraction, which rounds to the same place again. */
+export function slide(
+  walls: Walls | undefined,
+  from: Point,
+  to: Point,
+  z: number,
+  bounds: Bounds = wholePlane,
+): Point {
+  if (!walls) return to;
+  const whole = ({ x, y }: Point) => ({ x: coordinate(x), y: coordinate(y) });
+  return plus(to, minus(walls.slide(whole(from), whole(to), z, bounds), whole(to)));
 }
 
 /** The position that a list of a World message gives for an entity, if any. */

@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file douki.proto.
  */
 export const file_douki: GenFile = /*@__PURE__*/
-  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNIlIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMIhYKBlJlc3VsdBIMCgRkYXRhGAEgASgMIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiKQoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiwKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoESIbCgtDbGllbnRFdmVudBIMCgRkYXRhGAEgASgMIkYKA0hpdBIKCgJpZBgBIAEoDRINCgVvdGhlchgCIAEoDRIMCgR0aWNrGAMgASgNEgoKAmR4GAQgASgREgoKAmR5GAUgASgRIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIgYKBFF1aXQiEgoEUGluZxIKCgJpZBgBIAEoDSJRCgdXZWxjb21lEgsKA2tleRgBIAEoCRIMCgRzbG90GAIgASgNEg4KBmVudGl0eRgDIAEoDRINCgVsYWJlbBgEIAEoCRIMCgR0dXJuGAUgASgNImMKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSLFAQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBARIMCgRxdWl0GAcgAygNQhAKDl9wYWNrZWRfaW5wdXRzIiYKCVNsb3RJbnB1dBIMCgRzbG90GAEgASgNEgsKA29wcxgCIAMoDCJnCgZEZXN5bmMSDAoEdHVybhgBIAEoDRINCgVzbG90cxgCIAMoDRIpCgljaGVja3N1bXMYAyADKAsyFi5kb3VraS52MS5TbG90Q2hlY2tzdW0SFQoNc25hcHNob3RfdHVybhgEIAEoDSIrCgxTbG90Q2hlY2tzdW0SDAoEc2xvdBgBIAEoDRINCgV2YWx1ZRgCIAEoDSJOCgVEcmF3bhINCgVpbmRleBgBIAEoDRIMCgRzbG90GAIgASgNEgoKAmlkGAMgASgNEg0KBWJvdW5kGAQgASgNEg0KBXZhbHVlGAUgASgNImkKA0VuZBIOCgZyZWFzb24YASABKAkSDgoGcmVzdWx0GAIgASgMEg4KBnNlY3JldBgDIAEoDBIPCgdtZXNzYWdlGAQgASgJEiEKB2Rlc3luY3MYBSADKAsyEC5kb3VraS52MS5EZXN5bmMiRgoGUm9zdGVyEiAKBmpvaW5lZBgBIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAIgAygNEgwKBHF1aXQYAyADKA0iHgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDSLZAQoFV29ybGQSDAoEdGljaxgBIAEoDRIhCgdlbnRlcmVkGAIgAygLMhAuZG91a2kudjEuRW50aXR5Eh4KBW1vdmVkGAMgAygLMg8uZG91a2kudjEuTW92ZWQSDAoEbGVmdBgEIAMoDRIiCgdjaGFuZ2VkGAUgAygLMhEuZG91a2kudjEuQ2hhbmdlZBILCgNzZXEYBiABKA0SEAoIc2VxX3RpY2sYByABKA0SEwoGcGFja2VkGAggASgMSACIAQESDgoGanVtcGVkGAkgAygNQgkKB19wYWNrZWQiVQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwiKQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiLwoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgRIiUKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMIlkKB1ZlcmRpY3QSCgoCaWQYASABKA0SEAoIYXR0YWNrZXIYAiABKA0SDgoGdmljdGltGAMgASgNEhAKCGFjY2VwdGVkGAQgASgIEg4KBnJlYXNvbhgFIAEoCSIvCgVMb2JieRImCgdwbGF5ZXJzGAEgAygLMhUuZG91a2kudjEuTG9iYnlQbGF5ZXIidwoLTG9iYnlQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMEg0KBXJlYWR5GAcgASgIIj8KBFBvbmcSCgoCaWQYASABKA0SDAoEdHVybhgCIAEoDRIMCgR0aWNrGAMgASgNEg8KB2hlbGRfbXMYBCABKA0iNQoGVGlja2V0Eg8KB2FkZHJlc3MYASABKAkSCgoCaWQYAiABKAwSDgoGc2VjcmV0GAMgASgMIkcKB1JlZnVzYWwSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEg8KB29wX2NvZGUYAyABKA0SDAoEdHVybhgEIAEoDUIyWiNnaXRodWIuY29tL3NlZWQtNmEwMDM0MTcvZG91a2kvd2lyZaoCCkRvdWtpLldpcmViBnByb3RvMw");
+  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNIlIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMIhYKBlJlc3VsdBIMCgRkYXRhGAEgASgMIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiQQoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQiIwoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMIhIKBFBpbmcSCgoCaWQYASABKA0iUQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDSJjCgZQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMIkwKBVN0YXJ0EgwKBHNlZWQYASABKA0SEgoKY29tbWl0bWVudBgCIAEoDBIhCgdwbGF5ZXJzGAMgAygLMhAuZG91a2kudjEuUGxheWVyIjYKBVR1cm5zEh0KBXR1cm5zGAEgAygLMg4uZG91a2kudjEuVHVybhIOCgZiZWhpbmQYAiABKA0ixQEKBFR1cm4SDAoEdHVybhgBIAEoDRIjCgZpbnB1dHMYAiADKAsyEy5kb3VraS52MS5TbG90SW5wdXQSIAoGam9pbmVkGAMgAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGxlZnQYBCADKA0SHgoFZHJhd3MYBSADKAsyDy5kb3VraS52MS5EcmF3bhIaCg1wYWNrZWRfaW5wdXRzGAYgASgMSACIAQESDAoEcXVpdBgHIAMoDUIQCg5fcGFja2VkX2lucHV0cyImCglTbG90SW5wdXQSDAoEc2xvdBgBIAEoDRILCgNvcHMYAiADKAwiZwoGRGVzeW5jEgwKBHR1cm4YASABKA0SDQoFc2xvdHMYAiADKA0SKQoJY2hlY2tzdW1zGAMgAygLMhYuZG91a2kudjEuU2xvdENoZWNrc3VtEhUKDXNuYXBzaG90X3R1cm4YBCABKA0iKwoMU2xvdENoZWNrc3VtEgwKBHNsb3QYASABKA0SDQoFdmFsdWUYAiABKA0iTgoFRHJhd24SDQoFaW5kZXgYASABKA0SDAoEc2xvdBgCIAEoDRIKCgJpZBgDIAEoDRINCgVib3VuZBgEIAEoDRINCgV2YWx1ZRgFIAEoDSJpCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jIkYKBlJvc3RlchIgCgZqb2luZWQYASADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgCIAMoDRIMCgRxdWl0GAMgAygNIh4KDlNuYXBzaG90V2FudGVkEgwKBHR1cm4YASABKA0izgMKBVdvcmxkEgwKBHRpY2sYASABKA0SIQoHZW50ZXJlZBgCIAMoCzIQLmRvdWtpLnYxLkVudGl0eRIeCgVtb3ZlZBgDIAMoCzIPLmRvdWtpLnYxLk1vdmVkEgwKBGxlZnQYBCADKA0SIgoHY2hhbmdlZBgFIAMoCzIRLmRvdWtpLnYxLkNoYW5nZWQSCwoDc2VxGAYgASgNEhAKCHNlcV90aWNrGAcgASgNEhMKBnBhY2tlZBgIIAEoDEgAiAEBEg4KBmp1bXBlZBgJIAMoDRIfCgZldmVudHMYCiADKAsyDy5kb3VraS52MS5FdmVudBIjCgh2ZXJkaWN0cxgLIAMoCzIRLmRvdWtpLnYxLlZlcmRpY3QSFgoOdmVyZGljdF9wbGFjZXMYDCADKA0SGgoNcHJpdmF0ZV9zdGF0ZRgNIAEoDEgBiAEBEhIKBXNwZWVkGA4gASgFSAKIAQESFgoJZm9sbG93aW5nGA8gASgNSAOIAQESDQoFd2FpdHMYECADKA0SFAoMcGFja2VkX3Bvc2VzGBEgASgMQgkKB19wYWNrZWRCEAoOX3ByaXZhdGVfc3RhdGVCCAoGX3NwZWVkQgwKCl9mb2xsb3dpbmcibQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwSCQoBehgHIAEoERILCgN5YXcYCCABKA0iQQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiOgoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBEiJQoFRXZlbnQSDgoGZW50aXR5GAEgASgNEgwKBGRhdGEYAiABKAwiWQoHVmVyZGljdBIKCgJpZBgBIAEoDRIQCghhdHRhY2tlchgCIAEoDRIOCgZ2aWN0aW0YAyABKA0SEAoIYWNjZXB0ZWQYBCABKAgSDgoGcmVhc29uGAUgASgJIi8KBUxvYmJ5EiYKB3BsYXllcnMYASADKAsyFS5kb3VraS52MS5Mb2JieVBsYXllciJ3CgtMb2JieVBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwSDQoFcmVhZHkYByABKAgiMAoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCSI/CgRQb25nEgoKAmlkGAEgASgNEgwKBHR1cm4YAiABKA0SDAoEdGljaxgDIAEoDRIPCgdoZWxkX21zGAQgASgNIjUKBlRpY2tldBIPCgdhZGRyZXNzGAEgASgJEgoKAmlkGAIgASgMEg4KBnNlY3JldBgDIAEoDCJHCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgdvcF9jb2RlGAMgASgNEgwKBHR1cm4YBCABKA1CMlojZ2l0aHViLmNvbS9zZWVkLTZhMDAzNDE3L2RvdWtpL3dpcmWqAgpEb3VraS5XaXJlYgZwcm90bzM");
 
 /**
  * Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
@@ -265,6 +265,18 @@ export type Move = Message<"douki.v1.Move"> & {
    * @generated from field: sint32 y = 3;
    */
   y: number;
+
+  /**
+   * Height and facing, in a world of three dimensions. A full turn is 65,536.
+   *
+   * @generated from field: sint32 z = 4;
+   */
+  z: number;
+
+  /**
+   * @generated from field: uint32 yaw = 5;
+   */
+  yaw: number;
 };
 
 /**
@@ -294,6 +306,13 @@ export type Steer = Message<"douki.v1.Steer"> & {
    * @generated from field: sint32 dy = 3;
    */
   dy: number;
+
+  /**
+   * Facing, in a world of three dimensions.
+   *
+   * @generated from field: uint32 yaw = 4;
+   */
+  yaw: number;
 };
 
 /**
@@ -358,6 +377,18 @@ export type Hit = Message<"douki.v1.Hit"> & {
    * @generated from field: sint32 dy = 5;
    */
   dy: number;
+
+  /**
+   * These two are for the game's rules alone. The data is at most 256 bytes.
+   *
+   * @generated from field: sint32 dz = 6;
+   */
+  dz: number;
+
+  /**
+   * @generated from field: bytes data = 7;
+   */
+  data: Uint8Array;
 };
 
 /**
@@ -387,6 +418,25 @@ export const SetStateSchema: GenMessage<SetState> = /*@__PURE__*/
   messageDesc(file_douki, 13);
 
 /**
+ * Op code 15. A spectator asks for this player's view of the world. Slot 0 is nobody's.
+ *
+ * @generated from message douki.v1.Follow
+ */
+export type Follow = Message<"douki.v1.Follow"> & {
+  /**
+   * @generated from field: uint32 slot = 1;
+   */
+  slot: number;
+};
+
+/**
+ * Describes the message douki.v1.Follow.
+ * Use `create(FollowSchema)` to create a new message.
+ */
+export const FollowSchema: GenMessage<Follow> = /*@__PURE__*/
+  messageDesc(file_douki, 14);
+
+/**
  * Op code 16. The player gives up their seat for good.
  *
  * @generated from message douki.v1.Quit
@@ -399,7 +449,31 @@ export type Quit = Message<"douki.v1.Quit"> & {
  * Use `create(QuitSchema)` to create a new message.
  */
 export const QuitSchema: GenMessage<Quit> = /*@__PURE__*/
-  messageDesc(file_douki, 14);
+  messageDesc(file_douki, 15);
+
+/**
+ * Op code 17. At most 2,048 of the game's own bytes, for its rules alone. They answer with a Reply.
+ *
+ * @generated from message douki.v1.Command
+ */
+export type Command = Message<"douki.v1.Command"> & {
+  /**
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * @generated from field: bytes data = 2;
+   */
+  data: Uint8Array;
+};
+
+/**
+ * Describes the message douki.v1.Command.
+ * Use `create(CommandSchema)` to create a new message.
+ */
+export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
+  messageDesc(file_douki, 16);
 
 /**
  * Op code 20.
@@ -418,7 +492,7 @@ export type Ping = Message<"douki.v1.Ping"> & {
  * Use `create(PingSchema)` to create a new message.
  */
 export const PingSchema: GenMessage<Ping> = /*@__PURE__*/
-  messageDesc(file_douki, 15);
+  messageDesc(file_douki, 17);
 
 /**
  * Op code 101. Always the first message.
@@ -463,7 +537,7 @@ export type Welcome = Message<"douki.v1.Welcome"> & {
  * Use `create(WelcomeSchema)` to create a new message.
  */
 export const WelcomeSchema: GenMessage<Welcome> = /*@__PURE__*/
-  messageDesc(file_douki, 16);
+  messageDesc(file_douki, 18);
 
 /**
  * The user who holds a slot.
@@ -511,7 +585,7 @@ export type Player = Message<"douki.v1.Player"> & {
  * Use `create(PlayerSchema)` to create a new message.
  */
 export const PlayerSchema: GenMessage<Player> = /*@__PURE__*/
-  messageDesc(file_douki, 17);
+  messageDesc(file_douki, 19);
 
 /**
  * Op code 102. The same for everyone, whenever they join.
@@ -542,7 +616,7 @@ export type Start = Message<"douki.v1.Start"> & {
  * Use `create(StartSchema)` to create a new message.
  */
 export const StartSchema: GenMessage<Start> = /*@__PURE__*/
-  messageDesc(file_douki, 18);
+  messageDesc(file_douki, 20);
 
 /**
  * Op code 103. One or more turns, in order.
@@ -568,7 +642,7 @@ export type Turns = Message<"douki.v1.Turns"> & {
  * Use `create(TurnsSchema)` to create a new message.
  */
 export const TurnsSchema: GenMessage<Turns> = /*@__PURE__*/
-  messageDesc(file_douki, 19);
+  messageDesc(file_douki, 21);
 
 /**
  * One step of a lockstep game. `left` applies before `joined`.
@@ -623,7 +697,7 @@ export type Turn = Message<"douki.v1.Turn"> & {
  * Use `create(TurnSchema)` to create a new message.
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
-  messageDesc(file_douki, 20);
+  messageDesc(file_douki, 22);
 
 /**
  * One player's ops in a turn.
@@ -647,7 +721,7 @@ export type SlotInput = Message<"douki.v1.SlotInput"> & {
  * Use `create(SlotInputSchema)` to create a new message.
  */
 export const SlotInputSchema: GenMessage<SlotInput> = /*@__PURE__*/
-  messageDesc(file_douki, 21);
+  messageDesc(file_douki, 23);
 
 /**
  * Op code 104. The slots whose checksum for a turn is not the majority's, or the referee's.
@@ -685,7 +759,7 @@ export type Desync = Message<"douki.v1.Desync"> & {
  * Use `create(DesyncSchema)` to create a new message.
  */
 export const DesyncSchema: GenMessage<Desync> = /*@__PURE__*/
-  messageDesc(file_douki, 22);
+  messageDesc(file_douki, 24);
 
 /**
  * One player's checksum in a Desync.
@@ -709,7 +783,7 @@ export type SlotChecksum = Message<"douki.v1.SlotChecksum"> & {
  * Use `create(SlotChecksumSchema)` to create a new message.
  */
 export const SlotChecksumSchema: GenMessage<SlotChecksum> = /*@__PURE__*/
-  messageDesc(file_douki, 23);
+  messageDesc(file_douki, 25);
 
 /**
  * Op code 106, or part of a Turn with lockstep. A number that the server drew.
@@ -750,7 +824,7 @@ export type Drawn = Message<"douki.v1.Drawn"> & {
  * Use `create(DrawnSchema)` to create a new message.
  */
 export const DrawnSchema: GenMessage<Drawn> = /*@__PURE__*/
-  messageDesc(file_douki, 24);
+  messageDesc(file_douki, 26);
 
 /**
  * Op code 107. The last message.
@@ -797,7 +871,7 @@ export type End = Message<"douki.v1.End"> & {
  * Use `create(EndSchema)` to create a new message.
  */
 export const EndSchema: GenMessage<End> = /*@__PURE__*/
-  messageDesc(file_douki, 25);
+  messageDesc(file_douki, 27);
 
 /**
  * Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
@@ -829,7 +903,7 @@ export type Roster = Message<"douki.v1.Roster"> & {
  * Use `create(RosterSchema)` to create a new message.
  */
 export const RosterSchema: GenMessage<Roster> = /*@__PURE__*/
-  messageDesc(file_douki, 26);
+  messageDesc(file_douki, 28);
 
 /**
  * Op code 109. Asks this player to upload the snapshot that it vouched for.
@@ -848,7 +922,7 @@ export type SnapshotWanted = Message<"douki.v1.SnapshotWanted"> & {
  * Use `create(SnapshotWantedSchema)` to create a new message.
  */
 export const SnapshotWantedSchema: GenMessage<SnapshotWanted> = /*@__PURE__*/
-  messageDesc(file_douki, 27);
+  messageDesc(file_douki, 29);
 
 /**
  * Op code 110. What changed in a player's view. Apply `left`, `entered`, `moved` and `changed` in that order.
@@ -908,6 +982,60 @@ export type World = Message<"douki.v1.World"> & {
    * @generated from field: repeated uint32 jumped = 9;
    */
   jumped: number[];
+
+  /**
+   * For a client that joined with `batch`: what would otherwise follow this World as messages of their own.
+   *
+   * @generated from field: repeated douki.v1.Event events = 10;
+   */
+  events: Event[];
+
+  /**
+   * @generated from field: repeated douki.v1.Verdict verdicts = 11;
+   */
+  verdicts: Verdict[];
+
+  /**
+   * If there are both: how many of the events came before each verdict.
+   *
+   * @generated from field: repeated uint32 verdict_places = 12;
+   */
+  verdictPlaces: number[];
+
+  /**
+   * The new state that only this player sees.
+   *
+   * @generated from field: optional bytes private_state = 13;
+   */
+  privateState?: Uint8Array | undefined;
+
+  /**
+   * The new top speed of this player's entity, in units a second.
+   *
+   * @generated from field: optional int32 speed = 14;
+   */
+  speed?: number | undefined;
+
+  /**
+   * The slot whose view this is from now on. 0 is the player's own, or a spectator's of nothing.
+   *
+   * @generated from field: optional uint32 following = 15;
+   */
+  following?: number | undefined;
+
+  /**
+   * Under `moves_per_tick`: for how many ticks each of `moved` was held back.
+   *
+   * @generated from field: repeated uint32 waits = 16;
+   */
+  waits: number[];
+
+  /**
+   * In protobuf only: heights and facings to go with `packed`.
+   *
+   * @generated from field: bytes packed_poses = 17;
+   */
+  packedPoses: Uint8Array;
 };
 
 /**
@@ -915,7 +1043,7 @@ export type World = Message<"douki.v1.World"> & {
  * Use `create(WorldSchema)` to create a new message.
  */
 export const WorldSchema: GenMessage<World> = /*@__PURE__*/
-  messageDesc(file_douki, 28);
+  messageDesc(file_douki, 30);
 
 /**
  * An entity as it enters a view.
@@ -956,6 +1084,18 @@ export type Entity = Message<"douki.v1.Entity"> & {
    * @generated from field: bytes state = 6;
    */
   state: Uint8Array;
+
+  /**
+   * In a world of three dimensions.
+   *
+   * @generated from field: sint32 z = 7;
+   */
+  z: number;
+
+  /**
+   * @generated from field: uint32 yaw = 8;
+   */
+  yaw: number;
 };
 
 /**
@@ -963,7 +1103,7 @@ export type Entity = Message<"douki.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_douki, 29);
+  messageDesc(file_douki, 31);
 
 /**
  * An entity's new position.
@@ -985,6 +1125,16 @@ export type Moved = Message<"douki.v1.Moved"> & {
    * @generated from field: sint32 y = 3;
    */
   y: number;
+
+  /**
+   * @generated from field: sint32 z = 4;
+   */
+  z: number;
+
+  /**
+   * @generated from field: uint32 yaw = 5;
+   */
+  yaw: number;
 };
 
 /**
@@ -992,7 +1142,7 @@ export type Moved = Message<"douki.v1.Moved"> & {
  * Use `create(MovedSchema)` to create a new message.
  */
 export const MovedSchema: GenMessage<Moved> = /*@__PURE__*/
-  messageDesc(file_douki, 30);
+  messageDesc(file_douki, 32);
 
 /**
  * An entity's new state.
@@ -1016,7 +1166,7 @@ export type Changed = Message<"douki.v1.Changed"> & {
  * Use `create(ChangedSchema)` to create a new message.
  */
 export const ChangedSchema: GenMessage<Changed> = /*@__PURE__*/
-  messageDesc(file_douki, 31);
+  messageDesc(file_douki, 33);
 
 /**
  * Op code 111. Answers a refused Move with where the sender really is.
@@ -1038,6 +1188,11 @@ export type Correction = Message<"douki.v1.Correction"> & {
    * @generated from field: sint32 y = 3;
    */
   y: number;
+
+  /**
+   * @generated from field: sint32 z = 4;
+   */
+  z: number;
 };
 
 /**
@@ -1045,7 +1200,7 @@ export type Correction = Message<"douki.v1.Correction"> & {
  * Use `create(CorrectionSchema)` to create a new message.
  */
 export const CorrectionSchema: GenMessage<Correction> = /*@__PURE__*/
-  messageDesc(file_douki, 32);
+  messageDesc(file_douki, 34);
 
 /**
  * Op code 112. The game's own bytes, from an entity in view.
@@ -1069,7 +1224,7 @@ export type Event = Message<"douki.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_douki, 33);
+  messageDesc(file_douki, 35);
 
 /**
  * Op code 113. The answer to a Hit.
@@ -1108,7 +1263,7 @@ export type Verdict = Message<"douki.v1.Verdict"> & {
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
-  messageDesc(file_douki, 34);
+  messageDesc(file_douki, 36);
 
 /**
  * Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.
@@ -1127,7 +1282,7 @@ export type Lobby = Message<"douki.v1.Lobby"> & {
  * Use `create(LobbySchema)` to create a new message.
  */
 export const LobbySchema: GenMessage<Lobby> = /*@__PURE__*/
-  messageDesc(file_douki, 35);
+  messageDesc(file_douki, 37);
 
 /**
  * A Player in the lobby.
@@ -1176,7 +1331,38 @@ export type LobbyPlayer = Message<"douki.v1.LobbyPlayer"> & {
  * Use `create(LobbyPlayerSchema)` to create a new message.
  */
 export const LobbyPlayerSchema: GenMessage<LobbyPlayer> = /*@__PURE__*/
-  messageDesc(file_douki, 36);
+  messageDesc(file_douki, 38);
+
+/**
+ * Op code 115. The rules' answer to a Command.
+ *
+ * @generated from message douki.v1.Reply
+ */
+export type Reply = Message<"douki.v1.Reply"> & {
+  /**
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * @generated from field: bytes data = 2;
+   */
+  data: Uint8Array;
+
+  /**
+   * Why the rules turned it down. It is empty if they did not.
+   *
+   * @generated from field: string error = 3;
+   */
+  error: string;
+};
+
+/**
+ * Describes the message douki.v1.Reply.
+ * Use `create(ReplySchema)` to create a new message.
+ */
+export const ReplySchema: GenMessage<Reply> = /*@__PURE__*/
+  messageDesc(file_douki, 39);
 
 /**
  * Op code 120.
@@ -1216,7 +1402,7 @@ export type Pong = Message<"douki.v1.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_douki, 37);
+  messageDesc(file_douki, 40);
 
 /**
  * Op code 121. Follows Welcome for a client that joined with `udp`; see docs/udp.md.
@@ -1247,7 +1433,7 @@ export type Ticket = Message<"douki.v1.Ticket"> & {
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
-  messageDesc(file_douki, 38);
+  messageDesc(file_douki, 41);
 
 /**
  * Op code 199. To the sender alone.
@@ -1283,5 +1469,5 @@ export type Refusal = Message<"douki.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_douki, 39);
+  messageDesc(file_douki, 42);
 

@@ -18,6 +18,8 @@ export const fromClient = {
   event: { op: 12, schema: wire.ClientEventSchema },
   hit: { op: 13, schema: wire.HitSchema },
   setState: { op: 14, schema: wire.SetStateSchema },
+  follow: { op: 15, schema: wire.FollowSchema },
+  command: { op: 17, schema: wire.CommandSchema },
   quit: { op: 16, schema: wire.QuitSchema },
   ping: { op: 20, schema: wire.PingSchema },
 } as const;
@@ -38,6 +40,7 @@ export const fromServer = {
   event: { op: 112, schema: wire.EventSchema },
   verdict: { op: 113, schema: wire.VerdictSchema },
   lobby: { op: 114, schema: wire.LobbySchema },
+  reply: { op: 115, schema: wire.ReplySchema },
   pong: { op: 120, schema: wire.PongSchema },
   refusal: { op: 199, schema: wire.RefusalSchema },
 } as const;

@@ -14,6 +14,8 @@ interface Tracked {
   readonly id: number;
   x: number;
   y: number;
+  z: number;
+  yaw: number;
 }
 
 /** Remembers what one client needs to read packed World messages. Each Welcome needs a new one. */
@@ -22,13 +24,18 @@ export class Unpacker {
   // What a message does to the handles takes effect only after its last record.
   #freed: number[] = [];
   #given: Tracked[] = [];
+  /** It has a pair for each position of the message. There is none in a flat world. */
+  #poses?: PackedReader;
 
   /** Turns `packed` into the plain lists. After it has thrown, only joining again restores the view. */
   unpack(world: World): void {
     if (world.packed === undefined) return;
     this.#freed = [];
     this.#given = [];
+    this.#poses = world.packedPoses?.length ? new PackedReader(world.packedPoses) : undefined;
     for (const reader = new PackedReader(world.packed); !reader.done; ) this.#readRecord(reader, world);
+    if (this.#poses && !this.#poses.done) throw new Error("its poses do not fit its records");
+    if (this.#poses) world.packedPoses = new Uint8Array();
     this.#reassign();
     delete world.packed;
   }
@@ -45,7 +52,8 @@ export class Unpacker {
       case recordEntered: {
         const handle = reader.number();
         const identity = { id: reader.number(), kind: reader.number(), slot: reader.number() };
-        const place = reader.pair();
+        const { x, y, z, yaw } = this.#step({ handle, id: identity.id, x: 0, y: 0, z: 0, yaw: 0 }, reader);
+        const place = { x, y, z, yaw };
         this.#given.push({ handle, id: identity.id, ...place });
         world.entered.push(create(EntitySchema, { ...identity, ...place, state: reader.bytes() }));
         break;
@@ -53,7 +61,7 @@ export class Unpacker {
       case recordCrossed: {
         const entity = this.#find(reader.number());
         const handle = reader.number();
-        world.moved.push(step(entity, reader));
+        world.moved.push(this.#step(entity, reader));
         this.#freed.push(entity.handle);
         this.#given.push({ ...entity, handle });
         break;
@@ -64,8 +72,18 @@ export class Unpacker {
         );
         break;
       default:
-        world.moved.push(step(this.#find(first), reader));
+        world.moved.push(this.#step(this.#find(first), reader));
     }
+  }
+
+  /** A step wraps around, which lets 32 bits hold a jump across the whole plane. */
+  #step(entity: Tracked, reader: PackedReader): Moved {
+    const [by, turn] = [reader.pair(), this.#poses?.pair() ?? { x: 0, y: 0 }];
+    entity.x = (entity.x + by.x) | 0;
+    entity.y = (entity.y + by.y) | 0;
+    entity.z = (entity.z + turn.x) | 0;
+    entity.yaw = (entity.yaw + turn.y) & 0xffff;
+    return create(MovedSchema, { id: entity.id, x: entity.x, y: entity.y, z: entity.z, yaw: entity.yaw });
   }
 
   #find(handle: number): Tracked {
@@ -85,12 +103,4 @@ export class Unpacker {
       this.#byHandle.set(entity.handle, entity);
     }
   }
-}
-
-/** A step wraps around, which lets 32 bits hold a jump across the whole plane. */
-function step(entity: Tracked, reader: PackedReader): Moved {
-  const by = reader.pair();
-  entity.x = (entity.x + by.x) | 0;
-  entity.y = (entity.y + by.y) | 0;
-  return create(MovedSchema, { id: entity.id, x: entity.x, y: entity.y });
 }

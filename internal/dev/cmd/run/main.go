@@ -80,6 +80,9 @@ func readSettings(typed []string) (map[string]string, error) {
 	settings := map[string]string{}
 	for _, name := range append(operator.Names(), typed...) {
 		if value, set := os.LookupEnv(name); set {
+			if name == "DOUKI_MAPS" {
+				value = readPath(name)
+			}
 			if err := operator.Check(name, value); err != nil {
 				return nil, err
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/heroiclabs/nakama-common/rtapi"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
@@ -209,7 +210,7 @@ func (c *cluster) handler(n *node) http.HandlerFunc {
 func (c *cluster) resume(n *node) (status int, body string) {
 	away := time.Now().Before(c.awayUntil)
 	if c.match == nil && !n.stopping && !away && time.Now().After(c.leasedUntil) {
-		r, err := room.Resume(c.saved, func(string) (room.Host, error) { return host, nil })
+		r, err := room.Resume(c.saved, func(config.Match) (room.Host, error) { return host, nil })
 		if err != nil {
 			c.t.Fatal(err)
 		}
