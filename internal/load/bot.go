@@ -56,7 +56,7 @@ func (b *bot) join(ctx context.Context, match string) error {
 		b.socket.aim(match)
 		request.Message = &rtapi.Envelope_MatchJoin{MatchJoin: &rtapi.MatchJoin{
 			Id:       &rtapi.MatchJoin_MatchId{MatchId: match},
-			Metadata: map[string]string{"udp": strconv.FormatBool(plan.UDP), "packed": "true"},
+			Metadata: map[string]string{"udp": strconv.FormatBool(plan.UDP), "packed": "true", "batch": "true"},
 		}}
 	}
 	err := b.socket.Write(request)

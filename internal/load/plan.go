@@ -29,6 +29,8 @@ type Plan struct {
 	RelayRate int
 	// IdleTicks is how many ticks a bot lets pass after each one in which it acts.
 	IdleTicks int
+	// EventTicks, if set, is how often a walker sends an event.
+	EventTicks int
 	// Straggle makes every strict turn overdue: slot 1 answers at once, and the others over a turn late.
 	// Only their inputs are timed.
 	Straggle bool

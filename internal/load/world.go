@@ -48,6 +48,9 @@ func (b *bot) walk() {
 	w.seq++
 	w.unanswered = append(w.unanswered, step{w.seq, to, b.crowd.now()})
 	b.countInput()
+	if every := uint32(b.crowd.plan.EventTicks); every > 0 && (w.seq+uint32(b.slot))%every == 0 {
+		b.send(wire.OpClientEvent, &wire.ClientEvent{Data: []byte("an emote")})
+	}
 	if b.steers() {
 		w.steer.Seq = w.seq
 		w.steer.Dx, w.steer.Dy = w.walker.Direction()
@@ -67,7 +70,7 @@ func (b *bot) takeWorld(payload []byte) error {
 		return err
 	}
 	t := b.crowd.tally.Load()
-	t.delivered.Add(int64(len(m.Moved)))
+	t.delivered.Add(int64(len(m.Moved) + len(m.Events)))
 	if b.config.Lockstep == nil {
 		t.lateness.add(w.schedule.lateness(b.crowd.now(), time.Duration(m.Tick)*b.period))
 	}

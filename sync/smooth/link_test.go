@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/sync/smooth"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
@@ -44,11 +45,15 @@ type scene struct {
 }
 
 func newScene(seed uint64, tickRate int, serverAuthority bool, rules *world.Rules) *scene {
+	return newWalledScene(seed, tickRate, serverAuthority, rules, nil)
+}
+
+func newWalledScene(seed uint64, tickRate int, serverAuthority bool, rules *world.Rules, m *walls.Map) *scene {
 	s := &scene{delay: 100 * ms, jitter: 40 * ms, random: rand.New(rand.NewPCG(seed, 0)), tickRate: tickRate}
 	bounds := [4]int32{-1000, -1000, 1_000_000, 1000}
 	s.server = world.New(world.Config{
 		TickRate: tickRate, ServerAuthority: serverAuthority, CellSize: 1000, Bounds: bounds,
-		Spawns: [][2]int32{{0, 0}}, MaxSpeed: topSpeed,
+		Spawns: [][2]int32{{0, 0}}, MaxSpeed: topSpeed, Walls: m,
 	}, s, rules)
 	entity := s.server.Reserve(1)
 	s.server.Join(1, 0)
@@ -57,6 +62,7 @@ func newScene(seed uint64, tickRate int, serverAuthority bool, rules *world.Rule
 	s.steered = smooth.NewSteerPredictor(smooth.SteerConfig{
 		Entity: entity, TickRate: tickRate, MaxSpeed: topSpeed, Bounds: bounds, Easing: smooth.DefaultEasing(),
 	})
+	s.steered.SetWalls(m)
 	s.play(time.Second, func() {})
 	return s
 }

@@ -22,10 +22,23 @@ func (s *session) encoding(ctx context.Context) error {
 	if !s.wants("world_bytes", "world_encode") {
 		return nil
 	}
+	return s.encode(ctx, false)
+}
+
+// filtering does so again, with a tenth of the entities hidden from half of the viewers.
+func (s *session) filtering(ctx context.Context) error {
+	if !s.wants("world_filtered") {
+		return nil
+	}
+	return s.encode(ctx, true)
+}
+
+func (s *session) encode(ctx context.Context, filtered bool) error {
 	r, err := record(wPlayers)
 	if err != nil {
 		return err
 	}
+	r.Filtered = filtered
 	s.step("Decoding Douki's messages and those of @colyseus/schema")
 	sightings, err := r.verify()
 	if err != nil {
@@ -48,12 +61,12 @@ func (s *session) encoding(ctx context.Context) error {
 		return err
 	})
 	if err == nil {
-		s.reportEncoding(costs, sightings)
+		s.reportEncoding(costs, sightings, filtered)
 	}
 	return err
 }
 
-func (s *session) reportEncoding(costs [][]cost, sightings int) {
+func (s *session) reportEncoding(costs [][]cost, sightings int, filtered bool) {
 	t := report.Table{{"Side", "Payload B/s a client", "Bytes for an entity in view", "A tick, ms"}}
 	var ourSize, ourTime, smallest, fastest report.Series
 	for side, rounds := range costs {
@@ -68,7 +81,15 @@ func (s *session) reportEncoding(costs [][]cost, sightings int) {
 		}
 		t.Add(name, size.Median()*wTickRate/timedTicks/wPlayers, size.Median()/float64(sightings), took)
 	}
-	s.printTable(fmt.Sprintf("W's recorded movement, filtered and encoded: %d ticks, %.1f entities in a view", timedTicks, float64(sightings)/timedTicks/wPlayers), t)
+	title := "W's recorded movement, filtered and encoded"
+	if filtered {
+		title = "The same, with a tenth hidden from half of the viewers"
+	}
+	s.printTable(fmt.Sprintf("%s: %d ticks, %.1f entities in a view", title, timedTicks, float64(sightings)/timedTicks/wPlayers), t)
+	if filtered {
+		s.record("world_filtered", ourTime.Over(fastest))
+		return
+	}
 	s.record("world_bytes", ourSize.Over(smallest))
 	s.record("world_encode", ourTime.Over(fastest))
 }

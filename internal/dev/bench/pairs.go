@@ -172,3 +172,21 @@ func (s *session) world(ctx context.Context) error {
 	s.record("world_vs_naive", cpuRatio(ours, naive))
 	return nil
 }
+
+// crowd puts everyone in one cell, where every event has the most hearers.
+func (s *session) crowd(ctx context.Context) error {
+	if !s.wants("crowd_events") {
+		return nil
+	}
+	const players = 300
+	c := fmt.Sprintf(`{"preset": "mmo", "tick_rate": %d, "min_players": %d, "max_players": %[2]d,
+		"world": {"authority": "client", "cell_size": %d, "bounds": [0, 0, %d, %[4]d]}}`, wTickRate, players, wCellSize, wCellSize-1)
+	quiet, emoting := douki("douki_crowd", 1, players, c), douki("douki_crowd_events", 1, players, c)
+	quiet.tickRate, emoting.tickRate, emoting.plan.EventTicks = wTickRate, wTickRate, wTickRate
+	if err := s.compare(ctx, quiet, emoting); err != nil {
+		return err
+	}
+	s.printSides(fmt.Sprintf("%d walkers in one cell, without and with an event a second from each", players), []*side{quiet, emoting})
+	s.record("crowd_events", cpuRatio(emoting, quiet))
+	return nil
+}

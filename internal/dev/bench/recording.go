@@ -23,6 +23,7 @@ type recording struct {
 	CellSize    int32     `json:"cellSize"`
 	CellsAcross int32     `json:"cellsAcross"`
 	WarmTicks   int       `json:"warmTicks"`
+	Filtered    bool      `json:"filtered"`
 	Frames      [][]int32 `json:"frames"` // For each tick, x and y of each player in turn.
 
 	config  config.Match
@@ -50,6 +51,11 @@ func record(players int) (*recording, error) {
 
 func (r *recording) at(tick, player int) aoi.Point {
 	return aoi.Point{X: r.Frames[tick][2*player], Y: r.Frames[tick][2*player+1]}
+}
+
+// hides picks every tenth entity and every other viewer, as colyseus/room.js does.
+func (r *recording) hides(viewer, other int) bool {
+	return r.Filtered && viewer%2 == 1 && other%10 == 0
 }
 
 // cost is that of a recording's timed ticks.
@@ -88,6 +94,13 @@ func (r *recording) newPlayback() *playback {
 	}, p, nil)
 	for i := range r.players {
 		p.world.Join(wire.Slot(i+1), 0)
+	}
+	for viewer := 0; r.Filtered && viewer < r.players; viewer++ {
+		for other := range r.players {
+			if r.hides(viewer, other) {
+				p.err = errors.Join(p.err, p.world.Stage().SetVisibility(p.world.Reserve(wire.Slot(other+1)), wire.Slot(viewer+1), world.Never))
+			}
+		}
 	}
 	return p
 }
@@ -146,7 +159,7 @@ func (p *playback) checkViews(tick int) error {
 	for i := range p.viewers {
 		clear(expected)
 		for other, cell := range cells {
-			if cells[i].Sees(cell) {
+			if cells[i].Sees(cell) && !p.hides(i, other) {
 				expected[ids[other]] = p.at(tick, other)
 			}
 		}

@@ -35,7 +35,8 @@ function startStopwatch() {
 /** Holds what each client decoded to a scan of all pairs. */
 function verify(frame, tick) {
   const cells = frame.map((position) => Math.floor(position / recording.cellSize));
-  const sees = (a, b) => Math.abs(cells[2 * a] - cells[2 * b]) <= 1 && Math.abs(cells[2 * a + 1] - cells[2 * b + 1]) <= 1;
+  const near = (a, b) => Math.abs(cells[2 * a] - cells[2 * b]) <= 1 && Math.abs(cells[2 * a + 1] - cells[2 * b + 1]) <= 1;
+  const sees = (a, b) => near(a, b) && !room.hides(a, b);
   const players = frame.length / 2;
   for (let viewer = 0; viewer < players; viewer++) {
     let expected = 0;

@@ -4,7 +4,8 @@ import { Encoder, StateView } from "@colyseus/schema";
 Encoder.BUFFER_SIZE = 1 << 20; // So that no tick has to grow it.
 
 export class Room {
-  constructor(layout, { cellSize, cellsAcross }) {
+  constructor(layout, { cellSize, cellsAcross, filtered }) {
+    this.filtered = filtered;
     this.layout = layout;
     this.cellSize = cellSize;
     this.stride = cellsAcross + 2; // With a border of empty cells, every cell has eight neighbours.
@@ -32,8 +33,12 @@ export class Room {
     this.encoder.discardChanges();
   }
 
+  hides(viewer, other) {
+    return this.filtered && viewer % 2 === 1 && other % 10 === 0;
+  }
+
   join(id) {
-    const player = { entity: new this.layout.Entity(), view: new StateView(), column: -9, row: -9 };
+    const player = { id, entity: new this.layout.Entity(), view: new StateView(), column: -9, row: -9 };
     this.layout.add(this.state.entities, id, player.entity);
     player.view.add(player.entity);
     this.players.push(player);
@@ -49,13 +54,13 @@ export class Room {
       const cell = this.cells[player.row * this.stride + player.column];
       cell.splice(cell.indexOf(player), 1);
       this.eachSeenOnlyFrom(player.column, player.row, column, row, (other) => {
-        player.view.remove(other.entity);
-        other.view.remove(player.entity);
+        if (!this.hides(player.id, other.id)) player.view.remove(other.entity);
+        if (!this.hides(other.id, player.id)) other.view.remove(player.entity);
       });
     }
     this.eachSeenOnlyFrom(column, row, player.column, player.row, (other) => {
-      player.view.add(other.entity);
-      other.view.add(player.entity);
+      if (!this.hides(player.id, other.id)) player.view.add(other.entity);
+      if (!this.hides(other.id, player.id)) other.view.add(player.entity);
     });
     player.column = column;
     player.row = row;

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/game/gametest"
+	"github.com/douki/douki/wire"
+)
+
+// start gives two teams' first members, and the second team's other one.
+func start(annAt, catAt game.Point) (m *gametest.Match, ann, cat, dan *gametest.Player) {
+	m = gametest.Server{Presets: "presets.yml", Maps: "maps"}.New(newRoyale(), `{"preset": "royale"}`)
+	ann, _, cat, dan, _, _ = m.Join("ann"), m.Join("bob"), m.Join("cat"), m.Join("dan"), m.Join("eve"), m.Join("fay")
+	must(m.Game.World.Teleport(ann.Entity, annAt))
+	must(m.Game.World.Teleport(cat.Entity, catAt))
+	m.Tick(10)
+	return m, ann, cat, dan
+}
+
+func lastVerdict(m *gametest.Match, p *gametest.Player) *wire.Verdict {
+	m.Tick(reloadTicks)
+	verdicts := gametest.Received[*wire.Verdict](p)
+	return verdicts[len(verdicts)-1]
+}
+
+func TestTheBarnIsCover(t *testing.T) {
+	m, ann, cat, _ := start(game.Point{X: 950, Y: 800}, game.Point{X: 1300, Y: 800})
+	ann.Hit(cat.Entity, 1, 0)
+	if got := lastVerdict(m, ann); got.Reason != "blocked" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestABushHidesUntilYouFire(t *testing.T) {
+	m, ann, cat, dan := start(game.Point{X: 400, Y: 700}, bushes[0])
+	ann.Hit(cat.Entity, 1, 0)
+	if got := lastVerdict(m, ann); ann.Sees(cat.Entity) || !dan.Sees(cat.Entity) || got.Reason != "unknown_entity" {
+		t.Errorf("the enemy or the teammate has the wrong view, or the shot got %v", got)
+	}
+	cat.Hit(ann.Entity, -1, 0)
+	if !lastVerdict(m, cat).Accepted || !ann.Sees(cat.Entity) {
+		t.Error("the shot failed, or did not give its sender away")
+	}
+}
+
+func TestTheFallenAreAnnouncedAndFollowTheirTeammate(t *testing.T) {
+	m, ann, cat, dan := start(centre, game.Point{X: 1700, Y: 1600})
+	if first, second := cat.Command([]byte("heal")), cat.Command([]byte("heal")); string(first.Data) != "healed" || second.Error == "" {
+		t.Errorf("one medkit gave %v and %v", first, second)
+	}
+	for range fullHealth / shotDamage {
+		ann.Hit(cat.Entity, 1, 0)
+		m.Tick(reloadTicks)
+	}
+	follows := slices.ContainsFunc(gametest.Received[*wire.World](cat), func(w *wire.World) bool { return w.GetFollowing() == uint32(dan.Slot) })
+	if feed := gametest.Received[*wire.Event](dan); len(feed) != 1 || string(feed[0].Data) != "cat fell to ann" || !follows || cat.Sees(ann.Entity) {
+		t.Errorf("the feed is %v; following: %v", feed, follows)
+	}
+}
+
+func TestTheStormEndsAMatchInWhichNobodyFights(t *testing.T) {
+	m, _, _, _ := start(game.Point{}, centre)
+	m.Tick(30 * 20)
+	if result, _ := m.Result(); string(result) != "team 2 wins" {
+		t.Errorf("got %q", result)
+	}
+}
