@@ -143,12 +143,14 @@ func (r *royale) AllowShot(m *game.Match, shot game.Shot) bool {
 	}
 	shooter.loadedAt, shooter.exposedUntil = m.Tick+reloadTicks, m.Tick+exposedTicks
 	// An enemy who stood in the way at that tick takes the bullet.
-	first, met := m.World.Cast(game.Ray{From: shot.Attacker.At, To: shot.Victim.At, Tick: shot.Tick, Radius: func(e game.Entity) int32 {
+	line := shot.Line
+	line.Radius = func(e game.Entity) int32 {
 		if f := r.find(e.Slot); f != nil && f.health > 0 && f.team != shooter.team {
 			return 30
 		}
 		return -1
-	}})
+	}
+	first, met := m.World.Cast(line)
 	if met && first.Entity.ID != 0 {
 		target = r.find(first.Entity.Slot)
 	}

@@ -172,8 +172,8 @@ func follow(r *Room, c *Client, m *wire.Follow) *wire.Refusal {
 		return wire.Refuse(wire.NotAllowed, "only a spectator chooses whom to follow")
 	case !r.Config.ShowsWorld():
 		return wire.Refuse(wire.NotAllowed, "spectators see none of this world; world.follow_delay_ms lets them")
-	case slot > r.table.LastSlot() && r.table.At(slot) == nil:
-		return wire.Refuse(wire.NotAllowed, "nobody has played in slot %d", slot)
+	case slot > max(r.table.LastSlot(), wire.Slot(r.Config.MaxPlayers)):
+		return wire.Refuse(wire.NotAllowed, "the match has no slot %d", slot)
 	default:
 		r.scene.follow(c, slot)
 	}

@@ -111,7 +111,8 @@ func (p *SteerPredictor) Correct(correction *wire.Correction, now time.Duration)
 
 // At returns where to draw the entity, and false until it has entered the world.
 func (p *SteerPredictor) At(now time.Duration) (Point, bool) {
-	return p.predict(now).plus(p.drift.at(now)), p.placed
+	place := p.predict(now)
+	return slide(p.walls, place, place.plus(p.drift.at(now)), p.z, p.config.Bounds), p.placed
 }
 
 // answer forgets the steering before seq, which the server had held for so long before its last
@@ -137,7 +138,8 @@ func (p *SteerPredictor) predict(now time.Duration) Point {
 	from := max(p.knownAt, now-p.roundTrip-p.ticks(1)-answerGrace)
 	if from > now {
 		// On a quick link the server, which moves a whole tick at a time, gets ahead of us.
-		return p.travel(p.known, p.steers[0].heading, now-from)
+		// The way back mirrors the way on, so one who pushes against a wall stays there.
+		return p.known.times(2).minus(p.travel(p.known, p.steers[0].heading, from-now))
 	}
 	place := p.known
 	for i, steer := range p.steers {
@@ -154,7 +156,7 @@ func (p *SteerPredictor) predict(now time.Duration) Point {
 func (p *SteerPredictor) travel(place, heading Point, during time.Duration) Point {
 	bounds := p.config.Bounds
 	low, high := pointAt(bounds[0], bounds[1]), pointAt(bounds[2], bounds[3])
-	for during != 0 {
+	for during > 0 {
 		step := during
 		if p.walls != nil {
 			step = min(during, p.ticks(1))

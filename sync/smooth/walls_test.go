@@ -1,10 +1,13 @@
 package smooth_test
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
@@ -68,5 +71,21 @@ func TestAnEntityThatIsSentLessOftenIsDrawnWithoutAStall(t *testing.T) {
 			t.Fatalf("frame %d is at %v after %v", frame, x, last)
 		}
 		last = x
+	}
+}
+
+func TestOneWhoPushesAgainstAWallIsDrawnAtIt(t *testing.T) {
+	wall, err := walls.New([]walls.Wall{{Points: [][2]int32{{400, -900}, {440, -900}, {440, 900}, {400, 900}}}})
+	mustSucceed(err)
+	for phase := time.Duration(0); phase < 50*ms; phase += 7 * ms {
+		s := newWalledScene(1, 20, true, nil, wall)
+		s.delay, s.jitter = ms, 0
+		other, err := s.server.Stage().Spawn(1, aoi.Point{}, nil)
+		mustSucceed(errors.Join(err, s.server.Stage().Steer(other, 0, 100)))
+		s.play(phase, func() {})
+		s.steer(1000)
+		if frames := s.film(3*time.Second, s.predicted); slices.Max(frames) > 400 || slices.Min(frames[100:]) < 393 {
+			t.Errorf("phase %v: it is drawn from %v to %v", phase, slices.Min(frames[100:]), slices.Max(frames))
+		}
 	}
 }

@@ -30,7 +30,8 @@ type entity struct {
 	dirty      bool                 // It is in Stage.dirty.
 	teleported bool                 // Since the last tick.
 	ruled      bool                 // The rules have set its visibility at some time.
-	owed       bool                 // It is in gallery.owed.
+	everHidden bool
+	owed       bool // It is in gallery.owed.
 	pose       Pose
 
 	shown appearance

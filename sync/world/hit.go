@@ -37,6 +37,9 @@ type Shot struct {
 	// Both stand where they were shown at that tick. Their state is the present one.
 	Attacker, Victim         Entity
 	AttackerPose, VictimPose Pose
+	// Line is what was checked against the walls: from eye to eye, with the claim's sender where they are now.
+	// Give it a Radius, and Cast it, to learn who stood in the way.
+	Line Ray
 	// The aim and the bytes are the sender's word.
 	DX, DY, DZ int32
 	Data       []byte
@@ -94,7 +97,7 @@ func (w *World) objection(sender *player, other *entity, claim *wire.Hit, tick u
 	switch {
 	case other == &sender.entity:
 		return reasonSelf
-	case other == nil || other.ruled && sender.view != nil && !sender.view.showed(other.ID, tick):
+	case other == nil || w.wasHidden(other, sender, tick):
 		return reasonUnknown
 	}
 	target := other.rewind(tick)
@@ -111,6 +114,15 @@ func (w *World) objection(sender *player, other *entity, claim *wire.Hit, tick u
 	return ""
 }
 
+// wasHidden tells one whom the rules kept out of a view from one who was only far away.
+func (w *World) wasHidden(e *entity, from *player, tick uint32) bool {
+	if !e.everHidden || from.view == nil || from.view.showed(e.ID, tick) {
+		return false
+	}
+	l, _ := w.visibility.lensOf(from.Slot, w.stage.entities)
+	return l.hides(e.ID) || l.shows(e, l.eye.spot.Cell(), e.spot.Cell())
+}
+
 func (w *World) eyeOf(pose Pose) int32 {
 	return int32(min(int64(pose.Z)+int64(w.config.EyeHeight), math.MaxInt32))
 }
@@ -121,9 +133,11 @@ func (w *World) rulesAllow(attacker, victim *entity, claim *wire.Hit, tick uint3
 	shot.Attacker.At, shot.AttackerPose, shot.Victim.At, shot.VictimPose = from.at, from.pose, to.at, to.pose
 	// AllowHit gets the places that the claim was judged by: the sender's present one, and the other's at that tick.
 	judged := [2]Entity{attacker.Entity, shot.Victim}
+	poses := [2]Pose{attacker.pose, to.pose}
 	if w.config.Hits == hitsByVictim {
-		judged = [2]Entity{shot.Attacker, victim.Entity}
+		judged, poses = [2]Entity{shot.Attacker, victim.Entity}, [2]Pose{from.pose, victim.pose}
 	}
+	shot.Line = Ray{From: judged[0].At, To: judged[1].At, FromZ: w.eyeOf(poses[0]), ToZ: w.eyeOf(poses[1]), Tick: tick}
 	return (w.rules.AllowHit == nil || w.rules.AllowHit(judged[0], judged[1])) && (w.rules.AllowShot == nil || w.rules.AllowShot(shot))
 }
 

@@ -35,7 +35,8 @@ func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wir
 	p.allowance.refill(speed, now)
 	cost, affordable := p.allowance.price(speed, p.At, to)
 	rooted := speed == 0 && p.ownSpeed != nil && to != p.At
-	possible := affordable && !rooted && to == w.clamp(int64(to.X), int64(to.Y)) && w.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed)
+	possible := affordable && !rooted && to == w.clamp(int64(to.X), int64(to.Y)) && w.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed) &&
+		(pose.Z >= p.pose.Z || !w.config.Walls.Contains(to, pose.Z))
 	if allow := w.rules.AllowPose; !possible || pose != p.pose && allow != nil && !allow(p.Entity, pose) || !w.tryMove(&p.entity, to) {
 		w.correct(p)
 		return nil

@@ -93,3 +93,23 @@ func TestASpeedHoldsAtOnceAndReachesItsOwner(t *testing.T) {
 		t.Error("a rooted player moved")
 	}
 }
+
+func TestAClientCannotSinkIntoAWall(t *testing.T) {
+	config := walled(t, defaults([2]int32{290, 0}))
+	config.ThreeD = true
+	r := newRig(t, config, nil)
+	r.accepted(r.Move(1, &wire.Move{Seq: 1, X: 310, Z: 50}, r.now))
+	r.accepted(r.Move(1, &wire.Move{Seq: 2, X: 311}, r.now))
+	r.hears(1, "correction 2: 310,0")
+}
+
+func TestTheLineOfAShotFromBehindCoverStartsWhereItsSenderStepped(t *testing.T) {
+	var line Ray
+	config := walled(t, withHits("attacker", [2]int32{0, 0}, [2]int32{600, 0}))
+	r := newRig(t, config, &Rules{AllowShot: func(shot Shot) bool { line = shot.Line; return true }})
+	r.move(1, 0, 400)
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3, Tick: r.tick}, r.now))
+	if _, met := r.stage.Cast(line); met || line.From != point(0, 400) || line.To != point(600, 0) {
+		t.Errorf("the line is %+v", line)
+	}
+}

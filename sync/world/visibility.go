@@ -176,7 +176,7 @@ func (s *Stage) SetVisibility(id wire.EntityID, viewer wire.Slot, v Visibility) 
 	e, err := s.findRuled(id, v)
 	if err == nil && e.Slot != viewer && s.world.visibility.of(id, viewer) != v {
 		s.world.filter(p)
-		s.rule(e, func(all *visibility) { all.set(id, viewer, v) })
+		s.rule(e, v, func(all *visibility) { all.set(id, viewer, v) })
 	}
 	return err
 }
@@ -192,7 +192,7 @@ func (s *Stage) SetVisibilityForAll(id wire.EntityID, v Visibility) error {
 			s.world.filter(p)
 		}
 	}
-	s.rule(e, func(all *visibility) { all.setForAll(id, v) })
+	s.rule(e, v, func(all *visibility) { all.setForAll(id, v) })
 	return nil
 }
 
@@ -235,8 +235,8 @@ func (s *Stage) findRuled(id wire.EntityID, v Visibility) (*entity, error) {
 	return s.find(id)
 }
 
-func (s *Stage) rule(e *entity, change func(*visibility)) {
-	e.ruled = true
+func (s *Stage) rule(e *entity, v Visibility, change func(*visibility)) {
+	e.ruled, e.everHidden = true, e.everHidden || v == Never
 	s.touch(e) // For the gallery.
 	s.world.changeVisibility(change)
 }

@@ -139,3 +139,15 @@ func TestSpectatorsSeeTheLastTicksAfterTheEnd(t *testing.T) {
 		t.Errorf("the spectator heard %q", spectator.heard)
 	}
 }
+
+func TestSettingsAboutOthersLeaveAVerdictAlone(t *testing.T) {
+	config := withHits("attacker", [2]int32{0, 0}, [2]int32{900, 0}, [2]int32{5000, 0})
+	config.CellSize = 300
+	r := newRig(t, config, nil)
+	r.must(r.stage.SetVisibility(3, 3, Never))
+	r.must(r.stage.SetVisibility(5, 1, Always))
+	r.ticks(1)
+	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3, Tick: r.tick}, r.now))
+	r.ticks(1)
+	r.hears(1, "5 enters at 5000,0", "verdict 1: 1 on 3 true")
+}

@@ -119,6 +119,20 @@ await run({
       await walks(ada);
     }
   },
+  async "a player hides, and a shot is rewound"() {
+    await ada.click("#hide");
+    await sees(ada, "#log li", "You are hidden");
+    await eventually("a shot has stood", async () => {
+      await ada.$eval("#world", (canvas) => {
+        const { left, top, width, height } = canvas.getBoundingClientRect();
+        for (let i = 0; i < 100; i++) {
+          const at = { clientX: left + width * Math.random(), clientY: top + height * Math.random() };
+          canvas.dispatchEvent(new PointerEvent("pointerdown", at));
+        }
+      });
+      return (await ada.textContent("#log")).includes("rewound your target");
+    });
+  },
   "the browser had no complaint"() {
     assert.deepEqual(complaints, []);
   },

@@ -102,7 +102,9 @@ export class SteerPredictor {
 
   /** Where to draw the entity, once it has entered the world. */
   at(now: number): Point | undefined {
-    return this.#placed ? plus(this.#predict(now), this.#drift.at(now)) : undefined;
+    if (!this.#placed) return undefined;
+    const place = this.#predict(now);
+    return slide(this.#walls, place, plus(place, this.#drift.at(now)), this.#z, this.#config.bounds);
   }
 
   /**
@@ -125,7 +127,9 @@ export class SteerPredictor {
     // An entity that stands still causes no World. So steering whose answer is overdue has not moved it.
     const from = Math.max(this.#knownAt, now - this.#roundTrip - this.#tickMs - answerGraceMs);
     // On a quick link the server, which moves a whole tick at a time, gets ahead of us.
-    if (from > now) return this.#travel(this.#known, this.#steers[0].heading, now - from);
+    // The way back mirrors the way on, so one who pushes against a wall stays there.
+    if (from > now)
+      return minus(times(this.#known, 2), this.#travel(this.#known, this.#steers[0].heading, from - now));
     return this.#steers.reduce((place, steer, i) => {
       const until = Math.min(now, this.#steers[i + 1]?.at ?? now);
       return this.#travel(place, steer.heading, Math.max(0, until - Math.max(from, steer.at)));
@@ -136,7 +140,7 @@ export class SteerPredictor {
   #travel(from: Point, heading: Point, ms: number): Point {
     const [minX, minY, maxX, maxY] = this.#config.bounds;
     let place = from;
-    for (let rest = ms; Math.abs(rest) > 0; ) {
+    for (let rest = ms; rest > 0; ) {
       const step = this.#walls ? Math.min(rest, this.#tickMs) : rest;
       const to = plus(place, times(heading, (this.#speed * step) / 1000));
       const goal = { x: clamp(to.x, minX, maxX), y: clamp(to.y, minY, maxY) };
