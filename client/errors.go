@@ -70,8 +70,9 @@ func evicted() *wire.Refusal {
 func judgeSocket(err error) nakama.Verdict {
 	_, refused := errors.AsType[*JoinError](err)
 	_, removed := errors.AsType[*wire.Refusal](err)
+	_, travels := errors.AsType[travelError](err)
 	switch {
-	case refused || removed:
+	case refused || removed || travels:
 		return nakama.Final
 	case errors.Is(err, ErrGone):
 		return nakama.NotHere

@@ -21,7 +21,7 @@ const joinTimeout = 15 * time.Second
 func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, err error) {
 	user := m.client.user
 	err = user.Authorized(ctx, func(authorization string) error {
-		return user.Try(ctx, func(address string) error {
+		return user.TryHome(ctx, matchID, func(address string) error {
 			s, err := user.Dial(ctx, address, authorization, &m.traffic)
 			if err != nil {
 				return err
@@ -72,6 +72,16 @@ func (c *connection) greeting(envelope *rtapi.Envelope) (err error) {
 	case wire.OpWelcome:
 		c.welcome = new(wire.Welcome)
 		err = encoding.Unmarshal(data.Data, c.welcome)
+	case wire.OpRefusal:
+		refusal := new(wire.Refusal)
+		if err = encoding.Unmarshal(data.Data, refusal); err == nil {
+			return &JoinError{Code: refusal.Code, Reason: refusal.Error()}
+		}
+	case wire.OpTravel:
+		to := new(wire.Travel)
+		if err = encoding.Unmarshal(data.Data, to); err == nil {
+			return travelError{to}
+		}
 	case wire.OpTicket:
 		c.ticket = new(wire.Ticket)
 		err = encoding.Unmarshal(data.Data, c.ticket)

@@ -85,6 +85,10 @@ func (c *Client) Join(ctx context.Context, ref Ref, options JoinOptions) (*Match
 
 func (m *Match) join(ctx context.Context, ref Ref) error {
 	conn, err := m.connect(ctx, ref.ID)
+	refused, _ := errors.AsType[*JoinError](err)
+	if _, travels := errors.AsType[travelError](err); travels || refused != nil && refused.Code == wire.TryAgain {
+		conn, err = m.reconnect(ctx, ref, err)
+	}
 	if err != nil {
 		m.cancel()
 		return fmt.Errorf("joining match %q: %w", ref.ID, cmp.Or(ctx.Err(), err))

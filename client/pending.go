@@ -95,6 +95,8 @@ func (p *pending) observe(event Event) {
 		if i := slices.IndexFunc(e.Players, func(who *wire.LobbyPlayer) bool { return who.Slot == p.slot }); i >= 0 {
 			p.shown = &wire.LobbyPlayer{Pick: bytes.Clone(e.Players[i].Pick), Ready: e.Players[i].Ready}
 		}
+	case *wire.Travel:
+		p.started, p.ready, p.pick, p.result, p.steer, p.follow, p.draws, p.state = false, false, nil, nil, nil, nil, nil, recent{}
 	case *wire.Start:
 		p.started = true
 	case *wire.Drawn:

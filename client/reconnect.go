@@ -44,15 +44,23 @@ func (m *Match) stayConnected(conn *connection) error {
 		if malformed++; !errors.Is(err, ErrMalformed) {
 			malformed = 0
 		}
-		if m.options.NoReconnect || m.ctx.Err() != nil || malformed == maxMalformedStays || !m.worthReconnecting(err) {
+		_, travels := errors.AsType[travelError](err)
+		if m.options.NoReconnect && !travels || m.ctx.Err() != nil || malformed == maxMalformedStays || !m.worthReconnecting(err) {
 			return err
 		}
-		m.emit(Status{State: Reconnecting, Err: err})
-		if conn, err = m.reconnect(conn.matchID, err); err != nil {
+		if !travels {
+			m.emit(Status{State: Reconnecting, Err: err})
+		}
+		conn, err = m.reconnect(m.ctx, Ref{conn.matchID, conn.welcome.Key}, err)
+		if errors.Is(err, ErrEnded) && m.stream.welcome != nil {
+			return m.finishFromReplay()
+		}
+		if err != nil {
 			return err
 		}
-		m.adopt(conn)
-		m.emit(Status{State: Connected})
+		if m.adopt(conn); !travels {
+			m.emit(Status{State: Connected})
+		}
 	}
 }
 
@@ -69,23 +77,32 @@ func (m *Match) adopt(conn *connection) {
 func (m *Match) worthReconnecting(err error) bool {
 	if removal, ok := errors.AsType[*wire.Refusal](err); ok {
 		// One who stalled a lobby by never getting ready would only stall it again.
-		return removal.Code == wire.Lagging || (removal.Code == wire.Stalled && m.stream.start != nil)
+		return removal.Code == wire.Lagging || removal.Code == wire.TryAgain || (removal.Code == wire.Stalled && m.stream.start != nil)
 	}
 	return !errors.Is(err, errOver) && !errors.Is(err, ErrUnfairDraw)
 }
 
-func (m *Match) reconnect(matchID string, cause error) (*connection, error) {
-	ctx, cancel := context.WithTimeout(m.ctx, m.options.ReconnectFor)
+// reconnect finds a way back into a match, or into the zone that it sends the player to.
+func (m *Match) reconnect(ctx context.Context, ref Ref, cause error) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, m.options.ReconnectFor)
 	defer cancel()
 	patience, missingSince := min(missingPatience, m.options.ReconnectFor/2), time.Now()
 	if errors.Is(cause, errShutdown) {
 		patience = m.options.ReconnectFor // It has not ended, but its database may be away.
 	}
-	for pause := new(backOff); ; {
-		if pause.sleep(ctx) != nil {
+	travelled := false
+	for pause, last := new(backOff), cause; ; {
+		travel, travels := errors.AsType[travelError](last)
+		if travels {
+			m.stream.depart(travel.to)
+			ref = Ref{Key: travel.to.Key}
+		}
+		if (!travels || travelled) && pause.sleep(ctx) != nil {
 			return nil, fmt.Errorf("%w after trying for %v: %w", ErrDisconnected, m.options.ReconnectFor, cause)
 		}
-		conn, err := m.rejoin(ctx, &matchID)
+		conn, err := m.rejoin(ctx, &ref)
+		travelled, last = travelled || travels, err
+		refused, _ := errors.AsType[*JoinError](err)
 		missing := errors.Is(err, errMissing)
 		if !missing {
 			missingSince = time.Now()
@@ -94,7 +111,9 @@ func (m *Match) reconnect(matchID string, cause error) (*connection, error) {
 		case err == nil:
 			return conn, nil
 		case errors.Is(err, ErrEnded):
-			return nil, m.finishFromReplay()
+			return nil, err
+		case travelled && refused != nil && refused.Code == wire.MatchFull:
+			cause = err // The character can be nowhere else, so it waits for a seat.
 		case hopeless(err) && (!missing || time.Since(missingSince) >= patience):
 			return nil, err
 		case ctx.Err() == nil:
@@ -104,20 +123,23 @@ func (m *Match) reconnect(matchID string, cause error) (*connection, error) {
 }
 
 // rejoin tries the id that it knows, and then asks where the match is now.
-func (m *Match) rejoin(ctx context.Context, matchID *string) (*connection, error) {
-	conn, err := m.connect(ctx, *matchID)
-	if _, evicted := errors.AsType[*wire.Refusal](err); err == nil || evicted || judgeSocket(err) == nakama.Silent {
+func (m *Match) rejoin(ctx context.Context, known *Ref) (conn *connection, err error) {
+	if err = ErrGone; known.ID != "" {
+		conn, err = m.connect(ctx, known.ID)
+	}
+	_, evicted := errors.AsType[*wire.Refusal](err)
+	if _, travels := errors.AsType[travelError](err); err == nil || evicted || travels || judgeSocket(err) == nakama.Silent {
 		return conn, err
 	}
 	missing := errors.Is(err, ErrGone)
-	ref, lookErr := m.lookUp(ctx)
+	ref, lookErr := m.lookUp(ctx, known.Key)
 	switch {
 	case errors.Is(err, errMissing) && errors.Is(lookErr, ErrGone):
 		return nil, errMissing
 	case lookErr != nil && (missing || errors.Is(lookErr, ErrEnded)):
 		return nil, lookErr
-	case lookErr == nil && ref.ID != *matchID:
-		*matchID = ref.ID
+	case lookErr == nil && (ref.ID != known.ID || missing):
+		known.ID = ref.ID
 		conn, err = m.connect(ctx, ref.ID)
 	}
 	if errors.Is(err, ErrGone) {
@@ -128,9 +150,8 @@ func (m *Match) rejoin(ctx context.Context, matchID *string) (*connection, error
 
 // lookUp finds the match's current id. A spectator may not resume a match, so it searches for
 // one that the players have resumed.
-func (m *Match) lookUp(ctx context.Context) (Ref, error) {
-	key := m.Welcome().Key
-	if m.Welcome().Slot != 0 {
+func (m *Match) lookUp(ctx context.Context, key string) (Ref, error) {
+	if welcome := m.Welcome(); welcome == nil || welcome.Slot != 0 {
 		return m.client.Resume(ctx, key)
 	}
 	if settings, _ := config.ParseLabel(m.Welcome().Label); !settings.Durable {
@@ -156,7 +177,7 @@ func (m *Match) lookUp(ctx context.Context) (Ref, error) {
 func hopeless(err error) bool {
 	if refused, ok := errors.AsType[*JoinError](err); ok {
 		switch refused.Code {
-		case wire.MatchFull, wire.AlreadyStarted, wire.NotInvited, wire.BadMetadata, wire.Removed:
+		case wire.MatchFull, wire.AlreadyStarted, wire.NotInvited, wire.BadMetadata, wire.Removed, wire.NotAdmitted:
 			return true
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/douki/douki/sync/walls"
 )
 
-// Ref names a match.
+// Ref names a match. The Client that got it also remembers which node runs it.
 type Ref struct {
 	ID  string `json:"match_id"` // Nakama's id, which lasts as long as the server process.
 	Key string `json:"key"`      // Douki's, which lasts for ever. Joining does not need it.
@@ -25,6 +25,7 @@ func (c *Client) Create(ctx context.Context, config string) (Ref, error) {
 }
 
 // Find gives an open match with an equal config, or a new one, and holds a seat for 10 s.
+// With `"any_node": true` in the config, it may be on any node.
 func (c *Client) Find(ctx context.Context, config string) (Ref, error) {
 	return c.locate(ctx, "douki_find", []byte(config), nakama.Repeatable)
 }
@@ -37,7 +38,7 @@ func (c *Client) Rematch(ctx context.Context, key string) (Ref, error) {
 // Resume finds a match that the user plays in, reviving a durable one whose server stopped.
 // Its error is [ErrGone] or [ErrEnded] when trying again cannot help.
 func (c *Client) Resume(ctx context.Context, key string) (Ref, error) {
-	ref, err := c.locate(ctx, "douki_resume", request{Key: key}.encode(), judgeResume)
+	ref, err := c.locate(ctx, "douki_resume", request{Key: key, AnyNode: true}.encode(), judgeResume)
 	switch code := nakama.CodeOf(err); {
 	case code == nakama.CodeFailedPrecondition && judgeResume(err) == nakama.Final:
 		err = fmt.Errorf("%w: %w", ErrEnded, err)
@@ -112,10 +113,11 @@ func (c *Client) RPC(ctx context.Context, id string, payload []byte) ([]byte, er
 
 // request is the payload of Douki's RPCs that take no config.
 type request struct {
-	Key    string `json:"key,omitempty"`
-	Cursor string `json:"cursor,omitempty"`
-	Token  string `json:"token,omitempty"`
-	Name   string `json:"name,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Cursor  string `json:"cursor,omitempty"`
+	Token   string `json:"token,omitempty"`
+	Name    string `json:"name,omitempty"`
+	AnyNode bool   `json:"any_node,omitempty"`
 }
 
 func (r request) encode() []byte {
@@ -123,11 +125,18 @@ func (r request) encode() []byte {
 	return payload
 }
 
-func (c *Client) locate(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict) (ref Ref, err error) {
-	if err = c.ask(ctx, id, payload, judge, &ref); err == nil && ref.ID == "" {
+func (c *Client) locate(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict) (Ref, error) {
+	var reply struct {
+		Ref
+		Address   string
+		Elsewhere bool
+	}
+	err := c.ask(ctx, id, payload, judge, &reply)
+	if err == nil && reply.ID == "" {
 		err = fmt.Errorf("%s: %w: the reply names no match", id, ErrMalformed)
 	}
-	return ref, err
+	c.user.NoteHome(reply.ID, reply.Address, reply.Elsewhere)
+	return reply.Ref, err
 }
 
 func (c *Client) ask(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict, into any) error {

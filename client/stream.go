@@ -83,6 +83,8 @@ func (s *stream) accept(message proto.Message) error {
 		}
 	case *wire.Refusal:
 		return s.refusal(m)
+	case *wire.Travel:
+		return travelError{m}
 	case *wire.End:
 		return s.end(m)
 	default:
@@ -173,7 +175,7 @@ func hasNews(w *wire.World) bool {
 func (s *stream) refusal(refusal *wire.Refusal) error {
 	s.emit(refusal)
 	switch refusal.Code {
-	case wire.Lagging, wire.Stalled, wire.Replaced, wire.Removed:
+	case wire.Lagging, wire.Stalled, wire.Replaced, wire.Removed, wire.TryAgain:
 		return refusal
 	}
 	return nil

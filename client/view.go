@@ -29,10 +29,19 @@ type view struct {
 	mu       sync.Mutex
 	entities map[uint32]entity
 	unpacker wire.Unpacker
+	tick     uint32
 	stale    bool // The next update starts from nothing.
 }
 
 func (v *view) restart() { v.stale, v.unpacker = true, wire.Unpacker{} }
+
+// clear gives the update in which everything leaves.
+func (v *view) clear() *wire.World {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	defer clear(v.entities)
+	return &wire.World{Tick: v.tick + 1, Left: slices.Sorted(maps.Keys(v.entities))}
+}
 
 // apply gives the update as the game should see it. A new connection's first update lists
 // everything in sight, which becomes the difference from what the game last saw.
@@ -42,6 +51,7 @@ func (v *view) apply(update *wire.World) (*wire.World, error) {
 	if err := update.Unpack(&v.unpacker); err != nil {
 		return nil, err
 	}
+	v.tick = update.Tick
 	if !v.stale && v.entities != nil {
 		return update, applyUpdate(v.entities, update)
 	}

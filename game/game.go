@@ -3,7 +3,7 @@
 //
 // Each match has its own Rules value, whose methods are called one at a time. They need no
 // locks, and must neither block nor use the Match from a goroutine of their own.
-// A panic in one ends that match alone.
+// A panic in one ends that match alone, or sends a durable zone back to its last save.
 package game
 
 import "github.com/douki/douki/wire"

@@ -10,6 +10,7 @@ import (
 // Match is the rules' hold on a running match. Douki fills in the fields; rules only read them.
 type Match struct {
 	Key      string
+	Zone     string // Empty unless the match is one.
 	Tags     map[string]string
 	TickRate int
 	// Tick counts the ticks from 1; it is 0 during Start. With a world, it is the world's tick.
@@ -24,8 +25,22 @@ type Match struct {
 	// World is nil in a match that has only lockstep.
 	World *World
 	// End finishes the match with a result, which reaches the players and match.OnResult. The first
-	// call stands, and the rules are not called again: whatever they would have judged is vetoed.
+	// call stands, and the rules hear of nothing more but Stopped: whatever they would have judged is vetoed.
 	End func(result []byte)
+
+	// Go starts slow work, off the loop. It fails while 256 pieces are unanswered.
+	Go func(work Work) error
+	// Remove takes a player's seat away, once the rules' call has returned. They are shown the reason, and may join afresh.
+	Remove func(slot wire.Slot, reason string) error
+
+	// The rest are for a CharacterKeeper. A character is here from before Joined until its seat is given up or lapses.
+
+	// Character gives a copy, or nil if it is not here.
+	Character func(slot wire.Slot) []byte
+	// SetCharacter replaces it with up to 64 KB. It is saved in one transaction with the zone.
+	SetCharacter func(slot wire.Slot, character []byte) error
+	// Travel sends a player to another zone, once the rules' call has returned. Left follows, and can still set the character.
+	Travel func(slot wire.Slot, to Destination) error
 }
 
 // Player is the user who holds a slot.
@@ -41,8 +56,10 @@ type Seat struct {
 	Team uint32
 	Data string
 	Pick []byte
-	// Quit is set, during Left, for a player who has given the seat up.
+	// Quit is set, during Left, for a player who has given the seat up, is removed, or travels.
 	Quit bool
+	// Admitted is the Value that Admit gave.
+	Admitted any
 }
 
 // World spawns, moves, removes and finds entities, and sends to the players near them.

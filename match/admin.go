@@ -11,6 +11,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
@@ -27,9 +28,12 @@ const (
 type order struct {
 	Action string `json:"action"`
 	keyed
-	UserID string  `json:"user_id"`
-	Result *[]byte `json:"result"`
-	Cursor string  `json:"cursor"`
+	UserID   string  `json:"user_id"`
+	Result   *[]byte `json:"result"`
+	Cursor   string  `json:"cursor"`
+	Zone     string  `json:"zone"`
+	Data     []byte  `json:"data"`
+	AllNodes bool    `json:"all_nodes"`
 }
 
 func (o order) user() string { return strings.ToLower(strings.TrimSpace(o.UserID)) }
@@ -38,6 +42,10 @@ type adminAnswer struct {
 	Matches      []adminMatch  `json:"matches"`
 	FailingCalls *failingCalls `json:"failing_end_calls,omitempty"`
 	Erased       *erased       `json:"erased,omitempty"`
+	Reply        []byte        `json:"reply,omitempty"`
+	Draining     bool          `json:"draining,omitempty"`
+	// Unheard are the other nodes that did not answer.
+	Unheard []string `json:"unheard,omitempty"`
 }
 
 type adminMatch struct {
@@ -61,42 +69,91 @@ type erased struct {
 
 // admin is douki_admin. It answers with the matches that the action touched, as they stand after it.
 func (n *Node) admin(ctx context.Context, c call) (adminAnswer, error) {
-	answer := adminAnswer{Matches: []adminMatch{}}
+	answer, err := n.adminHere(ctx, c)
+	var request order
+	if c.userID != "" || c.decode(&request) != nil || !request.AllNodes || request.Action != "list" && statusOf(err) != notFound {
+		return answer, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, storageTimeout)
+	defer cancel()
+	peers, listErr := n.store.Peers(ctx, "")
+	if listErr != nil {
+		return answer, n.storageFailure("", listErr)
+	}
+	for _, peer := range peers {
+		theirs, theirErr := send[adminAnswer](ctx, &n.cluster, peer.ID, errand{Verb: verbAdmin, Payload: c.payload})
+		switch {
+		case request.Action == "list" && theirErr != nil:
+			answer.Unheard = append(answer.Unheard, cmp.Or(peer.Address, peer.ID))
+		case request.Action == "list":
+			answer.Matches = append(answer.Matches, theirs.Matches...)
+		case statusOf(theirErr) == unavailable:
+			err = theirErr
+		case statusOf(theirErr) != notFound:
+			return theirs, theirErr
+		}
+	}
+	return answer, err
+}
+
+func (n *Node) adminHere(ctx context.Context, c call) (answer adminAnswer, err error) {
+	answer.Matches = []adminMatch{}
 	var request order
 	if err := cmp.Or(c.requireServer("douki_admin"), c.decode(&request)); err != nil {
 		return answer, err
 	}
 	switch request.Action {
 	case "list":
-		return n.list(ctx), nil
+	case "drain":
+		n.cluster.drain(ctx)
+	case "undrain":
+		n.cluster.draining.Store(false)
 	case "erase":
-		var err error
 		answer.Erased, err = n.erase(ctx, request.user())
 		return answer, err
-	case "inspect", "end", "remove":
+	case "delete_zone":
+		return answer, zones{n}.delete(ctx, parser.Fold(request.Zone))
+	case "inspect", "end", "remove", "post":
+		return n.command(ctx, request)
 	default:
-		return answer, failure(invalidArgument, `action: %.40q is not an action; use "list", "inspect", "end", "remove" or "erase"`, request.Action)
+		return answer, failure(invalidArgument, `action: %.40q is not an action; `+
+			`use "list", "inspect", "end", "remove", "post", "erase", "delete_zone", "drain" or "undrain"`, request.Action)
 	}
-	key, err := request.key()
-	if err != nil {
+	return n.list(ctx), nil
+}
+
+// command gives an order to the match that it names, by key or by zone.
+func (n *Node) command(ctx context.Context, o order) (answer adminAnswer, err error) {
+	var m *instance
+	if o.Zone != "" {
+		if m = (zones{n}).running(parser.Fold(o.Zone)); m == nil {
+			return answer, failure(notFound, "the zone %.40q is not running on this server", o.Zone)
+		}
+	} else if key, err := o.key(); err != nil {
 		return answer, err
-	}
-	m := n.live.Get(key)
-	if m == nil {
+	} else if m = n.live.Get(key); m == nil {
 		return answer, failure(notFound, "no match with the key %.40q is running on this server", key)
 	}
-	if !m.within(ctx, func() { err = m.obey(request) }) {
-		err = m.obeyWhileStuck(ctx, request)
+	if _, reason, _ := m.summary.standing(""); o.AllNodes && m.config.Durable && reason == wire.EndShutdown {
+		return answer, failure(notFound, "the match has stopped on this server")
+	}
+	if o.Action == "post" {
+		err = errFailed // It stands if the rules panic.
+	}
+	if !m.within(ctx, func() { answer.Reply, err = m.obey(o) }) {
+		err = m.obeyWhileStuck(ctx, o)
 	}
 	answer.Matches = append(answer.Matches, m.describe())
 	return answer, err
 }
 
+var errFailed = failure(internal, "the match has failed")
+
 func oldestFirst(a, b *instance) int { return a.began.Compare(b.began) }
 
 // list enters no match.
 func (n *Node) list(ctx context.Context) adminAnswer {
-	answer := adminAnswer{Matches: []adminMatch{}}
+	answer := adminAnswer{Matches: []adminMatch{}, Draining: n.cluster.draining.Load()}
 	for _, m := range slices.SortedFunc(slices.Values(n.live.All()), oldestFirst) {
 		described := m.describe()
 		described.Seats = nil // Thousands of seats would swamp a listing.
@@ -124,22 +181,26 @@ func (n *Node) erase(ctx context.Context, userID string) (*erased, error) {
 }
 
 // obey needs the lock.
-func (m *instance) obey(o order) error {
+func (m *instance) obey(o order) (reply []byte, err error) {
 	defer m.refresh()
 	switch {
+	case o.Action == "post":
+		if reply, err = m.room.Post(o.Data); err != nil {
+			return nil, failure(failedPrecondition, "%v", err)
+		}
 	case o.Action == "remove" && !m.room.Ban(o.user()):
-		return failure(notFound, "user_id: %.40q is not in the match", o.UserID)
+		return nil, failure(notFound, "user_id: %.40q is not in the match", o.UserID)
 	case o.Action != "end":
 	case o.Result == nil:
 		m.room.End(wire.EndShutdown, endedByOperator)
 	case len(*o.Result) > wire.MaxResultBytes:
-		return failure(invalidArgument, "result: %d bytes; a result holds at most %d", len(*o.Result), wire.MaxResultBytes)
+		return nil, failure(invalidArgument, "result: %d bytes; a result holds at most %d", len(*o.Result), wire.MaxResultBytes)
 	case m.room.View().Ended():
-		return failure(failedPrecondition, "the match has already stopped, with the reason %q", m.room.View().EndReason())
+		return nil, failure(failedPrecondition, "the match has already stopped, with the reason %q", m.room.View().EndReason())
 	default:
 		m.room.Finish(*o.Result)
 	}
-	return nil
+	return reply, nil
 }
 
 func (m *instance) obeyWhileStuck(ctx context.Context, o order) error {
@@ -177,16 +238,20 @@ func (m *instance) answerSignal(dispatcher runtime.MatchDispatcher, data string)
 		return nil, failure(invalidArgument, "unknown signal: %v", err)
 	}
 	var page store.Page
-	err := failure(internal, "the match has failed")
+	err := errFailed
 	switch o.Action {
 	case "inspect", "end", "remove":
-		m.run(dispatcher, func() { err = m.obey(o) })
+		m.run(dispatcher, func() { _, err = m.obey(o) })
 		return m.describe(), err
+	case "post":
+		var reply []byte
+		m.run(dispatcher, func() { reply, err = m.obey(o) })
+		return map[string][]byte{"reply": reply}, err
 	case "replay":
 		if m.run(dispatcher, func() { page, err = m.livePage(o.Cursor) }); err != nil {
 			return nil, err
 		}
 		return encodePage(page)
 	}
-	return nil, failure(invalidArgument, `unknown signal: %.40q is not an action; use "inspect", "replay", "end" or "remove"`, o.Action)
+	return nil, failure(invalidArgument, `unknown signal: %.40q is not an action; use "inspect", "replay", "post", "end" or "remove"`, o.Action)
 }

@@ -31,6 +31,10 @@ func (n *Node) parseConfig(c call) (config.Match, error) {
 
 // create is douki_create.
 func (n *Node) create(ctx context.Context, c call) (address, error) {
+	return n.cluster.place(ctx, errand{verbCreate, c.userID, c.payload}, parser.AnyNode([]byte(c.payload)))
+}
+
+func (n *Node) createHere(ctx context.Context, c call) (address, error) {
 	parsed, err := n.parseConfig(c)
 	if err != nil {
 		return address{}, err
@@ -50,20 +54,46 @@ func (n *Node) find(ctx context.Context, c call) (address, error) {
 	if err != nil {
 		return address{}, err
 	}
-	if c.userID != "" && !parsed.MayPlay(c.userID) {
+	ctx, cancel := context.WithTimeout(ctx, findTimeout)
+	defer cancel()
+	switch anyNode := parser.AnyNode([]byte(c.payload)); {
+	case c.userID != "" && !parsed.MayPlay(c.userID):
 		return address{}, failure(permissionDenied, "invited: the caller is not among them, and so could not join")
+	case parsed.Zone != "":
+		return zones{n}.find(ctx, c, parsed, anyNode)
+	case anyNode:
+		return n.cluster.find(ctx, c, parsed.Fingerprint())
+	}
+	return n.findOrOpen(ctx, c, parsed)
+}
+
+func (n *Node) findHere(ctx context.Context, c call) (address, error) {
+	parsed, err := n.parseConfig(c)
+	if err != nil {
+		return address{}, err
 	}
 	return n.findOrOpen(ctx, c, parsed)
 }
 
 func (n *Node) findOrOpen(ctx context.Context, c call, parsed config.Match) (address, error) {
-	ctx, cancel := context.WithTimeout(ctx, findTimeout)
-	defer cancel()
-	m, err := n.finder.Find(ctx, parsed.Fingerprint(), c.userID, func() (*instance, error) {
+	made := false
+	found, err := n.findSeat(ctx, parsed.Fingerprint(), c.userID, func() (*instance, error) {
 		identity := newIdentity(parsed)
-		identity.Found, identity.ByServer = true, c.userID == ""
+		identity.Found, identity.ByServer, made = true, c.userID == "", true
 		return n.open(ctx, identity, registry.Origin{Creator: c.userID})
 	})
+	if made && err == nil {
+		n.cluster.announce(ctx)
+	}
+	return found, err
+}
+
+var errNoSeat = failure(notFound, "no match of this config has a seat")
+
+func (n *Node) findSeat(ctx context.Context, fingerprint, userID string, create func() (*instance, error)) (address, error) {
+	ctx, cancel := context.WithTimeout(ctx, findTimeout)
+	defer cancel()
+	m, err := n.finder.Find(ctx, fingerprint, userID, create)
 	switch {
 	case err == nil:
 		return m.address(), nil
@@ -75,7 +105,14 @@ func (n *Node) findOrOpen(ctx context.Context, c call, parsed config.Match) (add
 
 // Vacancy is for the finder.
 func (m *instance) Vacancy(userID string) registry.Vacancy {
-	return m.summary.vacancy(userID, m.config.ByInvitation())
+	vacancy := m.summary.vacancy(userID, m.config.ByInvitation())
+	if vacancy == registry.Free && m.node.cluster.draining.Load() {
+		// A lobby must fill in order to finish, but a match that is fed for ever never would.
+		if status, _ := m.summary.read(); status.Phase != config.Lobby {
+			return registry.Full
+		}
+	}
+	return vacancy
 }
 
 // Hold is for the finder.

@@ -92,7 +92,7 @@ func (n *Node) liveEntries(userID string) map[string]historyEntry {
 	for _, m := range n.live.All() {
 		phase, reason, expected := m.summary.standing(userID)
 		// Storage knows a durable match's first time of creation, and whether it is only being handed over.
-		unlisted := !m.config.Durable && expected || phase == config.Lobby && !m.resumed && m.config.SeatOf(userID) >= 0
+		unlisted := (!m.config.Durable || m.config.Zone != "") && expected || phase == config.Lobby && !m.resumed && m.config.SeatOf(userID) >= 0
 		if unlisted {
 			entries[m.key] = historyEntry{m.key, m.config.Preset, phase, reason, m.createdAt()}
 		}

@@ -83,16 +83,19 @@ func (m *instance) open(ctx context.Context, logger runtime.Logger) error {
 	m.matchID, _ = ctx.Value(runtime.RUNTIME_CTX_MATCH_ID).(string)
 	m.logger = logger.WithField("key", m.key)
 	m.sockets = transport.New(m.room, &m.node.transport, m.logger)
-	switch {
-	case m.resumed:
+	if !m.resumed {
+		m.writer = m.node.store.Create(m.key, m.matchID, m.config.Durable, m.createdAt(), m)
+	}
+	if m.config.Durable && m.config.Lockstep == nil {
+		m.writer.SaveApart()
+	}
+	if m.resumed {
 		publishing, cancel := context.WithTimeout(ctx, publishTimeout)
 		defer cancel()
 		if err := m.writer.Publish(publishing, m.matchID, m); err != nil {
 			return err
 		}
 		m.logger.Info("Douki match resumed")
-	default:
-		m.writer = m.node.store.Create(m.key, m.matchID, m.config.Durable, m.createdAt(), m)
 	}
 	m.node.live.Put(m.key, m)
 	context.AfterFunc(ctx, m.close)
@@ -104,6 +107,7 @@ func (m *instance) close() {
 	m.steps.lock()
 	defer m.steps.unlock()
 	m.step(m.room.Shutdown)
+	m.step(m.room.Shutdown) // No tick is left in which to wait for the rules' work.
 	m.finish()
 	m.node.keeper.resign(m)
 }
@@ -149,11 +153,17 @@ func (m *instance) step(step func()) {
 	if m.broken || m.try(step) == nil {
 		return
 	}
-	if m.room.View().Ended() || m.try(func() { m.room.End(wire.EndError, panicMessage) }) != nil {
+	fail := func() { m.room.Fail(panicMessage) }
+	// The first try also fails if the rules' Stopped panics.
+	if m.room.View().Ended() || m.try(fail) != nil && (m.room.View().Ended() || m.try(fail) != nil) {
 		m.broken = true
 		m.summary.markEnded()
 		m.writer.Release()
-		m.sockets.End(m.unsavedEnd(wire.EndError, panicMessage))
+		reason := wire.EndError
+		if m.config.IsLastingZone() {
+			reason = wire.EndShutdown
+		}
+		m.sockets.End(m.unsavedEnd(reason, panicMessage))
 	}
 }
 
@@ -198,6 +208,12 @@ func (m *instance) deliver(out room.Output) {
 	if out.RefereeFault != "" {
 		m.logger.WithField("referee", m.config.Referee).Warn("Douki replaces a referee: %s", out.RefereeFault)
 		m.node.nk.MetricsCounterAdd("douki_referee_failures", nil, 1)
+	}
+	for _, job := range out.Jobs {
+		m.startJob(job)
+	}
+	for _, fault := range out.Faults {
+		m.logger.WithField("zone", m.config.Zone).Error("Douki's match: %s", fault)
 	}
 	for _, desync := range out.Desyncs {
 		m.logger.WithFields(map[string]any{"turn": desync.Turn, "slots": desync.Slots, "checksums": desync.Checksums}).Warn("Douki desync")

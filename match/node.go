@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/endcall"
@@ -36,19 +37,21 @@ const (
 
 // Node is Douki on one Nakama server. Its methods are hooks, for an operator who has their own to call.
 type Node struct {
-	logger    runtime.Logger
-	db        *sql.DB
-	nk        runtime.NakamaModule
-	settings  operator.Settings
-	games     map[string]func() Game
-	referees  map[string]NewReferee
-	onResult  []ResultFunc
-	onEnd     []EndFunc
-	seat      SeatFunc
-	store     *store.Store
-	nakama    nakamaConfig
-	endCalls  *endcall.Caller // Nil if no server code wants them.
-	transport transport.Shared
+	logger   runtime.Logger
+	db       *sql.DB
+	nk       runtime.NakamaModule
+	settings operator.Settings
+	games    map[string]func() Game
+	// keepsCharacters says it of each game, and makes one set of its rules to find out.
+	keepsCharacters map[string]func() bool
+	referees        map[string]NewReferee
+	onResult        []ResultFunc
+	onEnd           []EndFunc
+	seat            SeatFunc
+	store           *store.Store
+	nakama          nakamaConfig
+	endCalls        *endcall.Caller // Nil if no server code wants them.
+	transport       transport.Shared
 
 	// prepared holds matches on their way to MatchInit, whose parameters can only be plain data.
 	prepared registry.Table[*instance]
@@ -57,16 +60,18 @@ type Node struct {
 	budget   *registry.Budget
 	lookups  *registry.UserRates
 	resumes  singleflight.Group
+	cluster  cluster
 
 	// These bound the work that is done off the match loops.
 	pages                     *pageGate
 	refereeTurns, resultCalls *semaphore.Weighted
+	admissions, work          *semaphore.Weighted
 	keeper                    keeper
 	stopping                  atomic.Bool
 }
 
 func newNode(logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule) *Node {
-	return &Node{
+	n := &Node{
 		logger: logger, db: db, nk: nk,
 		games:        map[string]func() Game{},
 		referees:     map[string]NewReferee{},
@@ -74,7 +79,13 @@ func newNode(logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule) *Node {
 		refereeTurns: semaphore.NewWeighted(int64(max(1, goruntime.GOMAXPROCS(0)/2))),
 		resultCalls:  semaphore.NewWeighted(maxResultCalls),
 		lookups:      registry.NewUserRates(lookupsPerSecond, lookupBurst),
+		admissions:   semaphore.NewWeighted(maxAdmissions),
+		work:         semaphore.NewWeighted(maxWork),
+
+		keepsCharacters: map[string]func() bool{},
 	}
+	n.cluster.node = n
+	return n
 }
 
 // configure reads the operator's settings.
@@ -109,7 +120,7 @@ func randomBytes(count int) []byte {
 }
 
 func (n *Node) host(c config.Match) (host room.Host, err error) {
-	host = room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.nakama.OutgoingQueueSize}
+	host = room.Host{MaxLogBytes: n.settings.MaxLogBytes, SocketQueue: n.nakama.OutgoingQueueSize, ResolveZone: zones{n}.resolve}
 	if host.Walls, err = n.settings.Maps.Find(c.MapName()); err != nil {
 		return host, failure(invalidArgument, "world.map: %v", err)
 	}
@@ -131,24 +142,37 @@ func (n *Node) host(c config.Match) (host room.Host, err error) {
 	if host.Game = newGame(); host.Game == nil {
 		return host, failure(internal, "game: the function registered for %q gave no rules", gameName)
 	}
+	if _, keeps := host.Game.(game.CharacterKeeper); keeps && !c.IsLastingZone() {
+		return host, failure(invalidArgument, "game: %q keeps characters, so it needs a zone and durable", gameName)
+	}
 	return host, nil
 }
 
 // hostFunc gives a room what this node has for its game and its map.
 type hostFunc = func(config.Match) (room.Host, error)
 
-// prepare builds a match that Nakama does not know of yet, if the node's budgets have room for it.
-// Every match comes through here, whatever its route. The caller must launch or retire it.
-func (n *Node) prepare(key string, origin registry.Origin, newRoom func(hostFunc) (*room.Room, error)) (m *instance, err error) {
+func (n *Node) reserve(origin registry.Origin) (*registry.Reservation, error) {
+	if n.cluster.draining.Load() {
+		return nil, failure(unavailable, "this server is being drained; try another")
+	}
 	reservation, refusal := n.budget.Reserve(origin)
 	switch {
 	case refusal == nil:
+		return reservation, nil
 	case refusal.NodeIsFull:
 		n.nk.MetricsCounterAdd("douki_node_refusals", nil, 1)
 		return nil, failure(unavailable, "%v", refusal)
-	default:
-		n.nk.MetricsCounterAdd("douki_user_refusals", nil, 1)
-		return nil, failure(resourceExhausted, "%v", refusal)
+	}
+	n.nk.MetricsCounterAdd("douki_user_refusals", nil, 1)
+	return nil, failure(resourceExhausted, "%v", refusal)
+}
+
+// prepare builds a match that Nakama does not know of yet, if the node's budgets have room for it.
+// Every match comes through here, whatever its route. The caller must launch or retire it.
+func (n *Node) prepare(key string, origin registry.Origin, newRoom func(hostFunc) (*room.Room, error)) (m *instance, err error) {
+	reservation, err := n.reserve(origin)
+	if err != nil {
+		return nil, err
 	}
 	defer func() {
 		if m == nil {
@@ -171,6 +195,9 @@ func (n *Node) prepare(key string, origin registry.Origin, newRoom func(hostFunc
 }
 
 func (n *Node) prepareNew(ctx context.Context, identity room.Identity, origin registry.Origin) (*instance, error) {
+	if identity.Config.Zone != "" {
+		return nil, failure(invalidArgument, "zone: there is one match of each zone, so ask douki_find for it")
+	}
 	if err := n.checkUsers(ctx, identity.Config.Seats); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
@@ -33,7 +34,7 @@ type Game = game.Rules
 type Option func(*Node) error
 
 // WithGame registers rules for the matches whose config has this `game`. newGame is called once for each match,
-// and again if it is resumed. If it returns nil or panics, the match is not made.
+// again if it is resumed, and at times to check a zone. If it returns nil or panics, the match is not made.
 func WithGame(name string, newGame func() Game) Option {
 	return func(n *Node) error {
 		name := strings.ToLower(strings.TrimSpace(name))
@@ -44,6 +45,10 @@ func WithGame(name string, newGame func() Game) Option {
 			return fmt.Errorf("the game %q is registered twice", name)
 		}
 		n.games[name] = newGame
+		n.keepsCharacters[name] = sync.OnceValue(func() bool {
+			_, keeps := newGame().(game.CharacterKeeper)
+			return keeps
+		})
 		return nil
 	}
 }
@@ -136,6 +141,7 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 	}
 	n.logger.WithField("outgoing_queue_size", n.nakama.OutgoingQueueSize).Info("Douki is loaded")
 	go n.maintain(ctx)
+	go n.cluster.awaitStart(ctx)
 	return n.register(initializer)
 }
 
@@ -160,6 +166,8 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 		Retention:      n.settings.ReplayRetention,
 		OnError:        func(err error) { n.logger.Warn("Douki's storage: %v", err) },
 		OnCommit:       n.recordCommit,
+		Standing:       n.cluster.standing,
+		Answer:         n.cluster.answer,
 	})
 	if err == nil && len(targets) > 0 {
 		n.endCalls = endcall.New(n.store, targets, callWatcher{n})

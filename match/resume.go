@@ -21,13 +21,17 @@ const (
 
 // A stranger gets the same answer as for a key that never was, and so learns nothing.
 var (
-	errNoResume = failure(notFound, "the match is gone, or the caller is not one of its players; only a durable match outlives its server")
-	errHasEnded = failure(failedPrecondition, "the match has ended; douki_replay has its turns")
+	errNoResume    = failure(notFound, "the match is gone, or the caller is not one of its players; only a durable match outlives its server")
+	errHandingOver = failure(unavailable, "the match is stopping on this server; try again")
+	errHasEnded    = failure(failedPrecondition, "the match has ended; douki_replay has its turns")
 )
 
 // resume is douki_resume.
 func (n *Node) resume(ctx context.Context, c call) (address, error) {
-	var request keyed
+	var request struct {
+		keyed
+		AnyNode bool `json:"any_node"`
+	}
 	key, err := n.lookUp(c, &request)
 	if err != nil {
 		return address{}, err
@@ -40,6 +44,11 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 	if err := n.store.CheckPlayer(ctx, key, c.userID); err != nil {
 		return address{}, n.resumeFailure(key, err)
 	}
+	return n.cluster.place(ctx, errand{verbWake, c.userID, key}, request.AnyNode)
+}
+
+// wake gives the address of a match, which it revives here if no node runs it.
+func (n *Node) wake(ctx context.Context, key string) (address, error) {
 	if n.stopping.Load() {
 		return address{}, failure(unavailable, "this server is stopping; try another, or this one after its restart")
 	}
@@ -69,7 +78,7 @@ func (n *Node) locate(ctx context.Context, key string) (address, error) {
 	case err != nil:
 		return address{}, n.resumeFailure(key, err)
 	case claim.Writer == nil:
-		return address{claim.MatchID, key}, nil
+		return address{claim.MatchID, key, claim.Address, true, claim.Node}, nil
 	}
 	m, err := n.revive(ctx, key, claim)
 	if err != nil {
@@ -80,7 +89,10 @@ func (n *Node) locate(ctx context.Context, key string) (address, error) {
 }
 
 func (m *instance) checkResume(ctx context.Context, userID string) error {
-	err := failure(unavailable, "the match is stopping on this server; try again")
+	if m.config.Zone != "" {
+		userID = "" // Anyone may ask for a zone.
+	}
+	err := errHandingOver
 	answered := m.within(ctx, func() {
 		switch {
 		case userID != "" && !m.room.View().HasPlayer(userID):

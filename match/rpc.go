@@ -17,6 +17,7 @@ type status int
 const (
 	invalidArgument    status = 3  // 400
 	notFound           status = 5  // 404
+	alreadyExists      status = 6  // 409
 	permissionDenied   status = 7  // 403
 	resourceExhausted  status = 8  // 429
 	failedPrecondition status = 9  // 400
@@ -115,6 +116,12 @@ func (c call) requireServer(what string) error {
 type address struct {
 	MatchID string `json:"match_id"`
 	Key     string `json:"key"`
+	// Address is where clients reach the match's node. Elsewhere says that this is not the node which answers.
+	Address   string `json:"address,omitempty"`
+	Elsewhere bool   `json:"elsewhere,omitempty"`
+	node      string // Another node's id in the store.
 }
 
-func (m *instance) address() address { return address{m.matchID, m.key} }
+func (m *instance) address() address {
+	return address{MatchID: m.matchID, Key: m.key, Address: m.node.settings.PublicURL}
+}

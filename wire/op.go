@@ -49,6 +49,7 @@ const (
 	OpVerdict        Op = 113
 	OpLobby          Op = 114
 	OpReply          Op = 115
+	OpTravel         Op = 116
 	OpPong           Op = 120
 	OpTicket         Op = 121
 	OpServerTunnel   Op = 122 // The UDP path's own bytes, while they travel by WebSocket.
@@ -93,6 +94,7 @@ var (
 		OpVerdict:        (*Verdict)(nil),
 		OpLobby:          (*Lobby)(nil),
 		OpReply:          (*Reply)(nil),
+		OpTravel:         (*Travel)(nil),
 		OpPong:           (*Pong)(nil),
 		OpTicket:         (*Ticket)(nil),
 		OpRefusal:        (*Refusal)(nil),

@@ -18,7 +18,10 @@ const (
 	Lagging  = "lagging"
 	Stalled  = "stalled"
 	Replaced = "replaced"
-	Removed  = "removed" // By the operator, for good.
+	Removed  = "removed" // By the operator, for good, or by the game's rules.
+	// These two can come in place of Welcome.
+	NotAdmitted = "not_admitted"
+	TryAgain    = "try_again"
 )
 
 // The words that start the reason for a refused join. RateLimited and Removed can too.

@@ -12,16 +12,20 @@ import (
 )
 
 type matchCommands struct {
-	List    matchList    `cmd:"" help:"List the matches that run on a server, and the end calls that are failing."`
-	Inspect matchInspect `cmd:"" help:"Print a match's label and seats, as JSON."`
-	End     matchEnd     `cmd:"" help:"End a match for good. Its replay is kept."`
-	Remove  matchRemove  `cmd:"" help:"Remove a user from a match, and keep them out of it."`
-	Erase   matchErase   `cmd:"" help:"Delete every stored match that a user played in."`
+	List       matchList       `cmd:"" help:"List the matches that run on a server, and the end calls that are failing."`
+	Inspect    matchInspect    `cmd:"" help:"Print a match's label and seats, as JSON."`
+	End        matchEnd        `cmd:"" help:"End a match for good. Its replay is kept."`
+	Remove     matchRemove     `cmd:"" help:"Remove a user from a match, and keep them out of it."`
+	Erase      matchErase      `cmd:"" help:"Delete every stored match that a user played in, and their character."`
+	Post       matchPost       `cmd:"" help:"Post a message to a match's rules, and print their reply."`
+	Drain      matchDrain      `cmd:"" help:"Have a server take no new match, and hand its durable ones over."`
+	DeleteZone matchDeleteZone `cmd:"" help:"Delete a zone that is asleep. Its characters stay."`
 }
 
 type matchList struct {
 	serverFlags
 	JSON bool `help:"Print a line of JSON for each match."`
+	All  bool `help:"Also list those of the other nodes that share its database."`
 }
 
 type matchFlags struct {
@@ -39,6 +43,18 @@ type (
 		matchFlags
 		User string `arg:"" help:"The user's id."`
 	}
+	matchPost struct {
+		matchFlags
+		Message string `arg:"" help:"The text to post."`
+	}
+	matchDrain struct {
+		serverFlags
+		Undo bool `help:"Take new matches again."`
+	}
+	matchDeleteZone struct {
+		serverFlags
+		Zone string `arg:"" help:"The zone's name."`
+	}
 	matchErase struct {
 		serverFlags
 		User string `arg:"" help:"The user's id."`
@@ -46,14 +62,19 @@ type (
 )
 
 type adminRequest struct {
-	Action string   `json:"action"`
-	Key    matchKey `json:"key"`
-	UserID string   `json:"user_id"`
-	Result []byte   `json:"result"`
+	Action   string   `json:"action"`
+	Key      matchKey `json:"key"`
+	UserID   string   `json:"user_id"`
+	Result   []byte   `json:"result"`
+	Data     []byte   `json:"data,omitempty"`
+	Zone     string   `json:"zone,omitempty"`
+	AllNodes bool     `json:"all_nodes,omitempty"`
 }
 
 type adminAnswer struct {
 	Matches      []json.RawMessage
+	Reply        []byte
+	Unheard      []string
 	Erased       struct{ Matches, Running int }
 	FailingCalls struct {
 		Count int
@@ -77,7 +98,7 @@ func (s serverFlags) admin(ctx context.Context, request adminRequest) (answer ad
 }
 
 func (m matchList) Run(ctx context.Context, c *console) error {
-	answer, err := m.admin(ctx, adminRequest{Action: "list"})
+	answer, err := m.admin(ctx, adminRequest{Action: "list", AllNodes: m.All})
 	if err != nil {
 		return err
 	}
@@ -86,16 +107,21 @@ func (m matchList) Run(ctx context.Context, c *console) error {
 		for _, match := range matches {
 			c.print("%s", match)
 		}
-		return nil
+		return answer.unheard()
 	}
-	const row = "%-32v  %-7v  %7v  %8v  %9v  %v"
-	c.print(row, "KEY", "PHASE", "PLAYERS", "TURN", "AGE", "PRESET")
+	row := func(node, preset string, cells ...any) {
+		if m.All {
+			preset = fmt.Sprintf("%-12s  %s", preset, node)
+		}
+		c.print("%-32v  %-7v  %7v  %8v  %9v  %v", append(cells, preset)...)
+	}
+	row("NODE", "PRESET", "KEY", "PHASE", "PLAYERS", "TURN", "AGE")
 	for _, data := range matches {
 		var match struct {
-			Key    string
-			Turn   uint32
-			AgeSec int `json:"age_sec"`
-			Label  struct {
+			Key, Address string
+			Turn         uint32
+			AgeSec       int `json:"age_sec"`
+			Label        struct {
 				Preset string
 				Status config.Status
 			}
@@ -104,7 +130,7 @@ func (m matchList) Run(ctx context.Context, c *console) error {
 			return fmt.Errorf("the server's answer is not a list of matches: %w", err)
 		}
 		status := match.Label.Status
-		c.print(row, match.Key, status.Phase, status.Players, match.Turn, time.Duration(match.AgeSec)*time.Second, match.Label.Preset)
+		row(match.Address, match.Label.Preset, match.Key, status.Phase, status.Players, match.Turn, time.Duration(match.AgeSec)*time.Second)
 	}
 	if failing := answer.FailingCalls; failing.Count > 0 {
 		c.print("")
@@ -113,11 +139,46 @@ func (m matchList) Run(ctx context.Context, c *console) error {
 			c.print("%s  %s, failures: %d  %s", call.Key, call.Target, call.Failures, call.LastError)
 		}
 	}
+	return answer.unheard()
+}
+
+func (a adminAnswer) unheard() error {
+	if len(a.Unheard) > 0 {
+		return fmt.Errorf("these nodes did not answer: %s", strings.Join(a.Unheard, ", "))
+	}
 	return nil
 }
 
+func (m matchPost) Run(ctx context.Context, c *console) error {
+	answer, err := m.admin(ctx, adminRequest{Action: "post", Key: m.Key, Data: []byte(m.Message), AllNodes: true})
+	if err == nil {
+		c.print("%s", answer.Reply)
+	}
+	return err
+}
+
+func (m matchDrain) Run(ctx context.Context, c *console) error {
+	action, said := "drain", "The server takes no new matches. It is empty once `douki match list` shows none."
+	if m.Undo {
+		action, said = "undrain", "The server takes new matches."
+	}
+	_, err := m.admin(ctx, adminRequest{Action: action})
+	if err == nil {
+		c.print("%s", said)
+	}
+	return err
+}
+
+func (m matchDeleteZone) Run(ctx context.Context, c *console) error {
+	_, err := m.admin(ctx, adminRequest{Action: "delete_zone", Zone: m.Zone})
+	if err == nil {
+		c.print("Deleted zone %s.", m.Zone)
+	}
+	return err
+}
+
 func (m matchInspect) Run(ctx context.Context, c *console) error {
-	answer, err := m.admin(ctx, adminRequest{Action: "inspect", Key: m.Key})
+	answer, err := m.admin(ctx, adminRequest{Action: "inspect", Key: m.Key, AllNodes: true})
 	for _, match := range answer.Matches {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, match, "", "  "); err != nil {
@@ -131,7 +192,7 @@ func (m matchInspect) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchEnd) Run(ctx context.Context, c *console) error {
-	request := adminRequest{Action: "end", Key: m.Key}
+	request := adminRequest{Action: "end", Key: m.Key, AllNodes: true}
 	if m.Result != nil {
 		request.Result = append([]byte{}, *m.Result...)
 	}
@@ -143,7 +204,7 @@ func (m matchEnd) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchRemove) Run(ctx context.Context, c *console) error {
-	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User})
+	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User, AllNodes: true})
 	if err == nil {
 		c.print("Removed %s from match %s.", m.User, m.Key)
 	}

@@ -4,12 +4,19 @@
 package gametest
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/heroiclabs/nakama-common/runtime"
+
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/operator"
+	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
 )
@@ -24,10 +31,14 @@ type Match struct {
 	// Game is the value that the rules are given. Once the match has started, a test can set the
 	// scene and inspect it through Game.World.
 	Game *game.Match
+	// Faults are what the server would have logged of failures to admit a player or to save the match.
+	Faults []string
 
 	room    *room.Room
 	passes  int // Of the match loop, which may run faster than the tick rate.
 	outcome *room.Outcome
+	server  Server
+	storage *storage
 }
 
 // New opens a match in its lobby, from a config such as douki_create takes. The seed is 0 unless
@@ -38,19 +49,64 @@ func New(gameRules game.Rules, configJSON string) *Match { return Server{}.New(g
 type Server struct {
 	// Presets is the path of a file, as in DOUKI_PRESETS, and Maps that of a folder, as in DOUKI_MAPS.
 	Presets, Maps string
+	// Nakama is given to Admit and to work. Embed the interface in a type of your own, with the methods that they call.
+	Nakama runtime.NakamaModule
+	// Characters, if nil, is one of the match's own.
+	Characters *Characters
 }
 
 // New is the function of that name, for a config that may use the server's presets and maps.
 func (s Server) New(gameRules game.Rules, configJSON string) *Match {
-	settings := must(operator.Load(map[string]string{"DOUKI_PRESETS": s.Presets, "DOUKI_MAPS": s.Maps}))
-	parsed := must(settings.Presets.Parse([]byte(configJSON)))
+	parsed := must(s.settings().Presets.Parse([]byte(configJSON)))
 	identity := room.Identity{Key: "gametest", Config: parsed, Secret: make([]byte, secretBytes)}
 	if parsed.Seed != nil {
 		identity.Seed = *parsed.Seed
 	}
 	watched := &rules.Watched{Rules: gameRules}
-	r := room.New(identity, room.Host{MaxLogBytes: maxLogBytes, Game: watched, Walls: must(settings.Maps.Find(parsed.MapName()))})
-	return &Match{Game: watched.Match, room: r}
+	r := room.New(identity, s.host(watched, parsed))
+	return &Match{Game: watched.Match, room: r, server: s, storage: &storage{
+		characters: cmp.Or(s.Characters, new(Characters)), nakama: s.Nakama, zone: parsed.Zone, saved: journal.Saved{State: identity.Checkpoint().Encode()},
+	}}
+}
+
+func (s Server) settings() operator.Settings {
+	return must(operator.Load(map[string]string{"DOUKI_PRESETS": s.Presets, "DOUKI_MAPS": s.Maps}))
+}
+
+func (s Server) host(gameRules game.Rules, c config.Match) room.Host {
+	settings := s.settings()
+	resolve := func(to game.Destination) (game.Destination, error) {
+		zone, err := settings.Presets.Destination(to.Preset, to.Zone, func(name string) bool { return name != "" })
+		return game.Destination{Preset: zone.Preset, Zone: zone.Zone, Entry: to.Entry}, err
+	}
+	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Walls: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve}
+}
+
+// Shutdown stops the match as a graceful stop of its server does.
+func (m *Match) Shutdown() {
+	m.room.Shutdown()
+	for m.deliver(); !m.room.View().Ended(); {
+		m.Tick(1)
+	}
+}
+
+// Resume gives a durable match as it was last saved, with new rules and nobody connected. Without Shutdown first, that is a crash.
+func (m *Match) Resume(gameRules game.Rules) (*Match, error) {
+	if !m.room.Config.Durable || m.storage.ended {
+		return nil, errors.New("the match is not durable, or has ended")
+	}
+	watched := &rules.Watched{Rules: gameRules}
+	r, err := room.Resume(m.storage.saved, func(c config.Match) (room.Host, error) { return m.server.host(watched, c), nil })
+	if err != nil {
+		return nil, err
+	}
+	return &Match{Game: watched.Match, room: r, server: m.server, storage: m.storage}, nil
+}
+
+// Post gives the rules a message from server code.
+func (m *Match) Post(data []byte) (reply []byte, err error) {
+	defer m.deliver()
+	return m.room.Post(data)
 }
 
 func must[T any](value T, err error) T {
@@ -62,6 +118,7 @@ func must[T any](value T, err error) T {
 
 // Join seats a player whose user id and username are both name. The same name again is a rejoin.
 // The match starts as its config says, usually as soon as min_players have joined.
+// One whom Admit refuses has Received a *wire.Refusal, and one whose character is elsewhere a *wire.Travel. Neither has a Slot.
 func (m *Match) Join(name string) *Player { return m.join(name, nil) }
 
 // Watch lets a spectator in.
@@ -102,7 +159,7 @@ func (m *Match) Result() (result []byte, finished bool) {
 	return m.outcome.Result, true
 }
 
-// deliver plays the sockets, and a database that saves at once.
+// deliver plays the sockets, a database that saves at once, and slow work that takes no time.
 func (m *Match) deliver() {
 	out := m.room.Drain()
 	for _, message := range out.Messages {
@@ -110,12 +167,17 @@ func (m *Match) deliver() {
 			to.Socket.(*Player).receive(message)
 		}
 	}
+	m.Faults = append(m.Faults, out.Faults...)
 	if out.Outcome != nil {
 		m.outcome = out.Outcome
 	}
-	if len(out.Records) > 0 {
+	if len(out.Records)+len(out.Jobs) > 0 {
 		for _, record := range slices.Clone(out.Records) {
+			m.storage.save(record)
 			m.room.Saved(record)
+		}
+		for _, job := range out.Jobs {
+			m.room.Resolve(job.Run(context.Background(), m.storage))
 		}
 		m.deliver()
 	}

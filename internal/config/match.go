@@ -34,6 +34,7 @@ type Match struct {
 	LobbyTimeoutSec int    `json:"lobby_timeout_sec,omitempty"`
 	Referee         string `json:"referee,omitempty"`
 	Result          Result `json:"result,omitzero"`
+	Zone            string `json:"zone,omitempty"`
 }
 
 // Seat is one entry of the config's `seats`.
@@ -133,6 +134,9 @@ type World struct {
 // ShowsWorld reports whether spectators may follow a player.
 func (m Match) ShowsWorld() bool { return m.World != nil && m.World.FollowDelayMS != nil }
 
+// IsLastingZone reports whether the match sleeps when it is empty, and outlives a panic.
+func (m Match) IsLastingZone() bool { return m.Zone != "" && m.Durable }
+
 // MapName is "" for a match without walls.
 func (m Match) MapName() string {
 	if m.World == nil {
@@ -144,7 +148,7 @@ func (m Match) MapName() string {
 // WithoutAdditions puts back to their defaults the settings that a label leaves out while they have those.
 func (m Match) WithoutAdditions() Match {
 	m = m.Clone()
-	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result = 0, false, 0, "", Result{}
+	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone = 0, false, 0, "", Result{}, ""
 	if w := m.World; w != nil {
 		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
 	}

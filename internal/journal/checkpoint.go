@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/rng"
 )
 
 // Version 2 is version 1 with more settings. A match that has none of them is written as version 1,
@@ -36,6 +37,18 @@ type Checkpoint struct {
 	Absences    map[string]Absence `json:"absences,omitempty"`
 	// Desyncs are each a wire.Desync in protobuf.
 	Desyncs [][]byte `json:"desyncs,omitempty"`
+
+	// Draws is how many numbers a match without lockstep may have drawn.
+	Draws uint32 `json:"draws,omitempty"`
+	// Save is nil if the world that is stored beside the checkpoint, if any, does not belong to it.
+	Save *SaveHeader `json:"save,omitempty"`
+}
+
+// SaveHeader describes a stored world: the rules' own state, and then the entities.
+type SaveHeader struct {
+	ByRules    bool       `json:"by_rules"`
+	RulesBytes int        `json:"rules_bytes"`
+	Rand       rng.Stream `json:"rand"`
 }
 
 // Seat is a stored seat.
@@ -55,7 +68,8 @@ type Absence struct {
 // Encode writes the checkpoint in the oldest version that holds it.
 func (c Checkpoint) Encode() []byte {
 	c.Version = 1
-	if m := c.Config.Match(); len(m.Seats) > 0 || m.Fingerprint() != m.WithoutAdditions().Fingerprint() {
+	m := c.Config.Match()
+	if len(m.Seats) > 0 || m.Lockstep == nil || c.Save != nil && c.Save.ByRules || m.Fingerprint() != m.WithoutAdditions().Fingerprint() {
 		c.Version = newestVersion
 	}
 	return []byte(config.Encode(c))

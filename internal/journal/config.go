@@ -33,6 +33,7 @@ type Additions struct {
 	LobbyTimeoutSec int          `json:"lobby_timeout_sec,omitempty"`
 	Referee         string       `json:"referee,omitempty"`
 	Result          storedResult `json:"result,omitzero"`
+	Zone            string       `json:"zone,omitempty"`
 }
 
 type storedLockstep struct {
@@ -87,6 +88,7 @@ func StoreConfig(m config.Match) Config {
 		Lockstep: (*storedLockstep)(m.Lockstep), World: (*storedWorld)(m.World),
 		Additions: Additions{
 			Teams: m.Teams, Private: m.Private, LobbyTimeoutSec: m.LobbyTimeoutSec, Referee: m.Referee, Result: storedResult(m.Result),
+			Zone: m.Zone,
 		},
 	}
 	for _, seat := range m.Seats {
@@ -103,6 +105,7 @@ func (c Config) Match() config.Match {
 		Seed: c.Seed, Durable: c.Durable, EmptyTimeoutSec: c.EmptyTimeoutSec, Tags: c.Tags, Game: c.Game,
 		Lockstep: (*config.Lockstep)(c.Lockstep), World: (*config.World)(c.World),
 		Teams: c.Teams, Private: c.Private, LobbyTimeoutSec: c.LobbyTimeoutSec, Referee: c.Referee, Result: config.Result(c.Result),
+		Zone: c.Zone,
 	}
 	for _, seat := range c.Seats {
 		m.Seats = append(m.Seats, config.Seat(seat))

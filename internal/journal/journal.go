@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/douki/douki/internal/config"
@@ -14,15 +15,23 @@ import (
 const (
 	// maxWait is how long a durable match stays paused before this server gives it up.
 	maxWait = 30 * time.Second
-	// placesInterval is how often a durable match with a world saves where its players are.
-	placesInterval = 5 * time.Second
-	maxSpanBytes   = 64 << 10
+	// worldInterval is how often a durable match saves its world and its rules. A change of players brings that forward, to worldGap.
+	worldInterval = time.Second
+	worldGap      = 100 * time.Millisecond
+	// snapshotByteTime spaces large snapshots out, since they share a commit with every match's turns.
+	snapshotByteTime = time.Second / (32 << 10)
+	maxSpanBytes     = 64 << 10
 )
 
 // Source is the match as it stands. A Journal asks only for what it is about to write.
 type Source interface {
 	Label() string
-	Checkpoint() Checkpoint
+	// State gives the checkpoint, and the world that its Save describes.
+	State() (_ Checkpoint, world []byte, _ error)
+	// TakeCharacters gives those that have changed since it was last called.
+	TakeCharacters() []Character
+	// Snapshot is the latest trusted one. Its turn is 0 if there is none.
+	Snapshot() (turn lockstep.Turn, state []byte)
 	// UserIDs are those who have a seat or have played.
 	UserIDs() []string
 	// Call is the payload of the end call, or nil if the operator wants none. With no End, it is for a match that is lost.
@@ -46,21 +55,26 @@ type Journal struct {
 	wroteStateAt       time.Duration
 	stateChanged       bool
 	newPlayers         []string
+	// These are as storage has them, so that what has not changed is not written again.
+	wroteState, wroteWorld []byte
+	wroteSnapshot          lockstep.Turn
+	snapshotDueAt          time.Duration
 }
 
 // New makes the journal of a new match, whose end is or is not to be told to server code.
 func New(c *config.Match, hasEndCall bool) *Journal {
-	return &Journal{config: c, opensEarly: c.Durable || hasEndCall, stateChanged: true}
+	return &Journal{config: c, opensEarly: c.Durable || c.Zone != "" || hasEndCall, stateChanged: true}
 }
 
 // Begin gives the match's Start and, with lockstep, its log.
 func (j *Journal) Begin(start *wire.Start, log *lockstep.Log) { j.start, j.log = start, log }
 
 // MarkRestored says that storage already holds everything so far.
-func (j *Journal) MarkRestored() {
-	j.opened, j.stateChanged, j.newPlayers = true, false, nil
-	if j.log != nil {
-		j.wroteStart, j.wroteTurn = true, j.log.Last()
+func (j *Journal) MarkRestored(snapshot lockstep.Turn) {
+	// A zone that has not started may never have run.
+	j.opened, j.stateChanged, j.newPlayers = j.start != nil || j.config.Zone == "", false, nil
+	if j.wroteStart, j.wroteSnapshot = j.start != nil, snapshot; j.log != nil {
+		j.wroteTurn = j.log.Last()
 	}
 }
 
@@ -69,7 +83,9 @@ func (j *Journal) Touch() { j.stateChanged = true }
 
 // NoteSeat has a newly seated user named in the next record, if storage keeps the match's players yet.
 func (j *Journal) NoteSeat(userID string) {
-	if j.config.Durable || j.log != nil {
+	if j.config.Zone != "" && j.config.Lockstep == nil {
+		j.stateChanged = true // Anyone may resume a zone, and its list would grow for ever.
+	} else if j.config.Durable || j.log != nil {
 		j.newPlayers, j.stateChanged = append(j.newPlayers, userID), true
 	}
 }
@@ -100,34 +116,59 @@ func (j *Journal) HasTimedOut(now time.Duration) bool {
 	return j.config.Durable && j.unsaved > 0 && now-j.lastProgress >= maxWait
 }
 
-// Save hands over what is new in a match that has not ended.
-func (j *Journal) Save(from Source, now time.Duration) {
-	durable := j.config.Durable
-	if durable && j.config.World != nil && j.wroteStart && now-j.wroteStateAt >= placesInterval {
+// Save hands over what is new in a match that has not ended. After an error it has handed over nothing, and cannot go on.
+func (j *Journal) Save(from Source, now time.Duration) error {
+	durable, waited := j.config.Durable, now-j.wroteStateAt
+	if durable && (j.config.World != nil || j.config.Game != "") && j.wroteStart && waited >= worldInterval {
 		j.stateChanged = true
 	}
 	// While storage is away, changes of state pile up here and not in its queue.
 	changed := j.unsaved == 0 && (durable && j.stateChanged || len(j.newPlayers) > 0)
-	played := j.log != nil && (!j.wroteStart || durable && j.wroteTurn < j.log.Last())
-	if changed || played || j.opensEarly && !j.opened {
-		j.write(j.next(from, durable, now), now)
+	if j.wroteStart && j.log == nil && waited < worldGap {
+		changed = false
 	}
+	played := j.owesStart() || j.log != nil && durable && j.wroteTurn < j.log.Last()
+	if !changed && !played && (j.opened || !j.opensEarly) && !j.owesSnapshot(from, now) {
+		return nil
+	}
+	record, err := j.next(from, durable, now)
+	if err == nil && !record.isEmpty() {
+		j.write(record, now)
+	}
+	return err
 }
 
-// SaveLast hands over the rest. With no End, the match is a durable one that goes on elsewhere.
-func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) {
+// SaveLast hands over the rest. With no End, the match is a durable one that goes on elsewhere. It fails as Save does.
+func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error {
 	if !j.opensEarly && j.start == nil {
-		return
+		return nil
 	}
-	j.stateChanged = end == nil
-	record := j.next(from, true, now)
+	j.stateChanged, j.snapshotDueAt = end == nil, 0
+	record, err := j.next(from, true, now)
+	if err != nil {
+		return err
+	}
 	if end != nil {
 		record.Label, record.End, record.Call = from.Label(), end, from.Call(end)
+		record.Characters = append(record.Characters, from.TakeCharacters()...)
 		if j.log == nil {
 			record.Players = from.UserIDs()
 		}
 	}
 	j.write(record, now)
+	return nil
+}
+
+func (j *Journal) owesStart() bool {
+	return !j.wroteStart && (j.log != nil || j.start != nil && j.config.Durable)
+}
+
+func (j *Journal) owesSnapshot(from Source, now time.Duration) bool {
+	if !j.config.Durable || j.log == nil || now < j.snapshotDueAt {
+		return false
+	}
+	turn, _ := from.Snapshot()
+	return turn > j.wroteSnapshot
 }
 
 func (j *Journal) write(record Record, now time.Duration) {
@@ -138,9 +179,9 @@ func (j *Journal) write(record Record, now time.Duration) {
 	j.records = append(j.records, record)
 }
 
-func (j *Journal) next(from Source, withTurns bool, now time.Duration) (record Record) {
+func (j *Journal) next(from Source, withTurns bool, now time.Duration) (record Record, _ error) {
 	record.Players, j.newPlayers = j.newPlayers, nil
-	if starts := j.log != nil && !j.wroteStart; starts || !j.opened {
+	if starts := j.owesStart(); starts || !j.opened {
 		record.Label, record.Call, j.opened = from.Label(), from.Call(nil), true
 		if starts {
 			record.Start, record.Players = j.start, from.UserIDs()
@@ -148,13 +189,36 @@ func (j *Journal) next(from Source, withTurns bool, now time.Duration) (record R
 		}
 	}
 	if j.config.Durable && j.stateChanged {
-		record.State, j.stateChanged, j.wroteStateAt = from.Checkpoint().Encode(), false, now
+		if err := j.addState(&record, from); err != nil {
+			return Record{}, err
+		}
+		j.stateChanged, j.wroteStateAt = false, now
+	}
+	if j.owesSnapshot(from, now) {
+		turn, state := from.Snapshot()
+		record.Snapshot = wire.Protobuf.Marshal(&wire.Snapshot{Turn: uint32(turn), Data: state})
+		j.wroteSnapshot, j.snapshotDueAt = turn, now+time.Duration(len(state))*snapshotByteTime
 	}
 	for withTurns && j.log != nil && j.wroteTurn < j.log.Last() {
 		span := SpanFrom(j.log, j.wroteTurn+1, j.log.Last(), maxSpanBytes)
 		record.Turns, j.wroteTurn = append(record.Turns, span), lockstep.Turn(span.Last)
 	}
-	return record
+	return record, nil
+}
+
+func (j *Journal) addState(record *Record, from Source) error {
+	checkpoint, world, err := from.State()
+	if err != nil {
+		return err
+	}
+	if state := checkpoint.Encode(); !bytes.Equal(state, j.wroteState) {
+		record.State, j.wroteState = state, state
+	}
+	if !bytes.Equal(world, j.wroteWorld) {
+		record.World, j.wroteWorld = world, world
+	}
+	record.Characters = from.TakeCharacters()
+	return nil
 }
 
 // SpanFrom copies a log's turns from first, up to last or the one that reaches maxBytes.

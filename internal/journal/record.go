@@ -10,6 +10,11 @@ type Record struct {
 	Label string
 	// State is what a durable match needs besides its turns to be resumed. It holds the secret.
 	State []byte
+	// World and Characters are committed with State, so that nothing is ever both in a bag and on the ground.
+	World      []byte
+	Characters []Character
+	// Snapshot is a wire.Snapshot in protobuf, with all its data.
+	Snapshot []byte
 	// Players are user ids that may resume the match and read its replay from now on. One may come twice.
 	// With Start they replace the earlier ones, since those who left the lobby never played.
 	Players []string
@@ -19,6 +24,18 @@ type Record struct {
 	End   *wire.End
 	// Call is the payload of the end call. With End it is to be made; without, it is kept in case the match is lost.
 	Call []byte
+}
+
+// Character is a user's own bytes, and the zone that has them.
+type Character struct {
+	UserID string
+	// Stay changes whenever the character changes zone. Only the zone that knows it can write.
+	Stay int64
+	Data []byte
+	// In a Record, these three are empty unless the character travels there.
+	Zone, Preset, Entry string
+	// Leaves is set in the last Record that has the character before its next admission.
+	Leaves bool
 }
 
 // Span is a run of turns, First to Last inclusive.
@@ -31,7 +48,12 @@ type Span struct {
 // Saved is a durable match as storage holds it.
 type Saved struct {
 	// State is that of the latest record that had one.
-	State []byte
+	State           []byte
+	World, Snapshot []byte
 	// Turns are all of the match's turns, from 1.
 	Turns []Span
+}
+
+func (r Record) isEmpty() bool {
+	return r.Start == nil && len(r.Label)+len(r.State)+len(r.World)+len(r.Characters)+len(r.Snapshot)+len(r.Players)+len(r.Turns) == 0
 }

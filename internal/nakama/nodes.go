@@ -33,6 +33,7 @@ type Nodes struct {
 	addresses []string
 	http      *http.Client
 	dial      DialFunc
+	homes     homes
 	current   atomic.Int32 // Indexes the address to try first.
 }
 

@@ -91,6 +91,13 @@ func (b *Budget) charge(origin Origin) bool {
 	return allowed
 }
 
+// HasRoom reports whether the node takes another new match.
+func (b *Budget) HasRoom() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.matches < b.limits.Matches && b.logBytes < b.limits.LogBytes
+}
+
 // LogBytes is the size of all the turn logs, and the size past which some match must end.
 func (b *Budget) LogBytes() (held, most int) {
 	b.mu.Lock()

@@ -90,6 +90,18 @@ func (f *Finder[M]) candidates(fingerprint, userID string) []M {
 	return append(expecting, free...)
 }
 
+// Vacancies lists the configs that have a free seat.
+func (f *Finder[M]) Vacancies() (fingerprints []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for fingerprint, l := range f.listings {
+		if slices.ContainsFunc(l.open, func(m M) bool { return m.Vacancy("") == Free }) {
+			fingerprints = append(fingerprints, fingerprint)
+		}
+	}
+	return fingerprints
+}
+
 // Add lists a match that Find did not make here, such as a resumed one.
 func (f *Finder[M]) Add(fingerprint string, m M) {
 	f.edit(fingerprint, func(l *listing[M]) { l.open = append(l.open, m) })

@@ -45,6 +45,8 @@ type clientState int
 const (
 	admitted clientState = iota
 	entered
+	// travelling has left the match, and waits to be told where to go.
+	travelling
 	gone
 )
 

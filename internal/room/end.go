@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/wire"
 )
 
@@ -12,6 +13,8 @@ const (
 	replayWait = 2 * time.Second
 	// drainWait is how long End waits for a client that is still catching up.
 	drainWait = 10 * time.Second
+	// workWait is how long a match that is to stop plays on, so that the rules get the answers to their work.
+	workWait = 3 * time.Second
 	// linger keeps the match for the messages that crossed End on the way: Nakama closes
 	// a socket that sends to a match which has stopped.
 	linger = 300 * time.Millisecond
@@ -59,14 +62,26 @@ func (r *Room) Finish(result []byte) {
 }
 
 // Shutdown ends the match because its server is stopping. A durable one can then be resumed elsewhere.
+// The first call lets the rules' work be answered. A second does not wait.
 func (r *Room) Shutdown() {
 	switch result, decided := r.referee.decision(); {
+	case r.stopBy == 0 && r.scene.rules.Work.IsUnanswered():
+		r.stopBy = r.now + workWait
 	case decided:
 		r.finish(&wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}, byReferee)
 	case r.Config.Durable:
 		r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the server is stopping; resume the match"}, "")
 	default:
 		r.End(wire.EndShutdown, "the server is stopping")
+	}
+}
+
+// Fail follows a panic. A lasting zone goes back to its last save, and any other match ends.
+func (r *Room) Fail(message string) {
+	if r.Config.IsLastingZone() && r.phase != ended {
+		r.abandon(wire.EndError, message)
+	} else {
+		r.End(wire.EndError, message)
 	}
 }
 
@@ -86,10 +101,16 @@ func (r *Room) endIfOver() {
 		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret}, byPlayers)
 	case reason != "":
 		r.End(reason, "")
+	case r.stopBy != 0 && (r.now >= r.stopBy || !r.scene.rules.Work.IsUnanswered()):
+		r.Shutdown()
 	case refereeDecided: // It waits a moment for the players' reports.
 	case r.turns != nil && r.turns.Full():
 		r.End(wire.EndLimit, "the turn log is full")
-	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.table.Connected() > 0:
+	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.table.Connected() > 0 || len(r.gate.waiting) > 0:
+	case r.scene.rules.Work.IsUnanswered() && emptyFor < seconds(r.Config.EmptyTimeoutSec)+workWait:
+	case r.Config.IsLastingZone():
+		r.scene.rules.Stop(game.Stop{Reason: wire.EndEmpty, Resumable: true})
+		r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the zone is going to sleep; resume it"}, "")
 	case r.referee == nil || !r.announced || r.reports.post.IsCurrent(r.feed.Visible()):
 		r.End(wire.EndEmpty, "")
 	case emptyFor >= r.Config.Result.RefereeWait():
@@ -101,12 +122,15 @@ func (r *Room) finish(end *wire.End, decidedBy string) {
 	if r.phase == ended {
 		return
 	}
+	r.scene.rules.Stop(game.Stop{Reason: end.Reason, Resumable: len(end.Secret) == 0})
+	r.gate.close(false)
+	r.usher()
 	end.Desyncs = r.reports.ledger.History()
 	r.stop(&ending{end: end, since: r.now, decidedBy: decidedBy})
 	if r.ending.handsOver() {
 		end = nil
 	}
-	r.journal.SaveLast(r.View(), end, r.now)
+	checkSave(r, r.journal.SaveLast(r.View(), end, r.now))
 	r.sayGoodbyes()
 }
 

@@ -141,7 +141,7 @@ func (v View) HandsOver() bool { return v.room.ending.handsOver() }
 // Done reports whether everyone has been told of the end, so that the match can stop.
 func (v View) Done() bool {
 	r := v.room
-	return r.ending.isCleared() && len(r.clients.present) == 0 && r.now >= r.ending.doneAt
+	return r.ending.isCleared() && len(r.clients.present)+len(r.gate.waiting) == 0 && r.now >= r.ending.doneAt
 }
 
 // EndReason is the reason that End gives, or "" until then.

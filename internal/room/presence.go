@@ -67,6 +67,13 @@ func (r *Room) Enter(c *Client) {
 		r.clients.turnAway(c) // It lost its place between Admit and now.
 		return
 	}
+	if c.isPlayer() && r.scene.rules.Residents.MustAdmit(c.slot()) {
+		if r.gate.hold(c, r.now); r.phase == ended {
+			r.gate.close(false)
+		}
+		r.usher()
+		return
+	}
 	if old := r.clients.of(c.userID); old != nil {
 		r.clients.dismiss(old, 0, wire.Refuse(wire.Replaced, "the same user joined on another socket"))
 		if old.seat != c.seat {
@@ -142,22 +149,28 @@ func (r *Room) Ban(userID string) bool {
 	return true
 }
 
-// quit frees a player's seat at once. A lobby with fixed seats can then never start.
 func (r *Room) quit(c *Client, _ *wire.Quit) *wire.Refusal {
-	r.scene.noteQuit(c.seat.Who)
 	r.clients.turnAway(c)
-	r.vacate(c)
-	if r.turns != nil {
-		r.turns.Quit(c.slot())
-		r.reports.ledger.Quit(c.slot())
+	r.giveUp(c.seat, c)
+	return nil
+}
+
+// giveUp frees a seat at once, and vacates it first if a socket has just gone from it. A lobby with fixed seats can then never start.
+func (r *Room) giveUp(s *seats.Seat, last *Client) {
+	if last != nil {
+		r.scene.noteQuit(s.Who)
+		r.vacate(last)
 	}
-	if r.table.Of(c.userID) == c.seat {
-		r.freeSeat(c.seat)
+	if r.turns != nil {
+		r.turns.Quit(s.Slot())
+		r.reports.ledger.Quit(s.Slot())
+	}
+	if r.table.Of(s.Who.UserId) == s {
+		r.freeSeat(s)
 	}
 	if r.phase == inLobby {
-		r.lobby.Quit(c.userID)
+		r.lobby.Quit(s.Who.UserId)
 	}
-	return nil
 }
 
 // remove tells a client why it must go, and treats it as having left.

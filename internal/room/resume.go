@@ -8,6 +8,7 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
@@ -16,12 +17,37 @@ import (
 // resumeWait is how long a resumed match waits for those who were present.
 const resumeWait = 30 * time.Second
 
-// Checkpoint is what a durable match needs, besides its turns, to be resumed.
-func (v View) Checkpoint() journal.Checkpoint {
+// unsavedDraws is how many numbers a world skips after a crash, since its players may have seen some that were never saved.
+const unsavedDraws = 1 << 16
+
+// Checkpoint is that of a match which nobody has joined.
+func (i *Identity) Checkpoint() journal.Checkpoint {
+	return journal.Checkpoint{
+		Key: i.Key, Config: journal.StoreConfig(i.Config), Seed: i.Seed, Secret: i.Secret, Matched: i.Matched, ByServer: i.ByServer, Found: i.Found,
+	}
+}
+
+// TakeCharacters is for the journal.
+func (v View) TakeCharacters() []journal.Character { return v.room.scene.rules.Residents.TakeChanged() }
+
+// Snapshot is the latest trusted one.
+func (v View) Snapshot() (lockstep.Turn, []byte) {
+	latest := v.room.reports.ledger.Snapshot(v.room.feed.Visible())
+	return latest.Turn, latest.Data
+}
+
+// State is what a durable match needs, besides its turns, to be resumed.
+func (v View) State() (c journal.Checkpoint, world []byte, err error) {
 	r := v.room
-	c := journal.Checkpoint{
-		Key: r.Key, Config: journal.StoreConfig(r.Config), Seed: r.Seed, Secret: r.Secret,
-		Matched: r.Matched, ByServer: r.ByServer, Found: r.Found, LastSlot: uint32(r.table.LastSlot()), Banned: r.door.Banned(),
+	c = r.Checkpoint()
+	if r.announced {
+		c.Save, world, err = r.scene.save()
+	}
+	c.LastSlot, c.Banned = uint32(r.table.LastSlot()), r.door.Banned()
+	if r.turns == nil && r.start != nil {
+		if c.Draws = r.draws.count; r.phase != ended {
+			c.Draws += unsavedDraws
+		}
 	}
 	if r.start != nil {
 		c.Start = wire.Protobuf.Marshal(r.start)
@@ -46,7 +72,7 @@ func (v View) Checkpoint() journal.Checkpoint {
 	for _, desync := range ledger.History() {
 		c.Desyncs = append(c.Desyncs, wire.Protobuf.Marshal(desync))
 	}
-	return c
+	return c, world, err
 }
 
 // Resume rebuilds a durable match from storage, at time 0. hostFor is given its config.
@@ -67,8 +93,16 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 		if err := restorePlay(r, c, saved.Turns); err != nil {
 			return nil, fmt.Errorf("its saved turns are damaged: %w", err)
 		}
+		if err := r.scene.load(c.Save, saved.World); err != nil {
+			return nil, fmt.Errorf("%s: %w", nameOf(r.Config), err)
+		}
 	}
-	r.journal.MarkRestored()
+	var snapshot wire.Snapshot
+	// The turns can stand in for a snapshot that is damaged.
+	if proto.Unmarshal(saved.Snapshot, &snapshot) == nil && snapshot.Turn > 0 {
+		r.reports.ledger.Keep(judge.NewSnapshot(lockstep.Turn(snapshot.Turn), snapshot.Data), 0)
+	}
+	r.journal.MarkRestored(lockstep.Turn(snapshot.Turn))
 	return r, nil
 }
 
@@ -81,8 +115,9 @@ func restoreSeats(r *Room, c journal.Checkpoint) {
 		s := r.table.Restore(wire.Slot(saved.Slot), saved.UserID, saved.Username, 0)
 		if r.scene.reserve(s.Slot()) != 0 && saved.Place != nil {
 			r.scene.world.SetPlace(s.Slot(), saved.Place[0], saved.Place[1])
+			put(&r.gate.restored, s.Slot(), c.Start != nil)
 		}
-		if c.Start == nil {
+		if c.Start == nil || r.Config.Lockstep == nil {
 			s.Keep(resumeWait, false)
 		}
 	}
@@ -95,10 +130,17 @@ func restorePlay(r *Room, c journal.Checkpoint, spans []journal.Span) error {
 	}
 	r.setStart(start)
 	for _, who := range start.Players {
-		r.reports.ledger.Restore(who)
+		if r.turns != nil {
+			r.reports.ledger.Restore(who)
+		}
 		if s := r.table.At(wire.Slot(who.Slot)); s != nil {
 			s.Who = who // It has their pick.
 		}
+	}
+	if r.turns == nil {
+		r.draws.count = c.Draws
+		r.announce()
+		return nil
 	}
 	for _, span := range spans {
 		for data, err := range turncodec.Split(span.Data) {

@@ -1,5 +1,5 @@
 // Package room is one match as a state machine. Joins, messages and ticks go in, and Drain hands out addressed
-// messages and records for storage. It does no I/O and has no clock, so Nakama and the simulator run the very same code.
+// messages, records for storage and jobs. It does no I/O and has no clock, so Nakama and the simulator run the very same code.
 //
 // A Room keeps the phases and the order of a tick. Everything else belongs to one of its parts, none of which can reach it.
 package room
@@ -12,6 +12,7 @@ import (
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/feed"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/rng"
 	"github.com/douki/douki/sync/lockstep"
@@ -42,6 +43,8 @@ type Host struct {
 	Game game.Rules
 	// Walls are those of the config's map, or nil.
 	Walls *walls.Map
+	// ResolveZone is for rules that keep characters.
+	ResolveZone rules.ZoneFunc
 }
 
 // Room is one match. It is not safe for concurrent use.
@@ -55,6 +58,8 @@ type Room struct {
 	// announced is set once clients may see Start.
 	announced bool
 	ending    *ending
+	// stopBy is set while a shutdown waits for the rules' work.
+	stopBy time.Duration
 
 	table   *seats.Table
 	door    *seats.Door
@@ -64,6 +69,7 @@ type Room struct {
 	feed    *feed.Feed
 	turns   *turns // Nil without lockstep, and before the start.
 	scene   *scene
+	gate    gate
 	draws   draws
 	reports *reports
 	referee *Referee // Nil in a match without one.
@@ -94,6 +100,7 @@ func New(identity Identity, host Host) *Room {
 	r.feed = feed.New(r.out, spectatorDelay)
 	r.clients = newClients(r.out, r.feed, r.door)
 	r.scene = newScene(identity, host, r.clients)
+	r.gate = gate{identity: &r.Identity, rules: r.scene.rules, clients: r.clients}
 	r.draws.secret = r.Secret
 	r.journal = journal.New(&r.Config, host.MaxCallBytes > 0)
 	r.reports, r.referee = newReports(&r.Config, r.clients, r.journal)
@@ -129,6 +136,7 @@ func (r *Room) Tick() {
 	case ended:
 		r.scene.playOut()
 	}
+	r.usher()
 	r.endIfOver()
 	r.save()
 	r.feed.CatchUp(r.now)
@@ -238,6 +246,9 @@ type Output struct {
 	Desyncs []*wire.Desync
 	// RefereeFault, also for the log, says why a referee was replaced.
 	RefereeFault string
+	// Faults, also for the log, are failures to admit a player or to save the match.
+	Faults []string
+	Jobs   []Job
 	// Outcome is set once, when the match has ended `finished`.
 	Outcome *Outcome
 }
@@ -250,6 +261,7 @@ func (r *Room) Drain() Output {
 		Desyncs: r.reports.unlogged, RefereeFault: r.referee.drainFault(), Outcome: r.outcome,
 	}
 	r.reports.unlogged, r.outcome = nil, nil
+	out.Jobs, out.Faults = r.gate.drain()
 	return out
 }
 

@@ -126,6 +126,9 @@ func (r *Room) handle(c *Client, m Message) {
 	if refusal != nil {
 		r.refuse(c, m.Op, refusal)
 	}
+	if len(r.scene.rules.Residents.Removals) > 0 {
+		r.save()
+	}
 }
 
 func (r *Room) refuse(c *Client, op wire.Op, refusal *wire.Refusal) {

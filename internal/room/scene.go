@@ -30,7 +30,9 @@ func newScene(identity Identity, host Host, clients *clients) *scene {
 	match := identity.Config
 	s := &scene{
 		clients: clients, pace: newPace(match), inGame: map[wire.Slot]bool{},
-		rules: rules.New(host.Game, rules.Setup{Key: identity.Key, Seed: identity.Seed, TickRate: match.TickRate, Tags: match.Tags}),
+		rules: rules.New(host.Game, rules.Setup{
+			Key: identity.Key, Seed: identity.Seed, TickRate: match.TickRate, Tags: match.Tags, Zone: match.Zone, ResolveZone: host.ResolveZone,
+		}),
 	}
 	if match.Lockstep == nil {
 		s.roster = newRoster()
@@ -78,9 +80,19 @@ func (s *scene) release(slot wire.Slot) {
 	}
 }
 
+// admit does nothing if another socket of the player has been admitted meanwhile.
+func (s *scene) admit(who *wire.Player, d *decision) {
+	if slot := wire.Slot(who.Slot); s.rules.Residents.MustAdmit(slot) {
+		s.rules.Residents.Add(rules.PlayerOf(who), d.Value, d.character)
+		if s.world != nil && d.At != nil {
+			s.world.SetPlace(slot, d.At.X, d.At.Y)
+		}
+	}
+}
+
 // enter shows a connected player to the world and the rules. After a takeover, only the view starts afresh.
 //
-// The rules start with the first player or tick. So Resume runs none of a game's code, and rules
+// The rules start with the first player or tick. So rules
 // that panic in Start end their match, as in any other call.
 func (s *scene) enter(who *wire.Player, now time.Duration) {
 	slot := wire.Slot(who.Slot)

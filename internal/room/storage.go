@@ -1,23 +1,44 @@
 package room
 
 import (
+	"fmt"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
 
 func (r *Room) save() {
+	r.usher()
 	switch {
 	case r.journal.HasTimedOut(r.now):
 		r.Abandon("the database does not answer")
 	case r.phase != ended:
-		r.journal.Save(r.View(), r.now)
+		checkSave(r, r.journal.Save(r.View(), r.now))
 	}
+}
+
+// checkSave sends a match that cannot be saved back to what is stored. To play on would only put more at stake.
+func checkSave(r *Room, err error) {
+	if err != nil {
+		r.gate.faults = append(r.gate.faults, fmt.Sprintf("%s goes back to its last save: %v", nameOf(r.Config), err))
+		r.abandon(wire.EndError, nameOf(r.Config)+" cannot be saved")
+	}
+}
+
+func nameOf(c config.Match) string {
+	if c.Zone == "" {
+		return "the match"
+	}
+	return fmt.Sprintf("zone %q", c.Zone)
 }
 
 // Saved says that storage holds a record. Records are answered in the order in which they were drained.
 func (r *Room) Saved(record journal.Record) {
 	r.journal.Saved(r.now)
+	r.scene.rules.Residents.Saved(record.Characters)
 	if r.Config.Durable && record.End != nil {
 		r.conclude(record.End) // Even after Abandon: no other server will, now that it has ended.
 	}
@@ -36,11 +57,15 @@ func (r *Room) Saved(record journal.Record) {
 
 // Abandon says that storage will answer no more. A durable match stops here, without its unsaved turns,
 // and its players are told to resume it.
-func (r *Room) Abandon(why string) {
-	if r.ending.isCleared() {
+func (r *Room) Abandon(why string) { r.abandon(wire.EndShutdown, why) }
+
+// abandon gives the reason to the rules alone.
+func (r *Room) abandon(reason, why string) {
+	if r.gate.close(r.Config.Durable); r.ending.isCleared() {
 		return
 	}
 	if r.Config.Durable {
+		r.scene.rules.Stop(game.Stop{Reason: reason, Resumable: true, RolledBack: true})
 		handover := &ending{end: &wire.End{Reason: wire.EndShutdown, Message: why + "; resume the match"}}
 		if r.ending != nil {
 			handover.decidedBy = r.ending.decidedBy // Its last record may be saved yet.

@@ -25,14 +25,20 @@ const maxReplyBytes = 32 << 10
 
 // Setup is what the rules are told about their match.
 type Setup struct {
-	Key      string
-	Seed     uint32
-	TickRate int
-	Tags     map[string]string
+	Key         string
+	Seed        uint32
+	TickRate    int
+	Tags        map[string]string
+	Zone        string
+	ResolveZone ZoneFunc
 }
 
 // Runner calls one match's rules.
 type Runner struct {
+	Work      Work
+	Residents Residents
+
+	stopped bool
 	rules   game.Rules
 	match   game.Match
 	started bool
@@ -56,7 +62,9 @@ func New(rules game.Rules, setup Setup) *Runner {
 	if watched, ok := rules.(*Watched); ok {
 		r.rules, r.trace, watched.Match = watched.Rules, &watched.Trace, &r.match
 	}
+	r.Residents = newResidents(r.rules, setup.ResolveZone)
 	r.match = game.Match{
+		Zone:     setup.Zone,
 		Key:      setup.Key,
 		Tags:     maps.Clone(setup.Tags),
 		TickRate: setup.TickRate,
@@ -67,8 +75,28 @@ func New(rules game.Rules, setup Setup) *Runner {
 				r.running, r.ended, r.result = false, true, bytes.Clone(result)
 			}
 		},
+		Go: r.Work.add, Remove: r.remove,
+		Character: r.Residents.character, SetCharacter: r.Residents.setCharacter, Travel: r.Residents.travel,
 	}
 	return r
+}
+
+func (r *Runner) remove(slot wire.Slot, reason string) error {
+	if _, seated := r.match.Seats[slot]; !seated {
+		return fmt.Errorf("nobody has a seat in slot %d", slot)
+	}
+	r.Residents.Removals = append(r.Residents.Removals, Removal{Slot: slot, Reason: ForPlayer(reason)})
+	return nil
+}
+
+// ForPlayer makes the rules' own words fit a message.
+func ForPlayer(text string) string {
+	return cmp.Or(strings.ToValidUTF8(fmt.Sprintf("%.300s", text), "?"), "refused")
+}
+
+// PlayerOf gives a player as the rules know them.
+func PlayerOf(who *wire.Player) game.Player {
+	return game.Player{Slot: wire.Slot(who.Slot), UserID: who.UserId, Username: who.Username}
 }
 
 // Result is what the rules have ended the match with, if they have. The caller ends it after the tick,
@@ -80,27 +108,39 @@ func (r *Runner) Start(w *world.World) {
 	if r.rules == nil || r.started {
 		return
 	}
-	if w != nil {
-		r.match.World = w.Stage()
-	}
-	r.started, r.running = true, true
+	r.begin(w)
 	defer r.trace.leave(r.trace.enter(inStart))
 	r.rules.Start(&r.match)
 }
 
+func (r *Runner) begin(w *world.World) {
+	if w != nil {
+		r.match.World = w.Stage()
+	}
+	r.started, r.running = true, true
+}
+
 // Seat adds a player to Match.Seats, or updates them there.
 func (r *Runner) Seat(who *wire.Player, quit bool) {
-	if r.rules != nil {
-		r.match.Seats[wire.Slot(who.Slot)] = game.Seat{UserID: who.UserId, Team: who.Team, Data: who.Data, Pick: bytes.Clone(who.Pick), Quit: quit}
+	if r.rules == nil {
+		return
 	}
+	slot, seat := wire.Slot(who.Slot), game.Seat{UserID: who.UserId, Team: who.Team, Data: who.Data, Pick: bytes.Clone(who.Pick), Quit: quit}
+	if admitted := r.Residents.bySlot[slot]; admitted != nil {
+		seat.Admitted = admitted.value
+	}
+	r.match.Seats[slot] = seat
 }
 
 // Unseat removes them.
-func (r *Runner) Unseat(slot wire.Slot) { delete(r.match.Seats, slot) }
+func (r *Runner) Unseat(slot wire.Slot) {
+	delete(r.match.Seats, slot)
+	r.Residents.release(slot)
+}
 
 // Joined follows World.Join. It ignores a player who is there already, as in a takeover.
 func (r *Runner) Joined(joiner *wire.Player) {
-	player := game.Player{Slot: wire.Slot(joiner.Slot), UserID: joiner.UserId, Username: joiner.Username}
+	player := PlayerOf(joiner)
 	i, found := r.find(player.Slot)
 	if found || !r.running {
 		return
@@ -132,7 +172,8 @@ func (r *Runner) Tick() {
 		return
 	}
 	r.match.Tick++
-	if ticker, ok := r.rules.(game.Ticker); ok {
+	r.takeAnswers()
+	if ticker, ok := r.rules.(game.Ticker); ok && r.running {
 		defer r.trace.leave(r.trace.enter(inTick))
 		ticker.Tick(&r.match)
 	}
@@ -162,7 +203,7 @@ func (r *Runner) Command(slot wire.Slot, command *wire.Command) (*wire.Reply, *w
 	data, err := handler.Command(&r.match, r.match.Players[i], command.Data)
 	switch {
 	case err != nil:
-		return &wire.Reply{Id: command.Id, Error: cmp.Or(strings.ToValidUTF8(fmt.Sprintf("%.300v", err), "?"), "refused")}, nil
+		return &wire.Reply{Id: command.Id, Error: ForPlayer(err.Error())}, nil
 	case len(data) > maxReplyBytes:
 		return &wire.Reply{Id: command.Id, Error: fmt.Sprintf("the rules' reply has %d bytes; at most %d fit", len(data), maxReplyBytes)}, nil
 	}

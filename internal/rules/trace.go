@@ -23,12 +23,17 @@ const (
 	inAllowState
 	inAllowPose
 	inCommand
+	inAnswer
+	inPosted
+	inStopped
+	inSave
 )
 
 var methodNames = [...]string{
 	inNone: "", inStart: "Start", inJoined: "Joined", inLeft: "Left", inTick: "Tick", inCheckOp: "CheckOp",
 	inAllowMove: "AllowMove", inAllowHit: "AllowHit", inAllowEvent: "AllowEvent", inHit: "Hit", inSight: "Sight",
 	inAllowShot: "AllowShot", inAllowState: "AllowState", inAllowPose: "AllowPose", inCommand: "Command",
+	inAnswer: "Go", inPosted: "Posted", inStopped: "Stopped", inSave: "Save",
 }
 
 // Method is the name of the innermost method that is running, or "".

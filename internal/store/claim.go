@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -23,12 +24,14 @@ type Claim struct {
 	// MatchID is set when a live node runs the match. Otherwise the match is this node's now, and the
 	// caller must Publish or Release the Writer.
 	MatchID string
-	Saved   journal.Saved
-	Writer  *Writer
+	// Node is then that node, and Address where clients reach it.
+	Node, Address string
+	Saved         journal.Saved
+	Writer        *Writer
 }
 
 // CheckPlayer returns nil if a user may resume a match. An empty userID is the server's.
-// Anyone who is not a player gets ErrNotFound.
+// Anyone who is not a player gets ErrNotFound, unless it is a zone.
 func (s *Store) CheckPlayer(ctx context.Context, key, userID string) error {
 	if err := s.beforeReading(ctx, key, userID); err != nil {
 		return err
@@ -53,13 +56,20 @@ func (s *Store) Claim(ctx context.Context, key string) (Claim, error) {
 		if askedAt.IsZero() {
 			askedAt = o.now
 		}
-		if s.mayTake(o) {
-			if claim, err := s.take(ctx, key, o.epoch); !errors.Is(err, ErrFenced) {
+		switch {
+		case s.mayTake(o) && !o.durable && o.epoch > 0:
+			// The zone went down with its server, and its name is free again.
+			_, err := exec(ctx, s.work, statementTimeout, `UPDATE douki_matches SET zone = NULL WHERE key = $1`, key)
+			return Claim{}, cmp.Or(err, ErrNotFound)
+		case s.mayTake(o):
+			if claim, err := s.take(ctx, key, o); !errors.Is(err, ErrFenced) {
 				return claim, err
 			}
-		} else if o.matchID != "" && o.aliveAt.After(askedAt) {
+		case o.now.Equal(askedAt):
+			_, _ = exec(ctx, s.work, statementTimeout, `SELECT pg_notify($1, $2)`, o.owner, pleaseBeat) // Or else its next comes soon.
+		case o.matchID != "" && o.aliveAt.After(askedAt):
 			// An earlier heartbeat would prove nothing: the owner may have died just after it.
-			return Claim{MatchID: o.matchID}, nil
+			return Claim{MatchID: o.matchID, Node: o.owner, Address: o.address}, nil
 		}
 		if !sleep(ctx, claimPollInterval) {
 			return Claim{}, fmt.Errorf("waiting for the owner of match %s: %w", key, ctx.Err())
@@ -69,20 +79,22 @@ func (s *Store) Claim(ctx context.Context, key string) (Claim, error) {
 
 // ownership is who holds a match that can be resumed. Its times are the database's.
 type ownership struct {
-	owner, matchID      string
-	epoch               int64
-	since, aliveAt, now time.Time
+	owner, matchID, address string
+	durable                 bool
+	epoch                   int64
+	since, aliveAt, now     time.Time
 }
 
 func (s *Store) ownershipOf(ctx context.Context, key, userID string) (ownership, error) {
 	const query = `
-SELECT durable, ending IS NOT NULL AND (durable OR start IS NOT NULL), coalesce(owner, ''), coalesce(match_id, ''), epoch, since, coalesce(alive_at, since), now()
+SELECT durable, zone IS NOT NULL, ending IS NOT NULL AND (durable OR start IS NOT NULL OR zone IS NOT NULL),
+    coalesce(owner, ''), coalesce(match_id, ''), coalesce(address, ''), epoch, since, coalesce(alive_at, since), now()
 FROM douki_matches LEFT JOIN douki_nodes ON id = owner
-WHERE key = $1 AND ($2 = '' OR $2 = ANY (players))`
+WHERE key = $1 AND ($2 = '' OR $2 = ANY (players) OR zone IS NOT NULL)`
 	var o ownership
-	var durable, ended bool
+	var zone, ended bool
 	err := s.work.QueryRowContext(ctx, query, key, userID).
-		Scan(&durable, &ended, &o.owner, &o.matchID, &o.epoch, &o.since, &o.aliveAt, &o.now)
+		Scan(&o.durable, &zone, &ended, &o.owner, &o.matchID, &o.address, &o.epoch, &o.since, &o.aliveAt, &o.now)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return o, ErrNotFound
@@ -90,7 +102,7 @@ WHERE key = $1 AND ($2 = '' OR $2 = ANY (players))`
 		return o, fmt.Errorf("looking up a match: %w", err)
 	case ended:
 		return o, ErrEnded
-	case !durable:
+	case !o.durable && !zone:
 		return o, ErrNotFound
 	}
 	return o, nil
@@ -106,7 +118,7 @@ func (s *Store) mayTake(o ownership) bool {
 }
 
 // take fences the owner of an epoch and loads the match. It returns ErrFenced if someone else was quicker.
-func (s *Store) take(ctx context.Context, key string, epoch int64) (Claim, error) {
+func (s *Store) take(ctx context.Context, key string, o ownership) (Claim, error) {
 	// The turn comes before the fence, so that a claim is never older than its publishTimeout for having queued.
 	if err := s.loads.Acquire(ctx, 1); err != nil {
 		return Claim{}, fmt.Errorf("queueing to load match %s: %w", key, err)
@@ -115,9 +127,12 @@ func (s *Store) take(ctx context.Context, key string, epoch int64) (Claim, error
 	const take = `
 UPDATE douki_matches SET owner = $3, epoch = epoch + 1, revision = 0, match_id = NULL, since = now()
 WHERE key = $1 AND epoch = $2 AND ending IS NULL
-RETURNING state`
-	claim := Claim{Writer: &Writer{committer: s.turns, key: key, epoch: epoch + 1, durable: true, hasRow: true}}
-	err := s.work.QueryRowContext(ctx, take, key, epoch, s.node).Scan(&claim.Saved.State)
+RETURNING state, world, snapshot`
+	claim := Claim{Writer: &Writer{committer: s.turns, key: key, epoch: o.epoch + 1, durable: o.durable, hasRow: true}}
+	if !o.durable {
+		claim.Writer.committer = s.replays
+	}
+	err := s.work.QueryRowContext(ctx, take, key, o.epoch, s.node).Scan(&claim.Saved.State, &claim.Saved.World, &claim.Saved.Snapshot)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Claim{}, ErrFenced
 	}

@@ -93,7 +93,7 @@ func TestAClaimLoadsEveryTurnThatItsOwnerHeardSaved(t *testing.T) {
 			}
 		}()
 		time.Sleep(commitGap * time.Duration(round) / 7)
-		claim, err := rival.take(t.Context(), key, 1)
+		claim, err := rival.take(t.Context(), key, ownership{epoch: 1, durable: true})
 		must(t, err)
 		if loaded, saved := claim.Saved.Turns[len(claim.Saved.Turns)-1].Last, receive(t, lastSaved); loaded != saved {
 			t.Fatalf("the claim has %d turns, and the owner saved %d", loaded, saved)

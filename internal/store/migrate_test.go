@@ -64,6 +64,13 @@ func TestADatabaseOfVersion2StillOpens(t *testing.T) {
 	s := d.nodeWith(Options{Retention: 200 * 365 * 24 * time.Hour, CallTargets: []string{"DOUKI_ON_END"}})
 
 	takeOver(t, s, "running", 2)
+	key, err := s.ZoneKey(t.Context(), "town")
+	must(t, err)
+	claim, err := s.Claim(t.Context(), key)
+	must(t, err)
+	if ann, err := s.Character(t.Context(), "ann"); err != nil || string(ann.Data) != "gold" || string(claim.Saved.World) != "world" {
+		t.Errorf("the character is %v, %v, and the world %q", ann, err, claim.Saved.World)
+	}
 	if page, err := s.Replay(t.Context(), "ended", Reader{UserID: "stranger", Token: "token"}, ""); err != nil || page.End == nil {
 		t.Errorf("the shared replay gives %v, %v", page, err)
 	}

@@ -13,10 +13,13 @@ import (
 type pools struct {
 	// commits has one connection for durable turns and one for the heartbeat, so neither ever waits for another.
 	commits *sql.DB
-	// work is for resumes, the writing of replays, and end calls.
+	// work is for resumes, characters, the writing of replays and worlds, and end calls.
 	work *sql.DB
 	// reads is for what players and operators ask, and for the sweeper.
 	reads *sql.DB
+	// peers is for finding across nodes.
+	peers  *sql.DB
+	config *pgx.ConnConfig
 }
 
 // openPools connects as Nakama does.
@@ -33,6 +36,7 @@ func openPools(ctx context.Context, nakamas *sql.DB) (pools, error) {
 			return fmt.Errorf("the database driver is %T, and not pgx", driver)
 		}
 		config = own.Conn().Config()
+		config.OnNotification = nil // It would give them to the connection that was copied.
 		return nil
 	})
 	if err != nil {
@@ -44,7 +48,7 @@ func openPools(ctx context.Context, nakamas *sql.DB) (pools, error) {
 		db.SetMaxIdleConns(size)
 		return db
 	}
-	p := pools{commits: open(2), work: open(4), reads: open(3)}
+	p := pools{commits: open(2), work: open(5), reads: open(3), peers: open(3), config: config}
 	// These are made now and kept, since other code can also use up all that PostgreSQL allows.
 	for _, db := range []*sql.DB{p.commits, p.commits, p.work, p.work} {
 		held, err := db.Conn(ctx)
@@ -58,7 +62,7 @@ func openPools(ctx context.Context, nakamas *sql.DB) (pools, error) {
 }
 
 func (p pools) close() {
-	for _, db := range []*sql.DB{p.commits, p.work, p.reads} {
+	for _, db := range []*sql.DB{p.commits, p.work, p.reads, p.peers} {
 		_ = db.Close() // Nothing is left to do about a connection that closes badly.
 	}
 }

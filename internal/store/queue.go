@@ -53,10 +53,7 @@ func (c *committer) enqueue(w *Writer, e *entry) {
 	w.queuedBytes += e.bytes
 	c.backlogBytes += e.bytes
 	w.closed = e.release || e.record.End != nil
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	nudge(c.wake)
 }
 
 // gather chooses what the next commit holds. It stays queued until advance.

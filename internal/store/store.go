@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,9 @@ type Options struct {
 	OnError func(error)
 	// OnCommit hears of each commit that succeeded.
 	OnCommit func(took time.Duration)
+	// Standing and Answer are both set on a node that others may Ask.
+	Standing func() Standing
+	Answer   func(ctx context.Context, request []byte) []byte
 }
 
 // Store is one node's access to the tables. It is safe for concurrent use.
@@ -55,10 +59,14 @@ type Store struct {
 	pools
 	options Options
 	node    string
-	// Replays have a committer of their own, so that a large one never delays a durable match's turn.
-	turns, replays *committer
-	loads          *semaphore.Weighted
-	missedBeat     atomic.Pointer[time.Time] // When a heartbeat last failed.
+	// Replays and worlds have committers of their own, so that a large one never delays a durable match's turn.
+	turns, replays, worlds *committer
+	beating, asking        *semaphore.Weighted
+	// awaited holds the channel to nudge for each notification.
+	awaited    sync.Map
+	hasPeers   atomic.Bool
+	loads      *semaphore.Weighted
+	missedBeat atomic.Pointer[time.Time] // When a heartbeat last failed.
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -81,18 +89,25 @@ func Open(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
 		return nil, fmt.Errorf("opening Douki's own connections: %w", err)
 	}
 	s := &Store{pools: pools, options: options, node: rand.Text(), loads: semaphore.NewWeighted(maxLoads)}
-	if err := s.beat(ctx); err != nil {
+	s.beating, s.asking = semaphore.NewWeighted(1), semaphore.NewWeighted(maxRequests)
+	if err := s.introduce(ctx); err != nil {
 		pools.close()
 		return nil, err
 	}
 	s.turns = newCommitter(s, s.commits, maxBacklogBytes)
 	s.replays = newCommitter(s, s.work, max(maxBacklogBytes, options.MaxReplayBytes))
 	s.replays.shortestFirst = true
+	s.worlds = newCommitter(s, s.work, maxBacklogBytes)
 
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.workers.Go(func() { s.turns.run(ctx) })
 	s.workers.Go(func() { s.replays.run(ctx) })
-	s.workers.Go(func() { s.repeat(ctx, beatInterval, s.beat) })
+	s.workers.Go(func() { s.worlds.run(ctx) })
+	s.onDemand(ctx, pleaseBeat, beatInterval, s.Beat)
+	if options.Answer != nil {
+		s.onDemand(ctx, pleaseAnswer, 0, s.answerRequests)
+		s.workers.Go(func() { s.listen(ctx) })
+	}
 	s.workers.Go(func() { s.repeat(ctx, s.sweepInterval(), s.sweep) })
 	s.workers.Go(func() { s.repeat(ctx, lostInterval, s.callForLost) })
 	return s, nil
@@ -119,7 +134,7 @@ func (s *Store) FlushMatch(ctx context.Context, key string) error {
 }
 
 func (s *Store) flush(ctx context.Context, wanted func(*Writer) bool) error {
-	for _, settled := range append(s.turns.watch(wanted), s.replays.watch(wanted)...) {
+	for _, settled := range slices.Concat(s.turns.watch(wanted), s.replays.watch(wanted), s.worlds.watch(wanted)) {
 		select {
 		case <-settled:
 		case <-ctx.Done():

@@ -15,12 +15,15 @@ const (
 	sweepTimeout = time.Minute
 )
 
+// isLastingZone is SQL for a row that only the operator deletes.
+const isLastingZone = `(durable AND zone IS NOT NULL AND ending IS NULL)`
+
 const sweepMatchesStatement = `
 WITH expired AS (
     SELECT key, lost_call FROM douki_matches
-    WHERE (owner IS NULL AND since < now() - make_interval(secs => $1)
+    WHERE NOT ` + isLastingZone + ` AND ((owner IS NULL AND since < now() - make_interval(secs => $1)
             AND (ending IS NOT NULL OR since < now() - make_interval(secs => $2)))
-        OR (owner = ANY (ARRAY(SELECT id FROM douki_nodes WHERE alive_at < now() - make_interval(secs => $2))))
+        OR (owner = ANY (ARRAY(SELECT id FROM douki_nodes WHERE alive_at < now() - make_interval(secs => $2)))))
     LIMIT $3 FOR UPDATE SKIP LOCKED
 ), calls AS (
     INSERT INTO douki_end_calls (key, target, payload)
@@ -33,6 +36,8 @@ DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM expired))`
 
 // A dead node stays for as long as a match needs it to say when its owner was last alive.
 const sweepNodesStatement = `
+WITH requests AS (DELETE FROM douki_requests WHERE made_at < now() - interval '1 minute'),
+    locks AS (DELETE FROM douki_find_locks WHERE until < now())
 DELETE FROM douki_nodes
 WHERE alive_at < now() - make_interval(secs => $1) AND NOT EXISTS (SELECT FROM douki_matches WHERE owner = id)`
 
@@ -60,13 +65,15 @@ func (s *Store) sweep(ctx context.Context) error {
 	return nil
 }
 
-// Erase deletes every stored match that a user played in, since their id and name run through it.
-// It leaves those that are being played, and counts both.
+// Erase deletes a user's character, and every stored match that they played in, since their id and name run through it.
+// It leaves those that are being played, and counts both. Zones stay.
 func (s *Store) Erase(ctx context.Context, userID string) (erased, running int, err error) {
 	statement := `
 WITH theirs AS (
-    SELECT key FROM douki_matches WHERE players @> ARRAY[$1] AND (owner IS NULL OR owner = ANY (` + deadNodes + `))
+    SELECT key FROM douki_matches WHERE players @> ARRAY[$1] AND NOT ` + isLastingZone + ` AND (owner IS NULL OR owner = ANY (` + deadNodes + `))
     LIMIT $2 FOR UPDATE
+), characters AS (
+    DELETE FROM douki_characters WHERE user_id = $1
 ), turns AS (
     DELETE FROM douki_turns WHERE key = ANY (ARRAY(SELECT key FROM theirs))
 )
@@ -82,6 +89,6 @@ DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM theirs))`
 			return erased, 0, fmt.Errorf("erasing a user's matches: %w", err)
 		}
 	}
-	err = s.reads.QueryRowContext(ctx, `SELECT count(*) FROM douki_matches WHERE players @> ARRAY[$1]`, userID).Scan(&running)
+	err = s.reads.QueryRowContext(ctx, `SELECT count(*) FROM douki_matches WHERE players @> ARRAY[$1] AND NOT `+isLastingZone, userID).Scan(&running)
 	return erased, running, err
 }

@@ -6,6 +6,7 @@ import (
 	_ "embed" // For the statement.
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/douki/douki/internal/journal"
@@ -22,6 +23,8 @@ type parameters struct {
 	places, firsts, lasts []int64
 	data                  [][]byte
 	changes               []change
+	blobs                 [][]byte
+	characterIDs          []string
 }
 
 // change is what a portion does to its row of douki_matches. Most portions have none.
@@ -39,6 +42,19 @@ type change struct {
 	Start     bytea     `json:"start,omitzero"`
 	Ending    bytea     `json:"ending,omitzero"`
 	Call      bytea     `json:"call,omitzero"`
+	// These two count from 1 in the blobs, which are too large to go as text.
+	World      int         `json:"world,omitzero"`
+	Snapshot   int         `json:"snapshot,omitzero"`
+	Characters []character `json:"characters,omitempty"`
+}
+
+type character struct {
+	UserID string `json:"user_id"`
+	Stay   int64  `json:"stay"`
+	Data   bytea  `json:"data"`
+	Zone   string `json:"zone,omitempty"`
+	Preset string `json:"preset,omitempty"`
+	Entry  string `json:"entry,omitempty"`
 }
 
 // bytea is written the way PostgreSQL reads bytes from text.
@@ -81,7 +97,7 @@ func (c *committer) execute(ctx context.Context, p *parameters) (map[int64]sql.N
 	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
 	rows, err := c.db.QueryContext(ctx, writeStatement,
-		p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), c.store.node, c.store.options.CallTargets)
+		p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), c.store.node, c.store.options.CallTargets, p.blobs, p.characterIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -120,11 +136,34 @@ func (p *parameters) add(s *portion) {
 	for _, e := range s.entries {
 		p.addRows(c.Place, e.unsaved)
 		c.merge(e)
+		p.addBlob(&c.World, e.record.World)
+		p.addBlob(&c.Snapshot, e.record.Snapshot)
+		p.addCharacters(&c, e.record.Characters)
 	}
-	if c.New || c.Released || len(c.Players) > 0 || c.Label != "" || c.State != nil || c.Start != nil {
+	if c.New || c.World+c.Snapshot+len(c.Characters) > 0 || c.Released || len(c.Players) > 0 || c.Label != "" || c.State != nil || c.Start != nil {
 		w.revision++
 		c.Revision = w.revision
 		p.changes = append(p.changes, c)
+	}
+}
+
+func (p *parameters) addBlob(place *int, data []byte) {
+	if len(data) > 0 {
+		p.blobs = append(p.blobs, data)
+		*place = len(p.blobs)
+	}
+}
+
+// addCharacters keeps each one's latest, since a statement changes a row once.
+func (p *parameters) addCharacters(c *change, characters []journal.Character) {
+	if len(c.Characters) > 0 {
+		c.Characters = slices.DeleteFunc(c.Characters, func(old character) bool {
+			return slices.ContainsFunc(characters, func(newer journal.Character) bool { return newer.UserID == old.UserID })
+		})
+	}
+	for _, n := range characters {
+		c.Characters = append(c.Characters, character{n.UserID, n.Stay, n.Data, n.Zone, n.Preset, n.Entry})
+		p.characterIDs = append(p.characterIDs, n.UserID)
 	}
 }
 

@@ -5,7 +5,8 @@ WITH batch AS (
 ), changes AS (
     SELECT * FROM batch JOIN json_to_recordset($7::text::json) AS c(
         place bigint, revision bigint, new boolean, durable boolean, match_id text, created_at timestamptz, released boolean,
-        players text[], label text, state bytea, start bytea, ending bytea, call bytea) USING (place)
+        players text[], label text, state bytea, start bytea, ending bytea, call bytea,
+        world integer, snapshot integer, characters json) USING (place)
 ), locked AS (
     -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
     SELECT b.place, b.key FROM batch b, LATERAL (
@@ -30,9 +31,26 @@ WITH batch AS (
         state    = CASE WHEN c.ending IS NULL THEN coalesce(c.state, m.state) END,
         start    = coalesce(c.start, m.start),
         ending   = c.ending,
+        world    = CASE WHEN c.ending IS NULL THEN coalesce(($10::bytea[])[c.world], m.world) END,
+        snapshot = CASE WHEN c.ending IS NULL THEN coalesce(($10::bytea[])[c.snapshot], m.snapshot) END,
         lost_call = CASE WHEN c.ending IS NULL THEN coalesce(c.call, m.lost_call) END
     FROM changes c JOIN locked USING (place)
     WHERE m.key = ANY ($1) AND m.key = c.key AND m.revision < c.revision
+    RETURNING m.zone, c.ending IS NOT NULL AS ends, c.characters
+), saved_characters AS (
+    -- A retry may come after a traveller has been there and back again, so the zone's name alone is no fence.
+    UPDATE douki_characters d SET
+        data   = n.data,
+        zone   = coalesce(n.zone, CASE WHEN NOT u.ends THEN d.zone END),
+        preset = coalesce(n.preset, d.preset),
+        entry  = coalesce(n.entry, ''),
+        stay   = d.stay + (n.zone IS NOT NULL)::integer
+    FROM updated u, json_to_recordset(u.characters) AS n(user_id text, stay bigint, data bytea, zone text, preset text, entry text)
+    WHERE d.user_id = ANY ($11::text[]) AND d.user_id = n.user_id AND d.stay = n.stay AND d.zone = u.zone
+    RETURNING d.user_id
+), freed_characters AS (
+    UPDATE douki_characters SET zone = NULL, entry = ''
+    WHERE zone = ANY (ARRAY(SELECT zone FROM updated WHERE ends)) AND user_id NOT IN (SELECT user_id FROM saved_characters)
 ), owned AS (
     SELECT place, key FROM locked
     UNION ALL

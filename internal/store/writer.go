@@ -46,6 +46,9 @@ func (s *Store) Create(key, matchID string, durable bool, createdAt time.Time, l
 	return w
 }
 
+// SaveApart is for a durable match without turns, whose large records must not delay those of others. Call it before any Append.
+func (w *Writer) SaveApart() { w.committer = w.committer.store.worlds }
+
 // Publish tells other claimants, who are waiting for it, where a claimed match now runs. Call it before any Append.
 // If it fails, with ErrFenced or otherwise, stop the match and call Release.
 func (w *Writer) Publish(ctx context.Context, matchID string, l Listener) error {
@@ -93,6 +96,10 @@ type entry struct {
 func sizeOf(record journal.Record) int {
 	const overheadBytes, playerBytes = 256, 64
 	size := overheadBytes + len(record.Label) + len(record.State) + len(record.Call) + playerBytes*len(record.Players)
+	size += len(record.World) + len(record.Snapshot)
+	for _, c := range record.Characters {
+		size += playerBytes + len(c.Data)
+	}
 	for _, span := range record.Turns {
 		size += len(span.Data)
 	}

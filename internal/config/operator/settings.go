@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,7 @@ type Settings struct {
 	OnEndSecret     string
 	UDPListen       string // Host and port; both addresses are empty when UDP is off.
 	UDPPublic       string
+	PublicURL       string // Where clients reach this node, or "".
 	ReplayRetention time.Duration
 	MaxLogBytes     int // Of one match's turns.
 	MatchesPerUser  int // Live matches that one user may have created.
@@ -88,6 +90,14 @@ var table = map[string]func(s *Settings, value string) error{
 	"DOUKI_UDP_PUBLIC": func(s *Settings, value string) error {
 		s.UDPPublic = value
 		return checkPublic(value)
+	},
+	"DOUKI_PUBLIC_URL": func(s *Settings, value string) error {
+		u, err := url.Parse(strings.TrimRight(value, "/"))
+		if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.Path+u.RawQuery+u.Fragment != "" || u.User != nil {
+			return fmt.Errorf("%s is not an address such as https://node1.example.com:7350, with no path", parser.Quote(value))
+		}
+		s.PublicURL = u.String()
+		return nil
 	},
 	"DOUKI_PLAYGROUND": func(s *Settings, value string) (err error) {
 		if value == "0" || value == "1" {

@@ -39,6 +39,8 @@ func checkSeats(m config.Match) error {
 	switch size := m.SeatBytes(); {
 	case len(m.Seats) > m.MaxPlayers:
 		return fmt.Errorf("seats: %d are more than max_players, which is %d", len(m.Seats), m.MaxPlayers)
+	case len(m.Seats) > 0 && m.Zone != "":
+		return errors.New("seats: a zone takes whoever finds it, so it has no fixed seats")
 	case size > config.MaxSeatBytes:
 		return fmt.Errorf("seats: their data takes %d bytes as JSON; a match's data and picks together may take %d", size, config.MaxSeatBytes)
 	case len(m.Seats) == 0 && m.Teams > 0 && m.MaxPlayers/m.Teams*m.Teams < m.MinPlayers:
@@ -49,8 +51,6 @@ func checkSeats(m config.Match) error {
 
 func checkLockstep(m config.Match) error {
 	switch {
-	case m.Lockstep == nil && m.Durable:
-		return errors.New(`durable: a match is resumed from its turns, so it needs lockstep; add "lockstep": {}, or use false`)
 	case m.Lockstep == nil && m.MaxSpectators > 0 && !m.ShowsWorld():
 		return errors.New(`max_spectators: spectators would see nothing; add "lockstep": {}, set world.follow_delay_ms, or use 0`)
 	case m.Lockstep == nil && m.Referee != "":

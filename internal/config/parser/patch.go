@@ -14,6 +14,9 @@ import (
 // labelKeys are what a label adds to a config. They are skipped, so that a label can be passed back in.
 var labelKeys = []string{"douki", "key", "status"}
 
+// anyNode may stand beside a config, and is no part of it.
+var anyNode = setting{name: "any_node", set: func(_ *config.Match, n node) error { return boolean.read(n, new(bool)) }}
+
 // A patch is a config whose names are all known and given once, but whose values are yet to be read.
 type patch struct {
 	changes []change        // In the order typed, so a section comes before what it holds.
@@ -67,6 +70,9 @@ func lookUp(section, key string) (setting, error) {
 		if s.section == section && Spells(key, s.name) {
 			return s, nil
 		}
+	}
+	if section == "" && Spells(key, anyNode.name) {
+		return anyNode, nil
 	}
 	if name := Fold(key); section == "" && slices.Contains(labelKeys, name) {
 		return setting{name: name}, nil
@@ -148,7 +154,7 @@ func (p patch) isLabel() bool { return p.named["douki"] && p.named["key"] && p.n
 
 func (s setting) openToClients(preset, patched *config.Match) bool {
 	switch s.path() {
-	case "preset", "tags", "invited":
+	case "preset", "tags", "invited", anyNode.name:
 		return true
 	case "seed":
 		return false // Accepting the preset's own would confirm a guess.

@@ -78,7 +78,7 @@ func TestABadPresetsFileIsRefusedByName(t *testing.T) {
 	for _, c := range [][]string{
 		{"duel: {tick_rate: 61}", `preset "duel"`, "tick_rate"},
 		{"top: {preset: duel}\nduel: {world: {cel_size: 1}}", `preset "duel"`, "world.cell_size"},
-		{"top: {preset: duel}\nduel: {lockstep: null, durable: true}", `preset "duel"`, "durable"},
+		{"top: {preset: duel}\nduel: {lockstep: null, referee: chess}", `preset "duel"`, "referee"},
 		{"duel: {seed: 1, seed: 1}", "seed", "twice"},
 		{"duel: {}\nDuel: {}", `preset "Duel"`, "twice"},
 		{"duel: {tags: {level: 3}}", "level", "quotes"},

@@ -3,6 +3,7 @@ package parser
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -100,7 +101,27 @@ func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
 	if !ok {
 		return config.Match{}, unknownPreset(name, p.Names())
 	}
-	return changes.over(preset, restricted)
+	m, err := changes.over(preset, restricted)
+	if err == nil && m.Zone != "" && (!maps.Equal(m.Tags, preset.Tags) || !slices.Equal(m.Invited, preset.Invited)) {
+		return config.Match{}, errors.New("tags, invited: a zone keeps the config that made it, so a caller cannot set these; put them in a preset")
+	}
+	return m, err
+}
+
+// AnyNode reports whether a config that parses has any_node beside it.
+func AnyNode(text []byte) (wanted bool) {
+	changes, _, _ := readPatch(text)
+	value, given := changes.value(anyNode.name)
+	return given && boolean.read(value, &wanted) == nil && wanted
+}
+
+// Zone gives the config of a zone. With no name, that is the preset's.
+func (p Presets) Zone(preset, name string) (config.Match, error) {
+	patch := map[string]string{"preset": preset}
+	if name != "" {
+		patch["zone"] = name
+	}
+	return p.Parse([]byte(config.Encode(patch)))
 }
 
 func readConfig(text []byte) (node, error) {
@@ -134,4 +155,13 @@ func unknownPreset(name string, known []string) error {
 		return fmt.Errorf("preset: %s is unknown; the nearest is %q", Quote(name), Nearest(name, known))
 	}
 	return fmt.Errorf("preset: %s is unknown; the nearest is %q, and you can use %s", Quote(name), Nearest(name, known), either(known))
+}
+
+// Destination is Zone for a place that characters travel to.
+func (p Presets) Destination(preset, name string, keepsCharacters func(game string) bool) (config.Match, error) {
+	c, err := p.Zone(preset, name)
+	if err == nil && (!c.IsLastingZone() || !keepsCharacters(c.Game)) {
+		err = fmt.Errorf("preset %q is not a durable zone whose rules keep characters", c.Preset)
+	}
+	return c, err
 }

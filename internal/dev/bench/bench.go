@@ -44,7 +44,7 @@ var targets = []target{
 	{"lockstep_vs_floor", 1.1}, {"lockstep_vs_relay", 0.55}, {"lockstep_bytes", 0.12}, {"strict_wait", 0.35},
 	{"durable_cost", 1.3}, {"referee_cost", 1.15},
 	{"world_vs_naive", 0.45}, {"world_bytes", 0.44}, {"world_encode", 0.06}, {"world_filtered", 0.2}, {"world_growth", 12},
-	{"crowd_events", 1.3},
+	{"crowd_events", 1.3}, {"durable_world_cost", 1.15},
 }
 
 // Names lists what can be measured: the figures, and then what is only reported.
@@ -73,7 +73,7 @@ func Run(ctx context.Context, options Options) error {
 	s := &session{Options: options, figures: map[string]report.Series{}, lab: lab{progress: options.Progress}}
 	defer s.lab.close()
 	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
-	for _, part := range []func(context.Context) error{s.encoding, s.filtering, s.growth, s.lockstep, s.strict, s.world, s.crowd, s.worker, s.memory, s.capacity} {
+	for _, part := range []func(context.Context) error{s.encoding, s.filtering, s.growth, s.lockstep, s.strict, s.world, s.crowd, s.durableWorld, s.worker, s.memory, s.capacity} {
 		if err := cmp.Or(part(ctx), ctx.Err()); err != nil {
 			err = cmp.Or(context.Cause(ctx), err) // An interruption explains whatever else failed.
 			return errors.Join(append(s.losses, err)...)

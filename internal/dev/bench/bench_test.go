@@ -49,7 +49,7 @@ func TestAFigureIsTheMedianOfItsRoundsAndAMissIsNamed(t *testing.T) {
 			Width string `xml:"width,attr"`
 		} `xml:"rect"`
 	}
-	if err := xml.Unmarshal([]byte(report.Chart(s.measured())), &svg); err != nil || len(svg.Bars) != 3 || svg.Bars[2].Width != "240.0" {
+	if err := xml.Unmarshal([]byte(report.Chart(s.measured())), &svg); err != nil || len(svg.Bars) != 3 || svg.Bars[2].Width != "272.7" {
 		t.Errorf("the chart has %v, %v", svg.Bars, err)
 	}
 }

@@ -1,4 +1,4 @@
-// Package chaos plays durable matches on two real nodes with default clients, while it does its worst to the nodes,
+// Package chaos plays durable matches and zones on two real nodes with default clients, while it does its worst to the nodes,
 // the database and the sockets.
 package chaos
 
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/douki/douki/internal/dev/bot"
@@ -26,6 +27,7 @@ type Options struct {
 // Result is what the players saw.
 type Result struct {
 	bot.Tally
+	Ledger
 	Clients int
 	// DeployPause is the longest wait for a turn that began during a graceful stop.
 	DeployPause time.Duration
@@ -36,20 +38,20 @@ func (r Result) Err() error {
 	if r.ClientsLost+r.OpsLost+r.OpsDropped+r.Diverged > 0 || r.Ops == 0 {
 		return fmt.Errorf("players came to harm: %+v", r.Tally)
 	}
+	if r.GoldDuplicated+r.GoldLost+r.TradersLost > 0 || r.Hops == 0 {
+		return fmt.Errorf("traders came to harm: %+v", r.Ledger)
+	}
 	return nil
 }
 
 // Run starts the nodes and the crowd, and stops them again.
 func Run(ctx context.Context, options Options) (result Result, err error) {
 	s := &storm{log: options.Log}
-	if s.nodes[0], err = devserver.Start(ctx, devserver.Options{Progress: options.Log}); err != nil {
+	var stop func()
+	if s.nodes, stop, err = startNodes(ctx, options.Log); err != nil {
 		return result, err
 	}
-	defer s.nodes[0].Stop()
-	if s.nodes[1], err = devserver.Start(ctx, devserver.Options{DatabaseURL: s.nodes[0].DatabaseURL()}); err != nil {
-		return result, err
-	}
-	defer s.nodes[1].Stop()
+	defer stop()
 	scratch, err := os.MkdirTemp("", "douki-chaos-")
 	if err != nil {
 		return result, err
@@ -64,6 +66,10 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 	if s.crowd, err = gather(ctx, s.nodes, options.Matches, scratch); err != nil {
 		return result, err
 	}
+	traders, err := openMarket(ctx, s.nodes, 2+options.Matches/2)
+	if err != nil {
+		return result, err
+	}
 	stormErr := s.rage(ctx, options.Length)
 	reports, err := s.crowd.disperse(cancel)
 	for _, report := range reports {
@@ -71,5 +77,25 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 			_, _ = fmt.Fprintf(options.Log, "A client of match %s was lost: %s\n", report.Key, report.Lost)
 		}
 	}
-	return Result{bot.Count(reports), len(reports), s.longestDeployPause(reports)}, errors.Join(stormErr, err)
+	ledger, marketErr := traders.close(ctx)
+	return Result{bot.Count(reports), ledger, len(reports), s.longestDeployPause(reports)}, errors.Join(stormErr, err, marketErr)
+}
+
+// startNodes gives two that share a database, and have the gold example's zones.
+func startNodes(ctx context.Context, log io.Writer) (nodes [2]*devserver.Server, stop func(), err error) {
+	root, err := devserver.Root()
+	if err != nil {
+		return nodes, nil, err
+	}
+	example := filepath.Join(root, goldExample)
+	options := devserver.Options{Source: example, Env: map[string]string{"DOUKI_PRESETS": filepath.Join(example, "presets.yml")}, Progress: log}
+	if nodes[0], err = devserver.Start(ctx, options); err != nil {
+		return nodes, nil, err
+	}
+	options.DatabaseURL = nodes[0].DatabaseURL()
+	if nodes[1], err = devserver.Start(ctx, options); err != nil {
+		nodes[0].Stop()
+		return nodes, nil, err
+	}
+	return nodes, func() { nodes[1].Stop(); nodes[0].Stop() }, nil
 }

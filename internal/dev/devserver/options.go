@@ -129,6 +129,7 @@ func (o *Options) flags(root string) []string {
 		"--console.port", strconv.Itoa(o.Port + consoleOffset),
 		"--runtime.env", "DOUKI_UDP_LISTEN=" + udp,
 		"--runtime.env", "DOUKI_UDP_PUBLIC=" + udp,
+		"--runtime.env", "DOUKI_PUBLIC_URL=http://" + o.hostPort(0),
 	}
 	if o.Metrics {
 		flags = append(flags, "--metrics.prometheus_port", strconv.Itoa(o.Port+metricsOffset))

@@ -7,7 +7,16 @@ CREATE TABLE douki_turns (key text COLLATE "C" NOT NULL, first_turn bigint NOT N
 CREATE INDEX douki_matches_by_player ON douki_matches USING gin (players);
 CREATE TABLE douki_end_calls (key text COLLATE "C" NOT NULL, target text NOT NULL, payload bytea NOT NULL, owner text, due_at timestamptz NOT NULL DEFAULT now(), failures integer NOT NULL DEFAULT 0, last_error text NOT NULL DEFAULT '', PRIMARY KEY (key, target));
 CREATE INDEX douki_end_calls_by_time ON douki_end_calls (due_at);
+ALTER TABLE douki_matches ADD zone text, ADD world bytea, ADD snapshot bytea;
+CREATE UNIQUE INDEX douki_matches_by_zone ON douki_matches (zone) WHERE zone IS NOT NULL AND ending IS NULL;
+CREATE TABLE douki_characters (user_id text PRIMARY KEY, zone text, preset text NOT NULL, entry text NOT NULL DEFAULT '', stay bigint NOT NULL, data bytea);
+CREATE INDEX douki_characters_by_zone ON douki_characters (zone);
+ALTER TABLE douki_nodes ADD address text, ADD has_room boolean, ADD load integer, ADD vacancies text[];
+CREATE UNLOGGED TABLE douki_requests (id text PRIMARY KEY, node text NOT NULL, asker text NOT NULL, made_at timestamptz NOT NULL DEFAULT now(), taken boolean NOT NULL DEFAULT false, request bytea NOT NULL, answer bytea);
+CREATE UNLOGGED TABLE douki_find_locks (fingerprint text PRIMARY KEY, holder text NOT NULL, until timestamptz NOT NULL);
 
+INSERT INTO douki_characters VALUES ('ann', 'town', 'town', 'gate', 7, 'gold');
+INSERT INTO douki_matches (key, durable, epoch, revision, since, players, state, zone, world) VALUES ('asleep', true, 3, 9, '2026-01-01 00:00Z', '{}', 'state', 'town', 'world');
 INSERT INTO douki_migrations VALUES (1, '2026-01-01 00:00Z'), (2, '2026-01-01 00:00Z');
 INSERT INTO douki_end_calls VALUES ('ended', 'DOUKI_ON_END', '{}', NULL, '2026-01-01 00:06Z', 1, 'refused');
 INSERT INTO douki_nodes VALUES ('node', '2026-01-01 00:10Z');

@@ -1,4 +1,4 @@
-import { HTTPError, hasCode, JoinError } from "./errors.js";
+import { Departure, HTTPError, hasCode, JoinError } from "./errors.js";
 
 /** The gRPC codes that decide what a client does. */
 export const grpc = {
@@ -50,7 +50,7 @@ export const once: Judge = (error) => {
 
 /** For a socket. */
 export const bySocket: Judge = (error) => {
-  if (error instanceof JoinError) return verdict.final;
+  if (error instanceof JoinError || error instanceof Departure) return verdict.final;
   if (hasCode(error, "gone")) return verdict.notHere;
   return hasCode(error, "disconnected") ? verdict.silent : verdict.final;
 };

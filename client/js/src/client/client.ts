@@ -3,11 +3,12 @@ import type { Walls } from "../walls/walls.js";
 import { TextAdapter } from "./adapter.js";
 import { once } from "./answers.js";
 import { Connection } from "./connection.js";
+import { Departure, hasCode } from "./errors.js";
 import { Line } from "./line.js";
 import { Match } from "./match.js";
 import { queue, type Ticket } from "./matchmaker.js";
 import type { JoinOptions } from "./options.js";
-import { stayConnected } from "./reconnect.js";
+import { search, stayConnected } from "./reconnect.js";
 import { gather, type Recording, type ReplayPage, replayPages } from "./replay.js";
 import { fetchMap, type Listing, listMatches, locate, type Ref, resume, rpc, share } from "./rpc.js";
 import { Server } from "./server.js";
@@ -38,7 +39,7 @@ export class Client {
     return locate(this.#server, "douki_create", config, signal);
   }
 
-  /** Gives an open match with an equal config, or a new one, and holds a seat for 10 s. */
+  /** Gives an open match with an equal config, or a new one, and holds a seat for 10 s. With `any_node: true`, it may be on any node. */
   find(config: object | string = {}, signal?: AbortSignal): Promise<Ref> {
     return locate(this.#server, "douki_find", config, signal);
   }
@@ -78,8 +79,12 @@ export class Client {
    * Enters a match, and resolves once the server has welcomed the user; `signal` covers only that.
    * A refusal is a `JoinError`, and a match that no node knows is `gone`.
    */
-  async join(ref: Pick<Ref, "id">, options: JoinOptions = {}, signal?: AbortSignal): Promise<Match> {
-    return join(this.#server, new Line(options), ref.id, signal);
+  async join(
+    ref: Pick<Ref, "id"> & Partial<Ref>,
+    options: JoinOptions = {},
+    signal?: AbortSignal,
+  ): Promise<Match> {
+    return join(this.#server, new Line(options), ref.id, signal, ref.key);
   }
 
   /** Fetches the walls of a map, such as the `world.map` of a match's label. */
@@ -118,8 +123,13 @@ export async function join(
   line: Line,
   matchId: string,
   signal?: AbortSignal,
+  key = "",
 ): Promise<Match> {
-  const connection = await orAborted(signal, Connection.open(server, line, matchId, signal));
+  const connecting = Connection.open(server, line, matchId, signal).catch((error) => {
+    if (!(error instanceof Departure || hasCode(error, "try_again"))) throw error;
+    return search(server, line, { id: matchId, key }, error, signal);
+  });
+  const connection = await orAborted(signal, connecting);
   line.adopt(connection);
   line.closeAfter(stayConnected(server, line, connection));
   return new Match(line);

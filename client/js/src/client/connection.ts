@@ -1,8 +1,8 @@
 import { create } from "@bufbuild/protobuf";
-import { RefusalSchema, type Welcome, WelcomeSchema } from "../wire/douki_pb.js";
-import { decode } from "../wire/encoding.js";
-import { fromServer, type Packet } from "../wire/messages.js";
-import { DoukiError, failure, JoinError, refused } from "./errors.js";
+import { RefusalSchema, type Welcome } from "../wire/douki_pb.js";
+import { type Packet, type ServerMessage, unpack } from "../wire/messages.js";
+import { bySocket } from "./answers.js";
+import { Departure, DoukiError, failure, JoinError, refused } from "./errors.js";
 import type { Line } from "./line.js";
 import type { Server } from "./server.js";
 import { Silence } from "./silence.js";
@@ -34,7 +34,7 @@ export class Connection {
       );
       return new Connection(server, line, socket, matchId, welcome);
     };
-    return server.onSocket(signal, join);
+    return server.onSocket(signal, join, bySocket, matchId);
   }
 
   /** Feeds the match's stream until the match is over, or throws why the connection is of no more use. */
@@ -92,11 +92,14 @@ async function greeting(socket: Socket, line: Line): Promise<Welcome> {
     if (eviction) throw refused(eviction);
     if (envelope.error) throw new JoinError(String(envelope.error.message));
     const packet = packetOf(envelope);
+    let message: ServerMessage | undefined;
     try {
-      if (packet?.op === fromServer.welcome.op)
-        return decode(line.options.encoding, WelcomeSchema, packet.data);
+      message = packet && unpack(line.options.encoding, packet);
     } catch (error) {
       throw failure("malformed", "reading Welcome", error);
     }
+    if (message?.type === "welcome") return message;
+    if (message?.type === "travel") throw new Departure(message);
+    if (message?.type === "refusal") throw new JoinError(`${message.code}: ${message.message}`);
   }
 }

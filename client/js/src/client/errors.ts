@@ -1,3 +1,5 @@
+import type { Travel } from "../wire/douki_pb.js";
+
 /** Why a call failed, a match closed or ops were dropped. */
 export class DoukiError extends Error {
   override readonly name: string = "DoukiError";
@@ -48,6 +50,13 @@ export class Missing extends DoukiError {
 export class Shutdown extends DoukiError {
   constructor() {
     super("disconnected", "the server is shutting down");
+  }
+}
+
+/** The player is in another zone. */
+export class Departure extends DoukiError {
+  constructor(readonly to: Travel) {
+    super("disconnected", `the player is in zone "${to.zone}"`);
   }
 }
 

@@ -1,16 +1,18 @@
 import { codeOf, grpc, repeatable, verdict } from "./answers.js";
 import { Connection } from "./connection.js";
-import { DoukiError, failure, hasCode, Missing, Shutdown } from "./errors.js";
+import { Departure, DoukiError, failure, hasCode, Missing, Shutdown } from "./errors.js";
 import { parseLabel } from "./label.js";
 import type { Line } from "./line.js";
 import type { Request } from "./nodes.js";
 import { feed, replayPages } from "./replay.js";
-import { resume } from "./rpc.js";
+import { type Ref, resume } from "./rpc.js";
 import type { Server } from "./server.js";
 import { BackOff, within } from "./timers.js";
 
 /** How long a match must be `Missing` to count as gone. Players resume well within it. */
 const missingPatienceMs = 15_000;
+/** The least time for which a client tries to reach another zone. */
+const travelPatienceMs = 30_000;
 /** How many connections in a row may end on a malformed message; then the match closes. */
 const maxMalformedStays = 5;
 
@@ -21,6 +23,7 @@ const hopeless = [
   "match_full",
   "already_started",
   "not_invited",
+  "not_admitted",
   "bad_metadata",
   "removed",
   "replaced",
@@ -41,27 +44,44 @@ export async function stayConnected(server: Server, line: Line, first: Connectio
     }
     malformed = lost.code === "malformed" ? malformed + 1 : 0;
     if (malformed === maxMalformedStays) throw lost;
-    line.emit({ type: "status", state: "reconnecting", error: lost });
+    const travels = lost instanceof Departure;
+    if (!travels) line.emit({ type: "status", state: "reconnecting", error: lost });
     await line.drained();
     try {
-      const search = new Search(server, line, connection.matchId);
-      connection = await within(line.options.reconnectForMs, line.signal, (signal) =>
-        search.run(lost, signal),
+      connection = await search(
+        server,
+        line,
+        { id: connection.matchId, key: connection.welcome.key },
+        lost,
+        line.signal,
       );
     } catch (error) {
       if (!hasCode(error, "ended")) throw error;
       return finishFromReplay(server, line);
     }
     line.adopt(connection);
-    line.emit({ type: "status", state: "connected" });
+    if (!travels) line.emit({ type: "status", state: "connected" });
   }
 }
 
+/** Finds a way back into a match, or into the zone that it sends the player to. */
+export function search(
+  server: Server,
+  line: Line,
+  ref: Ref,
+  lost: DoukiError,
+  signal?: AbortSignal,
+): Promise<Connection> {
+  const forMs = Math.max(line.options.reconnectForMs, lost instanceof Departure ? travelPatienceMs : 0);
+  return within(forMs, signal, (limit) => new Search(server, line, ref.id, ref.key).run(lost, forMs, limit));
+}
+
 function worthReconnecting(line: Line, error: DoukiError): boolean {
+  if (error instanceof Departure) return true;
   if (line.options.reconnectForMs === 0) return false;
   // One who stalled a lobby by never getting ready would only stall it again.
   if (error.code === "stalled") return line.stream.started;
-  return hasCode(error, "disconnected", "malformed", "lagging");
+  return hasCode(error, "disconnected", "malformed", "lagging", "try_again");
 }
 
 /** Gives the game the turns and the End that went out while it was away. */
@@ -81,24 +101,33 @@ class Search {
     private readonly server: Server,
     private readonly line: Line,
     private matchId: string,
+    private key: string,
   ) {}
 
-  async run(lost: DoukiError, signal: AbortSignal): Promise<Connection> {
-    const { reconnectForMs } = this.line.options;
+  async run(lost: DoukiError, reconnectForMs: number, signal: AbortSignal): Promise<Connection> {
     // After a shutdown the match has not ended, but its database may be away.
     const patienceMs =
       lost instanceof Shutdown ? reconnectForMs : Math.min(missingPatienceMs, reconnectForMs / 2);
     let missingSince = performance.now();
     let cause: unknown = lost;
+    let travelled = false;
     for (const pause = new BackOff(); ; ) {
-      await pause.sleep(signal);
+      if (cause instanceof Departure) {
+        this.line.stream.depart(cause.to);
+        [this.matchId, this.key] = ["", cause.to.key];
+      }
+      if (travelled || !(cause instanceof Departure)) await pause.sleep(signal);
+      travelled ||= cause instanceof Departure;
       if (signal.aborted)
         throw failure("disconnected", `not connected after trying for ${reconnectForMs} ms`, cause);
       try {
         return await this.#connect(signal).catch((error) => this.#connectElsewhere(error, signal));
       } catch (error) {
         if (!(error instanceof Missing)) missingSince = performance.now();
-        const mayPass = error instanceof Missing && performance.now() - missingSince < patienceMs;
+        // A character can be nowhere else, so it waits for a seat.
+        const mayPass =
+          (error instanceof Missing && performance.now() - missingSince < patienceMs) ||
+          (travelled && hasCode(error, "match_full"));
         if (!mayPass && (hasCode(error, ...hopeless) || isUnauthorized(error))) throw error;
         if (!signal.aborted) cause = error;
       }
@@ -106,6 +135,7 @@ class Search {
   }
 
   #connect(signal: AbortSignal): Promise<Connection> {
+    if (this.matchId === "") return Promise.reject(new DoukiError("gone", "the zone has yet to be found"));
     return Connection.open(this.server, this.line, this.matchId, signal);
   }
 
@@ -117,7 +147,7 @@ class Search {
       throw hasCode(why, "gone") || hasCode(error, "ended") || isUnauthorized(error) ? error : why;
     });
     try {
-      if (id === this.matchId) throw why;
+      if (id === this.matchId && !hasCode(why, "gone")) throw why;
       this.matchId = id;
       return await this.#connect(signal);
     } catch (error) {
@@ -129,18 +159,19 @@ class Search {
 
   /** A spectator may not resume a match, so it searches for one that the players have resumed. */
   async #lookUp(signal: AbortSignal): Promise<string> {
-    const { key, label, slot } = this.line.stream.welcome;
-    if (slot !== 0) return (await resume(this.server, key, signal)).id;
+    const { key } = this;
+    const { label, slot } = this.line.stream.welcome;
+    if (slot !== 0 || label === "") return (await resume(this.server, key, signal)).id;
     if (parseLabel(label).durable !== true) throw new DoukiError("gone", "the match is gone");
     const path = `/v2/match?limit=1&authoritative=true&query=${encodeURIComponent(`+label.key:${key}`)}`;
-    const search = async (call: (request: Request) => Promise<unknown>) => {
+    const list = async (call: (request: Request) => Promise<unknown>) => {
       const id = ((await call({ path })) as { matches?: { match_id?: string }[] } | undefined)?.matches?.[0]
         ?.match_id;
       if (!id) throw new Missing();
       return id;
     };
     return this.server.ask(
-      search,
+      list,
       (error) => (error instanceof Missing ? verdict.notHere : repeatable(error)),
       signal,
     );

@@ -4,7 +4,7 @@ import { DoukiError, failure } from "./errors.js";
 import type { Request } from "./nodes.js";
 import type { Server } from "./server.js";
 
-/** Names a match. */
+/** Names a match. The Client that got it also remembers which node runs it. */
 export interface Ref {
   /** Nakama's id, which lasts as long as the server process. */
   readonly id: string;
@@ -36,11 +36,12 @@ export async function locate(
   judge: Judge = repeatable,
 ): Promise<Ref> {
   const reply = (await server.call(rpc(id, payload), judge, signal)) as
-    | { match_id?: unknown; key?: unknown }
+    | { match_id?: unknown; key?: unknown; address?: unknown; elsewhere?: unknown }
     | undefined;
   if (typeof reply?.match_id !== "string" || typeof reply.key !== "string") {
     throw new DoukiError("malformed", `${id}: the reply names no match`);
   }
+  server.homes.note(reply.match_id, reply.address, reply.elsewhere === true);
   return { id: reply.match_id, key: reply.key };
 }
 
@@ -52,7 +53,7 @@ const byResume: Judge = (error) =>
 
 export async function resume(server: Server, key: string, signal?: AbortSignal): Promise<Ref> {
   try {
-    return await locate(server, "douki_resume", { key }, signal, byResume);
+    return await locate(server, "douki_resume", { key, any_node: true }, signal, byResume);
   } catch (error) {
     const code = codeOf(error);
     if (code === grpc.failedPrecondition && byResume(error) === verdict.final) {

@@ -1,6 +1,7 @@
 import type { Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
-import { bySocket, codeOf, grpc, type Judge, repeatable } from "./answers.js";
-import { HTTPError, hasCode } from "./errors.js";
+import { bySocket, codeOf, grpc, type Judge, repeatable, verdict } from "./answers.js";
+import { HTTPError, hasCode, Missing } from "./errors.js";
+import { Homes } from "./homes.js";
 import { basic, callAt, type Node, Nodes, type Request } from "./nodes.js";
 import { setTokens, type Tokens } from "./session.js";
 import { Socket } from "./socket.js";
@@ -15,6 +16,7 @@ type Host = Node & { readonly serverkey: string; readonly autoRefreshSession: bo
 
 /** One user's way to the nodes of a server. */
 export class Server {
+  readonly homes = new Homes();
   readonly #nodes: Nodes<Host>;
   readonly #session: Session;
   readonly #adapter: () => WebSocketAdapter;
@@ -58,6 +60,7 @@ export class Server {
     signal: AbortSignal | undefined,
     use: (socket: Socket) => Promise<T>,
     judge = bySocket,
+    matchId?: string,
   ): Promise<T> {
     let opened = false;
     const withToken = (token: string) => {
@@ -69,7 +72,7 @@ export class Server {
           throw error;
         });
       };
-      return this.#nodes.try(attempt, judge, signal);
+      return this.#tryHome(matchId, attempt, judge, signal);
     };
     const token = await this.#token(signal);
     try {
@@ -83,6 +86,33 @@ export class Server {
       if (this.#session.token === token) throw error;
       return withToken(this.#session.token);
     }
+  }
+
+  /**
+   * A match that runs elsewhere is tried at its own address first. Any other is tried there only if the usual
+   * addresses lead to a node that lacks it, as a load balancer may.
+   */
+  async #tryHome<T>(
+    matchId: string | undefined,
+    attempt: (node: Node) => Promise<T>,
+    judge: Judge,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const home = this.homes.of(matchId);
+    const usual = () => this.#nodes.try(attempt, judge, signal);
+    if (!home) return usual();
+    const atHome = (otherwise: () => Promise<T>) =>
+      attempt(home.node).catch((error) =>
+        signal?.aborted || judge(error) === verdict.final ? Promise.reject(error) : otherwise(),
+      );
+    const isUsual = this.#nodes.all.some(
+      ({ host, port }) => host === home.node.host && port === home.node.port,
+    );
+    const afterUsual = (error: unknown): Promise<T> => {
+      if (judge(error) !== verdict.notHere || (isUsual && !home.elsewhere)) throw error;
+      return home.elsewhere ? Promise.reject(new Missing()) : atHome(() => Promise.reject(error));
+    };
+    return home.elsewhere ? atHome(() => usual().catch(afterUsual)) : usual().catch(afterUsual);
   }
 
   /**

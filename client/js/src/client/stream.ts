@@ -4,7 +4,7 @@ import * as wire from "../wire/douki_pb.js";
 import type { Encoding } from "../wire/encoding.js";
 import { fromServer, type Packet, type ServerMessage, unpack } from "../wire/messages.js";
 import { unpackInputs } from "../wire/packed-inputs.js";
-import { DoukiError, failure, refused, Shutdown } from "./errors.js";
+import { Departure, DoukiError, failure, refused, Shutdown } from "./errors.js";
 import type { Event, EventOf } from "./event.js";
 import { Roster } from "./roster.js";
 import { Assembly } from "./snapshot.js";
@@ -15,7 +15,7 @@ export const keepAliveId = 0xffffffff;
 /** Bounds the draws kept for End; later ones go unchecked. */
 const maxVerifiedDraws = 1 << 20;
 /** The refusals that come with removal from the match. */
-export const removals = ["lagging", "stalled", "replaced", "removed"];
+export const removals = ["lagging", "stalled", "replaced", "removed", "try_again"];
 
 interface Sink {
   emit(event: Event): void;
@@ -30,6 +30,8 @@ export class Stream {
   over = false;
 
   #welcome: wire.Welcome | undefined;
+  /** It stands until the next zone's. */
+  #formerWelcome: wire.Welcome | undefined;
   #start: wire.Start | undefined;
   #snapshot = new Assembly();
   readonly #roster = new Roster();
@@ -42,7 +44,7 @@ export class Stream {
   ) {}
 
   get welcome(): wire.Welcome {
-    return this.#welcome ?? create(wire.WelcomeSchema);
+    return this.#welcome ?? this.#formerWelcome ?? create(wire.WelcomeSchema);
   }
 
   get started(): boolean {
@@ -58,6 +60,18 @@ export class Stream {
     this.#snapshot = new Assembly();
     this.view.restart();
     this.#roster.restart();
+  }
+
+  /** Empties the view and the roster, whose ids mean something else in the next zone, and starts afresh. */
+  depart(to: wire.Travel): void {
+    if (!this.#welcome) return;
+    const world = this.view.clear();
+    if (world.left.length > 0) this.sink.emit({ type: "world", ...world });
+    this.#roster.restart();
+    this.accept({ type: "roster", ...create(wire.RosterSchema) });
+    [this.#formerWelcome, this.#welcome, this.#start] = [this.#welcome, undefined, undefined];
+    [this.nextTurn, this.#draws.length] = [1, 0];
+    this.sink.emit({ type: "travel", ...to });
   }
 
   /** Takes one message. It throws a DoukiError when the connection has nothing more to give. */
@@ -105,6 +119,8 @@ export class Stream {
         this.sink.emit(message);
         if (removals.includes(message.code)) throw refused(message);
         break;
+      case "travel":
+        throw new Departure(message);
       case "end":
         this.#end(message);
         break;

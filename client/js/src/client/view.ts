@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { copyBytes, equalBytes } from "../wire/bytes.js";
-import { ChangedSchema, type Entity, MovedSchema, type World } from "../wire/douki_pb.js";
+import { ChangedSchema, type Entity, MovedSchema, type World, WorldSchema } from "../wire/douki_pb.js";
 import { Unpacker } from "../wire/unpacker.js";
 
 /** Bounds a view; an update that passes it is malformed. */
@@ -13,6 +13,7 @@ export class View {
   #entities: Entities = new Map();
   #unpacker = new Unpacker();
   #stale = false;
+  #tick = 0;
 
   /** The next update starts from nothing. */
   restart(): void {
@@ -26,11 +27,19 @@ export class View {
    */
   apply(update: World): void {
     this.#unpacker.unpack(update);
+    this.#tick = update.tick;
     const after: Entities = this.#stale ? new Map() : this.#entities;
     applyUpdate(after, update);
     if (this.#stale && this.#entities.size > 0) Object.assign(update, changesBetween(this.#entities, after));
     this.#entities = after;
     this.#stale = false;
+  }
+
+  /** Gives the update in which everything leaves. */
+  clear(): World {
+    const left = inOrder(this.#entities).map(({ id }) => id);
+    this.#entities.clear();
+    return create(WorldSchema, { tick: this.#tick + 1, left });
   }
 
   list(): Entity[] {

@@ -41,6 +41,7 @@ export const fromServer = {
   verdict: { op: 113, schema: wire.VerdictSchema },
   lobby: { op: 114, schema: wire.LobbySchema },
   reply: { op: 115, schema: wire.ReplySchema },
+  travel: { op: 116, schema: wire.TravelSchema },
   pong: { op: 120, schema: wire.PongSchema },
   refusal: { op: 199, schema: wire.RefusalSchema },
 } as const;

@@ -1,4 +1,4 @@
-// The plugin that the benchmarks load: Douki as it ships, and a referee that does next to nothing.
+// The plugin that the benchmarks load: Douki as it ships, a referee that does next to nothing, and a herd of monsters.
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/match"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
@@ -35,7 +36,8 @@ func (c *counter) Load(state []byte) error {
 // InitModule is what Nakama calls in every Go plugin at start-up.
 func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer) error {
 	_, err := match.Register(ctx, logger, db, nk, initializer,
-		match.WithReferee("counter", func(*wire.Start, string) smooth.Referee { return new(counter) }))
+		match.WithReferee("counter", func(*wire.Start, string) smooth.Referee { return new(counter) }),
+		match.WithGame("herd", func() game.Rules { return new(herd) }))
 	return err
 }
 

@@ -1,4 +1,4 @@
-// Chaos is `make chaos`. It fails if a client is lost, an op is lost, or a player diverges.
+// Chaos is `make chaos`. It fails if a client is lost, an op is lost, a player diverges, or the gold does not add up.
 package main
 
 import (
@@ -24,10 +24,12 @@ func main() {
 	result, err := chaos.Run(ctx, options)
 	stop()
 	if out := log.New(os.Stdout, "", 0); result.Clients > 0 {
-		out.Printf("%d clients queued %d ops.", result.Clients, result.Ops)
+		out.Printf("%d clients queued %d ops, and traders made %d hops.", result.Clients, result.Ops, result.Hops)
 		out.Print("figure clients_lost ", result.ClientsLost)
 		out.Print("figure ops_lost ", result.OpsLost+result.OpsDropped)
 		out.Print("figure diverged ", result.Diverged)
+		out.Print("figure gold_duplicated ", result.GoldDuplicated)
+		out.Print("figure gold_lost ", result.GoldLost)
 		out.Print("figure deploy_pause_ms ", result.DeployPause.Milliseconds())
 	}
 	if err = cmp.Or(err, result.Err()); err != nil {

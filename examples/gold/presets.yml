@@ -1,0 +1,14 @@
+town:
+  preset: mmo
+  game: gold
+  zone: town
+  durable: true
+  tags: { road: mine }
+  world:
+    bounds: [0, 0, 2000, 2000]
+    spawns: [[1000, 1000]]
+
+mine:
+  preset: town
+  zone: mine
+  tags: { road: town }

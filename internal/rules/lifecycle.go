@@ -1,0 +1,124 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/rng"
+	"github.com/douki/douki/sync/world"
+)
+
+// maxWork is how much of one match's slow work may be unanswered.
+const maxWork = 256
+
+// Work is the slow work that one match's rules have started.
+type Work struct {
+	unstarted  []game.Work
+	answers    []func()
+	unanswered int
+}
+
+func (w *Work) add(work game.Work) error {
+	switch {
+	case work == nil:
+		return errors.New("there is no work to do")
+	case w.unanswered == maxWork:
+		return fmt.Errorf("%d pieces of work are unanswered, which is the limit", maxWork)
+	}
+	w.unstarted, w.unanswered = append(w.unstarted, work), w.unanswered+1
+	return nil
+}
+
+// Take gives the work that is yet to be started. Answer must follow for each.
+func (w *Work) Take() (taken []game.Work) {
+	taken, w.unstarted = w.unstarted, nil
+	return taken
+}
+
+// Answer keeps what a piece of work returned, which may be nil, for the next tick.
+func (w *Work) Answer(then func()) { w.answers = append(w.answers, then) }
+
+// IsUnanswered reports whether the rules still wait for some.
+func (w *Work) IsUnanswered() bool { return w.unanswered > 0 }
+
+func (r *Runner) takeAnswers() {
+	defer r.trace.leave(r.trace.enter(inAnswer))
+	answers := r.Work.answers
+	r.Work.answers = nil
+	for _, then := range answers {
+		if r.Work.unanswered--; then != nil && r.running {
+			then()
+		}
+	}
+}
+
+// Admit is the one method that may be called from any goroutine.
+func (r *Runner) Admit(ctx context.Context, nk runtime.NakamaModule, arrival game.Arrival) (game.Admission, error) {
+	if admitter, ok := r.rules.(game.Admitter); ok {
+		return admitter.Admit(ctx, nk, arrival)
+	}
+	return game.Admission{}, nil
+}
+
+// Post puts server code's message to the rules.
+func (r *Runner) Post(data []byte) ([]byte, error) {
+	listener, ok := r.rules.(game.PostListener)
+	switch {
+	case !ok:
+		return nil, errors.New("this match has no rules that take posts")
+	case !r.running:
+		return nil, errors.New("the match's rules have not started, or have stopped")
+	}
+	defer r.trace.leave(r.trace.enter(inPosted))
+	return listener.Posted(&r.match, data)
+}
+
+// Stop ends the rules' part. A second call does nothing, even if the first one panicked.
+func (r *Runner) Stop(stop game.Stop) {
+	listener, listens := r.rules.(game.StopListener)
+	due := listens && r.started && !r.stopped
+	if r.running, r.stopped = false, true; due {
+		defer r.trace.leave(r.trace.enter(inStopped))
+		listener.Stopped(&r.match, stop)
+	}
+}
+
+// Exist reports whether the match has rules.
+func (r *Runner) Exist() bool { return r.rules != nil }
+
+// Saves reports whether they have a state to save.
+func (r *Runner) Saves() bool {
+	_, saves := r.rules.(game.Saver)
+	return saves && r.started
+}
+
+// Save needs Saves. It also gives how far the rules have drawn their numbers.
+func (r *Runner) Save() ([]byte, rng.Stream, error) {
+	defer r.trace.leave(r.trace.enter(inSave))
+	state, err := r.rules.(game.Saver).Save(&r.match)
+	return state, *cmp.Or(r.match.Rand, new(rng.Stream)), err
+}
+
+// Load takes the place of Start.
+func (r *Runner) Load(w *world.World, state []byte, random rng.Stream) (err error) {
+	saver, saves := r.rules.(game.Saver)
+	if !saves {
+		return errors.New("it was saved by rules with Save and Load, and this server's have none")
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the rules' Load panicked: %v", cause)
+		}
+	}()
+	r.begin(w)
+	*r.match.Rand = random
+	if err := saver.Load(&r.match, state); err != nil {
+		return fmt.Errorf("the rules cannot load its state: %w", err)
+	}
+	return nil
+}
