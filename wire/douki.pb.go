@@ -2788,9 +2788,11 @@ func (x *Pong) GetHeldMs() uint32 {
 type Ticket struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// host:port, or empty when the server has no UDP path.
-	Address       string `protobuf:"bytes,1,opt,name=address,proto3" json:"address,omitempty"`
-	Id            []byte `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
-	Secret        []byte `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
+	Address string `protobuf:"bytes,1,opt,name=address,proto3" json:"address,omitempty"`
+	Id      []byte `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Secret  []byte `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
+	// The suite that seals the datagrams, from those that `udp_ciphers` offered. Empty means AES-256-GCM.
+	Cipher        string `protobuf:"bytes,4,opt,name=cipher,proto3" json:"cipher,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2844,6 +2846,13 @@ func (x *Ticket) GetSecret() []byte {
 		return x.Secret
 	}
 	return nil
+}
+
+func (x *Ticket) GetCipher() string {
+	if x != nil {
+		return x.Cipher
+	}
+	return ""
 }
 
 // Op code 199. To the sender alone.
@@ -3116,11 +3125,12 @@ const file_douki_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
 	"\x04tick\x18\x03 \x01(\rR\x04tick\x12\x17\n" +
-	"\aheld_ms\x18\x04 \x01(\rR\x06heldMs\"J\n" +
+	"\aheld_ms\x18\x04 \x01(\rR\x06heldMs\"b\n" +
 	"\x06Ticket\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\fR\x02id\x12\x16\n" +
-	"\x06secret\x18\x03 \x01(\fR\x06secret\"d\n" +
+	"\x06secret\x18\x03 \x01(\fR\x06secret\x12\x16\n" +
+	"\x06cipher\x18\x04 \x01(\tR\x06cipher\"d\n" +
 	"\aRefusal\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x17\n" +
