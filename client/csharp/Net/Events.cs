@@ -1,0 +1,38 @@
+namespace Douki
+{
+    /// <summary>The state of a match's connection.</summary>
+    public enum ConnectionState
+    {
+        /// <summary>Messages flow. A match begins so, with no event to say it.</summary>
+        Connected,
+        /// <summary>The connection is lost, and the client is looking for a way back.</summary>
+        Reconnecting,
+        /// <summary>There will be no more events.</summary>
+        Closed,
+    }
+
+    /// <summary>A change in the connection. The last event is one that is Closed.</summary>
+    public sealed class Status
+    {
+        /// <summary>The new state.</summary>
+        public ConnectionState State;
+        /// <summary>Why it is Reconnecting or Closed; null once a match has ended in good order.</summary>
+        public DoukiException Error;
+    }
+
+    /// <summary>A message that the client skipped. The match goes on.</summary>
+    public sealed class Fault
+    {
+        /// <summary>What was wrong with it.</summary>
+        public DoukiException Error;
+    }
+
+    /// <summary>A game's whole state after a turn, checked against the hash that a majority or the referee vouched for.</summary>
+    public sealed class GameSnapshot
+    {
+        /// <summary>The turn. 0 means: begin again from Start.</summary>
+        public uint Turn;
+        /// <summary>The state, which is the game's to keep. It is empty for turn 0.</summary>
+        public byte[] State;
+    }
+}
