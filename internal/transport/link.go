@@ -85,11 +85,11 @@ func asksForUDP(metadata map[string]string) bool {
 }
 
 // open gives no link, and an empty ticket, on a node without UDP.
-func (u *udpLinks) open(tunnel udp.Socket) (Link, *wire.Ticket) {
+func (u *udpLinks) open(cipher udp.Cipher, tunnel udp.Socket) (Link, *wire.Ticket) {
 	if u.server == nil {
 		return nil, &wire.Ticket{}
 	}
-	link := u.server.Open(tunnel)
+	link := u.server.OpenWith(cipher, tunnel)
 	return &udpLink{link: link, all: u}, link.Ticket()
 }
 

@@ -49,6 +49,7 @@ type socket struct {
 	client   *room.Client
 	link     Link
 	wantsUDP bool
+	cipher   udp.Cipher
 	entered  bool
 	swept    bool // It was here at the last Sweep.
 	closed   bool // Its session may be back as another socket.
@@ -81,7 +82,7 @@ func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) *
 		return refusal
 	}
 	s.client, client.Socket = client, s
-	s.link, s.wantsUDP = &webSocket{s, &t.web}, asksForUDP(metadata)
+	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksForUDP(metadata), udp.ChooseCipher(metadata["udp_ciphers"])
 	t.guard.watch(s.sessionID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -213,7 +214,7 @@ func (t *Sockets) upgrade(s *socket) {
 		return
 	}
 	tunnel := t.web.only(s)
-	link, ticket := t.udp.open(tunnel)
+	link, ticket := t.udp.open(s.cipher, tunnel)
 	if link != nil {
 		s.link, t.polled = link, append(t.polled, s)
 	}

@@ -47,7 +47,7 @@ func Dial(t *wire.Ticket, s Socket, deliver func(op wire.Op, data []byte)) (*Cli
 		return nil, errors.New("udp: the ticket has no address, so the server's UDP path is off")
 	}
 	server, local := resolve(t.Address)
-	end, err := newEndpoint(&clientRole, bytes.Clone(t.Id), t.Secret, server)
+	end, err := newEndpoint(&clientRole, t, server)
 	if err != nil {
 		return nil, fmt.Errorf("udp: %w", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/stream"
+	"github.com/douki/douki/wire"
 )
 
 var (
@@ -40,12 +41,12 @@ type endpoint struct {
 }
 
 // newEndpoint makes one end of a ticket's link. Only a client starts with its peer's address.
-func newEndpoint(r *role, id, secret []byte, peer netip.AddrPort) (*endpoint, error) {
-	out, err := newDirection(id, secret, r.server)
+func newEndpoint(r *role, t *wire.Ticket, peer netip.AddrPort) (*endpoint, error) {
+	out, err := newDirection(t, r.server)
 	if err != nil {
 		return nil, err
 	}
-	in, err := newDirection(id, secret, !r.server)
+	in, err := newDirection(t, !r.server)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,13 @@
 package udp
 
 import (
-	"crypto/aes"
+	"bytes"
 	"crypto/cipher"
-	"crypto/hkdf"
-	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"math"
+
+	"github.com/douki/douki/wire"
 )
 
 const (
@@ -15,6 +15,7 @@ const (
 	secretBytes = 32
 	keyBytes    = 32
 	numberBytes = 4
+	nonceBytes  = 12
 	tagBytes    = 16
 
 	// replayWindow is how many datagrams may overtake one before it counts as lost.
@@ -25,27 +26,19 @@ const (
 type direction struct {
 	aead   cipher.AEAD
 	prefix []byte // The ticket's id from a client, and nothing from the server.
-	nonce  [12]byte
+	nonce  [nonceBytes]byte
 }
 
-func newDirection(id, secret []byte, fromServer bool) (direction, error) {
-	if len(id) != idBytes || len(secret) != secretBytes {
+func newDirection(t *wire.Ticket, fromServer bool) (direction, error) {
+	if len(t.Id) != idBytes || len(t.Secret) != secretBytes {
 		return direction{}, fmt.Errorf("the ticket's id and secret have %d and %d bytes; they must have %d and %d",
-			len(id), len(secret), idBytes, secretBytes)
+			len(t.Id), len(t.Secret), idBytes, secretBytes)
 	}
-	label, prefix := "douki udp 1 client", id
+	sender, prefix := "client", bytes.Clone(t.Id)
 	if fromServer {
-		label, prefix = "douki udp 1 server", nil
+		sender, prefix = "server", nil
 	}
-	key, err := hkdf.Key(sha256.New, secret, id, label, keyBytes)
-	if err != nil {
-		return direction{}, err
-	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return direction{}, err
-	}
-	aead, err := cipher.NewGCM(block)
+	aead, err := Cipher(t.Cipher).keyed(t.Id, t.Secret, sender)
 	return direction{aead: aead, prefix: prefix}, err
 }
 

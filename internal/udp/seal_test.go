@@ -25,14 +25,22 @@ func answer(e *endpoint, data []byte, from netip.AddrPort, now time.Duration) []
 }
 
 func TestOnlyANewAuthenticDatagramChangesAnything(t *testing.T) {
-	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
+	t.Run("GCM", func(t *testing.T) { testForgeries(t, GCM, CTRHMAC) })
+	t.Run("CTRHMAC", func(t *testing.T) { testForgeries(t, CTRHMAC, GCM) })
+}
+
+func testForgeries(t *testing.T, c, other Cipher) {
+	client, server := newEndpointWith(t, &clientRole, c), newEndpointWith(t, &serverRole, c)
+	stranger := newEndpointWith(t, &clientRole, other)
+	stranger.sealer.last = 10
 	hello := stream.Chunk{Data: []byte{1, 2, 'h', 'i'}}.AppendTo(nil)
 	replayed, intact := sealed(client, kindChunk, hello), sealed(client, kindChunk, hello)
 	answer(server, replayed, homeAddress, 0)
 
 	bad := [][]byte{
 		replayed,
-		append(bytes.Clone(testID), sealed(newTestEndpoint(t, &serverRole), kindPing, nil)...), // Reflected.
+		append(bytes.Clone(testID), sealed(newEndpointWith(t, &serverRole, c), kindPing, nil)...), // Reflected.
+		sealed(stranger, kindPing, nil),
 		sealed(client, kindResponse+1, nil),
 		sealed(client, kindKCP, make([]byte, maxDatagramBytes)),
 		append(bytes.Clone(intact), 0),

@@ -71,12 +71,15 @@ func Listen(listen, public string) (*Server, error) {
 }
 
 // Open makes a link, with a new ticket, for the player at the other end of socket.
-func (s *Server) Open(socket Socket) *Link {
-	ticket := &wire.Ticket{Address: s.public, Id: make([]byte, idBytes), Secret: make([]byte, secretBytes)}
+func (s *Server) Open(socket Socket) *Link { return s.OpenWith(GCM, socket) }
+
+// OpenWith is Open for a player who asked for a cipher suite.
+func (s *Server) OpenWith(c Cipher, socket Socket) *Link {
+	ticket := &wire.Ticket{Address: s.public, Id: make([]byte, idBytes), Secret: make([]byte, secretBytes), Cipher: string(c)}
 	rand.Read(ticket.Id)
 	rand.Read(ticket.Secret)
 	l := &Link{server: s, ticket: ticket, socket: socket}
-	l.end, l.err = newEndpoint(&serverRole, ticket.Id, ticket.Secret, netip.AddrPort{})
+	l.end, l.err = newEndpoint(&serverRole, ticket, netip.AddrPort{})
 	l.due.Store(int64(never))
 
 	s.mu.Lock()

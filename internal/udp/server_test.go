@@ -203,7 +203,8 @@ func TestBadAddressesAndTicketsAreNamed(t *testing.T) {
 			t.Errorf("Listen(%q, %q) = %v, want %q", c[0], c[1], err, c[2])
 		}
 	}
-	for want, ticket := range map[string]*wire.Ticket{"no address": nil, "must have 8 and 32": {Address: taken}} {
+	for want, ticket := range map[string]*wire.Ticket{"no address": nil, "must have 8 and 32": {Address: taken},
+		`"rot13" is unknown`: {Address: taken, Id: testID, Secret: testSecret, Cipher: "rot13"}} {
 		if _, err := Dial(ticket, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Dial(%v) = %v, want %q", ticket, err, want)
 		}
@@ -224,7 +225,7 @@ func TestOnlyALiveTicketIsAnswered(t *testing.T) {
 	var client *endpoint
 	datagrams := [][]byte{{}, {1}, make([]byte, 37), make([]byte, 2000), append(bytes.Clone(live.ticket.Id), make([]byte, 29)...)}
 	for _, ticket := range []*wire.Ticket{{Id: testID, Secret: testSecret}, dead.ticket, live.ticket} {
-		if client, err = newEndpoint(&clientRole, ticket.Id, ticket.Secret, serverAddress); err != nil {
+		if client, err = newEndpoint(&clientRole, ticket, serverAddress); err != nil {
 			t.Fatal(err)
 		}
 		datagrams = append(datagrams, client.sealer.seal(nil, packet{}))

@@ -76,12 +76,14 @@ type sim struct {
 	flights        []flight
 }
 
-func newTestEndpoint(t testing.TB, r *role) *endpoint {
+func newTestEndpoint(t testing.TB, r *role) *endpoint { return newEndpointWith(t, r, GCM) }
+
+func newEndpointWith(t testing.TB, r *role, c Cipher) *endpoint {
 	var peer netip.AddrPort
 	if !r.server {
 		peer = serverAddress
 	}
-	e, err := newEndpoint(r, testID, testSecret, peer)
+	e, err := newEndpoint(r, &wire.Ticket{Id: testID, Secret: testSecret, Cipher: string(c)}, peer)
 	if err != nil {
 		t.Fatal(err)
 	}

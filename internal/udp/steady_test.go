@@ -8,8 +8,8 @@ import (
 )
 
 // steadyTurn returns a function that plays one input and one turn between two endpoints on UDP.
-func steadyTurn(t testing.TB) func() {
-	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
+func steadyTurn(t testing.TB, c Cipher) func() {
+	client, server := newEndpointWith(t, &clientRole, c), newEndpointWith(t, &serverRole, c)
 	var (
 		now     time.Duration
 		out     sendBuffer
@@ -41,13 +41,16 @@ func steadyTurn(t testing.TB) func() {
 }
 
 func TestASteadyTurnAllocatesNothing(t *testing.T) {
-	if got := testing.AllocsPerRun(100, steadyTurn(t)); got != 0 {
+	if got := testing.AllocsPerRun(100, steadyTurn(t, GCM)); got != 0 {
 		t.Errorf("%v allocations a turn", got)
 	}
 }
 
-func BenchmarkSteadyTurn(b *testing.B) {
-	turn := steadyTurn(b)
+func BenchmarkSteadyTurn(b *testing.B)        { benchmarkSteadyTurn(b, GCM) }
+func BenchmarkSteadyTurnCTRHMAC(b *testing.B) { benchmarkSteadyTurn(b, CTRHMAC) }
+
+func benchmarkSteadyTurn(b *testing.B, c Cipher) {
+	turn := steadyTurn(b, c)
 	b.ReportAllocs()
 	for b.Loop() {
 		turn()
