@@ -64,6 +64,15 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Input Read(Json json)
+        {
+            Turn = json["turn"].AsUInt32();
+            foreach (var item in json["ops"].Items) Ops.Add().Set(item.AsBytes());
+            Idle = json["idle"].AsBool();
+            Exact = json["exact"].AsBool();
+            return this;
+        }
     }
 
     /// <summary>Op code 2. The player has loaded.</summary>
@@ -102,6 +111,11 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Ready Read(Json json)
+        {
+            return this;
         }
     }
 
@@ -153,6 +167,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Checksum Read(Json json)
+        {
+            Turn = json["turn"].AsUInt32();
+            Value = json["value"].AsUInt32();
+            return this;
         }
     }
 
@@ -223,6 +244,16 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Snapshot Read(Json json)
+        {
+            Turn = json["turn"].AsUInt32();
+            Hash.Set(json["hash"].AsBytes());
+            Size = json["size"].AsUInt32();
+            Offset = json["offset"].AsUInt32();
+            Data.Set(json["data"].AsBytes());
+            return this;
+        }
     }
 
     /// <summary>Op code 5. The outcome as this player sees it: at most 2,048 bytes.</summary>
@@ -267,6 +298,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Result Read(Json json)
+        {
+            Data.Set(json["data"].AsBytes());
+            return this;
         }
     }
 
@@ -319,6 +356,13 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Draw Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Bound = json["bound"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 7. Answers a Turns whose `behind` is not 0, from a client that joined with `acks`.</summary>
@@ -363,6 +407,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Ack Read(Json json)
+        {
+            Turn = json["turn"].AsUInt32();
+            return this;
         }
     }
 
@@ -409,6 +459,12 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Resync Read(Json json)
+        {
+            SelfLimited = json["self_limited"].AsBool();
+            return this;
+        }
     }
 
     /// <summary>Op code 9. A player's choice in the lobby: at most 1,024 bytes. The last one before the start stands.</summary>
@@ -453,6 +509,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Pick Read(Json json)
+        {
+            Data.Set(json["data"].AsBytes());
+            return this;
         }
     }
 
@@ -523,6 +585,16 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Move Read(Json json)
+        {
+            Seq = json["seq"].AsUInt32();
+            X = json["x"].AsInt32();
+            Y = json["y"].AsInt32();
+            Z = json["z"].AsInt32();
+            Yaw = json["yaw"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 11. A direction, held until the next, under server authority. Length 1000 is max_speed.</summary>
@@ -586,6 +658,15 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Steer Read(Json json)
+        {
+            Seq = json["seq"].AsUInt32();
+            Dx = json["dx"].AsInt32();
+            Dy = json["dy"].AsInt32();
+            Yaw = json["yaw"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 12. The game's own bytes for those nearby, who get them as an Event.</summary>
@@ -630,6 +711,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal ClientEvent Read(Json json)
+        {
+            Data.Set(json["data"].AsBytes());
+            return this;
         }
     }
 
@@ -712,6 +799,18 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Hit Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Other = json["other"].AsUInt32();
+            Tick = json["tick"].AsUInt32();
+            Dx = json["dx"].AsInt32();
+            Dy = json["dy"].AsInt32();
+            Dz = json["dz"].AsInt32();
+            Data.Set(json["data"].AsBytes());
+            return this;
+        }
     }
 
     /// <summary>Op code 14. The game's own state of the sender's entity, under client authority.</summary>
@@ -756,6 +855,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal SetState Read(Json json)
+        {
+            State.Set(json["state"].AsBytes());
+            return this;
         }
     }
 
@@ -802,6 +907,12 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Follow Read(Json json)
+        {
+            Slot = json["slot"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 16. The player gives up their seat for good.</summary>
@@ -840,6 +951,11 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Quit Read(Json json)
+        {
+            return this;
         }
     }
 
@@ -892,6 +1008,13 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Command Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Data.Set(json["data"].AsBytes());
+            return this;
+        }
     }
 
     /// <summary>Op code 20.</summary>
@@ -936,6 +1059,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Ping Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            return this;
         }
     }
 
@@ -1005,6 +1134,16 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Welcome Read(Json json)
+        {
+            Key = json["key"].AsString();
+            Slot = json["slot"].AsUInt32();
+            Entity = json["entity"].AsUInt32();
+            Label = json["label"].AsString();
+            Turn = json["turn"].AsUInt32();
+            return this;
         }
     }
 
@@ -1081,6 +1220,17 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Player Read(Json json)
+        {
+            Slot = json["slot"].AsUInt32();
+            UserId = json["user_id"].AsString();
+            Username = json["username"].AsString();
+            Team = json["team"].AsUInt32();
+            Data = json["data"].AsString();
+            Pick.Set(json["pick"].AsBytes());
+            return this;
+        }
     }
 
     /// <summary>Op code 102. The same for everyone, whenever they join.</summary>
@@ -1138,6 +1288,14 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Start Read(Json json)
+        {
+            Seed = json["seed"].AsUInt32();
+            Commitment.Set(json["commitment"].AsBytes());
+            foreach (var item in json["players"].Items) Players.Add().Read(item);
+            return this;
+        }
     }
 
     /// <summary>Op code 103. One or more turns, in order.</summary>
@@ -1188,6 +1346,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Turns Read(Json json)
+        {
+            foreach (var item in json["turns"].Items) Items.Add().Read(item);
+            Behind = json["behind"].AsUInt32();
+            return this;
         }
     }
 
@@ -1276,6 +1441,19 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Turn Read(Json json)
+        {
+            Number = json["turn"].AsUInt32();
+            foreach (var item in json["inputs"].Items) Inputs.Add().Read(item);
+            foreach (var item in json["joined"].Items) Joined.Add().Read(item);
+            foreach (var item in json["left"].Items) Left.Add(item.AsUInt32());
+            foreach (var item in json["draws"].Items) Draws.Add().Read(item);
+            PackedInputs.Set(json["packed_inputs"].AsBytes());
+            HasPackedInputs = !json["packed_inputs"].IsNull;
+            foreach (var item in json["quit"].Items) Quit.Add(item.AsUInt32());
+            return this;
+        }
     }
 
     /// <summary>One player's ops in a turn.</summary>
@@ -1326,6 +1504,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal SlotInput Read(Json json)
+        {
+            Slot = json["slot"].AsUInt32();
+            foreach (var item in json["ops"].Items) Ops.Add().Set(item.AsBytes());
+            return this;
         }
     }
 
@@ -1391,6 +1576,15 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Desync Read(Json json)
+        {
+            Turn = json["turn"].AsUInt32();
+            foreach (var item in json["slots"].Items) Slots.Add(item.AsUInt32());
+            foreach (var item in json["checksums"].Items) Checksums.Add().Read(item);
+            SnapshotTurn = json["snapshot_turn"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>One player's checksum in a Desync.</summary>
@@ -1441,6 +1635,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal SlotChecksum Read(Json json)
+        {
+            Slot = json["slot"].AsUInt32();
+            Value = json["value"].AsUInt32();
+            return this;
         }
     }
 
@@ -1511,6 +1712,16 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Drawn Read(Json json)
+        {
+            Index = json["index"].AsUInt32();
+            Slot = json["slot"].AsUInt32();
+            Id = json["id"].AsUInt32();
+            Bound = json["bound"].AsUInt32();
+            Value = json["value"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 107. The last message.</summary>
@@ -1580,6 +1791,16 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal End Read(Json json)
+        {
+            Reason = json["reason"].AsString();
+            Result.Set(json["result"].AsBytes());
+            Secret.Set(json["secret"].AsBytes());
+            Message = json["message"].AsString();
+            foreach (var item in json["desyncs"].Items) Desyncs.Add().Read(item);
+            return this;
+        }
     }
 
     /// <summary>Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes. `left` applies before `joined`.</summary>
@@ -1639,6 +1860,14 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Roster Read(Json json)
+        {
+            foreach (var item in json["joined"].Items) Joined.Add().Read(item);
+            foreach (var item in json["left"].Items) Left.Add(item.AsUInt32());
+            foreach (var item in json["quit"].Items) Quit.Add(item.AsUInt32());
+            return this;
+        }
     }
 
     /// <summary>Op code 109. Asks this player to upload the snapshot that it vouched for.</summary>
@@ -1683,6 +1912,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal SnapshotWanted Read(Json json)
+        {
+            Turn = json["turn"].AsUInt32();
+            return this;
         }
     }
 
@@ -1837,6 +2072,30 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal World Read(Json json)
+        {
+            Tick = json["tick"].AsUInt32();
+            foreach (var item in json["entered"].Items) Entered.Add().Read(item);
+            foreach (var item in json["moved"].Items) Moved.Add().Read(item);
+            foreach (var item in json["left"].Items) Left.Add(item.AsUInt32());
+            foreach (var item in json["changed"].Items) Changed.Add().Read(item);
+            Seq = json["seq"].AsUInt32();
+            SeqTick = json["seq_tick"].AsUInt32();
+            Packed.Set(json["packed"].AsBytes());
+            HasPacked = !json["packed"].IsNull;
+            foreach (var item in json["jumped"].Items) Jumped.Add(item.AsUInt32());
+            foreach (var item in json["events"].Items) Events.Add().Read(item);
+            foreach (var item in json["verdicts"].Items) Verdicts.Add().Read(item);
+            foreach (var item in json["verdict_places"].Items) VerdictPlaces.Add(item.AsUInt32());
+            PrivateState.Set(json["private_state"].AsBytes());
+            HasPrivateState = !json["private_state"].IsNull;
+            if (!json["speed"].IsNull) Speed = json["speed"].AsInt32();
+            if (!json["following"].IsNull) Following = json["following"].AsUInt32();
+            foreach (var item in json["waits"].Items) Waits.Add(item.AsUInt32());
+            PackedPoses.Set(json["packed_poses"].AsBytes());
+            return this;
+        }
     }
 
     /// <summary>An entity as it enters a view.</summary>
@@ -1924,6 +2183,19 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Entity Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Kind = json["kind"].AsUInt32();
+            Slot = json["slot"].AsUInt32();
+            X = json["x"].AsInt32();
+            Y = json["y"].AsInt32();
+            State.Set(json["state"].AsBytes());
+            Z = json["z"].AsInt32();
+            Yaw = json["yaw"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>An entity's new position.</summary>
@@ -1993,6 +2265,16 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Moved Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            X = json["x"].AsInt32();
+            Y = json["y"].AsInt32();
+            Z = json["z"].AsInt32();
+            Yaw = json["yaw"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>An entity's new state.</summary>
@@ -2043,6 +2325,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Changed Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            State.Set(json["state"].AsBytes());
+            return this;
         }
     }
 
@@ -2107,6 +2396,15 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Correction Read(Json json)
+        {
+            Seq = json["seq"].AsUInt32();
+            X = json["x"].AsInt32();
+            Y = json["y"].AsInt32();
+            Z = json["z"].AsInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 112. The game's own bytes, from an entity in view.</summary>
@@ -2157,6 +2455,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Event Read(Json json)
+        {
+            Entity = json["entity"].AsUInt32();
+            Data.Set(json["data"].AsBytes());
+            return this;
         }
     }
 
@@ -2227,6 +2532,16 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Verdict Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Attacker = json["attacker"].AsUInt32();
+            Victim = json["victim"].AsUInt32();
+            Accepted = json["accepted"].AsBool();
+            Reason = json["reason"].AsString();
+            return this;
+        }
     }
 
     /// <summary>Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.</summary>
@@ -2271,6 +2586,12 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Lobby Read(Json json)
+        {
+            foreach (var item in json["players"].Items) Players.Add().Read(item);
+            return this;
         }
     }
 
@@ -2353,6 +2674,18 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal LobbyPlayer Read(Json json)
+        {
+            Slot = json["slot"].AsUInt32();
+            UserId = json["user_id"].AsString();
+            Username = json["username"].AsString();
+            Team = json["team"].AsUInt32();
+            Data = json["data"].AsString();
+            Pick.Set(json["pick"].AsBytes());
+            Ready = json["ready"].AsBool();
+            return this;
+        }
     }
 
     /// <summary>Op code 115. The rules' answer to a Command.</summary>
@@ -2410,6 +2743,14 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Reply Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Data.Set(json["data"].AsBytes());
+            Error = json["error"].AsString();
+            return this;
+        }
     }
 
     /// <summary>Op code 116. The player's character is in another zone. It is the last message: resume this key, and join that match. It can come in place of Welcome.</summary>
@@ -2460,6 +2801,13 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Travel Read(Json json)
+        {
+            Zone = json["zone"].AsString();
+            Key = json["key"].AsString();
+            return this;
         }
     }
 
@@ -2524,6 +2872,15 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Pong Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            Turn = json["turn"].AsUInt32();
+            Tick = json["tick"].AsUInt32();
+            HeldMs = json["held_ms"].AsUInt32();
+            return this;
+        }
     }
 
     /// <summary>Op code 121. Follows Welcome for a client that joined with `udp`; see docs/udp.md.</summary>
@@ -2587,6 +2944,15 @@ namespace Douki.Wire
             }
             return !r.Failed;
         }
+
+        internal Ticket Read(Json json)
+        {
+            Address = json["address"].AsString();
+            Id.Set(json["id"].AsBytes());
+            Secret.Set(json["secret"].AsBytes());
+            Cipher = json["cipher"].AsString();
+            return this;
+        }
     }
 
     /// <summary>Op code 199. To the sender alone.</summary>
@@ -2649,6 +3015,15 @@ namespace Douki.Wire
                 }
             }
             return !r.Failed;
+        }
+
+        internal Refusal Read(Json json)
+        {
+            Code = json["code"].AsString();
+            Message = json["message"].AsString();
+            OpCode = json["op_code"].AsUInt32();
+            Turn = json["turn"].AsUInt32();
+            return this;
         }
     }
 

@@ -91,6 +91,30 @@ func single(s scalar, optional bool) code {
 	return c
 }
 
+// fromJSON reads a field from protobuf's JSON form, in which replays come.
+func fromJSON(field protoreflect.FieldDescriptor) string {
+	method := scalars[field.Kind()].method
+	if field.Kind() == protoreflect.Sint32Kind {
+		method = "Int32"
+	}
+	text := "@ = #.As" + method + "();"
+	switch isBytes := field.Kind() == protoreflect.BytesKind; {
+	case field.IsList() && isBytes:
+		text = "foreach (var item in #.Items) @.Add().Set(item.AsBytes());"
+	case field.IsList() && field.Kind() == protoreflect.MessageKind:
+		text = "foreach (var item in #.Items) @.Add().Read(item);"
+	case field.IsList():
+		text = "foreach (var item in #.Items) @.Add(item.AsUInt32());"
+	case isBytes && field.HasPresence():
+		text = "@.Set(#.AsBytes());\nHas@ = !#.IsNull;"
+	case isBytes:
+		text = "@.Set(#.AsBytes());"
+	case field.HasPresence():
+		text = "if (!#.IsNull) " + text
+	}
+	return strings.NewReplacer("@", nameOf(field), "#", fmt.Sprintf("json[%q]", field.Name())).Replace(text)
+}
+
 func nameOf(field protoreflect.FieldDescriptor) string {
 	if name, is := renamed[field.FullName()]; is {
 		return name

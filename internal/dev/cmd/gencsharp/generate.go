@@ -76,7 +76,11 @@ func (p *printer) class(message protoreflect.MessageDescriptor, comments map[str
 	method("bool Decode(byte[] data, int offset, int count)\n{\nClear();\nvar r = new Reader(data, offset, count);\n"+
 		"while (r.More)\n{\nuint tag = r.Tag();\nswitch (tag)\n{",
 		func(c code) string { return c.read }, "default: r.Skip(tag); break;\n}\n}\nreturn !r.Failed;\n}")
-	p.printf("}\n")
+	p.printf("\ninternal %s Read(Json json)\n{", name)
+	for i := range message.Fields().Len() {
+		p.printf("%s", fromJSON(message.Fields().Get(i)))
+	}
+	p.printf("return this;\n}\n}\n")
 }
 
 func clientOp(message protoreflect.MessageDescriptor) wire.Op {

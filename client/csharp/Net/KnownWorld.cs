@@ -1,0 +1,123 @@
+using System.Collections.Generic;
+using System.Linq;
+using Douki.Wire;
+
+namespace Douki
+{
+    /// <summary>What the player sees of the world.</summary>
+    internal sealed class KnownWorld
+    {
+        /// <summary>An update that passes this is malformed.</summary>
+        public const int MaxEntities = 1 << 18;
+
+        readonly Unpacker unpacker = new Unpacker();
+        readonly Stack<Entity> spare = new Stack<Entity>();
+        Dictionary<uint, Entity> entities = new Dictionary<uint, Entity>();
+        uint tick;
+        bool stale;
+
+        /// <summary>The next update starts from nothing.</summary>
+        public void Restart()
+        {
+            stale = true;
+            unpacker.Reset();
+        }
+
+        /// <summary>Gives the update in which everything leaves.</summary>
+        public World Clear()
+        {
+            var update = new World { Tick = unchecked(tick + 1) };
+            update.Left.AddRange(entities.Keys.OrderBy(id => id));
+            entities.Clear();
+            return update;
+        }
+
+        /// <summary>Copies the entities, in order of id.</summary>
+        public List<Entity> List()
+        {
+            var list = new List<Entity>();
+            foreach (var entity in entities.Values.OrderBy(e => e.Id))
+            {
+                list.Add(new Entity());
+                list[list.Count - 1].CopyFrom(entity);
+            }
+            return list;
+        }
+
+        /// <summary>
+        /// Makes the update what the game should see, or gives false if it is malformed. A new connection's first update
+        /// lists everything in sight, which becomes the difference from what the game last saw.
+        /// </summary>
+        public bool Apply(World update)
+        {
+            if (!unpacker.Unpack(update)) return false;
+            tick = update.Tick;
+            if (!stale) return ApplyTo(entities, update);
+            var fresh = new Dictionary<uint, Entity>();
+            if (!ApplyTo(fresh, update)) return false;
+            if (entities.Count > 0) RewriteAsChanges(update, entities, fresh);
+            entities = fresh;
+            stale = false;
+            return true;
+        }
+
+        bool ApplyTo(Dictionary<uint, Entity> known, World update)
+        {
+            if (known.Count + update.Entered.Count > MaxEntities) return false;
+            Entity e;
+            foreach (uint id in update.Left)
+                if (known.TryGetValue(id, out e) && known.Remove(id)) spare.Push(e);
+            foreach (var entered in update.Entered)
+            {
+                if (!known.TryGetValue(entered.Id, out e)) known[entered.Id] = e = spare.Count > 0 ? spare.Pop() : new Entity();
+                e.CopyFrom(entered);
+            }
+            foreach (var moved in update.Moved)
+            {
+                if (!known.TryGetValue(moved.Id, out e)) continue;
+                e.X = moved.X;
+                e.Y = moved.Y;
+                e.Z = moved.Z;
+                e.Yaw = moved.Yaw;
+            }
+            foreach (var changed in update.Changed)
+                if (known.TryGetValue(changed.Id, out e)) e.State.CopyFrom(changed.State);
+            return true;
+        }
+
+        /// <summary>Each move is marked as a jump, since nothing says which way the entity went meanwhile.</summary>
+        static void RewriteAsChanges(World update, Dictionary<uint, Entity> before, Dictionary<uint, Entity> after)
+        {
+            update.Left.Clear();
+            update.Entered.Clear();
+            update.Moved.Clear();
+            update.Changed.Clear();
+            update.Jumped.Clear();
+            update.Left.AddRange(before.Values.Where(e => Same(e, after) == null).Select(e => e.Id).OrderBy(id => id));
+            foreach (var e in after.Values.OrderBy(entity => entity.Id))
+            {
+                var old = Same(e, before);
+                if (old == null)
+                {
+                    update.Entered.Add().CopyFrom(e);
+                    continue;
+                }
+                if (old.X != e.X || old.Y != e.Y || old.Z != e.Z || old.Yaw != e.Yaw)
+                {
+                    update.Moved.Add().CopyFrom(new Moved { Id = e.Id, X = e.X, Y = e.Y, Z = e.Z, Yaw = e.Yaw });
+                    update.Jumped.Add(e.Id);
+                }
+                if (old.State.SameAs(e.State)) continue;
+                var changed = update.Changed.Add();
+                changed.Id = e.Id;
+                changed.State.CopyFrom(e.State);
+            }
+        }
+
+        static Entity Same(Entity e, Dictionary<uint, Entity> among)
+        {
+            Entity other;
+            return among.TryGetValue(e.Id, out other) && other.Kind == e.Kind && other.Slot == e.Slot ? other : null;
+        }
+    }
+}

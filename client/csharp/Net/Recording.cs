@@ -1,0 +1,30 @@
+using System.Collections.Generic;
+using Douki.Wire;
+
+namespace Douki
+{
+    /// <summary>An ended match, or one page of it. Its messages are the caller's to keep.</summary>
+    public sealed class Recording
+    {
+        /// <summary>The match's last label.</summary>
+        public string Label = "";
+        /// <summary>How it began.</summary>
+        public Start Start;
+        /// <summary>Its turns, in order.</summary>
+        public List<Turn> Turns = new List<Turn>();
+        /// <summary>How it ended. Of the pages, the last at least has it.</summary>
+        public End End;
+        /// <summary>What to ask for the next page with, or "" if there is none.</summary>
+        public string Cursor = "";
+
+        internal static Recording Read(Json json)
+        {
+            var page = new Recording { Label = json["label"].AsString(), Cursor = json["cursor"].AsString(), Start = new Start().Read(json["start"]) };
+            foreach (var turn in json["turns"].Items) page.Turns.Add(new Turn().Read(turn));
+            if (!json["end"].IsNull) page.End = new End().Read(json["end"]);
+            if (json["start"].IsNull || (page.Cursor == "" ? page.End == null : page.Turns.Count == 0))
+                throw new System.FormatException("it lacks Start, turns or End");
+            return page;
+        }
+    }
+}
