@@ -31,7 +31,7 @@ func Example_knownAnswers() {
 	// tunnel    00000000000000000014020801
 }
 
-// client/csharp/Tests~/UdpTests.cs has these too.
+// The C# tests read these from docs/udp.md.
 func Example_knownAnswersOfCTRHMAC() {
 	printKnownAnswers(CTRHMAC)
 	// Output:
