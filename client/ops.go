@@ -170,7 +170,10 @@ func (o *opTracker) retry(missed []queuedOp) {
 
 // skip forgets the inputs whose turns a snapshot has replaced.
 func (o *opTracker) skip(through uint32) {
-	o.settled = max(o.settled, through)
+	if through <= o.settled {
+		return // Those turns have all been seen.
+	}
+	o.settled = through
 	for len(o.inputs) > 0 && o.inputs[0].turn <= through {
 		o.report(slices.DeleteFunc(o.inputs[0].ops, isHeld), ErrSkipped)
 		o.inputs = o.inputs[1:]

@@ -63,7 +63,7 @@ func (r *Runner) handle(event Event) error {
 	case *wire.Refusal:
 		r.witness.refused(e)
 		r.repairer.refused(e, r.now)
-		if wire.Op(e.OpCode) == wire.OpInput && e.Code != wire.Lagging && e.Code != wire.Stalled {
+		if wire.Op(e.OpCode) == wire.OpInput && !isRemoval(e) {
 			return r.inputs.refused(e, r.catchingUp())
 		}
 		pass()

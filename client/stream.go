@@ -173,12 +173,19 @@ func hasNews(w *wire.World) bool {
 }
 
 func (s *stream) refusal(refusal *wire.Refusal) error {
-	s.emit(refusal)
-	switch refusal.Code {
-	case wire.Lagging, wire.Stalled, wire.Replaced, wire.Removed, wire.TryAgain:
+	if s.emit(refusal); isRemoval(refusal) {
 		return refusal
 	}
 	return nil
+}
+
+// isRemoval reports whether a refusal comes with removal from the match.
+func isRemoval(refusal *wire.Refusal) bool {
+	switch refusal.Code {
+	case wire.Lagging, wire.Stalled, wire.Replaced, wire.Removed, wire.TryAgain:
+		return true
+	}
+	return false
 }
 
 func (s *stream) end(end *wire.End) error {

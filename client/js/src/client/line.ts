@@ -39,7 +39,7 @@ export class Line {
   connection: Carrier | undefined;
   error: DoukiError | undefined;
 
-  #pending = new Pending();
+  readonly #pending = new Pending();
   readonly #merger = new Merger((packet) => this.sendRaw(packet));
   readonly #closing = new AbortController();
   #owedAcks = 0;
@@ -94,7 +94,6 @@ export class Line {
   }
 
   emit(event: Event): void {
-    if (event.type === "travel") this.#pending = new Pending();
     this.#pending.observe(event);
     this.events.push(event);
   }

@@ -10,6 +10,8 @@ const arrivalMs = 1000;
 
 const nothing = new Uint8Array();
 
+const inKeyOrder = <T>(map: Map<number, T>) => [...map].sort(([a], [b]) => a - b).map(([, value]) => value);
+
 /** Holds the messages that a lost connection or a full queue must not swallow, and that are safe to repeat. */
 export class Pending {
   #slot = 0;
@@ -62,7 +64,9 @@ export class Pending {
   observe(event: Event): void {
     if (event.type === "welcome" || event.type === "correction") this.#recent.delete(fromClient.move.op);
     if (event.type === "welcome") this.#slot = event.slot;
-    else if (event.type === "lobby") this.#shown = event.players.find(({ slot }) => slot === this.#slot);
+    else if (event.type === "lobby")
+      this.#shown = event.players.find(({ slot }) => slot === this.#slot) ?? this.#shown;
+    else if (event.type === "travel") this.#clear();
     else if (event.type === "start") this.#started = true;
     else if (event.type === "drawn") this.#answered([event]);
     else if (event.type === "turn") this.#answered(event.draws);
@@ -86,8 +90,14 @@ export class Pending {
   /** What to send on a new connection. */
   reconnected(): ClientMessage[] {
     this.#shown = undefined;
-    const recent = [...this.#recent.values()].map(({ message }) => message);
-    return [...recent, ...this.#held.values(), ...this.#draws.values(), ...this.unconfirmed()];
+    const recent = inKeyOrder(this.#recent).map(({ message }) => message);
+    return [...recent, ...inKeyOrder(this.#held), ...inKeyOrder(this.#draws), ...this.unconfirmed()];
+  }
+
+  #clear(): void {
+    this.#started = this.#ready = false;
+    this.#pick = this.#result = undefined;
+    for (const messages of [this.#held, this.#draws, this.#recent]) messages.clear();
   }
 
   #answered(draws: Drawn[]): void {

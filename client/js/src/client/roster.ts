@@ -17,10 +17,11 @@ export class Roster {
   /** Gives what the game has not heard yet, if anything. */
   apply(update: RosterUpdate): RosterUpdate | undefined {
     const news = this.#stale ? this.#changesTo(update.joined) : update;
+    const isNews = !this.#stale || news.joined.length + news.left.length > 0;
     this.#stale = false;
     for (const slot of news.left) this.#slots.delete(slot);
     for (const { slot } of news.joined) if (this.#slots.size < maxSlots) this.#slots.add(slot);
-    return news.joined.length + news.left.length > 0 ? news : undefined;
+    return isNews ? news : undefined;
   }
 
   /** Compares slots alone, since a running match never gives one to another user. */

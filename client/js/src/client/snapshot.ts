@@ -17,8 +17,10 @@ export class Assembly {
     let partial = this.#partial;
     this.#partial = undefined;
     if (part.turn === 0) return { turn: 0, state: new Uint8Array() };
-    if (part.size > maxSnapshotBytes) throw new Error(`it is over ${maxSnapshotBytes} bytes`);
-    if (part.offset === 0) partial = { first: part, state: new Uint8Array(part.size), filled: 0 };
+    if (part.offset === 0) {
+      if (part.size > maxSnapshotBytes) throw new Error(`it is over ${maxSnapshotBytes} bytes`);
+      partial = { first: part, state: new Uint8Array(part.size), filled: 0 };
+    }
     if (partial?.first.turn !== part.turn || partial.filled !== part.offset) {
       throw new Error(`the part at offset ${part.offset} is out of order`);
     }

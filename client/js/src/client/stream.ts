@@ -76,6 +76,7 @@ export class Stream {
 
   /** Takes one message. It throws a DoukiError when the connection has nothing more to give. */
   receive(packet: Packet): void {
+    if (packet.op === fromServer.welcome.op) return; // It is the connection's.
     let message: ServerMessage | undefined;
     try {
       message = unpack(this.encoding, packet);
@@ -197,8 +198,10 @@ export class Stream {
 function unbatch(update: wire.World): Event[] {
   const notices: Event[] = update.events.splice(0).map((event) => ({ type: "event", ...event }));
   const places = update.verdictPlaces.splice(0);
+  let place = 0;
   for (const [i, verdict] of update.verdicts.splice(0).entries()) {
-    notices.splice((places[i] ?? 0) + i, 0, { type: "verdict", ...verdict });
+    place = Math.max(place, places[i] ?? 0);
+    notices.splice(place + i, 0, { type: "verdict", ...verdict });
   }
   return notices;
 }

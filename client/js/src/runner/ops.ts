@@ -100,19 +100,17 @@ export class OpTracker {
   skip(through: number): void {
     if (through <= this.#settled) return;
     this.#settled = through;
-    const skipped = this.inputs.filter(({ turn }) => turn <= through).flatMap(({ ops }) => ops);
+    const skipped = this.inputs.filter(({ turn }) => turn <= through);
     this.inputs = this.inputs.filter(({ turn }) => turn > through);
-    this.drop(
-      queued(skipped),
-      () =>
-        new DoukiError("skipped", "a snapshot skipped the ops' turn, so they may or may not have applied"),
-    );
+    const why = "a snapshot skipped the ops' turn, so they may or may not have applied";
+    for (const { ops } of skipped) this.drop(queued(ops), () => new DoukiError("skipped", why));
   }
 
   /** Gives up on every op, because no more turns will come. */
   abandon(): void {
-    const all = [...this.inputs.splice(0).flatMap(({ ops }) => ops), ...this.queue.splice(0)];
-    this.drop(queued(all), () => new DoukiError("closed", "the match is closed"));
+    for (const ops of [...this.inputs.splice(0).map((input) => input.ops), this.queue.splice(0)]) {
+      this.drop(queued(ops), () => new DoukiError("closed", "the match is closed"));
+    }
   }
 
   drop(ops: Op[], why: () => DoukiError): void {
