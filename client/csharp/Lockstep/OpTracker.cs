@@ -127,7 +127,8 @@ namespace Douki
         /// <summary>Forgets the inputs whose turns a snapshot has replaced.</summary>
         public void Skip(uint through)
         {
-            settled = Math.Max(settled, through);
+            if (through <= settled) return; // Those turns have all been seen.
+            settled = through;
             DropThrough(through, "skipped", "a snapshot skipped the ops' turn, so they may or may not have applied");
         }
 

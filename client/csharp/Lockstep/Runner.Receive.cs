@@ -89,7 +89,7 @@ namespace Douki
         {
             voucher.Refused(refusal);
             repairer.Refused(refusal, now);
-            if (refusal.OpCode == inputs.OpCode && refusal.Code != "lagging" && refusal.Code != "stalled") inputs.Refused(refusal, CatchingUp);
+            if (refusal.OpCode == inputs.OpCode && !Stream.IsRemoval(refusal)) inputs.Refused(refusal, CatchingUp);
             else Pass(refusal);
         }
 
