@@ -20,8 +20,8 @@ DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
 
-.PHONY: help run demo ballbattle ranked bench bench-net soak chaos test test-unit test-e2e test-js
-.PHONY: lint generate pins compatible baselines dist server-tools test-tools
+.PHONY: help run demo ballbattle ranked bench bench-net soak chaos test test-unit test-e2e test-js test-dotnet
+.PHONY: lint generate pins compatible baselines dist dist-js dist-nuget server-tools test-tools
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -53,6 +53,10 @@ test-unit: test-tools
 test-e2e: test-tools
 	go test -count 1 -p 1 -parallel 4 -timeout 15m ./internal/dev/e2e/... ./examples
 
+test-dotnet: test-tools ## Run the C# tests on .NET 8, in place of Mono
+	CSHARP_RUNTIME=dotnet go test -count 1 ./internal/dev/mono/...
+	CSHARP_RUNTIME=dotnet go test -count 1 -parallel 4 -run '^TestCSharp' ./internal/dev/e2e
+
 test-js: test-tools
 	$(NPM) test
 
@@ -79,6 +83,7 @@ lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the p
 generate: $(JS)/node_modules ## Rebuild the generated files, all of which are committed
 	$(BUF) generate
 	$(NPM) run generate
+	tools/unity-meta
 	go run ./internal/dev/cmd/gencsharp
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
@@ -95,6 +100,16 @@ dist: $(JS)/node_modules ## Build the server, the plugin, the command line and t
 	@tools/install compilers
 	@go run ./internal/dev/cmd/dist "$(DIST)"
 
+# npm takes the licence only from the package's own folder.
+dist-js: $(JS)/node_modules ## Build the TypeScript package alone into DIST
+	@mkdir -p "$(DIST)" && cp LICENSE $(JS)/LICENSE
+	$(NPM) run build
+	to=$$(cd "$(DIST)" && pwd) && cd $(JS) && npm pack --ignore-scripts --loglevel=error --pack-destination "$$to"
+
+dist-nuget: ## Build the C# client's NuGet package alone into DIST
+	@tools/install dotnet
+	tools/dotnet pack tools/nuget/Douki.csproj --nologo --verbosity quiet --output "$(DIST)" >&2
+
 pins: ## Name the modules whose versions differ from Nakama's. PLUGIN is another plugin's folder
 	@go run ./internal/dev/cmd/pins -plugin "$${PLUGIN:-.}"
 
@@ -102,7 +117,7 @@ server-tools:
 	@tools/install compilers $(if $(DATABASE_URL),,postgres)
 
 test-tools: $(JS)/node_modules
-	@tools/install compilers postgres chromium mono qemu compose
+	@tools/install compilers postgres chromium mono dotnet qemu compose
 
 $(JS)/node_modules: $(JS)/package-lock.json
 	@tools/install node

@@ -35,10 +35,7 @@ func TestWhatMakeDistBuildsWorksOutsideTheCheckout(t *testing.T) {
 	t.Run("npm tarball", func(t *testing.T) {
 		game := t.TempDir()
 		mustRun(t, userCommand(game, "sh", "-c", `npm install --prefix . --prefer-offline --ignore-scripts --no-audit "$0"/douki-*.tgz`, dist))
-		const script = `import { rng } from "douki"; console.log(new rng.LCG(6260).float64())`
-		if got := mustRun(t, userCommand(game, "node", "--input-type=module", "--eval", script)); got != "0.6621461666654795\n" {
-			t.Errorf("the first number of seed 6260 is %s", got)
-		}
+		checkTypeScriptPackage(t, game)
 	})
 	t.Run("C# kit", func(t *testing.T) {
 		kit, err := zip.OpenReader(filepath.Join(dist, "douki-csharp.zip"))
@@ -57,6 +54,25 @@ func TestWhatMakeDistBuildsWorksOutsideTheCheckout(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheTypeScriptPackageInstallsFromGit(t *testing.T) {
+	game := t.TempDir()
+	install := userCommand(game, "npm", "install", "--prefix", ".", "--prefer-offline", "--no-audit", "git+file://"+publishToGit(t, "v0.0.1")+"#v0.0.1")
+	install.Env = append(install.Env, "SCARF_ANALYTICS=false") // nakama-js would report the install.
+	mustRun(t, install)
+	checkTypeScriptPackage(t, game)
+}
+
+func checkTypeScriptPackage(t *testing.T, game string) {
+	t.Helper()
+	const script = `import { rng } from "douki"; console.log(new rng.LCG(6260).float64())`
+	if got := mustRun(t, userCommand(game, "node", "--input-type=module", "--eval", script)); got != "0.6621461666654795\n" {
+		t.Errorf("the first number of seed 6260 is %s", got)
+	}
+	if types, _ := filepath.Glob(filepath.Join(game, "node_modules/douki/*/index.d.ts")); len(types) != 1 {
+		t.Errorf("the package's types are %v", types)
+	}
 }
 
 func TestAStudioImportsDoukiFromGitAndAddsItsRules(t *testing.T) {

@@ -1,4 +1,5 @@
 // Package mono compiles the C# client with programs that use it, and runs them on Mono.
+// With CSHARP_RUNTIME=dotnet in the environment, it runs them on .NET 8.
 package mono
 
 import (
@@ -19,10 +20,15 @@ var library = []string{"Douki/*.cs", "Wire/*.cs", "Net/*.cs", "Udp/*.cs", "Locks
 // Command gives the command that runs a program. Its sources are as for [Build].
 func Command(ctx context.Context, sources []string, arguments ...string) (*exec.Cmd, error) {
 	binary, err := Build(ctx, sources...)
-	cmd := exec.CommandContext(ctx, "mono", append([]string{"--debug", binary}, arguments...)...)
+	root, _ := devserver.Root() // Build has reported any failure.
+	words := []string{"mono", "--debug", binary}
+	if os.Getenv("CSHARP_RUNTIME") == "dotnet" {
+		settings := filepath.Join(root, "internal/dev/mono/runtimeconfig.json")
+		words = []string{filepath.Join(root, "tools/dotnet"), "exec", "--runtimeconfig", settings, binary}
+	}
+	cmd := exec.CommandContext(ctx, words[0], append(words[1:], arguments...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	// Programs find test data through this.
-	root, _ := devserver.Root() // Build has reported any failure.
 	cmd.Env = append(os.Environ(), "DOUKI_ROOT="+root)
 	return cmd, err
 }

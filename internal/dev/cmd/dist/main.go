@@ -60,7 +60,7 @@ func build(work string) (map[string]string, error) {
 		return nil, err
 	}
 	fmt.Println("Building the command line and the client packages")
-	for _, step := range []func(string) error{buildCommand, packJS, packCSharp, writeLicences} {
+	for _, step := range []func(string) error{buildCommand, packJS, packNuGet, packCSharp, writeLicences} {
 		if err := step(work); err != nil {
 			return nil, err
 		}

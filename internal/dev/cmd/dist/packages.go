@@ -14,14 +14,12 @@ func buildCommand(work string) error {
 }
 
 func packJS(work string) error {
-	// npm takes the licence only from the package's own folder.
-	if _, err := install("LICENSE", "client/js/LICENSE"); err != nil {
-		return err
-	}
-	if _, err := output("client/js", "npm", "run", "build"); err != nil {
-		return err
-	}
-	_, err := output("client/js", "npm", "pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", work)
+	_, err := output(".", "make", "dist-js", "DIST="+work)
+	return err
+}
+
+func packNuGet(work string) error {
+	_, err := output(".", "make", "dist-nuget", "DIST="+work)
 	return err
 }
 
