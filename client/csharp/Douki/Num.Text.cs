@@ -11,7 +11,7 @@ namespace Douki
         /// <summary>The number nearest to a decimal such as "-12.375", found without floats, in any culture.</summary>
         public static Num Parse(string text)
         {
-            Match parts = Regex.Match(text, DecimalPattern);
+            var parts = Regex.Match(text, DecimalPattern);
             if (!parts.Success) throw new FormatException($"\"{text}\" is not a decimal number such as -12.375.");
             long steps = 0;
             foreach (char digit in parts.Groups[2].Value) steps = Math.Min(steps * 10 + (digit - '0') * StepsInOne, 1L << 32);

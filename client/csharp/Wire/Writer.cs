@@ -29,6 +29,13 @@ namespace Douki.Wire
 
         public static void Bool(Bytes to, uint tag, bool value) => UInt32(to, tag, value ? 1u : 0u);
 
+        public static void Double(Bytes to, uint tag, double value)
+        {
+            Varint(to, tag);
+            long bits = BitConverter.DoubleToInt64Bits(value);
+            for (int shift = 0; shift < 64; shift += 8) to.Append((byte)(bits >> shift & 0xff));
+        }
+
         public static void Bytes(Bytes to, uint tag, Bytes value) => Bytes(to, tag, value.Array, 0, value.Length);
 
         public static void Bytes(Bytes to, uint tag, byte[] data, int offset, int count)

@@ -1,0 +1,192 @@
+using System;
+using System.Globalization;
+using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
+using Douki.Smooth;
+using Douki.Wire;
+
+namespace Douki
+{
+    /// <summary>
+    /// One user of a Nakama server, who creates, finds and joins matches. Any thread may call it, and it needs no disposing.
+    /// A call that fails throws a <see cref="DoukiException"/>, and one that is cancelled an OperationCanceledException.
+    /// </summary>
+    public sealed class Client
+    {
+        /// <summary>With the pauses between them, so many tries at a replay's page outlast a restart of the server.</summary>
+        const int MaxPageAttempts = 8;
+
+        Client(User user) { User = user; }
+
+        internal User User { get; }
+
+        /// <summary>The user's id in Nakama.</summary>
+        public string UserId => User.Tokens.UserId;
+
+        /// <summary>The user's name in Nakama.</summary>
+        public string Username => User.Tokens.Username;
+
+        /// <summary>
+        /// Uses a session from any of Nakama's ways to sign in, such as the AuthToken and RefreshToken of its own SDK.
+        /// With no refresh token, calls and reconnects fail once the token has expired.
+        /// </summary>
+        /// <exception cref="ArgumentException">The token or an address is not one.</exception>
+        public static Client FromToken(Server server, string token, string refreshToken = null)
+        {
+            try
+            {
+                return new Client(new User(server, new Tokens(token, refreshToken), null));
+            }
+            catch (FormatException bad)
+            {
+                throw new ArgumentException(bad.Message, nameof(token));
+            }
+        }
+
+        /// <summary>Signs in with a device id of 10 to 128 bytes, and makes the user if it is new.</summary>
+        public static async Task<Client> Authenticate(Server server, string deviceId, CancellationToken cancel = default(CancellationToken))
+        {
+            var user = new User(server, null, deviceId);
+            await user.SignInByDevice(cancel);
+            return new Client(user);
+        }
+
+        /// <summary>Gives a session token for Nakama's other APIs, renewing it first if it is about to expire.</summary>
+        public Task<string> Token(CancellationToken cancel = default(CancellationToken)) => User.Token(cancel);
+
+        /// <summary>Makes a match from a config in JSON, such as {"preset": "rts"}.</summary>
+        public Task<MatchRef> Create(string config, CancellationToken cancel = default(CancellationToken)) =>
+            Locate("douki_create", config, Judge.Repeatable, cancel);
+
+        /// <summary>Gives an open match with an equal config, or a new one, and holds a seat for 10 s.</summary>
+        public Task<MatchRef> Find(string config, CancellationToken cancel = default(CancellationToken)) =>
+            Locate("douki_find", config, Judge.Repeatable, cancel);
+
+        /// <summary>Gives a new match with the config and the seats of an ended one. Each of its players who calls gets the same match.</summary>
+        public Task<MatchRef> Rematch(string key, CancellationToken cancel = default(CancellationToken)) =>
+            Locate("douki_rematch", Json.Object("key", key), Judge.Repeatable, cancel);
+
+        /// <summary>
+        /// Finds a match that the user plays in, reviving a durable one whose server stopped.
+        /// The error's code is gone or ended when trying again cannot help.
+        /// </summary>
+        public async Task<MatchRef> Resume(string key, CancellationToken cancel = default(CancellationToken))
+        {
+            try
+            {
+                return await Locate("douki_resume", "{\"key\":" + Json.Quote(key) + ",\"any_node\":true}", Judge.Resume, cancel);
+            }
+            catch (DoukiException e)
+            {
+                int code = Judge.CodeOf(e);
+                if (code == Judge.FailedPrecondition && Judge.Resume(e) == Failure.Final) throw e.As("ended");
+                if (code == Judge.NotFound || code == Judge.PermissionDenied) throw e.As("gone");
+                throw;
+            }
+        }
+
+        /// <summary>Enters a match, and finishes once the server has welcomed the user. Cancelling covers only that.</summary>
+        public Task<Match> Join(MatchRef match, JoinOptions options = null, CancellationToken cancel = default(CancellationToken)) =>
+            Match.Join(this, match, options ?? new JoinOptions(), cancel);
+
+        /// <summary>Waits until the matchmaker has made a match for this user. Cancelling leaves the queue.</summary>
+        public Task<MatchRef> Queue(QueueTicket ticket, CancellationToken cancel = default(CancellationToken)) => new Matchmaking(User, ticket).Wait(cancel);
+
+        /// <summary>Queues with a ticket that has only a preset and the numbers of players.</summary>
+        public Task<MatchRef> Matchmake(string preset, int minPlayers, int maxPlayers, CancellationToken cancel = default(CancellationToken)) =>
+            Queue(new QueueTicket { Preset = preset, MinPlayers = minPlayers, MaxPlayers = maxPlayers }, cancel);
+
+        /// <summary>Gives a token with which anyone can fetch the replay of a match that the user plays in.</summary>
+        public Task<string> Share(string key, CancellationToken cancel = default(CancellationToken)) =>
+            Ask("douki_share", Json.Object("key", key), Judge.Repeatable, json => json["token"].AsString(), cancel);
+
+        /// <summary>Fetches the walls of a map, such as <see cref="WorldConfig.Map"/>.</summary>
+        public Task<Walls> Map(string name, CancellationToken cancel = default(CancellationToken)) =>
+            Ask("douki_map", Json.Object("name", name), Judge.Anywhere, json => new Walls(json["walls"].Items.Select(ReadWall)), cancel);
+
+        /// <summary>Gives a page of the user's running and ended matches, newest first.</summary>
+        public Task<MatchList> Matches(string cursor = null, CancellationToken cancel = default(CancellationToken)) =>
+            Ask("douki_matches", Json.Object("cursor", cursor), Judge.Repeatable,
+                json => new MatchList { Matches = json["matches"].Items.ConvertAll(ReadListing), Cursor = json["cursor"].AsString() }, cancel);
+
+        /// <summary>Fetches a whole ended match. The token is one from <see cref="Share"/>, or null for a match that the user played in.</summary>
+        public async Task<Recording> Recording(string key, string token = null, CancellationToken cancel = default(CancellationToken))
+        {
+            var whole = new Recording();
+            do
+            {
+                var page = await ReplayPage(key, whole.Cursor, token, cancel);
+                whole.Turns.AddRange(page.Turns);
+                page.Turns = whole.Turns;
+                whole = page;
+            } while (whole.Cursor != "");
+            return whole;
+        }
+
+        /// <summary>Fetches a stretch of an ended match. The first has no cursor.</summary>
+        public async Task<Recording> ReplayPage(string key, string cursor = null, string token = null, CancellationToken cancel = default(CancellationToken))
+        {
+            string request = Json.Object("key", key, "cursor", cursor, "token", token);
+            for (int attempt = 1; ; attempt++)
+            {
+                try
+                {
+                    return await Ask("douki_replay", request, Judge.Repeatable, Douki.Recording.Read, cancel);
+                }
+                catch (DoukiException e)
+                {
+                    bool mayPass = Judge.Repeatable(e) != Failure.Final || Judge.CodeOf(e) == Judge.ResourceExhausted;
+                    if (!mayPass || e.Code == "malformed" || attempt == MaxPageAttempts) throw;
+                }
+                await User.Nodes.Timing.BackOff(attempt - 1, cancel);
+            }
+        }
+
+        /// <summary>Calls any of the server's RPCs. It goes to another node only if it cannot have run.</summary>
+        public Task<string> Rpc(string id, string payload = "", CancellationToken cancel = default(CancellationToken)) => Call(id, payload, Judge.Once, cancel);
+
+        internal static T Read<T>(string doing, string reply, Func<Json, T> read)
+        {
+            try
+            {
+                return read(Json.Parse(reply));
+            }
+            catch (Exception bad) when (bad is FormatException || bad is ArgumentException)
+            {
+                throw DoukiException.Malformed(doing + ": " + bad.Message, bad);
+            }
+        }
+
+        Task<string> Call(string id, string payload, Func<DoukiException, Failure> judge, CancellationToken cancel) =>
+            User.Authorized(token => User.Nodes.Call("Bearer " + token, Nodes.RpcPath(id), payload ?? "", judge, cancel), cancel);
+
+        async Task<T> Ask<T>(string id, string payload, Func<DoukiException, Failure> judge, Func<Json, T> read, CancellationToken cancel) =>
+            Read(id, await Call(id, payload, judge, cancel), read);
+
+        Task<MatchRef> Locate(string id, string payload, Func<DoukiException, Failure> judge, CancellationToken cancel) => Ask(id, payload, judge, ReadRef, cancel);
+
+        MatchRef ReadRef(Json json)
+        {
+            var found = new MatchRef(json["match_id"].AsString(), json["key"].AsString());
+            if (found.Id == "") throw new FormatException("the reply names no match");
+            User.Nodes.NoteHome(found.Id, json["address"].AsString(), json["elsewhere"].AsBool());
+            return found;
+        }
+
+        static Wall ReadWall(Json json) => new Wall
+        {
+            Points = json["points"].Items.Select(point => point.Items.Select(n => n.AsInt32()).ToArray()).ToArray(),
+            Height = json["height"].AsInt32(),
+        };
+
+        static Listing ReadListing(Json json) => new Listing
+        {
+            Key = json["key"].AsString(),
+            Preset = json["preset"].AsString(),
+            Phase = json["phase"].AsString(),
+            Reason = json["reason"].AsString(),
+            CreatedAt = DateTimeOffset.Parse(json["created_at"].AsString(), CultureInfo.InvariantCulture),
+        };
+    }
+}

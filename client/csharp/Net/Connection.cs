@@ -1,0 +1,230 @@
+using System;
+using System.Collections.Generic;
+using System.Text;
+using System.Threading;
+using System.Threading.Tasks;
+using Douki.Udp;
+using Douki.Wire;
+
+namespace Douki
+{
+    /// <summary>One socket's stay in a match. The network's threads fill its inbox, and the game's thread empties it.</summary>
+    internal sealed class Connection : IDisposable
+    {
+        /// <summary>In the inbox, these stand for an envelope that cannot be read, and for the text of an error from Nakama.</summary>
+        public const int BadEnvelope = -1, NakamaError = -2;
+        const int MatchNotFound = 4;
+        /// <summary>A game that falls further behind loses the connection, and later picks up where it stopped.</summary>
+        const int MaxInboxBytes = 8 << 20;
+        static readonly TimeSpan JoinTimeout = TimeSpan.FromSeconds(15);
+
+        readonly Traffic traffic;
+        readonly bool wantsUdp;
+        readonly TaskCompletionSource<bool> greeted = Timing.Promise<bool>();
+        readonly Bytes outgoing = new Bytes();
+        readonly object gate = new object();
+        ISocket socket;
+        Ticket ticket;
+        volatile UdpLink udp;
+        DoukiException failure;
+        bool disposed;
+        int heard;
+
+        public Connection(string matchId, bool wantsUdp, Traffic traffic)
+        {
+            MatchId = matchId;
+            this.wantsUdp = wantsUdp;
+            this.traffic = traffic;
+        }
+
+        public string MatchId { get; }
+
+        public Welcome Welcome { get; private set; }
+
+        public FrameQueue Inbox { get; } = new FrameQueue(MaxInboxBytes);
+
+        /// <summary>The first reason to stop. Nothing joins the inbox after it.</summary>
+        public DoukiException Failure => Volatile.Read(ref failure);
+
+        public bool OnUdp => udp != null && udp.OnUdp;
+
+        /// <summary>Whether a message has come since the last call.</summary>
+        public bool TakeHeard() => Interlocked.Exchange(ref heard, 0) != 0;
+
+        public async Task<Connection> Open(Nodes nodes, string address, string token, Dictionary<string, string> metadata, CancellationToken cancel)
+        {
+            socket = await nodes.Dial(address, token, Received, Closed, cancel);
+            try
+            {
+                var join = Envelope.Request(Envelope.MatchJoin, to =>
+                {
+                    Writer.String(to, Envelope.Tag(1), MatchId);
+                    Envelope.WriteMap(to, 3, metadata);
+                });
+                lock (outgoing) Write(join);
+                await nodes.Timing.Within(JoinTimeout, cancel, Greeted);
+                return this;
+            }
+            catch (Exception)
+            {
+                Dispose();
+                throw;
+            }
+        }
+
+        public bool Send(int op, Bytes data)
+        {
+            if (Failure != null) return false;
+            if (udp == null) return SendOnSocket(op, data.Array, 0, data.Length);
+            if (!udp.Send(op, data.Array, 0, data.Length)) return false;
+            if (udp.OnUdp) traffic.CountSent(data.Length);
+            return true;
+        }
+
+        /// <summary>Fails if the UDP path has.</summary>
+        public void CheckUdp()
+        {
+            string error = udp?.Error;
+            if (error != null) Fail(DoukiException.Disconnected("the UDP path failed: " + error));
+        }
+
+        public void Fail(DoukiException why)
+        {
+            Interlocked.CompareExchange(ref failure, why, null);
+            greeted.TrySetResult(false);
+        }
+
+        public void Dispose()
+        {
+            lock (gate)
+            {
+                if (disposed) return;
+                disposed = true;
+            }
+            Fail(DoukiException.Closed());
+            udp?.Dispose(); // Its last messages need the socket.
+            try
+            {
+                socket.Dispose();
+            }
+            catch (Exception)
+            {
+                // It may be the game's own, and nothing more can be done with it.
+            }
+        }
+
+        async Task<bool> Greeted(CancellationToken cancel)
+        {
+            using (cancel.Register(() => greeted.TrySetCanceled()))
+                if (!await greeted.Task) throw Failure;
+            return true;
+        }
+
+        bool SendOnSocket(int op, byte[] data, int offset, int count)
+        {
+            lock (outgoing)
+            {
+                outgoing.Clear();
+                Envelope.WriteMatchData(outgoing, MatchId, op, data, offset, count);
+                return Write(outgoing);
+            }
+        }
+
+        bool Write(Bytes envelope)
+        {
+            try
+            {
+                socket.Send(envelope.Array, 0, envelope.Length);
+                traffic.CountSent(envelope.Length);
+                return true;
+            }
+            catch (Exception e)
+            {
+                Closed(e);
+                return false;
+            }
+        }
+
+        void Closed(Exception why) => Fail(DoukiException.Disconnected("the socket closed" + (why == null ? "" : ": " + why.Message), why));
+
+        void Received(byte[] data, int offset, int count)
+        {
+            if (Failure != null) return;
+            traffic.CountReceived(count);
+            Envelope envelope;
+            if (!Envelope.Read(data, offset, count, out envelope))
+            {
+                if (greeted.Task.IsCompleted) Deliver(BadEnvelope, data, offset, 0);
+                else Fail(DoukiException.Malformed("an envelope cannot be read"));
+            }
+            else if (!greeted.Task.IsCompleted) Greet(envelope);
+            else if (envelope.Kind == Envelope.MatchData)
+            {
+                int op = envelope.Number(3);
+                var payload = envelope.Data(4);
+                if (op == Op.ServerTunnel && udp != null) udp.FromSocket(payload.Array, payload.Offset, payload.Count);
+                else if (op >= 0) Deliver(op, payload.Array, payload.Offset, payload.Count);
+            }
+            else if (envelope.Kind == Envelope.Error)
+            {
+                var text = Encoding.UTF8.GetBytes(envelope.Text(2));
+                Deliver(NakamaError, text, 0, text.Length);
+            }
+            else if (envelope.IsEviction)
+            {
+                var refusal = new Bytes();
+                Envelope.Eviction().Encode(refusal);
+                Deliver(Op.Refusal, refusal.Array, 0, refusal.Length);
+            }
+        }
+
+        void Deliver(int op, byte[] data, int offset, int count)
+        {
+            if (Failure != null) return;
+            Volatile.Write(ref heard, 1);
+            if (!Inbox.Add(op, data, offset, count)) Fail(DoukiException.Disconnected("the game has stopped taking its events"));
+        }
+
+        /// <summary>Takes a message from before the join is complete. Nakama's own reply is not needed: it races with Welcome, which says more.</summary>
+        void Greet(Envelope envelope)
+        {
+            if (envelope.Kind == Envelope.Error) Fail(JoinError(envelope.Number(1), envelope.Text(2)));
+            if (envelope.IsEviction) Fail(DoukiException.Refused(Envelope.Eviction(), Cause.Removed));
+            int op = envelope.Kind == Envelope.MatchData ? envelope.Number(3) : 0;
+            if (op != Op.Welcome && op != Op.Ticket && op != Op.Refusal && op != Op.Travel) return;
+            var message = Op.NewServerMessage(op);
+            var payload = envelope.Data(4);
+            if (!message.Decode(payload.Array, payload.Offset, payload.Count)) Fail(DoukiException.Malformed("the message of op code " + op + " cannot be read"));
+            else if (op == Op.Refusal) Fail(DoukiException.Refused((Refusal)message, Cause.JoinRefused));
+            else if (op == Op.Travel) Fail(DoukiException.Travelled((Travel)message));
+            else if (op == Op.Welcome) Welcome = (Welcome)message;
+            else ticket = (Ticket)message;
+            if (Failure != null || Welcome == null || wantsUdp && ticket == null) return;
+            if (wantsUdp && ticket.Address != "") OpenUdp();
+            greeted.TrySetResult(true);
+        }
+
+        static DoukiException JoinError(int code, string reason) => code == MatchNotFound
+            ? DoukiException.Gone()
+            : new DoukiException(reason.Split(' ')[0].TrimEnd(':'), "join refused: " + reason) { Cause = Cause.JoinRefused };
+
+        void OpenUdp()
+        {
+            try
+            {
+                lock (gate)
+                    if (!disposed) udp = new UdpLink(ticket, (op, data, offset, count) => SendOnSocket(op, data, offset, count), DeliverFromUdp);
+            }
+            catch (ArgumentException bad)
+            {
+                Fail(DoukiException.Malformed("the UDP ticket: " + bad.Message, bad));
+            }
+        }
+
+        void DeliverFromUdp(int op, byte[] data, int offset, int count)
+        {
+            if (OnUdp) traffic.CountReceived(count);
+            if (op >= 0) Deliver(op, data, offset, count);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+using System.Net.Http;
+using System.Text;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Douki
+{
+    /// <summary>Calls through the one HttpClient that all clients share.</summary>
+    internal sealed class DefaultHttp : IHttp
+    {
+        static readonly HttpClient Shared = new HttpClient { MaxResponseContentBufferSize = Nodes.MaxMessageBytes };
+
+        public async Task<HttpReply> Send(string url, string authorization, string body, CancellationToken cancel)
+        {
+            using (var request = new HttpRequestMessage(body == null ? HttpMethod.Get : HttpMethod.Post, url))
+            {
+                request.Headers.TryAddWithoutValidation("Authorization", authorization);
+                request.Headers.ExpectContinue = false;
+                if (body != null) request.Content = new StringContent(body, Encoding.UTF8, "application/json");
+                using (var response = await Shared.SendAsync(request, cancel).ConfigureAwait(false))
+                {
+                    var reply = await response.Content.ReadAsByteArrayAsync().ConfigureAwait(false);
+                    return new HttpReply { Status = (int)response.StatusCode, Body = Encoding.UTF8.GetString(reply) };
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+using System;
+using System.Collections.Generic;
+
+namespace Douki
+{
+    /// <summary>Names a match. The Client that got it also remembers which node runs it.</summary>
+    public sealed class MatchRef
+    {
+        /// <summary>Joining needs only the id.</summary>
+        public MatchRef(string id, string key = "")
+        {
+            Id = id ?? "";
+            Key = key ?? "";
+        }
+
+        /// <summary>Nakama's id, which lasts as long as the server process.</summary>
+        public string Id { get; }
+
+        /// <summary>Douki's, which lasts for ever. The matchmaker leaves it empty; Welcome has it.</summary>
+        public string Key { get; }
+    }
+
+    /// <summary>A page of a user's matches.</summary>
+    public sealed class MatchList
+    {
+        /// <summary>Newest first.</summary>
+        public List<Listing> Matches;
+        /// <summary>What to ask for the next page with, or "" if there is none.</summary>
+        public string Cursor;
+    }
+
+    /// <summary>One of a user's matches.</summary>
+    public sealed class Listing
+    {
+        /// <summary>The match's key.</summary>
+        public string Key;
+        /// <summary>The preset that it was made from.</summary>
+        public string Preset;
+        /// <summary>lobby, running or ended.</summary>
+        public string Phase;
+        /// <summary>That of its End, or "".</summary>
+        public string Reason;
+        /// <summary>When it was made.</summary>
+        public DateTimeOffset CreatedAt;
+    }
+}

@@ -1,0 +1,183 @@
+using System;
+using System.Collections.Generic;
+using System.Threading;
+using System.Threading.Tasks;
+using Douki.Wire;
+
+namespace Douki
+{
+    /// <summary>One search for a way into a match, or into the zone that it sends the player to, by docs/reconnecting.md.</summary>
+    internal sealed class Route
+    {
+        /// <summary>How long a match must be missing, while some node is silent, to be believed gone. Players resume well within it.</summary>
+        static readonly TimeSpan MissingPatience = TimeSpan.FromSeconds(15);
+        static readonly string[] FinalRefusals = { "match_full", "already_started", "not_invited", "bad_metadata", "removed", "not_admitted" };
+
+        readonly Client client;
+        readonly User user;
+        readonly JoinOptions options;
+        readonly Traffic traffic;
+        readonly Welcome welcome;
+        readonly Queue<Travel> travels = new Queue<Travel>();
+        MatchRef known;
+        uint nextTurn;
+        DoukiException cause;
+
+        /// <summary>The welcome is the last connection's, or null for a first join.</summary>
+        public Route(Client client, JoinOptions options, Traffic traffic, MatchRef known, Welcome welcome, uint nextTurn)
+        {
+            this.client = client;
+            user = client.User;
+            this.options = options;
+            this.traffic = traffic;
+            this.known = known;
+            this.welcome = welcome;
+            this.nextTurn = nextTurn;
+        }
+
+        /// <summary>The next zone that the player was sent on to, or null. The game's thread tells its stream of each.</summary>
+        public Travel TakeTravel()
+        {
+            lock (travels) return travels.Count > 0 ? travels.Dequeue() : null;
+        }
+
+        public async Task<Connection> Join(CancellationToken cancel)
+        {
+            DoukiException first;
+            try
+            {
+                return await Connect(known.Id, cancel);
+            }
+            catch (DoukiException e)
+            {
+                if (e.Travel == null && e.Code != "try_again") throw;
+                first = e;
+            }
+            return await Reconnect(first, cancel);
+        }
+
+        public Task<Connection> Reconnect(DoukiException why, CancellationToken cancel)
+        {
+            cause = why;
+            return user.Nodes.Timing.Within(options.ReconnectFor, cancel, KeepTrying,
+                () => DoukiException.Disconnected("not connected after trying for " + options.ReconnectFor.TotalSeconds + " s: " + cause.Message, cause));
+        }
+
+        async Task<Connection> KeepTrying(CancellationToken cancel)
+        {
+            // A match that was shut down has not ended, but its database may be away.
+            var patience = cause.Cause == Cause.Shutdown ? options.ReconnectFor : Timing.Min(MissingPatience, new TimeSpan(options.ReconnectFor.Ticks / 2));
+            var missingSince = Timing.Now;
+            bool travelled = false;
+            for (int pauses = 0; ;)
+            {
+                var to = cause.Travel;
+                if (to != null) Depart(to);
+                if (to == null || travelled) await user.Nodes.Timing.BackOff(pauses++, cancel);
+                travelled |= to != null;
+                try
+                {
+                    return await Rejoin(cancel);
+                }
+                catch (DoukiException e)
+                {
+                    bool missing = e.Cause == Cause.Unheard;
+                    if (!missing) missingSince = Timing.Now;
+                    bool waitsForSeat = travelled && e.Code == "match_full"; // The character can be nowhere else.
+                    if (e.Code == "ended" || !waitsForSeat && Hopeless(e) && (!missing || Timing.Now - missingSince >= patience)) throw;
+                    cause = e;
+                }
+            }
+        }
+
+        void Depart(Travel to)
+        {
+            lock (travels) travels.Enqueue(to);
+            known = new MatchRef("", to.Key);
+            if (welcome != null) nextTurn = 1;
+        }
+
+        static bool Hopeless(DoukiException e) =>
+            e.Cause == Cause.JoinRefused && Array.IndexOf(FinalRefusals, e.Code) >= 0
+            || e.Cause == Cause.Removed || e.Code == "gone" || Judge.CodeOf(e) == Judge.Unauthenticated;
+
+        /// <summary>Tries the id that it knows, and then asks where the match is now.</summary>
+        async Task<Connection> Rejoin(CancellationToken cancel)
+        {
+            var error = DoukiException.Gone();
+            try
+            {
+                if (known.Id != "") return await Connect(known.Id, cancel);
+            }
+            catch (DoukiException e)
+            {
+                if (e.Cause == Cause.Removed || e.Travel != null || Judge.Socket(e) == Failure.Silent) throw;
+                error = e;
+            }
+            bool missing = error.Code == "gone";
+            MatchRef found;
+            try
+            {
+                found = await LookUp(cancel);
+            }
+            catch (DoukiException e)
+            {
+                if (error.Cause == Cause.Unheard && e.Code == "gone") throw error;
+                if (missing || e.Code == "ended") throw;
+                throw error;
+            }
+            if (found.Id == known.Id && !missing) throw error;
+            known = new MatchRef(found.Id, known.Key);
+            try
+            {
+                return await Connect(found.Id, cancel);
+            }
+            catch (DoukiException e)
+            {
+                if (e.Code == "gone") throw DoukiException.Disconnected("the match is on a node that cannot be reached");
+                throw;
+            }
+        }
+
+        /// <summary>Finds the match's current id. A spectator may not resume a match, so it searches for one that the players have resumed.</summary>
+        async Task<MatchRef> LookUp(CancellationToken cancel)
+        {
+            if (welcome == null || welcome.Slot != 0) return await client.Resume(known.Key, cancel);
+            if (!IsDurable(welcome.Label)) throw DoukiException.Gone();
+            try
+            {
+                return await user.Authorized(token => user.Nodes.Try(address => Search(address, token, cancel), Judge.Socket), cancel);
+            }
+            catch (DoukiException)
+            {
+                throw DoukiException.Missing();
+            }
+        }
+
+        async Task<MatchRef> Search(string address, string token, CancellationToken cancel)
+        {
+            string path = "/v2/match?limit=1&authoritative=true&query=" + Uri.EscapeDataString("+label.key:" + known.Key);
+            string reply = await user.Nodes.CallAt(address, "Bearer " + token, path, null, cancel);
+            var ids = Client.Read("listing matches", reply, json => json["matches"].Items.ConvertAll(match => match["match_id"].AsString()));
+            if (ids.Count == 0) throw DoukiException.Gone();
+            return new MatchRef(ids[0], known.Key);
+        }
+
+        static bool IsDurable(string label)
+        {
+            try
+            {
+                return MatchConfig.Parse(label).Durable;
+            }
+            catch (DoukiException)
+            {
+                return false;
+            }
+        }
+
+        /// <summary>Joins on whichever node runs the match.</summary>
+        Task<Connection> Connect(string matchId, CancellationToken cancel) => user.Authorized(
+            token => user.Nodes.TryHome(matchId, address => new Connection(matchId, options.Udp, traffic).Open(user.Nodes, address, token, options.Metadata(nextTurn), cancel)),
+            cancel);
+    }
+}
