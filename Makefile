@@ -20,7 +20,7 @@ DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
 
-.PHONY: help run demo ballbattle ranked bench bench-net soak chaos test test-unit test-e2e test-js test-dotnet
+.PHONY: help run demo ballbattle ranked bench bench-net soak chaos crossplay test test-unit test-e2e test-js test-dotnet
 .PHONY: lint generate pins compatible baselines dist dist-js dist-nuget server-tools test-tools
 
 help:
@@ -66,7 +66,12 @@ soak: server-tools ## Run the simulator on SEEDS seeds, then every fuzz target f
 	tools/fuzz $(FUZZTIME)
 
 chaos: server-tools $(JS)/node_modules ## Play on two nodes through deploys, crashes and outages, for three minutes
+	@tools/install mono
 	@go run ./internal/dev/cmd/chaos
+
+crossplay: server-tools $(JS)/node_modules ## Play one match in Go, TypeScript and C#, and compare their checksums
+	@tools/install mono
+	@go run ./internal/dev/cmd/crossplay
 
 bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
 	@go run ./internal/dev/cmd/bench

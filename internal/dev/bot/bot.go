@@ -1,5 +1,5 @@
 // Package bot plays the toy game with the real client on its default options, and accounts for every op.
-// client/js/test/e2e/crowd.ts does the same in TypeScript.
+// client/js/test/e2e/crowd.ts does the same in TypeScript, and csharp/Bot.cs in C#.
 package bot
 
 import (
@@ -36,6 +36,12 @@ type Report struct {
 	Checksums []uint32 `json:"checksums"`
 	Desyncs   int      `json:"desyncs"`
 	Pauses    []Pause  `json:"pauses"`
+	// Reconnects counts the times that the client came back, and Repairs those that the game was put right.
+	Reconnects int `json:"reconnects"`
+	Repairs    int `json:"repairs"`
+	// UDPTurns counts the turns that were played while the match was on UDP, and LastUDPTurn is the newest. Only C# reports them.
+	UDPTurns    int `json:"udp_turns"`
+	LastUDPTurn int `json:"last_udp_turn"`
 }
 
 // Pause is a wait between two turns.
@@ -55,12 +61,20 @@ type Bot struct {
 	slots  map[uint32]bool
 	result []byte
 	end    *wire.End
+
+	game      *toy.Game
+	turn      atomic.Uint32
+	corrupt   atomic.Bool
+	corrupted bool // So a repair may play turns again, or skip to a snapshot.
 }
 
 // New takes over a match.
 func New(match *client.Match) (b *Bot, err error) {
 	b = &Bot{Report: Report{Key: match.Welcome().Key}, Match: match, began: time.Now(), slots: map[uint32]bool{}}
-	begin := func(start *wire.Start) smooth.Game { return toy.New(start, 0) }
+	begin := func(start *wire.Start) smooth.Game {
+		b.game = toy.New(start, 0)
+		return b.game
+	}
 	b.runner, err = client.NewRunner(match, begin, client.RunnerOptions{Confirmed: b.confirmed})
 	return b, err
 }
@@ -68,7 +82,21 @@ func New(match *client.Match) (b *Bot, err error) {
 // LastTurnAt is when the newest turn was played. Any goroutine may ask.
 func (b *Bot) LastTurnAt() time.Time { return time.UnixMilli(b.turnAt.Load()) }
 
+// Turn is the one that was played last. Any goroutine may ask.
+func (b *Bot) Turn() uint32 { return b.turn.Load() }
+
+// Corrupt changes the game's state before the next frame, as a bug would. Any goroutine may call it.
+func (b *Bot) Corrupt() { b.corrupt.Store(true) }
+
 func (b *Bot) confirmed(turn *wire.Turn, state []byte) {
+	b.turn.Store(turn.Turn)
+	if b.corrupted && int(turn.Turn) <= len(b.Checksums) {
+		b.Checksums[turn.Turn-1] = toy.Checksum(state)
+		return
+	}
+	for b.corrupted && len(b.Checksums)+1 < int(turn.Turn) {
+		b.Checksums = append(b.Checksums, 0)
+	}
 	now := time.Now().UnixMilli()
 	if last := b.turnAt.Swap(now); last != 0 && now-last > pauseFrom.Milliseconds() {
 		b.Pauses = append(b.Pauses, Pause{last, now - last})
@@ -115,6 +143,10 @@ func (b *Bot) Finish(ctx context.Context) (end *wire.End, result []byte) {
 func (b *Bot) playUntil(ctx context.Context, done func() bool) {
 	for ; b.Lost == "" && !done(); time.Sleep(frameInterval) {
 		b.slots[b.Match.Welcome().Slot] = true
+		if b.game != nil && b.corrupt.Swap(false) {
+			b.game.Corrupt()
+			b.corrupted = true
+		}
 		events, err := b.runner.Update(time.Since(b.began))
 		for _, event := range events {
 			switch e := event.(type) {
@@ -122,10 +154,17 @@ func (b *Bot) playUntil(ctx context.Context, done func() bool) {
 				b.Dropped += len(e.Ops)
 			case *wire.Desync:
 				b.Desyncs++
+			case *client.Repair:
+				if e.Outcome == client.Repaired {
+					b.Repairs++
+				}
 			case *wire.End:
 				b.end = e
 			case client.Status:
-				if e.State == client.Closed {
+				switch e.State {
+				case client.Connected:
+					b.Reconnects++
+				case client.Closed:
 					err = cmp.Or(e.Err, client.ErrEnded)
 				}
 			}

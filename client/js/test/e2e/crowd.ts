@@ -1,5 +1,5 @@
-// The TypeScript players of `make chaos`, which report as internal/dev/bot does. The arguments are two ports and
-// the ids of the matches. Each line of input drops every connection, and the end of input ends play.
+// The TypeScript players of `make chaos` and `make crossplay`. internal/dev/bot/troupe.go has their arguments,
+// orders and reports.
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Client as Nakama } from "@heroiclabs/nakama-js";
@@ -12,6 +12,8 @@ Object.assign(globalThis, { WebSocket });
 const [first, second, ...matchIds] = process.argv.slice(2);
 const nodes = [first, second].map((port) => new Nakama("defaultkey", "127.0.0.1", port));
 const matches: Match[] = [];
+const games: Toy[] = [];
+let corrupted = false;
 let calmAt = Number.POSITIVE_INFINITY;
 
 async function play(id: string) {
@@ -19,17 +21,30 @@ async function play(id: string) {
   matches.push(match);
   const [applied, checksums, pauses]: [number[], number[], { from: number; ms: number }[]] = [[], [], []];
   const report = { key: match.welcome.key, lost: "", applied, dropped: 0, checksums, desyncs: 0, pauses };
+  const counts = { reconnects: 0, repairs: 0 };
   let turnAt = 0;
   const confirmed = (turn: wire.Turn, state: Uint8Array) => {
+    const checksum = new fixed.Checksum().bytes(state).sum();
+    // A repair plays turns again, or skips to a snapshot.
+    if (corrupted && turn.turn <= checksums.length) {
+      checksums[turn.turn - 1] = checksum;
+      return;
+    }
+    while (corrupted && checksums.length + 1 < turn.turn) checksums.push(0);
     if (turnAt > 0 && Date.now() - turnAt > 200) pauses.push({ from: turnAt, ms: Date.now() - turnAt });
     turnAt = Date.now();
-    checksums.push(new fixed.Checksum().bytes(state).sum());
+    checksums.push(checksum);
     for (const op of turn.inputs.find(({ slot }) => slot === match.welcome.slot)?.ops ?? []) {
       const number = Number(new TextDecoder().decode(op));
       applied[number] = (applied[number] ?? 0) + 1;
     }
   };
-  const runner = new Runner(match, (start) => new Toy(start), { confirmed });
+  const begin = (start: wire.Start) => {
+    const game = new Toy(start);
+    games.push(game);
+    return game;
+  };
+  const runner = new Runner(match, begin, { confirmed });
   for (let nextOp = 0, last = Number.POSITIVE_INFINITY; checksums.length < last && !report.lost; ) {
     if (Date.now() >= calmAt) last = Math.min(last, checksums.length + runner.progress.behind + 40);
     else if (Date.now() >= nextOp && checksums.length > 0) {
@@ -40,16 +55,26 @@ async function play(id: string) {
     for (const event of runner.update(performance.now())) {
       if (event.type === "dropped") report.dropped += event.ops.length;
       if (event.type === "desync") report.desyncs++;
+      if (event.type === "repair" && event.outcome === "repaired") counts.repairs++;
+      if (event.type === "status" && event.state === "connected") counts.reconnects++;
       if (event.type === "status" && event.state === "closed")
         report.lost = String(event.error ?? "it ended");
     }
     if (Date.now() - calmAt > 60_000) report.lost = "it never came back";
   }
-  return report;
+  return { ...report, ...counts };
+}
+
+function corrupt() {
+  corrupted = true;
+  for (const game of games) game.load(game.save().map((byte, at) => (at === 0 ? byte + 1 : byte)));
 }
 
 const reports = Promise.all(matchIds.map(play));
-for await (const _ of createInterface({ input: process.stdin })) for (const match of matches) match.drop();
+for await (const order of createInterface({ input: process.stdin })) {
+  if (order === "corrupt") corrupt();
+  else for (const match of matches) match.drop();
+}
 calmAt = Date.now();
 console.log(JSON.stringify(await reports));
 for (const match of matches) match.close();
