@@ -26,6 +26,7 @@ var workers = map[string]func(t *testing.T, server *devserver.Server, name strin
 		go func() { _ = worker.Run(ctx) }()
 		return kill
 	},
+	"CSharp": startCSharpWorker,
 	"TypeScript": func(t *testing.T, server *devserver.Server, name string) func() {
 		node := startScenario(t, server, "worker", name)
 		return func() { check(t, node.cmd.Process.Signal(syscall.SIGKILL)); <-node.done }
