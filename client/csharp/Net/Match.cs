@@ -191,6 +191,7 @@ namespace Douki
         {
             connection?.Dispose();
             connection = null;
+            merger.Flush(); // Into nothing: the next connection may be to another zone, and pending has what it needs.
             upload = null;
         }
 
