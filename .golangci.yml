@@ -54,6 +54,9 @@ linters:
             - "**/internal/teams/*.go"
             - "**/internal/terms/*.go"
             - "**/internal/turncodec/*.go"
+            # The first declares what runs off the loop, and the second plays the shell that runs it.
+            - "!**/game/lifecycle.go"
+            - "!**/game/gametest/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/heroiclabs, desc: only the shell knows Nakama }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/douki/douki/internal/jobs"
 	"github.com/douki/douki/internal/room"
 )
 
@@ -18,21 +19,22 @@ const (
 // startJob runs a room's job off the loop. A stopping server waits for it.
 func (m *instance) startJob(job room.Job) {
 	turns, timeout := m.node.work, workTimeout
-	if job.AtGate {
+	if job.Question != nil {
 		turns, timeout = m.node.admissions, admissionTimeout
 	}
 	m.node.keeper.owe(func() {
 		_ = turns.Acquire(context.Background(), 1) // It fails only when its context ends.
-		then, err := func() (_ func(), err error) {
+		answer, err := func() (_ room.Answer, err error) {
 			defer turns.Release(1)
 			defer recoverInto(&err, m.logger)
 			ctx, cancel := context.WithTimeout(context.Background(), timeout)
 			defer cancel()
-			return job.Run(ctx, zones{m.node}), nil
+			return jobs.Run(ctx, zones{m.node}, job), nil
 		}()
 		if err != nil {
-			then = func() { m.room.Fail(panicMessage) }
+			m.do(func() { m.room.Fail(panicMessage) })
+			return
 		}
-		m.do(func() { m.room.Resolve(then) })
+		m.do(func() { m.room.Resolve(job, answer) })
 	})
 }

@@ -20,7 +20,7 @@ import (
 const zonePause = 50 * time.Millisecond
 
 // zones finds matches by name. A new zone is stored asleep and then woken like any other, so two nodes cannot both make it.
-// It is also the rooms' Backend.
+// It is also the Backend of the rooms' jobs.
 type zones struct{ node *Node }
 
 func (z zones) find(ctx context.Context, c call, parsed config.Match, anyNode bool) (address, error) {

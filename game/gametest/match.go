@@ -16,6 +16,7 @@ import (
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/operator"
+	"github.com/douki/douki/internal/jobs"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
@@ -177,7 +178,7 @@ func (m *Match) deliver() {
 			m.room.Saved(record)
 		}
 		for _, job := range out.Jobs {
-			m.room.Resolve(job.Run(context.Background(), m.storage))
+			m.room.Resolve(job, jobs.Run(context.Background(), m.storage, job))
 		}
 		m.deliver()
 	}

@@ -1,14 +1,10 @@
 package room
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/journal"
@@ -20,22 +16,31 @@ import (
 // gateWait is how long a client waits at the gate. It is told before its place lapses.
 const gateWait = seats.HoldTime - time.Second
 
-// Backend is what a Job may use. It must be safe for concurrent use.
-type Backend interface {
-	Nakama() runtime.NakamaModule
-	// Character gives a user's. For one who has none, it has no Data and no Zone.
-	Character(ctx context.Context, userID string) (journal.Character, error)
-	// Settle gives a character that had no zone the one that it names now. It fails if another zone was quicker.
-	Settle(ctx context.Context, character journal.Character) (stay int64, err error)
-	// ZoneKey gives the key of a zone, which it makes if there is none.
-	ZoneKey(ctx context.Context, preset, zone string) (string, error)
+// Job is work for another goroutine, which package jobs does: a Question, or else the rules' own Work.
+type Job struct {
+	Question *Question
+	Work     game.Work
+	asker    *waiter
 }
 
-// Job is work for another goroutine. What Run returns goes to Room.Resolve.
-type Job struct {
-	// AtGate is set if a client waits for it. Otherwise it is the rules' own.
-	AtGate bool
-	Run    func(context.Context, Backend) (then func())
+// Question is whether a client may pass the gate. It shares nothing that the loop changes.
+type Question struct {
+	Admitter              game.Admitter // Nil if the rules admit anyone.
+	Arrival               game.Arrival
+	Preset                string
+	HasCharacter, Travels bool
+}
+
+// Answer is what came of a Job. For Work, it is Then.
+type Answer struct {
+	Then func()
+
+	// For a Question, it is the first of these that is set.
+	Err     error
+	Refusal *wire.Refusal
+	Travel  *wire.Travel
+	game.Admission
+	Character journal.Character
 }
 
 // gate holds the clients that wait for work off the loop: newcomers for their admission, and travellers for the way on.
@@ -55,15 +60,7 @@ type waiter struct {
 	client   *Client
 	until    time.Duration
 	asked    bool
-	decision *decision
-}
-
-// decision is a refusal, a way to another zone, or else an admission.
-type decision struct {
-	refusal *wire.Refusal
-	travel  *wire.Travel
-	game.Admission
-	character journal.Character
+	decision *Answer
 }
 
 func tryAgain(why string) *wire.Refusal { return wire.Refuse(wire.TryAgain, "%s; join again", why) }
@@ -82,7 +79,7 @@ func (g *gate) step(now time.Duration) (decided []*waiter) {
 			return true
 		case w.decision != nil:
 		case now >= w.until:
-			w.decision = &decision{refusal: tryAgain("the server took too long to let this player through")}
+			w.decision = &Answer{Refusal: tryAgain("the server took too long to let this player through")}
 		case !w.asked && !g.rules.Residents.IsLeaving(w.client.userID):
 			g.ask(w)
 		}
@@ -96,20 +93,22 @@ func (g *gate) step(now time.Duration) (decided []*waiter) {
 
 func (g *gate) ask(w *waiter) {
 	who, config := w.client.seat.Who, &g.identity.Config
-	q := question{rules: g.rules, preset: config.Preset, hasCharacter: g.rules.Residents.HaveCharacters(), travels: w.client.state == travelling}
-	q.arrival = game.Arrival{
+	q := &Question{Admitter: g.rules.Admitter(), Preset: config.Preset, HasCharacter: g.rules.Residents.HaveCharacters(), Travels: w.client.state == travelling}
+	q.Arrival = game.Arrival{
 		Player: rules.PlayerOf(who), Key: g.identity.Key, Zone: config.Zone, Tags: maps.Clone(config.Tags), Returning: g.restored[wire.Slot(who.Slot)],
 	}
-	w.asked = true
-	g.jobs = append(g.jobs, Job{AtGate: true, Run: func(ctx context.Context, backend Backend) func() {
-		answer, err := q.decide(ctx, backend)
-		return func() {
-			if w.decision = &answer; err != nil {
-				answer.refusal = tryAgain("the server could not let this player through")
-				g.faults = append(g.faults, fmt.Sprintf("admitting user %s: %v", q.arrival.UserID, err))
-			}
-		}
-	}})
+	w.asked, g.jobs = true, append(g.jobs, Job{Question: q, asker: w})
+}
+
+func (g *gate) take(job Job, answer Answer) {
+	if job.Question == nil {
+		g.rules.Work.Answer(answer.Then)
+		return
+	}
+	if job.asker.decision = &answer; answer.Err != nil {
+		answer.Refusal = tryAgain("the server could not let this player through")
+		g.faults = append(g.faults, fmt.Sprintf("admitting user %s: %v", job.Question.Arrival.UserID, answer.Err))
+	}
 }
 
 // close turns away the newcomers, and the travellers too if storage will never say that they have left.
@@ -121,49 +120,10 @@ func (g *gate) close(travellersToo bool) {
 	}
 }
 
-// question shares nothing that the loop changes.
-type question struct {
-	rules                 *rules.Runner
-	arrival               game.Arrival
-	preset                string
-	hasCharacter, travels bool
-}
-
-func (q question) decide(ctx context.Context, backend Backend) (d decision, err error) {
-	if q.hasCharacter {
-		if d.character, err = backend.Character(ctx, q.arrival.UserID); err != nil {
-			return d, err
-		}
-	}
-	c := &d.character
-	if c.Zone != "" && (c.Zone != q.arrival.Zone || q.travels) {
-		d.travel = &wire.Travel{Zone: c.Zone}
-		d.travel.Key, err = backend.ZoneKey(ctx, c.Preset, c.Zone)
-		return d, err
-	}
-	if q.travels {
-		return decision{refusal: tryAgain("the other zone is gone")}, nil
-	}
-	q.arrival.Character, q.arrival.Entry = slices.Clone(c.Data), c.Entry
-	d.Admission, err = q.rules.Admit(ctx, backend.Nakama(), q.arrival)
-	if refusal, refused := errors.AsType[game.Refusal](err); refused {
-		return decision{refusal: wire.Refuse(wire.NotAdmitted, "%s", rules.ForPlayer(string(refusal)))}, nil
-	}
-	// A zone takes a character only once it has admitted them, or they could be kept out of the one place where they may be.
-	if err == nil && q.hasCharacter && c.Zone == "" {
-		c.Zone, c.Preset = q.arrival.Zone, q.preset
-		c.Stay, err = backend.Settle(ctx, *c)
-	}
-	return d, err
-}
-
 // drain adds the rules' own work to the gate's.
 func (g *gate) drain() (jobs []Job, faults []string) {
 	for _, work := range g.rules.Work.Take() {
-		g.jobs = append(g.jobs, Job{Run: func(ctx context.Context, backend Backend) func() {
-			then := work(ctx, backend.Nakama())
-			return func() { g.rules.Work.Answer(then) }
-		}})
+		g.jobs = append(g.jobs, Job{Work: work})
 	}
 	jobs, faults, g.jobs, g.faults = g.jobs, g.faults, nil, nil
 	return jobs, faults

@@ -5,9 +5,9 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// Resolve takes what a Job returned.
-func (r *Room) Resolve(then func()) {
-	then()
+// Resolve takes the answer to a Job.
+func (r *Room) Resolve(job Job, answer Answer) {
+	r.gate.take(job, answer)
 	r.save()
 }
 
@@ -42,16 +42,16 @@ func expel(r *Room, order rules.Removal) {
 	r.giveUp(seat, c)
 }
 
-func pass(r *Room, c *Client, d *decision) {
+func pass(r *Room, c *Client, d *Answer) {
 	if c.state == gone {
 		return
 	}
 	hasSeat := r.table.Of(c.userID) == c.seat
 	switch {
-	case d.refusal != nil:
-		r.clients.dismiss(c, 0, d.refusal)
-	case d.travel != nil:
-		r.out.Send(wire.OpTravel, &c.Recipient, d.travel)
+	case d.Refusal != nil:
+		r.clients.dismiss(c, 0, d.Refusal)
+	case d.Travel != nil:
+		r.out.Send(wire.OpTravel, &c.Recipient, d.Travel)
 		r.clients.turnAway(c)
 	case !hasSeat:
 		r.clients.dismiss(c, 0, tryAgain("the seat was lost meanwhile"))
@@ -60,7 +60,7 @@ func pass(r *Room, c *Client, d *decision) {
 		r.Enter(c)
 		return
 	}
-	if hasSeat && d.refusal.GetCode() != wire.TryAgain && !c.seat.Connected() {
+	if hasSeat && d.Refusal.GetCode() != wire.TryAgain && !c.seat.Connected() {
 		r.giveUp(c.seat, nil)
 	}
 }

@@ -81,9 +81,9 @@ func (s *scene) release(slot wire.Slot) {
 }
 
 // admit does nothing if another socket of the player has been admitted meanwhile.
-func (s *scene) admit(who *wire.Player, d *decision) {
+func (s *scene) admit(who *wire.Player, d *Answer) {
 	if slot := wire.Slot(who.Slot); s.rules.Residents.MustAdmit(slot) {
-		s.rules.Residents.Add(rules.PlayerOf(who), d.Value, d.character)
+		s.rules.Residents.Add(rules.PlayerOf(who), d.Value, d.Character)
 		if s.world != nil && d.At != nil {
 			s.world.SetPlace(slot, d.At.X, d.At.Y)
 		}

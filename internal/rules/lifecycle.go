@@ -2,11 +2,8 @@ package rules
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-
-	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/rng"
@@ -57,12 +54,10 @@ func (r *Runner) takeAnswers() {
 	}
 }
 
-// Admit is the one method that may be called from any goroutine.
-func (r *Runner) Admit(ctx context.Context, nk runtime.NakamaModule, arrival game.Arrival) (game.Admission, error) {
-	if admitter, ok := r.rules.(game.Admitter); ok {
-		return admitter.Admit(ctx, nk, arrival)
-	}
-	return game.Admission{}, nil
+// Admitter gives the rules, if they are one.
+func (r *Runner) Admitter() game.Admitter {
+	admitter, _ := r.rules.(game.Admitter)
+	return admitter
 }
 
 // Post puts server code's message to the rules.
