@@ -144,3 +144,23 @@ func TestAWorldThatCrashesNeverRepeatsADraw(t *testing.T) {
 		t.Errorf("draw %d followed draw %d", after, before)
 	}
 }
+
+// dungeon notes in each character that it has left.
+type dungeon struct{ forgetful }
+
+func (dungeon) NewCharacter(game.Player) []byte   { return []byte("new") }
+func (dungeon) Left(m *game.Match, p game.Player) { _ = m.SetCharacter(p.Slot, []byte("left")) }
+
+func TestADungeonSendsItsPartyOutAndEnds(t *testing.T) {
+	server := gametest.Server{Presets: "../examples/gold/presets.yml", Characters: new(gametest.Characters)}
+	m := server.New(dungeon{}, `{"preset": "mine", "zone": "party-1"}`)
+	ann := m.Join("ann")
+	if m.Game.Travel(ann.Slot, game.Destination{Preset: "mmo"}) == nil || m.Game.Travel(ann.Slot, game.Destination{Preset: "town"}) != nil {
+		t.Fatal("the wrong journey failed")
+	}
+	m.Game.End(nil)
+	m.Tick(2)
+	if character, zone := server.Characters.Of("ann"); string(character) != "left" || zone != "town" || len(gametest.Received[*wire.Travel](ann)) != 1 {
+		t.Errorf("ann is %q in %q", character, zone)
+	}
+}

@@ -33,7 +33,7 @@ type Match struct {
 	// Remove takes a player's seat away, once the rules' call has returned. They are shown the reason, and may join afresh.
 	Remove func(slot wire.Slot, reason string) error
 
-	// The rest are for a CharacterKeeper. A character is here from before Joined until its seat is given up or lapses.
+	// The rest are for a CharacterKeeper. A character is here from before the first Joined on this server until its seat is given up or lapses.
 
 	// Character gives a copy, or nil if it is not here.
 	Character func(slot wire.Slot) []byte

@@ -173,6 +173,13 @@ func (n *Node) erase(ctx context.Context, userID string) (*erased, error) {
 	if userID == "" {
 		return nil, failure(invalidArgument, "user_id: missing; give the id of the account whose matches are to be erased")
 	}
+	// A zone that has the character in a seat would go on from its own copy.
+	if character, err := n.store.Character(ctx, userID); err == nil && character.Zone != "" {
+		removal := order{Action: "remove", Zone: character.Zone, UserID: userID, AllNodes: true}
+		if _, err := n.admin(ctx, call{payload: config.Encode(removal)}); err != nil && statusOf(err) != notFound {
+			return nil, err
+		}
+	}
 	matches, running, err := n.store.Erase(ctx, userID)
 	if err != nil {
 		return nil, n.storageFailure("", err)

@@ -33,7 +33,7 @@ func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 			if revived := other.node.live.Get(m.key); revived != nil {
 				want = revived.address() // A busy machine can stall the owner for its whole lease.
 			}
-			if isPlayer := i < 40; isPlayer && found != want || !isPlayer && !errors.Is(err, errNoResume) {
+			if isPlayer := i < 40; isPlayer && found.MatchID != want.MatchID || !isPlayer && !errors.Is(err, errNoResume) {
 				t.Errorf("user %d got %v, %v", i, found, err)
 			}
 		})

@@ -2,7 +2,10 @@ package match
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/douki/douki/internal/jobs"
 	"github.com/douki/douki/internal/room"
@@ -10,31 +13,44 @@ import (
 
 // Admissions and the rules' own work each have a limit, so that neither can starve the other.
 const (
+	maxAdmissions    = 128
 	admissionTimeout = 8 * time.Second
-	workTimeout      = 30 * time.Second
-	maxAdmissions    = 32
-	maxWork          = 64
+	// admissionQueueing keeps a rush from building a queue in which every answer comes too late. The client tries again.
+	admissionQueueing = time.Second
+
+	maxWork     = 64
+	workTimeout = 30 * time.Second
 )
 
 // startJob runs a room's job off the loop. A stopping server waits for it.
 func (m *instance) startJob(job room.Job) {
-	turns, timeout := m.node.work, workTimeout
-	if job.Question != nil {
-		turns, timeout = m.node.admissions, admissionTimeout
-	}
 	m.node.keeper.owe(func() {
-		_ = turns.Acquire(context.Background(), 1) // It fails only when its context ends.
-		answer, err := func() (_ room.Answer, err error) {
-			defer turns.Release(1)
-			defer recoverInto(&err, m.logger)
-			ctx, cancel := context.WithTimeout(context.Background(), timeout)
+		var answer room.Answer
+		var err error
+		if job.Question != nil {
+			queueing, cancel := context.WithTimeout(context.Background(), admissionQueueing)
 			defer cancel()
-			return jobs.Run(ctx, zones{m.node}, job), nil
-		}()
+			// An admission cannot have touched the match, so its panic fails one join alone.
+			answer, err = m.runJob(queueing, m.node.admissions, admissionTimeout, job)
+			answer.Err, err = errors.Join(answer.Err, err), nil
+		} else {
+			answer, err = m.runJob(context.Background(), m.node.work, workTimeout, job)
+		}
 		if err != nil {
 			m.do(func() { m.room.Fail(panicMessage) })
-			return
+		} else {
+			m.do(func() { m.room.Resolve(job, answer) })
 		}
-		m.do(func() { m.room.Resolve(job, answer) })
 	})
+}
+
+func (m *instance) runJob(queueing context.Context, turns *semaphore.Weighted, timeout time.Duration, job room.Job) (_ room.Answer, err error) {
+	if turns.Acquire(queueing, 1) != nil {
+		return room.Answer{}, errors.New("too many are waiting on this node")
+	}
+	defer turns.Release(1)
+	defer recoverInto(&err, m.logger)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	return jobs.Run(ctx, zones{m.node}, job), nil
 }

@@ -35,12 +35,8 @@ type storage struct {
 }
 
 func (s *storage) save(record journal.Record) {
-	for to, from := range map[*[]byte][]byte{&s.saved.State: record.State, &s.saved.World: record.World, &s.saved.Snapshot: record.Snapshot} {
-		if len(from) > 0 {
-			*to = from
-		}
-	}
-	s.saved.Turns, s.ended = append(s.saved.Turns, record.Turns...), record.End != nil
+	s.saved.Add(record)
+	s.ended = record.End != nil
 	for _, c := range record.Characters {
 		if old := s.characters.byUser[c.UserID]; c.Zone == "" {
 			c.Zone, c.Preset = old.Zone, old.Preset

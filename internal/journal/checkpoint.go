@@ -69,7 +69,7 @@ type Absence struct {
 func (c Checkpoint) Encode() []byte {
 	c.Version = 1
 	m := c.Config.Match()
-	if len(m.Seats) > 0 || m.Lockstep == nil || c.Save != nil && c.Save.ByRules || m.Fingerprint() != m.WithoutAdditions().Fingerprint() {
+	if len(m.Seats) > 0 || m.Durable && m.Lockstep == nil || c.Save != nil && c.Save.ByRules || m.Fingerprint() != m.WithoutAdditions().Fingerprint() {
 		c.Version = newestVersion
 	}
 	return []byte(config.Encode(c))

@@ -57,3 +57,16 @@ type Saved struct {
 func (r Record) isEmpty() bool {
 	return r.Start == nil && len(r.Label)+len(r.State)+len(r.World)+len(r.Characters)+len(r.Snapshot)+len(r.Players)+len(r.Turns) == 0
 }
+
+// Add takes a record in, as storage does.
+func (s *Saved) Add(r Record) {
+	replace := func(old *[]byte, newer []byte) {
+		if len(newer) > 0 {
+			*old = newer
+		}
+	}
+	replace(&s.State, r.State)
+	replace(&s.World, r.World)
+	replace(&s.Snapshot, r.Snapshot)
+	s.Turns = append(s.Turns, r.Turns...)
+}

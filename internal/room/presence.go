@@ -138,7 +138,10 @@ func (r *Room) Ban(userID string) bool {
 	if r.phase == ended || c == nil && r.table.Of(userID) == nil {
 		return false
 	}
-	r.door.Ban(userID)
+	// A user who was kept out of their character's zone could play nowhere.
+	if !r.scene.rules.Residents.HaveCharacters() {
+		r.door.Ban(userID)
+	}
 	if c != nil {
 		r.remove(c, 0, wire.Refuse(wire.Removed, removedMessage))
 	}

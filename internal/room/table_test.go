@@ -212,10 +212,7 @@ func (m *table) drain() {
 		}
 		record := m.queued[0]
 		m.queued = m.queued[1:]
-		m.saved.Turns = append(m.saved.Turns, record.Turns...)
-		if record.State != nil {
-			m.saved.State = record.State
-		}
+		m.saved.Add(record)
 		m.room.Saved(record)
 	}
 }

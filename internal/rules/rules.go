@@ -155,7 +155,9 @@ func (r *Runner) Joined(joiner *wire.Player) {
 // Left comes before World.Leave, so that the rules can still see the entity.
 func (r *Runner) Left(slot wire.Slot) {
 	i, found := r.find(slot)
-	if !found || !r.running {
+	// Rules that send their players away and then end the match still have the last word on the characters.
+	sentAway := r.Residents.HaveCharacters() && r.match.Seats[slot].Quit && !r.stopped
+	if !found || !r.running && !sentAway {
 		return
 	}
 	player := r.match.Players[i]

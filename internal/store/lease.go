@@ -50,7 +50,7 @@ SELECT EXISTS (SELECT FROM douki_nodes WHERE id <> $1 AND address IS NOT NULL AN
 func (s *Store) introduce(ctx context.Context) error {
 	err := s.Beat(ctx)
 	if err == nil {
-		_, err = exec(ctx, s.work, statementTimeout, `SELECT pg_notify(id, $1) FROM douki_nodes`, pleaseBeat)
+		_, err = exec(ctx, s.commits, statementTimeout, `SELECT pg_notify(id, $1) FROM douki_nodes`, pleaseBeat)
 	}
 	return err
 }

@@ -60,7 +60,15 @@ SELECT EXISTS (SELECT FROM awake), EXISTS (SELECT FROM deleted) OR EXISTS (SELEC
 
 // Character gives a user's. For one who has none, it has no Data and no Zone.
 func (s *Store) Character(ctx context.Context, userID string) (journal.Character, error) {
-	const query = `SELECT stay, data, coalesce(zone, ''), preset, entry FROM douki_characters WHERE user_id = $1`
+	// One who was sent to a name that a zone without rules has taken could never leave it, and so is let go.
+	const query = `
+WITH freed AS (
+    UPDATE douki_characters c SET zone = NULL, entry = '' FROM douki_matches m
+    WHERE c.user_id = $1 AND m.zone = c.zone AND m.ending IS NULL AND (NOT m.durable OR m.label::json ->> 'game' = '')
+    RETURNING 1
+)
+SELECT stay, data, CASE WHEN EXISTS (SELECT FROM freed) THEN '' ELSE coalesce(zone, '') END, preset, entry
+FROM douki_characters WHERE user_id = $1`
 	c := journal.Character{UserID: userID}
 	err := s.work.QueryRowContext(ctx, query, userID).Scan(&c.Stay, &c.Data, &c.Zone, &c.Preset, &c.Entry)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {

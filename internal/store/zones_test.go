@@ -12,7 +12,7 @@ import (
 
 // wakeZone makes a zone whose key is its name, and gives a function that saves a record.
 func wakeZone(t *testing.T, s *Store, name string) (*Writer, func(journal.Record)) {
-	must(t, s.AddZone(t.Context(), name, name, true, "label", []byte("state")))
+	must(t, s.AddZone(t.Context(), name, name, true, `{"game": ""}`, []byte("state")))
 	claim, err := s.Claim(t.Context(), name)
 	must(t, err)
 	must(t, claim.Writer.Publish(t.Context(), "id", newRecorder()))
@@ -111,4 +111,19 @@ func TestARequestIsAnsweredOnceOrNever(t *testing.T) {
 		t.Errorf("a dead node gives %v", err)
 	}
 	d.expect(`SELECT count(*) FROM douki_requests`, "0")
+}
+
+func TestACharacterIsNotTrappedInAZoneWithoutRules(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t).node()
+	wakeZone(t, s, "plain")
+	_, err := s.Settle(t.Context(), journal.Character{UserID: "ann", Zone: "plain"})
+	must(t, err)
+	ann, err := s.Character(t.Context(), "ann")
+	if err != nil || ann.Zone != "" {
+		t.Fatalf("got %v, %v", ann, err)
+	}
+	ann.Zone = "town"
+	_, err = s.Settle(t.Context(), ann)
+	must(t, err)
 }

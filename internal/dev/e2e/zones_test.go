@@ -87,6 +87,11 @@ func TestZonesOnTwoNodes(t *testing.T) {
 	wantStatus(t, other, "douki_create", `{}`, http.StatusServiceUnavailable, "drained")
 	cli.expect(0, "takes new", "match", "drain", "--undo")
 
+	cli.expect(0, "erased", "match", "erase", ann.UserID())
+	if refusal := await[*wire.Refusal](t, again); refusal.Code != wire.Removed || nextPurse(t, enter(t, ann, `{"preset": "town"}`)) != `{"gold":10}` {
+		t.Errorf("an erased character got %v, or did not start afresh", refusal)
+	}
+
 	t.Run("TypeScript", func(t *testing.T) {
 		node := startJob(t, nodeCommand(t, "test/e2e/traveller.ts", strconv.Itoa(second.Port())))
 		if output := nodeOutput(t, node); !strings.Contains(output, "carried") {

@@ -62,9 +62,7 @@ func (s *sim) save(record journal.Record) {
 	if d.end != nil {
 		s.fail("replay", "a record follows the one with End")
 	}
-	if record.State != nil {
-		d.saved.State = record.State
-	}
+	d.saved.Add(journal.Record{State: record.State, World: record.World, Snapshot: record.Snapshot}) // Its turns are checked first.
 	if d.players == nil {
 		d.players = map[string]bool{}
 	}

@@ -124,10 +124,7 @@ func (c *cluster) pass(m *instance) {
 }
 
 func (c *cluster) save(record journal.Record) {
-	if record.State != nil {
-		c.saved.State = record.State
-	}
-	c.saved.Turns = append(c.saved.Turns, record.Turns...)
+	c.saved.Add(record)
 }
 
 func (c *cluster) accept(address string, conn net.Conn) (accepted bool) {
