@@ -16,4 +16,4 @@ COPY --from=builder /backend/douki.so /
 FROM heroiclabs/nakama:${NAKAMA_VERSION}
 COPY --from=builder /backend/douki.so /nakama/data/modules/
 COPY local.yml /nakama/data/
-EXPOSE 7352/udp
+EXPOSE 7352/udp 7355/udp

@@ -33,6 +33,7 @@ services:
       - 127.0.0.1:7350:7350 # API, sockets and the playground
       - 127.0.0.1:7351:7351 # console
       - 127.0.0.1:7352:7352/udp
+      - 127.0.0.1:7355:7355/udp # WebTransport
     healthcheck:
       test: ["CMD", "/nakama/nakama", "healthcheck"]
       interval: 10s

@@ -36,3 +36,6 @@ runtime:
     # These two suit a container with its port published. `make run` moves both to loopback, at PORT+2.
     - DOUKI_UDP_LISTEN=0.0.0.0:7352
     - DOUKI_UDP_PUBLIC=127.0.0.1:7352
+    # So do these, which it moves to PORT+5.
+    - DOUKI_WEBTRANSPORT_LISTEN=0.0.0.0:7355
+    - DOUKI_WEBTRANSPORT_PUBLIC=127.0.0.1:7355

@@ -61,6 +61,10 @@ func (n *Node) publishGauges() {
 	if udp := n.transport.UDP; udp != nil {
 		sessions = udp.Sessions()
 	}
+	browsers := 0
+	if server := n.transport.WebTransport; server != nil {
+		browsers = server.Sessions()
+	}
 	logBytes, _ := n.budget.LogBytes()
 	n.nk.MetricsGaugeSet("douki_matches", nil, float64(len(matches)))
 	n.nk.MetricsGaugeSet("douki_stuck_matches", nil, float64(stuck))
@@ -68,5 +72,6 @@ func (n *Node) publishGauges() {
 	n.nk.MetricsGaugeSet("douki_referee_lag_turns", nil, float64(refereeLag))
 	n.nk.MetricsGaugeSet("douki_players", nil, float64(players))
 	n.nk.MetricsGaugeSet("douki_udp_sessions", nil, float64(sessions))
+	n.nk.MetricsGaugeSet("douki_webtransport_sessions", nil, float64(browsers))
 	n.nk.MetricsGaugeSet("douki_log_bytes", nil, float64(logBytes))
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/tiled"
 	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/webtransport"
 )
 
 // handlerName is the module name that nk.MatchCreate takes.
@@ -132,6 +133,11 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer, optio
 			return fmt.Errorf("DOUKI_UDP_LISTEN: %w", err)
 		}
 	}
+	if n.settings.WebTransport.Listen != "" {
+		if n.transport.WebTransport, err = webtransport.Listen(webtransport.Config(n.settings.WebTransport)); err != nil {
+			return fmt.Errorf("the DOUKI_WEBTRANSPORT_ settings: %w", err)
+		}
+	}
 	n.nakama = readNakamaConfig(initializer)
 	if err := n.openStore(ctx); err != nil {
 		return err
@@ -219,7 +225,7 @@ func (n *Node) register(initializer runtime.Initializer) error {
 		errs = append(errs, initializer.RegisterBeforeRt("MatchDataSend", n.FloodGuard))
 	}
 	if n.settings.Playground {
-		errs = append(errs, initializer.RegisterHttp(playground.Route, playground.Serve, http.MethodGet, http.MethodHead))
+		errs = append(errs, initializer.RegisterHttp(playground.Route, playground.Handler(n.settings.WebTransport.Public), http.MethodGet, http.MethodHead))
 	}
 	return errors.Join(errs...)
 }

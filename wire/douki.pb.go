@@ -2784,7 +2784,7 @@ func (x *Pong) GetHeldMs() uint32 {
 	return 0
 }
 
-// Op code 121. Follows Welcome for a client that joined with `udp`; see docs/udp.md.
+// Op code 121. Follows Welcome for a client that joined with `udp` or `webtransport`; see docs/udp.md.
 type Ticket struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// host:port, or empty when the server has no UDP path.
@@ -2792,9 +2792,13 @@ type Ticket struct {
 	Id      []byte `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	Secret  []byte `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
 	// The suite that seals the datagrams, from those that `udp_ciphers` offered. Empty means AES-256-GCM.
-	Cipher        string `protobuf:"bytes,4,opt,name=cipher,proto3" json:"cipher,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Cipher string `protobuf:"bytes,4,opt,name=cipher,proto3" json:"cipher,omitempty"`
+	// Where to open a WebTransport session, in place of all the above. It is a secret. Empty when the server has no such path.
+	Url string `protobuf:"bytes,5,opt,name=url,proto3" json:"url,omitempty"`
+	// The SHA-256 of each certificate that the session may show. Empty when browsers trust the certificate as it is.
+	CertificateHashes [][]byte `protobuf:"bytes,6,rep,name=certificate_hashes,json=certificateHashes,proto3" json:"certificate_hashes,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Ticket) Reset() {
@@ -2853,6 +2857,20 @@ func (x *Ticket) GetCipher() string {
 		return x.Cipher
 	}
 	return ""
+}
+
+func (x *Ticket) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Ticket) GetCertificateHashes() [][]byte {
+	if x != nil {
+		return x.CertificateHashes
+	}
+	return nil
 }
 
 // Op code 199. To the sender alone.
@@ -3125,12 +3143,14 @@ const file_douki_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
 	"\x04tick\x18\x03 \x01(\rR\x04tick\x12\x17\n" +
-	"\aheld_ms\x18\x04 \x01(\rR\x06heldMs\"b\n" +
+	"\aheld_ms\x18\x04 \x01(\rR\x06heldMs\"\xa3\x01\n" +
 	"\x06Ticket\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\fR\x02id\x12\x16\n" +
 	"\x06secret\x18\x03 \x01(\fR\x06secret\x12\x16\n" +
-	"\x06cipher\x18\x04 \x01(\tR\x06cipher\"d\n" +
+	"\x06cipher\x18\x04 \x01(\tR\x06cipher\x12\x10\n" +
+	"\x03url\x18\x05 \x01(\tR\x03url\x12-\n" +
+	"\x12certificate_hashes\x18\x06 \x03(\fR\x11certificateHashes\"d\n" +
 	"\aRefusal\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x17\n" +

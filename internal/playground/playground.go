@@ -24,9 +24,9 @@ const (
 
 	// policy lets the page load its own files and talk to its own server. Trusted types make the browser
 	// refuse any string as markup; the one policy allowed names the page's worker.
-	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 		"base-uri 'none'; form-action 'self'; frame-ancestors 'none'; " +
-		"require-trusted-types-for 'script'; trusted-types heartbeat"
+		"require-trusted-types-for 'script'; trusted-types heartbeat; connect-src 'self'"
 )
 
 // contentTypes does not depend on the machine's own table, as package mime would.
@@ -38,8 +38,19 @@ var contentTypes = map[string]string{
 	".txt":  "text/plain; charset=utf-8",
 }
 
-// Serve answers a request that matched Route.
-func Serve(w http.ResponseWriter, r *http.Request) {
+// Handler answers the requests that match Route. webTransport is the host and port of that path, or "".
+func Handler(webTransport string) func(http.ResponseWriter, *http.Request) {
+	allowed := policy
+	if strings.HasPrefix(webTransport, "[") { // A policy cannot name an IPv6 address.
+		webTransport = "*" + webTransport[strings.LastIndex(webTransport, ":"):]
+	}
+	if webTransport != "" {
+		allowed += " https://" + webTransport
+	}
+	return func(w http.ResponseWriter, r *http.Request) { serve(w, r, allowed) }
+}
+
+func serve(w http.ResponseWriter, r *http.Request, allowed string) {
 	name, inFolder := strings.CutPrefix(r.URL.Path, root+"/")
 	if !inFolder {
 		folder := url.URL{Path: root + "/", RawQuery: r.URL.RawQuery}
@@ -53,7 +64,7 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", contentTypes[path.Ext(name)])
-	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Content-Security-Policy", allowed)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	_, _ = w.Write(content) // It fails only when the browser has gone.
 }

@@ -9,7 +9,7 @@ import (
 
 func get(t *testing.T, target string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
-	Serve(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil))
+	Handler("")(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil))
 	return answer
 }
 
@@ -27,6 +27,16 @@ func TestEveryFileHasATypeAndThePolicy(t *testing.T) {
 		if answer.Code != http.StatusOK || answer.Body.Len() == 0 || answer.Header().Get("Content-Type") == "" ||
 			!strings.HasPrefix(answer.Header().Get("Content-Security-Policy"), "default-src 'none'") {
 			t.Errorf("%q: status %d, %d bytes, headers %v", name, answer.Code, answer.Body.Len(), answer.Header())
+		}
+	}
+}
+
+func TestThePolicyAllowsWebTransportAndNothingMore(t *testing.T) {
+	for public, want := range map[string]string{"": "", "example.com:7355": " https://example.com:7355", "[::1]:7355": " https://*:7355"} {
+		answer := httptest.NewRecorder()
+		Handler(public)(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, root+"/", nil))
+		if got := answer.Header().Get("Content-Security-Policy"); !strings.HasSuffix(got, "; connect-src 'self'"+want) {
+			t.Errorf("for %q the policy is %q", public, got)
 		}
 	}
 }

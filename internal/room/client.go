@@ -84,7 +84,9 @@ func parseRequest(metadata map[string]string) (request, *wire.Refusal) {
 		batches:  isTrue("batch"),
 		encoding: wire.Encoding(m.choice("encoding", wire.Protobuf.String(), wire.JSON.String())),
 	}
-	isTrue("udp") // The transport's business, but a mistyped one is refused with the rest.
+	// These are the transport's business, but a mistyped one is refused with the rest.
+	isTrue("udp")
+	isTrue("webtransport")
 	req.terms.From = lockstep.Turn(max(1, m.number("from_turn", 1, math.MaxUint32)))
 	req.terms.FrameKB = int(m.number("frame_kb", minFrameKB, maxFrameKB))
 	return req, m.refusal

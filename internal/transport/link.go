@@ -80,8 +80,8 @@ type udpLink struct {
 	flushedBy int
 }
 
-func asksForUDP(metadata map[string]string) bool {
-	return strings.EqualFold(strings.TrimSpace(metadata["udp"]), "true")
+func asksFor(link string, metadata map[string]string) bool {
+	return strings.EqualFold(strings.TrimSpace(metadata[link]), "true")
 }
 
 // open gives no link, and an empty ticket, on a node without UDP.

@@ -1,5 +1,5 @@
 // Package transport connects one match's room to its players. It keeps their Nakama sockets, notes who has left,
-// and moves each player's messages over a Link: the WebSocket itself, or UDP.
+// and moves each player's messages over a Link: the WebSocket itself, UDP, or WebTransport.
 package transport
 
 import (
@@ -14,13 +14,15 @@ import (
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
 )
 
 // Shared is what the matches of one node have in common.
 type Shared struct {
-	UDP   *udp.Server // Nil when the operator has not turned it on.
-	Guard FloodGuard
+	UDP          *udp.Server          // Nil when the operator has not turned it on.
+	WebTransport *webtransport.Server // Likewise.
+	Guard        FloodGuard
 }
 
 // Sockets are those of one match. Only Abort may be called while another method runs.
@@ -29,8 +31,9 @@ type Sockets struct {
 	guard  *FloodGuard
 	logger runtime.Logger
 
-	web webSockets
-	udp udpLinks
+	web      webSockets
+	udp      udpLinks
+	browsers browserLinks
 
 	mu      sync.Mutex         // Held to change open, so that Abort can read it.
 	open    map[string]*socket // By session id.
@@ -46,13 +49,14 @@ type socket struct {
 	runtime.Presence
 	userID, sessionID string
 
-	client   *room.Client
-	link     Link
-	wantsUDP bool
-	cipher   udp.Cipher
-	entered  bool
-	swept    bool // It was here at the last Sweep.
-	closed   bool // Its session may be back as another socket.
+	client            *room.Client
+	link              Link
+	wantsUDP          bool
+	wantsWebTransport bool
+	cipher            udp.Cipher
+	entered           bool
+	swept             bool // It was here at the last Sweep.
+	closed            bool // Its session may be back as another socket.
 }
 
 func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive // Nakama's name.
@@ -61,7 +65,7 @@ func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive //
 // New makes the sockets of a room. Attach must come before the first Admit.
 func New(r *room.Room, shared *Shared, logger runtime.Logger) *Sockets {
 	return &Sockets{
-		room: r, guard: &shared.Guard, logger: logger, udp: udpLinks{server: shared.UDP},
+		room: r, guard: &shared.Guard, logger: logger, udp: udpLinks{server: shared.UDP}, browsers: browserLinks{server: shared.WebTransport},
 		open: map[string]*socket{}, listed: map[string]bool{},
 	}
 }
@@ -82,7 +86,8 @@ func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) *
 		return refusal
 	}
 	s.client, client.Socket = client, s
-	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksForUDP(metadata), udp.ChooseCipher(metadata["udp_ciphers"])
+	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksFor("udp", metadata), udp.ChooseCipher(metadata["udp_ciphers"])
+	s.wantsWebTransport = asksFor("webtransport", metadata)
 	t.guard.watch(s.sessionID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -140,7 +145,7 @@ func (t *Sockets) drainLinks(now time.Time) {
 	for _, s = range t.polled {
 		if err := s.link.Drain(take); err != nil {
 			t.logger.WithField("user_id", s.userID).Warn("Douki removes a player: %v", err)
-			t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the UDP link fell too far behind or broke its rules; join again"))
+			t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the datagram link fell too far behind or broke its rules; join again"))
 		}
 	}
 }
@@ -188,6 +193,7 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 		t.send(message)
 	}
 	t.udp.flush()
+	t.browsers.flush()
 	for _, client := range removed {
 		if s := client.Socket.(*socket); t.close(s) {
 			t.web.kick(s)
@@ -210,11 +216,18 @@ func (t *Sockets) send(message delivery.Message) {
 
 // upgrade answers a client that asked for another link with its Ticket. All that follows goes through that link.
 func (t *Sockets) upgrade(s *socket) {
-	if !s.wantsUDP || s.closed {
+	if !s.wantsUDP && !s.wantsWebTransport || s.closed {
 		return
 	}
 	tunnel := t.web.only(s)
-	link, ticket := t.udp.open(s.cipher, tunnel)
+	var link Link
+	var ticket *wire.Ticket
+	if s.wantsUDP {
+		link, ticket = t.udp.open(s.cipher, tunnel)
+	}
+	if link == nil && s.wantsWebTransport {
+		link, ticket = t.browsers.open(tunnel)
+	}
 	if link != nil {
 		s.link, t.polled = link, append(t.polled, s)
 	}

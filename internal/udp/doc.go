@@ -8,7 +8,7 @@
 //
 // Package stream has the bytes and the tunnel. The rest of the protocol is the endpoint type,
 // which has no sockets or goroutines. [Server] and [Client] are
-// the shells around it. docs/udp.md specifies the packets.
+// the shells around it, as is [SessionLink] for WebTransport. docs/udp.md specifies the packets.
 package udp
 
 import "github.com/douki/douki/wire"

@@ -67,15 +67,18 @@ func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Durati
 	}
 	highest := e.opener.highest
 	p, ok := e.opener.open(datagram)
-	if !ok || !e.admit(now) {
+	if !ok || e.role.inSession && p.kind > kindChunk || !e.admit(now) {
 		return false
 	}
 	if e.opener.highest-highest > 1 {
 		e.path.noteGap(now)
 	}
-	if e.role.server {
+	switch {
+	case e.role.inSession:
+		e.path.hear(p, now)
+	case e.role.server:
 		e.followClient(p, from, e.opener.highest > highest, now)
-	} else {
+	default:
 		e.followServer(p, now)
 	}
 	e.acknowledged(p.ack)

@@ -10,7 +10,7 @@ import (
 
 func TestACleanLinkIsNoSlowerThanTheSocket(t *testing.T) {
 	for _, size := range []int{0, 20, 400, 3000, 100_000} {
-		simulate(t, 1, func(s *sim) {
+		simulateBoth(t, 1, func(s *sim) {
 			for range 60 {
 				s.send(s.server, size)
 				s.run(20 * ms)
@@ -26,8 +26,11 @@ func TestACleanLinkIsNoSlowerThanTheSocket(t *testing.T) {
 }
 
 func TestSteadyPlayCostsOneDatagramAMessage(t *testing.T) {
-	simulate(t, 1, func(s *sim) {
+	simulateBoth(t, 1, func(s *sim) {
 		s.run(4*oneWay + ms)
+		if s.client.role.inSession { // With no challenge to answer, an idle client's first echo is in its keepalive.
+			s.run(keepaliveDelay)
+		}
 		s.wantUDP(true)
 		before := s.client.datagrams + s.server.datagrams
 		for range 100 {
@@ -45,7 +48,7 @@ func TestSteadyPlayCostsOneDatagramAMessage(t *testing.T) {
 }
 
 func TestLossCostsLessThanARoundTrip(t *testing.T) {
-	simulate(t, 1, func(s *sim) {
+	simulateBoth(t, 1, func(s *sim) {
 		s.setFaults(faults{loss: 0.1})
 		s.play(time.Minute)
 		s.settle()
@@ -56,7 +59,7 @@ func TestLossCostsLessThanARoundTrip(t *testing.T) {
 
 // In a strict match, no later message comes to carry a lost one.
 func TestALoneMessageIsRepeated(t *testing.T) {
-	simulate(t, 1, func(s *sim) {
+	simulateBoth(t, 1, func(s *sim) {
 		s.run(time.Second)
 		s.client.blocked = true
 		s.send(s.client, 14)
@@ -78,7 +81,7 @@ func TestPlayMovesToTheSocketAndBack(t *testing.T) {
 	for name, blocked := range map[string][2]bool{"both ways": {true, true}, "up": {true, false}, "down": {false, true}} {
 		for _, after := range []time.Duration{0, 3 * time.Second} {
 			t.Run(fmt.Sprintf("blocked %s after %v", name, after), func(t *testing.T) {
-				simulate(t, 1, func(s *sim) {
+				simulateBoth(t, 1, func(s *sim) {
 					s.play(after)
 					s.client.blocked, s.server.blocked = blocked[0], blocked[1]
 					s.play(1900 * ms)
@@ -100,7 +103,7 @@ func TestPlayMovesToTheSocketAndBack(t *testing.T) {
 }
 
 func TestAnIdleLinkNoticesABlock(t *testing.T) {
-	simulate(t, 1, func(s *sim) {
+	simulateBoth(t, 1, func(s *sim) {
 		s.run(time.Minute)
 		s.wantUDP(true)
 		s.client.blocked = true
@@ -130,7 +133,7 @@ func TestAChangeOfAddressCostsARoundTrip(t *testing.T) {
 }
 
 func TestAPathThatDropsLargeDatagramsIsGivenUp(t *testing.T) {
-	simulate(t, 1, func(s *sim) {
+	simulateBoth(t, 1, func(s *sim) {
 		s.setFaults(faults{maxBytes: 500})
 		s.play(time.Second)
 		s.send(s.server, 5000)
@@ -206,7 +209,7 @@ func TestAFullInboxHoldsTheSenderBack(t *testing.T) {
 }
 
 func TestClosingSendsWhatUDPLost(t *testing.T) {
-	simulate(t, 1, func(s *sim) {
+	simulateBoth(t, 1, func(s *sim) {
 		s.play(time.Second)
 		s.server.blocked = true
 		s.send(s.server, 40)
@@ -237,7 +240,7 @@ func TestDatagramNumbersMayRunOut(t *testing.T) {
 func TestNothingIsLostDoubledOrReordered(t *testing.T) {
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			simulate(t, seed, func(s *sim) {
+			simulateBoth(t, seed, func(s *sim) {
 				for range 10 {
 					s.client.faults, s.server.faults = randomFaults(s), randomFaults(s)
 					s.client.socketLoss = oneOf(s, 0, 0, 0.1)

@@ -64,6 +64,25 @@ func FuzzTicketHolder(f *testing.F) {
 	})
 }
 
+// FuzzSession gives a session's end two datagrams, which nothing has vouched for but the ticket.
+func FuzzSession(f *testing.F) {
+	for k := range kindResponse + 1 {
+		first := newSessionEndpoint(clientRole).sealer.seal(nil, packet{kind: k, content: []byte{0, 0, 0, 0, 1, 2, 'h', 'i'}})
+		f.Add(first, []byte{0, 0, 0, 2, 0, 0, 0, 0, 1, 0, 0, 0, 0})
+	}
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		server := newSessionEndpoint(serverRole)
+		server.Out.Push(1, make([]byte, 2*maxRepeatBytes))
+		for _, d := range [][]byte{first, second} {
+			for _, reply := range answer(server, bytes.Clone(d), netip.AddrPort{}, 0) {
+				if p, ok := parsePacket(reply.data[numberBytes:]); !ok || p.kind > kindChunk || server.bulk != nil {
+					t.Fatalf("a session was sent %x, or has KCP", reply.data)
+				}
+			}
+		}
+	})
+}
+
 func checkReplies(t *testing.T, replies []datagram, allowance int) {
 	for _, d := range replies {
 		if d.to != homeAddress {

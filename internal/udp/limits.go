@@ -49,6 +49,8 @@ const (
 type role struct {
 	stream.Limits
 	server bool
+	// inSession leaves encryption and addresses to a session, and has no KCP.
+	inSession bool
 	// Authentic datagrams past this many are dropped, as if lost.
 	maxDatagramsPerSecond int
 }

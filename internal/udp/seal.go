@@ -76,7 +76,7 @@ type opener struct {
 // open decrypts a datagram in place. Only an authentic, well-formed and new one changes the opener.
 func (o *opener) open(datagram []byte) (p packet, ok bool) {
 	body := len(o.prefix) + numberBytes
-	if len(datagram) < body+tagBytes || len(datagram) > maxDatagramBytes {
+	if len(datagram) < body+o.aead.Overhead() || len(datagram) > maxDatagramBytes {
 		return packet{}, false
 	}
 	number := binary.BigEndian.Uint32(datagram[len(o.prefix):])

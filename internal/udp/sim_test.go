@@ -104,6 +104,17 @@ func simulate(t *testing.T, seed uint64, story func(*sim)) {
 	})
 }
 
+// simulateBoth runs a story by UDP, and again in a session such as WebTransport's.
+func simulateBoth(t *testing.T, seed uint64, story func(*sim)) {
+	t.Run("UDP", func(t *testing.T) { simulate(t, seed, story) })
+	t.Run("session", func(t *testing.T) {
+		simulate(t, seed, func(s *sim) {
+			s.client.endpoint, s.server.endpoint = newSessionEndpoint(clientRole), newSessionEndpoint(serverRole)
+			story(s)
+		})
+	})
+}
+
 func (s *sim) setFaults(f faults) { s.client.faults, s.server.faults = f, f }
 
 func (s *sim) send(from *simEnd, size int) {
@@ -209,6 +220,9 @@ func (s *sim) tunnel(from *simEnd, m []byte) {
 }
 
 func (s *sim) launch(from *simEnd, d datagram) {
+	if from.role.inSession {
+		d.to = from.peer.address
+	}
 	from.datagrams++
 	from.datagramBytes += len(d.data)
 	if len(d.data) > maxDatagramBytes {

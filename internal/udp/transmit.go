@@ -30,6 +30,8 @@ func (e *endpoint) carrier(now time.Duration) stream.Carrier {
 	switch size := e.Out.Size(); {
 	case !e.onUDP(now) || size > maxBulkBytes || e.hasStalled() && size > maxSmallBytes:
 		return stream.ByTunnel
+	case size > maxRepeatBytes && e.role.inSession:
+		return stream.ByTunnel
 	case size > maxRepeatBytes:
 		return stream.ByKCP
 	default:

@@ -2883,7 +2883,7 @@ namespace Douki.Wire
         }
     }
 
-    /// <summary>Op code 121. Follows Welcome for a client that joined with `udp`; see docs/udp.md.</summary>
+    /// <summary>Op code 121. Follows Welcome for a client that joined with `udp` or `webtransport`; see docs/udp.md.</summary>
     public sealed class Ticket : IMessage, IReusable<Ticket>
     {
         /// <summary>host:port, or empty when the server has no UDP path.</summary>
@@ -2894,6 +2894,10 @@ namespace Douki.Wire
         public readonly Bytes Secret = new Bytes();
         /// <summary>The suite that seals the datagrams, from those that `udp_ciphers` offered. Empty means AES-256-GCM.</summary>
         public string Cipher = "";
+        /// <summary>Where to open a WebTransport session, in place of all the above. It is a secret. Empty when the server has no such path.</summary>
+        public string Url = "";
+        /// <summary>The SHA-256 of each certificate that the session may show. Empty when browsers trust the certificate as it is.</summary>
+        public readonly Repeated<Bytes> CertificateHashes = new Repeated<Bytes>(() => new Bytes());
 
         /// <inheritdoc/>
         public int ClientOp => 0;
@@ -2905,6 +2909,8 @@ namespace Douki.Wire
             Id.Clear();
             Secret.Clear();
             Cipher = "";
+            Url = "";
+            CertificateHashes.Clear();
         }
 
         /// <inheritdoc/>
@@ -2914,6 +2920,8 @@ namespace Douki.Wire
             Id.CopyFrom(other.Id);
             Secret.CopyFrom(other.Secret);
             Cipher = other.Cipher;
+            Url = other.Url;
+            CertificateHashes.CopyFrom(other.CertificateHashes);
         }
 
         /// <inheritdoc/>
@@ -2923,6 +2931,8 @@ namespace Douki.Wire
             if (Id.Length != 0) Writer.Bytes(to, 18, Id);
             if (Secret.Length != 0) Writer.Bytes(to, 26, Secret);
             if (!string.IsNullOrEmpty(Cipher)) Writer.String(to, 34, Cipher);
+            if (!string.IsNullOrEmpty(Url)) Writer.String(to, 42, Url);
+            foreach (var item in CertificateHashes) Writer.Bytes(to, 50, item);
         }
 
         /// <inheritdoc/>
@@ -2939,6 +2949,8 @@ namespace Douki.Wire
                     case 18: r.Bytes(Id); break;
                     case 26: r.Bytes(Secret); break;
                     case 34: Cipher = r.String(); break;
+                    case 42: Url = r.String(); break;
+                    case 50: r.Bytes(CertificateHashes.Add()); break;
                     default: r.Skip(tag); break;
                 }
             }
@@ -2951,6 +2963,8 @@ namespace Douki.Wire
             Id.Set(json["id"].AsBytes());
             Secret.Set(json["secret"].AsBytes());
             Cipher = json["cipher"].AsString();
+            Url = json["url"].AsString();
+            foreach (var item in json["certificate_hashes"].Items) CertificateHashes.Add().Set(item.AsBytes());
             return this;
         }
     }

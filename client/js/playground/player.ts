@@ -1,4 +1,4 @@
-import type { Client, Event, Match, Ref, smooth, Walls } from "douki";
+import type { Client, Dial, Event, Match, Ref, smooth, Walls } from "douki";
 import { fieldWidth } from "./battle/battle.js";
 import { Commander } from "./battle/commander.js";
 import type { Label } from "./net/label.js";
@@ -14,8 +14,14 @@ export class Player {
   /** Usernames by slot, in a match without lockstep. */
   readonly #roster = new Map<number, string>();
 
-  static async join(client: Client, ref: Ref, rollbackTurns: number, signal: AbortSignal): Promise<Player> {
-    const match = await client.join(ref, { snapshot: true }, signal);
+  static async join(
+    client: Client,
+    ref: Ref,
+    rollbackTurns: number,
+    signal: AbortSignal,
+    webTransport: Dial | false = false,
+  ): Promise<Player> {
+    const match = await client.join(ref, { snapshot: true, webTransport }, signal);
     if (signal.aborted) match.close();
     signal.throwIfAborted();
     signal.addEventListener("abort", () => match.close());

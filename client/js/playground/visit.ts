@@ -1,6 +1,7 @@
 import type { Client, wire } from "douki";
 import { ReplayViewer } from "./battle/viewer.js";
 import { Bots } from "./bots.js";
+import { switchedDial } from "./net/datagrams.js";
 import type { Lag } from "./net/lag.js";
 import { tabId } from "./net/tab.js";
 import { signIn } from "./net/users.js";
@@ -72,7 +73,7 @@ export class Visit {
     const client = await signIn(serverKey, name, tabId, { adapter: () => lag.adapter() });
     if (replay) return this.#watch(client, replay, 0);
     const ref = await client.find(config, signal);
-    const player = await Player.join(client, ref, rollbackTurns(), signal);
+    const player = await Player.join(client, ref, rollbackTurns(), signal, switchedDial(lag));
     const switchRollback = () => player.commander?.runner.setRollback(rollbackTurns());
     element("rollback", HTMLInputElement).addEventListener("change", switchRollback, { signal });
     this.#match = { client, scene: new Scene(player, signal), bots: new Bots(serverKey, ref, signal) };

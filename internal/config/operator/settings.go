@@ -28,6 +28,7 @@ type Settings struct {
 	OnEndSecret     string
 	UDPListen       string // Host and port; both addresses are empty when UDP is off.
 	UDPPublic       string
+	WebTransport    WebTransport
 	PublicURL       string // Where clients reach this node, or "".
 	ReplayRetention time.Duration
 	MaxLogBytes     int // Of one match's turns.
@@ -37,6 +38,24 @@ type Settings struct {
 	// NodeMatches and NodeLogBytes are the budgets past which the node makes no new match.
 	NodeMatches  int
 	NodeLogBytes int
+}
+
+// WebTransport is all empty when that path is off.
+type WebTransport struct {
+	Listen, Public    string // Host and port.
+	CertFile, KeyFile string // Both are empty when the node makes its own certificates.
+}
+
+func (w WebTransport) check() error {
+	switch {
+	case (w.Listen == "") != (w.Public == ""):
+		return errors.New("DOUKI_WEBTRANSPORT_LISTEN, DOUKI_WEBTRANSPORT_PUBLIC: only one is set; set both for WebTransport, or neither")
+	case (w.CertFile == "") != (w.KeyFile == ""):
+		return errors.New("DOUKI_WEBTRANSPORT_CERT, DOUKI_WEBTRANSPORT_KEY: only one is set; set both for your own certificate, or neither")
+	case w.CertFile != "" && w.Listen == "":
+		return errors.New("DOUKI_WEBTRANSPORT_CERT: WebTransport is off; set DOUKI_WEBTRANSPORT_LISTEN and DOUKI_WEBTRANSPORT_PUBLIC too")
+	}
+	return nil
 }
 
 const (
@@ -90,6 +109,23 @@ var table = map[string]func(s *Settings, value string) error{
 	"DOUKI_UDP_PUBLIC": func(s *Settings, value string) error {
 		s.UDPPublic = value
 		return checkPublic(value)
+	},
+	"DOUKI_WEBTRANSPORT_LISTEN": func(s *Settings, value string) error {
+		s.WebTransport.Listen = value
+		_, err := hostOf(value)
+		return err
+	},
+	"DOUKI_WEBTRANSPORT_PUBLIC": func(s *Settings, value string) error {
+		s.WebTransport.Public = value
+		return checkPublic(value)
+	},
+	"DOUKI_WEBTRANSPORT_CERT": func(s *Settings, value string) error {
+		s.WebTransport.CertFile = value
+		return nil
+	},
+	"DOUKI_WEBTRANSPORT_KEY": func(s *Settings, value string) error {
+		s.WebTransport.KeyFile = value
+		return nil
 	},
 	"DOUKI_PUBLIC_URL": func(s *Settings, value string) error {
 		u, err := url.Parse(strings.TrimRight(value, "/"))
@@ -156,6 +192,9 @@ func Load(env map[string]string) (Settings, error) {
 	}
 	if (s.UDPListen == "") != (s.UDPPublic == "") {
 		return Settings{}, errors.New("DOUKI_UDP_LISTEN, DOUKI_UDP_PUBLIC: only one is set; set both for UDP, or neither")
+	}
+	if err := s.WebTransport.check(); err != nil {
+		return Settings{}, err
 	}
 	mapOf := s.Presets.Maps()
 	for _, preset := range slices.Sorted(maps.Keys(mapOf)) {

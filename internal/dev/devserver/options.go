@@ -19,7 +19,7 @@ import (
 type Options struct {
 	// Port is the API port. The others lie from Port-2 to Port+7.
 	Port int
-	// Host is the address of the API and of UDP, if not loopback.
+	// Host is the address of the API, UDP and WebTransport, if not loopback.
 	Host string
 	// Data is the data folder. It is made if missing, and kept.
 	Data string
@@ -67,7 +67,7 @@ func (o *Options) checkPorts(private bool) error {
 			return err
 		}
 	}
-	return checkFree("udp", o.Port+udpOffset)
+	return cmp.Or(checkFree("udp", o.Port+udpOffset), checkFree("udp", o.Port+webTransportOffset))
 }
 
 // build builds whatever binaries the caller did not bring.
@@ -118,7 +118,7 @@ func (o *Options) linkPlugins() error {
 
 // flags are what turns local.yml, which is written for a container, into this server.
 func (o *Options) flags(root string) []string {
-	udp := o.hostPort(udpOffset)
+	udp, webTransport := o.hostPort(udpOffset), o.hostPort(webTransportOffset)
 	flags := []string{
 		"--config", filepath.Join(root, "local.yml"),
 		"--name", o.Name,
@@ -129,6 +129,8 @@ func (o *Options) flags(root string) []string {
 		"--console.port", strconv.Itoa(o.Port + consoleOffset),
 		"--runtime.env", "DOUKI_UDP_LISTEN=" + udp,
 		"--runtime.env", "DOUKI_UDP_PUBLIC=" + udp,
+		"--runtime.env", "DOUKI_WEBTRANSPORT_LISTEN=" + webTransport,
+		"--runtime.env", "DOUKI_WEBTRANSPORT_PUBLIC=" + webTransport,
 		"--runtime.env", "DOUKI_PUBLIC_URL=http://" + o.hostPort(0),
 	}
 	if o.Metrics {

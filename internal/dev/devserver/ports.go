@@ -16,12 +16,13 @@ const loopback = "127.0.0.1"
 
 // A server's ports, counted from its API port. Nakama fixes the two gRPC ports.
 const (
-	consoleGRPCOffset = -2
-	grpcOffset        = -1
-	consoleOffset     = 1
-	udpOffset         = 2
-	postgresOffset    = 3
-	metricsOffset     = 4
+	consoleGRPCOffset  = -2
+	grpcOffset         = -1
+	consoleOffset      = 1
+	udpOffset          = 2
+	postgresOffset     = 3
+	metricsOffset      = 4
+	webTransportOffset = 5
 
 	lowestOffset  = consoleGRPCOffset
 	highestOffset = 7
@@ -61,7 +62,7 @@ func blockIsFree(port int) bool {
 			return false
 		}
 	}
-	return checkFree("udp", port+udpOffset) == nil
+	return checkFree("udp", port+udpOffset) == nil && checkFree("udp", port+webTransportOffset) == nil
 }
 
 func checkFree(network string, port int) error {

@@ -110,5 +110,6 @@ func privateDatabase(t *testing.T) string {
 // loopbackFlags move all the ports of a Nakama that runs with local.yml.
 func loopbackFlags(port int) []string {
 	return strings.Fields(fmt.Sprintf(`--socket.address 127.0.0.1 --socket.port %d --console.address 127.0.0.1 --console.port %d
-		--runtime.env DOUKI_UDP_LISTEN=127.0.0.1:%[3]d --runtime.env DOUKI_UDP_PUBLIC=127.0.0.1:%[3]d`, port, port+1, port+2))
+		--runtime.env DOUKI_UDP_LISTEN=127.0.0.1:%[3]d --runtime.env DOUKI_UDP_PUBLIC=127.0.0.1:%[3]d
+		--runtime.env DOUKI_WEBTRANSPORT_LISTEN=127.0.0.1:%[4]d --runtime.env DOUKI_WEBTRANSPORT_PUBLIC=127.0.0.1:%[4]d`, port, port+1, port+2, port+5))
 }

@@ -9,9 +9,10 @@ import (
 )
 
 // inBrowser runs one of the playground's scripts, which drive headless Chromium, against a server.
-func inBrowser(t *testing.T, script string, server *devserver.Server) {
+func inBrowser(t *testing.T, script string, server *devserver.Server, more ...string) {
 	t.Helper()
-	t.Log(mustRun(t, userCommand(checkoutRoot, "node", "client/js/playground/test/"+script, server.URL(), strconv.Itoa(server.PID()))))
+	words := []string{"node", "client/js/playground/test/" + script, server.URL(), strconv.Itoa(server.PID())}
+	t.Log(mustRun(t, userCommand(checkoutRoot, append(words, more...)...)))
 }
 
 func playgroundStatus(t *testing.T, server *devserver.Server, rest string) int {

@@ -187,7 +187,7 @@ func checkListeners(t *testing.T, family map[int]string, port int) {
 		offsets = append(offsets, int(socket.LocalPort)-port)
 	}
 	slices.Sort(offsets)
-	if !slices.Equal(slices.Compact(offsets), []int{-2, -1, 0, 1, 2, 3}) {
+	if !slices.Equal(slices.Compact(offsets), []int{-2, -1, 0, 1, 2, 3, 5}) {
 		t.Errorf("the open ports are PORT plus %v", offsets)
 	}
 }

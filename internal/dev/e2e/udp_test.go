@@ -48,7 +48,7 @@ func (w *udpWitness) sees(x int32) bool {
 
 func TestAMatchGoesOnWhateverBefallsUDP(t *testing.T) {
 	t.Parallel()
-	server, relay := startRelayedServer(t)
+	server, relay := startRelayedServer(t, "UDP")
 	host := newUser(t, server.URL())
 	ref := create(t, host, udpConfig)
 	bySocket := &udpWitness{Match: join(t, host, ref, client.JoinOptions{NoReconnect: true})}

@@ -25,8 +25,8 @@ type udpRelay struct {
 	fromServer       int // Datagrams that have reached the current mapping.
 }
 
-// startRelayedServer starts a server whose tickets name a relay, which begins blocked.
-func startRelayedServer(t *testing.T) (*devserver.Server, *udpRelay) {
+// startRelayedServer starts a server whose tickets name a relay, which begins blocked. link is UDP or WEBTRANSPORT.
+func startRelayedServer(t *testing.T, link string) (*devserver.Server, *udpRelay) {
 	loopback := net.IPv4(127, 0, 0, 1)
 	public, err := net.ListenUDP("udp", &net.UDPAddr{IP: loopback})
 	check(t, err)
@@ -43,7 +43,7 @@ func startRelayedServer(t *testing.T) (*devserver.Server, *udpRelay) {
 			_, _ = r.mapping.Write(data)
 		}
 	})
-	env := map[string]string{"DOUKI_UDP_LISTEN": r.server.String(), "DOUKI_UDP_PUBLIC": public.LocalAddr().String()}
+	env := map[string]string{"DOUKI_" + link + "_LISTEN": r.server.String(), "DOUKI_" + link + "_PUBLIC": public.LocalAddr().String()}
 	return startServer(t, devserver.Options{Env: env}), r
 }
 

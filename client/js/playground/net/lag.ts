@@ -5,12 +5,16 @@ export interface Conditions {
   readonly jitterMs: number;
 }
 
+function dueTime({ delayMs, jitterMs }: Conditions): number {
+  return performance.now() + delayMs + (2 * Math.random() - 1) * jitterMs;
+}
+
 /** One direction of a slow link. As on TCP, a late message holds up those behind it. */
 class DelayLine {
   readonly #waiting: { due: number; deliver: () => void }[] = [];
 
-  add({ delayMs, jitterMs }: Conditions, deliver: () => void): void {
-    this.#waiting.push({ due: performance.now() + delayMs + (2 * Math.random() - 1) * jitterMs, deliver });
+  add(conditions: Conditions, deliver: () => void): void {
+    this.#waiting.push({ due: dueTime(conditions), deliver });
     this.release();
   }
 
@@ -24,6 +28,7 @@ export class Lag {
   readonly #conditions: () => Conditions;
   readonly #up = new DelayLine();
   readonly #down = new DelayLine();
+  #datagrams: { due: number; deliver: () => unknown }[] = [];
 
   constructor(conditions: () => Conditions) {
     this.#conditions = conditions;
@@ -33,6 +38,24 @@ export class Lag {
   update(): void {
     this.#up.release();
     this.#down.release();
+    this.#releaseDatagrams();
+  }
+
+  /** Holds back one datagram, in either direction. Others may overtake it. */
+  datagram(deliver: () => unknown): void {
+    this.#datagrams.push({ due: dueTime(this.#conditions()), deliver });
+    this.#releaseDatagrams();
+  }
+
+  #releaseDatagrams(): void {
+    const now = performance.now();
+    const ready = this.#datagrams.filter(({ due }) => due <= now);
+    this.#datagrams = this.#datagrams.filter(({ due }) => due > now);
+    // One whose session has ended meanwhile is lost.
+    for (const { deliver } of ready)
+      Promise.resolve()
+        .then(deliver)
+        .catch(() => undefined);
   }
 
   /** The SDK's own adapter, with all that it sends and receives held back. */

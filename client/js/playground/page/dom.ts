@@ -27,7 +27,7 @@ export function onClick(id: string, act: () => void, signal?: AbortSignal): void
   element(id, HTMLElement).addEventListener("click", act, { signal });
 }
 
-export function isOn(id: "interpolation" | "buffer" | "prediction" | "rollback"): boolean {
+export function isOn(id: "interpolation" | "buffer" | "prediction" | "rollback" | "webtransport"): boolean {
   return element(id, HTMLInputElement).checked;
 }
 

@@ -12,6 +12,8 @@ export function showFigures(player?: Player, meter?: Meter): void {
   const { commander, walker } = player ?? {};
   const { roundTripMs, perSecond } = meter ?? {};
   const checkpoint = commander?.checkpoint;
+  const path = player?.match.onWebTransport ? "WebTransport" : "WebSocket";
+  show("path", player ? path : unknown);
   show("round-trip", roundTripMs === undefined ? unknown : `${roundTripMs} ms`);
   show("traffic", perSecond ? `${perSecond.received} / ${perSecond.sent} B/s` : unknown);
   show("turn", commander?.runner.progress.confirmed ?? walker?.sight.tick ?? unknown);

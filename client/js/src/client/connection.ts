@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import { DatagramLink } from "../datagram/link.js";
 import { RefusalSchema, type Welcome } from "../wire/douki_pb.js";
 import { type Packet, type ServerMessage, unpack } from "../wire/messages.js";
 import { bySocket } from "./answers.js";
@@ -8,7 +9,7 @@ import type { Server } from "./server.js";
 import { Silence } from "./silence.js";
 import { evictionOf, packetOf, type Socket } from "./socket.js";
 import { keepAliveId } from "./stream.js";
-import { within } from "./timers.js";
+import { stoppable, within } from "./timers.js";
 
 /** How long a node that has opened a socket may take to send Welcome. */
 const joinTimeoutMs = 15_000;
@@ -17,13 +18,25 @@ const matchNotFound = 4;
 
 /** One socket's stay in a match. */
 export class Connection {
+  readonly #link: DatagramLink;
+
   private constructor(
     private readonly server: Server,
     private readonly line: Line,
     private readonly socket: Socket,
     readonly matchId: string,
     readonly welcome: Welcome,
-  ) {}
+  ) {
+    const beneath = {
+      write: (packet: Packet) => socket.writePacket(matchId, packet),
+      wake: () => socket.wake(),
+    };
+    this.#link = new DatagramLink(beneath, line.options.encoding, line.dial);
+  }
+
+  get onWebTransport(): boolean {
+    return this.#link.onDatagrams;
+  }
 
   /** Joins on whichever node runs the match. */
   static open(server: Server, line: Line, matchId: string, signal?: AbortSignal): Promise<Connection> {
@@ -48,18 +61,21 @@ export class Connection {
     const { silenceMs } = line.options;
     const silence = new Silence(silenceMs, check, () => this.cut(`nothing heard for ${silenceMs} ms`));
     try {
-      await this.socket.until(line.signal, () => this.#deliver(silence));
+      const deliver = () => this.socket.until(line.signal, () => this.#deliver(silence));
+      await stoppable(line.signal, () => this.#link.close(), deliver);
     } finally {
       silence.stop();
+      this.#link.close();
       this.socket.close();
     }
   }
 
   send(packet: Packet): boolean {
-    return this.socket.writePacket(this.matchId, packet);
+    return this.#link.send(packet);
   }
 
   cut(why: string): void {
+    this.#link.close();
     this.socket.close(new DoukiError("disconnected", why));
   }
 
@@ -71,14 +87,24 @@ export class Connection {
       if (eviction) this.line.stream.accept({ type: "refusal", ...create(RefusalSchema, eviction) });
       if (packet) {
         silence.heard();
-        this.line.receive(packet);
+        if (!this.#link.claims(packet)) this.line.receive(packet);
       } else if (envelope.error) {
         this.line.emit({
           type: "fault",
           error: new DoukiError("nakama", `nakama: ${envelope.error.message}`),
         });
       }
+      this.#deliverStream(silence);
       this.line.checkBacklog();
+    }
+  }
+
+  #deliverStream(silence: Silence): void {
+    while (!this.line.stream.over) {
+      const packet = this.#link.take();
+      if (!packet) return;
+      silence.heard();
+      this.line.receive(packet);
     }
   }
 }

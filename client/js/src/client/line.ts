@@ -1,3 +1,4 @@
+import { type Dial, platformDial } from "../datagram/session.js";
 import type { Welcome } from "../wire/douki_pb.js";
 import { maxPayloadBytes } from "../wire/limits.js";
 import { type ClientMessage, type Packet, pack } from "../wire/messages.js";
@@ -26,6 +27,7 @@ export interface Traffic {
 /** What a line needs of a connection. */
 interface Carrier {
   readonly welcome: Welcome;
+  readonly onWebTransport?: boolean;
   send(packet: Packet): boolean;
   cut(why: string): void;
 }
@@ -60,6 +62,13 @@ export class Line {
     return this.#closing.signal;
   }
 
+  /** What opens WebTransport sessions, if they are wanted and can be had. */
+  get dial(): Dial | undefined {
+    const { webTransport } = this.options;
+    if (typeof webTransport === "function") return webTransport;
+    return webTransport ? platformDial() : undefined;
+  }
+
   /** Every value is a string, since Nakama closes the socket on a number. */
   joinMetadata(): Record<string, string> {
     const { encoding, snapshot, fromTurn } = this.options;
@@ -70,6 +79,7 @@ export class Line {
       packed: "true",
       frame_kb: "256",
       batch: "true",
+      ...(this.dial && { webtransport: "true" }),
       ...(this.role && { role: this.role }),
       // A game that has begun to play wants the turns that it missed, not a jump.
       ...(snapshot && this.stream.nextTurn === fromTurn && { snapshot: "true" }),

@@ -32,6 +32,11 @@ export class Match implements AsyncIterable<Event> {
     return { ...this.#line.traffic };
   }
 
+  /** Whether messages are travelling by WebTransport now. */
+  get onWebTransport(): boolean {
+    return this.#line.connection?.onWebTransport ?? false;
+  }
+
   /** A copy of the entities in sight, in order of id. It includes events not yet taken. */
   view(): Entity[] {
     return this.#line.stream.view.list();

@@ -1,3 +1,5 @@
+import type { Dial } from "../datagram/session.js";
+
 /** How to take part in a match. The default is a player on protobuf who reconnects. */
 export interface JoinOptions {
   encoding?: "protobuf" | "json";
@@ -10,6 +12,11 @@ export interface JoinOptions {
   reconnectForMs?: number;
   /** How long pings may go unanswered before the connection counts as lost; 5 s by default. */
   silenceMs?: number;
+  /**
+   * Plays by WebTransport whenever the platform, the server and the network allow, and otherwise by
+   * WebSocket. A function opens the sessions in place of the platform's `WebTransport`.
+   */
+  webTransport?: boolean | Dial;
 }
 
 /** A timer that is set for longer fires at once. */
@@ -18,7 +25,7 @@ const longestTimerMs = 2 ** 31 - 1;
 export const defaultSilenceMs = 5000;
 
 export function withDefaults(options: JoinOptions): Required<JoinOptions> {
-  const { encoding = "protobuf", spectator = false, snapshot = false } = options;
+  const { encoding = "protobuf", spectator = false, snapshot = false, webTransport = false } = options;
   const { fromTurn = 1, reconnectForMs = 120_000, silenceMs = defaultSilenceMs } = options;
   if (encoding !== "protobuf" && encoding !== "json") {
     throw new RangeError(`encoding: "${encoding}" is not an encoding; use "protobuf" or "json"`);
@@ -27,6 +34,7 @@ export function withDefaults(options: JoinOptions): Required<JoinOptions> {
     encoding,
     spectator,
     snapshot,
+    webTransport,
     fromTurn: wholeNumber("fromTurn", fromTurn, 1),
     reconnectForMs: wholeNumber("reconnectForMs", Math.min(reconnectForMs, longestTimerMs), 0),
     silenceMs: wholeNumber("silenceMs", Math.min(silenceMs, longestTimerMs), 1),

@@ -89,6 +89,11 @@ export class Socket {
     return next === "open" ? {} : next;
   }
 
+  /** Makes `read` give an empty envelope, for a reader who has something else to look at. */
+  wake(): void {
+    this.#unread.push({});
+  }
+
   async #next(): Promise<Envelope | "open"> {
     const next = await this.#unread.take();
     if (next === undefined || this.#released) throw this.#cause;

@@ -1,0 +1,122 @@
+package udp
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/netip"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/douki/douki/internal/stream"
+	"github.com/douki/douki/wire"
+)
+
+// SessionLink is the server's end of a link whose datagrams travel in a session, such as WebTransport's,
+// that encrypts them and follows addresses by itself. No method waits for the network.
+type SessionLink struct {
+	socket  Socket
+	send    func(datagram []byte)
+	started time.Time
+
+	mu    sync.Mutex
+	end   *endpoint // Nil once the link has closed or panicked.
+	err   error
+	out   sendBuffer
+	timer *time.Timer
+
+	drained stream.Batch // Drain's alone.
+}
+
+// NewSessionLink starts a link on the socket. Its datagrams go to send, which may keep or drop them,
+// and must neither block nor call back.
+func NewSessionLink(socket Socket, send func(datagram []byte)) *SessionLink {
+	l := &SessionLink{socket: socket, send: send, started: time.Now(), end: newSessionEndpoint(serverRole)}
+	l.timer = time.AfterFunc(never, l.Flush)
+	return l
+}
+
+// Send queues a copy of a message for Flush. If the queue is full, the link fails.
+func (l *SessionLink) Send(op wire.Op, data []byte) {
+	l.with(func(e *endpoint) {
+		if l.err == nil && !e.Out.Push(op, data) {
+			l.err = fmt.Errorf("udp: the player is more than %d bytes behind", serverRole.MaxQueueBytes)
+		}
+	})
+}
+
+// Flush sends what is queued.
+func (l *SessionLink) Flush() { l.step(func(*endpoint, time.Duration) {}) }
+
+// FromSocket takes the payload of an OpClientTunnel message.
+func (l *SessionLink) FromSocket(data []byte) {
+	l.step(func(e *endpoint, now time.Duration) { e.receiveTunnel(data, now) })
+}
+
+// FromSession takes a datagram.
+func (l *SessionLink) FromSession(datagram []byte) {
+	l.step(func(e *endpoint, now time.Duration) { e.receive(datagram, netip.AddrPort{}, now) })
+}
+
+// SessionEnded moves the link to the socket at once, until datagrams come from another session.
+func (l *SessionLink) SessionEnded() {
+	l.step(func(e *endpoint, _ time.Duration) { e.path.heardUntil, e.path.worksUntil = 0, 0 })
+}
+
+// Drain is [Link.Drain], and then [Link.Err].
+func (l *SessionLink) Drain(take func(op wire.Op, data []byte, at time.Time)) error {
+	l.drained.Messages = l.drained.Messages[:0]
+	l.with(func(e *endpoint) {
+		e.In.Drain(&l.drained)
+		l.err = cmp.Or(l.err, e.err)
+	})
+	for _, m := range l.drained.Messages {
+		take(m.Op, l.drained.Payload(m), l.started.Add(m.At))
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err
+}
+
+// Close sends by the socket all that is unacknowledged. Closing again does nothing.
+func (l *SessionLink) Close() {
+	l.with(func(e *endpoint) {
+		l.end = nil
+		l.timer.Stop()
+		for _, m := range e.farewell() {
+			l.socket(wire.OpServerTunnel, m)
+		}
+	})
+}
+
+// step applies a change to the endpoint, and then does what is due.
+func (l *SessionLink) step(change func(e *endpoint, now time.Duration)) {
+	l.with(func(e *endpoint) {
+		now := time.Since(l.started)
+		change(e, now)
+		e.transmit(&l.out, now)
+		for _, d := range l.out.datagrams {
+			l.send(bytes.Clone(d.data))
+		}
+		l.out.reset()
+		for m := e.nextTunnel(now); m != nil; m = e.nextTunnel(now) {
+			l.socket(wire.OpServerTunnel, m)
+		}
+		l.timer.Reset(e.due(now) - now)
+	})
+}
+
+// with runs f under the lock if the link is open. A panic in f costs this link alone.
+func (l *SessionLink) with(f func(*endpoint)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.end, l.err = nil, fmt.Errorf("udp: panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if l.end != nil {
+		f(l.end)
+	}
+}
