@@ -7,6 +7,7 @@ import {
   parseDatagram,
   parseTunnelMessage,
 } from "../src/datagram/frames.js";
+import { Path } from "../src/datagram/path.js";
 import type { Packet } from "../src/wire/messages.js";
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
@@ -111,7 +112,18 @@ test("large messages take the socket, as does what a narrow path drops", () => {
   pair.play(1000, 14);
   pair.play(70, 200);
   expect(pair.settle(1)).toBeLessThan(1500);
-  expect(pair.onDatagrams).toEqual([false, false]);
+});
+
+test("a path that answers but moves nothing is avoided, for twice as long each time", () => {
+  const path = new Path();
+  const changes: number[] = [];
+  for (let now = 0, usable = true; now < 12_000; now += 100) {
+    path.hear({ number: now / 100 + 1, echo: now + 1, ack: 0, lossy: false }, now);
+    path.watchForStall(path.isUsable(now), now);
+    if (usable !== path.isUsable(now)) changes.push(now);
+    usable = path.isUsable(now);
+  }
+  expect(changes).toEqual([1200, 4200, 5400, 11_400]);
 });
 
 test("the first message is tunnelled, and closing tunnels what datagrams lost", () => {

@@ -1,15 +1,14 @@
 // What the browser tests share. internal/dev/e2e/playground_test.go runs them, with a server's address as argument.
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const patienceMs = 60_000;
 const playground = new URL("/douki/playground/", process.argv[2]);
 
-const browser = await chromium.launch({
-  executablePath: onPath("chromium"),
-  args: ["--disable-gpu", "--disable-quic"],
-});
+const browser = await (process.env.TEST_BROWSER === "firefox"
+  ? firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox") })
+  : chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] }));
 
 /** Console errors, uncaught exceptions and requests to other hosts, from every page. */
 export const complaints = [];
