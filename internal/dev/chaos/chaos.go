@@ -17,7 +17,8 @@ import (
 
 // Options size a run.
 type Options struct {
-	// Matches have four players each: two in Go by WebSocket, one in Go by UDP, and one in TypeScript.
+	// Matches have five players each: two in Go by WebSocket, one in Go by UDP, one in TypeScript, and one in C#,
+	// which is on UDP in every other match.
 	Matches int
 	// Length is how long faults keep coming. Each kind comes at least once.
 	Length time.Duration

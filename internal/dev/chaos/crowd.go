@@ -3,11 +3,8 @@ package chaos
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"slices"
 	"sync"
 	"time"
@@ -15,45 +12,40 @@ import (
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/bot"
 	"github.com/douki/douki/internal/dev/devserver"
-	"github.com/douki/douki/internal/dev/nodejs"
 )
 
 // patience is how long the players get to recover from a fault, or to finish.
 const patience = time.Minute
 
-// crowd is all the players. Those in TypeScript share one process, which takes an order on each line.
+// crowd is all the players. Those in TypeScript share one process, and those in C# another.
 type crowd struct {
 	bots    []*bot.Bot
 	calm    chan struct{}
 	playing sync.WaitGroup
-
-	node    *exec.Cmd
-	orders  io.WriteCloser
-	answers io.Reader
+	troupes []*bot.Troupe
 }
 
 func gather(ctx context.Context, nodes [2]*devserver.Server, matches int, scratch string) (*crowd, error) {
 	c := &crowd{calm: make(chan struct{})}
-	arguments := []string{fmt.Sprint(nodes[0].Port()), fmt.Sprint(nodes[1].Port())}
+	var ids []string
 	for i := range matches {
-		config := fmt.Sprintf(`{"preset": %q, "durable": true, "min_players": 4}`, []string{"rts", "moba"}[i/2%2])
+		config := fmt.Sprintf(`{"preset": %q, "durable": true, "min_players": 5}`, []string{"rts", "moba"}[i/2%2])
 		id, err := c.seat(ctx, client.Server{Addresses: []string{nodes[i%2].URL(), nodes[1-i%2].URL()}}, config)
 		if err != nil {
 			return nil, err
 		}
-		arguments = append(arguments, id)
+		ids = append(ids, id)
 	}
-	var err error
-	if c.node, err = nodejs.Command(ctx, scratch, "test/e2e/crowd.ts", arguments...); err != nil {
+	typescript, err := bot.StartTypeScript(ctx, scratch, nodes, ids...)
+	if err != nil {
 		return nil, err
 	}
-	c.node.Stderr = os.Stderr
-	c.orders, _ = c.node.StdinPipe() // These fail only on a command that has started.
-	c.answers, _ = c.node.StdoutPipe()
-	return c, c.node.Start()
+	csharp, err := bot.StartCSharp(ctx, nodes, ids...)
+	c.troupes = []*bot.Troupe{typescript, csharp}
+	return c, err
 }
 
-// seat makes a match, and fills all its seats but one.
+// seat makes a match, and fills all its seats but two.
 func (c *crowd) seat(ctx context.Context, server client.Server, config string) (matchID string, err error) {
 	var ref client.Ref
 	for i := range 3 {
@@ -88,11 +80,13 @@ func (c *crowd) awaitPlay(ctx context.Context) {
 	}
 }
 
-func (c *crowd) dropAll(context.Context) error {
+func (c *crowd) dropAll(context.Context) (err error) {
 	for _, b := range c.bots {
 		b.Match.Drop()
 	}
-	_, err := fmt.Fprintln(c.orders, "drop")
+	for _, t := range c.troupes {
+		err = errors.Join(err, t.Drop())
+	}
 	return err
 }
 
@@ -100,11 +94,13 @@ func (c *crowd) dropAll(context.Context) error {
 func (c *crowd) disperse(giveUp func()) (reports []bot.Report, err error) {
 	defer time.AfterFunc(patience, giveUp).Stop()
 	close(c.calm)
-	_ = c.orders.Close()
-	if err = json.NewDecoder(c.answers).Decode(&reports); err != nil {
-		err = fmt.Errorf("the TypeScript players gave no report: %w", err)
+	for _, t := range c.troupes {
+		t.Calm()
 	}
-	_ = c.node.Wait() // Its report says it all.
+	for _, t := range c.troupes {
+		theirs, failure := t.Reports()
+		reports, err = append(reports, theirs...), errors.Join(err, failure)
+	}
 	c.playing.Wait()
 	for _, b := range c.bots {
 		reports = append(reports, b.Report)
