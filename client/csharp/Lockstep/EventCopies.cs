@@ -40,16 +40,15 @@ namespace Douki
 
         private sealed class Shelf<T> where T : class, IReusable<T>
         {
-            private readonly List<T> lent = new List<T>();
-            private readonly Recycler<T> spare = new Recycler<T>();
-            private readonly Func<T> create;
+            private readonly List<T> lent = new List<T>(16);
+            private readonly Recycler<T> spare;
 
-            public Shelf(Func<T> create) { this.create = create; }
+            public Shelf(Func<T> create) { spare = new Recycler<T>(create); }
 
             public object Copy(object next)
             {
                 if (!(next is T)) return null;
-                T copy = spare.Take() ?? create();
+                T copy = spare.Take();
                 copy.CopyFrom((T)next);
                 lent.Add(copy);
                 return copy;

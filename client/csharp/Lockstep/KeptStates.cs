@@ -17,8 +17,10 @@ namespace Douki
 
         public void Keep(uint turn, Bytes state)
         {
+            // All get their memory with the first, so that later turns allocate none.
+            for (int i = 0; i < states.Length && states[i] == null; i++) (states[i] = new Bytes()).Reserve(state.Length);
             turns[next] = turn;
-            (states[next] ?? (states[next] = new Bytes())).CopyFrom(state);
+            states[next].CopyFrom(state);
             next = (next + 1) % turns.Length;
         }
 
@@ -27,7 +29,7 @@ namespace Douki
         {
             for (int i = 0; i < turns.Length; i++)
             {
-                if (turns[i] == turn) return states[i];
+                if (turn != 0 && turns[i] == turn) return states[i];
             }
             return null;
         }

@@ -41,9 +41,9 @@ namespace Douki
         private readonly Turn unsorted = new Turn();
         private readonly SlotInput own = new SlotInput();
         private readonly List<SlotInput> sorted = new List<SlotInput>();
-        private readonly Recycler<Input> spareInputs = new Recycler<Input>();
-        private readonly Recycler<Turn> spareTurns = new Recycler<Turn>();
-        private readonly Recycler<Pong> sparePongs = new Recycler<Pong>();
+        private readonly Recycler<Input> spareInputs = new Recycler<Input>(() => new Input());
+        private readonly Recycler<Turn> spareTurns = new Recycler<Turn>(() => new Turn());
+        private readonly Recycler<Pong> sparePongs = new Recycler<Pong>(() => new Pong());
         private Turn next = new Turn { Number = 1 };
         private object polled;
         private uint draws;
@@ -97,7 +97,7 @@ namespace Douki
             if (message is Result result) Finish(result);
             if (message is Input input)
             {
-                Input copy = spareInputs.Take() ?? new Input();
+                Input copy = spareInputs.Take();
                 copy.CopyFrom(input);
                 inputs.Add(copy);
             }
@@ -114,7 +114,7 @@ namespace Douki
             for (waited += Math.Min(elapsed, MaxFrame); waited >= interval; waited -= interval) Seal();
             foreach (uint id in pings)
             {
-                Pong pong = sparePongs.Take() ?? new Pong();
+                Pong pong = sparePongs.Take();
                 pong.Id = id;
                 pong.Turn = next.Number - 1;
                 pong.HeldMs = (uint)Math.Min(elapsed / Nanos.Millisecond + 1, uint.MaxValue);
@@ -156,7 +156,7 @@ namespace Douki
             foreach (SlotInput input in unsorted.Inputs) Place(input);
             foreach (SlotInput input in sorted) next.Inputs.Add().CopyFrom(input);
             events.Enqueue(next);
-            next = spareTurns.Take() ?? new Turn();
+            next = spareTurns.Take();
             next.Clear();
             next.Number = number + 1;
         }

@@ -16,7 +16,7 @@ namespace Douki
     /// <summary>An input that has been named and not yet seen in a turn.</summary>
     internal sealed class NamedInput
     {
-        public readonly List<QueuedOp> Ops = new List<QueuedOp>();
+        public readonly List<QueuedOp> Ops = new List<QueuedOp>(4);
         public uint Turn;
 
         /// <summary>The slot that its ops were sent from; 0 until then.</summary>
@@ -44,15 +44,15 @@ namespace Douki
         private const int MaxQueued = 1024, MaxAttempts = 3, MaxInputOps = 32, MaxInputBytes = 1024;
 
         private readonly List<QueuedOp> queue = new List<QueuedOp>(), spent = new List<QueuedOp>();
-        private readonly Recycler<QueuedOp> spareOps = new Recycler<QueuedOp>();
-        private readonly Recycler<NamedInput> spareInputs = new Recycler<NamedInput>();
+        private readonly Recycler<QueuedOp> spareOps = new Recycler<QueuedOp>(() => new QueuedOp());
+        private readonly Recycler<NamedInput> spareInputs = new Recycler<NamedInput>(() => new NamedInput());
         private readonly Action<object> tell;
         private uint settled;
 
         public OpTracker(Action<object> tell) { this.tell = tell; }
 
         /// <summary>In order of turn.</summary>
-        public List<NamedInput> Inputs { get; } = new List<NamedInput>();
+        public List<NamedInput> Inputs { get; } = new List<NamedInput>(16);
 
         /// <summary>The last turn that an input named.</summary>
         public uint Named { get; private set; }
@@ -69,7 +69,7 @@ namespace Douki
         public void Name(uint turn, byte[] held)
         {
             if (held != null) queue.Insert(0, NewOp(held, 0, held.Length, true));
-            NamedInput input = spareInputs.Take() ?? new NamedInput();
+            NamedInput input = spareInputs.Take();
             input.Turn = Named = turn;
             input.Slot = 0;
             input.Unsent = true;
@@ -199,7 +199,7 @@ namespace Douki
         private QueuedOp NewOp(byte[] data, int offset, int count, bool held)
         {
             if (count > MaxInputBytes) throw new ArgumentException($"an op of {count} bytes is over the limit of {MaxInputBytes}");
-            QueuedOp op = spareOps.Take() ?? new QueuedOp();
+            QueuedOp op = spareOps.Take();
             op.Data.Set(data, offset, count);
             op.Attempts = 0;
             op.Held = held;

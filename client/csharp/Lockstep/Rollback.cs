@@ -10,13 +10,20 @@ namespace Douki
     /// </summary>
     internal sealed class Rollback
     {
+        // The most guesses that get their memory before it is needed. Each holds a whole state.
+        private const int MaxReserve = 16;
+
         private readonly IGame game;
-        private readonly Queue<PlayedTurn> guesses = new Queue<PlayedTurn>();
-        private readonly Recycler<PlayedTurn> spare = new Recycler<PlayedTurn>();
+        private readonly Queue<PlayedTurn> guesses = new Queue<PlayedTurn>(MaxReserve);
+        private readonly Recycler<PlayedTurn> spare;
         private Bytes state = new Bytes();
         private bool saved;
 
-        public Rollback(IGame game) { this.game = game; }
+        public Rollback(IGame game, uint depth)
+        {
+            this.game = game;
+            spare = new Recycler<PlayedTurn>(() => new PlayedTurn(), (int)Math.Min(depth, MaxReserve));
+        }
 
         public uint Confirmed { get; private set; }
 
@@ -36,7 +43,7 @@ namespace Douki
         public void Predict(Turn turn)
         {
             State();
-            PlayedTurn guess = spare.Take() ?? new PlayedTurn();
+            PlayedTurn guess = spare.Take();
             guess.Play(game, turn);
             guesses.Enqueue(guess);
         }

@@ -42,7 +42,7 @@ namespace Douki
 
         private void Started(Start start)
         {
-            game = new Rollback(begin(start) ?? throw new InvalidOperationException("the function that makes the game gave null"));
+            game = new Rollback(begin(start) ?? throw new InvalidOperationException("the function that makes the game gave null"), rollback);
             initial.CopyFrom(game.State());
             head.At = now;
             inputs.Started(now);

@@ -30,7 +30,7 @@ namespace Douki
         private readonly RoundTrip trip = new RoundTrip();
         private readonly TurnQueue turns = new TurnQueue();
         private readonly EventCopies copies = new EventCopies();
-        private readonly List<object> events = new List<object>();
+        private readonly List<object> events = new List<object>(16);
         private readonly Bytes initial = new Bytes();
         private readonly Turn guess = new Turn();
         private readonly Confirmations confirmations;

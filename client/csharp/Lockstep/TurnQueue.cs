@@ -11,8 +11,8 @@ namespace Douki
         // A larger turn is not reused, so that a burst of them leaves no memory behind.
         private const int MaxReusedBytes = 16 << 10;
 
-        private readonly Queue<Turn> turns = new Queue<Turn>();
-        private readonly Recycler<Turn> spare = new Recycler<Turn>();
+        private readonly Queue<Turn> turns = new Queue<Turn>(16);
+        private readonly Recycler<Turn> spare = new Recycler<Turn>(() => new Turn());
         private int bytes;
 
         public int Count => turns.Count;
@@ -25,7 +25,7 @@ namespace Douki
 
         public void Add(Turn turn)
         {
-            Turn copy = spare.Take() ?? new Turn();
+            Turn copy = spare.Take();
             copy.CopyFrom(turn);
             turns.Enqueue(copy);
             bytes += SizeOf(copy);

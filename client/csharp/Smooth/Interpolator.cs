@@ -13,10 +13,10 @@ namespace Douki.Smooth
         // Bounds one that nobody draws from. Past it, the oldest is applied early.
         private const int MaxWaiting = 256;
 
-        private readonly List<World> waiting = new List<World>();
+        private readonly List<World> waiting = new List<World>(16);
         private readonly List<ShownEntity> tracks = new List<ShownEntity>(), drawn = new List<ShownEntity>(), left = new List<ShownEntity>();
-        private readonly Recycler<World> spareWorlds = new Recycler<World>();
-        private readonly Recycler<ShownEntity> spareEntities = new Recycler<ShownEntity>();
+        private readonly Recycler<World> spareWorlds = new Recycler<World>(() => new World());
+        private readonly Recycler<ShownEntity> spareEntities = new Recycler<ShownEntity>(() => new ShownEntity());
         private bool begun; // The moves of the first waiting update are under way.
         private double drawnTick;
 
@@ -30,7 +30,7 @@ namespace Douki.Smooth
             bool restarted = Shown > update.Tick || (waiting.Count > 0 && waiting[waiting.Count - 1].Tick > update.Tick);
             while (waiting.Count >= (restarted ? 1 : MaxWaiting)) ApplyOldest();
             for (int i = 0; restarted && i < tracks.Count; i++) tracks[i].Rest(tracks[i].To);
-            World copy = spareWorlds.Take() ?? new World();
+            World copy = spareWorlds.Take();
             copy.CopyFrom(update);
             waiting.Add(copy);
         }
@@ -121,7 +121,7 @@ namespace Douki.Smooth
         private void Enter(Entity entity, uint tick)
         {
             int index = Search(entity.Id);
-            if (index < 0) tracks.Insert(index = ~index, spareEntities.Take() ?? new ShownEntity());
+            if (index < 0) tracks.Insert(index = ~index, spareEntities.Take());
             ShownEntity track = tracks[index];
             track.Id = entity.Id;
             track.Kind = entity.Kind;
