@@ -55,7 +55,7 @@ test-e2e: test-tools
 
 test-dotnet: test-tools ## Run the C# tests on .NET 8, in place of Mono
 	CSHARP_RUNTIME=dotnet go test -count 1 ./internal/dev/mono/...
-	CSHARP_RUNTIME=dotnet go test -count 1 -parallel 4 -run '^TestCSharp' ./internal/dev/e2e
+	CSHARP_RUNTIME=dotnet go test -count 1 -p 1 -parallel 4 -run CSharp ./internal/udp ./internal/dev/e2e
 
 test-js: test-tools
 	$(NPM) test

@@ -26,6 +26,7 @@ func TestWhatMakeDistBuildsWorksOutsideTheCheckout(t *testing.T) {
 		api := fmt.Sprintf("http://127.0.0.1:%d", port)
 		startJob(t, userCommand(dist, append(start, loopbackFlags(port)...)...)).awaitAPI(t, api)
 		playOneInput(t, api)
+		t.Run("NuGet package", func(t *testing.T) { playWithNuGetPackage(t, dist, api) })
 
 		check(t, os.WriteFile(filepath.Join(dist, "match.json"), []byte(`{"preset": "rts"}`), 0o644))
 		if label := mustRun(t, userCommand(dist, "./douki", "config", "check", "match.json")); !strings.Contains(label, `"strict"`) {
