@@ -16,7 +16,7 @@ namespace Douki
 
         private readonly ISession session;
         private readonly SHA256 sha = SHA256.Create();
-        private readonly KeptStates vouched = new KeptStates(Kept);
+        private readonly KeptStates vouched = new KeptStates(Kept), hashes = new KeptStates(Kept);
         private readonly Snapshot voucher = new Snapshot(), part = new Snapshot();
         private readonly Bytes upload = new Bytes();
         private int sent;
@@ -28,8 +28,11 @@ namespace Douki
 
         public void Vouch(uint turn, Bytes state)
         {
+            voucher.Turn = turn;
+            voucher.Size = (uint)state.Length;
+            voucher.Hash.Set(sha.ComputeHash(state.Array, 0, state.Length));
             vouched.Keep(turn, state);
-            Describe(voucher, turn, state);
+            hashes.Keep(turn, voucher.Hash);
             session.Send(voucher);
         }
 
@@ -38,7 +41,9 @@ namespace Douki
             Bytes state = vouched.Find(turn);
             if (state == null) return;
             upload.CopyFrom(state);
-            Describe(part, turn, state);
+            part.Turn = turn;
+            part.Size = (uint)state.Length;
+            part.Hash.CopyFrom(hashes.Find(turn));
             sent = 0;
             nextPart = now;
         }
@@ -61,12 +66,5 @@ namespace Douki
         }
 
         public void Abort() => upload.Clear();
-
-        private void Describe(Snapshot message, uint turn, Bytes state)
-        {
-            message.Turn = turn;
-            message.Size = (uint)state.Length;
-            message.Hash.Set(sha.ComputeHash(state.Array, 0, state.Length));
-        }
     }
 }

@@ -144,6 +144,7 @@ public static class RunnerTests
         Assert.True(parts.Count() >= 9 && parts.Count() <= 11, "the parts are paced");
         rig.Run(1000);
         Assert.True(parts.SelectMany(part => part.Data.ToArray()).SequenceEqual(rig.States[20]), "the upload");
+        Assert.True(parts.All(part => part.Turn == 20 && part.Size == voucher.Size && part.Hash.SameAs(voucher.Hash)), "each part names the snapshot");
     }
 
     public static void EndFollowsTheLastTurnAndTakesBackGuesses()
