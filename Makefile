@@ -88,8 +88,8 @@ lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the p
 generate: $(JS)/node_modules ## Rebuild the generated files, all of which are committed
 	$(BUF) generate
 	$(NPM) run generate
-	tools/unity-meta
 	go run ./internal/dev/cmd/gencsharp
+	tools/unity-meta
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
 	$(BUF) breaking --against .ci/baseline/wire.binpb
