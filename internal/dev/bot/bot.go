@@ -26,6 +26,8 @@ const (
 // Report is what one player saw.
 type Report struct {
 	Key string `json:"key"`
+	// Client is "Go", "TypeScript" or "C#".
+	Client string `json:"-"`
 	// Lost says why the client gave up, or never came back.
 	Lost string `json:"lost"`
 	// Applied has an entry for each op that was queued: how many turns held it.
@@ -70,7 +72,7 @@ type Bot struct {
 
 // New takes over a match.
 func New(match *client.Match) (b *Bot, err error) {
-	b = &Bot{Report: Report{Key: match.Welcome().Key}, Match: match, began: time.Now(), slots: map[uint32]bool{}}
+	b = &Bot{Report: Report{Key: match.Welcome().Key, Client: "Go"}, Match: match, began: time.Now(), slots: map[uint32]bool{}}
 	begin := func(start *wire.Start) smooth.Game {
 		b.game = toy.New(start, 0)
 		return b.game

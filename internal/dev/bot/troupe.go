@@ -77,6 +77,9 @@ func (t *Troupe) Reports() (reports []Report, err error) {
 	if err = json.NewDecoder(t.answers).Decode(&reports); err != nil {
 		err = fmt.Errorf("the %s players gave no report: %w", t.language, err)
 	}
+	for i := range reports {
+		reports[i].Client = t.language
+	}
 	_ = t.cmd.Wait() // Its report says it all.
 	return reports, err
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/douki/douki/internal/dev/bot"
@@ -75,8 +76,15 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 	reports, err := s.crowd.disperse(cancel)
 	for _, report := range reports {
 		if report.Lost != "" {
-			_, _ = fmt.Fprintf(options.Log, "A client of match %s was lost: %s\n", report.Key, report.Lost)
+			_, _ = fmt.Fprintf(options.Log, "A %s client of match %s was lost: %s\n", report.Client, report.Key, report.Lost)
 		}
+		if report.Dropped > 0 {
+			_, _ = fmt.Fprintf(options.Log, "A %s client of match %s gave up on %d ops\n", report.Client, report.Key, report.Dropped)
+		}
+	}
+	for _, name := range []string{"Go", "TypeScript", "C#"} {
+		theirs := slices.DeleteFunc(slices.Clone(reports), func(r bot.Report) bool { return r.Client != name })
+		_, _ = fmt.Fprintf(options.Log, "The longest pause of a %s client in a deploy: %v\n", name, s.longestDeployPause(theirs))
 	}
 	ledger, marketErr := traders.close(ctx)
 	return Result{bot.Count(reports), ledger, len(reports), s.longestDeployPause(reports)}, errors.Join(stormErr, err, marketErr)
