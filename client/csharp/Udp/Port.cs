@@ -13,6 +13,7 @@ namespace Douki.Udp
 
         private readonly Socket socket;
         private readonly IPEndPoint server;
+        private volatile bool closed;
 
         private Port(Socket socket, IPEndPoint server)
         {
@@ -62,13 +63,17 @@ namespace Douki.Udp
             }
             catch (Exception e) when (e is SocketException || e is ObjectDisposedException)
             {
-                Thread.Sleep(1); // Some systems report a refused datagram here; do not spin.
+                if (!closed) Thread.Sleep(1); // Some systems report a refused datagram here; do not spin.
                 return 0;
             }
         }
 
         /// <summary>Ends a Receive that is waiting.</summary>
-        public void Dispose() => socket.Dispose();
+        public void Dispose()
+        {
+            closed = true;
+            socket.Dispose();
+        }
 
         private static IPEndPoint Resolve(string address)
         {
