@@ -55,7 +55,7 @@ test-e2e: test-tools
 
 test-dotnet: test-tools ## Run the C# tests on .NET 8, in place of Mono
 	CSHARP_RUNTIME=dotnet go test -count 1 ./internal/dev/mono/...
-	CSHARP_RUNTIME=dotnet go test -count 1 -parallel 4 -run '^TestCSharp' ./internal/dev/e2e
+	CSHARP_RUNTIME=dotnet go test -count 1 -p 1 -parallel 4 -run CSharp ./internal/udp ./internal/dev/e2e
 
 test-js: test-tools
 	$(NPM) test
@@ -88,8 +88,8 @@ lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the p
 generate: $(JS)/node_modules ## Rebuild the generated files, all of which are committed
 	$(BUF) generate
 	$(NPM) run generate
-	tools/unity-meta
 	go run ./internal/dev/cmd/gencsharp
+	tools/unity-meta
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
 	$(BUF) breaking --against .ci/baseline/wire.binpb
