@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -87,8 +88,8 @@ func (n *Node) admin(ctx context.Context, c call) (adminAnswer, error) {
 			answer.Unheard = append(answer.Unheard, cmp.Or(peer.Address, peer.ID))
 		case request.Action == "list":
 			answer.Matches = append(answer.Matches, theirs.Matches...)
-		case statusOf(theirErr) == unavailable:
-			err = theirErr
+		case errors.Is(theirErr, errUnheard):
+			err = failure(notFound, "%v; the node %s does not answer", err, cmp.Or(peer.Address, peer.ID))
 		case statusOf(theirErr) != notFound:
 			return theirs, theirErr
 		}

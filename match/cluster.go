@@ -145,6 +145,8 @@ func (c *cluster) run(ctx context.Context, e errand) (_ any, err error) {
 	return nil, failure(unavailable, "this node is too old to %.40q", e.Verb)
 }
 
+var errUnheard = failure(unavailable, "another node does not answer; try again")
+
 // send runs an errand on another node.
 func send[Answer any](ctx context.Context, c *cluster, node string, e errand) (value Answer, _ error) {
 	var answer errandAnswer
@@ -154,7 +156,7 @@ func send[Answer any](ctx context.Context, c *cluster, node string, e errand) (v
 	}
 	switch {
 	case err != nil:
-		return value, failure(unavailable, "another node does not answer; try again")
+		return value, errUnheard
 	case answer.Code != 0:
 		return value, failure(answer.Code, "%s", answer.Message)
 	}

@@ -73,7 +73,10 @@ func (t *Table) EmptyFor(now time.Duration) time.Duration {
 func (t *Table) LastSlot() wire.Slot { return t.lastSlot }
 
 // Start ends the lobby. From here on no slot is used twice, and none up to lastSlot is given out.
-func (t *Table) Start(lastSlot wire.Slot) { t.lastSlot = lastSlot }
+func (t *Table) Start(lastSlot wire.Slot) {
+	t.lastSlot = lastSlot
+	clear(t.former) // Those who left the lobby never played.
+}
 
 func (t *Table) hasStarted() bool { return t.lastSlot > 0 }
 
