@@ -20,7 +20,7 @@ DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
 
-.PHONY: help run demo ballbattle ranked bench bench-net soak chaos crossplay test test-unit test-e2e test-js test-dotnet
+.PHONY: help run demo ballbattle ranked bench bench-net soak chaos crossplay test test-unit test-e2e test-js test-dotnet test-firefox
 .PHONY: lint generate pins compatible baselines dist dist-js dist-nuget server-tools test-tools
 
 help:
@@ -56,6 +56,10 @@ test-e2e: test-tools
 test-dotnet: test-tools ## Run the C# tests on .NET 8, in place of Mono
 	CSHARP_RUNTIME=dotnet go test -count 1 ./internal/dev/mono/...
 	CSHARP_RUNTIME=dotnet go test -count 1 -p 1 -parallel 4 -run CSharp ./internal/udp ./internal/dev/e2e
+
+test-firefox: server-tools $(JS)/node_modules ## Run the playground's tests in Firefox, in place of Chromium
+	@tools/install firefox
+	TEST_BROWSER=firefox go test -count 1 -run 'Playground|WebTransport' ./internal/dev/e2e
 
 test-js: test-tools
 	$(NPM) test

@@ -6,6 +6,7 @@ import { chromium, firefox } from "playwright-core";
 const patienceMs = 60_000;
 const playground = new URL("/douki/playground/", process.argv[2]);
 
+// playwright-core 1.66 cannot drive Firefox ESR 153, so run `make test-firefox` after raising it.
 const browser = await (process.env.TEST_BROWSER === "firefox"
   ? firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox") })
   : chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] }));
@@ -14,6 +15,12 @@ const browser = await (process.env.TEST_BROWSER === "firefox"
 export const complaints = [];
 const pages = [];
 
+/** Firefox counts a WebTransport session, at a ticket's address, among a page's requests. */
+function isOwn({ protocol, host, hostname, pathname }) {
+  const isTicket = protocol === "https:" && /^\/douki\/[A-Z2-7]{26}$/.test(pathname);
+  return isTicket ? hostname === playground.hostname : host === playground.host;
+}
+
 /** Opens the playground as a new visitor. */
 export async function visit(query, options = {}, prepare = async () => {}) {
   const page = await browser.newPage({ viewport: { width: 1000, height: 700 }, ...options });
@@ -21,10 +28,7 @@ export async function visit(query, options = {}, prepare = async () => {}) {
   page.setDefaultTimeout(patienceMs);
   page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
   page.on("pageerror", (error) => complaints.push(error.stack));
-  page.on(
-    "request",
-    (request) => new URL(request.url()).host === playground.host || complaints.push(request.url()),
-  );
+  page.on("request", (request) => isOwn(new URL(request.url())) || complaints.push(request.url()));
   await prepare(page);
   await page.goto(`${playground}?${new URLSearchParams(query)}`);
   return page;
