@@ -97,7 +97,9 @@ func (handler) MatchLeave(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runt
 
 func (handler) MatchTerminate(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, _ int) any {
 	m := state.(*instance)
-	m.node.stopping.Store(true)
+	if !m.node.stopping.Swap(true) {
+		go m.node.cluster.announce(context.Background())
+	}
 	m.run(dispatcher, m.room.Shutdown)
 	return m
 }

@@ -41,10 +41,13 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, storageTimeout)
 	defer cancel()
-	if err := n.store.CheckPlayer(ctx, key, c.userID); err != nil {
+	isZone, err := n.store.IsZone(ctx, key, c.userID)
+	if err != nil {
 		return address{}, n.resumeFailure(key, err)
 	}
-	return n.cluster.place(ctx, errand{verbWake, c.userID, key}, request.AnyNode)
+	// A match whose players are waiting goes on at once. A zone stays for long, so it is worth placing.
+	mayMove := request.AnyNode && (isZone || !n.cluster.hasRoom())
+	return n.cluster.place(ctx, errand{verbWake, c.userID, key}, mayMove)
 }
 
 // wake gives the address of a match, which it revives here if no node runs it.

@@ -33,11 +33,17 @@ type Claim struct {
 // CheckPlayer returns nil if a user may resume a match. An empty userID is the server's.
 // Anyone who is not a player gets ErrNotFound, unless it is a zone.
 func (s *Store) CheckPlayer(ctx context.Context, key, userID string) error {
-	if err := s.beforeReading(ctx, key, userID); err != nil {
-		return err
-	}
-	_, err := s.ownershipOf(ctx, key, userID)
+	_, err := s.IsZone(ctx, key, userID)
 	return err
+}
+
+// IsZone is CheckPlayer, and also says whether the match is a zone.
+func (s *Store) IsZone(ctx context.Context, key, userID string) (bool, error) {
+	if err := s.beforeReading(ctx, key, userID); err != nil {
+		return false, err
+	}
+	o, err := s.ownershipOf(ctx, key, userID)
+	return o.zone, err
 }
 
 // Claim finds a durable match's live owner, or else becomes its owner. It waits until it can tell which,
@@ -80,7 +86,7 @@ func (s *Store) Claim(ctx context.Context, key string) (Claim, error) {
 // ownership is who holds a match that can be resumed. Its times are the database's.
 type ownership struct {
 	owner, matchID, address string
-	durable                 bool
+	durable, zone           bool
 	epoch                   int64
 	since, aliveAt, now     time.Time
 }
@@ -92,9 +98,9 @@ SELECT durable, zone IS NOT NULL, ending IS NOT NULL AND (durable OR start IS NO
 FROM douki_matches LEFT JOIN douki_nodes ON id = owner
 WHERE key = $1 AND ($2 = '' OR $2 = ANY (players) OR zone IS NOT NULL)`
 	var o ownership
-	var zone, ended bool
+	var ended bool
 	err := s.work.QueryRowContext(ctx, query, key, userID).
-		Scan(&o.durable, &zone, &ended, &o.owner, &o.matchID, &o.address, &o.epoch, &o.since, &o.aliveAt, &o.now)
+		Scan(&o.durable, &o.zone, &ended, &o.owner, &o.matchID, &o.address, &o.epoch, &o.since, &o.aliveAt, &o.now)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return o, ErrNotFound
@@ -102,7 +108,7 @@ WHERE key = $1 AND ($2 = '' OR $2 = ANY (players) OR zone IS NOT NULL)`
 		return o, fmt.Errorf("looking up a match: %w", err)
 	case ended:
 		return o, ErrEnded
-	case !o.durable && !zone:
+	case !o.durable && !o.zone:
 		return o, ErrNotFound
 	}
 	return o, nil

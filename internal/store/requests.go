@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// ErrUnheard is for a request that its node never took, and now never will.
+// ErrUnheard is for a request that its node never took, or died over.
 var ErrUnheard = errors.New("the node does not answer")
 
 const (
@@ -41,7 +41,9 @@ func (s *Store) Ask(ctx context.Context, node string, request []byte) ([]byte, e
 	if _, err := exec(ctx, s.peers, statementTimeout, ask, id, node, s.node, request, pleaseAnswer); err != nil {
 		return nil, fmt.Errorf("asking another node: %w", err)
 	}
-	const take = `DELETE FROM douki_requests WHERE id = $1 AND (answer IS NOT NULL OR $2 AND NOT taken) RETURNING answer`
+	take := `
+DELETE FROM douki_requests WHERE id = $1 AND (answer IS NOT NULL OR $2 AND (NOT taken OR node = ANY (` + deadNodes + `)))
+RETURNING answer`
 	for began := time.Now(); ; {
 		select {
 		case <-answered:
