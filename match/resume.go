@@ -41,7 +41,7 @@ func (n *Node) resume(ctx context.Context, c call) (address, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, storageTimeout)
 	defer cancel()
-	isZone, err := n.store.IsZone(ctx, key, c.userID)
+	isZone, err := n.store.CheckPlayer(ctx, key, c.userID)
 	if err != nil {
 		return address{}, n.resumeFailure(key, err)
 	}

@@ -30,15 +30,9 @@ type Claim struct {
 	Writer        *Writer
 }
 
-// CheckPlayer returns nil if a user may resume a match. An empty userID is the server's.
+// CheckPlayer fails unless a user may resume a match. An empty userID is the server's.
 // Anyone who is not a player gets ErrNotFound, unless it is a zone.
-func (s *Store) CheckPlayer(ctx context.Context, key, userID string) error {
-	_, err := s.IsZone(ctx, key, userID)
-	return err
-}
-
-// IsZone is CheckPlayer, and also says whether the match is a zone.
-func (s *Store) IsZone(ctx context.Context, key, userID string) (bool, error) {
+func (s *Store) CheckPlayer(ctx context.Context, key, userID string) (isZone bool, _ error) {
 	if err := s.beforeReading(ctx, key, userID); err != nil {
 		return false, err
 	}

@@ -170,7 +170,8 @@ func TestWhatCannotBeClaimed(t *testing.T) {
 		{"' OR true --", "", ErrNotFound},
 		{strings.Repeat("k", 1<<20), "", ErrNotFound},
 	} {
-		expectError(t, s.CheckPlayer(bounded(t), c.key, c.user), c.want)
+		_, err := s.CheckPlayer(bounded(t), c.key, c.user)
+		expectError(t, err, c.want)
 		if c.user == "" {
 			_, err := s.Claim(bounded(t), c.key)
 			expectError(t, err, c.want)
