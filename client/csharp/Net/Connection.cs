@@ -54,6 +54,11 @@ namespace Douki
         public async Task<Connection> Open(Nodes nodes, string address, string token, Dictionary<string, string> metadata, CancellationToken cancel)
         {
             socket = await nodes.Dial(address, token, Received, Closed, cancel);
+            if (disposed)
+            {
+                socket.Dispose();
+                throw DoukiException.Closed();
+            }
             try
             {
                 var join = Envelope.Request(Envelope.MatchJoin, to =>
@@ -94,6 +99,15 @@ namespace Douki
             greeted.TrySetResult(false);
         }
 
+        /// <summary>Our own socket and the UDP link wait for the server as they close, which a frame must not.</summary>
+        public Task DisposeSoon()
+        {
+            Fail(DoukiException.Closed());
+            if (socket is DefaultSocket) return Task.Run((Action)Dispose);
+            Dispose();
+            return Task.CompletedTask;
+        }
+
         public void Dispose()
         {
             lock (gate)
@@ -105,7 +119,7 @@ namespace Douki
             udp?.Dispose(); // Its last messages need the socket.
             try
             {
-                socket.Dispose();
+                socket?.Dispose();
             }
             catch (Exception)
             {

@@ -24,6 +24,7 @@ namespace Douki
         // While the match is open, exactly one of these three is set.
         Connection connection;
         Task<Connection> reconnecting;
+        Task closing;
         Task<Recording> replay;
         Route route;
         Silence silence;
@@ -80,9 +81,12 @@ namespace Douki
         /// <summary>Leaves the match, and ends its sockets and threads. The one event that follows is a Status that is Closed.</summary>
         public void Dispose()
         {
-            if (State == ConnectionState.Closed) return;
-            events.Clear();
-            Finish(DoukiException.Closed());
+            if (State != ConnectionState.Closed)
+            {
+                events.Clear();
+                Finish(DoukiException.Closed());
+            }
+            closing?.Wait();
         }
 
         void Emit(object e)
@@ -189,17 +193,27 @@ namespace Douki
 
         void Disconnect()
         {
-            connection?.Dispose();
+            Close(connection);
             connection = null;
             merger.Flush(); // Into nothing: the next connection may be to another zone, and pending has what it needs.
             upload = null;
+        }
+
+        void Close(Connection spent)
+        {
+            if (spent == null) return;
+            closing = closing == null || closing.IsCompleted ? spent.DisposeSoon() : Task.WhenAll(closing, spent.DisposeSoon());
         }
 
         void Finish(DoukiException why)
         {
             Disconnect();
             lifetime.Cancel();
-            if (reconnecting != null) Discard(reconnecting);
+            if (reconnecting != null)
+            {
+                Close(route.Latest);
+                Discard(reconnecting);
+            }
             reconnecting = null;
             replay = null;
             Error = why.Cause == Cause.Over ? null : why;

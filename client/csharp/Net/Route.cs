@@ -175,9 +175,12 @@ namespace Douki
             }
         }
 
+        /// <summary>The last connection that was begun. The game may run no more frames in which a cancelled search could close it.</summary>
+        public Connection Latest { get; private set; }
+
         /// <summary>Joins on whichever node runs the match.</summary>
         Task<Connection> Connect(string matchId, CancellationToken cancel) => user.Authorized(
-            token => user.Nodes.TryHome(matchId, address => new Connection(matchId, options.Udp, traffic).Open(user.Nodes, address, token, options.Metadata(nextTurn), cancel)),
+            token => user.Nodes.TryHome(matchId, address => (Latest = new Connection(matchId, options.Udp, traffic)).Open(user.Nodes, address, token, options.Metadata(nextTurn), cancel)),
             cancel);
     }
 }

@@ -135,10 +135,12 @@ public static class MatchTests
     {
         using (var nakama = new FakeNakama())
         {
-            var match = nakama.Join(new JoinOptions { Silence = TimeSpan.FromMilliseconds(5), NoReconnect = true });
-            for (int frame = 0; frame < 6; frame++)
+            var match = nakama.Join(new JoinOptions { Silence = TimeSpan.FromMilliseconds(500), NoReconnect = true });
+            Thread.Sleep(600);
+            match.Update();
+            Assert.Equal(Connected, match.State, "the state after one long frame");
+            for (int frame = 0; frame < 1000 && match.State == Connected; frame++)
             {
-                Assert.Equal(Connected, match.State, "the state after a few long frames");
                 Thread.Sleep(10);
                 match.Update();
             }

@@ -12,7 +12,8 @@ namespace Douki.Udp
 
         private const int BlockBytes = 16;
 
-        private readonly Aes aes = Aes.Create();
+        // Mono's Aes.Create finds this class by name, so IL2CPP could strip it.
+        private readonly Aes aes = new AesCryptoServiceProvider();
         private readonly ICryptoTransform block;
         private readonly HMACSHA256 mac;
         private readonly byte[] counters = new byte[Limits.MaxDatagramBytes], keystream = new byte[Limits.MaxDatagramBytes];
