@@ -18,7 +18,7 @@ import (
 
 // Options size a run.
 type Options struct {
-	// Matches have five players each: two in Go by WebSocket, one in Go by UDP, one in TypeScript, and one in C#,
+	// Matches have two players in Go by WebSocket, one in Go by UDP, and one in TypeScript. One in five also has one in C#,
 	// which is on UDP in every other match.
 	Matches int
 	// Length is how long faults keep coming. Each kind comes at least once.

@@ -27,25 +27,32 @@ type crowd struct {
 
 func gather(ctx context.Context, nodes [2]*devserver.Server, matches int, scratch string) (*crowd, error) {
 	c := &crowd{calm: make(chan struct{})}
-	var ids []string
+	var ids, csharpIDs []string
 	for i := range matches {
-		config := fmt.Sprintf(`{"preset": %q, "durable": true, "min_players": 5}`, []string{"rts", "moba"}[i/2%2])
+		// With one in every match, Mono leaves the nodes too little of two cores to keep time.
+		players := 4
+		if i%10 == 1 || i%10 == 2 {
+			players++
+		}
+		config := fmt.Sprintf(`{"preset": %q, "durable": true, "min_players": %d}`, []string{"rts", "moba"}[i/2%2], players)
 		id, err := c.seat(ctx, client.Server{Addresses: []string{nodes[i%2].URL(), nodes[1-i%2].URL()}}, config)
 		if err != nil {
 			return nil, err
 		}
-		ids = append(ids, id)
+		if ids = append(ids, id); players > 4 {
+			csharpIDs = append(csharpIDs, id)
+		}
 	}
 	typescript, err := bot.StartTypeScript(ctx, scratch, nodes, ids...)
 	if err != nil {
 		return nil, err
 	}
-	csharp, err := bot.StartCSharp(ctx, nodes, ids...)
+	csharp, err := bot.StartCSharp(ctx, nodes, csharpIDs...)
 	c.troupes = []*bot.Troupe{typescript, csharp}
 	return c, err
 }
 
-// seat makes a match, and fills all its seats but two.
+// seat makes a match, and seats its Go players.
 func (c *crowd) seat(ctx context.Context, server client.Server, config string) (matchID string, err error) {
 	var ref client.Ref
 	for i := range 3 {

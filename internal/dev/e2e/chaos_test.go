@@ -11,7 +11,7 @@ func TestEachFaultOfMakeChaosOnce(t *testing.T) {
 	result, err := chaos.Run(t.Context(), chaos.Options{Matches: 4, Log: t.Output()})
 	check(t, err)
 	check(t, result.Err())
-	if result.Clients != 20 {
+	if result.Clients != 18 {
 		t.Errorf("got %+v", result)
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 func main() {
 	options := chaos.Options{Log: os.Stderr}
-	flag.IntVar(&options.Matches, "matches", 50, "how many matches, of five players each")
+	flag.IntVar(&options.Matches, "matches", 50, "how many matches, of four or five players each")
 	flag.DurationVar(&options.Length, "for", 3*time.Minute, "how long faults keep coming")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
