@@ -33,6 +33,7 @@ func TestTheGameSeesOnlyAStatusForAReconnect(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFake(t)
+			f.answer("/v2/rpc/douki_resume", http.StatusOK, `{"match_id": "second", "key": "key"}`)
 			m, p := f.started(f.client(), JoinOptions{Silence: time.Second})
 			p.send(wire.OpTurns, turns(1, 2))
 			lose(p)

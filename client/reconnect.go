@@ -89,6 +89,9 @@ func (m *Match) reconnect(ctx context.Context, ref Ref, cause error) (*connectio
 	patience, missingSince := min(missingPatience, m.options.ReconnectFor/2), time.Now()
 	if errors.Is(cause, errShutdown) {
 		patience = m.options.ReconnectFor // It has not ended, but its database may be away.
+		if m.Welcome().Slot != 0 {
+			ref.ID = "" // A stopping node can leave a join unanswered until it exits.
+		}
 	}
 	travelled := false
 	for pause, last := new(backOff), cause; ; {

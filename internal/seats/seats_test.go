@@ -17,7 +17,7 @@ func TestASlotIsReusedOnlyInTheLobby(t *testing.T) {
 	again := table.Take("c", "", 0)
 	table.Start(2)
 	table.Free(again)
-	if late := table.Take("d", "", 0); again.Slot() != 1 || late.Slot() != 3 || !table.Knows("a") {
+	if late := table.Take("d", "", 0); again.Slot() != 1 || late.Slot() != 3 || table.Knows("a") || !table.Knows("c") {
 		t.Errorf("slots %d and %d, want 1 and 3", again.Slot(), late.Slot())
 	}
 }

@@ -67,6 +67,8 @@ namespace Douki
         {
             // A match that was shut down has not ended, but its database may be away.
             var patience = cause.Cause == Cause.Shutdown ? options.ReconnectFor : Timing.Min(MissingPatience, new TimeSpan(options.ReconnectFor.Ticks / 2));
+            // A stopping node can leave a join unanswered until it exits.
+            if (cause.Cause == Cause.Shutdown && welcome != null && welcome.Slot != 0) known = new MatchRef("", known.Key);
             var missingSince = Timing.Now;
             bool travelled = false;
             for (int pauses = 0; ;)

@@ -108,6 +108,8 @@ class Search {
     // After a shutdown the match has not ended, but its database may be away.
     const patienceMs =
       lost instanceof Shutdown ? reconnectForMs : Math.min(missingPatienceMs, reconnectForMs / 2);
+    // A stopping node can leave a join unanswered until it exits.
+    if (lost instanceof Shutdown && this.line.stream.welcome.slot !== 0) this.matchId = "";
     let missingSince = performance.now();
     let cause: unknown = lost;
     let travelled = false;
@@ -135,7 +137,7 @@ class Search {
   }
 
   #connect(signal: AbortSignal): Promise<Connection> {
-    if (this.matchId === "") return Promise.reject(new DoukiError("gone", "the zone has yet to be found"));
+    if (this.matchId === "") return Promise.reject(new DoukiError("gone", "the match has yet to be found"));
     return Connection.open(this.server, this.line, this.matchId, signal);
   }
 

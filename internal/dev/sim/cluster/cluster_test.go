@@ -170,6 +170,9 @@ func (r *run) fault() {
 	case "stall":
 		u.stall(length)
 	case "deploy":
+		if r.IntN(2) == 0 {
+			u.cut() // This player misses End, and comes back to a match that is being handed over.
+		}
 		r.shutDown(n)
 		restartLater()
 	case "crash":
