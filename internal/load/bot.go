@@ -55,8 +55,10 @@ func (b *bot) join(ctx context.Context, match string) error {
 	} else {
 		b.socket.aim(match)
 		request.Message = &rtapi.Envelope_MatchJoin{MatchJoin: &rtapi.MatchJoin{
-			Id:       &rtapi.MatchJoin_MatchId{MatchId: match},
-			Metadata: map[string]string{"udp": strconv.FormatBool(plan.UDP), "packed": "true", "batch": "true"},
+			Id: &rtapi.MatchJoin_MatchId{MatchId: match},
+			Metadata: map[string]string{
+				"udp": strconv.FormatBool(plan.UDP), "webtransport": strconv.FormatBool(plan.OpenSession != nil), "packed": "true", "batch": "true",
+			},
 		}}
 	}
 	err := b.socket.Write(request)

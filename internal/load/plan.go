@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/wire"
 )
 
 // parallelCalls is how many sign-ins, calls or joins are under way at once.
@@ -35,9 +37,14 @@ type Plan struct {
 	// Only their inputs are timed.
 	Straggle bool
 	UDP      bool
+	// OpenSession, if set, has the bots play by WebTransport.
+	OpenSession func(*wire.Ticket) (udp.Port, error)
 	// Joined, if set, is called for each bot that enters its match, from any goroutine.
 	Joined func()
 }
+
+// WantsDatagrams reports whether the bots ask for a ticket.
+func (p Plan) WantsDatagrams() bool { return p.UDP || p.OpenSession != nil }
 
 // Users are the accounts of the bots on one server. Their device ids are numbered, so that a later
 // run adds none to the database.

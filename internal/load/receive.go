@@ -115,7 +115,7 @@ func (b *bot) takeWelcome(welcome *wire.Welcome) error {
 	b.config, b.slot, b.world.entity = c, wire.Slot(welcome.Slot), welcome.Entity
 	b.period = time.Second / time.Duration(c.TickRate)
 	close(b.seated)
-	if c.WaitReady && !b.crowd.plan.UDP {
+	if c.WaitReady && !b.crowd.plan.WantsDatagrams() {
 		b.send(wire.OpReady, new(wire.Ready))
 	}
 	return nil
@@ -125,10 +125,22 @@ func (b *bot) takeTicket(ticket *wire.Ticket) (err error) {
 	if b.link != nil {
 		return errors.New("a second Ticket")
 	}
-	if b.link, err = udp.Dial(ticket, b.socket.send, b.deliver); err == nil && b.config.WaitReady {
+	if b.link, err = b.dial(ticket); err == nil && b.config.WaitReady {
 		b.send(wire.OpReady, new(wire.Ready))
 	}
 	return err
+}
+
+func (b *bot) dial(ticket *wire.Ticket) (*udp.Client, error) {
+	open := b.crowd.plan.OpenSession
+	if open == nil {
+		return udp.Dial(ticket, b.socket.send, b.deliver)
+	}
+	session, err := open(ticket)
+	if err != nil {
+		return nil, err
+	}
+	return udp.DialSession(session, b.socket.send, b.deliver), nil
 }
 
 func (b *bot) start() {

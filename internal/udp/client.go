@@ -17,9 +17,16 @@ import (
 // ErrClosed is what Send returns once either end has closed the link.
 var ErrClosed = errors.New("udp: the link is closed")
 
+// Port is what a client uses of a [net.UDPConn].
+type Port interface {
+	ReadFromUDPAddrPort([]byte) (int, netip.AddrPort, error)
+	WriteToUDPAddrPort([]byte, netip.AddrPort) (int, error)
+	Close() error
+}
+
 // Client is a player's end of a link. Its methods are safe from any goroutine.
 type Client struct {
-	conn    *net.UDPConn
+	conn    Port
 	socket  Socket
 	deliver func(op wire.Op, data []byte)
 	started time.Time
@@ -56,12 +63,21 @@ func Dial(t *wire.Ticket, s Socket, deliver func(op wire.Op, data []byte)) (*Cli
 	if err != nil {
 		return nil, fmt.Errorf("udp: %w", err)
 	}
+	return newClient(conn, end, s, deliver), nil
+}
+
+// DialSession is Dial for the other end of a [SessionLink].
+func DialSession(session Port, s Socket, deliver func(op wire.Op, data []byte)) *Client {
+	return newClient(session, newSessionEndpoint(clientRole), s, deliver)
+}
+
+func newClient(conn Port, end *endpoint, s Socket, deliver func(op wire.Op, data []byte)) *Client {
 	c := &Client{conn: conn, socket: s, deliver: deliver, started: time.Now(), tunnel: make(chan struct{}, 1), end: end}
 	c.timer = time.AfterFunc(never, c.poll)
 	c.poll()
 	go c.read()
 	go c.writeTunnel()
-	return c, nil
+	return c
 }
 
 // resolve returns the server's address, and the local one to bind: any, unless loopback will do.

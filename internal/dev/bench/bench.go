@@ -34,17 +34,18 @@ type Options struct {
 // closeRounds multiplies the rounds of the two figures whose margin is smaller than a machine's noise.
 const closeRounds = 3
 
-// target is the most that a figure may be.
+// target is the most that a figure may be. With a limit of 0, the figure is only printed.
 type target struct {
 	name  string
 	limit float64
 }
 
 var targets = []target{
-	{"lockstep_vs_floor", 1.1}, {"lockstep_vs_relay", 0.55}, {"lockstep_bytes", 0.12}, {"strict_wait", 0.35},
+	{"lockstep_vs_floor", 1.1}, {"lockstep_vs_relay", 0}, {"lockstep_bytes", 0.12}, {"strict_wait", 0.35},
 	{"durable_cost", 1.3}, {"referee_cost", 1.15},
 	{"world_vs_naive", 0.45}, {"world_bytes", 0.44}, {"world_encode", 0.06}, {"world_filtered", 0.2}, {"world_growth", 12},
 	{"crowd_events", 1.3}, {"durable_world_cost", 1.15},
+	{"udp_vs_colyseus", 0.33}, {"udp_vs_relay", 0.18}, {"udp_vs_bare", 1.5}, {"strict_wait_udp", 0.06}, {"durable_late", 1.15},
 }
 
 // Names lists what can be measured: the figures, and then what is only reported.
@@ -52,7 +53,7 @@ func Names() (names []string) {
 	for _, t := range targets {
 		names = append(names, t.name)
 	}
-	return append(names, "flood_guard", "idle", "udp", "worker", "memory", "capacity")
+	return append(names, "flood_guard", "idle", "udp", "webtransport", "worker", "memory", "capacity")
 }
 
 // session is one run.

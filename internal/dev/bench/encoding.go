@@ -1,21 +1,13 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 
-	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/dev/report"
 )
-
-// colyseusLayouts are named in colyseus/layouts.js.
-var colyseusLayouts = []string{"map, two uint16", "map, one uint32", "set, two uint16", "set, one uint32"}
 
 // encoding sets Douki's world beside @colyseus/schema, with no server or socket on either side.
 func (s *session) encoding(ctx context.Context) error {
@@ -44,7 +36,14 @@ func (s *session) encode(ctx context.Context, filtered bool) error {
 	if err != nil {
 		return err
 	}
-	colyseus, err := newColyseus(ctx, r)
+	colyseus, err := s.lab.colyseus(ctx)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(r)
+	for i := 0; err == nil && i < len(colyseusLayouts); i++ {
+		_, err = colyseus.play(ctx, text, "verify", colyseusLayouts[i])
+	}
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func (s *session) encode(ctx context.Context, filtered bool) error {
 			s.step("round %d of %d: encoding", round+1, s.Rounds)
 			c, err = r.newPlayback().run()
 		} else {
-			c, err = colyseus.play(ctx, "time", colyseusLayouts[side-1])
+			c, err = colyseus.play(ctx, text, "time", colyseusLayouts[side-1])
 		}
 		costs[side] = append(costs[side], c)
 		return err
@@ -99,50 +98,6 @@ func lesser(best, candidate report.Series) report.Series {
 		return candidate
 	}
 	return best
-}
-
-// colyseus runs the scripts in the folder of that name.
-type colyseus struct {
-	dir       string
-	recording []byte
-}
-
-// newColyseus installs the library if need be, and checks that every layout decodes to the right views.
-func newColyseus(ctx context.Context, r *recording) (c colyseus, err error) {
-	root, err := devserver.Root()
-	if err != nil {
-		return c, err
-	}
-	c.dir = filepath.Join(root, "internal/dev/bench/colyseus")
-	if _, missing := os.Stat(filepath.Join(c.dir, "node_modules")); missing != nil {
-		if _, err := c.command(ctx, "npm", "ci", "--no-audit", "--no-fund"); err != nil {
-			return c, err
-		}
-	}
-	c.recording, err = json.Marshal(r)
-	for i := 0; err == nil && i < len(colyseusLayouts); i++ {
-		_, err = c.play(ctx, "verify", colyseusLayouts[i])
-	}
-	return c, err
-}
-
-func (c colyseus) play(ctx context.Context, mode, layout string) (result cost, err error) {
-	out, err := c.command(ctx, "node", "measure.js", mode, layout)
-	if err == nil {
-		err = json.Unmarshal(out, &result)
-	}
-	return result, err
-}
-
-func (c colyseus) command(ctx context.Context, name string, args ...string) ([]byte, error) {
-	var complaints bytes.Buffer
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, bytes.NewReader(c.recording), &complaints
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s %q: %w\n%.2000s", name, args, err, complaints.Bytes())
-	}
-	return out, nil
 }
 
 // growth sets W beside a world with ten times its players and area.

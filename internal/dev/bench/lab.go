@@ -30,6 +30,7 @@ type lab struct {
 	built          devserver.Binaries
 	baselines      string
 	plain, guarded *server
+	installed      *colyseus
 }
 
 // server is a Nakama with Douki and the baselines.
@@ -48,6 +49,13 @@ func (l *lab) server(ctx context.Context, guarded bool) (_ *server, err error) {
 		*slot, err = l.start(ctx, hooks)
 	}
 	return *slot, err
+}
+
+func (l *lab) colyseus(ctx context.Context) (_ *colyseus, err error) {
+	if l.installed == nil {
+		l.installed, err = installColyseus(ctx)
+	}
+	return l.installed, err
 }
 
 func (l *lab) build(ctx context.Context) (err error) {

@@ -53,7 +53,7 @@ func (r *recording) at(tick, player int) aoi.Point {
 	return aoi.Point{X: r.Frames[tick][2*player], Y: r.Frames[tick][2*player+1]}
 }
 
-// hides picks every tenth entity and every other viewer, as colyseus/room.js does.
+// hides picks every tenth entity and every other viewer, as colyseus/world.js does.
 func (r *recording) hides(viewer, other int) bool {
 	return r.Filtered && viewer%2 == 1 && other%10 == 0
 }

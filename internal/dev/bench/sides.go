@@ -5,6 +5,7 @@ import "github.com/douki/douki/internal/dev/report"
 func serverCPU(t trial) float64   { return t.server }
 func postgresCPU(t trial) float64 { return t.postgres }
 func meanLatency(t trial) float64 { return t.Latency.Mean }
+func p99Latency(t trial) float64  { return t.Latency.P99 }
 
 // printSides shows that the sides met the same load, and what each made of it.
 func (s *session) printSides(title string, sides []*side) {
@@ -39,7 +40,7 @@ func (s *session) printDelays(sides []*side) {
 	t := report.Table{{"Side", "Mean latency, ms", "p99 latency, ms", "p99 lateness, ms", "PostgreSQL, cores"}}
 	for _, d := range sides {
 		if !d.baseline {
-			t.Add(d.name, d.series(meanLatency), d.series(func(t trial) float64 { return t.Latency.P99 }),
+			t.Add(d.name, d.series(meanLatency), d.series(p99Latency),
 				d.series(func(t trial) float64 { return t.Lateness.P99 }), d.series(postgresCPU))
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	profileLength = 8 * time.Second
 	// fullLoad is the share of the planned inputs that the bots must have sent.
 	fullLoad = 0.98
+	// rivalLoad is the share of the ticks that a rival must have sent. A window can be one tick short.
+	rivalLoad = 0.95
 	// maxRepeats is how many windows of a run are measured again for having fallen behind. Any more stand, with a warning.
 	maxRepeats = 15
 )
@@ -26,21 +28,24 @@ const (
 // usage is CPU seconds a second.
 type usage struct{ server, postgres, generator float64 }
 
-func (s *server) watch(wait func() error) (usage, error) {
-	database := s.Postgres().PID()
-	postgres := readChildrenTime(database)
+// watch measures a server's process, and this one, during a wait.
+func watch(pid int, wait func() error) (usage, error) {
 	generator, err1 := cpuTime(os.Getpid())
-	server, err2 := cpuTime(s.PID())
+	server, err2 := cpuTime(pid)
 	began := time.Now()
 	err3 := wait()
-	serverAfter, err4 := cpuTime(s.PID())
+	serverAfter, err4 := cpuTime(pid)
 	generatorAfter, err5 := cpuTime(os.Getpid())
 	length := float64(time.Since(began))
-	return usage{
-		server:    float64(serverAfter-server) / length,
-		generator: float64(generatorAfter-generator) / length,
-		postgres:  float64(readChildrenTime(database).since(postgres)) / length,
-	}, errors.Join(err1, err2, err3, err4, err5)
+	return usage{server: float64(serverAfter-server) / length, generator: float64(generatorAfter-generator) / length}, errors.Join(err1, err2, err3, err4, err5)
+}
+
+func (s *server) watch(wait func() error) (usage, error) {
+	database := s.Postgres().PID()
+	before, began := readChildrenTime(database), time.Now()
+	used, err := watch(s.PID(), wait)
+	used.postgres = float64(readChildrenTime(database).since(before)) / float64(time.Since(began))
+	return used, err
 }
 
 // side is one way to serve a workload, and how it did.
@@ -49,7 +54,8 @@ type side struct {
 	plan     load.Plan
 	baseline bool // What it loses is reported, and fails nothing.
 	guarded  bool
-	tickRate int // 0 for a side that is not meant to keep a pace.
+	rival    *rival // Nil for a side that runs in Nakama.
+	tickRate int    // 0 for a side that is not meant to keep a pace.
 	trials   []trial
 }
 
@@ -61,6 +67,10 @@ func (d *side) fault(t trial) string {
 		return "over a tick late"
 	case t.PerSecond(t.Inputs) < fullLoad*planned:
 		return "too few inputs sent"
+	case d.rival != nil && t.PerSecond(t.Messages) < rivalLoad*planned:
+		return "too few messages heard"
+	case d.plan.WantsDatagrams() && t.OnUDP < d.plan.Matches*d.plan.Players:
+		return "not everyone on datagrams"
 	}
 	return ""
 }
@@ -110,6 +120,9 @@ func (s *server) play(ctx context.Context, d *side, during func(*server, *load.C
 }
 
 func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
+	if d.rival != nil {
+		return s.tryRival(ctx, d)
+	}
 	t.Outcome, err = s.play(ctx, d, func(host *server, crowd *load.Crowd) (err error) {
 		t.usage, err = host.watch(func() error {
 			crowd.Window()
@@ -161,8 +174,8 @@ func (s *session) noteLosses(d *side, o load.Outcome) {
 }
 
 func (s *session) profile(ctx context.Context, d *side) error {
-	if d.plan.RelayRate > 0 {
-		return nil // A saturated server may not answer in time, and runs none of our code.
+	if d.plan.RelayRate > 0 || d.rival != nil {
+		return nil // These run none of our code.
 	}
 	_, err := s.play(ctx, d, func(host *server, _ *load.Crowd) error {
 		profile, err := ask[[]byte](ctx, host, "bench_profile", profileLength.String())

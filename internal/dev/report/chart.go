@@ -17,8 +17,9 @@ const (
 	widestBar   = 440
 )
 
-// Chart draws each figure as a share of its own target, with a whisker from its least round to its most.
+// Chart draws each figure that has a target as a share of it, with a whisker from its least round to its most.
 func Chart(figures []Figure) string {
+	figures = slices.DeleteFunc(slices.Clone(figures), func(f Figure) bool { return f.Limit == 0 })
 	var svg strings.Builder
 	draw := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	bottom := barsTop + rowHeight*len(figures)

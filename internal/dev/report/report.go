@@ -34,25 +34,27 @@ func (t Table) String() string {
 	return text.String()
 }
 
-// A Figure is a ratio that was measured, and the most that it may be.
+// A Figure is a ratio that was measured, and the most that it may be. A Limit of 0 is none.
 type Figure struct {
 	Name   string
 	Ratios Series
 	Limit  float64
 }
 
-func (f Figure) holds() bool { return f.Ratios.Median() <= f.Limit }
+func (f Figure) holds() bool { return f.Limit == 0 || f.Ratios.Median() <= f.Limit }
 
 // Figures gives a table of the figures, and then a line for each that a script can read.
 func Figures(figures []Figure) string {
 	t := Table{{"Figure", "Ratio", "At most", "Verdict"}}
 	var lines strings.Builder
 	for _, f := range figures {
-		verdict := "holds"
-		if !f.holds() {
+		limit, verdict := fmt.Sprint(f.Limit), "holds"
+		if f.Limit == 0 {
+			limit, verdict = "", "no target"
+		} else if !f.holds() {
 			verdict = "misses"
 		}
-		t.Add(f.Name, f.Ratios, fmt.Sprint(f.Limit), verdict)
+		t.Add(f.Name, f.Ratios, limit, verdict)
 		fmt.Fprintf(&lines, "figure %s %.4f\n", f.Name, f.Ratios.Median())
 	}
 	if err := Misses(figures); err != nil {

@@ -1,27 +1,43 @@
 // node measure.js time|verify LAYOUT < recording.json
 // Plays a recording through @colyseus/schema, and prints its payload bytes and its time for the ticks after the warm-up.
 import { readFileSync } from "node:fs";
-import { Decoder } from "@colyseus/schema";
+import { Decoder, Encoder } from "@colyseus/schema";
 import { layoutNamed } from "./layouts.js";
-import { Room } from "./room.js";
+import { World } from "./world.js";
 
 const [mode, name] = process.argv.slice(2);
 const recording = JSON.parse(readFileSync(0, "utf8"));
 const layout = layoutNamed(name);
-const room = new Room(layout, recording);
+const world = new World(layout, recording);
+const encoder = new Encoder(world.state);
 const decoders = [];
 
 let bytes = 0;
 let stopwatch;
 recording.frames.forEach((frame, tick) => {
   if (tick === recording.warmTicks) [bytes, stopwatch] = [0, startStopwatch()];
-  room.tick(frame, (id, payload) => {
+  play(frame, (id, payload) => {
     bytes += payload.length;
     if (mode === "verify") (decoders[id] ??= new Decoder(new layout.State())).decode(payload);
   });
   if (mode === "verify") verify(frame, tick);
 });
 console.log(JSON.stringify({ bytes, nanoseconds: stopwatch() }));
+
+/** Takes x and y of each player in turn, and calls send(player, bytes) for each who has news. */
+function play(frame, send) {
+  for (let id = 0; id < frame.length / 2; id++) {
+    world.move(world.players[id] ?? world.join(), frame[2 * id], frame[2 * id + 1]);
+  }
+  const cursor = { offset: 0 };
+  encoder.encode(cursor);
+  const shared = cursor.offset;
+  for (const { id, view } of world.players) {
+    const bytes = encoder.encodeView(view, shared, cursor);
+    if (bytes.length > 0) send(id, bytes);
+  }
+  encoder.discardChanges();
+}
 
 /** As on the Go side, it reads the lesser of the time that passed and the CPU time used. */
 function startStopwatch() {
@@ -36,7 +52,7 @@ function startStopwatch() {
 function verify(frame, tick) {
   const cells = frame.map((position) => Math.floor(position / recording.cellSize));
   const near = (a, b) => Math.abs(cells[2 * a] - cells[2 * b]) <= 1 && Math.abs(cells[2 * a + 1] - cells[2 * b + 1]) <= 1;
-  const sees = (a, b) => near(a, b) && !room.hides(a, b);
+  const sees = (a, b) => near(a, b) && !world.hides(a, b);
   const players = frame.length / 2;
   for (let viewer = 0; viewer < players; viewer++) {
     let expected = 0;

@@ -22,6 +22,9 @@ func main() {
 }
 
 func run() error {
+	if len(os.Args) == 2 && os.Args[1] == bench.BareLoop {
+		return bench.ServeBare()
+	}
 	options := bench.Options{Out: os.Stdout, Progress: os.Stderr}
 	only := flag.String("only", "", "measure only these, with commas between: "+strings.Join(bench.Names(), ", "))
 	flag.IntVar(&options.Rounds, "rounds", 5, "how often each side of a pair is measured")

@@ -1,9 +1,9 @@
-// What a Colyseus room does each tick to give every player a nine-grid view, without the sockets.
+// What a Colyseus room does to give every player a nine-grid view.
 import { Encoder, StateView } from "@colyseus/schema";
 
 Encoder.BUFFER_SIZE = 1 << 20; // So that no tick has to grow it.
 
-export class Room {
+export class World {
   constructor(layout, { cellSize, cellsAcross, filtered }) {
     this.filtered = filtered;
     this.layout = layout;
@@ -12,36 +12,20 @@ export class Room {
     this.cells = Array.from({ length: this.stride ** 2 }, () => []);
     this.around = [-1, 0, 1].flatMap((row) => [-1, 0, 1].map((column) => row * this.stride + column));
     this.state = new layout.State();
-    this.encoder = new Encoder(this.state);
     this.players = [];
-  }
-
-  /** Takes x and y of each player in turn, and calls send(player, bytes) for each who has news. */
-  tick(frame, send) {
-    const first = this.players.length === 0;
-    for (let id = 0; id < frame.length / 2; id++) {
-      if (first) this.join(id);
-      this.move(this.players[id], frame[2 * id], frame[2 * id + 1]);
-    }
-    const cursor = { offset: 0 };
-    this.encoder.encode(cursor);
-    const shared = cursor.offset;
-    for (let id = 0; id < this.players.length; id++) {
-      const bytes = this.encoder.encodeView(this.players[id].view, shared, cursor);
-      if (bytes.length > 0) send(id, bytes);
-    }
-    this.encoder.discardChanges();
   }
 
   hides(viewer, other) {
     return this.filtered && viewer % 2 === 1 && other % 10 === 0;
   }
 
-  join(id) {
+  join() {
+    const id = this.players.length;
     const player = { id, entity: new this.layout.Entity(), view: new StateView(), column: -9, row: -9 };
     this.layout.add(this.state.entities, id, player.entity);
     player.view.add(player.entity);
     this.players.push(player);
+    return player;
   }
 
   /** Touches views only when the player changes cell, and then only those that change. */
