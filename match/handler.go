@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
@@ -30,7 +31,9 @@ func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB
 		logger.Error("Douki made no match: %v", err)
 		return nil, 1, ""
 	}
-	return m, room.LoopRate(m.config), label
+	loopRate = room.LoopRate(m.config)
+	time.Sleep(untilBeat(loopRate, time.Now()))
+	return m, loopRate, label
 }
 
 // instanceFor returns the match that an RPC prepared, or makes one from the label that server code passed.

@@ -30,8 +30,9 @@ const patience = 30 * time.Second
 type host struct {
 	runtime.NakamaModule
 	runtime.MatchDispatcher
-	t    *testing.T
-	node *Node
+	t      *testing.T
+	node   *Node
+	onSend func(wire.Op, []byte) // Sees every message, if it is set.
 
 	mu         sync.Mutex
 	heard      map[string][]wire.Op // By user.
@@ -113,9 +114,12 @@ func (h *host) MatchCreate(_ context.Context, _ string, params map[string]any) (
 	return id, nil
 }
 
-func (h *host) BroadcastMessage(op int64, _ []byte, to []runtime.Presence, _ runtime.Presence, _ bool) error {
+func (h *host) BroadcastMessage(op int64, data []byte, to []runtime.Presence, _ runtime.Presence, _ bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.onSend != nil {
+		h.onSend(wire.Op(op), data)
+	}
 	if to == nil {
 		to, h.toEveryone = h.listed, append(h.toEveryone, wire.Op(op))
 	}

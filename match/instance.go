@@ -82,7 +82,7 @@ func (m *instance) String() string { return "Douki match " + m.key }
 func (m *instance) open(ctx context.Context, logger runtime.Logger) error {
 	m.matchID, _ = ctx.Value(runtime.RUNTIME_CTX_MATCH_ID).(string)
 	m.logger = logger.WithField("key", m.key)
-	m.sockets = transport.New(m.room, &m.node.transport, m.logger)
+	m.sockets = transport.New(m.room, &m.node.transport, m.logger, func() { m.do(m.sockets.Hear) })
 	if !m.resumed {
 		m.writer = m.node.store.Create(m.key, m.matchID, m.config.Durable, m.createdAt(), m)
 	}

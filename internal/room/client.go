@@ -8,7 +8,6 @@ import (
 
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/feed"
-	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/sync/world"
@@ -22,6 +21,7 @@ type Client struct {
 	userID string
 	role   role
 	seat   *seats.Seat // Nil unless it is a player's.
+	slot   wire.Slot   // Under which a player or the referee reports.
 	state  clientState
 	cursor *feed.Cursor
 	intake intake
@@ -53,14 +53,6 @@ const (
 func everyone(*Client) bool         { return true }
 func (c *Client) isPlayer() bool    { return c.role == asPlayer }
 func (c *Client) isSpectator() bool { return c.role == asSpectator }
-
-// slot is the one under which a player or the referee reports.
-func (c *Client) slot() wire.Slot {
-	if c.role == asReferee {
-		return judge.RefereeSlot
-	}
-	return c.seat.Slot()
-}
 
 // request is a join's metadata. Keys that are not Douki's belong to the game, and are ignored.
 type request struct {

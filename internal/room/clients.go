@@ -9,6 +9,7 @@ import (
 
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/feed"
+	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/internal/limit"
 	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/wire"
@@ -62,9 +63,12 @@ func (cs *clients) admit(userID string, req request, seat *seats.Seat, now time.
 	c.cursor = feed.NewCursor(&c.Recipient, req.terms)
 	switch c.role {
 	case asPlayer:
+		c.slot = seat.Slot()
 		seat.Expect()
 	case asSpectator:
 		cs.door.AddSpectator(userID)
+	case asReferee:
+		c.slot = judge.RefereeSlot
 	}
 	cs.arriving = append(cs.arriving, arrival{c, now + seats.HoldTime})
 	return c
@@ -80,7 +84,7 @@ func (cs *clients) endArrival(c *Client) {
 func (cs *clients) enter(c *Client) {
 	cs.endArrival(c)
 	if !c.isSpectator() {
-		cs.bySlot[c.slot()] = c
+		cs.bySlot[c.slot] = c
 	}
 	c.state, cs.present = entered, append(cs.present, c)
 	cs.feed.Add(c.cursor)
@@ -123,7 +127,7 @@ func (cs *clients) forget(c *Client) {
 	if c.isSpectator() {
 		cs.door.RemoveSpectator(c.userID)
 	} else if c.state == entered {
-		delete(cs.bySlot, c.slot())
+		delete(cs.bySlot, c.slot)
 	}
 	if c.state = gone; c.watcher != nil {
 		c.watcher.Close()

@@ -135,6 +135,9 @@ func (v View) IsPlaying(c *Client) bool { return v.room.phase == running && c.is
 // Ended reports whether play is over on this server.
 func (v View) Ended() bool { return v.room.phase == ended }
 
+// IsOverdue reports whether a strict turn is waiting for inputs, and nothing else.
+func (v View) IsOverdue() bool { return v.room.isTurnDue() }
+
 // HandsOver reports whether this server is through with a durable match that has not ended.
 func (v View) HandsOver() bool { return v.room.ending.handsOver() }
 

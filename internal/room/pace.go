@@ -32,7 +32,9 @@ func (p *pace) step() bool {
 	} else {
 		p.credit += p.tickRate
 	}
-	return p.credit >= p.loopRate
+	return p.isDue()
 }
+
+func (p *pace) isDue() bool { return p.credit >= p.loopRate }
 
 func (p *pace) spend() { p.credit -= p.loopRate }

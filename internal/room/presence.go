@@ -67,7 +67,7 @@ func (r *Room) Enter(c *Client) {
 		r.clients.turnAway(c) // It lost its place between Admit and now.
 		return
 	}
-	if c.isPlayer() && r.scene.rules.Residents.MustAdmit(c.slot()) {
+	if c.isPlayer() && r.scene.rules.Residents.MustAdmit(c.slot) {
 		if r.gate.hold(c, r.now); r.phase == ended {
 			r.gate.close(false)
 		}
@@ -110,7 +110,7 @@ func (r *Room) welcome(c *Client) {
 	horizon := r.feed.Horizon(c.cursor)
 	welcome := &wire.Welcome{Key: r.Key, Label: r.View().Label(), Turn: uint32(horizon)}
 	if c.isPlayer() {
-		welcome.Slot, welcome.Entity = c.seat.Who.Slot, uint32(r.scene.reserve(c.slot()))
+		welcome.Slot, welcome.Entity = c.seat.Who.Slot, uint32(r.scene.reserve(c.slot))
 	}
 	r.out.Send(wire.OpWelcome, &c.Recipient, welcome)
 	if r.announced {

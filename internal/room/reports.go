@@ -43,7 +43,7 @@ func newReports(c *config.Match, clients *clients, j *journal.Journal) (*reports
 }
 
 func (r *reports) checksum(c *Client, m *wire.Checksum, now time.Duration) *wire.Refusal {
-	return r.takeChecksum(c.slot(), lockstep.Turn(m.Turn), m.Value, now)
+	return r.takeChecksum(c.slot, lockstep.Turn(m.Turn), m.Value, now)
 }
 
 func (r *reports) takeChecksum(slot wire.Slot, turn lockstep.Turn, value uint32, now time.Duration) *wire.Refusal {
@@ -69,12 +69,12 @@ func (r *reports) snapshot(c *Client, part *wire.Snapshot, now time.Duration) *w
 		return refusal
 	}
 	if len(part.Data) > 0 {
-		return r.ledger.Upload(judge.Offer{Claim: claim, From: c.slot()}, part, r.feed.SpectatorHorizon(), now)
+		return r.ledger.Upload(judge.Offer{Claim: claim, From: c.slot}, part, r.feed.SpectatorHorizon(), now)
 	}
 	if refusal := r.checkTurn(claim.Turn); refusal != nil {
 		return refusal
 	}
-	r.ledger.Vouch(c.slot(), claim)
+	r.ledger.Vouch(c.slot, claim)
 	return nil
 }
 
@@ -95,7 +95,7 @@ func (r *reports) resync(c *Client, m *wire.Resync, now time.Duration) *wire.Ref
 		return refusal
 	}
 	if c.isPlayer() {
-		r.ledger.Resync(c.slot(), m.SelfLimited, now)
+		r.ledger.Resync(c.slot, m.SelfLimited, now)
 	}
 	c.cursor.Restart(r.ledger.Snapshot(r.feed.Horizon(c.cursor)))
 	return nil

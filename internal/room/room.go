@@ -215,7 +215,7 @@ func (r *Room) play() {
 func (r *Room) advanceTurn() {
 	t := r.turns
 	t.resuming = t.resuming && r.table.AwaitsAnyone()
-	if !t.pace.step() || t.resuming || r.journal.IsBehind(r.feed.Visible()) {
+	if t.pace.step(); !r.isTurnDue() {
 		return
 	}
 	// Players cannot be blamed for not answering a turn that they have yet to see.
@@ -225,9 +225,26 @@ func (r *Room) advanceTurn() {
 				wire.Refuse(wire.Stalled, "no input for turn %d within %d ms", t.Next(), r.Config.Lockstep.StallTimeoutMS))
 		}
 	}
-	if !t.Complete() {
-		return
+	if t.Complete() {
+		r.seal()
 	}
+}
+
+// SealOverdue may be called between ticks. It lets a strict turn go that was only waiting for inputs, if they have come.
+func (r *Room) SealOverdue() {
+	if r.isTurnDue() && r.turns.Complete() {
+		r.seal()
+		r.save()
+	}
+}
+
+func (r *Room) isTurnDue() bool {
+	t := r.turns
+	return r.phase == running && t != nil && t.pace.isDue() && !t.resuming && !r.journal.IsBehind(r.feed.Visible())
+}
+
+func (r *Room) seal() {
+	t := r.turns
 	t.pace.spend()
 	t.Seal()
 	if !r.Config.Durable {

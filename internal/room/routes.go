@@ -190,7 +190,7 @@ func ack(_ *Room, c *Client, m *wire.Ack) *wire.Refusal {
 
 // draw puts the number in the next turn or, without lockstep, sends it to everyone at once.
 func (r *Room) draw(c *Client, m *wire.Draw) *wire.Refusal {
-	drawn, refusal := r.draws.next(c.slot(), m)
+	drawn, refusal := r.draws.next(c.slot, m)
 	switch {
 	case drawn == nil:
 	case r.turns != nil:

@@ -170,7 +170,7 @@ func (s *scene) command(c *Client, m Message, _ time.Duration) *wire.Refusal {
 	if len(command.Data) > wire.MaxCommandBytes {
 		return wire.Refuse(wire.TooLarge, "%d bytes; a command holds at most %d", len(command.Data), wire.MaxCommandBytes)
 	}
-	reply, refusal := s.rules.Command(c.slot(), &command)
+	reply, refusal := s.rules.Command(c.slot, &command)
 	if reply != nil {
 		s.clients.out.Send(wire.OpReply, &c.Recipient, reply)
 	}
@@ -188,14 +188,14 @@ func (s *scene) move(c *Client, m Message, now time.Duration) *wire.Refusal {
 	if refusal := c.decode(m, &s.decodedMove); refusal != nil {
 		return refusal
 	}
-	return s.world.Move(c.seat.Slot(), &s.decodedMove, now)
+	return s.world.Move(c.slot, &s.decodedMove, now)
 }
 
 func (s *scene) steer(c *Client, m Message, _ time.Duration) *wire.Refusal {
 	if refusal := c.decode(m, &s.decodedSteer); refusal != nil {
 		return refusal
 	}
-	return s.world.Steer(c.seat.Slot(), &s.decodedSteer)
+	return s.world.Steer(c.slot, &s.decodedSteer)
 }
 
 func (s *scene) setState(c *Client, m Message, _ time.Duration) *wire.Refusal {
@@ -203,7 +203,7 @@ func (s *scene) setState(c *Client, m Message, _ time.Duration) *wire.Refusal {
 	if refusal := c.decode(m, &state); refusal != nil {
 		return refusal
 	}
-	return s.world.SetState(c.seat.Slot(), &state)
+	return s.world.SetState(c.slot, &state)
 }
 
 func (s *scene) event(c *Client, m Message, _ time.Duration) *wire.Refusal {
@@ -214,7 +214,7 @@ func (s *scene) event(c *Client, m Message, _ time.Duration) *wire.Refusal {
 	if s.reachesCongestion(c, 0) {
 		return congestion()
 	}
-	return s.world.Event(c.seat.Slot(), &event)
+	return s.world.Event(c.slot, &event)
 }
 
 func (s *scene) hit(c *Client, m Message, now time.Duration) *wire.Refusal {
@@ -225,14 +225,14 @@ func (s *scene) hit(c *Client, m Message, now time.Duration) *wire.Refusal {
 	if s.reachesCongestion(c, wire.EntityID(hit.Other)) {
 		return congestion()
 	}
-	return s.world.Hit(c.seat.Slot(), &hit, now-m.Waited)
+	return s.world.Hit(c.slot, &hit, now-m.Waited)
 }
 
 // reachesCongestion reports whether a congested player sees the sender, or another entity that the message is about.
 func (s *scene) reachesCongestion(sender *Client, other wire.EntityID) bool {
-	own := s.reserve(sender.slot())
+	own := s.reserve(sender.slot)
 	return slices.ContainsFunc(s.clients.congested, func(c *Client) bool {
-		return s.world.Sees(c.slot(), own) || s.world.Sees(c.slot(), other)
+		return s.world.Sees(c.slot, own) || s.world.Sees(c.slot, other)
 	})
 }
 

@@ -84,6 +84,8 @@ func (m *table) act(command string, args []string) bool {
 		m.room.Leave(m.clients[args[0]])
 	case "tick":
 		m.run(m.number(append(args, "1")[0]) * room.LoopRate(m.room.Config) / m.room.Config.TickRate)
+	case "between":
+		m.room.SealOverdue()
 	case "wait":
 		length, err := time.ParseDuration(args[0])
 		if err != nil {

@@ -47,9 +47,9 @@ func (t *turns) input(c *Client, m Message, now time.Duration) *wire.Refusal {
 	if input.Exact && lockstep.Turn(input.Turn) < t.Next() {
 		input.Ops = input.Ops[:0]
 	}
-	refusal := t.Input(c.seat.Slot(), lockstep.Turn(input.Turn), input.Ops, now)
+	refusal := t.Input(c.slot, lockstep.Turn(input.Turn), input.Ops, now)
 	if input.Idle {
-		t.Idle(c.seat.Slot(), lockstep.Turn(input.Turn))
+		t.Idle(c.slot, lockstep.Turn(input.Turn))
 	}
 	if refusal != nil {
 		t.refusedInputs++

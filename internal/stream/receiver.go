@@ -16,7 +16,7 @@ type Message struct {
 	from, to int
 }
 
-// A Batch is a run of messages. Its buffers go back and forth between a Receiver and its reader.
+// A Batch is a run of messages.
 type Batch struct {
 	Messages []Message
 	data     []byte
@@ -79,15 +79,18 @@ func (r *Receiver) cut(now time.Duration) error {
 	}
 }
 
-// Drain moves the whole messages into b, and takes b's old buffers in exchange.
+// Drain moves the whole messages into b, in place of what it held.
 func (r *Receiver) Drain(b *Batch) {
-	b.data, b.Messages = b.data[:0], b.Messages[:0]
 	if cap(b.data) > keptBufferBytes {
 		*b = Batch{}
 	}
-	if len(r.unread.Messages) == 0 {
+	b.data, b.Messages = append(b.data[:0], r.unread.data[:r.parsed]...), append(b.Messages[:0], r.unread.Messages...)
+	if r.parsed == 0 {
 		return
 	}
-	b.data = append(b.data, r.unread.data[r.parsed:]...)
-	*b, r.unread, r.parsed = r.unread, *b, 0
+	rest := r.unread.data[r.parsed:]
+	if cap(r.unread.data) > keptBufferBytes {
+		r.unread = Batch{}
+	}
+	r.unread.data, r.unread.Messages, r.parsed = append(r.unread.data[:0], rest...), r.unread.Messages[:0], 0
 }

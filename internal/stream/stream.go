@@ -6,6 +6,7 @@
 package stream
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"time"
@@ -35,18 +36,24 @@ type Limits struct {
 	TunnelRetryDelay time.Duration
 }
 
-// Stream is one end. It has no sockets, goroutines or clock.
+// Stream is one end. It has no sockets, goroutines or clock, and must not be copied after Init.
 type Stream struct {
 	Out    Sender
 	In     Receiver
 	Tunnel Tunnel
+
+	// Steady play stays within these. A server touches each stream a few times a second, by when it has left the
+	// cache, so every separate buffer would cost more than the work done on it.
+	inMessages [2]Message
+	inData     [64]byte
+	outData    [256]byte
 }
 
-// New makes an end that has sent and received nothing.
-func New(limits *Limits) *Stream {
-	s := &Stream{Out: Sender{limits: limits}, In: Receiver{limits: limits}}
+// Init makes s an end that has sent and received nothing.
+func (s *Stream) Init(limits *Limits) {
+	s.Out = Sender{limits: limits, data: *bytes.NewBuffer(s.outData[:0])}
+	s.In = Receiver{limits: limits, unread: Batch{Messages: s.inMessages[:0], data: s.inData[:0]}}
 	s.Tunnel = Tunnel{limits: limits, out: &s.Out, in: &s.In, ackAt: Never, retryAt: Never}
-	return s
 }
 
 // Acknowledge takes the first byte that the peer lacks, and reports whether that is news.

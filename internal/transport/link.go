@@ -6,6 +6,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
@@ -19,6 +20,8 @@ type Link interface {
 	Tunnel(data []byte) bool
 	// Drain passes on what has arrived outside Nakama's queue. An error means that the link has failed for good.
 	Drain(take func(op wire.Op, data []byte, at time.Time)) error
+	// Prefetch says that Drain is about to be called.
+	Prefetch()
 	Close()
 }
 
@@ -36,6 +39,7 @@ type webSocket struct {
 func (w *webSocket) Send(wire.Op, []byte)                         { w.all.audience = append(w.all.audience, w.presence) }
 func (w *webSocket) Tunnel([]byte) bool                           { return false }
 func (w *webSocket) Drain(func(wire.Op, []byte, time.Time)) error { return nil }
+func (w *webSocket) Prefetch()                                    {}
 func (w *webSocket) Close()                                       {}
 
 // flush must follow each message.
@@ -85,12 +89,24 @@ func asksFor(link string, metadata map[string]string) bool {
 }
 
 // open gives no link, and an empty ticket, on a node without UDP.
-func (u *udpLinks) open(cipher udp.Cipher, tunnel udp.Socket) (Link, *wire.Ticket) {
+func (u *udpLinks) open(cipher udp.Cipher, tunnel udp.Socket, alarm *udp.Alarm) (Link, *wire.Ticket) {
 	if u.server == nil {
 		return nil, &wire.Ticket{}
 	}
-	link := u.server.OpenWith(cipher, tunnel)
+	link := u.server.OpenWith(cipher, tunnel, alarm)
 	return &udpLink{link: link, all: u}, link.Ticket()
+}
+
+func (u *udpLinks) poll() {
+	if u.server != nil {
+		u.server.Poll()
+	}
+}
+
+func (u *udpLinks) hurry() {
+	if u.server != nil {
+		u.server.Hurry()
+	}
 }
 
 func (u *udpLinks) flush() {
@@ -114,8 +130,8 @@ func (l *udpLink) Tunnel(data []byte) bool {
 }
 
 func (l *udpLink) Drain(take func(wire.Op, []byte, time.Time)) error {
-	l.link.Drain(take)
-	return l.link.Err()
+	return l.link.Drain(take)
 }
 
-func (l *udpLink) Close() { l.link.Close() }
+func (l *udpLink) Prefetch() { prefetch.Value(l.link) }
+func (l *udpLink) Close()    { l.link.Close() }

@@ -11,12 +11,17 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
 )
+
+// prefetchedLinks fit in a core's first cache together.
+const prefetchedLinks = 16
 
 // Shared is what the matches of one node have in common.
 type Shared struct {
@@ -34,6 +39,7 @@ type Sockets struct {
 	web      webSockets
 	udp      udpLinks
 	browsers browserLinks
+	alarm    *udp.Alarm // Nil unless turns are strict.
 
 	mu      sync.Mutex         // Held to change open, so that Abort can read it.
 	open    map[string]*socket // By session id.
@@ -63,11 +69,16 @@ func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive //
 func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive // Nakama's name.
 
 // New makes the sockets of a room. Attach must come before the first Admit.
-func New(r *room.Room, shared *Shared, logger runtime.Logger) *Sockets {
-	return &Sockets{
+// While a strict turn is overdue, a datagram makes a goroutine call wake, which is to call Hear.
+func New(r *room.Room, shared *Shared, logger runtime.Logger, wake func()) *Sockets {
+	t := &Sockets{
 		room: r, guard: &shared.Guard, logger: logger, udp: udpLinks{server: shared.UDP}, browsers: browserLinks{server: shared.WebTransport},
 		open: map[string]*socket{}, listed: map[string]bool{},
 	}
+	if c := r.Config.Lockstep; c != nil && c.Mode == config.Strict {
+		t.alarm = udp.NewAlarm(wake)
+	}
+	return t
 }
 
 // Attach gives the dispatcher, which Nakama does not bring until its first call after MatchInit.
@@ -131,21 +142,35 @@ func (t *Sockets) Receive(messages []runtime.MatchData, now time.Time) {
 		}
 	}
 	if len(t.polled) > 0 {
+		t.udp.poll()
 		t.drainLinks(now)
 	}
 	t.dropLeavers(func(*socket) bool { return true })
 }
 
+// Hear gives the room what the links have brought between two passes, and lets an overdue turn go.
+func (t *Sockets) Hear() {
+	t.drainLinks(time.Now())
+	t.room.SealOverdue()
+}
+
 func (t *Sockets) drainLinks(now time.Time) {
+	t.alarm.Reset()
 	var s *socket
 	// One function serves every link: it escapes through the interface, and so costs an allocation.
 	take := func(op wire.Op, data []byte, at time.Time) {
 		t.room.Receive(s.client, room.Message{Op: op, Data: data, Waited: max(0, now.Sub(at))})
 	}
-	for _, s = range t.polled {
-		if err := s.link.Drain(take); err != nil {
-			t.logger.WithField("user_id", s.userID).Warn("Douki removes a player: %v", err)
-			t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the datagram link fell too far behind or broke its rules; join again"))
+	for group := range slices.Chunk(t.polled, prefetchedLinks) {
+		for _, s := range group {
+			prefetch.Value(s.client)
+			s.link.Prefetch()
+		}
+		for _, s = range group {
+			if err := s.link.Drain(take); err != nil {
+				t.logger.WithField("user_id", s.userID).Warn("Douki removes a player: %v", err)
+				t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the datagram link fell too far behind or broke its rules; join again"))
+			}
 		}
 	}
 }
@@ -199,6 +224,10 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 			t.web.kick(s)
 		}
 	}
+	if t.alarm != nil && len(t.polled) > 0 && t.room.View().IsOverdue() {
+		t.alarm.Set()
+		t.udp.hurry()
+	}
 }
 
 func (t *Sockets) send(message delivery.Message) {
@@ -223,10 +252,10 @@ func (t *Sockets) upgrade(s *socket) {
 	var link Link
 	var ticket *wire.Ticket
 	if s.wantsUDP {
-		link, ticket = t.udp.open(s.cipher, tunnel)
+		link, ticket = t.udp.open(s.cipher, tunnel, t.alarm)
 	}
 	if link == nil && s.wantsWebTransport {
-		link, ticket = t.browsers.open(tunnel)
+		link, ticket = t.browsers.open(tunnel, t.alarm)
 	}
 	if link != nil {
 		s.link, t.polled = link, append(t.polled, s)

@@ -19,11 +19,11 @@ type browserLink struct {
 }
 
 // open gives no link, and an empty ticket, on a node without WebTransport.
-func (b *browserLinks) open(tunnel udp.Socket) (Link, *wire.Ticket) {
+func (b *browserLinks) open(tunnel udp.Socket, alarm *udp.Alarm) (Link, *wire.Ticket) {
 	if b.server == nil {
 		return nil, &wire.Ticket{}
 	}
-	link, ticket := b.server.Open(tunnel)
+	link, ticket := b.server.Open(tunnel, alarm)
 	return &browserLink{Link: link, all: b}, ticket
 }
 
@@ -42,6 +42,8 @@ func (l *browserLink) Send(op wire.Op, data []byte) {
 		l.queued, l.all.unsent = true, append(l.all.unsent, l)
 	}
 }
+
+func (l *browserLink) Prefetch() {}
 
 func (l *browserLink) Tunnel(data []byte) bool {
 	l.FromSocket(data)

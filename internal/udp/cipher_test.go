@@ -40,7 +40,7 @@ func TestATicketNamesItsCipher(t *testing.T) {
 	s := listen(t)
 	for _, c := range []Cipher{GCM, CTRHMAC} {
 		ignore := func(wire.Op, []byte) {}
-		ticket := s.OpenWith(c, ignore).Ticket()
+		ticket := s.OpenWith(c, ignore, nil).Ticket()
 		client, err := Dial(ticket, ignore, ignore)
 		if err != nil || Cipher(ticket.Cipher) != c {
 			t.Fatalf("asked for %q, and got %q: %v", c, ticket.Cipher, err)

@@ -156,7 +156,7 @@ func (c *Client) step(change func(e *endpoint, now time.Duration)) {
 	change(c.end, now)
 	c.end.transmit(&c.out, now)
 	for _, d := range c.out.datagrams {
-		_, _ = c.conn.WriteToUDPAddrPort(d.data, d.to) // A refusal is one more way to be blocked.
+		_, _ = c.conn.WriteToUDPAddrPort(d.Data, d.Addr) // A refusal is one more way to be blocked.
 	}
 	c.out.reset()
 	if c.end.tunnelDue(now) {

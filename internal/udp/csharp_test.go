@@ -53,7 +53,7 @@ func startRemote(t *testing.T, cipher udp.Cipher) *remote {
 	t.Cleanup(r.server.Close)
 
 	encode, down := base64.StdEncoding.EncodeToString, make(chan []byte, 1024)
-	r.link = r.server.OpenWith(cipher, func(_ wire.Op, data []byte) { down <- data })
+	r.link = r.server.OpenWith(cipher, func(_ wire.Op, data []byte) { down <- data }, nil)
 	ticket := r.link.Ticket()
 	cmd, err := mono.Command(t.Context(), []string{"internal/udp/testdata/Echo.cs"}, ticket.Address, encode(ticket.Id), encode(ticket.Secret), ticket.Cipher)
 	must(t, err)
@@ -114,8 +114,8 @@ func (r *remote) ask(op wire.Op, data []byte, size int) (answer []byte) {
 	r.link.Send(op, data)
 	r.server.Flush([]*udp.Link{r.link})
 	for deadline := time.Now().Add(20 * time.Second); len(answer) < size; time.Sleep(time.Millisecond) {
-		r.link.Drain(func(_ wire.Op, data []byte, _ time.Time) { answer = append(answer, data...) })
-		if must(r.t, r.link.Err()); time.Now().After(deadline) {
+		must(r.t, r.link.Drain(func(_ wire.Op, data []byte, _ time.Time) { answer = append(answer, data...) }))
+		if time.Now().After(deadline) {
 			r.t.Fatalf("%d of %d bytes came back", len(answer), size)
 		}
 	}

@@ -22,7 +22,6 @@ type endpoint struct {
 	opener opener
 	path   path
 
-	*stream.Stream
 	bulk *bulk // Nil until either end needs KCP.
 
 	speakAt    time.Duration // When a datagram is owed, as an acknowledgement or a keepalive.
@@ -35,29 +34,31 @@ type endpoint struct {
 	countUntil time.Duration // The end of the second in which count datagrams have arrived.
 	count      int
 
-	scratch    []byte
 	peerClosed bool
 	err        error // The peer broke the protocol, and is no longer listened to.
+
+	stream.Stream
 }
 
 // newEndpoint makes one end of a ticket's link. Only a client starts with its peer's address.
 func newEndpoint(r *role, t *wire.Ticket, peer netip.AddrPort) (*endpoint, error) {
+	e := &endpoint{path: path{peer: peer}}
+	return e, e.initSealed(r, t)
+}
+
+func (e *endpoint) initSealed(r *role, t *wire.Ticket) error {
 	out, err := newDirection(t, r.server)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	in, err := newDirection(t, !r.server)
-	if err != nil {
-		return nil, err
-	}
-	return &endpoint{
-		role:    r,
-		sealer:  sealer{direction: out},
-		opener:  opener{direction: in},
-		path:    path{peer: peer},
-		stallAt: never,
-		Stream:  stream.New(&r.Limits),
-	}, nil
+	e.init(r, out, in)
+	return err
+}
+
+func (e *endpoint) init(r *role, out, in direction) {
+	e.role, e.sealer.direction, e.opener.direction, e.stallAt = r, out, in, never
+	e.Init(&r.Limits)
 }
 
 // receive takes a datagram, which it overwrites, and reports whether it was the peer's and new.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/stream"
 )
 
@@ -75,21 +76,21 @@ func FuzzSession(f *testing.F) {
 		server.Out.Push(1, make([]byte, 2*maxRepeatBytes))
 		for _, d := range [][]byte{first, second} {
 			for _, reply := range answer(server, bytes.Clone(d), netip.AddrPort{}, 0) {
-				if p, ok := parsePacket(reply.data[numberBytes:]); !ok || p.kind > kindChunk || server.bulk != nil {
-					t.Fatalf("a session was sent %x, or has KCP", reply.data)
+				if p, ok := parsePacket(reply.Data[numberBytes:]); !ok || p.kind > kindChunk || server.bulk != nil {
+					t.Fatalf("a session was sent %x, or has KCP", reply.Data)
 				}
 			}
 		}
 	})
 }
 
-func checkReplies(t *testing.T, replies []datagram, allowance int) {
+func checkReplies(t *testing.T, replies []port.Datagram, allowance int) {
 	for _, d := range replies {
-		if d.to != homeAddress {
-			allowance -= len(d.data)
+		if d.Addr != homeAddress {
+			allowance -= len(d.Data)
 		}
-		if allowance < 0 || len(d.data) > maxDatagramBytes {
-			t.Fatalf("%d bytes went to %v", len(d.data), d.to)
+		if allowance < 0 || len(d.Data) > maxDatagramBytes {
+			t.Fatalf("%d bytes went to %v", len(d.Data), d.Addr)
 		}
 	}
 }

@@ -3,29 +3,35 @@ package udp
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/port"
+	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
 
 // Link is the server's end of one player's connection. No method waits for the network.
 type Link struct {
+	due    atomic.Int64 // When the sweeper should call transmit, by the server's clock.
 	server *Server
+	alarm  *Alarm
 	ticket *wire.Ticket
 	socket Socket
-	due    atomic.Int64 // When the sweeper should call transmit, by the server's clock.
+	// These hold the keys of the two directions.
+	opening, sealing prefetch.Span
 
-	mu  sync.Mutex
-	end *endpoint // Nil once the link has closed or panicked.
-	err error
-
-	drained stream.Batch // Drain's alone.
+	mu   sync.Mutex
+	open bool // Until the link closes or panics.
+	err  error
+	end  endpoint
 }
+
+// batches are shared by the links, so that they stay in the cache.
+var batches = sync.Pool{New: func() any { return new(stream.Batch) }}
 
 // Ticket is what the client needs to dial. It must reach the socket before the first Send.
 func (l *Link) Ticket() *wire.Ticket { return l.ticket }
@@ -43,28 +49,23 @@ func (l *Link) Send(op wire.Op, data []byte) {
 func (l *Link) FromSocket(data []byte) {
 	l.with(func(e *endpoint) {
 		e.receiveTunnel(data, l.server.now())
-		l.due.Store(0)
+		l.schedule(0)
 	})
 }
 
 // Drain passes the messages that have arrived to take, in order, each with the time of its arrival.
 // The data is valid only during the call, which may use any method of the link but Drain.
-// Only one goroutine may drain a link.
-func (l *Link) Drain(take func(op wire.Op, data []byte, at time.Time)) {
-	l.drained.Messages = l.drained.Messages[:0]
-	l.with(func(e *endpoint) { e.In.Drain(&l.drained) })
-	for _, m := range l.drained.Messages {
-		take(m.Op, l.drained.Payload(m), l.server.started.Add(m.At))
+// An error says why the player should be removed: the queue overflowed, or they broke the protocol.
+func (l *Link) Drain(take func(op wire.Op, data []byte, at time.Time)) error {
+	batch := batches.Get().(*stream.Batch)
+	defer batches.Put(batch)
+	batch.Messages = batch.Messages[:0]
+	l.with(func(e *endpoint) { e.In.Drain(batch) })
+	for _, m := range batch.Messages {
+		take(m.Op, batch.Payload(m), l.server.started.Add(m.At))
 	}
-}
-
-// Err says why the player should be removed: the queue overflowed, or they broke the protocol.
-func (l *Link) Err() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.end == nil {
-		return l.err
-	}
 	return cmp.Or(l.err, l.end.err)
 }
 
@@ -72,7 +73,7 @@ func (l *Link) Err() error {
 // drained is dropped. Closing again does nothing.
 func (l *Link) Close() {
 	l.with(func(e *endpoint) {
-		l.end, l.err = nil, cmp.Or(l.err, e.err)
+		l.open = false
 		for _, m := range e.farewell() {
 			l.socket(wire.OpServerTunnel, m)
 		}
@@ -82,16 +83,20 @@ func (l *Link) Close() {
 	delete(l.server.links, [idBytes]byte(l.ticket.Id))
 }
 
-func (l *Link) receive(data []byte, from netip.AddrPort, out *sendBuffer) {
+func (l *Link) receive(d port.Datagram, out *sendBuffer, now time.Duration) {
 	l.with(func(e *endpoint) {
-		if now := l.server.now(); e.receive(data, from, now) {
+		before := e.In.Next()
+		if e.receive(d.Data, d.Addr, now) {
 			l.transmitLocked(out, now)
+		}
+		if e.In.Next() != before {
+			l.alarm.ring()
 		}
 	})
 }
 
-func (l *Link) transmit(out *sendBuffer) {
-	l.with(func(*endpoint) { l.transmitLocked(out, l.server.now()) })
+func (l *Link) transmit(out *sendBuffer, now time.Duration) {
+	l.with(func(*endpoint) { l.transmitLocked(out, now) })
 }
 
 func (l *Link) transmitLocked(out *sendBuffer, now time.Duration) {
@@ -99,19 +104,24 @@ func (l *Link) transmitLocked(out *sendBuffer, now time.Duration) {
 	for m := l.end.nextTunnel(now); m != nil; m = l.end.nextTunnel(now) {
 		l.socket(wire.OpServerTunnel, m)
 	}
-	l.due.Store(int64(l.end.due(now)))
+	l.schedule(l.end.due(now))
+}
+
+func (l *Link) schedule(at time.Duration) {
+	l.due.Store(int64(at))
+	l.server.sweeper.expect(at)
 }
 
 // with runs f under the lock if the link is open. A panic in f costs this link alone.
 func (l *Link) with(f func(*endpoint)) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
-			l.end, l.err = nil, fmt.Errorf("udp: panic: %v\n%s", cause, debug.Stack())
+			l.open, l.err = false, fmt.Errorf("udp: panic: %v\n%s", cause, debug.Stack())
 		}
+		l.mu.Unlock()
 	}()
-	if l.end != nil {
-		f(l.end)
+	if l.open {
+		f(&l.end)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/stream"
 )
 
@@ -17,7 +18,7 @@ func sealed(e *endpoint, k kind, content []byte) []byte {
 }
 
 // answer gives e a copy of a datagram, and returns what e then sends.
-func answer(e *endpoint, data []byte, from netip.AddrPort, now time.Duration) []datagram {
+func answer(e *endpoint, data []byte, from netip.AddrPort, now time.Duration) []port.Datagram {
 	var out sendBuffer
 	e.receive(bytes.Clone(data), from, now)
 	e.transmit(&out, now)
@@ -71,10 +72,10 @@ func TestAnUnprovedAddressIsNeverSentMoreThanItSent(t *testing.T) {
 	for now := time.Duration(0); now < 5*time.Second; now += 100 * ms {
 		ping := sealed(client, kindPing, nil)
 		replies := answer(server, ping, homeAddress, now)
-		if len(replies) != 1 || len(replies[0].data) > len(ping) || len(answer(server, nil, homeAddress, now+50*ms)) > 0 {
+		if len(replies) != 1 || len(replies[0].Data) > len(ping) || len(answer(server, nil, homeAddress, now+50*ms)) > 0 {
 			t.Fatalf("%d bytes were answered with %v, or followed up", len(ping), replies)
 		}
-		challenge, _ := client.opener.open(replies[0].data)
+		challenge, _ := client.opener.open(replies[0].Data)
 		token = challenge.content
 	}
 	answer(server, sealed(client, kindResponse, []byte("a guess!")), homeAddress, 5*time.Second)

@@ -2,41 +2,35 @@ package udp
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
-	"golang.org/x/net/ipv4"
-
+	"github.com/douki/douki/internal/port"
+	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/wire"
 )
 
-const (
-	// sweepInterval is how often the server looks for links whose timers have run out.
-	sweepInterval = 10 * time.Millisecond
-	// From busySessions up, the reader lets datagrams gather for gatherDelay, because waking for each
-	// costs more than handling it. They would have waited for their match's tick anyway.
-	busySessions = 100
-	gatherDelay  = time.Millisecond
-)
+// restartDelay keeps a loop that panics again and again from spinning.
+const restartDelay = 10 * time.Millisecond
 
 // Server is the one UDP port that serves every match. It runs two goroutines, however many links it has.
 type Server struct {
-	port    port
+	port    *port.Port
 	public  string
 	started time.Time
-	batches sync.Pool
+	buffers sync.Pool
+	reader  reader
+	sweeper sweeper
 
 	mu    sync.RWMutex
 	links map[[idBytes]byte]*Link
 
-	opened  chan struct{} // Wakes the sweeper, which sleeps while there are no links.
 	closed  chan struct{}
 	close   sync.Once
 	running sync.WaitGroup
@@ -52,7 +46,8 @@ func Listen(listen, public string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("udp: the listen address %q: %w", listen, err)
 	}
-	p, err := openPort(address)
+	// The spare byte tells a datagram that is too long from one that just fits.
+	p, err := port.Listen(address, maxDatagramBytes+1)
 	if err != nil {
 		return nil, fmt.Errorf("udp: %w", err)
 	}
@@ -60,46 +55,50 @@ func Listen(listen, public string) (*Server, error) {
 		port:    p,
 		public:  public,
 		started: time.Now(),
-		batches: sync.Pool{New: func() any { return new(writeBatch) }},
+		buffers: sync.Pool{New: func() any { return new(sendBuffer) }},
 		links:   map[[idBytes]byte]*Link{},
-		opened:  make(chan struct{}, 1),
 		closed:  make(chan struct{}),
 	}
-	s.keepRunning(s.read)
-	s.keepRunning(s.sweep)
+	s.reader.server, s.reader.roused = s, make(chan struct{}, 1)
+	s.sweeper.server, s.sweeper.sooner = s, make(chan struct{}, 1)
+	s.keepRunning(s.reader.run)
+	s.keepRunning(s.sweeper.run)
 	return s, nil
 }
 
 // Open makes a link, with a new ticket, for the player at the other end of socket.
-func (s *Server) Open(socket Socket) *Link { return s.OpenWith(GCM, socket) }
+func (s *Server) Open(socket Socket) *Link { return s.OpenWith(GCM, socket, nil) }
 
-// OpenWith is Open for a player who asked for a cipher suite.
-func (s *Server) OpenWith(c Cipher, socket Socket) *Link {
+// OpenWith is Open for a player who asked for a cipher suite. The alarm may be nil.
+func (s *Server) OpenWith(c Cipher, socket Socket, alarm *Alarm) *Link {
 	ticket := &wire.Ticket{Address: s.public, Id: make([]byte, idBytes), Secret: make([]byte, secretBytes), Cipher: string(c)}
 	rand.Read(ticket.Id)
 	rand.Read(ticket.Secret)
-	l := &Link{server: s, ticket: ticket, socket: socket}
-	l.end, l.err = newEndpoint(&serverRole, ticket, netip.AddrPort{})
+	l := &Link{server: s, ticket: ticket, socket: socket, alarm: alarm}
+	l.err = l.end.initSealed(&serverRole, ticket)
+	l.open, l.opening, l.sealing = l.err == nil, prefetch.Behind(l.end.opener.aead), prefetch.Behind(l.end.sealer.aead)
 	l.due.Store(int64(never))
 
 	s.mu.Lock()
 	s.links[[idBytes]byte(ticket.Id)] = l
 	s.mu.Unlock()
-	signal(s.opened)
 	return l
 }
 
 // Flush sends what the links have queued, in as few system calls as it can.
 func (s *Server) Flush(links []*Link) {
-	batch := s.batches.Get().(*writeBatch)
-	defer s.batches.Put(batch)
-	for _, l := range links {
-		l.transmit(&batch.sendBuffer)
-		if len(batch.datagrams) >= batchDatagrams {
-			s.port.write(batch)
+	out, now := s.buffers.Get().(*sendBuffer), s.now()
+	defer s.buffers.Put(out)
+	for batch := range slices.Chunk(links, port.Batch) {
+		for _, l := range batch {
+			l.sealing.Fetch()
+			prefetch.Value(l)
 		}
+		for _, l := range batch {
+			l.transmit(out, now)
+		}
+		s.write(out)
 	}
-	s.port.write(batch)
 }
 
 // Sessions counts the links that are open, on either path.
@@ -113,7 +112,7 @@ func (s *Server) Sessions() int {
 func (s *Server) Close() {
 	s.close.Do(func() {
 		close(s.closed)
-		_ = s.port.Close()
+		s.port.Close()
 	})
 	s.running.Wait()
 }
@@ -133,77 +132,36 @@ func (s *Server) keepRunning(loop func()) {
 	}
 	s.running.Go(func() {
 		for !finishes() {
-			time.Sleep(sweepInterval)
+			time.Sleep(restartDelay)
 		}
 	})
 }
 
-func (s *Server) read() {
-	messages, replies := newReadBatch(), new(writeBatch)
-	for {
-		n, err := s.port.batches.ReadBatch(messages, 0)
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			time.Sleep(sweepInterval) // The kernel is short of something; do not spin.
-			continue
-		}
-		for i := range n {
-			s.route(&messages[i], &replies.sendBuffer)
-		}
-		s.port.write(replies)
-		if n < batchDatagrams && s.Sessions() >= busySessions {
-			time.Sleep(gatherDelay)
-		}
+func (s *Server) isClosed() bool {
+	select {
+	case <-s.closed:
+		return true
+	default:
+		return false
 	}
 }
 
-func (s *Server) route(m *ipv4.Message, replies *sendBuffer) {
-	from, ok := m.Addr.(*net.UDPAddr)
-	if !ok || m.N < idBytes {
-		return
-	}
-	data := m.Buffers[0][:m.N]
-	s.mu.RLock()
-	l := s.links[[idBytes]byte(data)]
-	s.mu.RUnlock()
-	if l != nil {
-		l.receive(data, from.AddrPort(), replies)
-	}
-}
-
-func (s *Server) sweep() {
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	var due []*Link
-	for {
-		tick := ticker.C
-		if s.Sessions() == 0 {
-			tick = nil
-		}
-		select {
-		case <-s.closed:
-			return
-		case <-s.opened:
-		case <-tick:
-			due = s.appendDue(due[:0])
-			s.Flush(due)
-			clear(due)
-		}
-	}
-}
-
-func (s *Server) appendDue(due []*Link) []*Link {
-	now := int64(s.now())
+// find gives each datagram its link, or nil.
+func (s *Server) find(batch []port.Datagram, links []*Link) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, l := range s.links {
-		if l.due.Load() <= now {
-			due = append(due, l)
+	for i, d := range batch {
+		if len(d.Data) >= idBytes {
+			links[i] = s.links[[idBytes]byte(d.Data)]
+			prefetch.Value(links[i])
 		}
 	}
-	return due
+}
+
+// write sends and empties out.
+func (s *Server) write(out *sendBuffer) {
+	s.port.Write(out.datagrams)
+	out.reset()
 }
 
 // signal wakes whoever waits on c, now or next.

@@ -25,7 +25,7 @@ func listen(t testing.TB) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.public = s.port.LocalAddr().String()
+	s.public = s.port.Addr().String()
 	t.Cleanup(s.Close)
 	return s
 }
@@ -38,6 +38,8 @@ func eventually(t testing.TB, what string, holds func() bool) {
 		}
 	}
 }
+
+func failureOf(l *Link) error { return l.Drain(func(wire.Op, []byte, time.Time) {}) }
 
 // A pair is both ends of a link, with a channel for the Nakama socket.
 type pair struct {
@@ -91,7 +93,7 @@ func (p pair) echo(t testing.TB, data []byte) {
 		t.Fatal(err)
 	}
 	eventually(t, "the server has the message", func() (arrived bool) {
-		p.Drain(func(op wire.Op, data []byte, _ time.Time) {
+		_ = p.Drain(func(op wire.Op, data []byte, _ time.Time) {
 			p.Send(op, data)
 			arrived = op == wire.OpPing
 		})
@@ -150,12 +152,12 @@ func TestASilentPeerOverflowsItsQueue(t *testing.T) {
 	s := listen(t)
 	l := s.Open(func(wire.Op, []byte) {})
 	queued := 0
-	for part := make([]byte, 500_000); l.Err() == nil; queued += len(part) {
+	for part := make([]byte, 500_000); failureOf(l) == nil; queued += len(part) {
 		l.Send(wire.OpTurns, part)
 		s.Flush([]*Link{l})
 	}
-	if queued != 8_500_000 || !strings.Contains(l.Err().Error(), "behind") {
-		t.Errorf("after %d bytes: %v", queued, l.Err())
+	if queued != 8_500_000 || !strings.Contains(failureOf(l).Error(), "behind") {
+		t.Errorf("after %d bytes: %v", queued, failureOf(l))
 	}
 }
 
@@ -168,7 +170,7 @@ func TestBadStreamsEndTheLink(t *testing.T) {
 	} {
 		l := listen(t).Open(func(wire.Op, []byte) {})
 		l.FromSocket(data)
-		if err := l.Err(); err == nil || !strings.Contains(err.Error(), want) {
+		if err := failureOf(l); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -186,7 +188,7 @@ func TestAPanicCostsOneLink(t *testing.T) {
 	s := listen(t)
 	broken := s.Open(func(wire.Op, []byte) { panic("a broken socket") })
 	broken.FromSocket(stream.TunnelMessage{Chunk: stream.Chunk{Data: []byte{1, 0}}}.Encode())
-	eventually(t, "the sweeper's acknowledgement panics", func() bool { return broken.Err() != nil })
+	eventually(t, "the sweeper's acknowledgement panics", func() bool { return failureOf(broken) != nil })
 	eventually(t, "another client is on UDP", connect(t, s).client.OnUDP)
 }
 

@@ -18,6 +18,7 @@ import (
 type SessionLink struct {
 	socket  Socket
 	send    func(datagram []byte)
+	alarm   *Alarm
 	started time.Time
 
 	mu    sync.Mutex
@@ -30,9 +31,9 @@ type SessionLink struct {
 }
 
 // NewSessionLink starts a link on the socket. Its datagrams go to send, which may keep or drop them,
-// and must neither block nor call back.
-func NewSessionLink(socket Socket, send func(datagram []byte)) *SessionLink {
-	l := &SessionLink{socket: socket, send: send, started: time.Now(), end: newSessionEndpoint(serverRole)}
+// and must neither block nor call back. The alarm may be nil.
+func NewSessionLink(socket Socket, send func(datagram []byte), alarm *Alarm) *SessionLink {
+	l := &SessionLink{socket: socket, send: send, alarm: alarm, started: time.Now(), end: newSessionEndpoint(serverRole)}
 	l.timer = time.AfterFunc(never, l.Flush)
 	return l
 }
@@ -56,7 +57,12 @@ func (l *SessionLink) FromSocket(data []byte) {
 
 // FromSession takes a datagram.
 func (l *SessionLink) FromSession(datagram []byte) {
-	l.step(func(e *endpoint, now time.Duration) { e.receive(datagram, netip.AddrPort{}, now) })
+	l.step(func(e *endpoint, now time.Duration) {
+		before := e.In.Next()
+		if e.receive(datagram, netip.AddrPort{}, now); e.In.Next() != before {
+			l.alarm.ring()
+		}
+	})
 }
 
 // SessionEnded moves the link to the socket at once, until datagrams come from another session.
@@ -64,7 +70,7 @@ func (l *SessionLink) SessionEnded() {
 	l.step(func(e *endpoint, _ time.Duration) { e.path.heardUntil, e.path.worksUntil = 0, 0 })
 }
 
-// Drain is [Link.Drain], and then [Link.Err].
+// Drain is [Link.Drain].
 func (l *SessionLink) Drain(take func(op wire.Op, data []byte, at time.Time)) error {
 	l.drained.Messages = l.drained.Messages[:0]
 	l.with(func(e *endpoint) {
@@ -97,7 +103,7 @@ func (l *SessionLink) step(change func(e *endpoint, now time.Duration)) {
 		change(e, now)
 		e.transmit(&l.out, now)
 		for _, d := range l.out.datagrams {
-			l.send(bytes.Clone(d.data))
+			l.send(bytes.Clone(d.Data))
 		}
 		l.out.reset()
 		for m := e.nextTunnel(now); m != nil; m = e.nextTunnel(now) {

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
@@ -219,24 +220,24 @@ func (s *sim) tunnel(from *simEnd, m []byte) {
 	}
 }
 
-func (s *sim) launch(from *simEnd, d datagram) {
+func (s *sim) launch(from *simEnd, d port.Datagram) {
 	if from.role.inSession {
-		d.to = from.peer.address
+		d.Addr = from.peer.address
 	}
 	from.datagrams++
-	from.datagramBytes += len(d.data)
-	if len(d.data) > maxDatagramBytes {
-		s.t.Fatalf("a datagram has %d bytes", len(d.data))
+	from.datagramBytes += len(d.Data)
+	if len(d.Data) > maxDatagramBytes {
+		s.t.Fatalf("a datagram has %d bytes", len(d.Data))
 	}
 	if s.random.Float64() < from.bursts {
 		from.darkUntil = s.now + s.upTo(200*ms)
 	}
-	tooLarge := from.maxBytes > 0 && len(d.data) > from.maxBytes
+	tooLarge := from.maxBytes > 0 && len(d.Data) > from.maxBytes
 	if from.blocked || tooLarge || s.now < from.darkUntil || s.random.Float64() < from.loss {
 		return
 	}
 	for again := true; again; again = s.random.Float64() < from.duplicates {
-		s.schedule(flight{s.now + oneWay + s.upTo(from.jitter), from.peer, bytes.Clone(d.data), from.address, d.to})
+		s.schedule(flight{s.now + oneWay + s.upTo(from.jitter), from.peer, bytes.Clone(d.Data), from.address, d.Addr})
 	}
 }
 

@@ -21,7 +21,7 @@ func steadyTurn(t testing.TB, c Cipher) func() {
 		out.reset()
 		from.transmit(&out, now)
 		for _, d := range out.datagrams {
-			to.receive(d.data, homeAddress, now)
+			to.receive(d.Data, homeAddress, now)
 		}
 		to.In.Drain(&drained)
 		return len(drained.Messages)

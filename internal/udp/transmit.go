@@ -4,19 +4,15 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/stream"
 )
-
-// A datagram is sealed and ready to send.
-type datagram struct {
-	data []byte
-	to   netip.AddrPort
-}
 
 // A sendBuffer gathers datagrams, from any number of endpoints, in one reusable buffer.
 type sendBuffer struct {
 	buffer    []byte
-	datagrams []datagram
+	datagrams []port.Datagram
+	scratch   []byte
 }
 
 func (o *sendBuffer) reset() { o.buffer, o.datagrams = o.buffer[:0], o.datagrams[:0] }
@@ -111,8 +107,8 @@ func (e *endpoint) transmitRepeat(out *sendBuffer, now time.Duration) {
 		return
 	}
 	e.Out.Rewind(stream.ByRepeat)
-	e.scratch = e.Out.Take(stream.ByRepeat, maxRepeatBytes).AppendTo(e.scratch[:0])
-	e.speak(kindChunk, e.scratch, out, now)
+	out.scratch = e.Out.Take(stream.ByRepeat, maxRepeatBytes).AppendTo(out.scratch[:0])
+	e.speak(kindChunk, out.scratch, out, now)
 	switch {
 	case !e.path.peerLossy:
 		e.repeatAt = now + repeatDelay
@@ -142,7 +138,7 @@ func (e *endpoint) emit(k kind, content []byte, to netip.AddrPort, out *sendBuff
 	}
 	start := len(out.buffer)
 	out.buffer = e.sealer.seal(out.buffer, packet{k, now < e.path.lossyUntil, e.opener.highest, e.In.Next(), content})
-	out.datagrams = append(out.datagrams, datagram{out.buffer[start:], to})
+	out.datagrams = append(out.datagrams, port.Datagram{Data: out.buffer[start:], Addr: to})
 }
 
 func (e *endpoint) tunnelDuty(now time.Duration) stream.Duty {

@@ -1,18 +1,11 @@
 package udp
 
-import "github.com/douki/douki/internal/stream"
-
 // newSessionEndpoint makes an end whose datagrams are only a number and a packet.
 func newSessionEndpoint(r role) *endpoint {
 	r.inSession = true
-	bare := direction{aead: unsealed{}}
-	return &endpoint{
-		role:    &r,
-		sealer:  sealer{direction: bare},
-		opener:  opener{direction: bare},
-		stallAt: never,
-		Stream:  stream.New(&r.Limits),
-	}
+	e, bare := new(endpoint), direction{aead: unsealed{}}
+	e.init(&r, bare, bare)
+	return e
 }
 
 // unsealed stands in for a cipher inside a session, which has its own. No ticket can name it.

@@ -25,14 +25,14 @@ type Link struct {
 	endSession context.CancelFunc
 }
 
-func newLink(s *Server, key [sha256.Size]byte, socket udp.Socket) *Link {
+func newLink(s *Server, key [sha256.Size]byte, socket udp.Socket, alarm *udp.Alarm) *Link {
 	l := &Link{server: s, key: key, outbox: make(chan []byte, outboxDatagrams), endSession: func() {}}
 	l.SessionLink = udp.NewSessionLink(socket, func(datagram []byte) {
 		select {
 		case l.outbox <- datagram:
 		default:
 		}
-	})
+	}, alarm)
 	return l
 }
 

@@ -95,9 +95,10 @@ func Listen(c Config) (*Server, error) {
 }
 
 // Open makes a link for the player at the other end of socket. Its ticket must reach the socket before the first Send.
-func (s *Server) Open(socket udp.Socket) (*Link, *wire.Ticket) {
+// The alarm may be nil.
+func (s *Server) Open(socket udp.Socket, alarm *udp.Alarm) (*Link, *wire.Ticket) {
 	token := rand.Text()
-	l := newLink(s, sha256.Sum256([]byte(token)), socket)
+	l := newLink(s, sha256.Sum256([]byte(token)), socket, alarm)
 	s.mu.Lock()
 	s.links[l.key] = l
 	s.mu.Unlock()

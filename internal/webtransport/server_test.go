@@ -16,6 +16,7 @@ import (
 	wt "github.com/quic-go/webtransport-go"
 
 	"github.com/douki/douki/internal/stream"
+	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
 
@@ -93,11 +94,14 @@ func say(t *testing.T, session *wt.Session, l *Link, n byte) {
 }
 
 func TestALinkOutlastsItsSessions(t *testing.T) {
-	s, tunnelled := listen(t), make(chan []byte, 64)
-	l, ticket := s.Open(func(_ wire.Op, data []byte) { tunnelled <- data })
+	s, tunnelled, woken := listen(t), make(chan []byte, 64), make(chan struct{})
+	alarm := udp.NewAlarm(func() { close(woken) })
+	alarm.Set()
+	l, ticket := s.Open(func(_ wire.Op, data []byte) { tunnelled <- data }, alarm)
 	first, err := dial(t, ticket)
 	check(t, err)
 	say(t, first, l, 1)
+	<-woken
 
 	second, err := dial(t, ticket)
 	check(t, err)
@@ -118,7 +122,7 @@ func TestALinkOutlastsItsSessions(t *testing.T) {
 
 func TestOnlyALiveTicketOpensASession(t *testing.T) {
 	s := listen(t)
-	l, ticket := s.Open(func(wire.Op, []byte) {})
+	l, ticket := s.Open(func(wire.Op, []byte) {}, nil)
 	for _, url := range []string{s.origin, s.origin + ticketPath, ticket.Url + "A"} {
 		if _, err := dial(t, &wire.Ticket{Url: url, CertificateHashes: ticket.CertificateHashes}); err == nil {
 			t.Errorf("%s opened a session", url)
@@ -136,7 +140,7 @@ func TestOnlyALiveTicketOpensASession(t *testing.T) {
 
 func TestConnectionsWithoutATicketAreFewAndBrief(t *testing.T) {
 	s := listen(t)
-	l, ticket := s.Open(func(wire.Op, []byte) {})
+	l, ticket := s.Open(func(wire.Op, []byte) {}, nil)
 	player, err := dial(t, ticket)
 	check(t, err)
 	say(t, player, l, 1)

@@ -24,7 +24,7 @@ func newLockstepSides() lockstepSides {
 		idle:       douki("douki_one_in_five", lMatches, lPlayers, c),
 		udp:        douki("douki_udp", lMatches, lPlayers, c),
 		bare:       bareSide(),
-		browsers:   douki("douki_webtransport", lMatches, lPlayers, c),
+		browsers:   douki("douki_webtransport_half", lMatches/2, lPlayers, c), // The whole, with its bots, overloads two cores.
 		durableUDP: douki("douki_durable_udp", lMatches, lPlayers, durable),
 	}
 	l.refereed = douki("douki_refereed", lMatches, lPlayers, strings.Replace(c, "{", `{"referee": "counter", `, 1))
@@ -50,7 +50,7 @@ func (s *session) lockstep(ctx context.Context) error {
 	include(l.udp, "udp", "udp_vs_relay", "udp_vs_bare", "durable_late", "webtransport")
 	include(l.bare, "udp_vs_bare")
 	include(l.floor, "lockstep_vs_floor", "udp")
-	include(l.plain, "lockstep_vs_floor", "lockstep_vs_relay", "lockstep_bytes", "durable_cost", "referee_cost", "flood_guard", "idle", "udp")
+	include(l.plain, "lockstep_vs_floor", "lockstep_vs_relay", "lockstep_bytes", "durable_cost", "referee_cost", "flood_guard", "idle", "udp", "webtransport")
 	include(l.refereed, "referee_cost")
 	include(l.durable, "durable_cost")
 	include(l.guarded, "flood_guard")
@@ -140,7 +140,8 @@ func (s *session) printLockstepExtras(l lockstepSides) {
 		t.Add("UDP: CPU / the floor's", cpuRatio(l.udp, l.floor))
 	}
 	if l.browsers.trials != nil {
-		t.Add("WebTransport: CPU / that by UDP", cpuRatio(l.browsers, l.udp))
+		t.Add("WebTransport: CPU for a delivered input / that by UDP", cpuPerDelivery(l.browsers, l.udp))
+		t.Add("WebTransport: CPU for a delivered input / that by WebSocket", cpuPerDelivery(l.browsers, l.plain))
 	}
 	if len(t) > 1 {
 		s.printTable("Beside L", t)

@@ -4,53 +4,43 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net"
+	"net/netip"
 	"time"
 
-	"golang.org/x/net/ipv4"
-	"golang.org/x/sys/unix"
+	"github.com/douki/douki/internal/port"
 )
 
-const batchDatagrams, socketBufferBytes = 256, 4 << 20
-
-// Serve prints its address, and plays until the process ends.
+// Serve prints its address, and plays until the process ends. It uses Douki's own port, and so the same system calls.
 func Serve(players, tickRate int) error {
-	conn, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	socket, err := port.Listen(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}, MaxDatagramBytes)
 	if err != nil {
 		return err
 	}
-	_, _ = conn.SetReadBuffer(socketBufferBytes), conn.SetWriteBuffer(socketBufferBytes)
-	fmt.Println(conn.LocalAddr())
-	port := ipv4.NewPacketConn(conn)
-	ends, out, in := make([]*End, players), make([]ipv4.Message, players), make([]ipv4.Message, batchDatagrams)
+	defer socket.Close()
+	fmt.Println(socket.Addr())
+	ends, addresses := make([]*End, players), make([]netip.AddrPort, players)
 	for i := range ends {
-		ends[i], out[i].Buffers = NewEnd(i), [][]byte{nil}
+		ends[i] = NewEnd(i)
 	}
-	for i := range in {
-		in[i].Buffers = [][]byte{make([]byte, MaxDatagramBytes)}
-	}
-	var batch []ipv4.Message
+	var turns []port.Datagram
+	buffer := make([]byte, players*MaxDatagramBytes)
 	for range time.Tick(time.Second / time.Duration(tickRate)) {
-		for n := batchDatagrams; n == batchDatagrams; {
-			n, _ = port.ReadBatch(in, unix.MSG_DONTWAIT)
-			for _, m := range in[:max(n, 0)] {
-				player := binary.BigEndian.Uint64(m.Buffers[0])
-				if _, err := ends[player].open(m.Buffers[0][:m.N], idBytes+numberBytes); err != nil {
+		for inputs := socket.Read(); len(inputs) > 0; inputs = socket.Read() {
+			for _, input := range inputs {
+				player := binary.BigEndian.Uint64(input.Data)
+				if _, err := ends[player].open(input.Data, idBytes+numberBytes); err != nil {
 					return err
 				}
-				out[player].Addr = m.Addr
+				addresses[player] = input.Addr
 			}
 		}
-		batch = batch[:0]
-		for i, m := range out {
-			if m.Addr != nil {
-				m.Buffers[0] = ends[i].appendTurn(m.Buffers[0][:0])
-				batch = append(batch, m)
+		turns = turns[:0]
+		for i, to := range addresses {
+			if to.IsValid() {
+				turns = append(turns, port.Datagram{Data: ends[i].appendTurn(buffer[i*MaxDatagramBytes:][:0]), Addr: to})
 			}
 		}
-		for rest := batch; len(rest) > 0; {
-			n, _ := port.WriteBatch(rest, 0)
-			rest = rest[max(n, 1):]
-		}
+		socket.Write(turns)
 	}
 	return nil
 }

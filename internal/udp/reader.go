@@ -1,0 +1,130 @@
+package udp
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/douki/douki/internal/port"
+)
+
+const (
+	// From busySessions up, datagrams gather in the socket, because waking for each costs more than handling it.
+	// No input is the later for that, since a match reads the socket before its tick.
+	busySessions = 100
+	// They gather for gatherBudget divided by the sessions, which the kernel's smallest buffer holds, and at most for maxGather.
+	gatherBudget = 4 * time.Second
+	maxGather    = 8 * time.Millisecond
+	// freshFor is how long a reading serves the ticks that follow, and how long datagrams gather during a Hurry.
+	freshFor = time.Millisecond
+	// hurryFor outlasts a pass of a strict match's loop.
+	hurryFor = 25 * time.Millisecond
+	// maxBatches is as much as anyone reads at once. If more waits, there is a flood, which matches must not stop to read.
+	maxBatches = 16
+)
+
+// reader takes the port's datagrams to their links. Its times are by the server's clock.
+type reader struct {
+	server *Server
+
+	gathering  atomic.Bool
+	readAt     atomic.Int64
+	hurryUntil atomic.Int64
+	roused     chan struct{}
+
+	mu      sync.Mutex // Held to read.
+	replies sendBuffer
+}
+
+// Poll brings the links up to date with the socket. A match calls it before it drains them.
+func (s *Server) Poll() {
+	if r := &s.reader; r.gathering.Load() && r.age() >= freshFor && !r.read(freshFor) {
+		r.gathering.Store(false)
+		signal(r.roused)
+	}
+}
+
+// Hurry says that a match is waiting for a datagram, and must be called again in each pass while it waits.
+func (s *Server) Hurry() {
+	now := s.now()
+	if until := s.reader.hurryUntil.Swap(int64(now + hurryFor)); time.Duration(until) <= now {
+		signal(s.reader.roused)
+	}
+}
+
+func (r *reader) age() time.Duration { return r.server.now() - time.Duration(r.readAt.Load()) }
+
+func (r *reader) run() {
+	timer := time.NewTimer(never)
+	defer timer.Stop()
+	for !r.server.isClosed() {
+		if r.server.port.Wait() != nil {
+			time.Sleep(freshFor) // Do not spin.
+		}
+		for emptied := r.read(0); emptied && r.gather(timer); {
+			emptied = r.read(0)
+		}
+		r.gathering.Store(false)
+	}
+}
+
+// gather waits until the socket is due another reading. It reports false if datagrams are to be read as they come.
+func (r *reader) gather(timer *time.Timer) bool {
+	r.gathering.Store(true)
+	for r.gathering.Load() {
+		sessions := r.server.Sessions()
+		if sessions < busySessions {
+			break
+		}
+		delay := min(gatherBudget/time.Duration(sessions), maxGather)
+		if r.server.now() < time.Duration(r.hurryUntil.Load()) {
+			delay = min(delay, freshFor)
+		}
+		left := delay - r.age()
+		if left <= 0 {
+			return true
+		}
+		timer.Reset(left)
+		select {
+		case <-timer.C:
+		case <-r.roused:
+		case <-r.server.closed:
+			return false
+		}
+	}
+	return false
+}
+
+// read empties the socket, unless another has done so within maxAge. It reports false if too much was waiting.
+func (r *reader) read(maxAge time.Duration) (emptied bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.age() < maxAge {
+		return true
+	}
+	for range maxBatches {
+		now, batch := r.server.now(), r.server.port.Read()
+		r.route(batch, now)
+		if len(batch) < port.Batch {
+			r.readAt.Store(int64(now))
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) route(batch []port.Datagram, now time.Duration) {
+	var links [port.Batch]*Link
+	r.server.find(batch, links[:])
+	for _, l := range links[:len(batch)] {
+		if l != nil {
+			l.opening.Fetch()
+		}
+	}
+	for i, d := range batch {
+		if l := links[i]; l != nil {
+			l.receive(d, &r.replies, now)
+		}
+	}
+	r.server.write(&r.replies)
+}
