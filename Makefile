@@ -80,7 +80,8 @@ crossplay: server-tools $(JS)/node_modules ## Play one match in Go, TypeScript a
 bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
 	@go run ./internal/dev/cmd/bench
 
-bench-net: server-tools ## Measure UDP beside WebSocket on a lossy link. Needs root
+bench-net: server-tools $(JS)/node_modules ## Measure UDP and WebTransport beside WebSocket on a lossy link. Needs root
+	@tools/install chromium
 	@go run ./internal/dev/cmd/benchnet
 
 lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the protocol

@@ -31,6 +31,11 @@ func compare(ctx context.Context, p plan, l link, nakamaPID string) error {
 		}
 		rounds = append(rounds, r)
 	}
+	fmt.Fprintf(os.Stderr, "Playing for %d s in Chromium with a loss of %s\n", p.seconds, tenPercent.name)
+	inBrowser, err := playInBrowser(ctx, p, &l, tenPercent, pid)
+	if err != nil {
+		return fmt.Errorf("in Chromium: %w", err)
+	}
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {
 		return err
@@ -38,7 +43,7 @@ func compare(ctx context.Context, p plan, l link, nakamaPID string) error {
 	congestion, _ := proc.SysctlStrings("net.ipv4.tcp_congestion_control") // An old kernel has none in a namespace.
 	fmt.Printf("\nFrom sending an input to receiving its turn, at %d turns a second on a 50 ms round trip.\n", turnsPerSecond)
 	fmt.Printf("TCP_NODELAY is confirmed at both ends of every socket. TCP's congestion control: %s\n\n", strings.Join(congestion, " "))
-	return printRounds(os.Stdout, rounds)
+	return printRounds(os.Stdout, rounds, inBrowser)
 }
 
 // play starts new matches on a clean link, and measures them once the loss has begun.
@@ -59,7 +64,7 @@ func play(ctx context.Context, p plan, l *link, how loss, nakamaPID int) (round,
 		return round{}, err
 	}
 	sockets := 2 * p.matches
-	if err := errors.Join(confirmNoDelay(nakamaPID, sockets), confirmNoDelay(os.Getpid(), sockets), l.impose(ctx, how)); err != nil {
+	if err := errors.Join(confirmNoDelay(sockets, nakamaPID), confirmNoDelay(sockets, os.Getpid()), l.impose(ctx, how)); err != nil {
 		return round{}, err
 	}
 	if err := exchange(ctx, tables, p.seconds*turnsPerSecond); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -142,6 +143,16 @@ func (l *link) start(cmd *exec.Cmd) error {
 	}
 	l.processes = append(l.processes, cmd)
 	return nil
+}
+
+// pids lists the processes on one side.
+func (l *link) pids(ctx context.Context, s side) (pids []int, err error) {
+	listing, err := output(exec.CommandContext(ctx, "ip", "netns", "pids", l.namespace(s)))
+	for word := range strings.FieldsSeq(string(listing)) {
+		pid, malformed := strconv.Atoi(word)
+		pids, err = append(pids, pid), errors.Join(err, malformed)
+	}
+	return pids, err
 }
 
 // configure gives lines to ip on one side.

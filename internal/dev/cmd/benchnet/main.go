@@ -1,5 +1,5 @@
-// Command benchnet measures UDP beside WebSocket, with real Nakama and the Go client, across a lossy
-// link between two network namespaces. It is what `make bench-net` runs.
+// Command benchnet measures UDP and WebTransport beside WebSocket, with real Nakama, the Go client and
+// Chromium, across a lossy link between two network namespaces. It is what `make bench-net` runs.
 //
 // A process lives in one namespace, so the command runs itself twice more: once as the server and
 // once as the players.

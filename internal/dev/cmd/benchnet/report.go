@@ -22,9 +22,9 @@ type result struct {
 
 // A round is both paths under one kind of loss.
 type round struct {
-	loss        loss
-	lostShare   float64 // As counted.
-	socket, udp result
+	loss              loss
+	lostShare         float64 // As counted.
+	socket, datagrams result
 }
 
 func summarize(how loss, tables []table, counters map[string]count) round {
@@ -32,9 +32,11 @@ func summarize(how loss, tables []table, counters map[string]count) round {
 	for _, t := range tables {
 		bySocket, byUDP = append(bySocket, t.socket.latencies...), append(byUDP, t.udp.latencies...)
 	}
-	socket, udp := counters["socket_players"], counters["udp_players"]
-	lostShare := float64(counters["lost"].Packets) / float64(socket.Packets+udp.Packets)
-	return round{how, lostShare, measure(bySocket, socket.Bytes), measure(byUDP, udp.Bytes)}
+	return round{how, lostShare(counters), measure(bySocket, counters["socket_players"].Bytes), measure(byUDP, counters["udp_players"].Bytes)}
+}
+
+func lostShare(counters map[string]count) float64 {
+	return float64(counters["lost"].Packets) / float64(counters["socket_players"].Packets+counters["udp_players"].Packets)
 }
 
 func measure(latencies []time.Duration, bytes int) result {
@@ -49,25 +51,30 @@ func measure(latencies []time.Duration, bytes int) result {
 }
 
 // printRounds prints the table and the figures, and fails if a figure is over its limit.
-func printRounds(w io.Writer, rounds []round) error {
+func printRounds(w io.Writer, rounds []round, inBrowser round) error {
 	t := report.Table{{"Loss each way", "Counted", "Path", "Samples", "Mean, ms", "Median, ms", "p99, ms", "Max, ms", "IP bytes an input"}}
 	byLoss := map[loss]round{}
 	for _, r := range rounds {
 		byLoss[r.loss] = r
-		s, u := r.socket, r.udp
+		s, u := r.socket, r.datagrams
 		t.Add(r.loss.name, fmt.Sprintf("%.1f%%", 100*r.lostShare), "WebSocket", s.samples, s.mean, s.median, s.p99, s.max, s.bytesPerInput)
 		t.Add("", "", "UDP", u.samples, u.mean, u.median, u.p99, u.max, u.bytesPerInput)
 	}
+	// A browser's players share an address, so their bytes cannot be told apart.
+	s, u := inBrowser.socket, inBrowser.datagrams
+	t.Add(inBrowser.loss.name+", Chromium", fmt.Sprintf("%.1f%%", 100*inBrowser.lostShare), "WebSocket", s.samples, s.mean, s.median, s.p99, s.max, "")
+	t.Add("", "", "WebTransport", u.samples, u.mean, u.median, u.p99, u.max, "")
 	clean, lossy := byLoss[noLoss], byLoss[tenPercent]
 	var warning string
-	if lossy.udp.samples < enoughSamples {
+	if lossy.datagrams.samples < enoughSamples {
 		warning = fmt.Sprintf("This was a trial: figures need at least %d samples.\n\n", enoughSamples)
 	}
 	figures := []report.Figure{
-		{Name: "udp_mean", Ratios: report.Series{lossy.udp.mean / lossy.socket.mean}, Limit: 0.7},
-		{Name: "udp_p99", Ratios: report.Series{lossy.udp.p99 / lossy.socket.p99}, Limit: 0.4},
-		{Name: "udp_bytes", Ratios: report.Series{lossy.udp.bytesPerInput / lossy.socket.bytesPerInput}, Limit: 2},
-		{Name: "udp_clean", Ratios: report.Series{clean.udp.mean / clean.socket.mean}, Limit: 1.05},
+		{Name: "udp_mean", Ratios: report.Series{lossy.datagrams.mean / lossy.socket.mean}, Limit: 0.7},
+		{Name: "udp_p99", Ratios: report.Series{lossy.datagrams.p99 / lossy.socket.p99}, Limit: 0.4},
+		{Name: "udp_bytes", Ratios: report.Series{lossy.datagrams.bytesPerInput / lossy.socket.bytesPerInput}, Limit: 2},
+		{Name: "udp_clean", Ratios: report.Series{clean.datagrams.mean / clean.socket.mean}, Limit: 1.05},
+		{Name: "wt_p99", Ratios: report.Series{inBrowser.datagrams.p99 / inBrowser.socket.p99}, Limit: 0.4},
 	}
 	_, err := fmt.Fprintf(w, "%v\n%s%s", t, warning, report.Figures(figures))
 	return errors.Join(err, report.Misses(figures))
