@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
@@ -32,7 +31,7 @@ func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB
 		return nil, 1, ""
 	}
 	loopRate = room.LoopRate(m.config)
-	time.Sleep(untilBeat(loopRate, time.Now()))
+	h.node.beats.await(loopRate, m.room.Found)
 	return m, loopRate, label
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/heroiclabs/nakama-common/api"
 	"github.com/heroiclabs/nakama-common/runtime"
@@ -61,6 +62,7 @@ type Node struct {
 	lookups  *registry.UserRates
 	resumes  singleflight.Group
 	cluster  cluster
+	beats    beats
 
 	// These bound the work that is done off the match loops.
 	pages                     *pageGate
@@ -84,7 +86,7 @@ func newNode(logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule) *Node {
 
 		keepsCharacters: map[string]func() bool{},
 	}
-	n.cluster.node = n
+	n.cluster.node, n.beats.first = n, time.Now()
 	return n
 }
 

@@ -10,7 +10,7 @@ import (
 
 const (
 	// From busySessions up, datagrams gather in the socket, because waking for each costs more than handling it.
-	// No input is the later for that, since a match reads the socket before its tick.
+	// That costs an input at most freshFor, since a match reads the socket before its tick.
 	busySessions = 100
 	// They gather for gatherBudget divided by the sessions, which the kernel's smallest buffer holds, and at most for maxGather.
 	gatherBudget = 4 * time.Second
