@@ -70,11 +70,17 @@ func (w *webSockets) kick(presence runtime.Presence) {
 	_ = w.dispatcher.MatchKick([]runtime.Presence{presence})
 }
 
+// urgentFor is how long a strict turn can be overdue before a few milliseconds more no longer matter.
+const urgentFor = time.Second
+
 // udpLinks sends all of a step's packets together, which saves system calls.
 type udpLinks struct {
 	server  *udp.Server
 	unsent  []*udp.Link
 	flushes int
+	links   int // That are open.
+	// overdueSince is zero unless a strict turn is waiting for inputs.
+	overdueSince time.Time
 }
 
 type udpLink struct {
@@ -93,6 +99,7 @@ func (u *udpLinks) open(cipher udp.Cipher, tunnel udp.Socket, alarm *udp.Alarm) 
 	if u.server == nil {
 		return nil, &wire.Ticket{}
 	}
+	u.links++
 	link := u.server.OpenWith(cipher, tunnel, alarm)
 	return &udpLink{link: link, all: u}, link.Ticket()
 }
@@ -103,15 +110,20 @@ func (u *udpLinks) poll() {
 	}
 }
 
-func (u *udpLinks) hurry() {
-	if u.server != nil {
-		u.server.Hurry()
+// isUrgent follows each step of a strict match, and says whether the whole node should read datagrams sooner for it.
+func (u *udpLinks) isUrgent(overdue bool, now time.Time) bool {
+	if !overdue {
+		u.overdueSince = time.Time{}
+	} else if u.overdueSince.IsZero() {
+		u.overdueSince = now
 	}
+	return overdue && u.links > 0 && now.Sub(u.overdueSince) < urgentFor
 }
 
 func (u *udpLinks) flush() {
 	if len(u.unsent) > 0 {
 		u.server.Flush(u.unsent)
+		clear(u.unsent)
 		u.unsent = u.unsent[:0]
 		u.flushes++
 	}
@@ -134,4 +146,8 @@ func (l *udpLink) Drain(take func(wire.Op, []byte, time.Time)) error {
 }
 
 func (l *udpLink) Prefetch() { prefetch.Value(l.link) }
-func (l *udpLink) Close()    { l.link.Close() }
+
+func (l *udpLink) Close() {
+	l.link.Close()
+	l.all.links--
+}

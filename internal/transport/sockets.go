@@ -224,9 +224,14 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 			t.web.kick(s)
 		}
 	}
-	if t.alarm != nil && len(t.polled) > 0 && t.room.View().IsOverdue() {
-		t.alarm.Set()
-		t.udp.hurry()
+	if t.alarm != nil && len(t.polled) > 0 {
+		overdue := t.room.View().IsOverdue()
+		if overdue {
+			t.alarm.Set()
+		}
+		if t.udp.isUrgent(overdue, time.Now()) {
+			t.udp.server.Hurry()
+		}
 	}
 }
 

@@ -78,6 +78,9 @@ func (l *Link) Close() {
 			l.socket(wire.OpServerTunnel, m)
 		}
 	})
+	l.mu.Lock()
+	l.end = endpoint{} // Its send queue may hold megabytes.
+	l.mu.Unlock()
 	l.server.mu.Lock()
 	defer l.server.mu.Unlock()
 	delete(l.server.links, [idBytes]byte(l.ticket.Id))

@@ -38,7 +38,14 @@ type reader struct {
 
 // Poll brings the links up to date with the socket. A match calls it before it drains them.
 func (s *Server) Poll() {
-	if r := &s.reader; r.gathering.Load() && r.age() >= freshFor && !r.read(freshFor) {
+	r := &s.reader
+	if !r.isStale() {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// Another match may have read meanwhile, or met a flood and left it to the reader.
+	if r.isStale() && !r.readLocked() {
 		r.gathering.Store(false)
 		signal(r.roused)
 	}
@@ -54,6 +61,8 @@ func (s *Server) Hurry() {
 
 func (r *reader) age() time.Duration { return r.server.now() - time.Duration(r.readAt.Load()) }
 
+func (r *reader) isStale() bool { return r.gathering.Load() && r.age() >= freshFor }
+
 func (r *reader) run() {
 	timer := time.NewTimer(never)
 	defer timer.Stop()
@@ -61,8 +70,8 @@ func (r *reader) run() {
 		if r.server.port.Wait() != nil {
 			time.Sleep(freshFor) // Do not spin.
 		}
-		for emptied := r.read(0); emptied && r.gather(timer); {
-			emptied = r.read(0)
+		for emptied := r.read(); emptied && r.gather(timer); {
+			emptied = r.read()
 		}
 		r.gathering.Store(false)
 	}
@@ -95,13 +104,14 @@ func (r *reader) gather(timer *time.Timer) bool {
 	return false
 }
 
-// read empties the socket, unless another has done so within maxAge. It reports false if too much was waiting.
-func (r *reader) read(maxAge time.Duration) (emptied bool) {
+// read empties the socket. It reports false if too much was waiting.
+func (r *reader) read() (emptied bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.age() < maxAge {
-		return true
-	}
+	return r.readLocked()
+}
+
+func (r *reader) readLocked() (emptied bool) {
 	for range maxBatches {
 		now, batch := r.server.now(), r.server.port.Read()
 		r.route(batch, now)

@@ -2,11 +2,14 @@ package udp
 
 import (
 	"net"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/wire"
 )
 
@@ -58,6 +61,49 @@ func TestABusyServerOutlastsABurstOfJunk(t *testing.T) {
 	s.Poll()
 	p.echo(t, []byte("behind the junk"))
 	eventually(t, "datagrams gather again", s.reader.gathering.Load)
+}
+
+func TestOnlyOneOfTheMatchesThatMeetAFloodReadsFromIt(t *testing.T) {
+	socket, err := port.Listen(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}, 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	s := &Server{port: socket, started: time.Now().Add(-time.Minute)} // With no reader of its own.
+	s.reader.server = s
+	s.reader.gathering.Store(true)
+	const most = maxBatches * port.Batch
+	junk := port.Datagram{Data: make([]byte, 40), Addr: socket.Addr().(*net.UDPAddr).AddrPort()}
+	flood := func() { socket.Write(slices.Repeat([]port.Datagram{junk}, 3*most)) }
+	count := func() (left int) {
+		for batch := socket.Read(); len(batch) > 0; batch = socket.Read() {
+			left += len(batch)
+		}
+		return left
+	}
+	flood()
+	held := count() // It depends on the buffer that the kernel allows.
+	flood()
+	var matches sync.WaitGroup
+	s.reader.mu.Lock()
+	for range 6 {
+		matches.Go(s.Poll)
+	}
+	time.Sleep(10 * time.Millisecond) // They queue.
+	s.reader.mu.Unlock()
+	matches.Wait()
+	if read := held - count(); read != min(held, most) {
+		t.Errorf("they read %d of %d datagrams", read, held)
+	}
+}
+
+func TestAClosedLinkKeepsNoSendQueue(t *testing.T) {
+	l := listen(t).Open(func(wire.Op, []byte) {})
+	l.Send(wire.OpTurns, make([]byte, 1<<20))
+	l.Close()
+	if size := l.end.Out.Size(); size != 0 {
+		t.Errorf("it keeps %d bytes", size)
+	}
 }
 
 func TestAnAlarmWakesOnceAndMissesNothing(t *testing.T) {
