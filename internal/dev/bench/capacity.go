@@ -29,7 +29,7 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{"L", lTickRate, lMatches * lPlayers, 10 * lPlayers, func(players int) *side {
+	{"L", lTickRate, lMatches * lPlayers, 20 * lPlayers, func(players int) *side {
 		return douki("L", players/lPlayers, lPlayers, lockstepConfig(config.Optimistic, lPlayers, false))
 	}},
 	{"L by UDP", lTickRate, 3 * lMatches * lPlayers, 50 * lPlayers, func(players int) *side {
@@ -37,7 +37,7 @@ var workloads = []workload{
 		d.plan.UDP = true
 		return d
 	}},
-	{"W", wTickRate, 2 * wPlayers, wPlayers / 2, func(players int) *side {
+	{"W", wTickRate, 2 * wPlayers, wPlayers, func(players int) *side {
 		matches := (players + wPlayers - 1) / wPlayers
 		return douki("W", matches, players/matches, worldConfig(players/matches, players/matches))
 	}},

@@ -24,7 +24,7 @@ func newLockstepSides() lockstepSides {
 		idle:       douki("douki_one_in_five", lMatches, lPlayers, c),
 		udp:        douki("douki_udp", lMatches, lPlayers, c),
 		bare:       bareSide(),
-		browsers:   douki("douki_webtransport_half", lMatches/2, lPlayers, c), // The whole, with its bots, overloads two cores.
+		browsers:   douki("douki_webtransport_quarter", lMatches/4, lPlayers, c), // Half, with its bots, overloads two cores.
 		durableUDP: douki("douki_durable_udp", lMatches, lPlayers, durable),
 	}
 	l.refereed = douki("douki_refereed", lMatches, lPlayers, strings.Replace(c, "{", `{"referee": "counter", `, 1))
