@@ -11,6 +11,8 @@ const (
 	// strictResend is how long a strict match may wait before the input that it needs is sent again.
 	// During a flood the server does not announce every message that it drops.
 	strictResend = time.Second
+	// spareReachTurns is the next turn, which would be named anyway, and one more.
+	spareReachTurns = 2
 
 	// Held inputs go out earlier by a turn for each that misses, and later again by a turn after each quiet spell.
 	firstMarginTurns = 1
@@ -40,7 +42,7 @@ type inputs struct {
 	// held is RunnerOptions.Input.
 	held func(turn uint32) []byte
 
-	reached  uint32 // The last turn named beyond lead_turns.
+	reached  uint32 // The last turn that reach named.
 	margin   uint32
 	marginAt time.Duration
 	// marginFrom is the first turn that was named with the present margin.
@@ -134,14 +136,20 @@ func (in *inputs) restart() {
 	}
 }
 
+// reach names turns far enough ahead for one to be in time, since nobody waits for a strict joiner until then.
+// Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
+func (in *inputs) reach(late uint32) error {
+	since := in.ops.named - min(late, in.ops.named)
+	err := in.nameThrough(in.head.turn, in.head.turn+max(in.turnsInFlight(), since+spareReachTurns))
+	in.reached = in.ops.named
+	return err
+}
+
 func (in *inputs) refused(refusal *wire.Refusal, catchingUp bool) (err error) {
 	switch input := in.ops.find(refusal.Turn); {
 	case refusal.Code == wire.TooLate:
-		// Nobody waits for a strict joiner until one input is in time, which on a slow link
-		// means reaching further than lead_turns, once.
-		if in.terms.Strict && refusal.Turn > in.reached && !catchingUp {
-			err = in.nameThrough(in.head.turn, in.head.turn+in.turnsInFlight())
-			in.reached = in.ops.named
+		if in.terms.Strict && refusal.Turn >= in.reached && !catchingUp {
+			err = in.reach(refusal.Turn)
 		}
 	case input == nil:
 	case refusal.Code == wire.TooEarly || refusal.Code == wire.RateLimited:

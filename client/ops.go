@@ -73,6 +73,8 @@ type opTracker struct {
 	named   uint32   // The last turn that an input named.
 	settled uint32   // The last turn that settle or skip has seen.
 	dropped func(*Dropped)
+	// A strict match misses ops only until it begins to wait for this player, so those misses do not count.
+	strict bool
 }
 
 func checkOp(op []byte) error {
@@ -158,7 +160,7 @@ func (o *opTracker) strike(turn, slot uint32, op []byte) {
 func (o *opTracker) retry(missed []queuedOp) {
 	var again, spent []queuedOp
 	for _, op := range missed {
-		if op.attempts++; op.attempts < maxOpAttempts {
+		if op.attempts++; o.strict || op.attempts < maxOpAttempts {
 			again = append(again, op)
 		} else {
 			spent = append(spent, op)

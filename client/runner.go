@@ -93,6 +93,7 @@ func NewRunner(link Link, begin func(*wire.Start) smooth.Game, options RunnerOpt
 	r.trip.mean = assumedRoundTrip
 	r.playout = playout{terms: t, progress: 1}
 	r.ops.dropped = func(dropped *Dropped) { r.events = append(r.events, dropped) }
+	r.ops.strict = t.Strict
 	r.inputs = inputs{link: link, terms: t, head: &r.head, trip: &r.trip, ops: &r.ops, held: options.Input}
 	if options.Input != nil {
 		r.inputs.margin = firstMarginTurns

@@ -81,6 +81,28 @@ func TestInputDelayFollowsTheRoundTrip(t *testing.T) {
 	})
 }
 
+func TestAStrictPlayerComesBackSlowerThanMeasuredAndDropsNothing(t *testing.T) {
+	for _, tickRate := range []int{10, 30} {
+		for _, roundTrip := range []time.Duration{110 * ms, 250 * ms, 600 * ms} {
+			s := newSim(t, 2, lockstepConfig("strict", tickRate, ""))
+			s.join(network{}, RunnerOptions{})
+			p := s.join(network{}, RunnerOptions{})
+			p.actEvery(5)
+			s.run(3 * time.Second)
+			p.disconnect()
+			s.run(2 * time.Second)
+			p.roundTrip = roundTrip
+			p.connect()
+			s.run(5 * time.Second)
+			s.settle()
+			s.checkAgreement()
+			if dropped := eventsOf[*Dropped](p.events); len(dropped) > 0 {
+				t.Errorf("at %d Hz and %v, %d inputs were dropped: %v", tickRate, roundTrip, len(dropped), dropped[0].Err)
+			}
+		}
+	}
+}
+
 func TestALinkLongerThanLeadTurnsStillPlays(t *testing.T) {
 	eachMode(t, func(t *testing.T, mode string) {
 		s := newSim(t, 2, lockstepConfig(mode, 60, `, "lead_turns": 2`))

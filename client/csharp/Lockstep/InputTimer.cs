@@ -24,6 +24,9 @@ namespace Douki
         // During a flood the server does not announce every message that it drops.
         private const long StrictResend = Nanos.Second;
 
+        // The next turn, which would be named anyway, and one more.
+        private const uint SpareReachTurns = 2;
+
         // Held inputs go out earlier by a turn for each that misses, and later again by a turn after each quiet spell.
         private const uint FirstMargin = 1, MaxMargin = 8;
         private const long MarginDecay = 10 * Nanos.Second;
@@ -36,7 +39,7 @@ namespace Douki
         private readonly Func<uint, byte[]> held;
         private readonly Input message = new Input();
 
-        // The last turn named beyond lead_turns, and the first that was named with the present margin.
+        // The last turn that Reach named, and the first that was named with the present margin.
         private uint reached, marginFrom;
         private uint margin;
         private long marginAt;
@@ -116,11 +119,7 @@ namespace Douki
             NamedInput input = ops.Find(refusal.Turn);
             if (refusal.Code == "too_late")
             {
-                // Nobody waits for a strict joiner until one input is in time, which on a slow link
-                // means reaching further than lead_turns, once.
-                if (!terms.Strict || refusal.Turn <= reached || catchingUp) return;
-                NameThrough(head.Turn, head.Turn + TurnsInFlight);
-                reached = ops.Named;
+                if (terms.Strict && refusal.Turn >= reached && !catchingUp) Reach(refusal.Turn);
             }
             else if (input != null && (refusal.Code == "too_early" || refusal.Code == "rate_limited"))
             {
@@ -131,6 +130,15 @@ namespace Douki
                 ops.Drop(input.Ops, refusal.Code, refusal.Code + ": " + refusal.Message);
                 input.Unsent = terms.Strict;
             }
+        }
+
+        // Names turns far enough ahead for one to be in time, since nobody waits for a strict joiner until then.
+        // Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
+        private void Reach(uint late)
+        {
+            uint since = ops.Named - Math.Min(late, ops.Named);
+            NameThrough(head.Turn, head.Turn + Math.Max(TurnsInFlight, since + SpareReachTurns));
+            reached = ops.Named;
         }
 
         // The turn that the server will be collecting when a message arrives.

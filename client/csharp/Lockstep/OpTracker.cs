@@ -47,9 +47,14 @@ namespace Douki
         private readonly Recycler<QueuedOp> spareOps = new Recycler<QueuedOp>(() => new QueuedOp());
         private readonly Recycler<NamedInput> spareInputs = new Recycler<NamedInput>(() => new NamedInput());
         private readonly Action<object> tell;
+        private readonly bool strict;
         private uint settled;
 
-        public OpTracker(Action<object> tell) { this.tell = tell; }
+        public OpTracker(bool strict, Action<object> tell)
+        {
+            this.strict = strict;
+            this.tell = tell;
+        }
 
         /// <summary>In order of turn.</summary>
         public List<NamedInput> Inputs { get; } = new List<NamedInput>(16);
@@ -115,7 +120,8 @@ namespace Douki
                 missedHeld |= ForgetHeld(input.Ops);
                 foreach (QueuedOp op in input.Ops)
                 {
-                    if (++op.Attempts < MaxAttempts) queue.Insert(again++, op);
+                    // A strict match misses ops only until it begins to wait for this player, so those misses do not count.
+                    if (strict || ++op.Attempts < MaxAttempts) queue.Insert(again++, op);
                     else spent.Add(op);
                 }
                 Remove(i--);

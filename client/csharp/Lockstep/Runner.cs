@@ -67,7 +67,7 @@ namespace Douki
             onConfirmed = options.Confirmed;
             if (onConfirmed != null) confirmations = new Confirmations();
             playout = new Playout(terms);
-            ops = new OpTracker(events.Add);
+            ops = new OpTracker(terms.Strict, events.Add);
             inputs = new InputTimer(session, terms, head, trip, ops, options.Input);
             voucher = new Voucher(session);
             witness = new Witness(session, terms, voucher);

@@ -11,6 +11,8 @@ import type { Terms } from "./terms.js";
  * During a flood the server does not announce every message that it drops.
  */
 const strictResendMs = 1000;
+/** The next turn, which would be named anyway, and one more. */
+const spareReachTurns = 2;
 
 // Held inputs go out earlier by a turn for each that misses, and later again by a turn after each quiet spell.
 const firstMarginTurns = 1;
@@ -19,7 +21,7 @@ const marginDecayMs = 10_000;
 
 /** Chooses the turn for each input, and sends it until the server has it. */
 export class Inputs {
-  /** The last turn named beyond lead_turns. */
+  /** The last turn that `#reach` named. */
   #reached = 0;
   /** `from` is the first turn that was named with it. */
   #margin: { turns: number; at: number; from: number };
@@ -89,11 +91,7 @@ export class Inputs {
   refused(refusal: Refusal, catchingUp: boolean): void {
     const input = this.ops.find(refusal.turn);
     if (refusal.code === "too_late") {
-      // Nobody waits for a strict joiner until one input is in time, which on a slow link means
-      // reaching further than lead_turns, once.
-      if (!this.terms.strict || refusal.turn <= this.#reached || catchingUp) return;
-      this.#nameThrough(this.head.turn, this.head.turn + this.#turnsInFlight());
-      this.#reached = this.ops.named;
+      if (this.terms.strict && refusal.turn >= this.#reached && !catchingUp) this.#reach(refusal.turn);
     } else if (input && (refusal.code === "too_early" || refusal.code === "rate_limited")) {
       input.unsent = input.early = true;
     } else if (input && input.ops.length > 0) {
@@ -101,6 +99,17 @@ export class Inputs {
       input.ops = [];
       input.unsent = this.terms.strict;
     }
+  }
+
+  /**
+   * Names turns far enough ahead for one to be in time, since nobody waits for a strict joiner until then.
+   * Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
+   */
+  #reach(late: number): void {
+    const { head, ops } = this;
+    const since = Math.max(ops.named - late, 0);
+    this.#nameThrough(head.turn, head.turn + Math.max(this.#turnsInFlight(), since + spareReachTurns));
+    this.#reached = ops.named;
   }
 
   #name(shown: number, now: number): void {

@@ -53,7 +53,10 @@ export class OpTracker {
   /** The last turn that `settle` or `skip` has seen. */
   #settled = 0;
 
-  constructor(private readonly dropped: (ops: Uint8Array[], error: DoukiError) => void) {}
+  constructor(
+    private readonly strict: boolean,
+    private readonly dropped: (ops: Uint8Array[], error: DoukiError) => void,
+  ) {}
 
   add(op: Uint8Array): void {
     const data = checkedCopy(op);
@@ -132,7 +135,8 @@ export class OpTracker {
   }
 
   #retry(missed: Op[]): void {
-    for (const op of missed) op.attempts++;
+    // A strict match misses ops only until it begins to wait for this player, so those misses do not count.
+    if (!this.strict) for (const op of missed) op.attempts++;
     this.queue.unshift(...missed.filter((op) => op.attempts < maxOpAttempts));
     const spent = missed.filter((op) => op.attempts >= maxOpAttempts);
     this.drop(

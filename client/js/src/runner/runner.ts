@@ -46,7 +46,7 @@ export class Runner {
   readonly #terms: Terms;
   readonly #head: Head;
   readonly #trip = new RoundTrip();
-  readonly #ops = new OpTracker((ops, error) => this.#events.push({ type: "dropped", ops, error }));
+  readonly #ops: OpTracker;
   readonly #inputs: Inputs;
   readonly #playout: Playout;
   readonly #witness: Witness;
@@ -83,6 +83,9 @@ export class Runner {
     };
     this.#terms = parseTerms(link.welcome.label);
     this.#head = new Head(link.welcome.turn);
+    this.#ops = new OpTracker(this.#terms.strict, (ops, error) =>
+      this.#events.push({ type: "dropped", ops, error }),
+    );
     this.#inputs = new Inputs(this.#terms, this.#head, this.#trip, this.#ops, options.input);
     this.#playout = new Playout(this.#terms);
     this.#witness = new Witness(link, this.#terms);
