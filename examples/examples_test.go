@@ -47,11 +47,12 @@ func TestTheManualsFirstSteps(t *testing.T) {
 
 // followThePluginPage runs the page's first commands beside a link to this checkout, and returns the module that they make.
 func followThePluginPage(t *testing.T) string {
-	page, err := os.ReadFile("../docs/plugin.md")
+	page, err := os.ReadFile("../docs/rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, commands, _ := strings.Cut(string(page), "```sh\n")
+	_, section, _ := strings.Cut(string(page), "### Make the module")
+	_, commands, _ := strings.Cut(section, "```sh\n")
 	commands, _, _ = strings.Cut(commands, "```")
 	root, err := devserver.Root()
 	if err != nil {

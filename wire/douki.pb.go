@@ -1853,7 +1853,7 @@ type World struct {
 	Seq uint32 `protobuf:"varint,6,opt,name=seq,proto3" json:"seq,omitempty"`
 	// The first tick in which that Steer applied; 0 before any.
 	SeqTick uint32 `protobuf:"varint,7,opt,name=seq_tick,json=seqTick,proto3" json:"seq_tick,omitempty"`
-	// In protobuf only: the lists above in the packed form of docs/world-format.md.
+	// In protobuf only: the lists above in the packed form of docs/protocol.md.
 	Packed []byte `protobuf:"bytes,8,opt,name=packed,proto3,oneof" json:"packed,omitempty"`
 	// The ids among `moved` that must not be interpolated. It is never packed, and JSON leaves it out when empty.
 	Jumped []uint32 `protobuf:"varint,9,rep,packed,name=jumped,proto3" json:"jumped,omitempty"`

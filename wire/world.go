@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// The first number of a packed record, as docs/world-format.md gives them. Any other number is the
+// The first number of a packed record, as docs/protocol.md gives them. Any other number is the
 // handle of an entity that moved.
 const (
 	recordLeft = iota

@@ -7,7 +7,7 @@ import (
 	"github.com/douki/douki/internal/load"
 )
 
-// benchReport is what `douki bench` prints. docs/benchmarks.md explains each field.
+// benchReport is what `douki bench` prints. docs/performance.md explains each field.
 type benchReport struct {
 	Matches  int          `json:"matches"`
 	Players  int          `json:"players"`

@@ -1,5 +1,5 @@
 // Royale is a battle royale for teams of two: a Nakama plugin with a Tiled map, cover, stealth, a shrinking zone and a kill feed.
-// docs/shooter.md walks through it.
+// docs/world.md walks through it.
 package main
 
 import (

@@ -1,6 +1,6 @@
 // Package webtransport carries a browser's messages in WebTransport datagrams. It owns the QUIC port, its
 // certificate and the sessions; what travels in them, and the fallback to the socket, is [udp.SessionLink].
-// docs/webtransport.md specifies it.
+// docs/udp.md specifies it.
 package webtransport
 
 import (

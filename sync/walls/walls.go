@@ -1,5 +1,5 @@
 // Package walls is a map's solid shapes, and how a point slides along them. It is all in integers, so the server and
-// every client get the same answers. docs/maps.md gives the steps.
+// every client get the same answers. docs/world.md gives the steps.
 package walls
 
 import (

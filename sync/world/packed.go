@@ -9,7 +9,7 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// The fields of wire.World that are written here. docs/world-format.md describes the packed ones.
+// The fields of wire.World that are written here. docs/protocol.md describes the packed ones.
 const (
 	fieldTick          = 1
 	fieldSeq           = 6

@@ -13,7 +13,7 @@ namespace Douki
         Final,
     }
 
-    /// <summary>The rules of docs/reconnecting.md for going on to the next node.</summary>
+    /// <summary>The rules of docs/clients.md for going on to the next node.</summary>
     internal static class Judge
     {
         public const int NotFound = 5, PermissionDenied = 7, ResourceExhausted = 8, FailedPrecondition = 9, Unavailable = 14, Unauthenticated = 16;

@@ -6,7 +6,7 @@ using Douki.Wire;
 
 namespace Douki
 {
-    /// <summary>One search for a way into a match, or into the zone that it sends the player to, by docs/reconnecting.md.</summary>
+    /// <summary>One search for a way into a match, or into the zone that it sends the player to, by docs/clients.md.</summary>
     internal sealed class Route
     {
         /// <summary>How long a match must be missing, while some node is silent, to be believed gone. Players resume well within it.</summary>

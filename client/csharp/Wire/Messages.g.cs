@@ -1938,7 +1938,7 @@ namespace Douki.Wire
         public uint Seq;
         /// <summary>The first tick in which that Steer applied; 0 before any.</summary>
         public uint SeqTick;
-        /// <summary>In protobuf only: the lists above in the packed form of docs/world-format.md.</summary>
+        /// <summary>In protobuf only: the lists above in the packed form of docs/protocol.md.</summary>
         public readonly Bytes Packed = new Bytes();
         /// <summary>Whether <see cref="Packed"/> is present, even if empty.</summary>
         public bool HasPacked;

@@ -2,7 +2,7 @@ using System.Collections.Generic;
 
 namespace Douki.Wire
 {
-    /// <summary>Reads the packed Worlds of docs/world-format.md, for one connection.</summary>
+    /// <summary>Reads the packed Worlds of docs/protocol.md, for one connection.</summary>
     internal sealed class Unpacker
     {
         const uint Left = 0, Entered = 1, Crossed = 2, Changed = 3, FirstHandle = 4;

@@ -84,7 +84,7 @@ func buildSource(ctx context.Context, root, source string, progress io.Writer) (
 	}
 	module, found := folderWith("go.mod", dir)
 	if !found {
-		return Binaries{}, fmt.Errorf("PLUGIN: %s has no go.mod; docs/plugin.md shows how to make one", dir)
+		return Binaries{}, fmt.Errorf("PLUGIN: %s has no go.mod; docs/rules.md shows how to make one", dir)
 	}
 	if err := pins.Check(ctx, module, filepath.Join(root, serverModule)); err != nil {
 		return Binaries{}, err

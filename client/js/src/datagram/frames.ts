@@ -1,4 +1,4 @@
-// The bytes of datagrams and tunnel messages. docs/webtransport.md specifies them.
+// The bytes of datagrams and tunnel messages. docs/udp.md specifies them.
 import type { Chunk } from "./bytes.js";
 
 const kindPing = 0;

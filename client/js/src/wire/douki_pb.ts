@@ -970,7 +970,7 @@ export type World = Message<"douki.v1.World"> & {
   seqTick: number;
 
   /**
-   * In protobuf only: the lists above in the packed form of docs/world-format.md.
+   * In protobuf only: the lists above in the packed form of docs/protocol.md.
    *
    * @generated from field: optional bytes packed = 8;
    */

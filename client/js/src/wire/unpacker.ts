@@ -2,7 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { ChangedSchema, EntitySchema, type Moved, MovedSchema, type World } from "./douki_pb.js";
 import { PackedReader } from "./packed-reader.js";
 
-// The first number of a record, as docs/world-format.md gives them. Any other is a handle that moved.
+// The first number of a record, as docs/protocol.md gives them. Any other is a handle that moved.
 const recordLeft = 0;
 const recordEntered = 1;
 const recordCrossed = 2;
