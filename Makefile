@@ -15,7 +15,6 @@ JS := client/js
 NPM := npm --prefix $(JS)
 BUF := $(JS)/node_modules/.bin/buf
 GOLANGCI_LINT ?= go tool -modfile tools/dev/go.mod golangci-lint
-APIDIFF := go tool -modfile tools/dev/go.mod apidiff -m
 DIST ?= dist
 SEEDS ?= 10000
 FUZZTIME ?= 15s
@@ -96,15 +95,13 @@ generate: $(JS)/node_modules ## Rebuild the generated files, all of which are co
 	go run ./internal/dev/cmd/gencsharp
 	tools/unity-meta
 
-compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep all that they promised
+compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep what the manual showed
 	$(BUF) breaking --against .ci/baseline/wire.binpb
-	@# apidiff succeeds whatever it finds, and lists each internal package that it skips.
-	@said=$$($(APIDIFF) -incompatible .ci/baseline/api.export $$(go list -m) 2>&1 || echo "apidiff failed"); \
-		! printf %s "$$said" | grep -v '^Ignoring internal package'
+	tools/compatible
 
 baselines: compatible ## Promise today's protocol and Go API, at a release
 	$(BUF) build --exclude-source-info -o .ci/baseline/wire.binpb
-	$(APIDIFF) -w .ci/baseline/api.export $$(go list -m)
+	tools/compatible record
 
 dist: $(JS)/node_modules ## Build the server, the plugin, the command line and the client packages into DIST
 	@tools/install compilers
