@@ -10,7 +10,7 @@ import (
 )
 
 // schemaVersion is the number of the last file in migrations. A released file never changes.
-const schemaVersion = 2
+const schemaVersion = 3
 
 //go:embed migrations/*.sql
 var migrations embed.FS
