@@ -38,3 +38,13 @@ func TestTheClientLinksNeitherYAMLNorTheConfigParser(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplayThatNeverMovesOnIsAnError(t *testing.T) {
+	f := newFake(t)
+	f.answer("/v2/rpc/douki_replay", http.StatusOK, `{"label": "{}", "start": {}, "turns": [], "cursor": "1"}`)
+	for _, err := range f.client().ReplayPages(t.Context(), "key") {
+		if !errors.Is(err, ErrMalformed) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}

@@ -2,117 +2,240 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
-	"sync/atomic"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/gorilla/websocket"
+	"github.com/heroiclabs/nakama-common/api"
 	"github.com/heroiclabs/nakama-common/rtapi"
 
 	"github.com/douki/douki/wire"
 )
 
-// forget answers every join from now on as a node does that has no such match.
-func (f *fake) forget() {
-	go func() {
-		for {
-			select {
-			case p := <-f.joins:
-				p.refuse(rtapi.Error_MATCH_NOT_FOUND, "Match not found")
-			case <-f.t.Context().Done():
-				return
-			}
-		}
-	}()
+// reconnectCase is one of those that every client must agree with. docs/clients.md has their format.
+type reconnectCase struct {
+	Name                      string
+	Spectator, Durable, Lobby bool
+	Loss                      string
+	Nodes                     []map[string][]string
+	Events, Joined            string
+	Seconds                   []float64
 }
 
-func TestOneNodeIsNotBelievedAtOnceWhileAnotherIsSilent(t *testing.T) {
-	host, other := newFake(t), newFake(t)
-	other.forget()
-	other.answer("/v2/rpc/douki_resume", http.StatusNotFound, `{"code": 5, "message": "no such match"}`)
-	var dials atomic.Int32
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		if dials.Add(1) == 2 {
-			return nil, errors.New("the network is not back yet")
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}
-	c, err := FromToken(Server{Addresses: []string{host.URL, other.URL}, Dial: dial}, token("first", time.Hour), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	m, _ := host.started(c, JoinOptions{})
-	m.Drop()
-	_ = nextStatus(t, m, Reconnecting)
-	host.nextJoin().admit()
-	_ = nextStatus(t, m, Connected)
+type httpAnswer struct {
+	Status int
+	Body   string
 }
 
-func TestASpectatorLearnsThatADurableMatchIsGone(t *testing.T) {
-	f := newFake(t)
-	f.welcome = &wire.Welcome{Key: "key", Label: `{"douki": 1, "tick_rate": 10, "durable": true}`}
-	f.answer("/v2/match", http.StatusOK, `{}`)
-	m, _ := f.started(f.client(), JoinOptions{Spectator: true, ReconnectFor: 2 * time.Second})
-	f.forget()
-	m.Drop()
-	_ = nextStatus(t, m, Reconnecting)
-	if err := nextStatus(t, m, Closed); !errors.Is(err, ErrGone) {
-		t.Errorf("got %v", err)
+func TestReconnecting(t *testing.T) {
+	var file struct {
+		Answers map[string]httpAnswer
+		Cases   []reconnectCase
 	}
-}
-
-func TestAWorldThatCannotBeReadIsAskedForAgainButNotForEver(t *testing.T) {
-	f := newFake(t)
-	m, p := f.started(f.client(), JoinOptions{})
-	for range 4 {
-		p.sendRaw(wire.OpWorld, []byte{0xff})
-		next[*Fault](t, m)
-		_ = nextStatus(t, m, Reconnecting)
-		p = f.nextJoin().admit()
-		_ = nextStatus(t, m, Connected)
+	text, err := os.ReadFile("transcripts/reconnecting.json")
+	if err = errors.Join(err, json.Unmarshal(text, &file)); err != nil || len(file.Cases) == 0 {
+		t.Fatalf("no cases: %v", err)
 	}
-	p.sendRaw(wire.OpWorld, []byte{0xff})
-	next[*Fault](t, m)
-	if err := nextStatus(t, m, Closed); !errors.Is(err, ErrMalformed) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestAReplayThatNeverMovesOnIsAnError(t *testing.T) {
-	f := newFake(t)
-	f.answer("/v2/rpc/douki_replay", http.StatusOK, `{"label": "{}", "start": {}, "turns": [], "cursor": "1"}`)
-	for _, err := range f.client().ReplayPages(t.Context(), "key") {
-		if !errors.Is(err, ErrMalformed) {
-			t.Fatalf("got %v", err)
-		}
-	}
-}
-
-func TestOnlyNakamasOwnAnswerIsBelieved(t *testing.T) {
-	for name, answer := range map[string]struct {
-		status int
-		body   string
-	}{
-		"a proxy whose node is away":    {http.StatusNotFound, "404 page not found"},
-		"a proxy that answers in JSON":  {http.StatusNotFound, `{"message": "no Route matched"}`},
-		"a node that lacks the game":    {http.StatusServiceUnavailable, `{"code": 14, "message": "this server cannot resume the match"}`},
-		"such a node of an old release": {http.StatusBadRequest, `{"code": 9, "message": "this server cannot resume the match"}`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			first, second := newFake(t), newFake(t)
-			first.answer("/v2/rpc/douki_resume", answer.status, answer.body)
-			second.answer("/v2/rpc/douki_resume", http.StatusOK, `{"match_id": "second", "key": "key"}`)
-			m, p := first.started(first.client(second.URL), JoinOptions{})
-			first.forget()
-			p.send(wire.OpEnd, &wire.End{Reason: wire.EndShutdown})
-			_ = nextStatus(t, m, Reconnecting)
-			for p = second.nextJoin(); p.join.GetMatchId() != "second"; p = second.nextJoin() {
-				p.refuse(rtapi.Error_MATCH_NOT_FOUND, "Match not found")
-			}
-			p.admit()
-			_ = nextStatus(t, m, Connected)
+	for _, c := range file.Cases {
+		t.Run(c.Name, func(t *testing.T) {
+			synctest.Test(t, (&scriptedNodes{reconnectCase: c, answers: file.Answers}).play)
 		})
 	}
 }
+
+// scriptedNodes serves a case over pipes, so that its two minutes take no real time.
+type scriptedNodes struct {
+	reconnectCase
+	answers map[string]httpAnswer
+	t       *testing.T
+	hosts   []string
+	conns   chan net.Conn
+
+	mu     sync.Mutex
+	first  *peer
+	joined string
+}
+
+func (s *scriptedNodes) play(t *testing.T) {
+	s.t, s.conns = t, make(chan net.Conn)
+	for i := range s.Nodes {
+		s.hosts = append(s.hosts, fmt.Sprintf("node%d.invalid:7350", i+1))
+	}
+	server := &http.Server{Handler: s}
+	go func() { _ = server.Serve(s) }()
+	t.Cleanup(func() { _ = server.Close() })
+	calls := &http.Client{Transport: &http.Transport{DialContext: s.dial, DisableKeepAlives: true}}
+	c, err := FromToken(Server{Addresses: s.hosts, HTTPClient: calls, Dial: s.dial}, token("first", time.Hour), token("refresh", time.Hour))
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := c.Join(t.Context(), Ref{ID: "first"}, JoinOptions{Spectator: s.Spectator})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	synctest.Wait()
+
+	began := time.Now()
+	s.act(s.first, s.Loss)
+	var events []string
+	for event := range m.Events() {
+		if name := nameInCases(event); name != "" {
+			if events = append(events, name); len(events) == len(strings.Fields(s.Events)) {
+				break
+			}
+		}
+	}
+	if got := strings.Join(events, " "); got != s.Events {
+		t.Errorf("got %q, want %q", got, s.Events)
+	}
+	if took := time.Since(began).Seconds(); s.Seconds != nil && (took < s.Seconds[0] || took > s.Seconds[1]) {
+		t.Errorf("it took %v s, want %v", took, s.Seconds)
+	}
+	if synctest.Wait(); s.Joined != "" && s.joined != s.Joined {
+		t.Errorf("it joined %q, want %q", s.joined, s.Joined)
+	}
+}
+
+func nameInCases(event Event) string {
+	switch event := event.(type) {
+	case *wire.Turn:
+		return "turn"
+	case *wire.End:
+		return "end"
+	case Status:
+		if event.State == Closed && event.Err != nil {
+			return "closed:" + codeInCases(event.Err)
+		}
+		return fmt.Sprint(event.State)
+	}
+	return ""
+}
+
+func codeInCases(err error) string {
+	codes := []string{"disconnected", "ended", "gone", "malformed"}
+	for i, sentinel := range []error{ErrDisconnected, ErrEnded, ErrGone, ErrMalformed} {
+		if errors.Is(err, sentinel) {
+			return codes[i]
+		}
+	}
+	if refused, ok := errors.AsType[*JoinError](err); ok {
+		return refused.Code
+	}
+	if removal, ok := errors.AsType[*wire.Refusal](err); ok {
+		return removal.Code
+	}
+	if _, ok := errors.AsType[*HTTPError](err); ok {
+		return "http"
+	}
+	return err.Error()
+}
+
+// answer takes a node's next answer on a route. The last one repeats.
+func (s *scriptedNodes) answer(host, route string) string {
+	node := s.Nodes[slices.Index(s.hosts, host)]
+	script := node[route]
+	if len(script) == 0 {
+		return "not_found"
+	}
+	node[route] = script[min(1, len(script)-1):]
+	return script[0]
+}
+
+func (s *scriptedNodes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/ws" {
+		s.serveSocket(w, r)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reply, answered := s.answers[s.answer(r.Host, path.Base(r.URL.Path))]
+	if !answered {
+		panic(http.ErrAbortHandler)
+	}
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write([]byte(reply.Body))
+}
+
+func (s *scriptedNodes) serveSocket(w http.ResponseWriter, r *http.Request) {
+	conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+	if err != nil {
+		return
+	}
+	defer func() { _ = conn.Close() }()
+	p, steps := &peer{t: s.t, conn: conn}, "welcome"
+	id := p.read().GetMatchJoin().GetMatchId()
+	s.mu.Lock()
+	if s.first == nil {
+		s.first = p
+	} else {
+		node, _, _ := strings.Cut(r.Host, ".")
+		steps, s.joined = s.answer(r.Host, id), node+" "+id
+	}
+	s.mu.Unlock()
+	s.act(p, steps)
+	for p.read().Message != nil { // A pipe has no buffer, so the client's writes need a reader.
+		continue
+	}
+}
+
+func (s *scriptedNodes) act(p *peer, steps string) {
+	for step := range strings.SplitSeq(steps, ", ") {
+		switch verb, code, _ := strings.Cut(step, " "); verb {
+		case "welcome":
+			welcome := &wire.Welcome{Key: "key", Slot: 1, Label: fmt.Sprintf(`{"douki": 1, "tick_rate": 10, "durable": %t}`, s.Durable)}
+			if s.Spectator {
+				welcome.Slot = 0
+			}
+			if p.send(wire.OpWelcome, welcome); !s.Lobby {
+				p.send(wire.OpStart, testStart)
+			}
+		case "not_found":
+			p.refuse(rtapi.Error_MATCH_NOT_FOUND, "Match not found")
+		case "reject":
+			p.refuse(rtapi.Error_MATCH_JOIN_REJECTED, code+": no")
+		case "refusal":
+			p.send(wire.OpRefusal, &wire.Refusal{Code: code})
+		case "shutdown":
+			p.send(wire.OpEnd, &wire.End{Reason: wire.EndShutdown})
+		case "eviction":
+			notice := &rtapi.Notifications{Notifications: []*api.Notification{{Code: -7}}}
+			p.write(&rtapi.Envelope{Message: &rtapi.Envelope_Notifications{Notifications: notice}})
+		case "bad_world":
+			p.sendRaw(wire.OpWorld, []byte{0xff})
+		case "close", "silent":
+			_ = p.conn.Close()
+		default:
+			s.t.Errorf("unknown step %q", step)
+		}
+	}
+}
+
+func (s *scriptedNodes) dial(context.Context, string, string) (net.Conn, error) {
+	near, far := net.Pipe()
+	s.conns <- far
+	return near, nil
+}
+
+func (s *scriptedNodes) Accept() (net.Conn, error) {
+	select {
+	case conn := <-s.conns:
+		return conn, nil
+	case <-s.t.Context().Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (*scriptedNodes) Close() error   { return nil }
+func (*scriptedNodes) Addr() net.Addr { return new(net.TCPAddr) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/douki/douki/internal/nakama"
@@ -38,9 +37,9 @@ func (c *Client) Rematch(ctx context.Context, key string) (Ref, error) {
 // Resume finds a match that the user plays in, reviving a durable one whose server stopped.
 // Its error is [ErrGone] or [ErrEnded] when trying again cannot help.
 func (c *Client) Resume(ctx context.Context, key string) (Ref, error) {
-	ref, err := c.locate(ctx, "douki_resume", request{Key: key, AnyNode: true}.encode(), judgeResume)
+	ref, err := c.locate(ctx, "douki_resume", request{Key: key, AnyNode: true}.encode(), nakama.Anywhere)
 	switch code := nakama.CodeOf(err); {
-	case code == nakama.CodeFailedPrecondition && judgeResume(err) == nakama.Final:
+	case code == nakama.CodeFailedPrecondition:
 		err = fmt.Errorf("%w: %w", ErrEnded, err)
 	case errors.Is(err, nakama.ErrUnheard):
 		err = fmt.Errorf("%w: %w", errMissing, err)
@@ -48,14 +47,6 @@ func (c *Client) Resume(ctx context.Context, key string) (Ref, error) {
 		err = fmt.Errorf("%w: %w", ErrGone, err)
 	}
 	return ref, err
-}
-
-// judgeResume allows for a server of protocol 1's first release, which gives the code for "ended" when it lacks a match's game.
-func judgeResume(err error) nakama.Verdict {
-	if nakama.CodeOf(err) == nakama.CodeFailedPrecondition && strings.Contains(err.Error(), "cannot resume") {
-		return nakama.NotNow
-	}
-	return nakama.Anywhere(err)
 }
 
 // Share gives a token with which anyone can fetch the replay of a match that the user plays in.

@@ -75,12 +75,12 @@ namespace Douki
         {
             try
             {
-                return await Locate("douki_resume", "{\"key\":" + Json.Quote(key) + ",\"any_node\":true}", Judge.Resume, cancel);
+                return await Locate("douki_resume", "{\"key\":" + Json.Quote(key) + ",\"any_node\":true}", Judge.Anywhere, cancel);
             }
             catch (DoukiException e)
             {
                 int code = Judge.CodeOf(e);
-                if (code == Judge.FailedPrecondition && Judge.Resume(e) == Failure.Final) throw e.As("ended");
+                if (code == Judge.FailedPrecondition) throw e.As("ended");
                 if (code == Judge.NotFound || code == Judge.PermissionDenied) throw e.As("gone");
                 throw;
             }

@@ -31,9 +31,6 @@ namespace Douki
         public static Failure Once(DoukiException e) =>
             e.Cause == Cause.Unsent || (e.HttpStatus == 404 || e.HttpStatus == 503) && CodeOf(e) == 0 ? Failure.Silent : Failure.Final;
 
-        /// <summary>A server of protocol 1's first release gives the code for "ended" when it lacks a match's game.</summary>
-        public static Failure Resume(DoukiException e) => CodeOf(e) == FailedPrecondition && e.Message.Contains("cannot resume") ? Failure.NotNow : Anywhere(e);
-
         public static Failure Socket(DoukiException e)
         {
             if (e.Cause == Cause.JoinRefused || e.Cause == Cause.Removed || e.Travel != null) return Failure.Final;

@@ -38,7 +38,7 @@ namespace Douki
             Addresses = server.Addresses.Select(Clean).ToList();
             http = server.Http ?? new DefaultHttp();
             newSocket = server.NewSocket ?? (() => new DefaultSocket());
-            Timing = new Timing(server.Delay);
+            Timing = new Timing(server);
         }
 
         public List<string> Addresses { get; }

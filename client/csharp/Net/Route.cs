@@ -69,7 +69,7 @@ namespace Douki
             var patience = cause.Cause == Cause.Shutdown ? options.ReconnectFor : Timing.Min(MissingPatience, new TimeSpan(options.ReconnectFor.Ticks / 2));
             // A stopping node can leave a join unanswered until it exits.
             if (cause.Cause == Cause.Shutdown && welcome != null && welcome.Slot != 0) known = new MatchRef("", known.Key);
-            var missingSince = Timing.Now;
+            var missingSince = user.Nodes.Timing.Elapsed;
             bool travelled = false;
             for (int pauses = 0; ;)
             {
@@ -84,9 +84,9 @@ namespace Douki
                 catch (DoukiException e)
                 {
                     bool missing = e.Cause == Cause.Unheard;
-                    if (!missing) missingSince = Timing.Now;
+                    if (!missing) missingSince = user.Nodes.Timing.Elapsed;
                     bool waitsForSeat = travelled && e.Code == "match_full"; // The character can be nowhere else.
-                    if (e.Code == "ended" || !waitsForSeat && Hopeless(e) && (!missing || Timing.Now - missingSince >= patience)) throw;
+                    if (e.Code == "ended" || !waitsForSeat && Hopeless(e) && (!missing || user.Nodes.Timing.Elapsed - missingSince >= patience)) throw;
                     cause = e;
                 }
             }

@@ -24,6 +24,8 @@ namespace Douki
         public Func<ISocket> NewSocket;
         /// <summary>Waits for a time, or until it is cancelled. If null, Task.Delay does.</summary>
         public Func<TimeSpan, CancellationToken, Task> Delay;
+        /// <summary>The time, for a test whose Delay takes none.</summary>
+        internal Func<TimeSpan> Clock;
     }
 
     /// <summary>Makes HTTP requests.</summary>

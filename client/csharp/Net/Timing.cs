@@ -14,8 +14,16 @@ namespace Douki
         static readonly TimeSpan LongestDelay = TimeSpan.FromDays(24);
 
         readonly Func<TimeSpan, CancellationToken, Task> delay;
+        readonly Func<TimeSpan> clock;
 
-        public Timing(Func<TimeSpan, CancellationToken, Task> delay) { this.delay = delay ?? Task.Delay; }
+        public Timing(Server server)
+        {
+            delay = server.Delay ?? Task.Delay;
+            clock = server.Clock ?? (() => Now);
+        }
+
+        /// <summary>The time by the clock that Sleep keeps to.</summary>
+        public TimeSpan Elapsed => clock();
 
         public static TimeSpan Now => Clock.Elapsed;
 

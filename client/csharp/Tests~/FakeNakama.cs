@@ -30,11 +30,13 @@ sealed class FakeNakama : SynchronizationContext, IHttp, IDisposable
     {
         SetSynchronizationContext(this);
         string token = "a." + Convert.ToBase64String(Encoding.UTF8.GetBytes("{\"uid\":\"ann\",\"exp\":99999999999}")) + ".c";
-        var server = new Server(addresses.Length > 0 ? addresses : new[] { "one" }) { Http = this, Delay = Delay, NewSocket = () => new Link(this) };
-        Client = Client.FromToken(server, token);
+        var server = new Server(addresses.Length > 0 ? addresses : new[] { "one" }) { Http = this, Delay = Delay, Clock = () => now, NewSocket = () => new Link(this) };
+        Client = Client.FromToken(server, token, token);
     }
 
     public Client Client { get; }
+
+    public TimeSpan Now => now;
 
     public Link Last => Links[Links.Count - 1];
 
@@ -123,7 +125,7 @@ sealed class FakeNakama : SynchronizationContext, IHttp, IDisposable
     public sealed class Link : ISocket
     {
         readonly FakeNakama nakama;
-        public string Url;
+        public string Url, MatchId;
         public Action<byte[], int, int> Received;
         public Action<Exception> Closed;
         public bool Disposed;
@@ -146,7 +148,11 @@ sealed class FakeNakama : SynchronizationContext, IHttp, IDisposable
         {
             Envelope envelope;
             Assert.True(Envelope.Read(data, offset, count, out envelope));
-            if (envelope.Kind == Envelope.MatchJoin) nakama.Post(state => nakama.Greet(this), null);
+            if (envelope.Kind == Envelope.MatchJoin)
+            {
+                MatchId = envelope.Text(1);
+                nakama.Post(state => nakama.Greet(this), null);
+            }
             else Sent?.Add(envelope.Number(2) + " " + BitConverter.ToString(envelope.Data(3).ToArray()));
         }
 

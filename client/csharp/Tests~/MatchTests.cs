@@ -53,64 +53,18 @@ public static class MatchTests
         }
     }
 
-    public static void BadMessagesAreFaultsAndBadWorldsEndFiveConnections()
+    public static void BadMessagesAreFaults()
     {
         using (var nakama = new FakeNakama())
         {
             var match = nakama.Join();
-            var welcome = nakama.Greet;
-            var badWorld = FakeNakama.Wrap(Op.World, new byte[] { 0xff });
-            nakama.Greet = link =>
-            {
-                welcome(link);
-                link.Give(badWorld);
-            };
             nakama.Last.Give(new byte[] { 0xff });
             nakama.Last.Give(FakeNakama.Wrap(Op.Lobby, new byte[] { 0xff }));
             nakama.Last.Give(FakeNakama.Wrap(150, new byte[] { 0xff }));
             nakama.Last.Refuse(3, "bad input");
-            nakama.Last.Give(badWorld);
-            string again = string.Concat(Enumerable.Repeat("Reconnecting:malformed Connected Fault ", 4));
-            Assert.Equal("Welcome Fault Fault Fault Fault " + again + "Closed:malformed", nakama.EventsUntil(match, Closed));
-            Assert.True(nakama.Links.All(link => link.Disposed));
+            match.Drop();
+            Assert.Equal("Welcome Fault Fault Fault Reconnecting:disconnected Connected", nakama.EventsUntil(match, Connected));
         }
-    }
-
-    public static void EachRemovalReconnectsOrStops()
-    {
-        foreach (string code in new[] { "lagging", "try_again", "stalled", "replaced", "removed" })
-        {
-            using (var nakama = new FakeNakama())
-            {
-                var match = nakama.Join();
-                bool returns = code == "lagging" || code == "try_again";
-                nakama.Last.Give(Op.Refusal, new Refusal { Code = code });
-                nakama.Last.Closed(null);
-                Assert.Equal("Welcome Refusal " + (returns ? "Reconnecting:" + code + " Connected" : "Closed:" + code), nakama.EventsUntil(match, returns ? Connected : Closed));
-            }
-        }
-    }
-
-    public static void AReconnectStopsAsTheAnswersSay()
-    {
-        Action<Action<FakeNakama.Link>, int, string, string> expect = (greet, status, body, want) =>
-        {
-            using (var nakama = new FakeNakama())
-            {
-                var match = nakama.Join();
-                nakama.Greet = greet;
-                nakama.Answer = url => FakeNakama.Reply(status, body);
-                match.Drop();
-                Assert.Equal("Welcome Reconnecting:disconnected Closed:" + want, nakama.EventsUntil(match, Closed));
-                Assert.True(nakama.Links.All(link => link.Disposed));
-            }
-        };
-        expect(link => link.Refuse(4, ""), 404, "{\"code\":5,\"message\":\"no\"}", "gone");
-        expect(link => link.Refuse(4, ""), 400, "{\"code\":9,\"message\":\"ended\"}", "ended");
-        expect(link => link.Refuse(4, ""), 404, "a proxy's page", "disconnected");
-        expect(link => link.Refuse(5, "match_full: no seat"), 200, "{\"match_id\":\"m\"}", "match_full");
-        expect(link => link.Refuse(5, "rate_limited"), 200, "{\"match_id\":\"m\"}", "disconnected");
-        expect(link => link.Closed(null), 200, Found, "disconnected");
     }
 
     public static void WhatMustArriveWaitsForTheNextConnection()

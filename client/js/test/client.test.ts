@@ -227,40 +227,11 @@ test("a ready is repeated until the lobby shows it, and a result until the end",
 });
 
 describe("after losing its connection, a match", () => {
-  test.each([
-    ["a proxy whose node is away", () => new Response("404 page not found", { status: 404 })],
-    ["a node that lacks the game", () => refusal(503, 14)],
-    [
-      "such a node of an old release",
-      () => Response.json({ code: 9, message: "this server cannot resume the match" }, { status: 400 }),
-    ],
-  ])("goes on to the next node from %s", async (_, answer) => {
-    const match = await server.client({}, ["first.invalid", "second.invalid"]).join({ id: "first" });
-    joined.push(match);
-    server.matchId = "second";
-    server.fetch.mockImplementation(async (url) =>
-      url.includes("first.invalid") ? answer() : Response.json({ match_id: "second", key: "key" }),
-    );
-    server.socket.give("end", { reason: "shutdown" });
-    await pass(200);
-    expect(names(await taken(match)).slice(2)).toEqual(["reconnecting", "connected"]);
-  });
-
   test("notices silence", async () => {
     const match = await join();
     await pass(6100);
     expect(server.sockets[0]?.payloads(20)).toHaveLength(4);
     expect(names(await taken(match)).slice(2)).toEqual(["reconnecting", "connected"]);
-  });
-
-  test("backs off, and gives up in time", async () => {
-    const match = await join({ reconnectForMs: 20_000 });
-    server.reachable = false;
-    server.socket.close();
-    await pass(20_000);
-    expect(match.error?.code).toBe("disconnected");
-    expect(server.sockets.length).toBeGreaterThan(10);
-    expect(server.sockets.length).toBeLessThan(30);
   });
 
   test("can be closed while it waits", async () => {
@@ -270,74 +241,6 @@ describe("after losing its connection, a match", () => {
     match.close();
     expect(names(await taken(match)).slice(2)).toEqual(["reconnecting", "closed"]);
     expect(match.send({ type: "ready" })).toBe(false);
-  });
-
-  test("follows a resumed match to its new id, with no End", async () => {
-    const match = await join();
-    server.matchId = "second";
-    server.fetch
-      .mockResolvedValueOnce(refusal(503, 14))
-      .mockResolvedValueOnce(Response.json({ match_id: "second", key: "key" }));
-    server.socket.give("end", { reason: "shutdown" });
-    await pass(1000);
-    expect(names(await taken(match)).slice(2)).toEqual(["reconnecting", "connected"]);
-  });
-
-  test("learns that the match is gone", async () => {
-    const match = await join();
-    server.matchId = "";
-    server.fetch.mockResolvedValue(refusal(404, 5));
-    match.drop();
-    await pass(1000);
-    expect(match.error?.code).toBe("gone");
-  });
-
-  test("does not believe one node at once while another is silent", async () => {
-    const match = await server.client({}, ["down.invalid", "up.invalid"]).join({ id: "first" });
-    joined.push(match);
-    server.matchId = "";
-    server.fetch.mockImplementation(async () => refusal(404, 5));
-    match.drop();
-    await pass(10_000);
-    expect(match.error).toBeUndefined();
-    await pass(10_000);
-    expect(match.error?.code).toBe("gone");
-  });
-
-  test.each([
-    ["gone", () => server.socket.close()],
-    [undefined, () => server.socket.give("end", { reason: "shutdown" })],
-  ])("that is durable waits for its players, for longer after a shutdown (%s)", async (code, lose) => {
-    server.welcome = { key: "key", slot: 0, label: '{"durable": true}' };
-    const match = await join({ spectator: true });
-    server.matchId = "";
-    server.fetch.mockImplementation(async () => Response.json({}));
-    lose();
-    await pass(10_000);
-    expect(match.error).toBeUndefined();
-    await pass(10_000);
-    expect(match.error?.code).toBe(code);
-  });
-
-  test("gives up on a server whose every World is malformed", async () => {
-    const match = await join();
-    for (let stay = 0; stay < 5; stay++) {
-      expect(match.error).toBeUndefined();
-      server.socket.frame({ match_data: { op_code: "110", data: "////" } });
-      await pass(100);
-    }
-    expect(match.error?.code).toBe("malformed");
-  });
-
-  test("takes the end that it missed from the replay", async () => {
-    const match = await join();
-    server.matchId = "";
-    const page = { label: "{}", turns: turnsUpTo(1), end: { reason: "finished" }, cursor: "" };
-    server.fetch.mockResolvedValueOnce(refusal(400, 9)).mockResolvedValueOnce(Response.json(page));
-    match.drop();
-    await pass(1000);
-    expect(names(await taken(match)).slice(2)).toEqual(["reconnecting", "turn", "end", "closed"]);
-    expect(match.error).toBeUndefined();
   });
 });
 

@@ -21,9 +21,11 @@ export class FakeNakama {
   );
   /** The one match that can be joined. */
   matchId = "first";
-  reachable = true;
   starts = true;
   welcome = { key: "key", slot: 1, label: "{}" };
+  /** Answers a join with match data alone, and never with the reply that the SDK would wait for. */
+  greet = (socket: FakeSocket, matchId: string) =>
+    matchId === this.matchId ? socket.admit() : socket.reject(4, "Match not found");
 
   constructor() {
     const server = this;
@@ -53,7 +55,7 @@ export class FakeNakama {
   }
 }
 
-class FakeSocket {
+export class FakeSocket {
   static readonly OPEN = 1;
   readonly OPEN = 1;
   readyState = 0;
@@ -68,22 +70,25 @@ class FakeSocket {
   ) {
     server.sockets.push(this);
     queueMicrotask(() => {
-      if (!server.reachable || url.includes("down.invalid")) return this.close();
+      if (url.includes("down.invalid")) return this.close();
       this.readyState = this.OPEN;
       this.onopen?.();
     });
   }
 
-  /** Answers a join with match data alone, and never with the reply that the SDK would wait for. */
   send(frame: string): void {
     const envelope: Sent = JSON.parse(frame);
     this.sent.push(envelope);
-    if (envelope.match_join?.match_id === this.server.matchId) {
-      this.give("welcome", this.server.welcome);
-      if (this.server.starts) this.give("start", { seed: 7 });
-    } else if (envelope.match_join) {
-      this.frame({ cid: "1", error: { code: 4, message: "Match not found" } });
-    }
+    if (envelope.match_join) this.server.greet(this, envelope.match_join.match_id);
+  }
+
+  admit(): void {
+    this.give("welcome", this.server.welcome);
+    if (this.server.starts) this.give("start", { seed: 7 });
+  }
+
+  reject(code: number, message: string): void {
+    this.frame({ cid: "1", error: { code, message } });
   }
 
   close(): void {

@@ -190,7 +190,7 @@ class Actor implements Link {
 
 const folder = new URL("../../transcripts/", import.meta.url);
 
-describe.each(readdirSync(folder))("%s", (file) => {
+describe.each(readdirSync(folder).filter((file) => file.endsWith(".txt")))("%s", (file) => {
   const cases = readFileSync(new URL(file, folder), "utf8")
     .split(/^case /m)
     .slice(1)

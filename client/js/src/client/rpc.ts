@@ -1,5 +1,5 @@
 import { type Wall, Walls } from "../walls/walls.js";
-import { anywhere, codeOf, grpc, type Judge, repeatable, verdict } from "./answers.js";
+import { anywhere, codeOf, grpc, type Judge, repeatable } from "./answers.js";
 import { DoukiError, failure } from "./errors.js";
 import type { Request } from "./nodes.js";
 import type { Server } from "./server.js";
@@ -45,20 +45,12 @@ export async function locate(
   return { id: reply.match_id, key: reply.key };
 }
 
-/** A server of protocol 1's first release gives the code for "ended" when it lacks a match's game. */
-const byResume: Judge = (error) =>
-  codeOf(error) === grpc.failedPrecondition && String(error).includes("cannot resume")
-    ? verdict.notNow
-    : anywhere(error);
-
 export async function resume(server: Server, key: string, signal?: AbortSignal): Promise<Ref> {
   try {
-    return await locate(server, "douki_resume", { key, any_node: true }, signal, byResume);
+    return await locate(server, "douki_resume", { key, any_node: true }, signal, anywhere);
   } catch (error) {
     const code = codeOf(error);
-    if (code === grpc.failedPrecondition && byResume(error) === verdict.final) {
-      throw failure("ended", "the match has ended", error);
-    }
+    if (code === grpc.failedPrecondition) throw failure("ended", "the match has ended", error);
     if (code === grpc.notFound || code === grpc.permissionDenied)
       throw failure("gone", "the match is gone", error);
     throw error;
