@@ -10,6 +10,7 @@ import (
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/passage"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/wire"
@@ -31,12 +32,11 @@ func Run(ctx context.Context, backend Backend, job room.Job) room.Answer {
 	if job.Question == nil {
 		return room.Answer{Then: job.Work(ctx, backend.Nakama())}
 	}
-	answer, err := decide(ctx, backend, *job.Question)
-	answer.Err = err
-	return answer
+	decision, err := decide(ctx, backend, *job.Question)
+	return room.Answer{Decision: decision, Err: err}
 }
 
-func decide(ctx context.Context, backend Backend, q room.Question) (a room.Answer, err error) {
+func decide(ctx context.Context, backend Backend, q passage.Question) (a passage.Decision, err error) {
 	if q.HasCharacter {
 		if a.Character, err = backend.Character(ctx, q.Arrival.UserID); err != nil {
 			return a, err
@@ -56,7 +56,7 @@ func decide(ctx context.Context, backend Backend, q room.Question) (a room.Answe
 		a.Admission, err = q.Admitter.Admit(ctx, backend.Nakama(), q.Arrival)
 	}
 	if refusal, refused := errors.AsType[game.Refusal](err); refused {
-		return room.Answer{Refusal: wire.Refuse(wire.NotAdmitted, "%s", rules.ForPlayer(string(refusal)))}, nil
+		return passage.Decision{Refusal: wire.Refuse(wire.NotAdmitted, "%s", rules.ForPlayer(string(refusal)))}, nil
 	}
 	// A zone takes a character only once it has admitted them, or they could be kept out of the one place where they may be.
 	if err == nil && q.HasCharacter && c.Zone == "" {

@@ -1,10 +1,8 @@
 package room
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
@@ -24,7 +22,7 @@ func (v View) Call(end *wire.End) []byte {
 	}
 	if end != nil {
 		e.Reason, e.Result, e.DecidedBy = end.Reason, notNil(end.Result), r.ending.decidedBy
-		v.addReports(&e, end)
+		r.turns.Reports().Describe(&e, end, r.now)
 		v.addAbsences(&e)
 	} else if r.Config.Durable {
 		e.Reason = wire.EndEmpty
@@ -50,7 +48,7 @@ func (v View) participants() []game.Participant {
 		listed[who.UserId] = true
 		list = append(list, game.Participant{
 			Slot: who.Slot, UserID: who.UserId, Username: who.Username, Team: who.Team, Data: who.Data, Pick: notNil(who.Pick),
-			Ready: v.room.start != nil && v.room.Config.WaitReady || v.room.table.Of(who.UserId).IsReady(),
+			Ready: v.room.start != nil && v.room.Config.WaitReady || v.room.presence.table.Of(who.UserId).IsReady(),
 		})
 	}
 	for i, seat := range v.room.Config.Seats {
@@ -62,36 +60,12 @@ func (v View) participants() []game.Participant {
 	return list
 }
 
-func (v View) addReports(e *game.Ending, end *wire.End) {
-	for _, report := range v.room.reports.ledger.Reports() {
-		e.Reports = append(e.Reports, game.Report{Slot: report.Player.Slot, Turn: uint32(report.Turn), Data: notNil(report.Result)})
-	}
-	slices.SortFunc(e.Reports, func(a, b game.Report) int { return cmp.Compare(a.Slot, b.Slot) })
-	for _, report := range e.Reports {
-		if end.Reason == wire.EndFinished && !bytes.Equal(report.Data, end.Result) {
-			e.Dissenters = append(e.Dissenters, report.Slot)
-		}
-	}
-	for _, desync := range end.Desyncs {
-		listed := game.Desync{Turn: desync.Turn, Slots: desync.Slots}
-		for _, checksum := range desync.Checksums {
-			listed.Checksums = append(listed.Checksums, game.SlotChecksum{Slot: checksum.Slot, Value: checksum.Value})
-		}
-		e.Desyncs = append(e.Desyncs, listed)
-	}
-}
-
-// addAbsences has the whole record of a lockstep match that started. Of any other it has who is missing at the end.
+// addAbsences adds who is missing at the end of a match without turns. One with turns has the whole record.
 func (v View) addAbsences(e *game.Ending) {
 	r := v.room
-	for _, a := range r.reports.ledger.Absences(r.now) {
-		e.Absences = append(e.Absences, game.Absence{
-			Slot: a.Player.Slot, Times: a.Times, Seconds: int(a.Total.Round(time.Second).Seconds()), AtEnd: a.Away, Quit: a.Quit,
-		})
-	}
 	for _, who := range e.Players {
-		if s := r.table.Of(who.UserID); r.turns == nil && (s == nil || !s.Connected()) {
-			e.Absences = append(e.Absences, game.Absence{Slot: who.Slot, Times: 1, AtEnd: true, Quit: r.lobby.HasQuit(who.UserID)})
+		if s := r.presence.table.Of(who.UserID); !r.turns.HasTurns() && (s == nil || !s.Connected()) {
+			e.Absences = append(e.Absences, game.Absence{Slot: who.Slot, Times: 1, AtEnd: true, Quit: r.presence.lobby.HasQuit(who.UserID)})
 		}
 	}
 	slices.SortFunc(e.Absences, func(a, b game.Absence) int { return cmp.Compare(a.Slot, b.Slot) })

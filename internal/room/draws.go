@@ -31,18 +31,13 @@ func (d *draws) next(slot wire.Slot, draw *wire.Draw) (*wire.Drawn, *wire.Refusa
 
 func (d *draws) note(drawn *wire.Drawn) {
 	slot := wire.Slot(drawn.Slot)
+	if d.ids == nil {
+		d.ids = map[wire.Slot]map[uint32]struct{}{}
+	}
 	if d.ids[slot] == nil {
-		put(&d.ids, slot, map[uint32]struct{}{})
+		d.ids[slot] = map[uint32]struct{}{}
 	}
 	d.count, d.ids[slot][drawn.Id] = drawn.Index, struct{}{}
 }
 
 func (d *draws) release(slot wire.Slot) { delete(d.ids, slot) }
-
-// put sets a key in a map that is made on first use.
-func put[K comparable, V any](m *map[K]V, key K, value V) {
-	if *m == nil {
-		*m = map[K]V{}
-	}
-	(*m)[key] = value
-}

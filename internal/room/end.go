@@ -64,8 +64,8 @@ func (r *Room) Finish(result []byte) {
 // Shutdown ends the match because its server is stopping. A durable one can then be resumed elsewhere.
 // The first call lets the rules' work be answered. A second does not wait.
 func (r *Room) Shutdown() {
-	switch result, decided := r.referee.decision(); {
-	case r.stopBy == 0 && r.scene.rules.Work.IsUnanswered():
+	switch result, decided := r.Referee().Decision(); {
+	case r.stopBy == 0 && r.rules.Work.IsUnanswered():
 		r.stopBy = r.now + workWait
 	case decided:
 		r.finish(&wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}, byReferee)
@@ -89,10 +89,10 @@ func (r *Room) endIfOver() {
 	if r.phase == ended {
 		return
 	}
-	ruled, isRuled := r.scene.rules.Result()
-	reason, result := r.reports.ledger.Verdict(r.now)
-	_, refereeDecided := r.referee.decision()
-	switch emptyFor := r.table.EmptyFor(r.now); {
+	ruled, isRuled := r.rules.Result()
+	reason, result := r.turns.Reports().Verdict(r.now)
+	_, refereeDecided := r.Referee().Decision()
+	switch emptyFor := r.presence.table.EmptyFor(r.now); {
 	case isRuled:
 		r.finish(&wire.End{Reason: wire.EndFinished, Result: ruled, Secret: r.Secret}, byRules)
 	case reason == wire.EndFinished && refereeDecided:
@@ -101,20 +101,20 @@ func (r *Room) endIfOver() {
 		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret}, byPlayers)
 	case reason != "":
 		r.End(reason, "")
-	case r.stopBy != 0 && (r.now >= r.stopBy || !r.scene.rules.Work.IsUnanswered()):
+	case r.stopBy != 0 && (r.now >= r.stopBy || !r.rules.Work.IsUnanswered()):
 		r.Shutdown()
 	case refereeDecided: // It waits a moment for the players' reports.
-	case r.turns != nil && r.turns.Full():
+	case r.turns.IsFull():
 		r.End(wire.EndLimit, "the turn log is full")
-	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.table.Connected() > 0 || len(r.gate.waiting) > 0:
-	case r.scene.rules.Work.IsUnanswered() && emptyFor < seconds(r.Config.EmptyTimeoutSec)+workWait:
+	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.presence.table.Connected() > 0 || r.passage.Waiting() > 0:
+	case r.rules.Work.IsUnanswered() && emptyFor < seconds(r.Config.EmptyTimeoutSec)+workWait:
 	case r.Config.IsLastingZone():
-		r.scene.rules.Stop(game.Stop{Reason: wire.EndEmpty, Resumable: true})
+		r.rules.Stop(game.Stop{Reason: wire.EndEmpty, Resumable: true})
 		r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the zone is going to sleep; resume it"}, "")
-	case r.referee == nil || !r.announced || r.reports.post.IsCurrent(r.feed.Visible()):
+	case !r.Referee().IsAwaited():
 		r.End(wire.EndEmpty, "")
 	case emptyFor >= r.Config.Result.RefereeWait():
-		r.End(wire.EndUnjudged, "") // The turns may hold a result that no referee has seen.
+		r.End(wire.EndUnjudged, "")
 	}
 }
 
@@ -122,10 +122,10 @@ func (r *Room) finish(end *wire.End, decidedBy string) {
 	if r.phase == ended {
 		return
 	}
-	r.scene.rules.Stop(game.Stop{Reason: end.Reason, Resumable: len(end.Secret) == 0})
-	r.gate.close(false)
-	r.usher()
-	end.Desyncs = r.reports.ledger.History()
+	r.rules.Stop(game.Stop{Reason: end.Reason, Resumable: len(end.Secret) == 0})
+	r.passage.Close(false)
+	r.followPassage()
+	end.Desyncs = r.turns.Reports().History()
 	r.stop(&ending{end: end, since: r.now, decidedBy: decidedBy})
 	if r.ending.handsOver() {
 		end = nil
@@ -136,46 +136,40 @@ func (r *Room) finish(end *wire.End, decidedBy string) {
 
 func (r *Room) stop(e *ending) {
 	r.phase, r.ending = ended, e
-	r.door.Close()
-	r.referee.end()
+	r.presence.door.Close()
+	r.turns.Stop()
 }
 
 // sayGoodbyes sends End to each client that has all its turns, once storage allows.
 func (r *Room) sayGoodbyes() {
 	e := r.ending
-	if e == nil || !e.cleared && !r.clearEnd() {
+	if e == nil {
 		return
 	}
+	if !e.cleared {
+		// A durable match's secret never goes out before it is saved, or the match could be resumed by players who know every draw to come.
+		secretAtStake := r.Config.Durable && !e.handsOver()
+		if r.journal.HoldsEnd() && (secretAtStake || r.now-e.since < replayWait) {
+			return
+		}
+		if e.cleared, e.clearedAt = true, r.now; !r.Config.Durable {
+			r.conclude(e.end)
+		}
+	}
 	if !e.handsOver() {
-		r.feed.LiftDelay() // Nobody can play on, so there is nothing left to give away.
-		r.feed.CatchUp(r.now)
+		r.turns.LiftDelay(r.now)
 	}
 	isDue := func(c *Client) bool {
-		isLevel := r.now-e.clearedAt >= drainWait || !r.feed.IsBehind(c.cursor) && !c.HasBacklog()
-		return e.end.Reason == wire.EndShutdown || c.role == asReferee || isLevel && !r.scene.isWatching(c)
+		isLevel := r.now-e.clearedAt >= drainWait || !r.turns.IsBehind(c) && !c.HasBacklog()
+		return e.end.Reason == wire.EndShutdown || c.IsReferee() || isLevel && !r.world.IsWatching(c)
 	}
-	r.clients.broadcast(wire.OpEnd, isDue, e.end)
-	for _, c := range slices.Clone(r.clients.present) {
+	r.clients.Broadcast(wire.OpEnd, isDue, e.end)
+	for _, c := range slices.Clone(r.clients.Present()) {
 		if isDue(c) {
-			r.clients.forget(c)
+			r.clients.Forget(c)
 			e.doneAt = r.now + linger
 		}
 	}
-}
-
-// clearEnd decides whether End may go out. A durable match's secret never does before it is
-// saved, or the match could be resumed by players who know every draw to come.
-func (r *Room) clearEnd() bool {
-	e := r.ending
-	secretAtStake := r.Config.Durable && !e.handsOver()
-	if r.journal.HoldsEnd() && (secretAtStake || r.now-e.since < replayWait) {
-		return false
-	}
-	e.cleared, e.clearedAt = true, r.now
-	if !r.Config.Durable {
-		r.conclude(e.end)
-	}
-	return true
 }
 
 // conclude gives the Outcome of an End that nothing can take back any more.

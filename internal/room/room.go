@@ -1,22 +1,25 @@
 // Package room is one match as a state machine. Joins, messages and ticks go in, and Drain hands out addressed
 // messages, records for storage and jobs. It does no I/O and has no clock, so Nakama and the simulator run the very same code.
 //
-// A Room keeps the phases and the order of a tick. Everything else belongs to one of its parts, none of which can reach it.
+// A Room keeps the phases, the seats and the routes. Turns belong to package turnplay, entities to worldplay, and the way
+// in and out to passage. None of those can reach it.
 package room
 
 import (
 	"time"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/clients"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
-	"github.com/douki/douki/internal/feed"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/pace"
+	"github.com/douki/douki/internal/passage"
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/internal/seats"
+	"github.com/douki/douki/internal/turnplay"
+	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/rng"
-	"github.com/douki/douki/sync/lockstep"
-	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -42,17 +45,47 @@ type Host struct {
 	// Game is nil for a match without rules of its own.
 	Game game.Rules
 	// Walls are those of the config's map, or nil.
-	Walls *walls.Map
+	Walls *worldplay.Walls
 	// ResolveZone is for rules that keep characters.
-	ResolveZone rules.ZoneFunc
+	ResolveZone passage.ZoneFunc
 }
+
+// What the shell hands to a room, and gets from it.
+type (
+	// Client is one socket in a match.
+	Client = clients.Client
+	// Message is one payload from a client.
+	Message = clients.Message
+	// Findings is what a referee in the plugin has worked out.
+	Findings = turnplay.Findings
+	// Assignment is its next work.
+	Assignment = turnplay.Assignment
+	// Counts are a match's totals since it began on this server.
+	Counts = turnplay.Counts
+)
 
 // Room is one match. It is not safe for concurrent use.
 type Room struct {
 	Identity
+	progress
 	host Host
-	now  time.Duration
 
+	presence *presence
+	clients  *clients.Set
+	passage  *passage.Passage
+	turns    *turnplay.Play
+	world    *worldplay.Play
+	rules    *rules.Runner
+	draws    draws
+	journal  *journal.Journal
+
+	faults  []string
+	outcome *Outcome
+}
+
+// progress is how far a match has come. Only the Room changes it.
+type progress struct {
+	now   time.Duration
 	phase phase
 	start *wire.Start
 	// announced is set once clients may see Start.
@@ -60,21 +93,6 @@ type Room struct {
 	ending    *ending
 	// stopBy is set while a shutdown waits for the rules' work.
 	stopBy time.Duration
-
-	table   *seats.Table
-	door    *seats.Door
-	lobby   *seats.Lobby
-	clients *clients
-	out     *delivery.Outbox
-	feed    *feed.Feed
-	turns   *turns // Nil without lockstep, and before the start.
-	scene   *scene
-	gate    gate
-	draws   draws
-	reports *reports
-	referee *Referee // Nil in a match without one.
-	journal *journal.Journal
-	outcome *Outcome
 }
 
 type phase int
@@ -87,170 +105,131 @@ const (
 	ended
 )
 
+// LoopRate is how many times a second a match with this config needs Tick.
+func LoopRate(c config.Match) int { return pace.LoopRate(c) }
+
 // New opens a match in its lobby, at time 0.
 func New(identity Identity, host Host) *Room {
-	r := &Room{Identity: identity, host: host, out: delivery.NewOutbox(host.SocketQueue)}
-	spectatorDelay := 0
-	if r.Config.Lockstep != nil {
-		spectatorDelay = r.Config.Lockstep.SpectatorDelayTurns
+	r := &Room{Identity: identity, host: host, draws: draws{secret: identity.Secret}}
+	c := &r.Config
+	table := seats.NewTable(c)
+	door := seats.NewDoor(table)
+	r.clients = clients.NewSet(delivery.NewOutbox(host.SocketQueue), door)
+	r.journal = journal.New(c, host.MaxCallBytes > 0)
+	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone})
+	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone)
+	r.turns = turnplay.New(c, r.clients, r.journal)
+	r.world = worldplay.New(c, r.Secret, host.Walls, r.rules, r.clients)
+	r.presence = &presence{
+		progress: &r.progress, table: table, door: door, lobby: seats.NewLobby(door, r.Matched),
+		clients: r.clients, passage: r.passage, turns: r.turns, world: r.world, draws: &r.draws, journal: r.journal,
 	}
-	r.table = seats.NewTable(&r.Config)
-	r.door = seats.NewDoor(r.table)
-	r.lobby = seats.NewLobby(r.door, r.Matched)
-	r.feed = feed.New(r.out, spectatorDelay)
-	r.clients = newClients(r.out, r.feed, r.door)
-	r.scene = newScene(identity, host, r.clients)
-	r.gate = gate{identity: &r.Identity, rules: r.scene.rules, clients: r.clients}
-	r.draws.secret = r.Secret
-	r.journal = journal.New(&r.Config, host.MaxCallBytes > 0)
-	r.reports, r.referee = newReports(&r.Config, r.clients, r.journal)
 	return r
 }
 
 // SetTime says how long ago the room was made. It holds for every call that follows.
 func (r *Room) SetTime(now time.Duration) {
-	if r.now = now; r.referee != nil {
-		r.referee.now = now
-	}
+	r.now = now
+	r.turns.Referee().SetTime(now)
 }
+
+// Referee is nil unless the config names one.
+func (r *Room) Referee() *turnplay.Referee { return r.turns.Referee() }
 
 // Tick moves the match on. The caller makes LoopRate calls a second.
 func (r *Room) Tick() {
-	for _, c := range r.clients.releaseBacklogs() {
-		r.remove(c, 0, wire.Refuse(wire.Lagging, "more than %d messages wait for this socket; join again", delivery.MaxBacklog))
+	for _, c := range r.clients.BeginPass() {
+		r.Remove(c, wire.Refuse(wire.Lagging, "more than %d messages wait for this socket; join again", delivery.MaxBacklog))
 	}
-	for _, c := range r.clients.takeDeferring() {
+	for _, c := range r.clients.TakeDeferring() {
 		r.handleDeferred(c)
 	}
-	r.clients.expire(r.now)
+	r.clients.Expire(r.now)
 	if r.phase != ended {
-		r.expireSeats()
-		r.door.Expire(r.now)
-		r.referee.watch()
+		r.presence.expire()
+		r.Referee().Watch()
 	}
 	switch r.phase {
 	case inLobby:
 		r.tickLobby()
 	case running:
-		r.play()
+		r.world.Step(r.now)
+		r.tickTurns()
 	case ended:
-		r.scene.playOut()
+		r.world.PlayOut()
 	}
-	r.usher()
+	r.followPassage()
 	r.endIfOver()
 	r.save()
-	r.feed.CatchUp(r.now)
+	r.turns.CatchUp(r.now)
 	r.sayGoodbyes()
-	r.clients.endPass()
+	r.clients.EndPass()
 }
 
 func (r *Room) tickLobby() {
-	if s := r.lobby.Laggard(r.now); s != nil {
-		r.remove(r.clients.bySlot[s.Slot()], 0, wire.Refuse(wire.Stalled, "everyone else has been ready for %v", seats.ReadyWait))
+	lobby := r.presence.lobby
+	if s := lobby.Laggard(r.now); s != nil {
+		r.Remove(r.clients.At(s.Slot()), wire.Refuse(wire.Stalled, "everyone else has been ready for %v", seats.ReadyWait))
 	}
-	if r.lobby.CanStart(r.now) {
+	if lobby.CanStart(r.now) {
 		r.begin()
-	} else if why := r.lobby.Cancellation(r.now); why != "" {
+	} else if why := lobby.Cancellation(r.now); why != "" {
 		r.End(wire.EndCancelled, why)
-	} else if news := r.lobby.News(r.now); news != nil {
-		r.clients.broadcast(wire.OpLobby, everyone, news)
+	} else if news := lobby.News(r.now); news != nil {
+		r.clients.Broadcast(wire.OpLobby, clients.Everyone, news)
 	}
 }
 
 // begin fixes who plays. Everyone hears of it at once, or as soon as a durable match has saved it.
 func (r *Room) begin() {
-	players := r.table.Players()
-	r.table.Start(wire.Slot(players[len(players)-1].Slot))
-	r.setStart(&wire.Start{Seed: r.Seed, Commitment: rng.Commitment(r.Secret), Players: players})
-	if r.turns != nil {
-		for _, who := range players {
-			r.reports.ledger.Arrive(who, r.now)
-		}
-	}
+	players := r.presence.table.Players()
+	r.presence.table.Start(wire.Slot(players[len(players)-1].Slot))
+	r.phase, r.start = starting, &wire.Start{Seed: r.Seed, Commitment: rng.Commitment(r.Secret), Players: players}
+	r.turns.Begin(r.start, turnplay.Limits{MaxLogBytes: r.host.MaxLogBytes, CheckOp: r.rules.CheckOp}, r.now)
 	if !r.Config.Durable {
 		r.announce()
 	}
 }
 
-func (r *Room) setStart(start *wire.Start) {
-	r.phase, r.start = starting, start
-	var log *lockstep.Log
-	if r.Config.Lockstep != nil {
-		r.turns = newTurns(r.Config, r.host.MaxLogBytes, r.scene.rules.CheckOp, start.Players)
-		log = r.turns.Log()
-	}
-	r.journal.Begin(start, log)
-}
-
 func (r *Room) announce() {
 	r.announced = true
-	if r.turns != nil {
-		r.feed.Begin(r.turns.Log())
-		r.referee.begin(r.start)
-	}
-	r.clients.broadcast(wire.OpStart, everyone, r.start)
+	r.turns.Announce(r.start, r.phase == ended)
+	r.clients.Broadcast(wire.OpStart, clients.Everyone, r.start)
 	if r.phase == ended {
 		return
 	}
 	r.phase = running
-	for _, s := range r.table.All() {
-		r.scene.rules.Seat(s.Who, false)
+	for _, s := range r.presence.table.All() {
+		r.rules.Seat(s.Who, false)
 	}
-	for _, s := range r.table.All() {
+	for _, s := range r.presence.table.All() {
 		if s.Connected() {
-			r.scene.enter(s.Who, r.now)
+			r.world.Enter(r.clients.At(s.Slot()), r.now)
 		}
 	}
 }
 
-func (r *Room) play() {
-	r.scene.step(r.now)
-	if r.turns != nil {
-		r.advanceTurn()
-		r.reports.step(r.now)
-	}
-}
-
-// advanceTurn seals the next turn if it is due, and has all that it waits for.
-func (r *Room) advanceTurn() {
-	t := r.turns
-	t.resuming = t.resuming && r.table.AwaitsAnyone()
-	if t.pace.step(); !r.isTurnDue() {
+func (r *Room) tickTurns() {
+	if !r.turns.HasTurns() {
 		return
 	}
-	// Players cannot be blamed for not answering a turn that they have yet to see.
-	if !t.Complete() && r.feed.Visible() == t.Log().Last() {
-		for _, slot := range t.Wait(r.now) {
-			r.remove(r.clients.bySlot[slot], wire.OpInput,
-				wire.Refuse(wire.Stalled, "no input for turn %d within %d ms", t.Next(), r.Config.Lockstep.StallTimeoutMS))
-		}
+	stalled, why := r.turns.Step(r.now, r.presence.table.AwaitsAnyone)
+	for _, slot := range stalled {
+		r.presence.remove(r.clients.At(slot), wire.OpInput, why)
 	}
-	if t.Complete() {
-		r.seal()
-	}
+	r.turns.Seal()
+	r.turns.Reports().Step(r.now)
 }
 
 // SealOverdue may be called between ticks. It lets a strict turn go that was only waiting for inputs, if they have come.
 func (r *Room) SealOverdue() {
-	if r.isTurnDue() && r.turns.Complete() {
-		r.seal()
+	if r.turns.Seal() {
 		r.save()
 	}
 }
 
-func (r *Room) isTurnDue() bool {
-	t := r.turns
-	return r.phase == running && t != nil && t.pace.isDue() && !t.resuming && !r.journal.IsBehind(r.feed.Visible())
-}
-
-func (r *Room) seal() {
-	t := r.turns
-	t.pace.spend()
-	t.Seal()
-	if !r.Config.Durable {
-		r.feed.Publish(t.Log().Last())
-	}
-}
+// Post puts server code's message to the game's rules.
+func (r *Room) Post(data []byte) ([]byte, error) { return r.rules.Post(data) }
 
 // Output is what the caller has to do, in this order.
 type Output struct {
@@ -273,14 +252,14 @@ type Output struct {
 // Drain returns what the calls since the last Drain have produced. Its lists are reused by the next
 // call on the room; the payloads and records in them are not.
 func (r *Room) Drain() Output {
+	questions, faults := r.passage.Drain()
 	out := Output{
-		Messages: r.out.Drain(), Removed: r.clients.drainRemoved(), Records: r.journal.Drain(),
-		Desyncs: r.reports.unlogged, RefereeFault: r.referee.drainFault(), Outcome: r.outcome,
+		Messages: r.clients.Out.Drain(), Removed: r.clients.DrainRemoved(), Records: r.journal.Drain(),
+		Desyncs: r.turns.Reports().DrainDesyncs(), RefereeFault: r.Referee().DrainFault(), Faults: append(faults, r.faults...),
+		Jobs: jobsOf(questions, r.rules.Work.Take()), Outcome: r.outcome,
 	}
-	r.reports.unlogged, r.outcome = nil, nil
-	out.Jobs, out.Faults = r.gate.drain()
+	r.faults, r.outcome = nil, nil
 	return out
 }
 
-func milliseconds(count int) time.Duration { return time.Duration(count) * time.Millisecond }
-func seconds(count int) time.Duration      { return time.Duration(count) * time.Second }
+func seconds(count int) time.Duration { return time.Duration(count) * time.Second }

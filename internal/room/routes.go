@@ -5,7 +5,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/internal/clients"
+	"github.com/douki/douki/internal/turnplay"
+	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/wire"
 )
 
@@ -33,27 +35,27 @@ var routes = map[wire.Op]struct {
 	needs  need
 	handle handler
 }{
-	wire.OpPing: {0, (*Room).ping},
-	wire.OpQuit: {needSeat, decoded((*Room).quit)},
-	wire.OpDraw: {playing, decoded((*Room).draw)},
+	wire.OpPing: {0, ping},
+	wire.OpQuit: {needSeat, decoded(quit)},
+	wire.OpDraw: {playing, decoded(draw)},
 
-	wire.OpReady: {needSeat, decoded(func(r *Room, c *Client, _ *wire.Ready) *wire.Refusal { return r.lobby.Ready(c.seat, r.now) })},
-	wire.OpPick:  {needSeat, decoded(func(r *Room, c *Client, m *wire.Pick) *wire.Refusal { return r.lobby.Pick(c.seat, m.Data) })},
+	wire.OpReady: {needSeat, decoded(func(r *Room, c *Client, _ *wire.Ready) *wire.Refusal { return r.presence.lobby.Ready(c.Seat, r.now) })},
+	wire.OpPick:  {needSeat, decoded(func(r *Room, c *Client, m *wire.Pick) *wire.Refusal { return r.presence.lobby.Pick(c.Seat, m.Data) })},
 
-	wire.OpInput:  {playingLockstep, func(r *Room, c *Client, m Message) *wire.Refusal { return r.turns.input(c, m, r.now) }},
-	wire.OpAck:    {needStart | needLockstep, decoded(ack)},
-	wire.OpResync: {needStart | needLockstep, toReports((*reports).resync)},
+	wire.OpInput:  {playingLockstep, func(r *Room, c *Client, m Message) *wire.Refusal { return r.turns.Input(c, m, r.now) }},
+	wire.OpAck:    {needStart | needLockstep, toTurns((*turnplay.Play).Ack)},
+	wire.OpResync: {needStart | needLockstep, toTurns((*turnplay.Play).Resync)},
 
-	wire.OpChecksum: {reporting, toReports((*reports).checksum)},
-	wire.OpSnapshot: {reporting, toReports((*reports).snapshot)},
-	wire.OpResult:   {reporting, toReports((*reports).result)},
+	wire.OpChecksum: {reporting, toReports((*turnplay.Reports).Checksum)},
+	wire.OpSnapshot: {reporting, toReports((*turnplay.Reports).Snapshot)},
+	wire.OpResult:   {reporting, toReports((*turnplay.Reports).Result)},
 
-	wire.OpMove:        {playingWorld, toScene((*scene).move)},
-	wire.OpSteer:       {playingWorld, toScene((*scene).steer)},
-	wire.OpClientEvent: {playingWorld, toScene((*scene).event)},
-	wire.OpHit:         {playingWorld, toScene((*scene).hit)},
-	wire.OpSetState:    {playingWorld, toScene((*scene).setState)},
-	wire.OpCommand:     {playing, toScene((*scene).command)},
+	wire.OpMove:        {playingWorld, toWorld((*worldplay.Play).Move)},
+	wire.OpSteer:       {playingWorld, toWorld((*worldplay.Play).Steer)},
+	wire.OpClientEvent: {playingWorld, toWorld((*worldplay.Play).Event)},
+	wire.OpHit:         {playingWorld, toWorld((*worldplay.Play).Hit)},
+	wire.OpSetState:    {playingWorld, toWorld((*worldplay.Play).SetState)},
+	wire.OpCommand:     {playing, toWorld((*worldplay.Play).Command)},
 	wire.OpFollow:      {needWorld, decoded(follow)},
 }
 
@@ -67,54 +69,43 @@ type pointer[M any] interface {
 func decoded[M any, P pointer[M]](handle func(*Room, *Client, P) *wire.Refusal) handler {
 	return func(r *Room, c *Client, m Message) *wire.Refusal {
 		message := P(new(M))
-		if refusal := c.decode(m, message); refusal != nil {
+		if refusal := c.Decode(m, message); refusal != nil {
 			return refusal
 		}
 		return handle(r, c, message)
 	}
 }
 
-func toReports[M any, P pointer[M]](handle func(*reports, *Client, P, time.Duration) *wire.Refusal) handler {
-	return decoded(func(r *Room, c *Client, m P) *wire.Refusal { return handle(r.reports, c, m, r.now) })
+func toTurns[M any, P pointer[M]](handle func(*turnplay.Play, *Client, P, time.Duration) *wire.Refusal) handler {
+	return decoded(func(r *Room, c *Client, m P) *wire.Refusal { return handle(r.turns, c, m, r.now) })
 }
 
-func toScene(handle func(*scene, *Client, Message, time.Duration) *wire.Refusal) handler {
-	return func(r *Room, c *Client, m Message) *wire.Refusal { return handle(r.scene, c, m, r.now) }
+func toReports[M any, P pointer[M]](handle func(*turnplay.Reports, *Client, P, time.Duration) *wire.Refusal) handler {
+	return decoded(func(r *Room, c *Client, m P) *wire.Refusal { return handle(r.turns.Reports(), c, m, r.now) })
+}
+
+func toWorld(handle func(*worldplay.Play, *Client, Message, time.Duration) *wire.Refusal) handler {
+	return func(r *Room, c *Client, m Message) *wire.Refusal { return handle(r.world, c, m, r.now) }
 }
 
 // Receive handles a message, or tells its sender why not. It keeps no reference to the data.
 func (r *Room) Receive(c *Client, m Message) {
-	if c.intake.messages.Take(messageRate, r.now-m.Waited) {
+	if r.clients.Allow(c, m, r.now) {
 		r.handleDeferred(c) // They came first.
 		r.handle(c, m)
-		return
+	} else if r.presence.hears(c, m.Op) {
+		r.presence.refuse(c, m.Op, wire.Refuse(wire.RateLimited, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond))
 	}
-	if isLastWord(m.Op) {
-		if len(c.intake.deferred) == 0 {
-			r.clients.deferring = append(r.clients.deferring, c)
-		}
-		c.intake.keep(m)
-	}
-	if r.hears(c, m.Op) {
-		r.refuse(c, m.Op, wire.Refuse(wire.RateLimited, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond))
-	}
-}
-
-// hears is false once a client has been told why it must go, or is about to get End.
-func (r *Room) hears(c *Client, op wire.Op) bool {
-	return c.state == entered && (r.phase != ended || op == wire.OpAck)
 }
 
 func (r *Room) handleDeferred(c *Client) {
-	deferred := c.intake.deferred
-	c.intake.deferred = nil
-	for _, m := range deferred {
+	for _, m := range c.TakeDeferred() {
 		r.handle(c, m)
 	}
 }
 
 func (r *Room) handle(c *Client, m Message) {
-	if !r.hears(c, m.Op) {
+	if !r.presence.hears(c, m.Op) {
 		return
 	}
 	var refusal *wire.Refusal
@@ -124,19 +115,10 @@ func (r *Room) handle(c *Client, m Message) {
 		refusal = route.handle(r, c, m)
 	}
 	if refusal != nil {
-		r.refuse(c, m.Op, refusal)
+		r.presence.refuse(c, m.Op, refusal)
 	}
-	if len(r.scene.rules.Residents.Removals) > 0 {
+	if r.passage.HasRemovals() {
 		r.save()
-	}
-}
-
-func (r *Room) refuse(c *Client, op wire.Op, refusal *wire.Refusal) {
-	switch {
-	case refusal.Code == wire.Lagging:
-		r.remove(c, op, refusal)
-	case refusal.Code != wire.RateLimited || op == wire.OpResync || c.intake.warnings.Take(warningRate, r.now):
-		r.out.Refuse(&c.Recipient, op, refusal)
 	}
 }
 
@@ -146,9 +128,9 @@ func (needs need) check(r *Room, c *Client) *wire.Refusal {
 		return wire.Refuse(wire.NotAllowed, "this match has no lockstep")
 	case needs&needWorld != 0 && r.Config.World == nil:
 		return wire.Refuse(wire.NotAllowed, "this match has no world")
-	case needs&(needSeat|needVote) != 0 && c.isSpectator():
+	case needs&(needSeat|needVote) != 0 && c.IsSpectator():
 		return wire.Refuse(wire.NotAllowed, "a spectator only watches")
-	case needs&needSeat != 0 && !c.isPlayer():
+	case needs&needSeat != 0 && !c.IsPlayer():
 		return wire.Refuse(wire.NotAllowed, "a referee has no seat")
 	case needs&needStart != 0 && !r.announced:
 		return wire.Refuse(wire.NotAllowed, "the match has not started")
@@ -156,49 +138,50 @@ func (needs need) check(r *Room, c *Client) *wire.Refusal {
 	return nil
 }
 
-func (r *Room) ping(c *Client, m Message) *wire.Refusal {
+func ping(r *Room, c *Client, m Message) *wire.Refusal {
 	var ping wire.Ping
-	if refusal := c.decode(m, &ping); refusal != nil {
+	if refusal := c.Decode(m, &ping); refusal != nil {
 		return refusal
 	}
-	pong := &wire.Pong{Id: ping.Id, Turn: uint32(r.feed.Horizon(c.cursor)), HeldMs: uint32(m.Waited.Milliseconds())}
-	if c.isPlayer() {
-		pong.Tick = r.scene.lastTick()
+	pong := &wire.Pong{Id: ping.Id, Turn: r.turns.Horizon(c), HeldMs: uint32(m.Waited.Milliseconds())}
+	if c.IsPlayer() {
+		pong.Tick = r.world.LastTick()
 	}
-	r.out.Send(wire.OpPong, &c.Recipient, pong)
+	r.clients.Tell(c, wire.OpPong, pong)
+	return nil
+}
+
+func quit(r *Room, c *Client, _ *wire.Quit) *wire.Refusal {
+	r.clients.TurnAway(c)
+	r.presence.giveUp(c.Seat, c)
 	return nil
 }
 
 func follow(r *Room, c *Client, m *wire.Follow) *wire.Refusal {
 	switch slot := wire.Slot(m.Slot); {
-	case !c.isSpectator():
+	case !c.IsSpectator():
 		return wire.Refuse(wire.NotAllowed, "only a spectator chooses whom to follow")
 	case !r.Config.ShowsWorld():
 		return wire.Refuse(wire.NotAllowed, "spectators see none of this world; world.follow_delay_ms lets them")
-	case slot > max(r.table.LastSlot(), wire.Slot(r.Config.MaxPlayers)):
+	case slot > max(r.presence.table.LastSlot(), wire.Slot(r.Config.MaxPlayers)):
 		return wire.Refuse(wire.NotAllowed, "the match has no slot %d", slot)
 	default:
-		r.scene.follow(c, slot)
+		r.world.Follow(c, slot)
 	}
 	return nil
 }
 
-func ack(_ *Room, c *Client, m *wire.Ack) *wire.Refusal {
-	c.cursor.Ack(lockstep.Turn(m.Turn))
-	return nil
-}
-
 // draw puts the number in the next turn or, without lockstep, sends it to everyone at once.
-func (r *Room) draw(c *Client, m *wire.Draw) *wire.Refusal {
-	drawn, refusal := r.draws.next(c.slot, m)
+func draw(r *Room, c *Client, m *wire.Draw) *wire.Refusal {
+	drawn, refusal := r.draws.next(c.Slot, m)
 	switch {
 	case drawn == nil:
-	case r.turns != nil:
+	case r.turns.HasTurns():
 		refusal = r.turns.Draw(drawn)
-	case len(r.clients.congested) > 0:
-		refusal = congestion()
+	case len(r.clients.Congested()) > 0:
+		refusal = clients.Congestion()
 	default:
-		r.clients.broadcast(wire.OpDrawn, everyone, drawn)
+		r.clients.Broadcast(wire.OpDrawn, clients.Everyone, drawn)
 	}
 	if drawn != nil && refusal == nil {
 		r.draws.note(drawn)

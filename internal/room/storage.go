@@ -6,12 +6,11 @@ import (
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
-	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
 
 func (r *Room) save() {
-	r.usher()
+	r.followPassage()
 	switch {
 	case r.journal.HasTimedOut(r.now):
 		r.Abandon("the database does not answer")
@@ -23,7 +22,7 @@ func (r *Room) save() {
 // checkSave sends a match that cannot be saved back to what is stored. To play on would only put more at stake.
 func checkSave(r *Room, err error) {
 	if err != nil {
-		r.gate.faults = append(r.gate.faults, fmt.Sprintf("%s goes back to its last save: %v", nameOf(r.Config), err))
+		r.faults = append(r.faults, fmt.Sprintf("%s goes back to its last save: %v", nameOf(r.Config), err))
 		r.abandon(wire.EndError, nameOf(r.Config)+" cannot be saved")
 	}
 }
@@ -38,7 +37,7 @@ func nameOf(c config.Match) string {
 // Saved says that storage holds a record. Records are answered in the order in which they were drained.
 func (r *Room) Saved(record journal.Record) {
 	r.journal.Saved(r.now)
-	r.scene.rules.Residents.Saved(record.Characters)
+	r.passage.Saved(record.Characters)
 	if r.Config.Durable && record.End != nil {
 		r.conclude(record.End) // Even after Abandon: no other server will, now that it has ended.
 	}
@@ -48,8 +47,8 @@ func (r *Room) Saved(record journal.Record) {
 	if r.Config.Durable && record.Start != nil {
 		r.announce()
 	}
-	if r.Config.Durable && len(record.Turns) > 0 {
-		r.feed.Publish(lockstep.Turn(record.Turns[len(record.Turns)-1].Last))
+	if r.Config.Durable {
+		r.turns.Saved(record.Turns)
 	}
 	r.save()
 	r.sayGoodbyes()
@@ -61,11 +60,11 @@ func (r *Room) Abandon(why string) { r.abandon(wire.EndShutdown, why) }
 
 // abandon gives the reason to the rules alone.
 func (r *Room) abandon(reason, why string) {
-	if r.gate.close(r.Config.Durable); r.ending.isCleared() {
+	if r.passage.Close(r.Config.Durable); r.ending.isCleared() {
 		return
 	}
 	if r.Config.Durable {
-		r.scene.rules.Stop(game.Stop{Reason: reason, Resumable: true, RolledBack: true})
+		r.rules.Stop(game.Stop{Reason: reason, Resumable: true, RolledBack: true})
 		handover := &ending{end: &wire.End{Reason: wire.EndShutdown, Message: why + "; resume the match"}}
 		if r.ending != nil {
 			handover.decidedBy = r.ending.decidedBy // Its last record may be saved yet.

@@ -60,6 +60,20 @@ func (r *Runner) Admitter() game.Admitter {
 	return admitter
 }
 
+// KeepCharacters reports whether the rules do.
+func (r *Runner) KeepCharacters() bool {
+	_, keeps := r.rules.(game.CharacterKeeper)
+	return keeps
+}
+
+// NewCharacter needs KeepCharacters.
+func (r *Runner) NewCharacter(player game.Player) []byte {
+	return r.rules.(game.CharacterKeeper).NewCharacter(player)
+}
+
+// Admits reports whether a player must be admitted before they enter.
+func (r *Runner) Admits() bool { return r.Admitter() != nil || r.KeepCharacters() }
+
 // Post puts server code's message to the rules.
 func (r *Runner) Post(data []byte) ([]byte, error) {
 	listener, ok := r.rules.(game.PostListener)

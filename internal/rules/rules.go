@@ -25,18 +25,16 @@ const maxReplyBytes = 32 << 10
 
 // Setup is what the rules are told about their match.
 type Setup struct {
-	Key         string
-	Seed        uint32
-	TickRate    int
-	Tags        map[string]string
-	Zone        string
-	ResolveZone ZoneFunc
+	Key      string
+	Seed     uint32
+	TickRate int
+	Tags     map[string]string
+	Zone     string
 }
 
 // Runner calls one match's rules.
 type Runner struct {
-	Work      Work
-	Residents Residents
+	Work Work
 
 	stopped bool
 	rules   game.Rules
@@ -62,7 +60,6 @@ func New(rules game.Rules, setup Setup) *Runner {
 	if watched, ok := rules.(*Watched); ok {
 		r.rules, r.trace, watched.Match = watched.Rules, &watched.Trace, &r.match
 	}
-	r.Residents = newResidents(r.rules, setup.ResolveZone)
 	r.match = game.Match{
 		Zone:     setup.Zone,
 		Key:      setup.Key,
@@ -75,19 +72,13 @@ func New(rules game.Rules, setup Setup) *Runner {
 				r.running, r.ended, r.result = false, true, bytes.Clone(result)
 			}
 		},
-		Go: r.Work.add, Remove: r.remove,
-		Character: r.Residents.character, SetCharacter: r.Residents.setCharacter, Travel: r.Residents.travel,
+		Go: r.Work.add,
 	}
 	return r
 }
 
-func (r *Runner) remove(slot wire.Slot, reason string) error {
-	if _, seated := r.match.Seats[slot]; !seated {
-		return fmt.Errorf("nobody has a seat in slot %d", slot)
-	}
-	r.Residents.Removals = append(r.Residents.Removals, Removal{Slot: slot, Reason: ForPlayer(reason)})
-	return nil
-}
+// Match is what the rules are given.
+func (r *Runner) Match() *game.Match { return &r.match }
 
 // ForPlayer makes the rules' own words fit a message.
 func ForPlayer(text string) string {
@@ -126,17 +117,18 @@ func (r *Runner) Seat(who *wire.Player, quit bool) {
 		return
 	}
 	slot, seat := wire.Slot(who.Slot), game.Seat{UserID: who.UserId, Team: who.Team, Data: who.Data, Pick: bytes.Clone(who.Pick), Quit: quit}
-	if admitted := r.Residents.bySlot[slot]; admitted != nil {
-		seat.Admitted = admitted.value
-	}
+	seat.Admitted = r.match.Seats[slot].Admitted
 	r.match.Seats[slot] = seat
 }
 
-// Unseat removes them.
-func (r *Runner) Unseat(slot wire.Slot) {
-	delete(r.match.Seats, slot)
-	r.Residents.release(slot)
+// Admitted seats a player with the value that Admit gave.
+func (r *Runner) Admitted(who *wire.Player, value any) {
+	r.match.Seats[wire.Slot(who.Slot)] = game.Seat{Admitted: value}
+	r.Seat(who, false)
 }
+
+// Unseat removes them.
+func (r *Runner) Unseat(slot wire.Slot) { delete(r.match.Seats, slot) }
 
 // Joined follows World.Join. It ignores a player who is there already, as in a takeover.
 func (r *Runner) Joined(joiner *wire.Player) {
@@ -156,7 +148,7 @@ func (r *Runner) Joined(joiner *wire.Player) {
 func (r *Runner) Left(slot wire.Slot) {
 	i, found := r.find(slot)
 	// Rules that send their players away and then end the match still have the last word on the characters.
-	sentAway := r.Residents.HaveCharacters() && r.match.Seats[slot].Quit && !r.stopped
+	sentAway := r.KeepCharacters() && r.match.Seats[slot].Quit && !r.stopped
 	if !found || !r.running && !sentAway {
 		return
 	}

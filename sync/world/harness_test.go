@@ -62,7 +62,7 @@ func newRig(t testing.TB, config Config, rules *Rules) *rig {
 
 func (r *rig) join(slot wire.Slot) {
 	r.screens[slot] = newScreen()
-	r.Join(slot, r.now)
+	r.Join(slot, false, r.now)
 }
 
 func newScreen() *screen {

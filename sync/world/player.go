@@ -73,8 +73,9 @@ func (w *World) Release(slot wire.Slot) {
 }
 
 // Join puts a player's entity in the world, where it last was. If it is there already, the others
-// notice nothing. Either way the player's next World holds their whole view.
-func (w *World) Join(slot wire.Slot, now time.Duration) {
+// notice nothing. Either way the player's next World holds their whole view. A client that batches
+// takes a tick's events and verdicts inside its World.
+func (w *World) Join(slot wire.Slot, batches bool, now time.Duration) {
 	w.Reserve(slot)
 	p := w.seats.find(slot)
 	p.newSession(w.tick)
@@ -90,13 +91,7 @@ func (w *World) Join(slot wire.Slot, now time.Duration) {
 		w.present = slices.Insert(w.present, i, p)
 		w.stage.add(&p.entity)
 	}
-}
-
-// Batch follows Join for a client that takes a tick's events and verdicts inside its World.
-func (w *World) Batch(slot wire.Slot) {
-	p := w.seats.find(slot)
-	p.post.batches = true
-	if w.config.HasRules { // The client may remember other values, from before a resume.
+	if p.post.batches = batches; batches && w.config.HasRules { // The client may remember other values, from before a resume.
 		p.post.privateState, p.post.speed = cmp.Or(p.privateState, new([]byte)), p.ownSpeed
 		p.post.following = cmp.Or(p.post.following, new(wire.Slot))
 		if p.ownSpeed == nil && w.config.MaxSpeed > 0 {

@@ -42,7 +42,7 @@ func TestAShotAtOneWhoHasJustHiddenStands(t *testing.T) {
 
 func TestABatchKeepsTheOrderInOneMessage(t *testing.T) {
 	r := newRig(t, withHits("attacker", [2]int32{0, 0}, [2]int32{100, 0}), nil)
-	r.Batch(1)
+	r.seats.find(1).post.batches = true
 	r.must(r.stage.Broadcast([]byte("a")))
 	r.accepted(r.Hit(2, &wire.Hit{Id: 1, Other: 1}, r.now))
 	r.must(r.stage.SendTo(1, []byte("b")))
@@ -57,7 +57,7 @@ func TestABatchKeepsTheOrderInOneMessage(t *testing.T) {
 
 func TestAFloodOverflowsItsBatchAndLosesNothing(t *testing.T) {
 	r := newRig(t, defaults([2]int32{0, 0}), nil)
-	r.Batch(1)
+	r.seats.find(1).post.batches = true
 	for i := range 40 {
 		r.must(r.stage.Broadcast(bytes.Repeat([]byte{'A' + byte(i)}, 2000)))
 	}

@@ -1,4 +1,4 @@
-package room
+package worldplay
 
 import (
 	"fmt"
@@ -10,21 +10,21 @@ import (
 // maxSaveBytes bounds the rules' state and the entities together.
 const maxSaveBytes = 16 << 20
 
-// save gives what a durable match keeps besides its checkpoint. Rules that do not save start again in an empty world, so it keeps nothing of theirs.
-func (s *scene) save() (header *journal.SaveHeader, data []byte, err error) {
+// Save gives what a durable match keeps besides its checkpoint. Rules that do not save start again in an empty world, so it keeps nothing of theirs.
+func (p *Play) Save() (header *journal.SaveHeader, data []byte, err error) {
 	header = new(journal.SaveHeader)
 	switch {
-	case s.rules.Saves():
-		if data, header.Rand, err = s.rules.Save(); err != nil {
+	case p.rules.Saves():
+		if data, header.Rand, err = p.rules.Save(); err != nil {
 			return nil, nil, fmt.Errorf("the rules' Save failed: %w", err)
 		}
 		header.ByRules, header.RulesBytes = true, len(data)
-	case s.rules.Exist() || s.world == nil:
+	case p.rules.Exist() || p.world == nil:
 		return nil, nil, nil
 	}
 	var entities []byte
-	if s.world != nil {
-		entities = s.world.Save()
+	if p.world != nil {
+		entities = p.world.Save()
 	}
 	if size := len(data) + len(entities); size > maxSaveBytes {
 		return nil, nil, fmt.Errorf("its state has %d bytes, %d of them the rules' own; at most %d can be saved", size, len(data), maxSaveBytes)
@@ -32,7 +32,8 @@ func (s *scene) save() (header *journal.SaveHeader, data []byte, err error) {
 	return header, slices.Concat(data, entities), nil
 }
 
-func (s *scene) load(header *journal.SaveHeader, data []byte) error {
+// Load takes back what Save gave.
+func (p *Play) Load(header *journal.SaveHeader, data []byte) error {
 	if header == nil {
 		return nil
 	}
@@ -40,13 +41,13 @@ func (s *scene) load(header *journal.SaveHeader, data []byte) error {
 		return fmt.Errorf("its saved state is cut short at %d bytes", len(data))
 	}
 	state, entities := data[:header.RulesBytes:header.RulesBytes], data[header.RulesBytes:]
-	if s.world != nil {
-		if err := s.world.Load(entities); err != nil {
+	if p.world != nil {
+		if err := p.world.Load(entities); err != nil {
 			return err
 		}
 	}
 	if !header.ByRules {
 		return nil
 	}
-	return s.rules.Load(s.world, state, header.Rand)
+	return p.rules.Load(p.world, state, header.Rand)
 }

@@ -1,9 +1,10 @@
-package room
+package worldplay
 
 import (
 	"maps"
 	"slices"
 
+	"github.com/douki/douki/internal/clients"
 	"github.com/douki/douki/wire"
 )
 
@@ -13,15 +14,23 @@ type roster struct {
 	// changes holds each slot that someone entered or left during the tick. It is nil for one that is now empty.
 	changes map[wire.Slot]*wire.Player
 	quit    []uint32
+	// told are the clients that know everyone, and need only the changes.
+	told map[*clients.Client]bool
 }
 
 func newRoster() *roster {
-	return &roster{listed: map[wire.Slot]*wire.Player{}, changes: map[wire.Slot]*wire.Player{}}
+	return &roster{listed: map[wire.Slot]*wire.Player{}, changes: map[wire.Slot]*wire.Player{}, told: map[*clients.Client]bool{}}
 }
 
 func (r *roster) note(slot wire.Slot, who *wire.Player) {
 	if r != nil {
 		r.changes[slot] = who
+	}
+}
+
+func (r *roster) forget(c *clients.Client) {
+	if r != nil {
+		delete(r.told, c)
 	}
 }
 
@@ -31,7 +40,7 @@ func (r *roster) noteQuit(slot wire.Slot) {
 	}
 }
 
-func (r *roster) send(to *clients) {
+func (r *roster) send(to *clients.Set) {
 	if r == nil || len(r.changes) == 0 {
 		return
 	}
@@ -48,22 +57,22 @@ func (r *roster) send(to *clients) {
 	clear(r.changes)
 	r.quit = nil
 	if len(news.Joined)+len(news.Left) > 0 {
-		to.broadcast(wire.OpRoster, func(c *Client) bool { return c.hasRoster }, news)
+		to.Broadcast(wire.OpRoster, func(c *clients.Client) bool { return r.told[c] }, news)
 	}
 	r.sendWhole(to)
 }
 
-func (r *roster) sendWhole(to *clients) {
-	lacksIt := func(c *Client) bool { return !c.hasRoster }
-	if !slices.ContainsFunc(to.present, lacksIt) {
+func (r *roster) sendWhole(to *clients.Set) {
+	lacksIt := func(c *clients.Client) bool { return !r.told[c] }
+	if !slices.ContainsFunc(to.Present(), lacksIt) {
 		return
 	}
 	whole := &wire.Roster{}
 	for _, slot := range slices.Sorted(maps.Keys(r.listed)) {
 		whole.Joined = append(whole.Joined, r.listed[slot])
 	}
-	to.broadcast(wire.OpRoster, lacksIt, whole)
-	for _, c := range to.present {
-		c.hasRoster = true
+	to.Broadcast(wire.OpRoster, lacksIt, whole)
+	for _, c := range to.Present() {
+		r.told[c] = true
 	}
 }

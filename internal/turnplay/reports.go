@@ -1,9 +1,10 @@
-package room
+package turnplay
 
 import (
 	"slices"
 	"time"
 
+	"github.com/douki/douki/internal/clients"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/feed"
 	"github.com/douki/douki/internal/journal"
@@ -12,14 +13,14 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// reports checks what clients report and takes it to the ledger, and sends out what that decides.
-type reports struct {
+// Reports checks what clients report and takes it to the ledger, and sends out what that decides.
+type Reports struct {
 	ledger *judge.Ledger // Empty without lockstep.
 	// Both are nil in a match without a referee.
 	referee *judge.Referee
 	post    *judge.Post
 
-	clients *clients
+	clients *clients.Set
 	feed    *feed.Feed
 	journal *journal.Journal
 
@@ -30,10 +31,10 @@ type reports struct {
 	desyncs  int
 }
 
-func newReports(c *config.Match, clients *clients, j *journal.Journal) (*reports, *Referee) {
-	r := &reports{clients: clients, feed: clients.feed, journal: j, hasSpectators: c.MaxSpectators > 0}
+func newReports(c *config.Match, set *clients.Set, f *feed.Feed, j *journal.Journal) (*Reports, *Referee) {
+	r := &Reports{clients: set, feed: f, journal: j, hasSpectators: c.MaxSpectators > 0}
 	if c.Referee == "" {
-		quorum := judge.Quorum{Seats: c.MaxPlayers, Absence: c.Result.Absence(), Deadline: seconds(c.Result.DeadlineSec)}
+		quorum := judge.Quorum{Seats: c.MaxPlayers, Absence: c.Result.Absence(), Deadline: time.Duration(c.Result.DeadlineSec) * time.Second}
 		r.ledger = judge.NewLedger(judge.NewMajority(quorum))
 		return r, nil
 	}
@@ -42,11 +43,12 @@ func newReports(c *config.Match, clients *clients, j *journal.Journal) (*reports
 	return r, &Referee{reports: r}
 }
 
-func (r *reports) checksum(c *Client, m *wire.Checksum, now time.Duration) *wire.Refusal {
-	return r.takeChecksum(c.slot, lockstep.Turn(m.Turn), m.Value, now)
+// Checksum takes a client's, of its state after a turn.
+func (r *Reports) Checksum(c *clients.Client, m *wire.Checksum, now time.Duration) *wire.Refusal {
+	return r.takeChecksum(c.Slot, lockstep.Turn(m.Turn), m.Value, now)
 }
 
-func (r *reports) takeChecksum(slot wire.Slot, turn lockstep.Turn, value uint32, now time.Duration) *wire.Refusal {
+func (r *Reports) takeChecksum(slot wire.Slot, turn lockstep.Turn, value uint32, now time.Duration) *wire.Refusal {
 	refusal := r.checkTurn(turn)
 	if slot == judge.RefereeSlot && turn <= r.feed.Visible() {
 		r.post.Progress(turn, now)
@@ -63,46 +65,37 @@ func (r *reports) takeChecksum(slot wire.Slot, turn lockstep.Turn, value uint32,
 	return nil
 }
 
-func (r *reports) snapshot(c *Client, part *wire.Snapshot, now time.Duration) *wire.Refusal {
+// Snapshot takes a claim about a state, or a part of that state.
+func (r *Reports) Snapshot(c *clients.Client, part *wire.Snapshot, now time.Duration) *wire.Refusal {
 	claim, refusal := judge.ClaimOf(part)
 	if refusal != nil {
 		return refusal
 	}
 	if len(part.Data) > 0 {
-		return r.ledger.Upload(judge.Offer{Claim: claim, From: c.slot}, part, r.feed.SpectatorHorizon(), now)
+		return r.ledger.Upload(judge.Offer{Claim: claim, From: c.Slot}, part, r.feed.SpectatorHorizon(), now)
 	}
 	if refusal := r.checkTurn(claim.Turn); refusal != nil {
 		return refusal
 	}
-	r.ledger.Vouch(c.slot, claim)
+	r.ledger.Vouch(c.Slot, claim)
 	return nil
 }
 
-func (r *reports) result(c *Client, m *wire.Result, _ time.Duration) *wire.Refusal {
+// Result takes the outcome as a client sees it.
+func (r *Reports) Result(c *clients.Client, m *wire.Result, _ time.Duration) *wire.Refusal {
 	switch {
 	case len(m.Data) > wire.MaxResultBytes:
 		return wire.Refuse(wire.TooLarge, "%d bytes; a result holds at most %d", len(m.Data), wire.MaxResultBytes)
-	case c.role == asReferee:
+	case c.IsReferee():
 		r.referee.Decide(m.Data)
-	case r.ledger.Report(c.userID, r.feed.Visible(), m.Data):
+	case r.ledger.Report(c.UserID, r.feed.Visible(), m.Data):
 		r.journal.Touch()
 	}
 	return nil
 }
 
-func (r *reports) resync(c *Client, m *wire.Resync, now time.Duration) *wire.Refusal {
-	if refusal := r.clients.allowCatchUp(c.userID, now); refusal != nil {
-		return refusal
-	}
-	if c.isPlayer() {
-		r.ledger.Resync(c.slot, m.SelfLimited, now)
-	}
-	c.cursor.Restart(r.ledger.Snapshot(r.feed.Horizon(c.cursor)))
-	return nil
-}
-
 // checkTurn refuses a turn whose state no client can have, or whose votes are forgotten.
-func (r *reports) checkTurn(turn lockstep.Turn) (refusal *wire.Refusal) {
+func (r *Reports) checkTurn(turn lockstep.Turn) (refusal *wire.Refusal) {
 	switch {
 	case turn == 0:
 		return wire.Refuse(wire.Malformed, "turn is 0; turns count from 1")
@@ -117,12 +110,12 @@ func (r *reports) checkTurn(turn lockstep.Turn) (refusal *wire.Refusal) {
 	return refusal
 }
 
-func (r *reports) oldestTurn() lockstep.Turn {
+func (r *Reports) oldestTurn() lockstep.Turn {
 	return r.feed.Visible() - min(r.feed.Visible(), wire.MaxReportAgeTurns)
 }
 
-// step sends the desyncs that are due, and asks for the next snapshot.
-func (r *reports) step(now time.Duration) {
+// Step sends the desyncs that are due, and asks for the next snapshot.
+func (r *Reports) Step(now time.Duration) {
 	news, reminders := r.ledger.Desyncs(r.oldestTurn(), now)
 	for _, desync := range news {
 		r.sendDesync(desync)
@@ -133,7 +126,7 @@ func (r *reports) step(now time.Duration) {
 	r.delayed = slices.DeleteFunc(r.delayed, func(desync *wire.Desync) bool {
 		seen := lockstep.Turn(desync.Turn) <= r.feed.SpectatorHorizon()
 		if seen {
-			r.clients.broadcast(wire.OpDesync, (*Client).isSpectator, desync)
+			r.clients.Broadcast(wire.OpDesync, (*clients.Client).IsSpectator, desync)
 		}
 		return seen
 	})
@@ -142,9 +135,9 @@ func (r *reports) step(now time.Duration) {
 	}
 }
 
-func (r *reports) sendDesync(desync *wire.Desync) {
+func (r *Reports) sendDesync(desync *wire.Desync) {
 	r.desyncs++
-	r.clients.broadcast(wire.OpDesync, (*Client).isPlayer, desync)
+	r.clients.Broadcast(wire.OpDesync, (*clients.Client).IsPlayer, desync)
 	if r.hasSpectators {
 		r.delayed = append(r.delayed, desync)
 	}
@@ -152,4 +145,10 @@ func (r *reports) sendDesync(desync *wire.Desync) {
 		r.unlogged = append(r.unlogged, desync)
 		r.journal.Touch()
 	}
+}
+
+// DrainDesyncs gives those for the server's log. Only a match's first few come here.
+func (r *Reports) DrainDesyncs() (desyncs []*wire.Desync) {
+	desyncs, r.unlogged = r.unlogged, nil
+	return desyncs
 }

@@ -1,4 +1,4 @@
-package room
+package turnplay
 
 import (
 	"time"
@@ -12,17 +12,26 @@ import (
 const maxAssignedTurns = 256
 
 // Referee hires, watches and replaces a match's referee. A worker that has the job joins as a client.
-// One in the plugin calls Consult. The unexported methods do nothing on a nil Referee.
+// One in the plugin calls Consult. What the room itself calls does nothing on a nil Referee.
 type Referee struct {
-	reports *reports
+	reports *Reports
 	start   *wire.Start // Nil until clients may see it.
 	now     time.Duration
 	over    bool
 	fault   string
 }
 
-// Referee is nil unless the config names one.
-func (r *Room) Referee() *Referee { return r.referee }
+// SetTime holds for every call that follows.
+func (r *Referee) SetTime(now time.Duration) {
+	if r != nil {
+		r.now = now
+	}
+}
+
+// IsAwaited reports whether the turns may hold a result that no referee has seen.
+func (r *Referee) IsAwaited() bool {
+	return r != nil && r.start != nil && !r.reports.post.IsCurrent(r.reports.feed.Visible())
+}
 
 // IsWanted reports whether Hire would succeed.
 func (r *Referee) IsWanted() bool { return !r.over && r.reports.post.IsOpen(r.now) }
@@ -43,7 +52,7 @@ func (r *Referee) Hire(holder string) bool { return r.IsWanted() && r.reports.po
 
 // Resign ends a holder's job, so that another can be hired.
 func (r *Referee) Resign(holder, why string) {
-	if r.isHeldBy(holder) && !r.over {
+	if r.IsHeldBy(holder) && !r.over {
 		r.replace(why)
 	}
 }
@@ -72,7 +81,7 @@ type Assignment struct {
 
 // Consult takes a holder's findings and gives them more work. It reports false once the job is over.
 func (r *Referee) Consult(holder string, found Findings) (next Assignment, employed bool) {
-	if !r.isHeldBy(holder) || r.over {
+	if !r.IsHeldBy(holder) || r.over {
 		return next, false
 	}
 	if !r.reports.post.IsStaffed() {
@@ -109,7 +118,8 @@ func (r *Referee) take(found Findings) {
 	}
 }
 
-func (r *Referee) isHeldBy(holder string) bool {
+// IsHeldBy reports whether this user has the job.
+func (r *Referee) IsHeldBy(holder string) bool {
 	return r != nil && holder != "" && r.reports.post.Holder() == holder
 }
 
@@ -127,16 +137,16 @@ func (r *Referee) end() {
 	}
 }
 
-// decision is the referee's result, if it has given one.
-func (r *Referee) decision() (result []byte, decided bool) {
+// Decision is the referee's result, if it has given one.
+func (r *Referee) Decision() (result []byte, decided bool) {
 	if r == nil {
 		return nil, false
 	}
 	return r.reports.referee.Decision()
 }
 
-// watch replaces a referee that has failed.
-func (r *Referee) watch() {
+// Watch replaces a referee that has failed.
+func (r *Referee) Watch() {
 	if r == nil {
 		return
 	}
@@ -147,11 +157,11 @@ func (r *Referee) watch() {
 }
 
 func (r *Referee) replace(why string) {
-	if _, decided := r.decision(); decided {
+	if _, decided := r.Decision(); decided {
 		return // Its work is done, and the match is about to end.
 	}
-	if c := r.reports.clients.bySlot[judge.RefereeSlot]; c != nil {
-		r.reports.clients.dismiss(c, 0, wire.Refuse(wire.Replaced, "another referee takes over, since %s", why))
+	if c := r.reports.clients.At(judge.RefereeSlot); c != nil {
+		r.reports.clients.Dismiss(c, 0, wire.Refuse(wire.Replaced, "another referee takes over, since %s", why))
 	}
 	r.reports.post.Vacate(r.now)
 	r.reports.ledger.AbortUpload(judge.RefereeSlot)
@@ -159,7 +169,8 @@ func (r *Referee) replace(why string) {
 	r.fault = why
 }
 
-func (r *Referee) drainFault() (fault string) {
+// DrainFault says, for the log, why a referee was replaced.
+func (r *Referee) DrainFault() (fault string) {
 	if r != nil {
 		fault, r.fault = r.fault, ""
 	}

@@ -1,11 +1,10 @@
-package room
+package clients
 
 import (
 	"bytes"
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/limit"
@@ -42,6 +41,35 @@ func isLastWord(op wire.Op) bool {
 	return false
 }
 
+// Allow charges a message to its sender's rate. Past that, a last word is kept for the next pass.
+func (s *Set) Allow(c *Client, m Message, now time.Duration) bool {
+	if c.intake.messages.Take(messageRate, now-m.Waited) {
+		return true
+	}
+	if isLastWord(m.Op) {
+		if len(c.intake.deferred) == 0 {
+			s.deferring = append(s.deferring, c)
+		}
+		c.intake.keep(m)
+	}
+	return false
+}
+
+// TakeDeferring gives the clients for whom Allow has kept a message.
+func (s *Set) TakeDeferring() (deferring []*Client) {
+	deferring, s.deferring = s.deferring, nil
+	return deferring
+}
+
+// TakeDeferred gives those messages.
+func (c *Client) TakeDeferred() (deferred []Message) {
+	deferred, c.intake.deferred = c.intake.deferred, nil
+	return deferred
+}
+
+// MayWarn reports whether the client is due another rate_limited. One for each dropped message would be a flood of its own.
+func (c *Client) MayWarn(now time.Duration) bool { return c.intake.warnings.Take(warningRate, now) }
+
 // keep defers a message in place of an older one of its kind. Of results, the first stands.
 func (i *intake) keep(m Message) {
 	sameKind := func(old Message) bool { return old.Op == m.Op }
@@ -50,38 +78,10 @@ func (i *intake) keep(m Message) {
 	}
 }
 
-func (c *Client) decode(m Message, into proto.Message) *wire.Refusal {
+// Decode reads a message in the client's encoding.
+func (c *Client) Decode(m Message, into proto.Message) *wire.Refusal {
 	if err := c.Encoding().Unmarshal(m.Data, into); err != nil {
 		return wire.Refuse(wire.Malformed, "not a %s in %s: %v", into.ProtoReflect().Descriptor().Name(), c.Encoding(), err)
 	}
 	return nil
-}
-
-// scanInput decodes a protobuf Input whose ops then point into data. It reports false for anything
-// out of the ordinary, which the generated decoder then judges.
-func scanInput(data []byte, input *wire.Input) bool {
-	const turnTag, opTag, exactTag = 1<<3 | byte(protowire.VarintType), 2<<3 | byte(protowire.BytesType), 4<<3 | byte(protowire.VarintType)
-	input.Turn, input.Ops, input.Idle, input.Exact = 0, input.Ops[:0], false, false
-	for len(data) > 0 {
-		size := -1
-		switch data[0] {
-		case turnTag:
-			var turn uint64
-			turn, size = protowire.ConsumeVarint(data[1:])
-			input.Turn = uint32(turn)
-		case exactTag:
-			var exact uint64
-			exact, size = protowire.ConsumeVarint(data[1:])
-			input.Exact = exact != 0
-		case opTag:
-			var op []byte
-			op, size = protowire.ConsumeBytes(data[1:])
-			input.Ops = append(input.Ops, op)
-		}
-		if size < 0 {
-			return false
-		}
-		data = data[1+size:]
-	}
-	return true
 }

@@ -1,0 +1,88 @@
+package passage
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/rules"
+	"github.com/douki/douki/wire"
+)
+
+const maxCharacterBytes = 64 << 10
+
+// resident is a player whom the rules have admitted.
+type resident struct {
+	character journal.Character
+	changed   bool
+}
+
+func (p *Passage) settle(who *wire.Player, d *Decision) {
+	character := journal.Character{UserID: who.UserId, Stay: d.Character.Stay, Data: d.Character.Data}
+	if p.rules.KeepCharacters() && character.Data == nil {
+		character.Data = append([]byte{}, p.rules.NewCharacter(rules.PlayerOf(who))...)
+	}
+	// Saving it at once uses its entry up.
+	p.residents[wire.Slot(who.Slot)] = &resident{character, p.rules.KeepCharacters()}
+	p.rules.Admitted(who, d.Value)
+}
+
+// Release lets go of a slot whose seat has been freed. Its character leaves with the next save.
+func (p *Passage) Release(slot wire.Slot) {
+	if gone := p.residents[slot]; gone != nil && p.rules.KeepCharacters() {
+		gone.character.Leaves = true
+		p.leavers, p.unsaved[gone.character.UserID] = append(p.leavers, gone.character), true
+	}
+	delete(p.residents, slot)
+}
+
+// TakeChanged gives the characters that must be saved with the zone as it is now: those who left, and then the rest in slot order.
+func (p *Passage) TakeChanged() (changed []journal.Character) {
+	changed, p.leavers = p.leavers, nil
+	for _, seat := range p.table.All() {
+		if present := p.residents[seat.Slot()]; present != nil && present.changed {
+			changed, present.changed = append(changed, present.character), false
+		}
+	}
+	return changed
+}
+
+// Saved says that storage holds them.
+func (p *Passage) Saved(characters []journal.Character) {
+	for _, c := range characters {
+		if c.Leaves {
+			delete(p.unsaved, c.UserID)
+		}
+	}
+}
+
+func (p *Passage) find(slot wire.Slot) (*resident, error) {
+	switch {
+	case !p.rules.KeepCharacters():
+		return nil, errors.New("these rules keep no characters; give them the method NewCharacter")
+	case p.residents[slot] == nil:
+		return nil, fmt.Errorf("slot %d has no character here", slot)
+	}
+	return p.residents[slot], nil
+}
+
+func (p *Passage) character(slot wire.Slot) []byte {
+	if found, err := p.find(slot); err == nil {
+		return bytes.Clone(found.character.Data)
+	}
+	return nil
+}
+
+func (p *Passage) setCharacter(slot wire.Slot, data []byte) error {
+	found, err := p.find(slot)
+	switch {
+	case err != nil:
+		return err
+	case len(data) > maxCharacterBytes:
+		return fmt.Errorf("the character has %d bytes; at most %d fit", len(data), maxCharacterBytes)
+	case !bytes.Equal(data, found.character.Data):
+		found.character.Data, found.changed = append([]byte{}, data...), true
+	}
+	return nil
+}
