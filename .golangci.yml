@@ -39,12 +39,15 @@ linters:
             - "**/rng/*.go"
             - "**/sync/**"
             - "**/wire/*.go"
+            - "**/internal/clients/*.go"
             - "**/internal/config/*.go"
             - "**/internal/delivery/*.go"
             - "**/internal/feed/*.go"
             - "**/internal/journal/*.go"
             - "**/internal/judge/*.go"
             - "**/internal/limit/*.go"
+            - "**/internal/pace/*.go"
+            - "**/internal/passage/*.go"
             - "**/internal/protoscan/*.go"
             - "**/internal/referee/*.go"
             - "**/internal/room/*.go"
@@ -54,6 +57,8 @@ linters:
             - "**/internal/teams/*.go"
             - "**/internal/terms/*.go"
             - "**/internal/turncodec/*.go"
+            - "**/internal/turnplay/*.go"
+            - "**/internal/worldplay/*.go"
             # The first declares what runs off the loop, and the second plays the shell that runs it.
             - "!**/game/lifecycle.go"
             - "!**/game/gametest/*.go"
@@ -75,6 +80,28 @@ linters:
             - { pkg: github.com/douki/douki/client, desc: the client depends on the core }
             - { pkg: github.com/douki/douki/internal/store, desc: the core does no I/O }
             - { pkg: github.com/douki/douki/internal/udp, desc: the core has no sockets }
+        no-turns:
+          files: ["**/internal/room/*.go", "**/internal/worldplay/*.go", "**/internal/passage/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/douki/douki/sync/lockstep, desc: turns belong to turnplay }
+            - { pkg: github.com/douki/douki/internal/feed, desc: turns belong to turnplay }
+            - { pkg: github.com/douki/douki/internal/judge, desc: turns belong to turnplay }
+            - { pkg: github.com/douki/douki/internal/turncodec, desc: turns belong to turnplay }
+        no-entities:
+          files: ["**/internal/room/*.go", "**/internal/turnplay/*.go", "**/internal/passage/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/douki/douki/sync/world, desc: entities belong to worldplay }
+            - { pkg: github.com/douki/douki/aoi, desc: entities belong to worldplay }
+        parts-of-a-room:
+          files: ["**/internal/turnplay/*.go", "**/internal/worldplay/*.go", "**/internal/passage/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/douki/douki/internal/turnplay, desc: only the room joins its parts }
+            - { pkg: github.com/douki/douki/internal/worldplay, desc: only the room joins its parts }
+            - { pkg: github.com/douki/douki/internal/passage, desc: only the room joins its parts }
+        public-hooks:
+          files: ["**/game/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/douki/douki/internal, desc: a studio can read all that its rules are made of }
     forbidigo:
       analyze-types: true
       forbid:
@@ -95,4 +122,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(delivery|feed|journal|judge|limit|protoscan|referee|room|rules|seats|stream|teams|terms|turncodec))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|delivery|feed|journal|judge|limit|pace|passage|protoscan|referee|room|rules|seats|stream|teams|terms|turncodec|turnplay|worldplay))/
