@@ -159,7 +159,7 @@ func (n *Node) addPlayground() {
 	if n.games[playground.Name] == nil {
 		n.games[playground.Name] = playground.NewRules
 	}
-	found := tiled.Maps{playground.Name: playground.Walls()}
+	found := tiled.Maps{playground.Name: {Walls: playground.Walls()}}
 	maps.Copy(found, n.settings.Maps)
 	n.settings.Maps = found
 }

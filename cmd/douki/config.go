@@ -22,11 +22,15 @@ type configCommands struct {
 type configCheck struct {
 	Config  string `arg:"" default:"-" help:"A JSON object, the name of a file that holds one, or - for standard input, which is the default."`
 	Presets string `env:"DOUKI_PRESETS" placeholder:"FILE" help:"A YAML or JSON file of more presets, which is checked too."`
+	Maps    string `env:"DOUKI_MAPS" placeholder:"FOLDER" help:"A folder of maps, whose sizes are the default bounds."`
 	Client  bool   `help:"Allow only what a client may send when DOUKI_CLIENT_CONFIG is presets."`
 }
 
 func (cmd configCheck) Run(c *console) error {
 	presets, err := cmd.presets()
+	if err == nil && cmd.Maps != "" {
+		presets, err = withMaps(presets, cmd.Maps)
+	}
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 type commands struct {
 	Replay replayCommands `cmd:"" help:"Fetch, read, compare and verify replays."`
 	Config configCommands `cmd:"" help:"Work with match configs."`
+	Map    mapCommands    `cmd:"" help:"Work with Tiled maps."`
 	Match  matchCommands  `cmd:"" help:"List, inspect and end running matches, and remove players."`
 	Bench  benchCommand   `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for _, name := range []string{"DOUKI_SERVER", "DOUKI_HTTP_KEY", "DOUKI_TOKEN", "DOUKI_PRESETS"} {
+	for _, name := range []string{"DOUKI_SERVER", "DOUKI_HTTP_KEY", "DOUKI_TOKEN", "DOUKI_PRESETS", "DOUKI_MAPS"} {
 		_ = os.Unsetenv(name)
 	}
 	m.Run()

@@ -1,7 +1,9 @@
-// Package tiled reads the walls of maps that the Tiled editor has saved, as .tmx or .tmj.
+// Package tiled reads maps that the Tiled editor has saved: their walls, size, spawn points and objects.
+// What it cannot place rightly, it refuses, with the file and the place in it.
 package tiled
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,20 +13,34 @@ import (
 	"strings"
 
 	"github.com/douki/douki/sync/walls"
+	"github.com/douki/douki/sync/world"
 )
 
 // Maps are by name: that of the file, in lower case and without its extension.
-type Maps map[string]*walls.Map
+type Maps map[string]*world.Map
 
 // Find gives nil for no name, and an error that lists the maps for an unknown one.
 func (m Maps) Find(name string) (*walls.Map, error) {
 	switch {
-	case name == "" || m[name] != nil:
-		return m[name], nil
+	case name == "":
+		return nil, nil
+	case m[name] != nil:
+		return m[name].Walls, nil
 	case len(m) == 0:
 		return nil, fmt.Errorf("%.70q is not a map; this server has none, so set DOUKI_MAPS", name)
 	}
 	return nil, fmt.Errorf("%.70q is not a map; use one of %.300s", name, strings.Join(slices.Sorted(maps.Keys(m)), ", "))
+}
+
+// Bounds gives the size of each map that has one.
+func (m Maps) Bounds() map[string][4]int32 {
+	sizes := map[string][4]int32{}
+	for name, found := range m {
+		if found.Bounds != [4]int32{} {
+			sizes[name] = found.Bounds
+		}
+	}
+	return sizes
 }
 
 // Load reads every map in a folder, and passes over its other files.
@@ -38,15 +54,17 @@ func Load(folder string) (Maps, error) {
 		file := strings.ToLower(entry.Name())
 		extension := filepath.Ext(file)
 		// A name that begins with a dot is a copy's metadata, as macOS leaves beside each file.
-		if extension != ".tmx" && extension != ".tmj" || file[0] == '.' {
+		if !slices.Contains([]string{".tmx", ".tmj", ".json"}, extension) || file[0] == '.' || entry.IsDir() {
 			continue
 		}
-		m, err := loadFile(filepath.Join(folder, entry.Name()), extension)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Name(), err)
+		m, _, err := Read(filepath.Join(folder, entry.Name()))
+		if extension == ".json" && errors.Is(err, errNotAMap) {
+			continue
+		} else if err != nil {
+			return nil, err
 		}
 		name := strings.TrimSpace(strings.TrimSuffix(file, extension))
-		if other := found[name]; other != nil && !reflect.DeepEqual(other.Walls(), m.Walls()) {
+		if other := found[name]; other != nil && !reflect.DeepEqual(other.Walls.Walls(), m.Walls.Walls()) {
 			return nil, fmt.Errorf("%s and %s have one name and different walls; remove one", files[name], entry.Name())
 		}
 		found[name], files[name] = m, entry.Name()
@@ -54,10 +72,25 @@ func Load(folder string) (Maps, error) {
 	return found, nil
 }
 
-func loadFile(path, extension string) (*walls.Map, error) {
-	data, err := os.ReadFile(path)
+// Report says how a map was understood.
+type Report struct {
+	Rule   string // What decided which things are solid.
+	Layers []LayerReport
+	Notes  []string // What was passed over, and why.
+}
+
+// LayerReport counts what is on a tile layer or an object layer.
+type LayerReport struct {
+	Name       string // After those of its groups, as in "house/roof".
+	Tiles      bool
+	All, Solid int // A tile layer that had no say is not read, and counts none.
+}
+
+// Read reads one map, with the tilesets and templates that it needs.
+func Read(path string) (*world.Map, Report, error) {
+	m, report, err := read(path, os.ReadFile)
 	if err != nil {
-		return nil, err
+		err = fmt.Errorf("%s: %w", filepath.Base(path), err)
 	}
-	return parse(data, extension)
+	return m, report, err
 }

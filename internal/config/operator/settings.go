@@ -196,6 +196,10 @@ func Load(env map[string]string) (Settings, error) {
 	if err := s.WebTransport.check(); err != nil {
 		return Settings{}, err
 	}
+	var err error
+	if s.Presets, err = s.Presets.WithMaps(s.Maps.Bounds()); err != nil {
+		return Settings{}, fmt.Errorf("DOUKI_PRESETS: %w", err)
+	}
 	mapOf := s.Presets.Maps()
 	for _, preset := range slices.Sorted(maps.Keys(mapOf)) {
 		if _, err := s.Maps.Find(mapOf[preset]); err != nil {

@@ -126,7 +126,7 @@ func (p patch) preset() (string, error) {
 }
 
 // over gives the checked result of patching a preset. If restricted, only what is open to clients may change.
-func (p patch) over(preset config.Match, restricted bool) (config.Match, error) {
+func (p patch) over(all Presets, preset config.Match, restricted bool) (config.Match, error) {
 	m := preset.Clone()
 	if p.isLabel() {
 		clear(m.Tags) // A label lists all its tags: one that it lacks was removed from the preset's.
@@ -144,6 +144,9 @@ func (p patch) over(preset config.Match, restricted bool) (config.Match, error) 
 		}
 	}
 	p.fitPlayers(&m)
+	if !all.setsBounds(p, preset.Preset) {
+		all.fitBounds(&m)
+	}
 	if err := check(m); err != nil {
 		return config.Match{}, err
 	}

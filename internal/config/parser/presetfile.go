@@ -46,7 +46,7 @@ func parsePresets(text []byte, namedJSON bool) (Presets, error) {
 	case len(root.members) > maxFilePresets:
 		return Presets{}, fmt.Errorf("%d presets are too many; the limit is %d", len(root.members), maxFilePresets)
 	}
-	r := resolver{done: Presets{added: map[string]config.Match{}}, patches: map[string]patch{}}
+	r := resolver{done: Presets{added: map[string]config.Match{}, ownBounds: map[string]bool{}}, patches: map[string]patch{}}
 	for _, m := range root.members {
 		if err := r.declare(m); err != nil {
 			return Presets{}, fmt.Errorf("preset %s: %w", Quote(m.key), err)
@@ -116,7 +116,7 @@ func (r resolver) resolve(name string, waiting []string) (config.Match, error) {
 	if err != nil {
 		return config.Match{}, err
 	}
-	m, err := r.patches[name].over(base, false)
+	m, err := r.patches[name].over(r.done, base, false)
 	if err != nil {
 		return blame(err)
 	}
@@ -124,7 +124,7 @@ func (r resolver) resolve(name string, waiting []string) (config.Match, error) {
 	if err := checkLabel(m); err != nil { // Its own name may be longer than its base's.
 		return blame(err)
 	}
-	r.done.added[name] = m
+	r.done.added[name], r.done.ownBounds[name] = m, r.done.setsBounds(r.patches[name], baseName)
 	return m, nil
 }
 

@@ -44,7 +44,9 @@ func worldWith(authority, hits string) *config.World {
 // Presets are the named configs that a match's own config patches. The zero value holds the built-in ones.
 // They never change, so any goroutine may use them.
 type Presets struct {
-	added map[string]config.Match
+	added     map[string]config.Match
+	ownBounds map[string]bool // By preset.
+	mapSizes  map[string][4]int32
 }
 
 // BuiltinPresets gives the presets that need no file.
@@ -101,7 +103,7 @@ func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
 	if !ok {
 		return config.Match{}, unknownPreset(name, p.Names())
 	}
-	m, err := changes.over(preset, restricted)
+	m, err := changes.over(p, preset, restricted)
 	if err == nil && m.Zone != "" && (!maps.Equal(m.Tags, preset.Tags) || !slices.Equal(m.Invited, preset.Invited)) {
 		return config.Match{}, errors.New("tags, invited: a zone keeps the config that made it, so a caller cannot set these; put them in a preset")
 	}
