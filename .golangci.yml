@@ -102,6 +102,33 @@ linters:
           files: ["**/game/*.go", "!$test"]
           deny:
             - { pkg: github.com/douki/douki/internal, desc: a studio can read all that its rules are made of }
+        # The rooms of the shell, and what each may not touch.
+        adapter:
+          files: ["**/match/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/douki/douki/internal/room, desc: the adapter holds no state of a match }
+            - { pkg: github.com/douki/douki/internal/journal, desc: the adapter holds no state of a match }
+            - { pkg: github.com/douki/douki/internal/registry, desc: the adapter holds no state of a match }
+            - { pkg: github.com/douki/douki/sync/world, desc: the adapter holds no state of a match }
+            - { pkg: github.com/douki/douki/sync/lockstep, desc: the adapter holds no state of a match }
+        outside-a-match:
+          files: ["**/internal/api/*.go", "**/internal/cluster/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/douki/douki/internal/room, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/internal/turnplay, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/internal/worldplay, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/internal/passage, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/internal/seats, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/internal/judge, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/internal/transport, desc: ask the match's host }
+            - { pkg: github.com/douki/douki/sync/world, desc: ask the match's host }
+        host:
+          files: ["**/internal/host/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/heroiclabs, desc: a host knows nothing of Nakama }
+            - { pkg: github.com/douki/douki/internal/transport, desc: its sockets are passed in }
+            - { pkg: github.com/douki/douki/internal/store, desc: its store is passed in }
+            - { pkg: github.com/douki/douki/internal/cluster, desc: the cluster depends on the host }
     forbidigo:
       analyze-types: true
       forbid:

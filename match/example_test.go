@@ -24,8 +24,8 @@ func ExampleRegister() {
 	InitModule = func(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer) error {
 		_, err := match.Register(ctx, logger, db, nk, initializer,
 			match.WithGame("walkover", func() match.Game { return walkover{} }),
-			match.OnResult(func(_ context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, outcome match.Outcome) error {
-				logger.Info("%d players: %s", len(outcome.Players), outcome.Result)
+			match.OnEnd(func(_ context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, ending game.Ending) error {
+				logger.Info("%d players: %s", len(ending.Players), ending.Result)
 				return nil
 			}),
 		)

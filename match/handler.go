@@ -4,109 +4,110 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
-	"strings"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
-	"github.com/douki/douki/internal/registry"
-	"github.com/douki/douki/internal/room"
-	"github.com/douki/douki/wire"
+	"github.com/douki/douki/internal/cluster"
+	"github.com/douki/douki/internal/transport"
 )
 
-// handler is the runtime.Match that Nakama calls. Its state is an *instance.
+const (
+	// handlerName is the module name that nk.MatchCreate takes.
+	handlerName = "douki"
+	// Its parameters are a config from server code, or the key of a match that the node has prepared.
+	labelParam    = "label"
+	preparedParam = "prepared"
+)
+
+// handler is the runtime.Match that Nakama calls. Its state is a *loop.
 type handler struct{ node *Node }
 
-func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, params map[string]any) (state any, loopRate int, label string) {
-	m, err := h.instanceFor(ctx, params)
-	if err == nil {
-		label = m.room.View().Label()
-		if err = m.open(ctx, logger); err != nil {
-			h.node.retire(m)
-		}
-	}
-	if err != nil {
-		// MatchInit cannot return an error. With no state, MatchCreate fails, and the log says why.
-		logger.Error("Douki made no match: %v", err)
-		return nil, 1, ""
-	}
-	loopRate = room.LoopRate(m.config)
-	h.node.beats.await(loopRate, m.room.Found)
-	return m, loopRate, label
+// loop is a match under Nakama's goroutine.
+type loop struct {
+	match   *cluster.Match
+	sockets *transport.Sockets
 }
 
-// instanceFor returns the match that an RPC prepared, or makes one from the label that server code passed.
-func (h handler) instanceFor(ctx context.Context, params map[string]any) (*instance, error) {
-	if key, ok := params["prepared"].(string); ok {
-		if m := h.node.prepared.Get(key); h.node.prepared.Remove(key, m) {
-			return m, nil
+// String is what Nakama's console shows as the match's state, in place of the seed, the secret and the log.
+func (l *loop) String() string { return "Douki match " + l.match.Key }
+
+func loopOf(state any, dispatcher runtime.MatchDispatcher) *loop {
+	l := state.(*loop)
+	l.sockets.Attach(dispatcher)
+	return l
+}
+
+// launch has Nakama call MatchInit for a prepared match.
+func (n *Node) launch(ctx context.Context, key string) error {
+	_, err := n.nakama.nk.MatchCreate(ctx, handlerName, map[string]any{preparedParam: key})
+	return err
+}
+
+func (h handler) MatchInit(ctx context.Context, logger runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, params map[string]any) (state any, loopRate int, label string) {
+	m, err := h.matchFor(ctx, params)
+	if err == nil {
+		id, _ := ctx.Value(runtime.RUNTIME_CTX_MATCH_ID).(string)
+		own := nakamaLog{logger.WithField("key", m.Key)}
+		sockets := transport.New(&h.node.transport, id, own)
+		if err = h.node.cluster.Local.Start(ctx, m, id, own, sockets); err == nil {
+			return &loop{m, sockets}, m.LoopRate(), m.Label()
 		}
-		return nil, errors.New(`pass the config as "label"`)
 	}
-	text, isText := params["label"].(string)
-	if given := params["label"]; !isText && given != nil {
+	// MatchInit cannot return an error. With no state, MatchCreate fails, and the log says why.
+	logger.Error("Douki made no match: %v", err)
+	return nil, 1, ""
+}
+
+func (h handler) matchFor(ctx context.Context, params map[string]any) (*cluster.Match, error) {
+	if key, ok := params[preparedParam].(string); ok {
+		return h.node.cluster.Local.Prepared(key)
+	}
+	text, isText := params[labelParam].(string)
+	if given := params[labelParam]; !isText && given != nil {
 		data, err := json.Marshal(given)
 		if err != nil {
 			return nil, err
 		}
 		text = string(data)
 	}
-	config, err := h.node.settings.Presets.Parse([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	identity := newIdentity(config)
-	identity.ByServer = true
-	return h.node.prepareNew(ctx, identity, registry.Origin{})
+	return h.node.api.Prepare(ctx, text)
 }
 
 func (handler) MatchLoop(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, messages []runtime.MatchData) any {
-	m := state.(*instance)
-	if done := m.pass(dispatcher, messages); done {
+	l := loopOf(state, dispatcher)
+	if finished := l.sockets.Pass(messages); finished && !l.match.IsKept() {
 		return nil
 	}
-	return m
+	return l
 }
 
-func (handler) MatchJoinAttempt(ctx context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presence runtime.Presence, metadata map[string]string) (any, bool, string) {
-	m := state.(*instance)
-	if isRefereeSession(ctx) && !strings.EqualFold(strings.TrimSpace(metadata["role"]), "referee") {
-		return m, false, wire.Refuse(wire.NotInvited, "a referee's session can only join its match as the referee").Error()
+func (h handler) MatchJoinAttempt(ctx context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presence runtime.Presence, metadata map[string]string) (any, bool, string) {
+	err := h.node.api.CheckJoin(callerOf(ctx), metadata)
+	if err == nil {
+		err = loopOf(state, dispatcher).sockets.Admit(presence, metadata)
 	}
-	admitted, reason := false, "the match has failed"
-	m.run(dispatcher, func() {
-		if refusal := m.sockets.Admit(presence, metadata); refusal != nil {
-			reason = refusal.Error()
-			return
-		}
-		admitted, reason = true, ""
-		m.summary.expect(m.room.View(), presence.GetUserId())
-	})
-	return m, admitted, reason
+	if err != nil {
+		return state, false, err.Error()
+	}
+	return state, true, ""
 }
 
 func (handler) MatchJoin(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presences []runtime.Presence) any {
-	m := state.(*instance)
-	m.run(dispatcher, func() { m.sockets.Enter(presences) })
-	return m
+	loopOf(state, dispatcher).sockets.Enter(presences)
+	return state
 }
 
 func (handler) MatchLeave(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, presences []runtime.Presence) any {
-	m := state.(*instance)
-	m.run(dispatcher, func() { m.sockets.Leave(presences) })
-	return m
+	loopOf(state, dispatcher).sockets.Leave(presences)
+	return state
 }
 
-func (handler) MatchTerminate(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, _ int) any {
-	m := state.(*instance)
-	if !m.node.stopping.Swap(true) {
-		go m.node.cluster.announce(context.Background())
-	}
-	m.run(dispatcher, m.room.Shutdown)
-	return m
+func (h handler) MatchTerminate(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, _ runtime.MatchDispatcher, _ int64, state any, _ int) any {
+	h.node.cluster.Stop()
+	state.(*loop).match.Shutdown()
+	return state
 }
 
-func (handler) MatchSignal(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, dispatcher runtime.MatchDispatcher, _ int64, state any, data string) (any, string) {
-	m := state.(*instance)
-	return m, m.signal(dispatcher, data)
+func (h handler) MatchSignal(ctx context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, _ runtime.MatchDispatcher, _ int64, state any, data string) (any, string) {
+	return state, h.node.api.Signal(ctx, state.(*loop).match, data)
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/internal/failure"
 )
 
 // ticket is "queue skill party", and its user's id ends in its index.
@@ -32,19 +34,19 @@ func (t ticket) GetProperties() map[string]any {
 }
 
 // matchmake tells what came of some tickets: who was invited, or each seat as user/team, or the error.
-func (h *host) matchmake(tickets string) string {
+func (h *fake) matchmake(tickets string) string {
 	var entries []runtime.MatchmakerEntry
 	for i, text := range strings.Split(tickets, ", ") {
 		entries = append(entries, ticket{index: i, words: append(strings.Split(text, " "), "", "")})
 	}
 	id, err := h.node.MatchmakerMatched(h.t.Context(), &h.log, nil, h, entries)
-	for _, m := range h.node.live.All() {
-		if m.matchID == id {
-			told := m.config.Preset + ":"
-			for _, userID := range m.config.Invited {
+	for _, m := range h.node.cluster.Local.All() {
+		if m.Address().MatchID == id {
+			told := m.Config.Preset + ":"
+			for _, userID := range m.Config.Invited {
 				told += " " + userID[35:]
 			}
-			for _, seat := range m.config.Seats {
+			for _, seat := range m.Config.Seats {
 				told += fmt.Sprintf(" %s/%d%s", seat.UserID[35:], seat.Team, seat.Data)
 			}
 			return told
@@ -57,7 +59,7 @@ func TestWhatTheMatchmakerMakes(t *testing.T) {
 	t.Parallel()
 	presets := filepath.Join(t.TempDir(), "presets.yml")
 	must(t, os.WriteFile(presets, []byte("doubles: {preset: moba, teams: 2, min_players: 4, max_players: 4}"), 0o644))
-	h := newHostWith(t, nil, "DOUKI_CLIENT_PRESETS=rts DOUKI_PRESETS="+presets)
+	h := newFakeWith(t, nil, "DOUKI_CLIENT_PRESETS=rts DOUKI_PRESETS="+presets)
 	for tickets, want := range map[string]string{
 		"rts, RTS":         "rts: 0 1",
 		"rts, moba, rts":   "rts: 0 2",
@@ -79,7 +81,7 @@ func TestWhatTheMatchmakerMakes(t *testing.T) {
 
 func TestAnOperatorsHookSuppliesTheSeats(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, nil, WithSeats(func(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, m Matched) ([]Seat, error) {
+	h := newFake(t, nil, WithSeats(func(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, m Matched) ([]Seat, error) {
 		return []Seat{{m.Seats[1].UserID, 7, "deck"}, m.Seats[0]}, nil
 	}))
 	if got := h.matchmake("rts, rts"); got != "rts: 1/7deck 0/0" {
@@ -89,7 +91,7 @@ func TestAnOperatorsHookSuppliesTheSeats(t *testing.T) {
 
 func TestBadSeatsAreRefusedByCause(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, nil)
+	h := newFake(t, nil)
 	seat := fmt.Sprintf(`{"user_id": %q}`, userNumbered(1))
 	for seats, want := range map[string]string{
 		seat + "," + seat: "is repeated from entry 1",
@@ -97,7 +99,7 @@ func TestBadSeatsAreRefusedByCause(t *testing.T) {
 		`{"team": 1}`: "user_id: missing",
 		strings.Replace(seat, "}", `, "data": "`+strings.Repeat("x", 1025)+`"}`, 1): "the limit is 1024",
 	} {
-		_, err := h.node.create(t.Context(), call{payload: `{"seats": [` + seats + `]}`})
-		wantFailure(t, err, invalidArgument, want)
+		_, err := h.locate("douki_create", "", `{"seats": [`+seats+`]}`)
+		wantFailure(t, err, failure.InvalidArgument, want)
 	}
 }

@@ -18,10 +18,10 @@ import (
 )
 
 // playRefereed has ann send one op, and plays until server code has accepted the ending.
-func playRefereed(t *testing.T, op string, beforeEachReferee func()) (*host, game.Ending) {
+func playRefereed(t *testing.T, op string, beforeEachReferee func()) (*fake, game.Ending) {
 	var ending atomic.Pointer[game.Ending]
 	var calls atomic.Int32
-	h := newHost(t, nil,
+	h := newFake(t, nil,
 		WithReferee("toy", func(start *wire.Start, _ string) smooth.Referee {
 			beforeEachReferee()
 			return toy.NewReferee(start, 0)
@@ -33,7 +33,6 @@ func playRefereed(t *testing.T, op string, beforeEachReferee func()) (*host, gam
 			ending.Store(&e)
 			return nil
 		}))
-	go h.node.endCalls.Run(t.Context())
 	m := h.create(`{"preset": "moba", "referee": "toy"}`)
 	h.join(m, "ann", "bob")
 	h.pass(m)
@@ -62,8 +61,8 @@ func TestARefereeInThePluginThatPanicsOrHangsIsReplaced(t *testing.T) {
 			if ending.Reason != wire.EndFinished || ending.DecidedBy != "referee" || !slices.Equal(ending.Dissenters, []uint32{2}) {
 				t.Errorf("got %+v", ending)
 			}
-			if !h.log.has("replaces a referee") || !h.log.has("is kept to be made again: not yet") {
-				t.Errorf("the log has %s", &h.log.text)
+			if !h.log.Has("replaces a referee") || !h.log.Has("is kept to be made again: not yet") {
+				t.Errorf("the log has %s", &h.log)
 			}
 		})
 	}
@@ -71,7 +70,7 @@ func TestARefereeInThePluginThatPanicsOrHangsIsReplaced(t *testing.T) {
 
 func TestAMatchThatNoRefereeCanJudgeIsNeverFinished(t *testing.T) {
 	t.Parallel()
-	if h, ending := playRefereed(t, toy.Poison, func() {}); ending.Reason != wire.EndUnjudged || !h.log.has("a poisoned op") {
+	if h, ending := playRefereed(t, toy.Poison, func() {}); ending.Reason != wire.EndUnjudged || !h.log.Has("a poisoned op") {
 		t.Errorf("got %+v", ending)
 	}
 }

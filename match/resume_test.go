@@ -7,18 +7,20 @@ import (
 	"testing"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/cluster"
+	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
 )
 
-func (h *host) resume(m *instance, userID string) (address, error) {
-	return h.node.resume(h.t.Context(), call{userID, fmt.Sprintf(`{"key": %q}`, m.key)})
+func (h *fake) resume(m *loop, userID string) (cluster.Address, error) {
+	return h.locate("douki_resume", userID, fmt.Sprintf(`{"key": %q}`, m.match.Key))
 }
 
 func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
-	owner, other := newHost(t, db), newHost(t, db)
+	owner, other := newFake(t, db), newFake(t, db)
 	m := owner.create(`{"durable": true, "min_players": 40}`)
 	for i := range 40 {
 		owner.join(m, fmt.Sprint(i))
@@ -29,11 +31,11 @@ func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 	for i := range 50 {
 		callers.Go(func() {
 			found, err := other.resume(m, fmt.Sprint(i))
-			want := m.address()
-			if revived := other.node.live.Get(m.key); revived != nil {
-				want = revived.address() // A busy machine can stall the owner for its whole lease.
+			want := m.match.Address()
+			if revived := other.loop(m.match.Key); revived != nil {
+				want = revived.match.Address() // A busy machine can stall the owner for its whole lease.
 			}
-			if isPlayer := i < 40; isPlayer && found.MatchID != want.MatchID || !isPlayer && !errors.Is(err, errNoResume) {
+			if isPlayer := i < 40; isPlayer && found.MatchID != want.MatchID || !isPlayer && !errors.Is(err, host.ErrStranger) {
 				t.Errorf("user %d got %v, %v", i, found, err)
 			}
 		})
@@ -44,19 +46,19 @@ func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 func TestRulesThatPanicAfterAResumeEndTheMatch(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
-	first, second := newHost(t, db, withRules(func(*game.Match) {})), newHost(t, db, withRules(func(*game.Match) { panic("no") }))
+	first, second := newFake(t, db, withRules(func(*game.Match) {})), newFake(t, db, withRules(func(*game.Match) { panic("no") }))
 	m := first.create(`{"durable": true, "game": "test"}`)
 	first.join(m, "ann")
 	first.passUntil(m, "a turn", func() bool { return first.count("ann", wire.OpTurns) > 0 })
-	m.close()
-	must(t, first.node.store.Flush(t.Context()))
+	m.match.Close()
+	must(t, first.node.cluster.Store.Flush(t.Context()))
 
 	_, err := second.resume(m, "ann")
 	must(t, err)
-	revived := second.node.live.Get(m.key)
+	revived := second.loop(m.match.Key)
 	second.join(revived, "ann")
 	second.passUntil(revived, "End", func() bool { return second.count("ann", wire.OpEnd) > 0 })
-	page, err := first.node.store.Replay(t.Context(), m.key, store.Reader{UserID: "ann"}, "")
+	page, err := first.node.cluster.Store.Replay(t.Context(), m.match.Key, store.Reader{UserID: "ann"}, "")
 	if page.End.GetReason() != wire.EndError || len(page.Turns) == 0 {
 		t.Errorf("the replay has %d turns, %v and %v", len(page.Turns), page.End, err)
 	}

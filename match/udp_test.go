@@ -14,15 +14,15 @@ import (
 
 // A link sends from its own goroutines, so "everyone" could gain a player before Nakama looks.
 func TestALonePlayersTunnelIsNeverAddressedToEveryone(t *testing.T) {
-	h := newHost(t, nil)
+	h := newFake(t, nil)
 	var err error
 	h.node.transport.UDP, err = udp.Listen("127.0.0.1:0", "127.0.0.1:7352")
 	must(t, err)
 	t.Cleanup(h.node.transport.UDP.Close)
 	m, ann := h.create(`{"preset": "fps"}`), message{user: "ann"}
 	h.listed = []runtime.Presence{ann}
-	handler{}.MatchJoinAttempt(t.Context(), nil, nil, h, h, 0, m, ann, map[string]string{"udp": "true"})
-	handler{}.MatchJoin(t.Context(), nil, nil, h, h, 0, m, h.listed)
+	handler{h.node}.MatchJoinAttempt(t.Context(), nil, nil, h, h, 0, m, ann, map[string]string{"udp": "true"})
+	handler{h.node}.MatchJoin(t.Context(), nil, nil, h, h, 0, m, h.listed)
 	h.passUntil(m, "the tunnel", func() bool { return h.count("ann", wire.OpServerTunnel) > 0 })
 
 	h.mu.Lock()
@@ -33,7 +33,7 @@ func TestALonePlayersTunnelIsNeverAddressedToEveryone(t *testing.T) {
 }
 
 func TestAnOverdueTurnLeavesWithItsLastDatagram(t *testing.T) {
-	h := newHost(t, nil)
+	h := newFake(t, nil)
 	address := fmt.Sprint("127.0.0.1:", devserver.FreePort())
 	var err error
 	h.node.transport.UDP, err = udp.Listen(address, address)
@@ -60,16 +60,17 @@ func TestAnOverdueTurnLeavesWithItsLastDatagram(t *testing.T) {
 	}
 	m, ann := h.create(`{"preset": "rts", "min_players": 1}`), message{user: "ann"}
 	h.listed = []runtime.Presence{ann}
-	handler{}.MatchJoinAttempt(t.Context(), nil, nil, h, h, 0, m, ann, map[string]string{"udp": "true"})
-	handler{}.MatchJoin(t.Context(), nil, nil, h, h, 0, m, h.listed)
+	handler{h.node}.MatchJoinAttempt(t.Context(), nil, nil, h, h, 0, m, ann, map[string]string{"udp": "true"})
+	handler{h.node}.MatchJoin(t.Context(), nil, nil, h, h, 0, m, h.listed)
 
 	for turn := range uint32(3) {
-		h.passUntil(m, "an overdue turn", func() (overdue bool) {
+		passes := 0
+		h.passUntil(m, "an overdue turn", func() bool {
 			for len(tunnel) > 0 {
 				link.FromSocket(<-tunnel)
 			}
-			m.do(func() { overdue = m.room.View().IsOverdue() })
-			return overdue && link.OnUDP()
+			passes++
+			return passes > m.match.LoopRate()/m.match.Config.TickRate && link.OnUDP()
 		})
 		must(t, link.Send(wire.OpInput, wire.Protobuf.Marshal(&wire.Input{Turn: turn + 1})))
 		await(t, "the turn, with no further pass", turns)

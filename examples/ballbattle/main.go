@@ -11,6 +11,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/match"
 )
 
@@ -25,18 +26,18 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 	}
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithGame(name, newArena),
-		match.OnResult(writeScores),
+		match.OnEnd(writeScores),
 	)
 	return err
 }
 
-func writeScores(ctx context.Context, _ runtime.Logger, _ *sql.DB, nk runtime.NakamaModule, outcome match.Outcome) error {
-	// Players can vote any result through in a lockstep match, so only the rules' own counts.
-	if outcome.Game != name || !outcome.ByRules {
+// writeScores is safe to repeat, since the leaderboard keeps each player's best.
+func writeScores(ctx context.Context, _ runtime.Logger, _ *sql.DB, nk runtime.NakamaModule, ending game.Ending) error {
+	if ending.DecidedBy != "rules" {
 		return nil
 	}
 	var scores []score
-	if err := json.Unmarshal(outcome.Result, &scores); err != nil {
+	if err := json.Unmarshal(ending.Result, &scores); err != nil {
 		return err
 	}
 	var errs []error

@@ -3,7 +3,6 @@ package registry
 import (
 	"fmt"
 	"sync"
-	"time"
 )
 
 // headroom is how many times its budgets a node carries for matches that are under way, so that it can
@@ -104,9 +103,6 @@ func (b *Budget) LogBytes() (held, most int) {
 	defer b.mu.Unlock()
 	return b.logBytes, headroom * b.limits.LogBytes
 }
-
-// ForgetIdle drops what it knows of users who have made no match for a while.
-func (b *Budget) ForgetIdle(now time.Time) { b.rates.ForgetIdle(now) }
 
 // Reservation is one match's part of a Budget.
 type Reservation struct {

@@ -3,7 +3,6 @@
 package transport
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,8 +12,10 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
@@ -28,13 +29,18 @@ type Shared struct {
 	UDP          *udp.Server          // Nil when the operator has not turned it on.
 	WebTransport *webtransport.Server // Likewise.
 	Guard        FloodGuard
+	Tracker      Tracker
+	Metrics      telemetry.Metrics
 }
 
-// Sockets are those of one match. Only Abort may be called while another method runs.
+// Sockets are those of one match. Nakama's goroutine for the match calls Attach, Admit, Enter, Leave and Pass, and its host the rest.
 type Sockets struct {
-	room   *room.Room
-	guard  *FloodGuard
-	logger runtime.Logger
+	shared  *Shared
+	matchID string
+	log     telemetry.Log
+	match   *host.Match
+	room    *room.Room
+	sweptAt time.Time
 
 	web      webSockets
 	udp      udpLinks
@@ -61,33 +67,51 @@ type socket struct {
 	wantsWebTransport bool
 	cipher            udp.Cipher
 	entered           bool
-	swept             bool // It was here at the last Sweep.
+	swept             bool // It was here at the last sweep.
 	closed            bool // Its session may be back as another socket.
 }
 
 func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive // Nakama's name.
 func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive // Nakama's name.
 
-// New makes the sockets of a room. Attach must come before the first Admit.
-// While a strict turn is overdue, a datagram makes a goroutine call wake, which is to call Hear.
-func New(r *room.Room, shared *Shared, logger runtime.Logger, wake func()) *Sockets {
-	t := &Sockets{
-		room: r, guard: &shared.Guard, logger: logger, udp: udpLinks{server: shared.UDP}, browsers: browserLinks{server: shared.WebTransport},
+// New makes the sockets of the match that has this id in Nakama.
+func New(shared *Shared, matchID string, log telemetry.Log) *Sockets {
+	return &Sockets{
+		shared: shared, matchID: matchID, log: log, udp: udpLinks{server: shared.UDP}, browsers: browserLinks{server: shared.WebTransport},
 		open: map[string]*socket{}, listed: map[string]bool{},
 	}
-	if c := r.Config.Lockstep; c != nil && c.Mode == config.Strict {
-		t.alarm = udp.NewAlarm(wake)
-	}
-	return t
 }
 
-// Attach gives the dispatcher, which Nakama does not bring until its first call after MatchInit.
-func (t *Sockets) Attach(dispatcher runtime.MatchDispatcher) { t.web.dispatcher = dispatcher }
+// Bind is for the host.
+func (t *Sockets) Bind(m *host.Match, r *room.Room) {
+	t.match, t.room, t.sweptAt = m, r, m.Began
+	if c := m.Config.Lockstep; c != nil && c.Mode == config.Strict {
+		t.alarm = udp.NewAlarm(func() { m.Do(t.hear) })
+	}
+}
+
+// Attach gives the dispatcher, which Nakama brings with each call after MatchInit. It comes before Admit and Pass.
+func (t *Sockets) Attach(dispatcher runtime.MatchDispatcher) {
+	if t.web.dispatcher == nil {
+		t.web.dispatcher = dispatcher
+	}
+}
+
+// SetLabel is for the host.
+func (t *Sockets) SetLabel(label string) {
+	if err := t.web.dispatcher.MatchLabelUpdate(label); err != nil {
+		t.log.Warn("Douki could not update the label: %v", err)
+	}
+}
 
 // Admit puts a join to the room.
-func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) *wire.Refusal {
+func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) error {
+	return t.match.Admit(presence.GetUserId(), func() *wire.Refusal { return t.admit(presence, metadata) })
+}
+
+func (t *Sockets) admit(presence runtime.Presence, metadata map[string]string) *wire.Refusal {
 	s := &socket{Presence: presence, userID: presence.GetUserId(), sessionID: presence.GetSessionId()}
-	// This join may need a leaver's place. Other players wait for Receive, which has their last messages.
+	// This join may need a leaver's place. Other players wait for the pass, which has their last messages.
 	t.dropLeavers(func(leaver *socket) bool { return leaver.userID == s.userID || !t.room.View().IsPlaying(leaver.client) })
 	if t.open[s.sessionID] != nil {
 		return nil // A second attempt, ahead of the first one's Enter.
@@ -99,7 +123,7 @@ func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) *
 	s.client, client.Socket = client, s
 	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksFor("udp", metadata), udp.ChooseCipher(metadata["udp_ciphers"])
 	s.wantsWebTransport = asksFor("webtransport", metadata)
-	t.guard.watch(s.sessionID)
+	t.shared.Guard.watch(s.sessionID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open[s.sessionID] = s
@@ -108,29 +132,41 @@ func (t *Sockets) Admit(presence runtime.Presence, metadata map[string]string) *
 
 // Enter welcomes those whom Nakama has added to the match.
 func (t *Sockets) Enter(presences []runtime.Presence) {
-	for _, presence := range presences {
-		sessionID := presence.GetSessionId()
-		t.listed[sessionID] = true
-		if s := t.open[sessionID]; s != nil {
-			s.entered = true
-			t.room.Enter(s.client)
+	t.match.Do(func() {
+		for _, presence := range presences {
+			sessionID := presence.GetSessionId()
+			t.listed[sessionID] = true
+			if s := t.open[sessionID]; s != nil {
+				s.entered = true
+				t.room.Enter(s.client)
+			}
 		}
-	}
+	})
 }
 
-// Leave only takes note. What the leavers sent last is still in Nakama's queue, until the next Receive.
+// Leave only takes note. What the leavers sent last is still in Nakama's queue, until the next pass.
 func (t *Sockets) Leave(presences []runtime.Presence) {
-	for _, presence := range presences {
-		sessionID := presence.GetSessionId()
-		delete(t.listed, sessionID)
-		if s := t.open[sessionID]; s != nil {
-			t.leavers = append(t.leavers, s)
+	t.match.Do(func() {
+		for _, presence := range presences {
+			sessionID := presence.GetSessionId()
+			delete(t.listed, sessionID)
+			if s := t.open[sessionID]; s != nil {
+				t.leavers = append(t.leavers, s)
+			}
 		}
-	}
+	})
 }
 
-// Receive gives the room all that has arrived since the last pass: Nakama's messages, the links' own, and the leaves.
-func (t *Sockets) Receive(messages []runtime.MatchData, now time.Time) {
+// Pass is one turn of Nakama's loop. It reports whether the players have been let go.
+func (t *Sockets) Pass(messages []runtime.MatchData) (finished bool) {
+	return t.match.Pass(func(now time.Time) {
+		t.receive(messages, now)
+		t.sweep(now)
+	})
+}
+
+// receive gives the room all that has arrived since the last pass: Nakama's messages, the links' own, and the leaves.
+func (t *Sockets) receive(messages []runtime.MatchData, now time.Time) {
 	for _, message := range messages {
 		s, op := t.open[message.GetSessionId()], wire.Op(message.GetOpCode())
 		switch {
@@ -148,8 +184,8 @@ func (t *Sockets) Receive(messages []runtime.MatchData, now time.Time) {
 	t.dropLeavers(func(*socket) bool { return true })
 }
 
-// Hear gives the room what the links have brought between two passes, and lets an overdue turn go.
-func (t *Sockets) Hear() {
+// hear gives the room what the links have brought between two passes, and lets an overdue turn go.
+func (t *Sockets) hear() {
 	t.drainLinks(time.Now())
 	t.room.SealOverdue()
 }
@@ -168,34 +204,11 @@ func (t *Sockets) drainLinks(now time.Time) {
 		}
 		for _, s = range group {
 			if err := s.link.Drain(take); err != nil {
-				t.logger.WithField("user_id", s.userID).Warn("Douki removes a player: %v", err)
+				t.log.With(telemetry.Fields{"user_id": s.userID}).Warn("Douki removes a player: %v", err)
 				t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the datagram link fell too far behind or broke its rules; join again"))
 			}
 		}
 	}
-}
-
-// Sweep checks the sockets against those that Nakama's tracker has in the match, because Nakama throws joins and
-// leaves away when its queue of them fills. It returns how many it found to be gone; they leave in the next Receive.
-// A socket is spared its first Sweep, since Nakama tracks it only after the join.
-func (t *Sockets) Sweep(tracked []runtime.Presence) (ghosts int) {
-	isTracked := make(map[string]bool, len(tracked))
-	for _, presence := range tracked {
-		sessionID := presence.GetSessionId()
-		isTracked[sessionID] = true
-		if t.open[sessionID] == nil {
-			t.web.kick(presence) // It would hear nothing more. Now its next message closes it, and the client joins again.
-		}
-	}
-	for _, sessionID := range slices.Sorted(maps.Keys(t.open)) {
-		s := t.open[sessionID]
-		if s.swept && (!s.entered || !isTracked[sessionID]) {
-			t.leavers = append(t.leavers, s)
-			ghosts++
-		}
-		s.swept = true
-	}
-	return ghosts
 }
 
 func (t *Sockets) dropLeavers(due func(*socket) bool) {
@@ -304,7 +317,7 @@ func (t *Sockets) close(s *socket) bool {
 	s.closed = true
 	s.link.Close()
 	t.polled = slices.DeleteFunc(t.polled, func(other *socket) bool { return other == s })
-	t.guard.unwatch(s.sessionID)
+	t.shared.Guard.unwatch(s.sessionID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.open, s.sessionID)

@@ -1,0 +1,163 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/douki/douki/internal/cluster"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/parser"
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/store"
+)
+
+const (
+	// A listing shows so many failing end calls, if the database answers in time.
+	maxListedCalls   = 20
+	listCallsTimeout = time.Second
+)
+
+// adminRequest is one to douki_admin, or a match's signal.
+type adminRequest struct {
+	cluster.Order
+	Cursor   string `json:"cursor"`
+	AllNodes bool   `json:"all_nodes"`
+}
+
+func decodeAdmin(c Call) (request adminRequest, err error) {
+	err = c.decode(&request)
+	request.UserID, request.Zone = strings.ToLower(strings.TrimSpace(request.UserID)), parser.Fold(request.Zone)
+	return request, err
+}
+
+type adminAnswer struct {
+	Matches      []cluster.Description `json:"matches"`
+	FailingCalls *failingCalls         `json:"failing_end_calls,omitempty"`
+	Erased       *erased               `json:"erased,omitempty"`
+	Reply        []byte                `json:"reply,omitempty"`
+	Draining     bool                  `json:"draining,omitempty"`
+	// Unheard are the other nodes that did not answer.
+	Unheard []string `json:"unheard,omitempty"`
+}
+
+type failingCalls struct {
+	Count int          `json:"count"`
+	Worst []store.Call `json:"worst"`
+}
+
+type erased struct {
+	Matches int `json:"matches"`
+	// Running were left, because they are still being played.
+	Running int `json:"running"`
+}
+
+// admin is douki_admin. It answers with the matches that the action touched, as they stand after it.
+func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error) {
+	answer.Matches = []cluster.Description{}
+	request, err := decodeAdmin(c)
+	if err := cmp.Or(c.requireServer("douki_admin"), err); err != nil {
+		return answer, err
+	}
+	switch request.Action {
+	case cluster.Inspect, cluster.End, cluster.Remove, cluster.Post:
+		return a.command(ctx, request.Order)
+	case "list":
+		return a.list(ctx, request.AllNodes)
+	case "drain":
+		if err := a.node.Drain(ctx); err != nil {
+			return answer, err
+		}
+		return a.list(ctx, false)
+	case "undrain":
+		a.node.Undrain(ctx)
+		return a.list(ctx, false)
+	case "erase":
+		answer.Erased, err = a.erase(ctx, request.UserID)
+		return answer, err
+	case "delete_zone":
+		return answer, a.node.Zones.Delete(ctx, request.Zone)
+	}
+	return answer, failure.New(failure.InvalidArgument, `action: %.40q is not an action; `+
+		`use "list", "inspect", "end", "remove", "post", "erase", "delete_zone", "drain" or "undrain"`, request.Action)
+}
+
+func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {
+	if o.Zone != "" {
+		o.Key = ""
+	} else if o.Key, err = (keyed{o.Key}).key(); err != nil {
+		return answer, err
+	}
+	outcome, err := a.node.Command(ctx, o)
+	return adminAnswer{Matches: []cluster.Description{outcome.Match}, Reply: outcome.Reply}, err
+}
+
+func (a *API) list(ctx context.Context, allNodes bool) (answer adminAnswer, err error) {
+	answer.Draining = a.node.IsDraining()
+	if answer.Matches, answer.Unheard, err = a.node.List(ctx, allNodes); err != nil || a.node.EndCalls == nil {
+		return answer, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, listCallsTimeout)
+	defer cancel()
+	if worst, count, err := a.node.Store.FailingCalls(ctx, maxListedCalls); err == nil && count > 0 {
+		answer.FailingCalls = &failingCalls{count, worst}
+	}
+	return answer, nil
+}
+
+func (a *API) erase(ctx context.Context, userID string) (*erased, error) {
+	if userID == "" {
+		return nil, failure.New(failure.InvalidArgument, "user_id: missing; give the id of the account whose matches are to be erased")
+	}
+	// A zone that has the character in a seat would go on from its own copy.
+	if character, err := a.node.Store.Character(ctx, userID); err == nil && character.Zone != "" {
+		removal := cluster.Order{Action: cluster.Remove, Zone: character.Zone, UserID: userID}
+		if _, err := a.node.Command(ctx, removal); err != nil && !failure.Is(err, failure.NotFound) {
+			return nil, err
+		}
+	}
+	matches, running, err := a.node.Store.Erase(ctx, userID)
+	if err != nil {
+		return nil, a.node.StorageFailure("", err)
+	}
+	return &erased{matches, running}, nil
+}
+
+// Signal answers nk.matchSignal, which cannot fail, so a refusal is an object with `error`.
+func (a *API) Signal(ctx context.Context, m *cluster.Match, data string) string {
+	ctx, cancel := context.WithTimeout(ctx, cluster.StorageTimeout)
+	defer cancel()
+	answer, err := signal(ctx, m, data)
+	if err != nil {
+		answer = map[string]string{"error": err.Error()}
+	}
+	return config.Encode(answer)
+}
+
+func signal(ctx context.Context, m *cluster.Match, data string) (any, error) {
+	request, err := decodeAdmin(Call{Payload: data})
+	if err != nil {
+		return nil, failure.New(failure.InvalidArgument, "unknown signal: %v", err)
+	}
+	switch request.Action {
+	case cluster.Inspect, cluster.End, cluster.Remove:
+		outcome, err := m.Obey(ctx, request.Order)
+		return outcome.Match, err
+	case cluster.Post:
+		outcome, err := m.Obey(ctx, request.Order)
+		return map[string][]byte{"reply": outcome.Reply}, err
+	case "replay":
+		first, err := firstTurnOf(request.Cursor)
+		if err != nil {
+			return nil, err
+		}
+		turns, err := m.ReadTurns(ctx, first, store.PageBytes)
+		if err != nil {
+			return nil, err
+		}
+		return encodePage(livePage(turns))
+	}
+	return nil, failure.New(failure.InvalidArgument,
+		`unknown signal: %.40q is not an action; use "inspect", "replay", "post", "end" or "remove"`, request.Action)
+}

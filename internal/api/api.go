@@ -1,0 +1,77 @@
+// Package api is Douki's RPCs and its matchmaker hook. Each parses its request, checks that the caller may, calls the cluster, and answers.
+package api
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/douki/douki/internal/cluster"
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/registry"
+	"github.com/douki/douki/internal/telemetry"
+)
+
+// One user's calls. The burst covers the longest replay.
+const (
+	callsPerSecond = 10
+	callBurst      = 300
+)
+
+// API is one node's.
+type API struct {
+	node  *cluster.Node
+	calls *registry.UserRates
+	pages *pageGate
+	// Seats, if set, chooses the seats of each match that the matchmaker makes.
+	Seats SeatFunc
+}
+
+// New makes one.
+func New(node *cluster.Node) *API {
+	return &API{node: node, calls: registry.NewUserRates(callsPerSecond, callBurst), pages: newPageGate()}
+}
+
+// RPC answers with JSON, or with an error of package failure.
+type RPC func(context.Context, Call) (string, error)
+
+// RPCs gives them by id.
+func (a *API) RPCs() map[string]RPC {
+	return map[string]RPC{
+		"douki_create":  rpc(a, a.create),
+		"douki_find":    rpc(a, a.find),
+		"douki_resume":  rpc(a, a.resume),
+		"douki_rematch": rpc(a, a.rematch),
+		"douki_replay":  rpc(a, a.replay),
+		"douki_share":   rpc(a, a.share),
+		"douki_matches": rpc(a, a.history),
+		"douki_map":     rpc(a, a.describeMap),
+		"douki_referee": rpc(a, a.offerJob),
+		"douki_admin":   rpc(a, a.admin),
+	}
+}
+
+func rpc[Answer any](a *API, answer func(context.Context, Call) (Answer, error)) RPC {
+	return func(ctx context.Context, c Call) (_ string, err error) {
+		defer telemetry.Recover(&err, a.node.Log)
+		if err := a.allow(c.Caller); err != nil {
+			return "", err
+		}
+		value, err := answer(ctx, c)
+		if err != nil {
+			return "", err
+		}
+		data, err := json.Marshal(value)
+		return string(data), err
+	}
+}
+
+// allow comes before every RPC.
+func (a *API) allow(c Caller) error {
+	switch {
+	case c.IsReferee():
+		return failure.New(failure.PermissionDenied, "a referee's session can only join its match")
+	case c.UserID != "" && !a.calls.Allow(c.UserID):
+		return failure.New(failure.ResourceExhausted, "more than %d calls a second for one user; slow down", callsPerSecond)
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/gofrs/uuid/v5"
+
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/wire"
+)
+
+const (
+	// refereeVar marks the session of a job. Its user has no account, and exists for that job alone.
+	refereeVar = "douki_referee"
+	// jobTokenLife only has to cover opening the socket, which then outlives it.
+	jobTokenLife = time.Minute
+)
+
+// IsReferee reports whether douki_referee made the session.
+func (c Caller) IsReferee() bool { return c.Vars[refereeVar] != "" }
+
+// CheckJoin says why a session may not join any match with this metadata.
+func (a *API) CheckJoin(c Caller, metadata map[string]string) error {
+	if c.IsReferee() && !strings.EqualFold(strings.TrimSpace(metadata["role"]), "referee") {
+		return wire.Refuse(wire.NotInvited, "a referee's session can only join its match as the referee")
+	}
+	return nil
+}
+
+type job struct {
+	MatchID string `json:"match_id,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Token   string `json:"token,omitempty"`
+}
+
+// offerJob is douki_referee. It gives this node's oldest match that wants this referee.
+func (a *API) offerJob(ctx context.Context, c Call) (job, error) {
+	var request struct {
+		Name string `json:"name"`
+	}
+	if err := cmp.Or(c.requireServer("douki_referee"), c.decode(&request)); err != nil {
+		return job{}, err
+	}
+	name := strings.ToLower(strings.TrimSpace(request.Name))
+	if name == "" {
+		return job{}, failure.New(failure.InvalidArgument, "name: missing; give the `referee` of the matches' config")
+	}
+	if a.node.Studio.Referees[name] != nil {
+		return job{}, nil
+	}
+	userID := uuid.Must(uuid.NewV4()).String()
+	for _, m := range a.node.Local.All() {
+		if m.Config.Referee == name && m.Summary.Read().WantsReferee && m.HireReferee(ctx, userID) {
+			expiry := a.node.Now().Add(jobTokenLife).Unix()
+			token, _, err := a.node.Nakama.AuthenticateTokenGenerate(userID, "referee", expiry, map[string]string{refereeVar: m.Key})
+			return job{m.Address().MatchID, m.Key, token}, err
+		}
+	}
+	return job{}, nil
+}

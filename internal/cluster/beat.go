@@ -1,0 +1,28 @@
+package cluster
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// beatGap is about how far apart the beats are. Closer ones save less, and wider ones make each burst longer.
+const beatGap = time.Second / 60
+
+// beats start the loops of matches with the same rate at a few shared moments. They then share one wake-up,
+// one reading of the UDP port and one commit. Nakama starts a match's ticker when MatchInit returns.
+type beats struct {
+	first     time.Time
+	rushUntil atomic.Int64 // Counted from first.
+}
+
+// await returns at the next beat. Matches are found one after another, so in a rush of those only the first waits.
+func (b *beats) await(loopRate int, found bool) {
+	if now := time.Since(b.first); !found || now >= time.Duration(b.rushUntil.Load()) {
+		period := time.Second / time.Duration(loopRate)
+		gap := period / max(1, period/beatGap)
+		time.Sleep(gap - now%period%gap)
+	}
+	if found {
+		b.rushUntil.Store(int64(time.Since(b.first) + beatGap))
+	}
+}

@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// settleTimeout is how long the node waits for one match's last record and first end call.
+const settleTimeout = 10 * time.Minute
+
+// keeper holds a stopping server open while the node owes work for matches that have ended. Nakama exits as soon as
+// its last match stops, and its one shutdown hook is the studio's. So the latest match to finish stays, with no
+// players, until nothing is owed or the grace runs out.
+type keeper struct {
+	owed atomic.Int32
+
+	mu    sync.Mutex
+	match *Match
+}
+
+// owe runs some work in the background.
+func (k *keeper) owe(work func()) {
+	k.owed.Add(1)
+	go func() {
+		defer k.owed.Add(-1)
+		work()
+	}()
+}
+
+// appoint relieves the match that was the keeper.
+func (k *keeper) appoint(m *Match) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.match = m
+}
+
+func (k *keeper) resign(m *Match) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.match == m {
+		k.match = nil
+	}
+}
+
+// keeps reports whether a finished match must stay.
+func (k *keeper) keeps(m *Match, isCalling bool) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.match == m && (k.owed.Load() > 0 || isCalling)
+}
+
+// settle waits for a match's last record, and then makes its end call.
+func (l *Local) settle(key string) {
+	ctx, cancel := context.WithTimeout(context.Background(), settleTimeout)
+	defer cancel()
+	if n := l.node; n.Store.FlushMatch(ctx, key) == nil && n.EndCalls != nil {
+		n.EndCalls.CallFor(ctx, key)
+	}
+}

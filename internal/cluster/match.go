@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/registry"
+	"github.com/douki/douki/internal/store"
+)
+
+// Match is one that this node runs.
+type Match struct {
+	*host.Match
+	local       *Local
+	id          string
+	reservation *registry.Reservation
+	writer      *store.Writer
+	resumed     bool
+}
+
+// Address names a match that can be joined.
+type Address struct {
+	MatchID string `json:"match_id"`
+	Key     string `json:"key"`
+	// URL is where clients reach the match's node. Elsewhere says that this is not the node which answers.
+	URL       string `json:"address,omitempty"`
+	Elsewhere bool   `json:"elsewhere,omitempty"`
+	node      string // Another node's id in the store.
+}
+
+// Address is the match's.
+func (m *Match) Address() Address {
+	return Address{MatchID: m.id, Key: m.Key, URL: m.local.node.Settings.PublicURL}
+}
+
+// CreatedAt has the precision of PostgreSQL.
+func (m *Match) CreatedAt() time.Time { return m.Began.Truncate(time.Microsecond).UTC() }
+
+// Description is what an operator sees of a match.
+type Description struct {
+	Address
+	AgeSec  int             `json:"age_sec"`
+	Label   json.RawMessage `json:"label"`
+	StuckIn string          `json:"stuck_in,omitempty"`
+	host.Report
+}
+
+// Describe does not wait for the match.
+func (m *Match) Describe() Description {
+	age := m.local.node.Now().Sub(m.Began)
+	return Description{m.Address(), int(age.Seconds()), json.RawMessage(m.Label()), m.StuckIn(), m.Summary.Read().Report}
+}
+
+// Vacancy is for the finder. It takes a match for invited users to be free, since its status shows no seats.
+func (m *Match) Vacancy(userID string) registry.Vacancy {
+	switch state := m.Summary.Read(); {
+	case !state.TakesNewcomers:
+		return registry.Closed
+	case m.Summary.Expects(userID):
+		return registry.Expected
+	case m.local.node.draining.Load() && state.Phase != config.Lobby:
+		// A lobby must fill in order to finish, but a match that is fed for ever never would.
+	case state.FreeSeats > 0 || m.Config.ByInvitation():
+		return registry.Free
+	}
+	return registry.Full
+}
+
+// IsKept reports whether the loop of a match that has finished must go on, to hold a stopping server open.
+func (m *Match) IsKept() bool {
+	calls := m.local.node.EndCalls
+	return m.local.keeper.keeps(m, calls != nil && calls.IsBusy())
+}
+
+// Close follows the end of the match's loop.
+func (m *Match) Close() {
+	m.Match.Close()
+	m.local.keeper.resign(m)
+}
+
+// owner is the node as one host sees it.
+type owner struct{ match *Match }
+
+func (o owner) Ended() {
+	l := o.match.local
+	l.keeper.owe(func() { l.settle(o.match.Key) })
+}
+
+func (o owner) Finished() {
+	o.match.local.retire(o.match)
+	o.match.local.keeper.appoint(o.match)
+}
+
+func (o owner) SetLogBytes(size int) { o.match.reservation.SetLogBytes(size) }

@@ -1,0 +1,131 @@
+// Package cluster is one node among those that share a database. It decides where a match runs, and finds, wakes and
+// commands matches on any node. It knows a match only by its config and its summary.
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/internal/config/operator"
+	"github.com/douki/douki/internal/endcall"
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/internal/telemetry"
+)
+
+const (
+	// StorageTimeout bounds an RPC's wait for the database, for other nodes, and for the lease of a dead one to lapse.
+	// Nakama's HTTP server gives up on an answer after 10 s.
+	StorageTimeout = 8 * time.Second
+	// announceTimeout is how long a call waits for the other nodes to be told of what it has changed.
+	announceTimeout = 500 * time.Millisecond
+)
+
+// Options are all that a node is given.
+type Options struct {
+	Settings operator.Settings
+	Studio   host.Studio
+	Log      telemetry.Log
+	Metrics  telemetry.Metrics
+	Now      func() time.Time
+
+	// Nakama is for the rules' own work, and for looking users up.
+	Nakama runtime.NakamaModule
+	// SocketQueue and MaxRequestBytes are Nakama's settings.
+	SocketQueue, MaxRequestBytes int
+	// Launch has a loop started for the prepared match with this key. That calls Local.Start before Launch returns.
+	Launch func(ctx context.Context, key string) error
+
+	OpenStore func(context.Context, store.Options) (*store.Store, error)
+	// CallTargets are the kinds of server code that are told of each ending, by the names under which their calls are stored.
+	CallTargets map[string]endcall.Target
+}
+
+// Node is safe for concurrent use.
+type Node struct {
+	Options
+	Store    *store.Store
+	EndCalls *endcall.Caller // Nil if no server code wants them.
+	Local    *Local
+	Zones    Zones
+
+	waker   waker
+	seekers seekers
+
+	// serving is set once the server has started. Until then it could run no match.
+	serving, draining, stopping atomic.Bool
+}
+
+// Open makes a node known to the others. Serve must follow.
+func Open(ctx context.Context, options Options) (_ *Node, err error) {
+	n := &Node{Options: options}
+	n.Zones.node, n.waker.node, n.seekers = n, n, seekers{node: n, lines: map[lineKey][]*seeker{}}
+	n.Local = newLocal(n)
+	n.Store, err = options.OpenStore(ctx, store.Options{
+		MaxReplayBytes: 2 * n.Settings.NodeLogBytes,
+		CallTargets:    slices.Sorted(maps.Keys(n.CallTargets)),
+		Retention:      n.Settings.ReplayRetention,
+		OnError:        func(err error) { n.Log.Warn("Douki's storage: %v", err) },
+		OnCommit:       func(took time.Duration) { n.Metrics.Time("douki_commit_time", took) },
+		Standing:       n.standing,
+		Answer:         n.answer,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(n.CallTargets) > 0 {
+		n.EndCalls = endcall.New(n.Store, n.CallTargets, callWatcher{n.Log, n.Metrics})
+	}
+	return n, nil
+}
+
+// Serve says that the server can run matches, and does the node's chores until ctx ends.
+func (n *Node) Serve(ctx context.Context) {
+	if n.EndCalls != nil {
+		go n.EndCalls.Run(ctx)
+	}
+	n.serving.Store(true)
+	n.announce(ctx)
+	n.Local.maintain(ctx)
+}
+
+// Stop says that the server is stopping, so that other nodes send it nothing more.
+func (n *Node) Stop() {
+	if !n.stopping.Swap(true) {
+		go n.announce(context.Background())
+	}
+}
+
+// standing is for each heartbeat.
+func (n *Node) standing() store.Standing {
+	s := store.Standing{Address: n.Settings.PublicURL, HasRoom: n.serving.Load() && n.hasRoom(), Load: n.Local.load()}
+	if !n.stopping.Load() {
+		s.Vacancies = n.Local.finder.Vacancies()
+	}
+	return s
+}
+
+func (n *Node) hasRoom() bool {
+	return !n.draining.Load() && !n.stopping.Load() && n.Local.budget.HasRoom()
+}
+
+// announce tells the other nodes of a change at once, and not with the next heartbeat.
+func (n *Node) announce(ctx context.Context) {
+	if n.Store.HasPeers() {
+		ctx, cancel := context.WithTimeout(ctx, announceTimeout)
+		defer cancel()
+		_ = n.Store.Beat(ctx) // The next one will do.
+	}
+}
+
+// StorageFailure logs an error of the store's, and gives what a caller may be told of it.
+func (n *Node) StorageFailure(key string, err error) error {
+	n.Log.With(telemetry.Fields{"key": key}).Warn("Douki's storage: %v", err)
+	return failure.New(failure.Unavailable, "the database does not answer; try again")
+}

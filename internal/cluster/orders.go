@@ -1,0 +1,139 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/host"
+)
+
+// The values of Order.Action.
+const (
+	Inspect = "inspect"
+	End     = "end"
+	Remove  = "remove"
+	Post    = "post"
+)
+
+// Order is what server code or an operator asks of one match, which it names by Zone or else by Key.
+type Order struct {
+	Action string  `json:"action"`
+	Key    string  `json:"key"`
+	Zone   string  `json:"zone"`
+	UserID string  `json:"user_id"`
+	Result *[]byte `json:"result"`
+	Data   []byte  `json:"data"`
+}
+
+// Outcome is the match as it stands after an Order, and its rules' reply to a post.
+type Outcome struct {
+	Match Description `json:"match"`
+	Reply []byte      `json:"reply"`
+}
+
+// Command has an order carried out on whichever node runs its match.
+func (n *Node) Command(ctx context.Context, o Order) (Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, StorageTimeout)
+	defer cancel()
+	e := errand{Verb: verbObey, Order: &o}
+	outcome, err := seek[Outcome](ctx, n, e)
+	if o.Action != End || o.Key == "" || !failure.Is(err, failure.NotFound) {
+		return outcome, err
+	}
+	// A durable match that no node runs could still be resumed. It is woken to be ended, so that its rules and server code hear of that.
+	switch _, wakeErr := n.Resume(ctx, o.Key, "", true); {
+	case wakeErr == nil:
+		return seek[Outcome](ctx, n, e)
+	case failure.Is(wakeErr, failure.Unavailable):
+		return outcome, wakeErr
+	}
+	return outcome, err
+}
+
+func (l *Local) obey(ctx context.Context, o Order) (Outcome, error) {
+	m := l.Get(o.Key)
+	if o.Zone != "" {
+		if m = l.zone(o.Zone); m == nil {
+			return Outcome{}, failure.New(failure.NotFound, "the zone %.40q is not running on any server", o.Zone)
+		}
+	}
+	if m == nil {
+		return Outcome{}, failure.New(failure.NotFound, "no match with the key %.40q is running on any server", o.Key)
+	}
+	return m.Obey(ctx, o)
+}
+
+// Obey carries out an order, whatever match it names.
+func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) {
+	switch o.Action {
+	case Inspect:
+		m.Inspect(ctx)
+	case Post:
+		outcome.Reply, err = m.Post(ctx, o.Data)
+	case Remove:
+		err = m.Remove(ctx, o.UserID)
+	case End:
+		if err = m.End(ctx, o.Result); errors.Is(err, host.ErrStuck) && ctx.Err() == nil && o.Result == nil {
+			return m.endStuck(ctx)
+		}
+	}
+	if errors.Is(err, host.ErrStuck) && m.StuckIn() != "" {
+		err = failure.New(failure.Unavailable, "the match is stuck in %s, and can only be ended without a result", m.StuckIn())
+	}
+	outcome.Match = m.Describe()
+	return outcome, err
+}
+
+// endStuck lets a stuck match's players go. A durable one is then ended as it was last saved, or it could be resumed.
+func (m *Match) endStuck(ctx context.Context) (Outcome, error) {
+	if m.Abort(); !m.Config.Durable {
+		return Outcome{Match: m.Describe()}, nil
+	}
+	m.local.retire(m)
+	return m.local.node.Command(ctx, Order{Action: End, Key: m.Key})
+}
+
+// Drain has the node take no new match, and hand its durable ones over. The others may finish.
+// It fails if any durable match is still this node's.
+func (n *Node) Drain(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, StorageTimeout)
+	defer cancel()
+	n.draining.Store(true)
+	n.announce(ctx)
+	durable := slices.DeleteFunc(n.Local.All(), func(m *Match) bool { return !m.Config.Durable })
+	faults := make([]string, len(durable))
+	var handing sync.WaitGroup
+	for i, m := range durable {
+		handing.Go(func() {
+			switch err := m.HandOver(ctx); {
+			case m.StuckIn() != "":
+				faults[i] = fmt.Sprintf("%s is stuck in %s", m.Key, m.StuckIn())
+			case err != nil:
+				faults[i] = fmt.Sprintf("%s: %v", m.Key, err)
+			case n.Store.FlushMatch(ctx, m.Key) != nil:
+				faults[i] = m.Key + " waits for the database"
+			}
+		})
+	}
+	handing.Wait()
+	if faults = slices.DeleteFunc(faults, func(fault string) bool { return fault == "" }); len(faults) > 0 {
+		const maxNamed = 5
+		return failure.New(failure.Unavailable, "the server takes no new matches, but has not handed over %d of its durable ones: %s",
+			len(faults), strings.Join(faults[:min(len(faults), maxNamed)], "; "))
+	}
+	return nil
+}
+
+// Undrain has the node take new matches again.
+func (n *Node) Undrain(ctx context.Context) {
+	n.draining.Store(false)
+	n.announce(ctx)
+}
+
+// IsDraining reports whether Drain is in force.
+func (n *Node) IsDraining() bool { return n.draining.Load() }
