@@ -3,10 +3,11 @@ package parser
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gofrs/uuid/v5"
 )
 
 var coordinate = whole[int32](math.MinInt32, math.MaxInt32)
@@ -60,12 +61,12 @@ var points = form[[][2]int32]{
 	},
 }
 
-var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
 func readUserID(n node, into *string) error {
-	if *into = Fold(n.text); !uuid.MatchString(*into) {
+	id, err := uuid.FromString(Fold(n.text))
+	if err != nil || n.kind != kindString {
 		return fmt.Errorf("%s is not a user id; use the account's UUID", n)
 	}
+	*into = id.String()
 	return nil
 }
 

@@ -2,102 +2,73 @@ package parser
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
+	"io"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // readJSON reads exactly one JSON value from UTF-8 text.
 func readJSON(text []byte) (node, error) {
-	// A decoder's tokens stop at the end of the first value, and its errors give no reliable place.
-	var syntax *json.SyntaxError
-	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
-		before := text[:max(syntax.Offset-1, 0)]
-		line := 1 + bytes.Count(before, []byte("\n"))
-		column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-		return node{}, fmt.Errorf("not valid JSON at line %d, column %d: %w", line, column, syntax)
+	// A repeated name is refused later, where its other spellings are known.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
+	root, err := readValue(decoder, "")
+	if rest := bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n"); err == nil && len(rest) > 0 {
+		return node{}, notJSON(text[:len(text)-len(rest)], errors.New("more follows the first value"))
 	}
-	r := jsonReader{text: text, decoder: json.NewDecoder(bytes.NewReader(text))}
-	r.decoder.UseNumber()
-	return r.value("", 1)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		cause := syntax.Err
+		if syntax.JSONPointer != "" {
+			cause = fmt.Errorf("in %s: %w", Quote(string(syntax.JSONPointer)), cause)
+		}
+		return node{}, notJSON(text[:syntax.ByteOffset], cause)
+	}
+	if errors.Is(err, io.EOF) {
+		return node{}, notJSON(text, io.ErrUnexpectedEOF)
+	}
+	return root, err
 }
 
-type jsonReader struct {
-	text    []byte
-	decoder *json.Decoder
+func notJSON(before []byte, cause error) error {
+	line := 1 + bytes.Count(before, []byte("\n"))
+	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+	return fmt.Errorf("not valid JSON at line %d, column %d: %w", line, column, cause)
 }
 
-func (r jsonReader) value(path string, depth int) (node, error) {
-	start := r.decoder.InputOffset()
-	token, err := r.decoder.Token()
+var kindOf = map[jsontext.Kind]kind{'n': kindNull, 't': kindBool, 'f': kindBool, '0': kindNumber, '"': kindString, '[': kindList, '{': kindObject}
+
+func readValue(decoder *jsontext.Decoder, path string) (node, error) {
+	token, err := decoder.ReadToken()
 	if err != nil {
 		return node{}, err
 	}
-	switch token := token.(type) {
-	case json.Delim:
-		if depth > maxDepthLevels {
-			return node{}, tooDeep(path)
-		}
-		if token == '[' {
-			return r.list(path, depth)
-		}
-		return r.object(path, depth)
-	case string:
-		// The decoder silently mends broken text. Break it again, so that the setting which gets it refuses it.
-		if raw := r.text[start:r.decoder.InputOffset()]; !utf8.Valid(raw) || hasLoneSurrogate(raw) {
-			token += "\xff"
-		}
-		return node{kind: kindString, text: token}, nil
-	case json.Number:
-		return node{kind: kindNumber, text: token.String()}, nil
-	case bool:
-		return node{kind: kindBool, text: strconv.FormatBool(token)}, nil
-	default:
-		return node{kind: kindNull}, nil
+	n := node{kind: kindOf[token.Kind()]}
+	switch {
+	case n.kind == kindNull:
+		return n, nil
+	case n.kind != kindList && n.kind != kindObject:
+		n.text = token.String()
+		return n, nil
+	case decoder.StackDepth() > maxDepthLevels:
+		return n, tooDeep(path)
 	}
-}
-
-func (r jsonReader) list(path string, depth int) (node, error) {
-	list := node{kind: kindList}
-	for r.decoder.More() {
-		item, err := r.value(path, depth+1)
+	for decoder.PeekKind() != ']' && decoder.PeekKind() != '}' {
+		first, err := readValue(decoder, path)
 		if err != nil {
-			return node{}, err
+			return n, err
 		}
-		list.items = append(list.items, item)
-	}
-	_, err := r.decoder.Token()
-	return list, err
-}
-
-func (r jsonReader) object(path string, depth int) (node, error) {
-	object := node{kind: kindObject}
-	for r.decoder.More() {
-		key, err := r.value(path, depth)
+		if n.kind == kindList {
+			n.items = append(n.items, first)
+			continue
+		}
+		value, err := readValue(decoder, join(path, clip(first.text)))
 		if err != nil {
-			return node{}, err
+			return n, err
 		}
-		value, err := r.value(join(path, clip(key.text)), depth+1)
-		if err != nil {
-			return node{}, err
-		}
-		object.members = append(object.members, member{key.text, value})
+		n.members = append(n.members, member{first.text, value})
 	}
-	_, err := r.decoder.Token()
-	return object, err
-}
-
-// escapes matches a surrogate pair, or else half of one, or else the start of any other escape.
-var escapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`)
-
-func hasLoneSurrogate(raw []byte) bool {
-	for _, escape := range escapes.FindAll(raw, -1) {
-		if len(escape) == len(`\ud800`) {
-			return true
-		}
-	}
-	return false
+	_, err = decoder.ReadToken()
+	return n, err
 }

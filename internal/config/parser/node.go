@@ -1,13 +1,11 @@
 package parser
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Text past one of these limits is refused before any setting is read.
@@ -88,31 +86,8 @@ func join(section, key string) string {
 	return section + "." + key
 }
 
-// toUTF8 undoes what editors on Windows do to a file: a byte-order mark, and UTF-16 with or without one.
-func toUTF8(text []byte) ([]byte, error) {
-	if order := utf16Order(text); order != nil {
-		units := make([]uint16, len(text)/2)
-		for i := range units {
-			units[i] = order.Uint16(text[2*i:])
-		}
-		runes := utf16.Decode(units)
-		if len(text)%2 != 0 || !slices.Equal(utf16.Encode(runes), units) {
-			return nil, errors.New("it starts as UTF-16 but has a broken character; save it as UTF-8")
-		}
-		text = []byte(string(runes))
-	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
-}
-
-// utf16Order is nil unless the text starts with UTF-16's mark, or with an ASCII character in two bytes.
-func utf16Order(text []byte) binary.ByteOrder {
-	if len(text) < 2 {
-		return nil
-	}
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if first := order.Uint16(text); first == 0xfeff || 0 < first && first < 0x80 {
-			return order
-		}
-	}
-	return nil
+// ToUTF8 undoes what editors on Windows do to text: a byte-order mark, and the UTF-16 that one may announce.
+func ToUTF8(text []byte) []byte {
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // Neither fails.
+	return text
 }

@@ -69,7 +69,7 @@ func TestTypedFormsMeanTheCleanForm(t *testing.T) {
 		`{"tick_rate": 15}`: {
 			`{"tickRate": 15}`, `{"TICK_RATE": "15"}`, `{"TickRate": " 15.0 "}`, `{"tick_rate": 15.0}`, `{"tick_rate": 1.5e1}`,
 			`{"tick_rate": "015"}`, "\ufeff{\"tick_rate\":\r\n15}\r\n",
-			inUTF16(binary.LittleEndian, "\ufeff"+`{"tick_rate": 15}`), inUTF16(binary.BigEndian, `{"tick_rate": 15}`),
+			inUTF16(binary.LittleEndian, "\ufeff"+`{"tick_rate": 15}`), inUTF16(binary.BigEndian, "\ufeff"+`{"tick_rate": 15}`),
 		},
 		`{"preset": "rts", "game": "ball"}`:            {`{"Preset": " RTS ", "GAME": " Ball\t"}`},
 		`{"durable": true, "late_join": false}`:        {`{"durable": " TRUE", "lateJoin": "False"}`},
@@ -87,11 +87,11 @@ func TestTypedFormsMeanTheCleanForm(t *testing.T) {
 
 func TestABadConfigIsRefusedByName(t *testing.T) {
 	for _, c := range [][]string{
-		{`{not json`, "JSON", "column 2"},
+		{`{not json`, "JSON", "column 3"},
 		{"{}\n {}", "JSON", "line 2, column 2"},
 		{`{"tick_rate": 15`, "JSON"},
 		{`[]`, "object"}, {`null`, "object"}, {`"rts"`, "object"}, {`7`, "object"},
-		{"\xff\xfe{\x00}", "UTF-16"},
+		{"\xff\xfe{\x00}", "JSON"},
 		{`{"tick_rate": 0}`, "tick_rate", "1 to 60"},
 		{`{"tick_rate": 61}`, "tick_rate"}, {`{"tick_rate": 15.5}`, "tick_rate"}, {`{"tick_rate": true}`, "tick_rate"},
 		{`{"tick_rate": 15.0000000000000000001}`, "tick_rate"}, {`{"tick_rate": 1e999999999}`, "tick_rate"},
@@ -112,8 +112,8 @@ func TestABadConfigIsRefusedByName(t *testing.T) {
 		{`{"world": {"hits": null, "HITS": "off"}}`, "world.hits", "twice"},
 		{`{"tags": {"a": "1", "\u0061": "1"}}`, "tags", `"a"`, "twice"},
 		{`{"tags": {"level": 3}}`, "tags", "level"}, {`{"tags": []}`, "tags"},
-		{`{"tags": {"a": "\u0000"}}`, "tags", `"a"`}, {`{"tags": {"a": "\ud800"}}`, "tags", `"a"`},
-		{"{\"tags\": {\"a\": \"\xe9\"}}", "tags", `"a"`}, {"{\"tags\": {\"\xe9\": \"a\"}}", "tags"},
+		{`{"tags": {"a": "\u0000"}}`, "tags", `"a"`}, {`{"tags": {"a": "\ud800"}}`, "tags/a"},
+		{"{\"tags\": {\"a\": \"\xe9\"}}", "tags/a"}, {"{\"tags\": {\"\xe9\": \"a\"}}", "tags"},
 		{`{"invited": "` + alice + `"}`, "invited"}, {`{"invited": ["alice"]}`, "invited", "entry 1"},
 		{invitedList(2001), "invited", "2000"},
 		{`{"min_players": 5, "max_players": 2}`, "min_players", "max_players"},
@@ -132,7 +132,7 @@ func TestABadConfigIsRefusedByName(t *testing.T) {
 		{`{"tags": {"a": "` + strings.Repeat("x", 2000) + `"}}`, "tags", "2048"},
 		{`{"world": {"spawns": [` + strings.Repeat("[1000, 1000],", 200) + `[0, 0]]}}`, "world.spawns", "2048"},
 		{`{"tags": ` + strings.Repeat("[", 50) + strings.Repeat("]", 50) + `}`, "tags", "nested"},
-		{strings.Repeat("[", 100_000), "depth"},
+		{strings.Repeat("[", 100_000), "levels deep"},
 		{strings.Repeat(" ", maxConfigBytes+1), "too large"},
 	} {
 		_, err := Presets{}.Parse([]byte(c[0]))

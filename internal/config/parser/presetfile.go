@@ -64,10 +64,7 @@ func readPresets(text []byte, namedJSON bool) (node, error) {
 	if len(text) > maxPresetsBytes {
 		return node{}, fmt.Errorf("too large; the limit is %d bytes", maxPresetsBytes)
 	}
-	text, err := toUTF8(text)
-	if err != nil {
-		return node{}, err
-	}
+	text = ToUTF8(text)
 	// YAML would take most JSON, but not all of its escapes, and would misread its mistakes.
 	if namedJSON || json.Valid(text) {
 		return readJSON(text)

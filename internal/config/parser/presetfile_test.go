@@ -46,7 +46,7 @@ func TestAPresetsFileAsEditorsSaveIt(t *testing.T) {
 	for _, path := range []string{"testdata/presets.yaml", "testdata/presets.json"} {
 		text := strings.ReplaceAll(mustRead(t, path), "\n", "\r\n")
 		for _, saved := range []string{
-			text, "\ufeff" + text, "---\n" + text + "---\n", inUTF16(binary.LittleEndian, text),
+			text, "\ufeff" + text, "---\n" + text + "---\n",
 			inUTF16(binary.LittleEndian, "\ufeff"+text), inUTF16(binary.BigEndian, "\ufeff"+text),
 		} {
 			if got := mustParsePresets(t, saved); !reflect.DeepEqual(got, want) {

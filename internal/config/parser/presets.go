@@ -131,11 +131,7 @@ func readConfig(text []byte) (node, error) {
 		return node{}, fmt.Errorf("too large at %d bytes; the limit is %d, and a label holds %d of tags and other settings",
 			len(text), maxConfigBytes, maxLabelBytes)
 	}
-	text, err := toUTF8(text)
-	if err != nil {
-		return node{}, fmt.Errorf("not valid JSON: %w", err)
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
+	if text = ToUTF8(text); len(bytes.TrimSpace(text)) == 0 {
 		return node{kind: kindObject}, nil
 	}
 	return readJSON(text)
