@@ -1,91 +1,97 @@
 package walls
 
-import (
-	"cmp"
-	"math/bits"
+import "math/bits"
 
-	"github.com/douki/douki/aoi"
-)
+// segment is a straight line, ready for measuring distances from it.
+type segment struct {
+	from, to vector
+	box      box
+	// along is to − from, lengthened so that rounding its length up loses next to nothing.
+	along       vector
+	length, end int64 // Of along; and its product with to − from.
+}
 
-type vector struct{ x, y int64 }
+func segmentOf(from, to vector) segment {
+	step := to.minus(from)
+	along := step.times(1 << max(0, 23-bits.Len64(uint64(step.extent()))))
+	if from == to {
+		along.x = 1
+	}
+	return segment{from, to, boxOf(from, to), along, root(along.dot(along)-1) + 1, along.dot(step)}
+}
 
-func vectorOf(p aoi.Point) vector      { return vector{int64(p.X), int64(p.Y)} }
-func (v vector) point() aoi.Point      { return aoi.Point{X: int32(v.x), Y: int32(v.y)} }
-func (v vector) minus(w vector) vector { return vector{v.x - w.x, v.y - w.y} }
+// upTo cuts it off after so many units along its longer axis. It keeps its direction, though its end is rounded.
+func (s segment) upTo(units int64) segment {
+	step := s.to.minus(s.from)
+	twice := step.times(2 * units).over(max(step.extent(), 1))
+	step = twice.minus(twice.over(2))
+	s.to, s.end = s.from.plus(step), s.along.dot(step)
+	return s
+}
 
-// turn is the sign of the cross product.
-func (v vector) turn(w vector) int { return compareProducts(v.x, w.y, v.y, w.x) }
+// side is a point's distance from the line, times length. Its sign tells the two sides apart.
+func (s *segment) side(p vector) int64 { return s.along.cross(p.minus(s.from)) }
 
-type path struct {
-	from, to   vector
-	fromZ, toZ int64
+// corner gives the end that is nearest to a point, unless the point is beside the segment.
+func (s *segment) corner(p vector) (corner vector, nearest bool) {
+	ahead := s.along.dot(p.minus(s.from))
+	if ahead <= 0 {
+		return s.from, true
+	}
+	return s.to, ahead >= s.end
+}
+
+// foot is about the nearest point to p.
+func (s *segment) foot(p vector) vector {
+	if corner, nearest := s.corner(p); nearest {
+		return corner
+	}
+	return s.from.plus(s.to.minus(s.from).inward(s.along.dot(p.minus(s.from)), s.end))
+}
+
+// cuts reports whether the segment is nearer to a point than radius.
+func (s *segment) cuts(p vector, radius int64) bool {
+	if corner, nearest := s.corner(p); nearest {
+		return p.minus(corner).shorter(radius)
+	}
+	side := s.side(p)
+	return max(side, -side) < radius*s.length
+}
+
+// blocks reports whether the segment comes nearer to a way than radius.
+func (s *segment) blocks(way *segment, radius int64) bool {
+	if !s.box.overlaps(way.box.grown(radius - 1)) {
+		return false
+	}
+	a, b, width := way.side(s.from), way.side(s.to), radius*way.length
+	if min(a, b) >= width || max(a, b) <= -width {
+		return false
+	}
+	return (a < 0) != (b < 0) && sign(s.side(way.from))*sign(s.side(way.to)) < 0 ||
+		way.cuts(s.from, radius) || way.cuts(s.to, radius) || s.cuts(way.from, radius) || s.cuts(way.to, radius)
+}
+
+// pushOut moves a point at right angles to the line, until it is at least radius away on one side.
+func (s *segment) pushOut(p vector, side, radius int64) vector {
+	return p.plus(s.to.minus(s.from).normal().times(side).outward(max(0, radius*s.length-side*s.side(p)), s.end))
 }
 
 // edge is one side of a wall.
 type edge struct {
-	from, to     vector
-	height       int64
-	wall, number int
-	// inward is the sign that side gives within the wall. It is 0 for a wall with no area.
-	inward int
+	segment
+	*solid
 }
 
-func outlineOf(wall Wall, index, firstNumber int) (outline []edge) {
-	var area int64
-	for i, point := range wall.Points {
-		next := wall.Points[(i+1)%len(wall.Points)]
-		from, to := vector{int64(point[0]), int64(point[1])}, vector{int64(next[0]), int64(next[1])}
-		if area += from.x*to.y - from.y*to.x; from != to {
-			outline = append(outline, edge{from: from, to: to, height: int64(wall.Height), wall: index, number: firstNumber + len(outline)})
-		}
-	}
-	for i := range outline {
-		outline[i].inward = cmp.Compare(area, 0)
-	}
-	return outline
-}
-
-// side is a point's distance from the edge's line, times the edge's length. Its sign tells the two sides apart.
-func (e *edge) side(p vector) int64 {
-	return (e.to.x-e.from.x)*(p.y-e.from.y) - (e.to.y-e.from.y)*(p.x-e.from.x)
-}
-
-// touch is a path meeting an edge, after before/whole of its length.
-type touch struct {
-	edge          *edge
-	near          int64 // The sign of side where the path came from.
-	before, whole int64
-}
-
-func (e *edge) touchedBy(p path) (t touch, touches bool) {
-	start, end := e.side(p.from), e.side(p.to)
-	// A path that starts on the edge may leave the wall, and not enter it.
-	near := int64(cmp.Or(cmp.Compare(start, 0), -e.inward))
-	t = touch{e, near, near * start, near * (start - end)}
-	heading := p.to.minus(p.from)
-	reaches := near*end <= 0 && t.whole > 0 && heading.turn(e.from.minus(p.from))*heading.turn(e.to.minus(p.from)) <= 0
-	return t, reaches && (e.height == 0 || compareProducts(p.toZ-p.fromZ, t.before, e.height-p.fromZ, t.whole) < 0)
-}
-
-func (t touch) compare(u touch) int { return compareProducts(t.before, u.whole, u.before, t.whole) }
-
-// point is rounded towards the path's start.
-func (t touch) point(p path) vector {
-	x, _ := scale(p.to.x-p.from.x, t.before, t.whole)
-	y, _ := scale(p.to.y-p.from.y, t.before, t.whole)
-	return vector{p.from.x + x, p.from.y + y}
-}
-
-// pushOut moves a point at right angles to the edge, until it is just on the near side.
-func (t touch) pushOut(p vector) vector {
-	depth := 1 - t.near*t.edge.side(p)
-	if depth <= 0 {
-		return p
-	}
-	along := t.edge.to.minus(t.edge.from)
-	_, x := scale(-t.near*along.y, depth, along.x*along.x+along.y*along.y)
-	_, y := scale(t.near*along.x, depth, along.x*along.x+along.y*along.y)
-	return vector{p.x + x, p.y + y}
+// solid is a Wall, ready for queries.
+type solid struct {
+	index   int
+	height  int64
+	layer   uint32 // As a bit.
+	door    int32  // Its number, or −1.
+	outline []edge
+	area    box
+	// inward is the sign that an edge's side gives within the wall. It is 0 for a wall with no area.
+	inward int64
 }
 
 type place int
@@ -97,12 +103,15 @@ const (
 )
 
 // locate counts the edges that lie to one side of a point, so it also serves an outline that crosses itself.
-func locate(outline []edge, p vector) place {
+func (s *solid) locate(p vector) place {
+	if !s.area.holds(p) {
+		return outside
+	}
 	within := false
-	for i := range outline {
-		e := &outline[i]
+	for i := range s.outline {
+		e := &s.outline[i]
 		side := e.side(p)
-		if side == 0 && boxOf(e.from, e.to).clamp(p) == p {
+		if side == 0 && e.box.holds(p) {
 			return onOutline
 		}
 		if rises := e.to.y > p.y; rises != (e.from.y > p.y) && rises == (side > 0) {
@@ -113,23 +122,4 @@ func locate(outline []edge, p vector) place {
 		return inside
 	}
 	return outside
-}
-
-// compareProducts compares a×b with c×d, in 128 bits.
-func compareProducts(a, b, c, d int64) int {
-	product := func(a, b int64) (int64, uint64) {
-		high, low := bits.Mul64(uint64(a), uint64(b))
-		return int64(high) - a>>63&b - b>>63&a, low
-	}
-	high, low := product(a, b)
-	otherHigh, otherLow := product(c, d)
-	return cmp.Or(cmp.Compare(high, otherHigh), cmp.Compare(low, otherLow))
-}
-
-// scale gives n×times/over, rounded towards zero and away from it. Only n may be negative.
-func scale(n, times, over int64) (down, up int64) {
-	high, low := bits.Mul64(uint64(max(n, -n)), uint64(times))
-	quotient, remainder := bits.Div64(high, low, uint64(over))
-	sign := int64(cmp.Compare(n, 0))
-	return sign * int64(quotient), sign * int64(quotient+min(remainder, 1))
 }

@@ -11,10 +11,7 @@ import (
 	"github.com/douki/douki/aoi"
 )
 
-var (
-	update     = flag.Bool("update", false, "rewrite testdata/slides.json")
-	wholePlane = [4]int32{math.MinInt32, math.MinInt32, math.MaxInt32, math.MaxInt32}
-)
+var update = flag.Bool("update", false, "rewrite the files in testdata")
 
 func point(x, y int32) aoi.Point { return aoi.Point{X: x, Y: y} }
 
@@ -22,7 +19,7 @@ func rectangle(x, y, width, height int32) Wall {
 	return Wall{Points: [][2]int32{{x, y}, {x + width, y}, {x + width, y + height}, {x, y + height}}}
 }
 
-func mapOf(t *testing.T, list ...Wall) *Map {
+func mapOf(t testing.TB, list ...Wall) *Map {
 	m, err := New(list)
 	if err != nil {
 		t.Fatal(err)
@@ -86,7 +83,7 @@ func yard(random *rand.Rand, radius float64) (list []Wall, ring Wall) {
 	return list, ring
 }
 
-func stride(random *rand.Rand, at aoi.Point) aoi.Point {
+func leap(random *rand.Rand, at aoi.Point) aoi.Point {
 	reach := int64(1) << random.IntN(33)
 	axis := func(from int32) int32 {
 		return int32(min(max(int64(from)+random.Int64N(2*reach+1)-reach, math.MinInt32), math.MaxInt32))
@@ -100,7 +97,7 @@ func TestNothingGetsIntoAWallOrOutOfAYardAtAnySpeed(t *testing.T) {
 		list, ring := yard(random, []float64{60, 2000, maxCoordinate}[seed%3])
 		m, within, at, moves := mapOf(t, list...), mapOf(t, ring), point(0, 0), 0
 		for range 3000 {
-			goal := stride(random, at)
+			goal := leap(random, at)
 			next := m.Slide(at, goal, 0, wholePlane)
 			if m.Contains(next, 0) || !within.Contains(next, 0) {
 				t.Fatalf("seed %d: from %v towards %v it came to %v", seed, at, goal, next)
@@ -142,7 +139,7 @@ func TestVectors(t *testing.T) {
 			v.Walls = []Wall{rectangle(4, -8, 4, 8), rectangle(4, 0, 4, 8), rectangle(-8, 4, 12, 4), rectangle(-2, -2, 1, 1)}
 		}
 		for m, at := mapOf(t, v.Walls...), point(0, 0); len(v.Slides) < 150; {
-			goal, z := stride(random, at), random.Int32N(5)*10
+			goal, z := leap(random, at), random.Int32N(5)*10
 			if seed == 3 {
 				at, goal = point(random.Int32N(9)-3, random.Int32N(9)-3), point(random.Int32N(19)-9, random.Int32N(19)-9)
 			}

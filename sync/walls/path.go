@@ -1,0 +1,252 @@
+package walls
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// lineWork is the work of testing a line, where looking at a node is 1.
+	lineWork = 16
+	// haste, in sixteenths, overrates the distance that is left. A search then looks at far fewer nodes, for a slightly longer path.
+	haste = 18
+)
+
+// Path is a way round the walls.
+type Path struct {
+	// Points are where to head for, one after another. There is at least one.
+	Points []Point
+	// Reaches is false if the goal cannot be reached. The last point is then the nearest place that can.
+	Reaches bool
+	// Work is what the search cost. It is the same on every machine.
+	Work int
+}
+
+// Prepare readies the Map for the paths of circles like this one, as the first of them otherwise does.
+func (m *Map) Prepare(c Circle) {
+	c.Radius = max(c.Radius, 1)
+	p := m.probe(c)
+	p.graph()
+}
+
+// Path finds a short way for a circle, through no gap that is too narrow and no door that is closed.
+func (m *Map) Path(c Circle, goal Point) Path {
+	own := m.probe(c)
+	c.Radius = max(c.Radius, 1) // A point keeps a unit away from walls.
+	p, at, wanted := m.probe(c), vectorOf(c.At), vectorOf(goal)
+	p.bounds = own.bounds
+	from, to := p.free(at), p.free(wanted)
+	points, work := []vector{to}, 3*lineWork
+	if !p.clear(from, to) {
+		g := p.graph()
+		s, _ := g.searches.Get().(*search)
+		if s == nil {
+			s = &search{graph: g, visits: make([]visit, len(g.nodes))}
+		}
+		s.probe, s.work, s.regions = p, work, m.regions.get(g, func() []int32 { return g.regions(m.open) })
+		points, work = s.run(from, to, wanted), s.work
+		g.searches.Put(s)
+	}
+	path := Path{Points: make([]Point, 0, len(points)+1), Work: work}
+	if from != at && from != points[0] {
+		path.Points = append(path.Points, from.point())
+	}
+	for _, point := range points {
+		path.Points = append(path.Points, point.point())
+	}
+	path.Reaches = points[len(points)-1] == wanted
+	return path
+}
+
+// search is A* on a graph.
+type search struct {
+	graph   *graph
+	probe   probe
+	regions []int32
+	work    int
+
+	round  int64
+	visits []visit // By node.
+	queue  queue
+	near   []int32
+}
+
+type visit struct {
+	round  int64 // The rest is stale unless this is the search's.
+	cost   int64 // It is −1 once the node is done.
+	parent int32
+}
+
+func (s *search) clear(from, to vector) bool {
+	s.work += lineWork
+	return s.probe.clear(from, to)
+}
+
+// around lists the nodes in a square. The next call overwrites the list.
+func (s *search) around(at vector, reach int64) []int32 {
+	s.near = s.graph.grid.gather(square(s.graph.area.clamp(at), reach), s.near[:0])
+	s.work += len(s.near)
+	return s.near
+}
+
+func (s *search) region(n int32) int32 { return s.regions[s.graph.nodes[n].room] }
+
+// anchor gives a nearby node that a place has a clear line to, or −1.
+func (s *search) anchor(at vector) int32 {
+	for _, reach := range [2]int64{s.graph.reach / (2 * hubsPerReach), s.graph.reach} {
+		s.queue = s.queue[:0]
+		for _, n := range s.around(at, reach) {
+			s.queue.push(s.graph.nodes[n].at.minus(at).extent(), n)
+		}
+		for len(s.queue) > 0 {
+			if n := s.queue.pop(); s.clear(at, s.graph.nodes[n].at) {
+				return n
+			}
+		}
+	}
+	return -1
+}
+
+// run gives a path's points. It knows beforehand whether it will get there, so it never floods the map in vain.
+func (s *search) run(from, to, wanted vector) []vector {
+	first, last := s.anchor(from), s.anchor(to)
+	if first < 0 {
+		return []vector{s.approach(from, wanted)}
+	}
+	if last < 0 || s.region(last) != s.region(first) {
+		if to, last = s.nearest(from, first, wanted); s.clear(from, to) {
+			return []vector{to}
+		}
+	}
+	points := []vector{to}
+	for n := s.explore(from, to, first, last); n >= 0; n = s.visits[n].parent {
+		points = append(points, s.graph.nodes[n].at)
+	}
+	slices.Reverse(points)
+	// Hubs only carried a long line, and most can go.
+	kept := points[:0]
+	for i, point := range points {
+		if i+1 == len(points) || !s.clear(from, points[i+1]) {
+			kept, from = append(kept, point), point
+		}
+	}
+	return kept
+}
+
+// explore gives the last node of the path.
+func (s *search) explore(from, to vector, first, last int32) int32 {
+	g := s.graph
+	s.round++
+	s.queue = s.queue[:0]
+	// Most lines from the start never come up, so they are queued untested, as negative numbers.
+	for _, n := range s.around(from, g.reach) {
+		if node := &g.nodes[n]; n == first || g.grazes(node, from) {
+			s.queue.push(from.distance(node.at)+node.at.distance(to)*haste/16, ^n)
+		}
+	}
+	for end := g.area.clamp(to); ; {
+		n := s.queue.pop()
+		if n < 0 {
+			n = ^n
+			if v := &s.visits[n]; v.round == s.round && v.cost < 0 || !s.clear(from, g.nodes[n].at) {
+				continue
+			}
+			s.visits[n] = visit{s.round, from.distance(g.nodes[n].at), -1}
+		}
+		node, cost := &g.nodes[n], s.visits[n].cost
+		if cost < 0 {
+			continue
+		}
+		if n == last || node.at.minus(end).shorter(g.reach) && g.grazes(node, to) && s.clear(node.at, to) {
+			return n
+		}
+		s.visits[n].cost = -1
+		s.work += len(g.links[n])
+		for _, l := range g.links[n] {
+			if v := &s.visits[l.to]; (v.round != s.round || cost+l.cost < v.cost) && (l.gate < 0 || g.gates[l.gate].isOpen(s.probe.open)) {
+				*v = visit{s.round, cost + l.cost, n}
+				s.queue.push(v.cost+g.nodes[l.to].at.distance(to)*haste/16, l.to)
+			}
+		}
+	}
+}
+
+// nearest gives the place nearest to a goal that can be reached from a start, and its anchor.
+func (s *search) nearest(from vector, first int32, goal vector) (vector, int32) {
+	g, least := s.graph, int64(math.MaxInt64)
+	var nodes []int32
+	// Every place has a node within slack, so the best place has one that is at most so much further than the nearest node.
+	slack := 2 * g.reach / hubsPerReach
+	for reach := g.reach; ; reach *= 2 {
+		nodes = nodes[:0]
+		for _, n := range s.around(goal, reach) {
+			if s.region(n) == s.region(first) {
+				nodes, least = append(nodes, n), min(least, g.nodes[n].at.distance(goal))
+			}
+		}
+		if least <= (reach-slack)*fine {
+			break
+		}
+	}
+	best, anchor := from, first
+	try := func(start vector) {
+		if place := s.approach(start, goal); place.distance(goal) < best.distance(goal) {
+			if n := s.anchor(place); n >= 0 && s.region(n) == s.region(first) {
+				best, anchor = place, n
+			}
+		}
+	}
+	try(from)
+	for _, n := range nodes {
+		if g.nodes[n].at.distance(goal) <= least+slack*fine {
+			try(g.nodes[n].at)
+		}
+	}
+	return best, anchor
+}
+
+// approach slides towards a goal for as long as that brings it nearer.
+func (s *search) approach(at, goal vector) vector {
+	for range maxLegs {
+		s.work += 8 * lineWork
+		next := s.probe.slide(at, goal.minus(at))
+		if next.distance(goal) >= at.distance(goal) {
+			break
+		}
+		at = next
+	}
+	return at
+}
+
+// queue is a binary heap. Every language has this very one, since it decides between paths of equal length.
+type queue []entry
+
+type entry struct {
+	rank int64
+	node int32
+}
+
+func (q *queue) push(rank int64, node int32) {
+	*q = append(*q, entry{})
+	heap, i := *q, len(*q)-1
+	for ; i > 0 && heap[(i-1)/2].rank > rank; i = (i - 1) / 2 {
+		heap[i] = heap[(i-1)/2]
+	}
+	heap[i] = entry{rank, node}
+}
+
+func (q *queue) pop() int32 {
+	heap, size := *q, len(*q)-1
+	top, moved, i := heap[0].node, heap[size], 0
+	for child := 1; child < size; i, child = child, 2*child+1 {
+		if child+1 < size && heap[child+1].rank < heap[child].rank {
+			child++
+		}
+		if heap[child].rank >= moved.rank {
+			break
+		}
+		heap[i] = heap[child]
+	}
+	heap[i], *q = moved, heap[:size]
+	return top
+}
