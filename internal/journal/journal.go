@@ -203,6 +203,9 @@ func (j *Journal) next(from Source, withTurns bool, now time.Duration) (record R
 		span := SpanFrom(j.log, j.wroteTurn+1, j.log.Last(), maxSpanBytes)
 		record.Turns, j.wroteTurn = append(record.Turns, span), lockstep.Turn(span.Last)
 	}
+	if len(record.Turns) > 0 {
+		record.Log = new(*j.log)
+	}
 	return record, nil
 }
 
@@ -222,7 +225,7 @@ func (j *Journal) addState(record *Record, from Source) error {
 }
 
 // SpanFrom copies a log's turns from first, up to last or the one that reaches maxBytes.
-func SpanFrom(log *lockstep.Log, first, last lockstep.Turn, maxBytes int) Span {
+func SpanFrom(log Log, first, last lockstep.Turn, maxBytes int) Span {
 	const framingBytes = 4
 	span := Span{First: uint32(first), Data: make([]byte, 0, len(log.At(first))+framingBytes)}
 	for turn := first; turn <= last && len(span.Data) < maxBytes; turn++ {

@@ -1,6 +1,10 @@
 package journal
 
-import "github.com/douki/douki/wire"
+import (
+	"github.com/douki/douki/internal/turncodec"
+	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/wire"
+)
 
 // Record is what became worth keeping since a match's previous record. An unset field has not changed.
 // A durable match makes one a turn; any other makes a few, and hands its turns over at its end.
@@ -21,7 +25,9 @@ type Record struct {
 	Start   *wire.Start
 	// Turns follow on from those of the previous record.
 	Turns []Span
-	End   *wire.End
+	// Log comes with Turns, and has those and all before, in case storage loses some.
+	Log Log
+	End *wire.End
 	// Call is the payload of the end call. With End it is to be made; without, it is kept in case the match is lost.
 	Call []byte
 }
@@ -38,11 +44,27 @@ type Character struct {
 	Leaves bool
 }
 
+// Log is a match's turns from 1 on. It never changes.
+type Log interface {
+	Last() lockstep.Turn
+	At(lockstep.Turn) []byte
+	Bytes() int
+}
+
 // Span is a run of turns, First to Last inclusive.
 type Span struct {
 	First, Last uint32
 	// Data is a wire.Turns in protobuf, so spans can be joined by appending their data.
 	Data []byte
+}
+
+// After leaves out the turns up to one, which must be before the last.
+func (s Span) After(turn uint32) Span {
+	for ; s.First <= turn; s.First++ {
+		size, _ := turncodec.FirstTurnSize(s.Data)
+		s.Data = s.Data[size:]
+	}
+	return s
 }
 
 // Saved is a durable match as storage holds it.

@@ -50,7 +50,7 @@ func TestClaimantsOfADeadNodesMatchGetOneMatch(t *testing.T) {
 	if got[0] == "k.first" || got[1] != got[0] || got[2] != got[0] {
 		t.Fatalf("the claimants got %q, want one new match", got)
 	}
-	d.expect("SELECT epoch FROM douki_matches", "2")
+	d.expect("SELECT match_id FROM douki_matches", got[0])
 }
 
 func TestANodeThatWasCutOffCannotAddATurn(t *testing.T) {
@@ -93,7 +93,7 @@ func TestAClaimLoadsEveryTurnThatItsOwnerHeardSaved(t *testing.T) {
 			}
 		}()
 		time.Sleep(commitGap * time.Duration(round) / 7)
-		claim, err := rival.take(t.Context(), key, ownership{epoch: 1, durable: true})
+		claim, err := rival.take(t.Context(), rival.sight.Load().Mark, key, 1)
 		must(t, err)
 		if loaded, saved := claim.Saved.Turns[len(claim.Saved.Turns)-1].Last, receive(t, lastSaved); loaded != saved {
 			t.Fatalf("the claim has %d turns, and the owner saved %d", loaded, saved)
@@ -117,7 +117,7 @@ func TestAReleasedMatchIsTakenFromALiveNode(t *testing.T) {
 	}
 	claim.Writer.Release() // As when the match could not be created.
 	takeOver(t, s, "k", 2)
-	d.expect("SELECT now() - since < '15s' AND epoch = 3 FROM douki_matches", "true")
+	d.expect("SELECT now() - since < '15s' FROM douki_matches", "true")
 }
 
 func TestAClaimThatIsNeverPublishedLapses(t *testing.T) {
@@ -134,7 +134,7 @@ func TestANodeThatJustLostTheDatabaseJudgesNobodyDead(t *testing.T) {
 	t.Parallel()
 	far, link := newDatabase(t).behindLink()
 	s := far.node()
-	silent := ownership{owner: "other", matchID: "id", now: time.Now()}
+	silent := Ownership{Owner: "other", MatchID: "id", Now: time.Now()}
 	if !s.mayTake(silent) {
 		t.Fatal("a healthy node does not take a silent owner's match")
 	}

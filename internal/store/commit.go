@@ -1,10 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -20,72 +20,94 @@ const (
 func (c *committer) run(ctx context.Context) {
 	backoff := minBackoff
 	for ctx.Err() == nil {
-		batch := c.gather()
-		if len(batch) == 0 {
-			select {
-			case <-c.wake:
-			case <-ctx.Done():
-			}
-			continue
-		}
-		began := time.Now()
-		if err := c.serve(ctx, batch); err != nil && ctx.Err() == nil {
-			c.store.options.OnError(fmt.Errorf("saving %d matches, to be tried again: %w", len(batch), err))
+		seen, began := c.node.sight.Load(), time.Now()
+		err := c.heal(ctx, seen)
+		batch, postponed := c.gather(seen.Era)
+		switch err = cmp.Or(err, c.serve(ctx, seen, batch)); {
+		case err != nil:
+			c.node.report(ctx, fmt.Errorf("saving matches, to be tried again: %w", err))
 			sleep(ctx, backoff)
 			backoff = min(2*backoff, maxBackoff)
-			continue
+		case len(batch) > 0:
+			backoff = minBackoff
+			sleep(ctx, commitGap-time.Since(began))
+		case postponed:
+			await(ctx, c.wake, pollInterval)
+		default:
+			await(ctx, c.wake, minKeptAge)
 		}
-		backoff = minBackoff
-		sleep(ctx, commitGap-time.Since(began))
 	}
 }
 
 // serve commits a batch and tells its listeners.
-func (c *committer) serve(ctx context.Context, batch []portion) error {
+func (c *committer) serve(ctx context.Context, seen *sight, batch []portion) error {
 	portions := make([]*portion, 0, len(batch))
 	for i := range batch {
 		s := &batch[i]
-		if s.trim(); s.needsDatabase() {
+		if s.trim(seen); s.needsDatabase() {
 			portions = append(portions, s)
 		} else {
 			s.outcome = saved
 		}
 	}
-	err := c.commit(ctx, portions)
+	err := c.commit(ctx, seen.Mark, portions)
 	for i := range batch {
 		batch[i].settle()
 	}
 	c.advance(batch)
+	for i := range batch {
+		if s := &batch[i]; s.outcome == fenced || s.outcome == rejected {
+			c.abandon(s.writer, s.err, s.outcome == rejected)
+		}
+	}
 	return err
 }
 
 // commit sets the portions' outcomes. When the data is at fault, it halves the batch until it finds whose.
-func (c *committer) commit(ctx context.Context, portions []*portion) error {
+func (c *committer) commit(ctx context.Context, mark Mark, portions []*portion) error {
 	if len(portions) == 0 {
 		return nil
 	}
-	err := c.write(ctx, portions)
-	if !blamesData(err) {
+	err := c.write(ctx, mark, portions)
+	if !errors.Is(err, ErrBadData) {
 		return err
 	}
 	if half := len(portions) / 2; half > 0 {
-		if err := c.commit(ctx, portions[:half]); err != nil {
+		if err := c.commit(ctx, mark, portions[:half]); err != nil {
 			return err
 		}
-		return c.commit(ctx, portions[half:])
+		return c.commit(ctx, mark, portions[half:])
 	}
 	s := portions[0]
-	s.outcome, s.err = rejected, fmt.Errorf("the database rejects a record of match %s: %w", s.writer.key, err)
-	c.store.options.OnError(s.err)
+	s.outcome, s.err = rejected, fmt.Errorf("saving match %s: %w", s.writer.key, err)
+	c.node.options.OnError(s.err)
 	return nil
 }
 
-// blamesData reports whether the statement's values caused err, so that trying again cannot help.
-func blamesData(err error) bool {
-	var answer interface{ SQLState() string }
-	if !errors.As(err, &answer) || len(answer.SQLState()) < 2 {
-		return false
+// write runs one commit. Unless it fails, it sets every portion's outcome.
+func (c *committer) write(ctx context.Context, mark Mark, portions []*portion) error {
+	commit := Commit{Changes: make([]Change, len(portions)), CallTargets: c.node.options.CallTargets, Urgent: c.urgent}
+	for i, s := range portions {
+		s.describe(&commit.Changes[i])
 	}
-	// PostgreSQL's classes for bad data, a broken constraint and a value past a limit.
-	return slices.Contains([]string{"22", "23", "54"}, answer.SQLState()[:2])
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
+	defer cancel()
+	began := time.Now()
+	missed, err := c.node.tables.Write(ctx, mark, commit)
+	if err != nil {
+		return err
+	}
+	c.node.options.OnCommit(time.Since(began))
+
+	for i, s := range portions {
+		switch miss, wasMissed := missed[i]; {
+		case !wasMissed:
+			s.outcome = saved
+		case miss.Epoch != nil && *miss.Epoch != s.writer.epoch, miss.Epoch == nil && s.writer.hasRow:
+			s.outcome, s.err = fenced, ErrFenced
+		case miss.Early && !s.writer.mayWait():
+			s.outcome, s.err = rejected, c.lose(s.writer, "no node still holds the journey of one of its characters")
+		}
+	}
+	return nil
 }

@@ -147,12 +147,11 @@ func TestAStatementThatArrivesLateChangesNothing(t *testing.T) {
 	s := d.node()
 	w, heard := begin(t, s, "k", 0)
 	must(t, s.Flush(bounded(t)))
-	late := newParameters(1)
-	late.add(&portion{writer: w, entries: []*entry{{record: journal.Record{State: []byte("old")}}}})
+	late := Change{Key: "k", Epoch: 1, Revision: w.revision + 1, State: []byte("old")}
 	w.Append(journal.Record{State: []byte("new")})
 	heard.saved(t)
 
-	_, err := s.turns.execute(t.Context(), late)
+	_, err := s.tables.Write(t.Context(), s.sight.Load().Mark, Commit{Changes: []Change{late}})
 	must(t, err)
 	d.expect("SELECT encode(state, 'escape') FROM douki_matches", "new")
 }

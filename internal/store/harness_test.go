@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -207,5 +208,21 @@ func expectError(t testing.TB, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {
 		t.Fatalf("got error %v, want %v", got, want)
+	}
+}
+
+// backUp copies the tables, and gives the function that puts the copies back.
+func (d *database) backUp() (restore func()) {
+	name, copying, restoring := "copy_"+strings.ToLower(rand.Text()), "", ""
+	for _, table := range []string{"douki_nodes", "douki_matches", "douki_turns", "douki_characters", "douki_end_calls"} {
+		copying += fmt.Sprintf("CREATE TABLE %s_%s AS TABLE %[2]s;", name, table)
+		restoring += fmt.Sprintf("TRUNCATE %[2]s; INSERT INTO %[2]s TABLE %[1]s_%[2]s;", name, table)
+	}
+	d.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;" + copying)
+	return func() {
+		eventually(d.t, "the restore", func() bool {
+			_, err := d.Exec("SET LOCAL lock_timeout = '200ms';" + restoring) // A node's statement may take the locks in another order.
+			return err == nil
+		})
 	}
 }

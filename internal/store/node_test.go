@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -92,4 +95,49 @@ func TestEraseTakesAUsersEndedMatchesAndNobodyElses(t *testing.T) {
 		t.Errorf("got %d, %d, %v", erased, running, err)
 	}
 	d.expect("SELECT string_agg(DISTINCT key, ' ') FROM douki_turns", "ended0 running")
+}
+
+func TestARowThatWasDeletedOnPurposeIsNotWrittenAgain(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	s := d.node()
+	_, heard := begin(t, s, "deleted", 1)
+	must(t, s.Beat(t.Context()))
+	d.run("DELETE FROM douki_matches; DELETE FROM douki_turns")
+	restore := d.backUp()
+	must(t, s.Beat(t.Context()))
+	restore()
+	expectError(t, heard.lost(t), ErrFenced)
+	d.expect("SELECT count(*) FROM douki_matches", "0")
+}
+
+func TestEveryConnectionLeavesAServerThatTakesNoWrites(t *testing.T) {
+	t.Parallel()
+	name := "switch_" + strings.ToLower(rand.Text())
+	admin := connect(t, postgres.URL())
+	admin.run("CREATE DATABASE " + name)
+	d := connect(t, strings.Replace(postgres.URL(), "/postgres?", "/"+name+"?", 1))
+	s := d.nodeWith(Options{Retention: time.Hour, Answer: func(context.Context, []byte) []byte { return nil }})
+	w, heard := begin(t, s, "k", 1)
+	listener := `SELECT max(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND datname = '` + name + `'`
+
+	// A session keeps this setting, as a connection to an old primary keeps its server.
+	admin.run("ALTER DATABASE " + name + " SET default_transaction_read_only = on")
+	admin.run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1", name)
+	w.Append(turnRecord(2))
+	eventually(t, "a listener", func() bool { return admin.text(listener) != "" })
+	old := admin.text(listener)
+	for _, pool := range []*sql.DB{s.work, s.reads, s.peers} {
+		eventually(t, "a connection", func() bool { return pool.Ping() == nil })
+	}
+	admin.run("ALTER DATABASE " + name + " RESET ALL")
+
+	heard.saved(t)
+	eventually(t, "a new listener", func() bool { return !slices.Contains([]string{"", old}, admin.text(listener)) })
+	takeOver(t, s, "k", 2)
+	eventually(t, "a write on each pool", func() bool {
+		_, shareErr := s.Share(t.Context(), "k", "ann")
+		_, peersErr := s.peers.Exec("DELETE FROM douki_turns WHERE false")
+		return shareErr == nil && peersErr == nil
+	})
 }

@@ -3,9 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -20,48 +23,97 @@ type pools struct {
 	// peers is for finding across nodes.
 	peers  *sql.DB
 	config *pgx.ConnConfig
+	// current is the generation of connections that may still be used.
+	current atomic.Pointer[generation]
+}
+
+// generation ends when its connections may lead to a server that is no longer the primary.
+type generation struct {
+	life context.Context
+	end  context.CancelFunc
+}
+
+// readOnly is PostgreSQL's code for a write to a server that takes none.
+const readOnly = "25006"
+
+// renew retires every connection. The next ones look the host up again.
+func (p *pools) renew() {
+	next := new(generation)
+	next.life, next.end = context.WithCancel(context.Background())
+	if old := p.current.Swap(next); old != nil {
+		old.end()
+	}
+}
+
+// whileCurrent gives a context for a connection that is in no pool. It ends when the connection is to be retired.
+func (p *pools) whileCurrent(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(p.current.Load().life, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+func (p *pools) open(size int) *sql.DB {
+	const key = "douki.generation"
+	note := stdlib.OptionAfterConnect(func(_ context.Context, conn *pgx.Conn) error {
+		conn.PgConn().CustomData()[key] = p.current.Load()
+		return nil
+	})
+	retire := stdlib.OptionResetSession(func(_ context.Context, conn *pgx.Conn) error {
+		if conn.PgConn().CustomData()[key] != p.current.Load() {
+			return driver.ErrBadConn
+		}
+		return nil
+	})
+	db := stdlib.OpenDB(*p.config, note, retire)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
 }
 
 // openPools connects as Nakama does.
-func openPools(ctx context.Context, nakamas *sql.DB) (pools, error) {
+func openPools(ctx context.Context, nakamas *sql.DB) (*pools, error) {
 	conn, err := nakamas.Conn(ctx)
 	if err != nil {
-		return pools{}, err
+		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
 	var config *pgx.ConnConfig
-	err = conn.Raw(func(driver any) error {
-		own, ok := driver.(*stdlib.Conn)
+	err = conn.Raw(func(raw any) error {
+		own, ok := raw.(*stdlib.Conn)
 		if !ok {
-			return fmt.Errorf("the database driver is %T, and not pgx", driver)
+			return fmt.Errorf("the database driver is %T, and not pgx", raw)
 		}
 		config = own.Conn().Config()
 		config.OnNotification = nil // It would give them to the connection that was copied.
 		return nil
 	})
 	if err != nil {
-		return pools{}, err
+		return nil, err
 	}
-	open := func(size int) *sql.DB {
-		db := stdlib.OpenDB(*config)
-		db.SetMaxOpenConns(size)
-		db.SetMaxIdleConns(size)
-		return db
+	p := &pools{config: config}
+	p.renew()
+	survives := config.OnPgError
+	config.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
+		if err.Code == readOnly {
+			p.renew()
+			return false
+		}
+		return survives == nil || survives(conn, err)
 	}
-	p := pools{commits: open(2), work: open(5), reads: open(3), peers: open(3), config: config}
+	p.commits, p.work, p.reads, p.peers = p.open(2), p.open(5), p.open(3), p.open(3)
 	// These are made now and kept, since other code can also use up all that PostgreSQL allows.
 	for _, db := range []*sql.DB{p.commits, p.commits, p.work, p.work} {
 		held, err := db.Conn(ctx)
 		if err != nil {
 			p.close()
-			return pools{}, err
+			return nil, err
 		}
 		defer func() { _ = held.Close() }()
 	}
 	return p, nil
 }
 
-func (p pools) close() {
+func (p *pools) close() {
 	for _, db := range []*sql.DB{p.commits, p.work, p.reads, p.peers} {
 		_ = db.Close() // Nothing is left to do about a connection that closes badly.
 	}

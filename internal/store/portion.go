@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/turncodec"
 )
@@ -18,37 +20,43 @@ const (
 	unsaved  outcome = iota // Worth trying again.
 	saved                   // Committed.
 	fenced                  // The match has another owner, or is gone.
-	rejected                // The database will never take it.
+	rejected                // The database will never take it, though the match is still this node's.
 )
 
-// portion is one match's part of a commit: some whole entries, or else a piece of a large final record.
+// portion is one match's part of a commit: some whole entries, or else a piece of a large one.
 type portion struct {
 	writer   *Writer
 	listener Listener
 	entries  []*entry
 	pieceOf  *entry
 	piece    []journal.Span
+	strict   bool
 
 	outcome outcome
 	err     error // Why it was fenced or rejected.
 }
 
-// trim cuts the portion down to about maxPortionBytes. Only a final record is divided: the state in any
-// other must be committed together with its turns.
-func (s *portion) trim() {
+// trim cuts the portion down to about maxPortionBytes. Only a final record, or turns that are written again, are divided:
+// the state in any other must be committed together with its turns.
+func (s *portion) trim(seen *sight) {
 	bytes := 0
 	for i, e := range s.entries {
 		if !e.cut {
-			e.unsaved, e.cut = cutRows(e.record.Turns), true
+			e.Turns, e.cut = cutRows(e.Turns), true
 		}
 		if i > 0 && bytes+e.bytes > maxPortionBytes {
 			s.entries = s.entries[:i]
 			return
 		}
 		bytes += e.bytes
+		if len(e.Characters) > 0 && e.at.Before(seen.lastSetback().Add(strictTime)) {
+			// Joined to a later one, it could wait for a zone that waits for it.
+			s.entries, s.strict = s.entries[:i+1], true
+			break
+		}
 	}
-	if first := s.entries[0]; first.record.End != nil {
-		if piece := leadingRows(first.unsaved, maxPortionBytes); len(piece) < len(first.unsaved) {
+	if first := s.entries[0]; first.Ending != nil || first.redo {
+		if piece := leadingRows(first.Turns, maxPortionBytes); len(piece) < len(first.Turns) {
 			s.entries, s.pieceOf, s.piece = nil, first, piece
 		}
 	}
@@ -56,29 +64,44 @@ func (s *portion) trim() {
 
 // needsDatabase is false for the release of a match that never got a row.
 func (s *portion) needsDatabase() bool {
-	return s.writer.hasRow || s.pieceOf != nil || !s.entries[0].release
+	return s.writer.hasRow || s.pieceOf != nil || !s.entries[0].isRelease() || s.entries[0].redo
 }
 
-// settle notes the outcome and tells the listener.
-func (s *portion) settle() {
-	if s.outcome == saved {
-		s.writer.hasRow = true
-		if s.pieceOf != nil {
-			s.pieceOf.unsaved = s.pieceOf.unsaved[len(s.piece):]
-		}
+func (s *portion) describe(c *Change) {
+	w := s.writer
+	c.Key, c.Epoch, c.New, c.Durable, c.CreatedAt = w.key, w.epoch, !w.hasRow, w.durable, w.createdAt
+	if c.Turns, c.Strict = s.piece, s.strict; s.pieceOf != nil && s.pieceOf.Revision > 0 {
+		c.Revision, c.Players = s.pieceOf.Revision-1, s.pieceOf.Players // So that they hear "not ended yet" meanwhile.
 	}
-	switch {
-	case s.listener == nil || s.outcome == unsaved:
-	case s.outcome == saved:
-		for _, e := range s.entries {
-			if !e.release {
-				s.listener.Saved(e.record)
-			} else if e.cause != nil {
-				s.listener.Lost(e.cause)
-			}
+	for _, e := range s.entries {
+		c.Turns = append(c.Turns, e.Turns...)
+		c.merge(&e.Change)
+	}
+}
+
+// settle notes what was saved, and tells the listener.
+func (s *portion) settle() {
+	if s.outcome != saved {
+		return
+	}
+	w := s.writer
+	if !w.hasRow {
+		w.hasRow, w.rowBeat = true, w.committer.node.beats.Load()
+	}
+	w.waitingSince = time.Time{}
+	if e := s.pieceOf; e != nil {
+		w.noteTurns(e, s.piece)
+		e.Turns = e.Turns[len(s.piece):]
+	}
+	for _, e := range s.entries {
+		w.remember(e)
+		switch {
+		case s.listener == nil:
+		case e.record != nil:
+			s.listener.Saved(*e.record)
+		case e.cause != nil:
+			s.listener.Lost(e.cause)
 		}
-	default:
-		s.listener.Lost(s.err)
 	}
 }
 

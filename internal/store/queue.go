@@ -2,9 +2,9 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
 	"slices"
 	"sync"
+	"time"
 )
 
 const (
@@ -20,9 +20,9 @@ const (
 
 // committer saves the queued records of many matches together.
 type committer struct {
-	store    *Store
-	db       *sql.DB
+	node     *Node
 	maxBytes int
+	urgent   bool
 	// shortestFirst finishes matches one by one, so that a server which is stopped leaves few half written.
 	shortestFirst bool
 	wake          chan struct{}
@@ -30,10 +30,22 @@ type committer struct {
 	mu           sync.Mutex
 	waiting      []*Writer // Those whose queue is not empty, longest unserved first.
 	backlogBytes int
+	// held are the writers that have queued anything, until their past is forgotten.
+	held map[*Writer]bool
+	// checkedEra is the last in which every held writer was checked, and redos counts the entries that came of it and still wait.
+	checkedEra int64
+	redos      int
+
+	// Only the committer's goroutine uses these.
+	recent, endings shelf
+	checkAt         time.Time
 }
 
-func newCommitter(s *Store, db *sql.DB, maxBytes int) *committer {
-	return &committer{store: s, db: db, maxBytes: maxBytes, wake: make(chan struct{}, 1)}
+func newCommitter(n *Node, maxBytes int) *committer {
+	return &committer{
+		node: n, maxBytes: maxBytes, wake: make(chan struct{}, 1), held: map[*Writer]bool{},
+		recent: shelf{maxAge: recentAge, maxBytes: recentBytes}, endings: shelf{maxAge: endingAge, maxBytes: endingBytes},
+	}
 }
 
 func (c *committer) enqueue(w *Writer, e *entry) {
@@ -42,49 +54,69 @@ func (c *committer) enqueue(w *Writer, e *entry) {
 	if w.closed {
 		return
 	}
-	allowed := e.release || w.durable && w.queuedBytes < matchReserveBytes
+	allowed := e.record == nil || w.durable && w.queuedBytes < matchReserveBytes
 	if c.backlogBytes >= c.maxBytes && !allowed {
-		e = &entry{release: true, cause: ErrBacklog}
+		e = release(ErrBacklog)
 	}
-	if len(w.queue) == 0 {
-		c.waiting = append(c.waiting, w)
+	if !c.held[w] {
+		c.held[w], c.checkedEra = true, min(c.checkedEra, w.era)
 	}
-	w.queue = append(w.queue, e)
-	w.queuedBytes += e.bytes
-	c.backlogBytes += e.bytes
-	w.closed = e.release || e.record.End != nil
+	w.number(e)
+	c.insert(w, len(w.queue), e)
 	nudge(c.wake)
 }
 
-// gather chooses what the next commit holds. It stays queued until advance.
-func (c *committer) gather() []portion {
+func (c *committer) insert(w *Writer, at int, entries ...*entry) {
+	if len(w.queue) == 0 && len(entries) > 0 {
+		c.waiting = append(c.waiting, w)
+	}
+	w.queue = slices.Insert(w.queue, at, entries...)
+	for _, e := range entries {
+		e.bytes = e.size()
+		w.queuedBytes += e.bytes
+		c.backlogBytes += e.bytes
+		if e.redo {
+			c.redos++
+		}
+	}
+}
+
+// gather chooses what the next commit holds, which stays queued until advance. It also reports whether any writer must wait.
+func (c *committer) gather(era int64) (batch []portion, postponed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.shortestFirst {
 		slices.SortStableFunc(c.waiting, func(a, b *Writer) int { return cmp.Compare(a.queuedBytes, b.queuedBytes) })
 	}
-	batch := make([]portion, 0, len(c.waiting))
-	for bytes := 0; len(batch) < len(c.waiting) && bytes < maxBatchBytes; {
-		w := c.waiting[len(batch)]
-		batch = append(batch, portion{writer: w, listener: w.listener, entries: w.queue})
-		bytes += min(w.queuedBytes, maxPortionBytes)
+	batch, postponed = make([]portion, 0, len(c.waiting)), c.checkedEra != era
+	bytes, now := 0, time.Now()
+	for _, w := range c.waiting {
+		if w.era != era || now.Before(w.retryAt) {
+			postponed = true
+		} else if bytes < maxBatchBytes {
+			batch = append(batch, portion{writer: w, listener: w.listener, entries: w.queue})
+			bytes += min(w.queuedBytes, maxPortionBytes)
+		}
 	}
-	return batch
+	return batch, postponed
 }
 
 // advance drops the entries that are done with, and sends writers that have more to the back of the line.
 func (c *committer) advance(batch []portion) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.waiting = slices.Delete(c.waiting, 0, len(batch))
+	next := 0 // The batch is in the order of the line.
+	c.waiting = slices.DeleteFunc(c.waiting, func(w *Writer) bool {
+		served := next < len(batch) && batch[next].writer == w
+		if served {
+			next++
+		}
+		return served
+	})
 	for i := range batch {
 		s := &batch[i]
-		switch s.outcome {
-		case saved:
+		if s.outcome == saved {
 			c.drop(s.writer, len(s.entries))
-		case fenced, rejected:
-			c.abandon(s)
-		case unsaved:
 		}
 		if len(s.writer.queue) > 0 {
 			c.waiting = append(c.waiting, s.writer)
@@ -92,13 +124,33 @@ func (c *committer) advance(batch []portion) {
 	}
 }
 
-// abandon empties a lost match's queue. If this node still owns it, it is released for others to claim.
-func (c *committer) abandon(s *portion) {
-	w := s.writer
-	c.drop(w, len(w.queue))
+// abandon empties a lost match's queue, and tells its listener. If this node still owns it, it is released for others to claim.
+func (c *committer) abandon(w *Writer, cause error, owned bool) {
+	c.mu.Lock()
+	listener := w.listener
 	w.closed, w.listener = true, nil
-	if s.outcome == rejected && s.listener != nil {
-		w.queue = append(w.queue, &entry{release: true})
+	c.mu.Unlock()
+	if listener != nil {
+		listener.Lost(cause)
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.clear(w, len(w.queue))
+	owned = owned && c.held[w] && !w.abandoned
+	if w.past = (past{era: w.era, abandoned: true}); !owned {
+		delete(c.held, w)
+		return
+	}
+	e := release(nil)
+	w.number(e)
+	c.insert(w, 0, e)
+}
+
+// clear is drop for a writer that is in the line.
+func (c *committer) clear(w *Writer, count int) {
+	if c.drop(w, count); count > 0 && len(w.queue) == 0 {
+		c.waiting = slices.DeleteFunc(c.waiting, func(other *Writer) bool { return other == w })
 	}
 }
 
@@ -106,6 +158,12 @@ func (c *committer) drop(w *Writer, count int) {
 	for _, e := range w.queue[:count] {
 		w.queuedBytes -= e.bytes
 		c.backlogBytes -= e.bytes
+		if e.redo {
+			c.redos--
+		}
+		if e.Released {
+			w.listener = nil // Or the writer would keep the whole match in memory.
+		}
 		if e.settled != nil {
 			close(e.settled)
 		}
@@ -129,4 +187,14 @@ func (c *committer) watch(wanted func(*Writer) bool) []chan struct{} {
 		channels = append(channels, last.settled)
 	}
 	return channels
+}
+
+// keys are those of the held writers.
+func (c *committer) keys() (keys []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for w := range c.held {
+		keys = append(keys, w.key)
+	}
+	return keys
 }

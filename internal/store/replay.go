@@ -30,24 +30,27 @@ type Page struct {
 // One statement, so that a sweep cannot come between the match and its turns.
 var pageQuery = `
 SELECT coalesce(label, ''), start, ending, ` + isLost + `,
-    page.data, coalesce(page.first_turn, 0), coalesce(page.last_turn, 0),
-    EXISTS (SELECT FROM douki_turns WHERE key = $1 AND first_turn > page.last_turn)
+    page.data, coalesce(page.first_turn, 0), coalesce(page.last_turn, 0), coalesce(page.turns, 0), m.last_turn,
+    EXISTS (SELECT FROM douki_turns WHERE key = $4 AND first_turn > coalesce(page.last_turn, $6)),
+    EXISTS (SELECT FROM douki_turns WHERE key = $4 AND first_turn = page.last_turn + 1)
 FROM douki_matches m, LATERAL (
-    SELECT string_agg(data, '' ORDER BY first_turn) AS data, min(first_turn) AS first_turn, max(last_turn) AS last_turn
+    SELECT string_agg(data, '' ORDER BY first_turn) AS data, min(first_turn) AS first_turn, max(last_turn) AS last_turn,
+        sum(last_turn - first_turn + 1)::bigint AS turns
     FROM (
         SELECT *, sum(octet_length(data)) OVER (ORDER BY first_turn) - octet_length(data) AS bytes_before
         FROM douki_turns
-        WHERE m.ending IS NOT NULL AND key = $1 AND first_turn >= $3 AND first_turn < $4
+        WHERE m.ending IS NOT NULL AND key = $4 AND first_turn >= $6 AND first_turn < $7
     ) AS candidates
-    WHERE bytes_before < $5
+    WHERE bytes_before < $8
 ) AS page
-WHERE key = $1 AND CASE WHEN $6 = '' THEN $2 = '' OR $2 = ANY (players) ELSE share_token = $6 END`
+WHERE ` + expected + ` AND key = $4 AND CASE WHEN $9 = '' THEN $5 = '' OR $5 = ANY (players) ELSE share_token = $9 END`
 
 // Reader is who asks for a replay. The zero value is the server. With a Token, only that counts.
 type Reader struct{ UserID, Token string }
 
 // Replay returns the page of an ended match that the cursor names, or the first for an empty cursor.
 // Anyone who may not read it gets ErrNotFound, as does a match that never started.
+// A page that has a gap, or is followed by one, is ErrDamaged.
 func (s *Store) Replay(ctx context.Context, key string, reader Reader, cursor string) (Page, error) {
 	if !canBeID(reader.Token) {
 		return Page{}, ErrNotFound
@@ -58,12 +61,15 @@ func (s *Store) Replay(ctx context.Context, key string, reader Reader, cursor st
 	page := Page{Start: new(wire.Start), End: new(wire.End)}
 	wanted := int64(FirstTurnOf(cursor))
 	var start, end []byte
-	var first, last int64
-	var lost, more bool
-	err := s.reads.QueryRowContext(ctx, pageQuery, key, reader.UserID, wanted, wanted+pageTurns, PageBytes, reader.Token).
-		Scan(&page.Label, &start, &end, &lost, &page.Turns, &first, &last, &more)
+	var first, last, turns int64
+	var final sql.Null[int64] // A row from before schema version 3 does not say.
+	var lost, more, follows bool
+	err := s.doSteadily(ctx, func(m Mark) error {
+		row := s.reads.QueryRowContext(ctx, pageQuery, m.with(key, reader.UserID, wanted, wanted+pageTurns, PageBytes, reader.Token)...)
+		return translate(row.Scan(&page.Label, &start, &end, &lost, &page.Turns, &first, &last, &turns, &final, &more, &follows))
+	})
 	switch {
-	case errors.Is(err, sql.ErrNoRows):
+	case errors.Is(err, ErrNotFound):
 		return Page{}, ErrNotFound
 	case err != nil:
 		return Page{}, fmt.Errorf("reading a replay: %w", err)
@@ -75,6 +81,8 @@ func (s *Store) Replay(ctx context.Context, key string, reader Reader, cursor st
 		return Page{}, ErrNotFound
 	case cursor != "" && (wanted == 0 || first != wanted):
 		return Page{}, ErrBadCursor
+	case turns > 0 && turns != last-wanted+1, !more && last < final.V, more && !follows:
+		return Page{}, fmt.Errorf("%w, from turn %d or later", ErrDamaged, wanted)
 	}
 	if err := errors.Join(wire.Protobuf.Unmarshal(start, page.Start), wire.Protobuf.Unmarshal(end, page.End)); err != nil {
 		return Page{}, fmt.Errorf("decoding the replay of match %s: %w", key, err)

@@ -117,3 +117,27 @@ func TestAReplayCanBeReadFromTheMomentThatItIsAppended(t *testing.T) {
 	s.Create("k", "id", false, time.Now(), newRecorder()).Append(finalRecord(span))
 	expectReplay(t, s, "k", span)
 }
+
+func TestAReplayWithAGapIsNotServed(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	s := d.node()
+	for _, first := range []int{1, 2, pageTurns, pageTurns + 1, pageTurns + 2} {
+		var spans []journal.Span
+		for turn := range uint32(pageTurns + 2) {
+			spans = append(spans, spanOf(turn+1, turn+1, 0))
+		}
+		key := fmt.Sprint(first)
+		s.Create(key, "id", false, time.Now(), newRecorder()).Append(finalRecord(spans...))
+		must(t, s.Flush(bounded(t)))
+		d.run("DELETE FROM douki_turns WHERE key = $1 AND first_turn = $2", key, first)
+		page, err := s.Replay(t.Context(), key, Reader{}, "")
+		if err == nil {
+			_, err = s.Replay(t.Context(), key, Reader{}, page.Cursor)
+		}
+		expectError(t, err, ErrDamaged)
+	}
+	d.run("DELETE FROM douki_turns")
+	_, err := s.Replay(t.Context(), "1", Reader{}, "")
+	expectError(t, err, ErrDamaged)
+}

@@ -89,15 +89,15 @@ func (s *Store) answerRequests(ctx context.Context) error {
 // listen only makes things quicker: all that it hears of is also polled for.
 func (s *Store) listen(ctx context.Context) {
 	for ok := true; ok; ok = sleep(ctx, beatInterval) {
-		conn, err := pgx.ConnectConfig(ctx, s.config)
-		if err != nil {
-			continue
+		current, cancel := s.whileCurrent(ctx)
+		if conn, err := pgx.ConnectConfig(current, s.config); err == nil {
+			_, err = conn.Exec(current, "LISTEN "+pgx.Identifier{s.node}.Sanitize())
+			for err == nil {
+				err = s.hear(current, conn)
+			}
+			_ = conn.Close(current) // It has failed already.
 		}
-		_, err = conn.Exec(ctx, "LISTEN "+pgx.Identifier{s.node}.Sanitize())
-		for err == nil {
-			err = s.hear(ctx, conn)
-		}
-		_ = conn.Close(ctx) // It has failed already.
+		cancel()
 	}
 }
 

@@ -1,29 +1,37 @@
--- Saves one portion of each match in a batch, and returns the places in the batch of those that it did not.
+-- Makes one change to each match in a batch, and returns the places in the batch of those that it did not.
 -- Running it twice, or late, changes nothing more.
 WITH batch AS (
-    SELECT * FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS b(key, epoch, place)
+    SELECT * FROM unnest($4::text[], $5::bigint[]) WITH ORDINALITY AS b(key, epoch, place)
 ), changes AS (
-    SELECT * FROM batch JOIN json_to_recordset($7::text::json) AS c(
+    SELECT * FROM batch JOIN json_to_recordset($10::text::json) AS c(
         place bigint, revision bigint, new boolean, durable boolean, match_id text, created_at timestamptz, released boolean,
         players text[], label text, state bytea, start bytea, ending bytea, call bytea,
-        world integer, snapshot integer, characters json) USING (place)
-), locked AS (
+        world integer, snapshot integer, last_turn bigint, characters json, strict boolean) USING (place)
+), fenced AS (
     -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
-    SELECT b.place, b.key FROM batch b, LATERAL (
-        SELECT FROM douki_matches m WHERE m.key = b.key AND m.epoch = b.epoch FOR NO KEY UPDATE SKIP LOCKED
+    SELECT b.place, b.key, m.revision, m.zone FROM batch b, LATERAL (
+        SELECT revision, zone FROM douki_matches m WHERE m.key = b.key AND m.epoch = b.epoch FOR NO KEY UPDATE SKIP LOCKED
     ) AS m
+), early AS (
+    SELECT place FROM changes c JOIN fenced f USING (place), json_to_recordset(c.characters) AS n(user_id text, stay bigint)
+    WHERE c.strict AND c.revision > f.revision
+        AND NOT EXISTS (SELECT FROM douki_characters d WHERE d.user_id = n.user_id AND d.stay = n.stay AND d.zone = f.zone OFFSET 0)
+), locked AS (
+    SELECT place, key FROM fenced WHERE place NOT IN (TABLE early)
 ), created AS (
     INSERT INTO douki_matches (key, durable, owner, epoch, revision, match_id, created_at, since,
-        players, label, state, start, ending, lost_call)
-    SELECT key, durable, CASE WHEN NOT released THEN $8::text END, epoch, revision, match_id, created_at, now(),
-        ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending, CASE WHEN ending IS NULL THEN call END
+        players, label, state, start, ending, lost_call, world, snapshot, last_turn)
+    SELECT key, durable, CASE WHEN NOT released THEN $1::text END, epoch, revision, match_id, created_at, now(),
+        ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending, CASE WHEN ending IS NULL THEN call END,
+        ($12::bytea[])[world], ($12::bytea[])[snapshot], last_turn
     FROM changes c WHERE c.new AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key OFFSET 0)
     ON CONFLICT DO NOTHING
     RETURNING key
 ), updated AS (
     UPDATE douki_matches m SET
         revision = c.revision,
-        owner    = CASE WHEN NOT c.released THEN m.owner END,
+        owner    = CASE WHEN NOT c.released THEN $1 END,
+        match_id = coalesce(c.match_id, m.match_id),
         since    = CASE WHEN c.released THEN now() ELSE m.since END,
         players  = CASE WHEN c.start IS NOT NULL THEN ARRAY(SELECT DISTINCT unnest(c.players))
                    ELSE m.players || ARRAY(SELECT unnest(c.players) EXCEPT SELECT unnest(m.players)) END,
@@ -31,11 +39,12 @@ WITH batch AS (
         state    = CASE WHEN c.ending IS NULL THEN coalesce(c.state, m.state) END,
         start    = coalesce(c.start, m.start),
         ending   = c.ending,
-        world    = CASE WHEN c.ending IS NULL THEN coalesce(($10::bytea[])[c.world], m.world) END,
-        snapshot = CASE WHEN c.ending IS NULL THEN coalesce(($10::bytea[])[c.snapshot], m.snapshot) END,
+        last_turn = c.last_turn,
+        world    = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.world], m.world) END,
+        snapshot = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.snapshot], m.snapshot) END,
         lost_call = CASE WHEN c.ending IS NULL THEN coalesce(c.call, m.lost_call) END
     FROM changes c JOIN locked USING (place)
-    WHERE m.key = ANY ($1) AND m.key = c.key AND m.revision < c.revision
+    WHERE m.key = ANY ($4) AND m.key = c.key AND m.revision < c.revision AND m.ending IS NULL
     RETURNING m.zone, c.ending IS NOT NULL AS ends, c.characters
 ), saved_characters AS (
     -- A retry may come after a traveller has been there and back again, so the zone's name alone is no fence.
@@ -44,9 +53,9 @@ WITH batch AS (
         zone   = coalesce(n.zone, CASE WHEN NOT u.ends THEN d.zone END),
         preset = coalesce(n.preset, d.preset),
         entry  = coalesce(n.entry, ''),
-        stay   = d.stay + (n.zone IS NOT NULL)::integer
-    FROM updated u, json_to_recordset(u.characters) AS n(user_id text, stay bigint, data bytea, zone text, preset text, entry text)
-    WHERE d.user_id = ANY ($11::text[]) AND d.user_id = n.user_id AND d.stay = n.stay AND d.zone = u.zone
+        stay   = coalesce(n.next_stay, d.stay)
+    FROM updated u, json_to_recordset(u.characters) AS n(user_id text, stay bigint, next_stay bigint, data bytea, zone text, preset text, entry text)
+    WHERE d.user_id = ANY ($13::text[]) AND d.user_id = n.user_id AND d.stay = n.stay AND d.zone = u.zone
     RETURNING d.user_id
 ), freed_characters AS (
     UPDATE douki_characters SET zone = NULL, entry = ''
@@ -56,18 +65,18 @@ WITH batch AS (
     UNION ALL
     SELECT place, key FROM changes JOIN created USING (key)
 ), called AS (
-    -- The end call is stored with the end or not at all. It replaces one that took the match for lost.
+    -- The end call is stored with the end or not at all.
     INSERT INTO douki_end_calls (key, target, payload)
-    SELECT c.key, target, c.call FROM changes c JOIN owned USING (place), unnest($9::text[]) AS target
+    SELECT c.key, target, c.call FROM changes c JOIN owned USING (place), unnest($11::text[]) AS target
     WHERE c.ending IS NOT NULL AND c.call IS NOT NULL
         AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key AND m.ending IS NOT NULL OFFSET 0)
-    ON CONFLICT (key, target) DO UPDATE SET payload = excluded.payload, owner = NULL, due_at = now()
+    ON CONFLICT DO NOTHING
 ), inserted AS (
     INSERT INTO douki_turns (key, first_turn, last_turn, data)
     SELECT key, first_turn, last_turn, data
-    FROM unnest($3::bigint[], $4::bigint[], $5::bigint[], $6::bytea[]) AS t(place, first_turn, last_turn, data)
+    FROM unnest($6::bigint[], $7::bigint[], $8::bigint[], $9::bytea[]) AS t(place, first_turn, last_turn, data)
     JOIN owned USING (place)
     ON CONFLICT DO NOTHING
 )
-SELECT place, (SELECT m.epoch FROM douki_matches m WHERE m.key = b.key)
-FROM batch b WHERE place NOT IN (SELECT place FROM owned)
+SELECT place, (SELECT m.epoch FROM douki_matches m WHERE m.key = b.key), place IN (TABLE early)
+FROM batch b WHERE douki_expect($1, $2, $3) AND place NOT IN (SELECT place FROM owned)

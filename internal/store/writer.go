@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -20,8 +21,7 @@ type Listener interface {
 // Writer saves one match's records for as long as this node owns the match.
 type Writer struct {
 	committer *committer
-	key       string
-	matchID   string
+	key, zone string
 	epoch     int64
 	durable   bool
 	createdAt time.Time
@@ -31,77 +31,81 @@ type Writer struct {
 	queue       []*entry
 	queuedBytes int
 	closed      bool // The last entry has been queued.
+	revision    int64
+	lastTurn    uint32
+	matchID     string // Until it is queued.
 
-	// Only the committer's goroutine uses these.
-	hasRow   bool
-	revision int64
+	// Once an entry is queued, only the committer's goroutine uses these.
+	hasRow bool
+	past
 }
 
 // Create returns the Writer of a new match. It does no I/O: the row is written with the first record.
-func (s *Store) Create(key, matchID string, durable bool, createdAt time.Time, l Listener) *Writer {
-	w := &Writer{committer: s.replays, key: key, matchID: matchID, epoch: 1, durable: durable, createdAt: createdAt, listener: l}
-	if durable {
-		w.committer = s.turns
+func (n *Node) Create(key, matchID string, durable bool, createdAt time.Time, l Listener) *Writer {
+	w := &Writer{committer: n.replays, key: key, matchID: matchID, epoch: 1, durable: durable, createdAt: createdAt, listener: l}
+	if w.era = n.sight.Load().Era; durable {
+		w.committer = n.turns
 	}
 	return w
 }
 
-// SaveApart is for a durable match without turns, whose large records must not delay those of others. Call it before any Append.
-func (w *Writer) SaveApart() { w.committer = w.committer.store.worlds }
+// SaveApart is for a durable match without turns, whose large records must not delay those of others. Call it before any other method.
+func (w *Writer) SaveApart() { w.committer = w.committer.node.worlds }
 
 // Publish tells other claimants, who are waiting for it, where a claimed match now runs. Call it before any Append.
 // If it fails, with ErrFenced or otherwise, stop the match and call Release.
 func (w *Writer) Publish(ctx context.Context, matchID string, l Listener) error {
-	w.committer.mu.Lock()
-	w.listener = l
-	w.committer.mu.Unlock()
-
-	const publish = `UPDATE douki_matches SET match_id = $3 WHERE key = $1 AND epoch = $2`
-	updated, err := exec(ctx, w.committer.store.work, statementTimeout, publish, w.key, w.epoch, matchID)
-	if err != nil {
+	c := w.committer
+	c.enqueue(w, &entry{Change: Change{MatchID: matchID}})
+	if err := c.node.flush(ctx, func(other *Writer) bool { return other == w }); err != nil {
 		return fmt.Errorf("publishing match %s: %w", w.key, err)
 	}
-	if updated == 0 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if w.closed {
 		return ErrFenced
 	}
+	w.listener = l
 	return nil
 }
 
 // Append queues a record, which is tried until it is saved or the listener hears Lost. It never blocks.
 // It does nothing after a record with End, a Release or a Lost.
 func (w *Writer) Append(record journal.Record) {
-	w.committer.enqueue(w, &entry{record: record, bytes: sizeOf(record)})
+	w.committer.enqueue(w, &entry{Change: changeOf(record), record: &record})
 }
 
 // Release gives the match up: once what is queued is saved, any node may claim it at once.
 // It never blocks, and does nothing after a record with End, a Release or a Lost.
-func (w *Writer) Release() {
-	w.committer.enqueue(w, &entry{release: true})
-}
+func (w *Writer) Release() { w.committer.enqueue(w, release(nil)) }
 
-// entry is a queued record, or a release.
+// entry is a queued change.
 type entry struct {
-	record  journal.Record
-	bytes   int
-	release bool
-	cause   error         // With release: why the store itself gave the match up.
-	settled chan struct{} // Made for the first who waits, and closed when the entry leaves the queue.
+	Change
+	record *journal.Record // Nil for one that the store made.
+	cause  error // Why the store itself released the match.
+	redo   bool  // It was saved before, and the database lost it.
 
-	// unsaved are the record's turns as rows, cut once, so that every retry writes the same rows.
-	unsaved []journal.Span
-	cut     bool
+	at      time.Time
+	bytes   int
+	settled chan struct{} // Made for the first who waits, and closed when the entry leaves the queue.
+	// cut is set once Turns are the rows that are left to write. They are cut once, so that every retry writes the same.
+	cut bool
 }
 
-// sizeOf estimates the memory that a queued record holds.
-func sizeOf(record journal.Record) int {
-	const overheadBytes, playerBytes = 256, 64
-	size := overheadBytes + len(record.Label) + len(record.State) + len(record.Call) + playerBytes*len(record.Players)
-	size += len(record.World) + len(record.Snapshot)
-	for _, c := range record.Characters {
-		size += playerBytes + len(c.Data)
+func release(cause error) *entry { return &entry{Change: Change{Released: true}, cause: cause} }
+
+func (e *entry) isRelease() bool { return e.Released && e.Ending == nil }
+
+// number gives an entry its place in the match's story. It needs the committer's mutex.
+func (w *Writer) number(e *entry) {
+	e.MatchID, w.matchID = cmp.Or(e.MatchID, w.matchID), ""
+	if e.touchesRow() {
+		w.revision += 2 // The one between is for the pieces of a large entry.
+		e.Revision = w.revision
 	}
-	for _, span := range record.Turns {
-		size += len(span.Data)
+	if len(e.Turns) > 0 {
+		w.lastTurn = e.Turns[len(e.Turns)-1].Last
 	}
-	return size
+	e.LastTurn, e.at, w.closed = w.lastTurn, time.Now(), e.Released
 }

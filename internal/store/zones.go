@@ -2,91 +2,97 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/douki/douki/internal/journal"
 )
 
-// ErrAwake is the refusal to delete a zone that a node is running.
-var ErrAwake = errors.New("the zone is running")
-
 // ZoneKey gives the key of the match that has a zone's name, or ErrNotFound.
-func (s *Store) ZoneKey(ctx context.Context, name string) (key string, err error) {
-	err = s.work.QueryRowContext(ctx, `SELECT key FROM douki_matches WHERE zone = $1 AND ending IS NULL`, name).Scan(&key)
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", ErrNotFound
-	}
-	return key, err
+func (n *Node) ZoneKey(ctx context.Context, name string) (string, error) {
+	return steadily(ctx, n, func(m Mark) (string, error) { return n.tables.ZoneKey(ctx, m, name) })
 }
 
 // AddZone stores a zone that has never run, for Claim to wake. It does nothing if the name is taken.
-func (s *Store) AddZone(ctx context.Context, name, key string, durable bool, label string, state []byte) error {
-	const add = `
-INSERT INTO douki_matches (zone, key, durable, label, state, epoch, revision, since, players)
-VALUES ($1, $2, $3, $4, $5, 0, 0, now(), '{}') ON CONFLICT DO NOTHING`
-	_, err := exec(ctx, s.work, statementTimeout, add, name, key, durable, label, state)
-	return err
-}
-
-// DeleteZone deletes a zone that no node runs. The characters in it stay, and any zone may take them.
-func (s *Store) DeleteZone(ctx context.Context, name string) error {
-	statement := `
-WITH deleted AS (
-    DELETE FROM douki_matches WHERE zone = $1 AND ending IS NULL AND (owner IS NULL OR owner = ANY (` + deadNodes + `)) RETURNING key
-), turns AS (
-    DELETE FROM douki_turns WHERE key IN (SELECT key FROM deleted)
-), awake AS (
-    SELECT FROM douki_matches WHERE zone = $1 AND ending IS NULL AND NOT EXISTS (SELECT FROM deleted)
-), freed AS (
-    UPDATE douki_characters SET zone = NULL, entry = '' WHERE zone = $1 AND NOT EXISTS (SELECT FROM awake) RETURNING 1
-)
-SELECT EXISTS (SELECT FROM awake), EXISTS (SELECT FROM deleted) OR EXISTS (SELECT FROM freed)`
-	if !canBeID(name) {
-		return ErrNotFound
-	}
-	var awake, found bool
-	switch err := s.reads.QueryRowContext(ctx, statement, name).Scan(&awake, &found); {
-	case err != nil:
-		return fmt.Errorf("deleting a zone: %w", err)
-	case awake:
-		return ErrAwake
-	case !found:
-		return ErrNotFound
-	}
-	return nil
+func (n *Node) AddZone(ctx context.Context, name, key string, durable bool, label string, state []byte) error {
+	return n.doSteadily(ctx, func(m Mark) error {
+		return n.tables.AddZone(ctx, m, Change{Zone: name, Key: key, Durable: durable, Label: label, State: state})
+	})
 }
 
 // Character gives a user's. For one who has none, it has no Data and no Zone.
-func (s *Store) Character(ctx context.Context, userID string) (journal.Character, error) {
-	// One who was sent to a name that a zone without rules has taken could never leave it, and so is let go.
-	const query = `
-WITH freed AS (
-    UPDATE douki_characters c SET zone = NULL, entry = '' FROM douki_matches m
-    WHERE c.user_id = $1 AND m.zone = c.zone AND m.ending IS NULL AND (NOT m.durable OR m.label::json ->> 'game' = '')
-    RETURNING 1
-)
-SELECT stay, data, CASE WHEN EXISTS (SELECT FROM freed) THEN '' ELSE coalesce(zone, '') END, preset, entry
-FROM douki_characters WHERE user_id = $1`
-	c := journal.Character{UserID: userID}
-	err := s.work.QueryRowContext(ctx, query, userID).Scan(&c.Stay, &c.Data, &c.Zone, &c.Preset, &c.Entry)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+func (n *Node) Character(ctx context.Context, userID string) (journal.Character, error) {
+	c, err := steadily(ctx, n, func(m Mark) (journal.Character, error) { return n.tables.Character(ctx, m, userID) })
+	if err != nil {
 		return c, fmt.Errorf("loading a character: %w", err)
 	}
 	return c, nil
 }
 
-// Settle gives a character that had no zone the one that it names now, and gives its new stay. It fails if another zone was quicker.
-func (s *Store) Settle(ctx context.Context, c journal.Character) (stay int64, err error) {
-	// A first stay is the time, so that it matches none of an erased character's.
-	const settle = `
-INSERT INTO douki_characters AS c (user_id, zone, preset, stay) VALUES ($1, $2, $3, 1e6 * extract(epoch FROM now()))
-ON CONFLICT (user_id) DO UPDATE SET zone = $2, preset = $3, stay = c.stay + 1 WHERE c.zone IS NULL AND c.stay = $4
-RETURNING stay`
-	err = s.work.QueryRowContext(ctx, settle, c.UserID, c.Zone, c.Preset, c.Stay).Scan(&stay)
-	if errors.Is(err, sql.ErrNoRows) {
+// Settle gives a character that had no zone the one that it names now, and gives its new stay.
+// It fails if the character is no longer as Character gave it.
+func (n *Node) Settle(ctx context.Context, c journal.Character) (stay int64, _ error) {
+	move := moveOf(c)
+	moved, err := steadily(ctx, n, func(m Mark) (bool, error) { return n.tables.Settle(ctx, m, move) })
+	switch {
+	case err != nil:
+		return 0, err
+	case !moved:
 		return 0, errors.New("the character has just gone into a zone on another socket")
 	}
-	return stay, err
+	n.settled.add(move, n.beats.Load())
+	return move.NextStay, nil
+}
+
+// settlements are a node's recent Settles, in case the database loses them.
+type settlements struct {
+	mu   sync.Mutex
+	list []*settlement
+}
+
+type settlement struct {
+	Move
+	at   time.Time
+	beat int64
+	// era is the last in which it was made again.
+	era int64
+}
+
+func (s *settlements) add(move Move, beat int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.list = append(s.list, &settlement{Move: move, at: time.Now(), beat: beat})
+}
+
+// doubted gives those that a recent setback may have taken. If there has been none, it forgets the old ones.
+func (s *settlements) doubted(seen *sight) (doubted []*settlement) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(seen.lastSetback()) > healTimeout {
+		for len(s.list) > 0 && seen.at.Sub(s.list[0].at) > recentAge {
+			s.list[0], s.list = nil, s.list[1:]
+		}
+		return nil
+	}
+	for _, settled := range s.list {
+		if settled.era != seen.Era && seen.mayHaveLost(settled.beat) {
+			doubted = append(doubted, settled)
+		}
+	}
+	return doubted
+}
+
+// resettle repeats the Settles that a setback may have taken. One may have to wait for its character's last zone to end again.
+func (n *Node) resettle(ctx context.Context) error {
+	seen := n.sight.Load()
+	for _, s := range n.settled.doubted(seen) {
+		if moved, err := n.tables.Settle(ctx, seen.Mark, s.Move); err != nil {
+			return fmt.Errorf("putting a character back in its zone: %w", err)
+		} else if moved {
+			s.era = seen.Era
+		}
+	}
+	return nil
 }

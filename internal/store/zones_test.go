@@ -39,13 +39,18 @@ func TestOnlyTheZoneThatHasACharacterNowCanWriteIt(t *testing.T) {
 	if _, err := s.Settle(t.Context(), journal.Character{UserID: "ann", Zone: "mine"}); err == nil {
 		t.Error("two zones took one character")
 	}
+	stayNow := func() int64 {
+		c, err := s.Character(t.Context(), "ann")
+		must(t, err)
+		return c.Stay
+	}
 	town(carrying(stay, "ten", "mine"))
-	mine(carrying(stay+1, "two", "town"))
+	mine(carrying(stayNow(), "two", "town"))
 	town(carrying(stay, "ten", "mine")) // A late retry.
 	d.expect(annsRow, "town two")
 
 	d.run(`UPDATE douki_matches SET epoch = epoch + 1 WHERE key = 'town'`)
-	town(carrying(stay+2, "fenced", ""))
+	town(carrying(stayNow(), "fenced", ""))
 	d.expect(annsRow, "town two")
 	d.expect(`SELECT encode(world, 'escape') FROM douki_matches WHERE key = 'town'`, "ten")
 }

@@ -6,8 +6,10 @@ const pageBytes = 16 << 10
 const positionBytes = 8
 
 // Log holds every turn of a match, each as a wire.Turn in protobuf.
+// Nothing in it is written twice, so a copy has the turns so far, and another goroutine may read it.
 type Log struct {
-	pages  [][]byte
+	full   [][]byte
+	page   []byte // The one that is being filled.
 	starts []position // Of turn n at n-1.
 	bytes  int
 }
@@ -23,7 +25,10 @@ func (l *Log) Bytes() int { return l.bytes }
 // At returns a turn from 1 to Last. The bytes never change, and must not be changed.
 func (l *Log) At(turn Turn) []byte {
 	start := l.starts[turn-1]
-	page := l.pages[start.page]
+	page := l.page
+	if int(start.page) < len(l.full) {
+		page = l.full[start.page]
+	}
 	end := len(page)
 	if turn < l.Last() && l.starts[turn].page == start.page {
 		end = int(l.starts[turn].offset)
@@ -32,12 +37,10 @@ func (l *Log) At(turn Turn) []byte {
 }
 
 func (l *Log) append(turn []byte) {
-	last := len(l.pages) - 1
-	if last < 0 || len(l.pages[last])+len(turn) > cap(l.pages[last]) {
-		l.pages = append(l.pages, make([]byte, 0, max(pageBytes, len(turn))))
-		last++
+	if len(l.page)+len(turn) > cap(l.page) {
+		l.full, l.page = append(l.full, l.page), make([]byte, 0, max(pageBytes, len(turn)))
 	}
-	l.starts = append(l.starts, position{uint32(last), uint32(len(l.pages[last]))})
-	l.pages[last] = append(l.pages[last], turn...)
+	l.starts = append(l.starts, position{uint32(len(l.full)), uint32(len(l.page))})
+	l.page = append(l.page, turn...)
 	l.bytes += len(turn) + positionBytes
 }

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/wire"
+)
+
+// Change is what some of a match's records do to the tables. An unset field changes nothing.
+type Change struct {
+	Key   string
+	Epoch int64
+	Turns []journal.Span
+
+	// Revision orders the changes to the match's row. It is 0 in a change that only adds turns.
+	Revision int64
+	// New makes the row, as Durable and CreatedAt describe it, unless there is one.
+	New, Durable bool
+	CreatedAt    time.Time
+	// Zone is for Take and AddZone.
+	Zone string
+
+	MatchID, Label string
+	// Players are added to the earlier ones. With Start they replace them.
+	Players                       []string
+	State, World, Snapshot, Start []byte
+	// Call is queued if there is an Ending, and else kept in case the match is lost.
+	Ending, Call []byte
+	// LastTurn comes with the Ending.
+	LastTurn uint32
+	Released bool
+
+	// A character that is not in the zone with that Stay is left out. If the change is Strict, it holds the whole change back.
+	Characters []Move
+	Strict     bool
+}
+
+// Move is a character as its zone last had it.
+type Move struct {
+	journal.Character
+	// NextStay is set if it goes to another Zone.
+	NextStay int64
+}
+
+// moveOf draws a traveller's next stay at random. A counter would give the same number again after the database has gone back.
+func moveOf(c journal.Character) Move {
+	if c.Zone == "" {
+		return Move{Character: c}
+	}
+	return Move{c, 1 + rand.Int64N(1<<62)}
+}
+
+func changeOf(r journal.Record) Change {
+	c := Change{Turns: r.Turns, Label: r.Label, Players: r.Players, State: r.State, World: r.World, Snapshot: r.Snapshot, Call: r.Call}
+	if r.Start != nil {
+		c.Start = append([]byte{}, wire.Protobuf.Marshal(r.Start)...) // Not nil, even if empty.
+	}
+	if r.End != nil {
+		c.Ending, c.Released = append([]byte{}, wire.Protobuf.Marshal(r.End)...), true
+	}
+	for _, character := range r.Characters {
+		c.Characters = append(c.Characters, moveOf(character))
+	}
+	return c
+}
+
+func (c *Change) touchesRow() bool {
+	return c.Released || c.Start != nil || c.Call != nil ||
+		len(c.MatchID)+len(c.Label)+len(c.Players)+len(c.State)+len(c.World)+len(c.Snapshot)+len(c.Characters) > 0
+}
+
+// merge takes in what a later change does to the row.
+func (c *Change) merge(later *Change) {
+	if later.Revision == 0 {
+		return
+	}
+	c.Revision, c.Released, c.Ending, c.LastTurn = later.Revision, later.Released, later.Ending, later.LastTurn
+	c.MatchID, c.Label = cmp.Or(later.MatchID, c.MatchID), cmp.Or(later.Label, c.Label)
+	if later.Start != nil {
+		c.Start, c.Players = later.Start, nil
+	}
+	c.Players = append(slices.Clip(c.Players), later.Players...)
+	if later.Ending != nil {
+		c.State, c.World, c.Snapshot, c.Call = nil, nil, nil, later.Call
+	} else {
+		c.State, c.World = newer(c.State, later.State), newer(c.World, later.World)
+		c.Snapshot, c.Call = newer(c.Snapshot, later.Snapshot), newer(c.Call, later.Call)
+	}
+	if len(later.Characters) > 0 {
+		// A statement changes a row once.
+		c.Characters = slices.DeleteFunc(slices.Clone(c.Characters), func(old Move) bool {
+			return slices.ContainsFunc(later.Characters, func(m Move) bool { return m.UserID == old.UserID })
+		})
+		c.Characters = append(c.Characters, later.Characters...)
+	}
+}
+
+func newer(old, later []byte) []byte {
+	if len(later) > 0 {
+		return later
+	}
+	return old
+}
+
+// size estimates the memory that a change holds.
+func (c *Change) size() int {
+	const overheadBytes, playerBytes = 512, 64
+	size := overheadBytes + len(c.Label) + len(c.State) + len(c.Call) + playerBytes*len(c.Players)
+	size += len(c.World) + len(c.Snapshot) + len(c.Start) + len(c.Ending)
+	for _, m := range c.Characters {
+		size += playerBytes + len(m.Data)
+	}
+	for _, span := range c.Turns {
+		size += len(span.Data)
+	}
+	return size
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	_ "embed" // For the statement.
+	"encoding/hex"
+	"encoding/json"
+	"time"
+)
+
+//go:embed write.sql
+var writeStatement string
+
+// parameters are those of writeStatement. Turns, which every commit has, travel as binary arrays.
+type parameters struct {
+	keys                  []string
+	epochs                []int64
+	places, firsts, lasts []int64
+	data                  [][]byte
+	changes               []rowChange
+	blobs                 [][]byte
+	characterIDs          []string
+}
+
+// rowChange is what a Change does to its row of douki_matches. Most have none.
+type rowChange struct {
+	Place     int64     `json:"place"`
+	Revision  int64     `json:"revision"`
+	New       bool      `json:"new"`
+	Durable   bool      `json:"durable"`
+	MatchID   string    `json:"match_id,omitempty"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	Released  bool      `json:"released"`
+	Players   []string  `json:"players,omitempty"`
+	Label     string    `json:"label,omitempty"`
+	State     bytea     `json:"state,omitzero"`
+	Start     bytea     `json:"start,omitzero"`
+	Ending    bytea     `json:"ending,omitzero"`
+	Call      bytea     `json:"call,omitzero"`
+	LastTurn  *uint32   `json:"last_turn,omitempty"`
+	// These two count from 1 in the blobs, which are too large to go as text.
+	World      int         `json:"world,omitzero"`
+	Snapshot   int         `json:"snapshot,omitzero"`
+	Characters []character `json:"characters,omitempty"`
+	Strict     bool        `json:"strict"`
+}
+
+type character struct {
+	UserID   string `json:"user_id"`
+	Stay     int64  `json:"stay"`
+	NextStay int64  `json:"next_stay,omitzero"`
+	Data     bytea  `json:"data"`
+	Zone     string `json:"zone,omitempty"`
+	Preset   string `json:"preset,omitempty"`
+	Entry    string `json:"entry,omitempty"`
+}
+
+// bytea is written the way PostgreSQL reads bytes from text.
+type bytea []byte
+
+func (b bytea) MarshalText() ([]byte, error) { return hex.AppendEncode([]byte(`\x`), b), nil }
+
+func (t statements) Write(ctx context.Context, m Mark, commit Commit) (map[int]Miss, error) {
+	p := newParameters(len(commit.Changes))
+	for i := range commit.Changes {
+		p.add(&commit.Changes[i])
+	}
+	changes, err := json.Marshal(p.changes)
+	if err != nil {
+		return nil, err
+	}
+	db := t.work
+	if commit.Urgent {
+		db = t.commits
+	}
+	type placed struct {
+		Miss
+		place int
+	}
+	// The driver reads on to the end of the transaction, so a commit that failed shows here.
+	list, err := collect(ctx, db, func(p *placed) []any { return []any{&p.place, &p.Epoch, &p.Early} }, writeStatement,
+		m.with(p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), commit.CallTargets, p.blobs, p.characterIDs)...)
+	missed := make(map[int]Miss, len(list))
+	for _, p := range list {
+		missed[p.place-1] = p.Miss
+	}
+	return missed, translate(err)
+}
+
+func newParameters(changes int) *parameters {
+	numbers := func() []int64 { return make([]int64, 0, changes) }
+	return &parameters{
+		keys: make([]string, 0, changes), epochs: numbers(),
+		places: numbers(), firsts: numbers(), lasts: numbers(), data: make([][]byte, 0, changes),
+		changes: []rowChange{},
+	}
+}
+
+func (p *parameters) add(c *Change) {
+	p.keys, p.epochs = append(p.keys, c.Key), append(p.epochs, c.Epoch)
+	place := int64(len(p.keys))
+	for _, row := range c.Turns {
+		p.places, p.data = append(p.places, place), append(p.data, row.Data)
+		p.firsts, p.lasts = append(p.firsts, int64(row.First)), append(p.lasts, int64(row.Last))
+	}
+	if c.Revision == 0 && !c.New {
+		return
+	}
+	row := rowChange{
+		Place: place, Revision: c.Revision, New: c.New, Durable: c.Durable, MatchID: c.MatchID, CreatedAt: c.CreatedAt, Released: c.Released,
+		Players: c.Players, Label: c.Label, State: c.State, Start: c.Start, Ending: c.Ending, Call: c.Call,
+		World: p.addBlob(c.World), Snapshot: p.addBlob(c.Snapshot), Strict: c.Strict,
+	}
+	if c.Ending != nil {
+		row.LastTurn = &c.LastTurn
+	}
+	for _, m := range c.Characters {
+		row.Characters = append(row.Characters, character{m.UserID, m.Stay, m.NextStay, m.Data, m.Zone, m.Preset, m.Entry})
+		p.characterIDs = append(p.characterIDs, m.UserID)
+	}
+	p.changes = append(p.changes, row)
+}
+
+func (p *parameters) addBlob(data []byte) (place int) {
+	if len(data) == 0 {
+		return 0
+	}
+	p.blobs = append(p.blobs, data)
+	return len(p.blobs)
+}
