@@ -9,6 +9,7 @@ package game
 import "github.com/douki/douki/wire"
 
 // Rules is the one method that every game has. It may add any of the other interfaces here.
+// A method that has the name of one of theirs and another signature, or is one of them misspelt, is refused when the rules are registered.
 type Rules interface {
 	// Start is called first, when the match leaves its lobby, and before Joined for those in it.
 	Start(m *Match)
@@ -54,17 +55,9 @@ type MoveJudge interface {
 	AllowMove(m *Match, mover Entity, to Point) bool
 }
 
-// HitJudge is for rules that veto hits.
-type HitJudge interface {
-	// AllowHit is asked about each claim that passed the match's hit rule. On false its Verdict
-	// has the reason "vetoed". The two stand where the claim was judged: its sender where they are now,
-	// and the other where it was at the claim's tick.
-	AllowHit(m *Match, attacker, victim Entity) bool
-}
-
-// ShotJudge is for rules that judge a hit by its whole claim.
+// ShotJudge is for rules that veto hits.
 type ShotJudge interface {
-	// AllowShot has the last word on a claim, so it can also deal the damage. On false the Verdict has the reason "vetoed".
+	// AllowShot has the last word on a claim that passed the match's hit rule, so it can also deal the damage. On false the Verdict has the reason "vetoed".
 	AllowShot(m *Match, shot Shot) bool
 }
 
@@ -74,7 +67,7 @@ type PoseJudge interface {
 	AllowPose(m *Match, mover Entity, to Pose) bool
 }
 
-// StateJudge is for rules that veto a player's SetState.
+// StateJudge is for rules that let players set their entity's state. Without it, each SetState is refused.
 type StateJudge interface {
 	// AllowState is given the bytes that the player sent, which it must not change. On false they get the refusal not_allowed.
 	AllowState(m *Match, owner Entity, state []byte) bool

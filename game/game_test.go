@@ -48,8 +48,8 @@ func (d *diary) AllowMove(_ *game.Match, e game.Entity, to game.Point) bool {
 	return d.note("%v to %v?", e.At, to)
 }
 
-func (d *diary) AllowHit(_ *game.Match, attacker, victim game.Entity) bool {
-	return d.note("%d on %d?", attacker.ID, victim.ID)
+func (d *diary) AllowShot(_ *game.Match, shot game.Shot) bool {
+	return d.note("%d on %d?", shot.Attacker.ID, shot.Victim.ID)
 }
 
 func (d *diary) AllowEvent(_ *game.Match, _ game.Entity, data []byte) bool {

@@ -66,20 +66,6 @@ func TestAGracefulStopWaitsForWorkAndLosesNothing(t *testing.T) {
 	}
 }
 
-type forgetful struct{}
-
-func (forgetful) Start(m *game.Match) { _, _ = m.World.Spawn(1, game.Point{}, nil) }
-
-func TestRulesThatDoNotSaveStartAgainInAnEmptyWorld(t *testing.T) {
-	m := gametest.New(forgetful{}, town)
-	m.Join("ann")
-	m.Shutdown()
-	m = resume(t, m, forgetful{})
-	if m.Join("ann"); len(m.Game.World.Entities()) != 2 {
-		t.Errorf("the world holds %v", m.Game.World.Entities())
-	}
-}
-
 func TestAnEmptyZoneSleepsAndAnyOtherMatchEnds(t *testing.T) {
 	for config, resumable := range map[string]bool{town: true, strings.Replace(town, `"town"`, `""`, 1): false} {
 		rules := new(keep)
@@ -103,7 +89,7 @@ func TestAStateThatCannotBeSavedOrLoadedLeavesTheStoredOneAlone(t *testing.T) {
 	if len(m.Faults) != 1 || !strings.Contains(m.Faults[0], `zone "town"`) || len(end.Secret) > 0 || !rules.stops[0].RolledBack {
 		t.Errorf("the log has %q, the player %v and the rules %v", m.Faults, end, rules.stops)
 	}
-	for _, unfit := range []game.Rules{&keep{loadErr: errors.New("too new")}, forgetful{}} {
+	for _, unfit := range []game.Rules{&keep{loadErr: errors.New("too new")}, idle{}} {
 		if _, err := m.Resume(unfit); err == nil || !strings.Contains(err.Error(), `zone "town"`) {
 			t.Errorf("got %v", err)
 		}
@@ -132,6 +118,16 @@ func TestARemovedPlayerIsToldWhyAndMayJoinAfresh(t *testing.T) {
 		t.Errorf("got %v", refusal)
 	}
 }
+
+type idle struct{}
+
+func (idle) Start(*game.Match) {}
+
+// forgetful are rules that have nothing of their own to save.
+type forgetful struct{ idle }
+
+func (forgetful) Save(*game.Match) ([]byte, error) { return nil, nil }
+func (forgetful) Load(*game.Match, []byte) error   { return nil }
 
 func TestAWorldThatCrashesNeverRepeatsADraw(t *testing.T) {
 	draw := func(m *gametest.Match) uint32 {

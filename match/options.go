@@ -22,7 +22,7 @@ type Option func(*Node) error
 type Game = game.Rules
 
 // WithGame registers rules for the matches whose config has this `game`. newGame is called once for each match,
-// again if it is resumed, and at times to check a zone. If it returns nil or panics, the match is not made.
+// again if it is resumed, and at times only to check the rules. If it returns nil or panics, the match is not made.
 func WithGame(name string, newGame func() Game) Option {
 	return func(n *Node) error {
 		name := strings.ToLower(strings.TrimSpace(name))

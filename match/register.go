@@ -72,6 +72,9 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 	if settings.Playground {
 		n.addPlayground(&settings)
 	}
+	if err := n.studio.Check(settings.Presets.All()); err != nil {
+		return err
+	}
 	if err := n.listen(settings); err != nil {
 		return err
 	}

@@ -43,11 +43,15 @@ func TestACrowdFindsItsMatchThroughAnotherNode(t *testing.T) {
 	callers.Wait()
 }
 
+type stateless struct{}
+
+func (stateless) Start(*game.Match) {}
+
 func TestRulesThatPanicAfterAResumeEndTheMatch(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
-	first, second := newFake(t, db, withRules(func(*game.Match) {})), newFake(t, db, withRules(func(*game.Match) { panic("no") }))
-	m := first.create(`{"durable": true, "game": "test"}`)
+	first, second := newFake(t, db, WithGame("test", func() Game { return stateless{} })), newFake(t, db, withRules(func(*game.Match) { panic("no") }))
+	m := first.create(`{"durable": true, "game": "test", "world": null}`)
 	first.join(m, "ann")
 	first.passUntil(m, "a turn", func() bool { return first.count("ann", wire.OpTurns) > 0 })
 	m.match.Close()

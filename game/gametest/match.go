@@ -37,13 +37,12 @@ type Match struct {
 
 	room    *room.Room
 	passes  int // Of the match loop, which may run faster than the tick rate.
-	outcome *room.Outcome
 	server  Server
 	storage *storage
 }
 
 // New opens a match in its lobby, from a config such as douki_create takes. The seed is 0 unless
-// the config gives one.
+// the config gives one. It panics over rules that the server would refuse, with the same error.
 func New(gameRules game.Rules, configJSON string) *Match { return Server{}.New(gameRules, configJSON) }
 
 // Server is what a studio's server has besides the rules. The zero value has the built-in presets and no maps.
@@ -63,9 +62,11 @@ func (s Server) New(gameRules game.Rules, configJSON string) *Match {
 	if parsed.Seed != nil {
 		identity.Seed = *parsed.Seed
 	}
-	watched := &rules.Watched{Rules: gameRules}
-	r := room.New(identity, s.host(watched, parsed))
-	return &Match{Game: watched.Match, room: r, server: s, storage: &storage{
+	if gameRules != nil {
+		must(gameRules, rules.CheckNew(gameRules, parsed))
+	}
+	r := room.New(identity, s.host(gameRules, parsed))
+	return &Match{Game: r.Rules().Match(), room: r, server: s, storage: &storage{
 		characters: cmp.Or(s.Characters, new(Characters)), nakama: s.Nakama, zone: parsed.Zone, saved: journal.Saved{State: identity.Checkpoint().Encode()},
 	}}
 }
@@ -96,12 +97,16 @@ func (m *Match) Resume(gameRules game.Rules) (*Match, error) {
 	if !m.room.Config.Durable || m.storage.ended {
 		return nil, errors.New("the match is not durable, or has ended")
 	}
-	watched := &rules.Watched{Rules: gameRules}
-	r, err := room.Resume(m.storage.saved, func(c config.Match) (room.Host, error) { return m.server.host(watched, c), nil })
+	r, err := room.Resume(m.storage.saved, func(c config.Match) (room.Host, error) {
+		if gameRules == nil {
+			return m.server.host(nil, c), nil
+		}
+		return m.server.host(gameRules, c), rules.CheckStored(gameRules, c)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Match{Game: watched.Match, room: r, server: m.server, storage: m.storage}, nil
+	return &Match{Game: r.Rules().Match(), room: r, server: m.server, storage: m.storage}, nil
 }
 
 // Post gives the rules a message from server code.
@@ -152,13 +157,8 @@ func (m *Match) Tick(count int) {
 	}
 }
 
-// Result gives what match.OnResult would get, and whether the match has ended `finished`.
-func (m *Match) Result() (result []byte, finished bool) {
-	if m.outcome == nil {
-		return nil, false
-	}
-	return m.outcome.Result, true
-}
+// Result gives the match's, and whether it has ended `finished`.
+func (m *Match) Result() (result []byte, finished bool) { return m.room.View().Result() }
 
 // deliver plays the sockets, a database that saves at once, and slow work that takes no time.
 func (m *Match) deliver() {
@@ -169,9 +169,6 @@ func (m *Match) deliver() {
 		}
 	}
 	m.Faults = append(m.Faults, out.Faults...)
-	if out.Outcome != nil {
-		m.outcome = out.Outcome
-	}
 	if len(out.Records)+len(out.Jobs) > 0 {
 		for _, record := range slices.Clone(out.Records) {
 			m.storage.save(record)

@@ -6,11 +6,11 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -35,6 +35,38 @@ const (
 type Studio struct {
 	Games    map[string]func() game.Rules
 	Referees map[string]NewReferee
+}
+
+// Check refuses rules with a hook that would never be called, or that do not suit a preset which names them.
+func (s Studio) Check(presets []config.Match) error {
+	for _, name := range slices.Sorted(maps.Keys(s.Games)) {
+		sample := s.sample(name)
+		if sample == nil {
+			continue
+		}
+		if err := rules.Check(sample); err != nil {
+			return fmt.Errorf("the game %q: %w", name, err)
+		}
+		for _, preset := range presets {
+			// A preset of rules that keep characters may leave its zone to those who use it.
+			if preset.Game != name || rules.KeepCharacters(sample) && !preset.IsLastingZone() {
+				continue
+			}
+			if err := rules.CheckNew(sample, preset); err != nil {
+				return fmt.Errorf("the game %q, in the preset %q: %w", name, preset.Preset, err)
+			}
+		}
+	}
+	return nil
+}
+
+// sample makes a game's rules only to look at them. It gives nil if that fails, which each match of the game then reports.
+func (s Studio) sample(name string) game.Rules {
+	defer func() { _ = recover() }()
+	if newGame := s.Games[name]; newGame != nil {
+		return newGame()
+	}
+	return nil
 }
 
 // Env is what the matches of one node have in common.
@@ -63,26 +95,16 @@ type Zones interface {
 type Factory struct {
 	Env
 	refereeTurns, admissions, work *semaphore.Weighted
-	// keepsCharacters says it of each game, and makes one set of its rules to find out.
-	keepsCharacters map[string]func() bool
 }
 
 // NewFactory makes one.
 func NewFactory(env Env) *Factory {
-	f := &Factory{
-		Env:             env,
-		refereeTurns:    semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
-		admissions:      semaphore.NewWeighted(maxAdmissions),
-		work:            semaphore.NewWeighted(maxWork),
-		keepsCharacters: map[string]func() bool{},
+	return &Factory{
+		Env:          env,
+		refereeTurns: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
+		admissions:   semaphore.NewWeighted(maxAdmissions),
+		work:         semaphore.NewWeighted(maxWork),
 	}
-	for name, newGame := range env.Games {
-		f.keepsCharacters[name] = sync.OnceValue(func() bool {
-			_, keeps := newGame().(game.CharacterKeeper)
-			return keeps
-		})
-	}
-	return f
 }
 
 // Identity is what makes a match the same match on any node.
@@ -110,8 +132,8 @@ func randomBytes(count int) []byte {
 
 // New makes a match in its lobby. Open must follow.
 func (f *Factory) New(identity Identity) (*Match, error) {
-	return f.build(identity.Key, func(hostFor hostFunc) (*room.Room, error) {
-		host, err := hostFor(identity.Config)
+	return f.build(identity.Key, func() (*room.Room, error) {
+		host, err := f.hostFor(identity.Config, rules.CheckNew)
 		if err != nil {
 			return nil, err
 		}
@@ -121,8 +143,8 @@ func (f *Factory) New(identity Identity) (*Match, error) {
 
 // Resume makes a match from what storage holds. Open must follow.
 func (f *Factory) Resume(key string, saved journal.Saved) (*Match, error) {
-	return f.build(key, func(hostFor hostFunc) (*room.Room, error) {
-		r, err := room.Resume(saved, hostFor)
+	return f.build(key, func() (*room.Room, error) {
+		r, err := room.Resume(saved, func(c config.Match) (room.Host, error) { return f.hostFor(c, rules.CheckStored) })
 		if err != nil {
 			// Another node may have the game or the checkpoint's version, so this must not read as "ended".
 			f.Log.With(telemetry.Fields{"key": key}).Warn("Douki cannot resume a match: %v", err)
@@ -134,36 +156,27 @@ func (f *Factory) Resume(key string, saved journal.Saved) (*Match, error) {
 
 // Check gives the error that New would for a config.
 func (f *Factory) Check(c config.Match) error {
-	_, err := f.hostFor(c)
+	_, err := f.hostFor(c, rules.CheckNew)
 	return err
 }
 
 // KeepsCharacters reports whether there is a game of this name, and it does.
 func (f *Factory) KeepsCharacters(name string) bool {
-	keeps := f.keepsCharacters[name]
-	return keeps != nil && keeps()
+	sample := f.sample(name)
+	return sample != nil && rules.KeepCharacters(sample)
 }
 
-type hostFunc = func(config.Match) (room.Host, error)
-
-func (f *Factory) build(key string, newRoom func(hostFunc) (*room.Room, error)) (_ *Match, err error) {
+func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Match, err error) {
 	defer telemetry.Recover(&err, f.Log.With(telemetry.Fields{"key": key}))
-	watched := new(rules.Watched)
-	r, err := newRoom(func(c config.Match) (room.Host, error) {
-		host, err := f.hostFor(c)
-		if host.Game != nil {
-			watched.Rules, host.Game = host.Game, watched
-		}
-		return host, err
-	})
+	r, err := newRoom()
 	if err != nil {
 		return nil, err
 	}
-	return newMatch(f, r, &watched.Trace), nil
+	return newMatch(f, r), nil
 }
 
 // hostFor gives a room what this node has for its game and its map.
-func (f *Factory) hostFor(c config.Match) (host room.Host, err error) {
+func (f *Factory) hostFor(c config.Match, check func(game.Rules, config.Match) error) (host room.Host, err error) {
 	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, MaxCallBytes: f.MaxCallBytes, ResolveZone: f.Zones.Resolve}
 	if host.Walls, err = f.Maps.Find(c.MapName()); err != nil {
 		return host, failure.New(failure.InvalidArgument, "world.map: %v", err)
@@ -182,8 +195,8 @@ func (f *Factory) hostFor(c config.Match) (host room.Host, err error) {
 	if host.Game = newGame(); host.Game == nil {
 		return host, failure.New(failure.Internal, "game: the function registered for %q gave no rules", c.Game)
 	}
-	if _, keeps := host.Game.(game.CharacterKeeper); keeps && !c.IsLastingZone() {
-		return host, failure.New(failure.InvalidArgument, "game: %q keeps characters, so it needs a zone and durable", c.Game)
+	if err := check(host.Game, c); err != nil {
+		return host, failure.New(failure.InvalidArgument, "game: %q: %v", c.Game, err)
 	}
 	return host, nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/room"
-	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/wire"
 )
@@ -77,11 +76,11 @@ type Match struct {
 	broken bool
 }
 
-func newMatch(f *Factory, r *room.Room, trace *rules.Trace) *Match {
+func newMatch(f *Factory, r *room.Room) *Match {
 	m := &Match{
 		Key: r.Key, Config: r.Config, Began: f.Now(), Found: r.Found,
 		Summary: Summary{ended: make(chan struct{}), expected: map[string]bool{}},
-		factory: f, watchdog: watchdog{trace: trace}, steps: newStepLock(), room: r, labelled: r.View().Status(),
+		factory: f, watchdog: watchdog{trace: r.Rules().Trace()}, steps: newStepLock(), room: r, labelled: r.View().Status(),
 	}
 	m.saves.match = m
 	m.Summary.update(r)

@@ -31,6 +31,7 @@ type Post struct {
 	lag        lockstep.Turn
 	measuredAt time.Duration
 
+	hasFailed       bool
 	furthestFailure lockstep.Turn
 	rehireWait      time.Duration
 	opensAt         time.Duration
@@ -78,6 +79,11 @@ func (p *Post) IsCurrent(visible lockstep.Turn) bool {
 	return p.arrived && int(p.Lag(visible)) <= p.tickRate*int(patience/time.Second)/2
 }
 
+// IsAtWork reports whether a referee is here and, if any has failed, has got past where they did.
+func (p *Post) IsAtWork(visible lockstep.Turn) bool {
+	return p.arrived && (!p.hasFailed || p.judged > p.furthestFailure || p.judged >= visible)
+}
+
 // Fault says why the holder must be replaced, or gives "".
 func (p *Post) Fault(visible lockstep.Turn, now time.Duration) string {
 	lag := p.Lag(visible)
@@ -105,6 +111,7 @@ func (p *Post) Vacate(now time.Duration) {
 	if p.judged > p.furthestFailure {
 		p.furthestFailure, p.rehireWait = p.judged, 0
 	}
+	p.hasFailed = true
 	p.holder, p.arrived, p.opensAt = "", false, now+p.rehireWait
 	p.rehireWait = min(max(minRehireWait, 2*p.rehireWait), maxRehireWait)
 }

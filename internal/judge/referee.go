@@ -17,7 +17,7 @@ const reportWait = time.Second
 
 // Referee is the [Judge] that believes the game's own simulation, and no player.
 type Referee struct {
-	// absence is as in [Quorum], and wait is how long the result may take once every voter has reported.
+	// absence is as in [Quorum], and wait is how long the result may take once it is due.
 	absence, wait time.Duration
 
 	checks map[lockstep.Turn]*check
@@ -26,7 +26,7 @@ type Referee struct {
 	named           map[wire.Slot]naming
 	reminders       []*wire.Desync
 	claim           Claim
-	level           bool
+	atWork, level   bool
 	decided         bool
 	result          []byte
 	sinceDecided    stopwatch
@@ -152,8 +152,8 @@ func (r *Referee) Release(slot wire.Slot) {
 	}
 }
 
-// SetLevel says whether a referee is at work, and has played about as far as the players.
-func (r *Referee) SetLevel(level bool) { r.level = level }
+// SetProgress says whether a referee is at work, and whether it has played about as far as the players.
+func (r *Referee) SetProgress(atWork, level bool) { r.atWork, r.level = atWork, level }
 
 // Decide takes the referee's result. The first stands.
 func (r *Referee) Decide(result []byte) {
@@ -174,13 +174,13 @@ func (r *Referee) Verdict(members *Members, now time.Duration) (reason string, r
 		}
 		return wire.EndFinished, r.result
 	}
-	// It takes every voter, or one false report could void a match whose referee is only late.
+	// While a referee is at work it takes every voter, or one false report could void a match whose referee is only late.
 	done := members.reports > 0 && members.reports == members.voters(r.absence, now)
 	// A referee who is level knows that the game is not over, so the word of those who stayed is not enough.
 	if done && r.level {
 		done = !slices.ContainsFunc(members.all, func(m *member) bool { return !m.reported && !m.quit })
 	}
-	if r.sincePlayersEnd.heldFor(done, now) >= r.wait {
+	if r.sincePlayersEnd.heldFor(done || members.reports > 0 && !r.atWork, now) >= r.wait {
 		return wire.EndUnjudged, nil
 	}
 	return "", nil

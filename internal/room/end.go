@@ -28,13 +28,6 @@ const (
 	byServer  = "server"
 )
 
-// Outcome is the result of a match that ended `finished`, and who played.
-type Outcome struct {
-	Result  []byte
-	ByRules bool
-	Players []*wire.Player
-}
-
 // ending is a match between its last turn and its last message.
 type ending struct {
 	end   *wire.End
@@ -152,9 +145,7 @@ func (r *Room) sayGoodbyes() {
 		if r.journal.HoldsEnd() && (secretAtStake || r.now-e.since < replayWait) {
 			return
 		}
-		if e.cleared, e.clearedAt = true, r.now; !r.Config.Durable {
-			r.conclude(e.end)
-		}
+		e.cleared, e.clearedAt = true, r.now
 	}
 	if !e.handsOver() {
 		r.turns.LiftDelay(r.now)
@@ -169,12 +160,5 @@ func (r *Room) sayGoodbyes() {
 			r.clients.Forget(c)
 			e.doneAt = r.now + linger
 		}
-	}
-}
-
-// conclude gives the Outcome of an End that nothing can take back any more.
-func (r *Room) conclude(end *wire.End) {
-	if end.Reason == wire.EndFinished {
-		r.outcome = &Outcome{Result: end.Result, ByRules: r.ending.decidedBy == byRules, Players: r.View().players()}
 	}
 }

@@ -137,3 +137,11 @@ func (v View) EndReason() string {
 	}
 	return v.room.ending.end.Reason
 }
+
+// Result is that of a match which has ended `finished`.
+func (v View) Result() (result []byte, finished bool) {
+	if v.EndReason() != wire.EndFinished {
+		return nil, false
+	}
+	return v.room.ending.end.Result, true
+}

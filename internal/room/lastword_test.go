@@ -69,8 +69,9 @@ func TestAPickReadyAndResultCountPastTheRate(t *testing.T) {
 	m.do("result a first")
 	m.do("result a second")
 	m.do("leave a")
-	if said := m.do("tick"); count(said, `outcome "first"`) != 1 {
-		t.Errorf("got %v", said)
+	m.do("tick")
+	if result, _ := m.room.View().Result(); string(result) != "first" {
+		t.Errorf("the result is %q", result)
 	}
 }
 

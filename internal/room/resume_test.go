@@ -94,16 +94,16 @@ func FuzzResumeTurns(f *testing.F) {
 	})
 }
 
-func TestAResultSavedAfterItsMatchWasGivenUpIsStillAnnounced(t *testing.T) {
-	m := newTable(t, `{"durable": true}`, false)
+func TestAResultSavedAfterItsMatchWasGivenUpIsStillCalled(t *testing.T) {
+	m := newTable(t, `{"durable": true} call`, false)
 	var said []string
 	for _, command := range []string{"join a", "tick", "database away", "result a won", "wait 31s"} {
 		said = append(said, m.do(command)...)
 	}
-	if count(said, "End shutdown") != 1 || count(said, "outcome") != 0 {
+	if count(said, "End shutdown") != 1 || count(said, "End finished") != 0 {
 		t.Fatalf("while the database is away: %v", said)
 	}
-	if said = m.do("database back"); count(said, `outcome "won"`) != 1 {
-		t.Errorf("once it is back: %v", said)
+	if last := m.queued[len(m.queued)-1]; string(last.End.GetResult()) != "won" || last.Call == nil {
+		t.Errorf("storage is left with %+v", last)
 	}
 }

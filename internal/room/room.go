@@ -44,6 +44,8 @@ type Host struct {
 	MaxCallBytes int
 	// Game is nil for a match without rules of its own.
 	Game game.Rules
+	// RemoteHooks, if not empty, are those of rules in another process. They get each Exchange, and answer with Hear.
+	RemoteHooks rules.Hooks
 	// Walls are those of the config's map, or nil.
 	Walls *worldplay.Walls
 	// ResolveZone is for rules that keep characters.
@@ -79,8 +81,7 @@ type Room struct {
 	draws    draws
 	journal  *journal.Journal
 
-	faults  []string
-	outcome *Outcome
+	faults []string
 }
 
 // progress is how far a match has come. Only the Room changes it.
@@ -116,7 +117,7 @@ func New(identity Identity, host Host) *Room {
 	door := seats.NewDoor(table)
 	r.clients = clients.NewSet(delivery.NewOutbox(host.SocketQueue), door)
 	r.journal = journal.New(c, host.MaxCallBytes > 0)
-	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone})
+	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Remote: host.RemoteHooks})
 	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone)
 	r.turns = turnplay.New(c, r.clients, r.journal)
 	r.world = worldplay.New(c, r.Secret, host.Walls, r.rules, r.clients)
@@ -228,6 +229,18 @@ func (r *Room) SealOverdue() {
 	}
 }
 
+// Hear takes the answers of remote rules to the last Exchange. After an error that is still awaited.
+func (r *Room) Hear(answers []rules.Answer) error {
+	if r.phase != running {
+		return nil
+	}
+	defer r.save()
+	return r.world.Hear(answers, r.now)
+}
+
+// Rules runs the game's.
+func (r *Room) Rules() *rules.Runner { return r.rules }
+
 // Post puts server code's message to the game's rules.
 func (r *Room) Post(data []byte) ([]byte, error) { return r.rules.Post(data) }
 
@@ -245,8 +258,8 @@ type Output struct {
 	// Faults, also for the log, are failures to admit a player or to save the match.
 	Faults []string
 	Jobs   []Job
-	// Outcome is set once, when the match has ended `finished`.
-	Outcome *Outcome
+	// Exchanges go to remote rules.
+	Exchanges []rules.Exchange
 }
 
 // Drain returns what the calls since the last Drain have produced. Its lists are reused by the next
@@ -256,9 +269,9 @@ func (r *Room) Drain() Output {
 	out := Output{
 		Messages: r.clients.Out.Drain(), Removed: r.clients.DrainRemoved(), Records: r.journal.Drain(),
 		Desyncs: r.turns.Reports().DrainDesyncs(), RefereeFault: r.Referee().DrainFault(), Faults: append(faults, r.faults...),
-		Jobs: jobsOf(questions, r.rules.Work.Take()), Outcome: r.outcome,
+		Jobs: jobsOf(questions, r.rules.Work.Take()), Exchanges: r.rules.DrainExchanges(),
 	}
-	r.faults, r.outcome = nil, nil
+	r.faults = nil
 	return out
 }
 

@@ -38,9 +38,6 @@ func nameOf(c config.Match) string {
 func (r *Room) Saved(record journal.Record) {
 	r.journal.Saved(r.now)
 	r.passage.Saved(record.Characters)
-	if r.Config.Durable && record.End != nil {
-		r.conclude(record.End) // Even after Abandon: no other server will, now that it has ended.
-	}
 	if r.ending.isCleared() {
 		return
 	}
@@ -65,11 +62,7 @@ func (r *Room) abandon(reason, why string) {
 	}
 	if r.Config.Durable {
 		r.rules.Stop(game.Stop{Reason: reason, Resumable: true, RolledBack: true})
-		handover := &ending{end: &wire.End{Reason: wire.EndShutdown, Message: why + "; resume the match"}}
-		if r.ending != nil {
-			handover.decidedBy = r.ending.decidedBy // Its last record may be saved yet.
-		}
-		r.stop(handover)
+		r.stop(&ending{end: &wire.End{Reason: wire.EndShutdown, Message: why + "; resume the match"}})
 	}
 	r.journal.Abandon()
 	r.sayGoodbyes()

@@ -47,9 +47,6 @@ func (s *transcript) record(t testing.TB, out room.Output) {
 	if out.RefereeFault != "" {
 		s.note("the referee is replaced: " + out.RefereeFault)
 	}
-	if out.Outcome != nil {
-		s.note(fmt.Sprintf("outcome %q for %s", out.Outcome.Result, players(out.Outcome.Players)))
-	}
 }
 
 func (s *transcript) recordTurns(to []*delivery.Recipient, turns []*wire.Turn) {

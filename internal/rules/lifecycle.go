@@ -44,7 +44,7 @@ func (w *Work) Answer(then func()) { w.answers = append(w.answers, then) }
 func (w *Work) IsUnanswered() bool { return w.unanswered > 0 }
 
 func (r *Runner) takeAnswers() {
-	defer r.trace.leave(r.trace.enter(inAnswer))
+	defer r.trace.leave(r.trace.enter(afterWork))
 	answers := r.Work.answers
 	r.Work.answers = nil
 	for _, then := range answers {
@@ -61,10 +61,7 @@ func (r *Runner) Admitter() game.Admitter {
 }
 
 // KeepCharacters reports whether the rules do.
-func (r *Runner) KeepCharacters() bool {
-	_, keeps := r.rules.(game.CharacterKeeper)
-	return keeps
-}
+func (r *Runner) KeepCharacters() bool { return r.Has(NewCharacter) }
 
 // NewCharacter needs KeepCharacters.
 func (r *Runner) NewCharacter(player game.Player) []byte {
@@ -72,7 +69,7 @@ func (r *Runner) NewCharacter(player game.Player) []byte {
 }
 
 // Admits reports whether a player must be admitted before they enter.
-func (r *Runner) Admits() bool { return r.Admitter() != nil || r.KeepCharacters() }
+func (r *Runner) Admits() bool { return r.Has(Admit) || r.Has(NewCharacter) }
 
 // Post puts server code's message to the rules.
 func (r *Runner) Post(data []byte) ([]byte, error) {
@@ -83,32 +80,31 @@ func (r *Runner) Post(data []byte) ([]byte, error) {
 	case !r.running:
 		return nil, errors.New("the match's rules have not started, or have stopped")
 	}
-	defer r.trace.leave(r.trace.enter(inPosted))
+	defer r.trace.leave(r.trace.enter(Posted))
 	return listener.Posted(&r.match, data)
 }
 
 // Stop ends the rules' part. A second call does nothing, even if the first one panicked.
 func (r *Runner) Stop(stop game.Stop) {
-	listener, listens := r.rules.(game.StopListener)
-	due := listens && r.started && !r.stopped
-	if r.running, r.stopped = false, true; due {
-		defer r.trace.leave(r.trace.enter(inStopped))
-		listener.Stopped(&r.match, stop)
+	due := r.started && !r.stopped
+	if r.running, r.stopped = false, true; !due {
+		return
+	}
+	if r.tell(&Call{Hook: Stopped, Stop: stop}); r.remote != nil {
+		r.remote.awaited = false
+		r.remote.send(r.match.Tick)
 	}
 }
 
 // Exist reports whether the match has rules.
-func (r *Runner) Exist() bool { return r.rules != nil }
+func (r *Runner) Exist() bool { return r.hooks != 0 }
 
 // Saves reports whether they have a state to save.
-func (r *Runner) Saves() bool {
-	_, saves := r.rules.(game.Saver)
-	return saves && r.started
-}
+func (r *Runner) Saves() bool { return r.Has(Save) && r.started }
 
 // Save needs Saves. It also gives how far the rules have drawn their numbers.
 func (r *Runner) Save() ([]byte, rng.Stream, error) {
-	defer r.trace.leave(r.trace.enter(inSave))
+	defer r.trace.leave(r.trace.enter(Save))
 	state, err := r.rules.(game.Saver).Save(&r.match)
 	return state, *cmp.Or(r.match.Rand, new(rng.Stream)), err
 }

@@ -1,5 +1,5 @@
-// Package rules runs a game's rules inside a match: it finds out which of package game's
-// interfaces they implement, and calls those between the match's start and its end.
+// Package rules runs a game's rules inside a match: it finds and checks their hooks, and calls those between the match's start
+// and its end. Rules in Go answer each [Call] at once. Rules in another process answer a tick's calls together, in an [Exchange].
 package rules
 
 import (
@@ -23,6 +23,8 @@ const randStream = 1 << 31
 // maxReplyBytes fits a frame of 64 KB in any encoding.
 const maxReplyBytes = 32 << 10
 
+var errEnded = errors.New("they have ended the match")
+
 // Setup is what the rules are told about their match.
 type Setup struct {
 	Key      string
@@ -30,6 +32,8 @@ type Setup struct {
 	TickRate int
 	Tags     map[string]string
 	Zone     string
+	// Remote, if not empty, are the hooks of rules in another process, which take the place of those in Go.
+	Remote Hooks
 }
 
 // Runner calls one match's rules.
@@ -37,28 +41,24 @@ type Runner struct {
 	Work Work
 
 	stopped bool
-	rules   game.Rules
+	hooks   Hooks
+	rules   game.Rules // Nil if they are remote.
+	remote  *remote
 	match   game.Match
 	started bool
 	running bool
 	ended   bool
 	result  []byte
-	trace   *Trace
-}
-
-// Watched is rules that someone looks on at: a test holds their Match, and a node reads their Trace.
-// New unwraps it, since a wrapper that stayed would hide the optional interfaces.
-type Watched struct {
-	game.Rules
-	Match *game.Match // New sets it.
-	Trace Trace
+	trace   Trace
 }
 
 // New makes a Runner. With nil rules, all its methods do nothing.
 func New(rules game.Rules, setup Setup) *Runner {
-	r := &Runner{rules: rules, trace: new(Trace)}
-	if watched, ok := rules.(*Watched); ok {
-		r.rules, r.trace, watched.Match = watched.Rules, &watched.Trace, &r.match
+	r := &Runner{rules: rules}
+	if setup.Remote != 0 {
+		r.rules, r.hooks, r.remote = nil, setup.Remote&RemoteHooks, new(remote)
+	} else if r.rules != nil {
+		r.hooks = kindOf(r.rules).hooks
 	}
 	r.match = game.Match{
 		Zone:     setup.Zone,
@@ -76,6 +76,12 @@ func New(rules game.Rules, setup Setup) *Runner {
 	}
 	return r
 }
+
+// Has reports whether the rules have a hook.
+func (r *Runner) Has(hook Hook) bool { return r.hooks.Has(hook) }
+
+// Trace may be read from any goroutine.
+func (r *Runner) Trace() *Trace { return &r.trace }
 
 // Match is what the rules are given.
 func (r *Runner) Match() *game.Match { return &r.match }
@@ -96,12 +102,11 @@ func (r *Runner) Result() (result []byte, ended bool) { return r.result, r.ended
 
 // Start begins the game, before any Joined or Tick; a second call does nothing. The world is nil in a match without one.
 func (r *Runner) Start(w *world.World) {
-	if r.rules == nil || r.started {
+	if !r.Exist() || r.started {
 		return
 	}
 	r.begin(w)
-	defer r.trace.leave(r.trace.enter(inStart))
-	r.rules.Start(&r.match)
+	r.tell(&Call{Hook: Start})
 }
 
 func (r *Runner) begin(w *world.World) {
@@ -113,7 +118,7 @@ func (r *Runner) begin(w *world.World) {
 
 // Seat adds a player to Match.Seats, or updates them there.
 func (r *Runner) Seat(who *wire.Player, quit bool) {
-	if r.rules == nil {
+	if !r.Exist() {
 		return
 	}
 	slot, seat := wire.Slot(who.Slot), game.Seat{UserID: who.UserId, Team: who.Team, Data: who.Data, Pick: bytes.Clone(who.Pick), Quit: quit}
@@ -138,10 +143,7 @@ func (r *Runner) Joined(joiner *wire.Player) {
 		return
 	}
 	r.match.Players = slices.Insert(r.match.Players, i, player)
-	if listener, ok := r.rules.(game.JoinListener); ok {
-		defer r.trace.leave(r.trace.enter(inJoined))
-		listener.Joined(&r.match, player)
-	}
+	r.tell(&Call{Hook: Joined, Player: player})
 }
 
 // Left comes before World.Leave, so that the rules can still see the entity.
@@ -154,22 +156,22 @@ func (r *Runner) Left(slot wire.Slot) {
 	}
 	player := r.match.Players[i]
 	r.match.Players = slices.Delete(r.match.Players, i, i+1)
-	if listener, ok := r.rules.(game.LeaveListener); ok {
-		defer r.trace.leave(r.trace.enter(inLeft))
-		listener.Left(&r.match, player)
-	}
+	r.tell(&Call{Hook: Left, Player: player})
 }
 
-// Tick comes before each World.Tick.
+// Tick comes before each World.Tick. If the rules are then awaited, that must wait for Hear.
 func (r *Runner) Tick() {
 	if !r.running {
 		return
 	}
 	r.match.Tick++
 	r.takeAnswers()
-	if ticker, ok := r.rules.(game.Ticker); ok && r.running {
-		defer r.trace.leave(r.trace.enter(inTick))
-		ticker.Tick(&r.match)
+	if r.running {
+		r.tell(&Call{Hook: Tick})
+	}
+	if r.remote != nil {
+		r.remote.awaited = true
+		r.remote.send(r.match.Tick)
 	}
 }
 
@@ -180,28 +182,29 @@ func (r *Runner) CheckOp(slot wire.Slot, op []byte) error {
 	case !ok:
 		return nil
 	case !r.running:
-		return errors.New("they have ended the match")
+		return errEnded
 	}
-	defer r.trace.leave(r.trace.enter(inCheckOp))
+	defer r.trace.leave(r.trace.enter(CheckOp))
 	return judge.CheckOp(&r.match, slot, op)
 }
 
-// Command puts a player's command to the rules.
-func (r *Runner) Command(slot wire.Slot, command *wire.Command) (*wire.Reply, *wire.Refusal) {
-	handler, ok := r.rules.(game.CommandHandler)
+// Command puts a player's command to the rules, and gives their reply at once or with their next answers.
+func (r *Runner) Command(slot wire.Slot, command *wire.Command, reply func(*wire.Reply)) *wire.Refusal {
 	i, found := r.find(slot)
-	if !ok || !found || !r.running {
-		return nil, wire.Refuse(wire.NotAllowed, "this match has no rules that take commands")
+	if !r.Has(Command) || !found || !r.running {
+		return wire.Refuse(wire.NotAllowed, "this match has no rules that take commands")
 	}
-	defer r.trace.leave(r.trace.enter(inCommand))
-	data, err := handler.Command(&r.match, r.match.Players[i], command.Data)
-	switch {
-	case err != nil:
-		return &wire.Reply{Id: command.Id, Error: ForPlayer(err.Error())}, nil
-	case len(data) > maxReplyBytes:
-		return &wire.Reply{Id: command.Id, Error: fmt.Sprintf("the rules' reply has %d bytes; at most %d fit", len(data), maxReplyBytes)}, nil
-	}
-	return &wire.Reply{Id: command.Id, Data: data}, nil
+	r.ask(&Call{Hook: Command, Player: r.match.Players[i], Data: command.Data}, func(a Answer) {
+		switch r.apply(a); {
+		case a.Err != nil:
+			reply(&wire.Reply{Id: command.Id, Error: ForPlayer(a.Err.Error())})
+		case len(a.Reply) > maxReplyBytes:
+			reply(&wire.Reply{Id: command.Id, Error: fmt.Sprintf("the rules' reply has %d bytes; at most %d fit", len(a.Reply), maxReplyBytes)})
+		default:
+			reply(&wire.Reply{Id: command.Id, Data: a.Reply})
+		}
+	})
+	return nil
 }
 
 func (r *Runner) find(slot wire.Slot) (int, bool) {

@@ -153,7 +153,8 @@ func (r *Referee) Watch() {
 	if why := r.reports.post.Fault(r.reports.feed.Visible(), r.now); why != "" {
 		r.replace(why)
 	}
-	r.reports.referee.SetLevel(r.reports.post.IsCurrent(r.reports.feed.Visible()))
+	visible := r.reports.feed.Visible()
+	r.reports.referee.SetProgress(r.reports.post.IsAtWork(visible), r.reports.post.IsCurrent(visible))
 }
 
 func (r *Referee) replace(why string) {

@@ -4,12 +4,15 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/douki/douki/internal/clients"
+	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/wire"
 )
 
 // Command puts a player's to the rules.
-func (p *Play) Command(c *clients.Client, m clients.Message, _ time.Duration) *wire.Refusal {
+func (p *Play) Command(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
 	var command wire.Command
 	if refusal := c.Decode(m, &command); refusal != nil {
 		return refusal
@@ -17,11 +20,10 @@ func (p *Play) Command(c *clients.Client, m clients.Message, _ time.Duration) *w
 	if len(command.Data) > wire.MaxCommandBytes {
 		return wire.Refuse(wire.TooLarge, "%d bytes; a command holds at most %d", len(command.Data), wire.MaxCommandBytes)
 	}
-	reply, refusal := p.rules.Command(c.Slot, &command)
-	if reply != nil {
-		p.clients.Tell(c, wire.OpReply, reply)
+	if refusal := p.charge(c, len(command.Data), now); refusal != nil {
+		return refusal
 	}
-	return refusal
+	return p.rules.Command(c.Slot, &command, func(reply *wire.Reply) { p.tell(c, wire.OpReply, reply) })
 }
 
 // Move takes a position, under client authority.
@@ -46,17 +48,29 @@ func (p *Play) SetState(c *clients.Client, m clients.Message, _ time.Duration) *
 	if refusal := c.Decode(m, &state); refusal != nil {
 		return refusal
 	}
+	switch {
+	case p.rules.Exist() && !p.rules.Has(rules.AllowState):
+		return wire.Refuse(wire.NotAllowed, "the game's rules own each entity's state; they need the hook AllowState to let players set it")
+	case p.rules.IsRemote():
+		return p.putOff(c, m.Op, func() *wire.Refusal { return p.world.SetState(c.Slot, &state) })
+	}
 	return p.world.SetState(c.Slot, &state)
 }
 
 // Event passes a player's on to those nearby.
-func (p *Play) Event(c *clients.Client, m clients.Message, _ time.Duration) *wire.Refusal {
+func (p *Play) Event(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
 	var event wire.ClientEvent
 	if refusal := c.Decode(m, &event); refusal != nil {
 		return refusal
 	}
 	if p.reachesCongestion(c, 0) {
 		return clients.Congestion()
+	}
+	if refusal := p.charge(c, len(event.Data), now); refusal != nil {
+		return refusal
+	}
+	if p.rules.IsRemote() {
+		return p.putOff(c, m.Op, func() *wire.Refusal { return p.world.Event(c.Slot, &event) })
 	}
 	return p.world.Event(c.Slot, &event)
 }
@@ -70,7 +84,42 @@ func (p *Play) Hit(c *clients.Client, m clients.Message, now time.Duration) *wir
 	if p.reachesCongestion(c, wire.EntityID(hit.Other)) {
 		return clients.Congestion()
 	}
+	if refusal := p.charge(c, len(hit.Data), now); refusal != nil {
+		return refusal
+	}
 	return p.world.Hit(c.Slot, &hit, now-m.Waited)
+}
+
+// charge is for a player's own bytes, which the world or the rules may pass on to others.
+func (p *Play) charge(c *clients.Client, bytes int, now time.Duration) *wire.Refusal {
+	if p.rules.IsSwamped() {
+		return swamped()
+	}
+	return nil
+}
+
+func swamped() *wire.Refusal {
+	return wire.Refuse(wire.RateLimited, "too much waits for the game's rules; this message is dropped")
+}
+
+// putOff is for a message that remote rules may veto.
+func (p *Play) putOff(c *clients.Client, op wire.Op, take func() *wire.Refusal) *wire.Refusal {
+	if p.rules.IsSwamped() {
+		return swamped()
+	}
+	p.rules.Vetoable(take, func(refusal *wire.Refusal) {
+		if c.State() == clients.Entered {
+			p.clients.Out.Refuse(&c.Recipient, op, refusal)
+		}
+	})
+	return nil
+}
+
+// tell skips a client that has gone while the rules were asked.
+func (p *Play) tell(c *clients.Client, op wire.Op, message proto.Message) {
+	if c.State() == clients.Entered {
+		p.clients.Tell(c, op, message)
+	}
 }
 
 // reachesCongestion reports whether a congested player sees the sender, or another entity that the message is about.

@@ -154,15 +154,23 @@ func (p *Play) Leave(slot wire.Slot) {
 // Step takes one pass of the loop, and ticks if that is due.
 func (p *Play) Step(now time.Duration) {
 	p.rules.Start(p.world)
-	if !p.pace.Step() {
+	if !p.pace.Step() || p.rules.IsAwaited() {
 		return
 	}
 	p.pace.Spend()
 	p.roster.send(p.clients)
-	p.rules.Tick()
-	if p.world != nil {
+	if p.rules.Tick(); p.world != nil && !p.rules.IsAwaited() {
 		p.world.Tick(now)
 	}
+}
+
+// Hear takes the answers of remote rules, and finishes the tick that waited for them.
+func (p *Play) Hear(answers []rules.Answer, now time.Duration) error {
+	err := p.rules.Hear(answers)
+	if err == nil && p.world != nil {
+		p.world.Tick(now)
+	}
+	return err
 }
 
 // LastTick is the world's, or 0 without one.

@@ -45,7 +45,7 @@ type Shot struct {
 	Data       []byte
 }
 
-// Hit judges a player's claim at once; the Verdict follows the next tick's World. A repeat is ignored.
+// Hit checks a player's claim, and puts it to the rules. A repeat is ignored.
 func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wire.Refusal {
 	p, refusal := w.actor(slot)
 	switch {
@@ -66,19 +66,38 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 		verdict.Attacker, verdict.Victim = verdict.Victim, verdict.Attacker
 	}
 	tick := w.reachable(claim.Tick, arrived)
-	if verdict.Reason = w.objection(p, other, claim, tick); verdict.Reason == "" && !w.rulesAllow(attacker, victim, claim, tick) {
+	open := Claim{w, verdict, p, attacker, victim}
+	if verdict.Reason = w.objection(p, other, claim, tick); verdict.Reason == "" && w.rules.JudgeShot != nil {
+		w.rules.JudgeShot(w.shotOf(attacker, victim, claim, tick), open)
+	} else {
+		open.Settle(true)
+	}
+	return nil
+}
+
+// Claim is a Hit that has no Verdict yet.
+type Claim struct {
+	world            *World
+	verdict          *wire.Verdict
+	sender           *player
+	attacker, victim *entity
+}
+
+// Settle takes the rules' word. The Verdict follows the next tick's World.
+func (c Claim) Settle(allowed bool) {
+	w, verdict := c.world, c.verdict
+	if !allowed {
 		verdict.Reason = reasonVetoed
 	}
 	verdict.Accepted = verdict.Reason == ""
-	answer := notice{op: wire.OpVerdict, message: verdict, addressee: p}
+	answer := notice{op: wire.OpVerdict, message: verdict, addressee: c.sender}
 	if verdict.Accepted {
-		answer.about, answer.attacker = victim, attacker.ID
+		answer.about, answer.attacker = c.victim, c.attacker.ID
 	}
 	w.stage.notices = append(w.stage.notices, answer)
 	if verdict.Accepted && w.rules.Hit != nil {
-		w.rules.Hit(attacker.Entity, victim.Entity)
+		w.rules.Hit(c.attacker.Entity, c.victim.Entity)
 	}
-	return nil
 }
 
 // isResent tells a claim that the player's last socket made from one of a restarted game that counts from 1 again:
@@ -127,18 +146,18 @@ func (w *World) eyeOf(pose Pose) int32 {
 	return int32(min(int64(pose.Z)+int64(w.config.EyeHeight), math.MaxInt32))
 }
 
-func (w *World) rulesAllow(attacker, victim *entity, claim *wire.Hit, tick uint32) bool {
+func (w *World) shotOf(attacker, victim *entity, claim *wire.Hit, tick uint32) Shot {
 	shot := Shot{Tick: tick, Attacker: attacker.Entity, Victim: victim.Entity, DX: claim.Dx, DY: claim.Dy, DZ: claim.Dz, Data: bytes.Clone(claim.Data)}
 	from, to := attacker.rewind(tick), victim.rewind(tick)
 	shot.Attacker.At, shot.AttackerPose, shot.Victim.At, shot.VictimPose = from.at, from.pose, to.at, to.pose
-	// AllowHit gets the places that the claim was judged by: the sender's present one, and the other's at that tick.
+	// The line joins the places that the claim was judged by: the sender's present one, and the other's at that tick.
 	judged := [2]Entity{attacker.Entity, shot.Victim}
 	poses := [2]Pose{attacker.pose, to.pose}
 	if w.config.Hits == hitsByVictim {
 		judged, poses = [2]Entity{shot.Attacker, victim.Entity}, [2]Pose{from.pose, victim.pose}
 	}
 	shot.Line = Ray{From: judged[0].At, To: judged[1].At, FromZ: w.eyeOf(poses[0]), ToZ: w.eyeOf(poses[1]), Tick: tick}
-	return (w.rules.AllowHit == nil || w.rules.AllowHit(judged[0], judged[1])) && (w.rules.AllowShot == nil || w.rules.AllowShot(shot))
+	return shot
 }
 
 // rayPasses reports whether a ray comes within radius of a target. The target must be less than

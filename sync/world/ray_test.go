@@ -20,7 +20,7 @@ func walled(t *testing.T, config Config) Config {
 func TestAShotIsBlockedByWhereItsTargetStoodAtItsTick(t *testing.T) {
 	var shots []Shot
 	config := walled(t, withHits("attacker", [2]int32{0, 0}, [2]int32{600, 400}))
-	r := newRig(t, config, &Rules{AllowShot: func(shot Shot) bool { shots = append(shots, shot); return true }})
+	r := newRig(t, config, &Rules{JudgeShot: func(shot Shot, claim Claim) { shots = append(shots, shot); claim.Settle(true) }})
 	inTheOpen := r.tick
 	r.move(2, 600, 0)
 	r.ticks(1)
@@ -106,7 +106,7 @@ func TestAClientCannotSinkIntoAWall(t *testing.T) {
 func TestTheLineOfAShotFromBehindCoverStartsWhereItsSenderStepped(t *testing.T) {
 	var line Ray
 	config := walled(t, withHits("attacker", [2]int32{0, 0}, [2]int32{600, 0}))
-	r := newRig(t, config, &Rules{AllowShot: func(shot Shot) bool { line = shot.Line; return true }})
+	r := newRig(t, config, &Rules{JudgeShot: func(shot Shot, claim Claim) { line = shot.Line; claim.Settle(true) }})
 	r.move(1, 0, 400)
 	r.accepted(r.Hit(1, &wire.Hit{Id: 1, Other: 3, Tick: r.tick}, r.now))
 	if _, met := r.stage.Cast(line); met || line.From != point(0, 400) || line.To != point(600, 0) {

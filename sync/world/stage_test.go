@@ -39,7 +39,7 @@ func TestVetoesChangeNothingAndAreAnswered(t *testing.T) {
 	config.Hits = "attacker"
 	r := newRig(t, config, &Rules{
 		AllowMove:  func(_ Entity, to aoi.Point) bool { return to.X <= 0 },
-		AllowHit:   func(_, _ Entity) bool { return false },
+		JudgeShot:  func(_ Shot, claim Claim) { claim.Settle(false) },
 		AllowEvent: func(Entity, []byte) bool { return false },
 		Hit:        func(_, _ Entity) { t.Error("a vetoed hit stood") },
 	})

@@ -46,13 +46,13 @@ type Outbox interface {
 // and all may change the Stage.
 type Rules struct {
 	AllowMove  func(e Entity, to aoi.Point) bool
-	AllowHit   func(attacker, victim Entity) bool
 	AllowEvent func(sender Entity, data []byte) bool
 	Hit        func(attacker, victim Entity)
 	Sight      func(viewer wire.Slot, other wire.EntityID, sees bool)
-	AllowShot  func(shot Shot) bool
 	AllowState func(e Entity, state []byte) bool
 	AllowPose  func(e Entity, to Pose) bool
+	// JudgeShot must settle the claim, at once or later.
+	JudgeShot func(shot Shot, claim Claim)
 }
 
 // World is the world of one match. Its methods keep no pointer into the messages that they take.

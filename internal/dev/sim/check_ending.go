@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"time"
 
-	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
 )
 
@@ -20,10 +19,9 @@ type ballots struct {
 	// counted holds the users who are voters for certain: this server had their Result, or they played to the end.
 	counted map[string]bool
 
-	ended    bool
-	endedAt  time.Duration
-	end      *wire.End
-	outcomes int
+	ended   bool
+	endedAt time.Duration
+	end     *wire.End
 }
 
 func newBallots() ballots { return ballots{results: map[[2]string]bool{}} }
@@ -62,21 +60,24 @@ func (s *sim) checkEnding() {
 		reason == wire.EndDisputed && len(b.results) < 2:
 		s.fail("fair ending", "%s, with players %v and results %v", reason, players, b.results)
 	}
+	if result, finished := s.room.View().Result(); finished {
+		s.checkResult(result)
+	}
 }
 
-func (s *sim) checkOutcome(outcome *room.Outcome) {
+func (s *sim) checkResult(result []byte) {
 	b := &s.ballots
 	votes, voters := 0, 0
 	for _, u := range s.users {
-		if b.results[[2]string{u.id, string(outcome.Result)}] {
+		if b.results[[2]string{u.id, string(result)}] {
 			votes++
 		}
 		if b.counted[u.id] {
 			voters++
 		}
 	}
-	if b.outcomes++; b.outcomes > 1 || 2*votes <= voters {
-		s.fail("fair ending", "outcome %d is %q, with %d votes of at least %d", b.outcomes, outcome.Result, votes, voters)
+	if 2*votes <= voters {
+		s.fail("fair ending", "the result is %q, with %d votes of at least %d", result, votes, voters)
 	}
 }
 

@@ -49,9 +49,6 @@ func (s *sim) do(step func()) {
 	for _, client := range out.Removed {
 		s.kick(s.socketOf(&client.Recipient))
 	}
-	if out.Outcome != nil {
-		s.checkOutcome(out.Outcome)
-	}
 }
 
 func (s *sim) socketOf(to *delivery.Recipient) *socket { return s.opened[to.Socket.(int)] }

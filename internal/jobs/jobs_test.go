@@ -1,0 +1,93 @@
+package jobs_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/jobs"
+	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/passage"
+	"github.com/douki/douki/internal/room"
+)
+
+// backend is also the rules' Admit. It notes each step, and fails the one that it is told to.
+type backend struct {
+	livesIn, failsAt string
+	failure          error
+	steps            []string
+}
+
+func (b *backend) step(name string) error {
+	if b.steps = append(b.steps, name); name == b.failsAt {
+		return b.failure
+	}
+	return nil
+}
+
+func (b *backend) Nakama() runtime.NakamaModule { return nil }
+
+func (b *backend) Character(context.Context, string) (journal.Character, error) {
+	return journal.Character{Zone: b.livesIn}, b.step("load")
+}
+
+func (b *backend) Settle(context.Context, journal.Character) (int64, error) {
+	return 7, b.step("settle")
+}
+
+func (b *backend) ZoneKey(_ context.Context, _, zone string) (string, error) {
+	return zone + "-key", b.step("find")
+}
+
+func (b *backend) Admit(context.Context, runtime.NakamaModule, game.Arrival) (game.Admission, error) {
+	return game.Admission{}, b.step("admit")
+}
+
+func TestAQuestionTakesItsStepsInOrder(t *testing.T) {
+	down, banned := errors.New("down"), fmt.Errorf("wrapped: %w", game.Refusal("banned"))
+	for _, c := range []struct {
+		backend
+		travels bool
+		want    string
+	}{
+		{backend{}, false, "load admit settle: enters with stay 7"},
+		{backend{livesIn: "town"}, false, "load admit: enters with stay 0"},
+		{backend{livesIn: "mine"}, false, "load find: goes to mine-key"},
+		{backend{livesIn: "town"}, true, "load find: goes to town-key"},
+		{backend{}, true, "load: the zone that they travel to is gone"},
+		{backend{failsAt: "admit", failure: banned}, false, "load admit: not_admitted: banned"},
+		{backend{failsAt: "admit", failure: down}, false, "load admit: down"},
+		{backend{failsAt: "load", failure: down}, false, "load: down"},
+		{backend{failsAt: "settle", failure: down}, false, "load admit settle: down"},
+		{backend{livesIn: "mine", failsAt: "find", failure: down}, false, "load find: down"},
+	} {
+		q := &passage.Question{Admitter: &c.backend, Arrival: game.Arrival{Zone: "town"}, HasCharacter: true, Travels: c.travels}
+		a := jobs.Run(t.Context(), &c.backend, room.Job{Question: q})
+		outcome := fmt.Sprint("enters with stay ", a.Character.Stay)
+		switch {
+		case a.Err != nil:
+			outcome = a.Err.Error()
+		case a.Refusal != nil:
+			outcome = a.Refusal.Error()
+		case a.Travel != nil:
+			outcome = "goes to " + a.Travel.Key
+		}
+		if got := strings.Join(c.steps, " ") + ": " + outcome; got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestWorkLeavesItsSequelToTheLoop(t *testing.T) {
+	calls := 0
+	work := func(context.Context, runtime.NakamaModule) func() { return func() { calls++ } }
+	a := jobs.Run(t.Context(), &backend{}, room.Job{Work: work})
+	if a.Then(); calls != 1 {
+		t.Errorf("it was called %d times", calls)
+	}
+}

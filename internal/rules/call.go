@@ -1,0 +1,79 @@
+package rules
+
+import "github.com/douki/douki/game"
+
+// Call is one call of a hook, as data. Rules in Go are given it at once, and remote rules with the next [Exchange].
+type Call struct {
+	Hook Hook
+	// Player is for Joined, Left and Command. Sight has only the viewer's Slot.
+	Player game.Player
+	// Entity is the attacker, the sender or the owner, and Other the victim. Sight has only the Other's ID.
+	Entity, Other game.Entity
+	Sees          bool
+	Shot          game.Shot
+	Stop          game.Stop
+	// Data is the event, the state or the command.
+	Data []byte
+}
+
+// Answer is what came of a Call.
+type Answer struct {
+	Allows bool
+	Reply  []byte
+	Err    error
+	// Effects are what remote rules have done, in order. Rules in Go have done it already.
+	Effects []Effect
+}
+
+// Effect is one use of the Match, so that remote rules can do just what those in Go can.
+type Effect func(*game.Match)
+
+// perform puts a call to rules in Go, which must have its hook.
+func (r *Runner) perform(c *Call) (a Answer) {
+	defer r.trace.leave(r.trace.enter(c.Hook))
+	switch m := &r.match; c.Hook {
+	case Start:
+		r.rules.Start(m)
+	case Joined:
+		r.rules.(game.JoinListener).Joined(m, c.Player)
+	case Left:
+		r.rules.(game.LeaveListener).Left(m, c.Player)
+	case Tick:
+		r.rules.(game.Ticker).Tick(m)
+	case Sight:
+		r.rules.(game.SightListener).Sight(m, c.Player.Slot, c.Other.ID, c.Sees)
+	case Hit:
+		r.rules.(game.HitListener).Hit(m, c.Entity, c.Other)
+	case Stopped:
+		r.rules.(game.StopListener).Stopped(m, c.Stop)
+	case AllowShot:
+		a.Allows = r.rules.(game.ShotJudge).AllowShot(m, c.Shot)
+	case AllowEvent:
+		a.Allows = r.rules.(game.EventJudge).AllowEvent(m, c.Entity, c.Data)
+	case AllowState:
+		a.Allows = r.rules.(game.StateJudge).AllowState(m, c.Entity, c.Data)
+	case Command:
+		a.Reply, a.Err = r.rules.(game.CommandHandler).Command(m, c.Player, c.Data)
+	}
+	return a
+}
+
+// tell is for a hook that has no answer.
+func (r *Runner) tell(c *Call) {
+	switch {
+	case !r.hooks.Has(c.Hook):
+	case r.remote != nil:
+		r.remote.add(c, nil)
+	default:
+		r.perform(c)
+	}
+}
+
+// ask is for one that has.
+func (r *Runner) ask(c *Call, then func(Answer)) {
+	if r.remote != nil {
+		r.remote.add(c, then)
+	} else {
+		then(r.perform(c))
+	}
+}

@@ -1,0 +1,145 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
+)
+
+// kind is what reflection has found out about one type of rules.
+type kind struct {
+	hooks Hooks
+	// fault is why the rules cannot run.
+	fault error
+}
+
+// kinds holds a *kind for each reflect.Type that has been looked at.
+var kinds sync.Map
+
+func kindOf(rules game.Rules) *kind {
+	t := reflect.TypeOf(rules)
+	known, found := kinds.Load(t)
+	if !found {
+		k := new(kind)
+		if k.hooks, k.fault = findHooks(t); k.fault != nil {
+			k.fault = fmt.Errorf("%v: %w", t, k.fault)
+		}
+		known, _ = kinds.LoadOrStore(t, k)
+	}
+	return known.(*kind)
+}
+
+// Check refuses rules that have a hook which would never be called.
+func Check(rules game.Rules) error { return kindOf(rules).fault }
+
+// CheckStored is Check for the rules of a match that is being resumed.
+func CheckStored(rules game.Rules, c config.Match) error {
+	if Check(rules) == nil && KeepCharacters(rules) && !c.IsLastingZone() {
+		return fmt.Errorf("%T keeps characters, so it needs a zone and durable", rules)
+	}
+	return Check(rules)
+}
+
+// CheckNew is for those of a new match. It also refuses a config under which they would lose their state.
+func CheckNew(rules game.Rules, c config.Match) error {
+	if err := CheckStored(rules, c); err != nil {
+		return err
+	}
+	// Rules with no fields and no world, which only veto ops, have nothing to lose.
+	value := reflect.Indirect(reflect.ValueOf(rules))
+	holdsState := c.World != nil || value.IsValid() && value.Type().Size() > 0
+	if c.Durable && holdsState && !kindOf(rules).hooks.Has(Save) {
+		return fmt.Errorf("%T has no Save and Load, so a durable match would start afresh after a resume; add them, or set durable to false", rules)
+	}
+	return nil
+}
+
+// KeepCharacters reports whether rules do.
+func KeepCharacters(rules game.Rules) bool { return kindOf(rules).hooks.Has(NewCharacter) }
+
+func findHooks(t reflect.Type) (found Hooks, _ error) {
+	var faults []error
+	for hook := Start; hook <= Load; hook++ {
+		method, has := t.MethodByName(hook.String())
+		_, pointerHas := reflect.PointerTo(t).MethodByName(hook.String())
+		switch want := methods[hook].Type; {
+		case has && signatureOf(method) == want:
+			found |= Of(hook)
+		case has:
+			faults = append(faults, fmt.Errorf("%v is a %v, and the hook of that name is a %v; change it, or rename it if it is a helper", hook, signatureOf(method), want))
+		case pointerHas:
+			faults = append(faults, fmt.Errorf("%v has a pointer receiver, and the rules are no pointer; register &%s{}", hook, t.Name()))
+		}
+	}
+	if len(faults) == 0 && found.Has(Save) != found.Has(Load) {
+		faults = append(faults, errors.New("it has only one of Save and Load, and needs both"))
+	}
+	if t.Kind() != reflect.Pointer {
+		t = reflect.PointerTo(t)
+	}
+	for method := range t.Methods() {
+		faults = append(faults, checkHelper(method, found))
+	}
+	return found, errors.Join(faults...)
+}
+
+// signatureOf leaves the receiver out.
+func signatureOf(method reflect.Method) reflect.Type {
+	return reflect.FuncOf(slices.Collect(method.Type.Ins())[1:], slices.Collect(method.Type.Outs()), method.Type.IsVariadic())
+}
+
+// checkHelper refuses a method that is no hook, and looks as if it were meant to be one that the rules lack.
+func checkHelper(method reflect.Method, found Hooks) error {
+	if method.Name == "AllowHit" {
+		return errors.New("AllowHit is no longer called; move it into AllowShot, whose Shot has the Attacker and the Victim")
+	}
+	if slices.ContainsFunc(methods[Start:afterWork], func(hook reflect.Method) bool { return hook.Name == method.Name }) {
+		return nil
+	}
+	signature := signatureOf(method)
+	for hook := Start; hook <= Load; hook++ {
+		if !found.Has(hook) && resembles(method.Name, signature, methods[hook]) {
+			return fmt.Errorf("%s is not a hook, so it would never be called; name it %v, or unexport it if it is a helper", method.Name, hook)
+		}
+	}
+	return nil
+}
+
+// otherNames are what other engines call a hook, in lower case and without a leading On, Handle or Player.
+var otherNames = map[string][]string{
+	"Joined": {"join"}, "Left": {"leave", "leaved"}, "Posted": {"post"}, "Stopped": {"stop"}, "CheckOp": {"allowop"},
+}
+
+// resembles asks more of the name, the less the signature says.
+func resembles(name string, signature reflect.Type, hook reflect.Method) bool {
+	name, want := strings.ToLower(name), strings.ToLower(hook.Name)
+	edits := typos(name, want)
+	isLong := len(want) >= len("command")
+	if signature != hook.Type {
+		takesTheSame := signature.NumIn() > 0 && signature.In(0) == hook.Type.In(0)
+		return takesTheSame && (edits == 0 || strings.HasPrefix(want, "allow") && edits == 1)
+	}
+	bare := name
+	for _, prefix := range []string{"on", "handle", "player"} {
+		bare = strings.TrimPrefix(bare, prefix)
+	}
+	isVeto := strings.HasPrefix(name, "allow") && strings.HasPrefix(want, "allow")
+	return isVeto || bare == want || slices.Contains(otherNames[hook.Name], bare) || isLong && edits <= 2 || edits <= 1 && name[0] == want[0]
+}
+
+// typos counts letters that have changed places as one.
+func typos(name, want string) int {
+	edits := levenshtein.ComputeDistance(name, want)
+	if edits == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(want)))) {
+		return 1
+	}
+	return edits
+}

@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"reflect"
+	"sync/atomic"
+
+	"github.com/douki/douki/game"
+)
+
+// Hook is one of the methods that package game lists.
+type Hook int32
+
+// The hooks, each named as its method is.
+const (
+	Start Hook = iota + 1
+	Joined
+	Left
+	Tick
+	Sight
+	Hit
+	AllowMove
+	AllowPose
+	AllowShot
+	AllowEvent
+	AllowState
+	CheckOp
+	Command
+	Posted
+	Stopped
+	Admit
+	NewCharacter
+	Save
+	Load
+
+	// afterWork is no method: it is the function that a piece of work returned.
+	afterWork
+)
+
+// methods is each hook's name and signature, as package game declares them.
+var methods = func() (methods [afterWork + 1]reflect.Method) {
+	for hook, declaredBy := range map[Hook]reflect.Type{
+		Start: reflect.TypeFor[game.Rules](), Joined: reflect.TypeFor[game.JoinListener](), Left: reflect.TypeFor[game.LeaveListener](),
+		Tick: reflect.TypeFor[game.Ticker](), Sight: reflect.TypeFor[game.SightListener](), Hit: reflect.TypeFor[game.HitListener](),
+		AllowMove: reflect.TypeFor[game.MoveJudge](), AllowPose: reflect.TypeFor[game.PoseJudge](), AllowShot: reflect.TypeFor[game.ShotJudge](),
+		AllowEvent: reflect.TypeFor[game.EventJudge](), AllowState: reflect.TypeFor[game.StateJudge](), CheckOp: reflect.TypeFor[game.OpJudge](),
+		Command: reflect.TypeFor[game.CommandHandler](), Posted: reflect.TypeFor[game.PostListener](), Stopped: reflect.TypeFor[game.StopListener](),
+		Admit: reflect.TypeFor[game.Admitter](), NewCharacter: reflect.TypeFor[game.CharacterKeeper](),
+	} {
+		methods[hook] = declaredBy.Method(0)
+	}
+	methods[Save], _ = reflect.TypeFor[game.Saver]().MethodByName("Save")
+	methods[Load], _ = reflect.TypeFor[game.Saver]().MethodByName("Load")
+	methods[afterWork].Name = "Go"
+	return methods
+}()
+
+// String is the method's name.
+func (h Hook) String() string { return methods[h].Name }
+
+// Hooks is a set of them.
+type Hooks uint32
+
+// Of makes a set.
+func Of(hooks ...Hook) (set Hooks) {
+	for _, hook := range hooks {
+		set |= 1 << hook
+	}
+	return set
+}
+
+// Has reports whether a hook is in the set.
+func (s Hooks) Has(hook Hook) bool { return s&(1<<hook) != 0 }
+
+// Trace tells any goroutine which hook is running, so that a slow one can be named.
+type Trace struct{ current atomic.Int32 }
+
+// Method is the name of the innermost one, or "".
+func (t *Trace) Method() string { return Hook(t.current.Load()).String() }
+
+func (t *Trace) enter(hook Hook) (outer Hook) { return Hook(t.current.Swap(int32(hook))) }
+func (t *Trace) leave(outer Hook)             { t.current.Store(int32(outer)) }
