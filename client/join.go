@@ -108,6 +108,7 @@ func (m *Match) joinMetadata() map[string]string {
 		"packed":    "true",
 		"frame_kb":  "256",
 		"batch":     "true",
+		"deltas":    "true",
 	}
 	if m.options.Spectator {
 		metadata["role"] = "spectator"

@@ -38,7 +38,7 @@ func (s *stream) welcomed(welcome *wire.Welcome) {
 	}
 	s.welcome = welcome
 	s.snapshot = assembly{}
-	s.view.restart()
+	s.view.restart(welcome.Entity)
 	s.roster.stale = true
 }
 
@@ -139,6 +139,9 @@ func (s *stream) world(update *wire.World) error {
 	if err != nil {
 		return s.fault(err)
 	}
+	if changes == nil {
+		return nil
+	}
 	notices := unbatch(changes)
 	if hasNews(changes) || len(notices) == 0 {
 		s.emit(changes)
@@ -169,7 +172,7 @@ func unbatch(update *wire.World) (notices []Event) {
 }
 
 func hasNews(w *wire.World) bool {
-	return len(w.Entered)+len(w.Moved)+len(w.Left)+len(w.Changed) > 0 || w.PrivateState != nil || w.Speed != nil || w.Following != nil
+	return len(w.Entered)+len(w.Moved)+len(w.Left)+len(w.Changed) > 0 || w.PrivateState != nil || w.MatchState != nil || w.Speed != nil || w.Following != nil
 }
 
 func (s *stream) refusal(refusal *wire.Refusal) error {

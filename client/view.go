@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/douki/douki/wire"
 )
 
@@ -29,11 +31,12 @@ type view struct {
 	mu       sync.Mutex
 	entities map[uint32]entity
 	unpacker wire.Unpacker
+	parts    *wire.World // Those of a tick that has more to come.
 	tick     uint32
 	stale    bool // The next update starts from nothing.
 }
 
-func (v *view) restart() { v.stale, v.unpacker = true, wire.Unpacker{} }
+func (v *view) restart(own uint32) { v.stale, v.unpacker, v.parts = true, wire.Unpacker{Own: own}, nil }
 
 // clear gives the update in which everything leaves.
 func (v *view) clear() *wire.World {
@@ -45,11 +48,24 @@ func (v *view) clear() *wire.World {
 
 // apply gives the update as the game should see it. A new connection's first update lists
 // everything in sight, which becomes the difference from what the game last saw.
+// It gives nil until the last part of a tick.
 func (v *view) apply(update *wire.World) (*wire.World, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if err := update.Unpack(&v.unpacker); err != nil {
 		return nil, err
+	}
+	if v.parts != nil {
+		v.parts.More = false
+		proto.Merge(v.parts, update)
+		update, v.parts = v.parts, nil
+	}
+	if len(update.Entered)+len(update.Moved)+len(update.Left)+len(update.Changed) > 4*maxViewEntities {
+		return nil, fmt.Errorf("tick %d: over %d entities in view", update.Tick, maxViewEntities)
+	}
+	if update.More {
+		v.parts = update
+		return nil, nil
 	}
 	v.tick = update.Tick
 	if !v.stale && v.entities != nil {

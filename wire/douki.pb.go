@@ -1871,7 +1871,13 @@ type World struct {
 	// Under `moves_per_tick`: for how many ticks each of `moved` was held back.
 	Waits []uint32 `protobuf:"varint,16,rep,packed,name=waits,proto3" json:"waits,omitempty"`
 	// In protobuf only: heights and facings to go with `packed`.
-	PackedPoses   []byte `protobuf:"bytes,17,opt,name=packed_poses,json=packedPoses,proto3" json:"packed_poses,omitempty"`
+	PackedPoses []byte `protobuf:"bytes,17,opt,name=packed_poses,json=packedPoses,proto3" json:"packed_poses,omitempty"`
+	// The match's own declared state. docs/state-format.md says how declared state rides in a World, and when JSON has `fields` for it.
+	MatchState []byte `protobuf:"bytes,18,opt,name=match_state,json=matchState,proto3,oneof" json:"match_state,omitempty"`
+	// In the first World alone: from here on, `match_state`, `private_state` and each `state` in `changed` is a delta.
+	Deltas bool `protobuf:"varint,19,opt,name=deltas,proto3" json:"deltas,omitempty"`
+	// The tick did not fit the client's frame, and the next World is more of it.
+	More          bool `protobuf:"varint,20,opt,name=more,proto3" json:"more,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2023,6 +2029,27 @@ func (x *World) GetPackedPoses() []byte {
 		return x.PackedPoses
 	}
 	return nil
+}
+
+func (x *World) GetMatchState() []byte {
+	if x != nil {
+		return x.MatchState
+	}
+	return nil
+}
+
+func (x *World) GetDeltas() bool {
+	if x != nil {
+		return x.Deltas
+	}
+	return false
+}
+
+func (x *World) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
 }
 
 // An entity as it enters a view.
@@ -3064,7 +3091,7 @@ const file_douki_proto_rawDesc = "" +
 	"\x04left\x18\x02 \x03(\rR\x04left\x12\x12\n" +
 	"\x04quit\x18\x03 \x03(\rR\x04quit\"$\n" +
 	"\x0eSnapshotWanted\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\rR\x04turn\"\xe6\x04\n" +
+	"\x04turn\x18\x01 \x01(\rR\x04turn\"\xc8\x05\n" +
 	"\x05World\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\rR\x04tick\x12*\n" +
 	"\aentered\x18\x02 \x03(\v2\x10.douki.v1.EntityR\aentered\x12%\n" +
@@ -3083,12 +3110,17 @@ const file_douki_proto_rawDesc = "" +
 	"\x05speed\x18\x0e \x01(\x05H\x02R\x05speed\x88\x01\x01\x12!\n" +
 	"\tfollowing\x18\x0f \x01(\rH\x03R\tfollowing\x88\x01\x01\x12\x14\n" +
 	"\x05waits\x18\x10 \x03(\rR\x05waits\x12!\n" +
-	"\fpacked_poses\x18\x11 \x01(\fR\vpackedPosesB\t\n" +
+	"\fpacked_poses\x18\x11 \x01(\fR\vpackedPoses\x12$\n" +
+	"\vmatch_state\x18\x12 \x01(\fH\x04R\n" +
+	"matchState\x88\x01\x01\x12\x16\n" +
+	"\x06deltas\x18\x13 \x01(\bR\x06deltas\x12\x12\n" +
+	"\x04more\x18\x14 \x01(\bR\x04moreB\t\n" +
 	"\a_packedB\x10\n" +
 	"\x0e_private_stateB\b\n" +
 	"\x06_speedB\f\n" +
 	"\n" +
-	"_following\"\x92\x01\n" +
+	"_followingB\x0e\n" +
+	"\f_match_state\"\x92\x01\n" +
 	"\x06Entity\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x12\n" +

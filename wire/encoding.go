@@ -58,6 +58,11 @@ type Payload interface {
 	Encode(Encoding) []byte
 }
 
+// Splitter is a Payload that can go as several messages, to a client whose frames are too small for it.
+type Splitter interface {
+	Split(encoding Encoding, maxBytes int) [][]byte
+}
+
 // PayloadOf makes a Payload of any message.
 func PayloadOf(message proto.Message) Payload {
 	return messagePayload{message}

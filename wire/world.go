@@ -18,6 +18,10 @@ const (
 // Unpacker remembers what one client needs to read packed World messages: the entities in its view.
 // The zero value is ready for the first World after a Welcome; each Welcome needs a new one.
 type Unpacker struct {
+	// Own is Welcome's entity. If it is set, that entity's declared state has the fields that only its owner sees.
+	Own uint32
+
+	declared *declaredStates // Nil unless the server sends deltas.
 	byHandle map[uint32]*tracked
 	// What a message does to the handles takes effect only after its last record.
 	freed []uint32
@@ -30,10 +34,23 @@ type tracked struct {
 	yaw        uint16
 }
 
-// Unpack turns Packed into the plain lists, so that the message reads the same in both encodings.
-// It leaves alone a message that is not packed. Call it on every World, in order. After an error
-// the view is lost, and only joining again restores it.
+// Unpack turns Packed into the plain lists, and deltas into whole states, so that the message reads
+// the same however it came. Call it on every World, in order. After an error the view is lost, and
+// only joining again restores it.
 func (w *World) Unpack(u *Unpacker) error {
+	if w.GetDeltas() {
+		u.declared, w.Deltas = &declaredStates{public: map[uint32][]byte{}}, false
+	}
+	if err := u.unpackRecords(w); err != nil || u.declared == nil {
+		return err
+	}
+	if err := u.declared.resolve(w, u.Own); err != nil {
+		return fmt.Errorf("wire: World of tick %d: %w", w.Tick, err)
+	}
+	return nil
+}
+
+func (u *Unpacker) unpackRecords(w *World) error {
 	if w.GetPacked() == nil {
 		return nil
 	}

@@ -62,7 +62,7 @@ func (s *Set) AllowCatchUp(userID string, now time.Duration) *wire.Refusal {
 
 // Admit keeps a place for a socket until it enters. The seat is nil unless it is a player's.
 func (s *Set) Admit(userID string, terms Terms, seat *seats.Seat, now time.Duration) *Client {
-	c := &Client{Recipient: delivery.NewRecipient(terms.Encoding), UserID: userID, Terms: terms, Seat: seat}
+	c := &Client{Recipient: delivery.NewRecipient(terms.Encoding, terms.FrameKB), UserID: userID, Terms: terms, Seat: seat}
 	switch terms.Role {
 	case Player:
 		c.Slot = seat.Slot()

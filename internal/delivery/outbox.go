@@ -51,8 +51,32 @@ var encodings = [...]wire.Encoding{wire.Protobuf, wire.JSON}
 // Broadcast sends a payload to an audience, and keeps no reference to the list.
 func (o *Outbox) Broadcast(op wire.Op, to []*Recipient, payload wire.Payload) {
 	for _, encoding := range encodings {
-		if slices.ContainsFunc(to, func(r *Recipient) bool { return r.encoding == encoding }) {
-			o.Emit(op, to, encoding, payload.Encode(encoding))
+		if !slices.ContainsFunc(to, func(r *Recipient) bool { return r.encoding == encoding }) {
+			continue
+		}
+		if data := payload.Encode(encoding); len(data) <= smallPayloadBytes {
+			o.Emit(op, to, encoding, data)
+		} else {
+			o.emitLarge(op, to, encoding, data, payload)
+		}
+	}
+}
+
+// emitLarge sends a payload in parts, if it can be split, to those whose frames are too small. They share the parts that the smallest needs.
+func (o *Outbox) emitLarge(op wire.Op, to []*Recipient, encoding wire.Encoding, data []byte, payload wire.Payload) {
+	splitter, splits := payload.(wire.Splitter)
+	var roomy, cramped []*Recipient
+	maxBytes := len(data)
+	for _, r := range to {
+		if splits && r.encoding == encoding && r.MaxPayloadBytes() < len(data) {
+			cramped, maxBytes = append(cramped, r), min(maxBytes, r.MaxPayloadBytes())
+		} else {
+			roomy = append(roomy, r)
+		}
+	}
+	if o.Emit(op, roomy, encoding, data); len(cramped) > 0 {
+		for _, part := range splitter.Split(encoding, maxBytes) {
+			o.Emit(op, cramped, encoding, part)
 		}
 	}
 }

@@ -1,12 +1,23 @@
 package delivery
 
-import "github.com/douki/douki/wire"
+import (
+	"cmp"
+
+	"github.com/douki/douki/wire"
+)
 
 const (
 	// CongestedBacklog is more messages than a client can bring on itself with one burst.
 	CongestedBacklog = 2 * wire.MaxMessagesPerSecond
 	// MaxBacklog is the most messages that are kept for one client.
 	MaxBacklog = 4096
+
+	// defaultFrameKB is the buffer of Godot's WebSocket, the smallest among Nakama's SDKs.
+	defaultFrameKB = 64
+	// envelopeBytes is left in a frame for what Nakama wraps a payload in.
+	envelopeBytes = 1536
+	// smallPayloadBytes fit the smallest frame that a client may ask for.
+	smallPayloadBytes = 8 << 10
 )
 
 // Recipient is one socket, as far as sending goes.
@@ -16,6 +27,7 @@ type Recipient struct {
 
 	encoding   wire.Encoding
 	sentInPass int
+	frameKB    int
 	// backlog holds what did not fit in the passes so far, oldest first.
 	backlog []held
 }
@@ -25,8 +37,15 @@ type held struct {
 	data []byte
 }
 
-// NewRecipient makes one with an empty backlog.
-func NewRecipient(encoding wire.Encoding) Recipient { return Recipient{encoding: encoding} }
+// NewRecipient makes one with an empty backlog. It takes the largest frame that the client reads, or 0 for the default.
+func NewRecipient(encoding wire.Encoding, frameKB int) Recipient {
+	return Recipient{encoding: encoding, frameKB: frameKB}
+}
+
+// MaxPayloadBytes is what fits a frame. Nakama's JSON carries a payload as base64.
+func (r *Recipient) MaxPayloadBytes() int {
+	return (cmp.Or(r.frameKB, defaultFrameKB)<<10 - envelopeBytes) / 4 * 3
+}
 
 // Encoding is the one that the client asked for.
 func (r *Recipient) Encoding() wire.Encoding { return r.encoding }

@@ -121,13 +121,17 @@ func (p *Play) Enter(c *clients.Client, now time.Duration) {
 	p.rules.Seat(who, false)
 	p.rules.Start(p.world)
 	if p.world != nil {
-		p.world.Join(c.Slot, c.Terms.Batch, now)
+		p.world.Join(c.Slot, termsOf(c), now)
 	}
 	p.roster.note(c.Slot, who)
 	if !p.inGame[c.Slot] {
 		p.inGame[c.Slot] = true
 		p.rules.Joined(who)
 	}
+}
+
+func termsOf(c *clients.Client) world.Terms {
+	return world.Terms{Batch: c.Terms.Batch, Deltas: c.Terms.Deltas}
 }
 
 // NoteQuit comes before the Leave of a player who will not be back.
@@ -197,7 +201,7 @@ func (p *Play) IsWatching(c *clients.Client) bool {
 // Follow gives a spectator a player's view.
 func (p *Play) Follow(c *clients.Client, slot wire.Slot) {
 	if to := []*delivery.Recipient{&c.Recipient}; p.watchers[c] == nil {
-		p.watchers[c] = p.world.Watch(c.Terms.Batch, func(op wire.Op, payload wire.Payload) { p.clients.Out.Broadcast(op, to, payload) })
+		p.watchers[c] = p.world.Watch(termsOf(c), func(op wire.Op, payload wire.Payload) { p.clients.Out.Broadcast(op, to, payload) })
 	}
 	p.watchers[c].Follow(slot)
 }

@@ -56,7 +56,7 @@ func newWalledScene(seed uint64, tickRate int, serverAuthority bool, rules *worl
 		Spawns: [][2]int32{{0, 0}}, MaxSpeed: topSpeed, Walls: m,
 	}, s, rules)
 	entity := s.server.Reserve(1)
-	s.server.Join(1, false, 0)
+	s.server.Join(1, world.Terms{}, 0)
 	s.buffer = smooth.NewBuffer(tickRate)
 	s.moved = smooth.NewMovePredictor(entity, smooth.DefaultEasing())
 	s.steered = smooth.NewSteerPredictor(smooth.SteerConfig{

@@ -37,7 +37,7 @@ func newTown(players, monsters int, serverAuthority bool, encoding wire.Encoding
 		return [2]int32{int32(50 * cos), int32(50 * sin)}
 	}
 	for slot := range wire.Slot(players) {
-		t.Join(slot+1, false, 0)
+		t.Join(slot+1, Terms{}, 0)
 		t.headings = append(t.headings, heading())
 	}
 	for range monsters {

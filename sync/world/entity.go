@@ -11,7 +11,7 @@ type Entity struct {
 	Kind  uint32    // 0 for a player.
 	Slot  wire.Slot // 0 unless it is a player.
 	At    aoi.Point
-	State []byte // The game's own. It is shared, so do not write to it.
+	State []byte // What everyone sees: the game's own bytes, or encoded fields. It is shared, so do not write to it.
 }
 
 // Pose is an entity's height and facing, in a world of three dimensions.
@@ -32,7 +32,10 @@ type entity struct {
 	ruled      bool                 // The rules have set its visibility at some time.
 	everHidden bool
 	owed       bool // It is in gallery.owed.
+	kept       bool // It is in attempt.kept.
+	retired    bool // It will never be back.
 	pose       Pose
+	fields     *fields // Nil unless the game declares its state.
 
 	shown appearance
 	trail trail
@@ -52,6 +55,7 @@ type appearance struct {
 	pose     Pose
 	jumpedAt uint32 // A tick.
 	state    []byte
+	change   *change // The last one to a declared state.
 }
 
 func (e *entity) inWorld() bool { return e.spot != nil }

@@ -18,7 +18,7 @@ func Example() {
 		TickRate: 10, ServerAuthority: true, MaxSpeed: 500,
 		CellSize: 1000, Bounds: [4]int32{0, 0, 5000, 5000}, Spawns: [][2]int32{{100, 100}},
 	}, printer{}, nil)
-	w.Join(1, false, 0)
+	w.Join(1, world.Terms{}, 0)
 	w.Tick(0)
 	if refusal := w.Steer(1, &wire.Steer{Seq: 1, Dx: 1000}); refusal != nil {
 		fmt.Println(refusal)

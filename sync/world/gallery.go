@@ -1,6 +1,7 @@
 package world
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -25,6 +26,7 @@ type gallery struct {
 	// These are for the next frame.
 	changes []func(*visibility)
 	owed    []*entity
+	match   []byte // As last recorded.
 
 	views      views
 	entities   map[wire.EntityID]*entity
@@ -35,6 +37,7 @@ type gallery struct {
 type frame struct {
 	tick, due uint32
 	entities  []snapshot
+	match     []byte // Its state.
 	changes   []func(*visibility)
 	notices   []notice
 	bytes     int
@@ -52,6 +55,7 @@ func newGallery(c *Config) *gallery {
 	g := &gallery{config: c, entities: map[wire.EntityID]*entity{}, visibility: newVisibility()}
 	g.delay = uint32((c.FollowDelay*time.Duration(c.TickRate) + time.Second - 1) / time.Second)
 	g.views.areas, g.views.cellSize, g.views.threeD = map[aoi.Cell]*area{}, int64(c.CellSize), c.ThreeD
+	g.views.schema = c.Schema
 	return g
 }
 
@@ -68,7 +72,10 @@ func (g *gallery) record(tick uint32, s *Stage) {
 	if g.bytes > maxRecordedBytes {
 		return
 	}
-	f := frame{tick: tick, due: g.clock + 1 + g.delay, entities: make([]snapshot, len(g.owed)), changes: g.changes}
+	f := frame{tick: tick, due: g.clock + 1 + g.delay, entities: make([]snapshot, len(g.owed)), changes: g.changes, match: s.match.State}
+	if !bytes.Equal(f.match, g.match) {
+		g.match, f.bytes = f.match, len(f.match)
+	}
 	for i, e := range g.owed {
 		f.entities[i] = snapshot{Entity: e.Entity, pose: e.pose, inWorld: e.inWorld(), jumped: e.shown.jumpedAt == tick, ruled: e.ruled}
 		if e.owed, f.bytes = false, f.bytes+snapshotBytes+len(e.State); e.inWorld() {
@@ -94,6 +101,7 @@ func (g *gallery) play() {
 	f := g.frames[0]
 	g.frames[0], g.frames, g.bytes = frame{}, g.frames[1:], g.bytes-f.bytes
 	g.views.tick = f.tick
+	g.views.showMatch(f.match)
 	for _, change := range f.changes {
 		change(&g.visibility)
 	}
@@ -123,7 +131,7 @@ func (g *gallery) show(to *Watcher, notices []notice) {
 			direct = append(direct, n)
 		}
 	}
-	to.view.compose(&g.views)
+	to.view.compose(&g.views, to.deltas)
 	if m := &g.views.message; !m.empty() || !to.post.isEmpty() {
 		m.post = &to.post
 		to.send(wire.OpWorld, m)
@@ -141,11 +149,12 @@ type Watcher struct {
 	slot    wire.Slot
 	view    *ownView
 	post    post
+	deltas  bool
 }
 
 // Watch adds a spectator, who sees nothing until Follow. It needs Config.Spectators. The function must encode each payload before it returns.
-func (w *World) Watch(batches bool, send func(wire.Op, wire.Payload)) *Watcher {
-	watcher := &Watcher{gallery: w.gallery, send: send, view: newOwnView(), post: post{batches: batches}}
+func (w *World) Watch(terms Terms, send func(wire.Op, wire.Payload)) *Watcher {
+	watcher := &Watcher{gallery: w.gallery, send: send, view: newOwnView(), post: post{batches: terms.Batch}, deltas: terms.Deltas && w.config.Schema != nil}
 	w.gallery.watchers = append(w.gallery.watchers, watcher)
 	return watcher
 }

@@ -62,7 +62,7 @@ func newRig(t testing.TB, config Config, rules *Rules) *rig {
 
 func (r *rig) join(slot wire.Slot) {
 	r.screens[slot] = newScreen()
-	r.Join(slot, false, r.now)
+	r.Join(slot, Terms{}, r.now)
 }
 
 func newScreen() *screen {
@@ -73,7 +73,7 @@ func newScreen() *screen {
 func (r *rig) watch(slot wire.Slot, batches bool) (*screen, *Watcher) {
 	s := newScreen()
 	s.lag = r.gallery.delay
-	watcher := r.Watch(batches, func(op wire.Op, payload wire.Payload) { r.deliver(s, op, payload) })
+	watcher := r.Watch(Terms{Batch: batches}, func(op wire.Op, payload wire.Payload) { r.deliver(s, op, payload) })
 	watcher.Follow(slot)
 	return s, watcher
 }

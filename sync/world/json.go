@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"strconv"
 
+	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/wire"
 )
 
@@ -31,15 +32,31 @@ func (m *message) json() []byte {
 			m.jsonBody = append(bytes.TrimSuffix(items, []byte{','}), ']')
 		}
 		m.jsonBody = appendArray(appendArray(m.jsonBody, `,"jumped":[`, m.jumped), `,"waits":[`, m.waits)
+		m.jsonBody = m.appendExtras(m.jsonBody)
 	}
-	m.scratch = m.post.appendJSON(m.scratch[:0])
+	m.scratch = m.post.appendJSON(m.scratch[:0], m)
 	out := appendMember(make([]byte, 0, maxFrameBytes+len(m.jsonBody)+len(m.scratch)), `{"tick":`, m.views.tick)
 	out = appendMember(append(append(out, m.jsonBody...), m.scratch...), `,"seq":`, m.seq)
 	return append(appendMember(out, `,"seq_tick":`, m.seqTick), '}')
 }
 
+func (m *message) appendExtras(out []byte) []byte {
+	if m.match != nil && m.hasFields(wire.JSON) {
+		out = append(append(out, `,"match_fields":`...), m.match.asJSON()...)
+	} else if m.match != nil {
+		out = appendBase64(out, `,"match_state":"`, m.match.bytes(m.deltas))
+	}
+	if m.first && m.deltas {
+		out = append(out, `,"deltas":true`...)
+	}
+	if m.more {
+		out = append(out, `,"more":true`...)
+	}
+	return out
+}
+
 // appendJSON adds an item and a comma.
-func (r *record) appendJSON(out []byte, threeD bool) []byte {
+func (r *record) appendJSON(out []byte, v *views, deltas bool) []byte {
 	e := r.entity
 	if r.kind == recordLeft {
 		return append(appendMember(out, "", e.ID), ',')
@@ -52,22 +69,39 @@ func (r *record) appendJSON(out []byte, threeD bool) []byte {
 		out = appendMember(appendMember(out, `,"x":`, e.At.X), `,"y":`, e.At.Y)
 	}
 	if r.kind == recordEntered || r.kind == recordChanged {
-		out = append(base64.StdEncoding.AppendEncode(append(out, `,"state":"`...), e.State), '"')
+		out = r.appendState(out, v, deltas)
 	}
-	if threeD && r.kind != recordChanged {
+	if v.threeD && r.kind != recordChanged {
 		out = appendMember(appendMember(out, `,"z":`, e.pose.Z), `,"yaw":`, uint32(e.pose.Yaw))
 	}
 	return append(out, "},"...)
 }
 
-func (p *post) appendJSON(out []byte) []byte {
+func (r *record) appendState(out []byte, v *views, deltas bool) []byte {
+	if v.schema == nil || deltas {
+		return appendBase64(out, `,"state":"`, r.state(deltas))
+	}
+	switch out = append(out, `,"state":"","fields":`...); {
+	case r.forOwner:
+		return append(out, v.owners.asJSON()...)
+	case r.kind == recordChanged:
+		return append(out, r.entity.shown.change.asJSON()...)
+	}
+	return v.schema.Kind(r.entity.Kind).AppendJSON(out, r.entity.State, schema.Everyone)
+}
+
+func appendBase64(out []byte, opening string, data []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(out, opening...), data), '"')
+}
+
+func (p *post) appendJSON(out []byte, m *message) []byte {
 	if p == nil {
 		return out
 	}
 	out = p.appendNotices(p.appendNotices(out, `,"events":[`, wire.OpEvent), `,"verdicts":[`, wire.OpVerdict)
 	out = appendArray(out, `,"verdict_places":[`, p.verdictPlaces())
-	if p.privateState != nil {
-		out = append(base64.StdEncoding.AppendEncode(append(out, `,"private_state":"`...), *p.privateState), '"')
+	if p.privateState != nil && !m.hasFields(wire.JSON) {
+		out = appendBase64(out, `,"private_state":"`, p.private(m.deltas))
 	}
 	if p.speed != nil {
 		out = appendMember(out, `,"speed":`, *p.speed)

@@ -99,7 +99,7 @@ func TestSteeringIsExactAndEqualInEveryDirection(t *testing.T) {
 			config := steered(c.tickRate, c.speed)
 			config.Bounds = [4]int32{-math.MaxInt32, -math.MaxInt32, math.MaxInt32, math.MaxInt32}
 			w := New(config, discard{}, nil)
-			w.Join(1, false, 0)
+			w.Join(1, Terms{}, 0)
 			for range 10 * c.tickRate {
 				// Repeating a Steer must not lose the part of a unit that is carried over.
 				if refusal := w.Steer(1, &wire.Steer{Dx: c.dx, Dy: c.dy}); refusal != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/internal/schema"
 )
 
 // views works out, tick by tick, what each player is told.
@@ -12,6 +13,11 @@ type views struct {
 	tick     uint32
 	cellSize int64
 	threeD   bool
+	schema   *schema.Schema // Nil if state is plain bytes.
+	// These are the last change to the match's state, or nil if it has none, and that state for a first view.
+	match        *change
+	firstMatch   change
+	matchChanged bool
 
 	// All that follows lasts for one tick.
 	touched   []*area // Those with news.
@@ -22,17 +28,18 @@ type views struct {
 	viewers   arena[viewer]
 	pieces    []byte
 	message   message
+	owners    change // To the entity of the one viewer of that message.
 }
 
 // news is what one tick brings to an area. What neighbours read comes first, in one cache line.
 type news struct {
 	touched              bool
-	encoded              [sections]bool
+	encoded              [2][sections]bool
 	changes              list[record] // To those who were here before the tick and still are.
 	arrivals, departures list[crossing]
 	jumps                list[crossing] // That ended here, whether or not they began here.
 	audiences            list[audience]
-	pieces               [sections]piece // The changes, where encoded.
+	pieces               [2][sections]piece // The changes, where encoded: with whole states, and with deltas.
 }
 
 // crossing is an entity's going from one area to another. Nil is outside the world.
@@ -50,6 +57,9 @@ func (v *views) update(e *entity, cell aoi.Cell, inWorld bool) {
 	restated := !bytes.Equal(e.State, e.shown.state)
 	moved := step != aoi.Point{} || move.turn != Pose{}
 	jumped := moved && (e.teleported || !e.At.Within(e.shown.at, v.cellSize))
+	if restated && v.schema != nil {
+		e.shown.change = e.shown.change.reuse(v.schema.Kind(e.Kind), e.shown.state, e.State)
+	}
 	e.shown.at, e.shown.pose, e.shown.state, e.teleported = e.At, e.pose, e.State, false
 
 	if from == nil || !inWorld || cell != from.cell {

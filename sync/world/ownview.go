@@ -19,6 +19,8 @@ type ownView struct {
 	nextHandle  uint32
 	// lost are the entities that left it lately, since hits are judged in the past.
 	lost []stay
+	// begun is set once the viewer has had a World.
+	begun bool
 
 	// These are of the last refresh. The lens has no eye if there is nobody to look from.
 	lens          lens
@@ -54,6 +56,7 @@ func ownViewFrom(viewpoint *area) *ownView {
 	if viewpoint == nil {
 		return o
 	}
+	o.begun = true
 	taken := map[uint32]bool{}
 	for _, a := range viewpoint.around {
 		for i := 0; a != nil && i < len(a.residents); i++ {
@@ -184,9 +187,10 @@ func (o *ownView) choose(budget int) []candidate {
 }
 
 // compose makes the last refresh the message that is being sent.
-func (o *ownView) compose(v *views) {
+func (o *ownView) compose(v *views, deltas bool) {
 	m := &v.message
-	m.reset(v)
+	m.reset(v, !o.begun, deltas)
+	o.begun = true
 	m.records, m.jumped, m.waits = append(m.records, o.records...), append(m.jumped, o.jumped...), append(m.waits, o.waits...)
 }
 

@@ -24,6 +24,9 @@ const (
 	fieldFollowing     = 15
 	fieldWaits         = 16
 	fieldPoses         = 17
+	fieldMatchState    = 18
+	fieldDeltas        = 19
+	fieldMore          = 20
 
 	// maxHeaderBytes is a tag and a 32-bit varint for each of tick, seq, seq_tick and packed.
 	maxHeaderBytes = 4 * (1 + binary.MaxVarintLen32)
@@ -38,8 +41,17 @@ func (m *message) protobuf() []byte {
 			m.scratch = m.appendSection(m.scratch[:0], sectionPoses)
 			m.packedBody = appendBytes(m.packedBody, fieldPoses, m.scratch)
 		}
+		if m.match != nil {
+			m.packedBody = appendBytes(m.packedBody, fieldMatchState, m.match.bytes(m.deltas))
+		}
+		if m.first && m.deltas {
+			m.packedBody = appendField(m.packedBody, fieldDeltas, 1)
+		}
+		if m.more {
+			m.packedBody = appendField(m.packedBody, fieldMore, 1)
+		}
 	}
-	m.scratch = m.post.appendProtobuf(m.scratch[:0])
+	m.scratch = m.post.appendProtobuf(m.scratch[:0], m.deltas)
 	var room [maxHeaderBytes]byte
 	header := appendField(room[:0], fieldTick, m.views.tick)
 	header = appendField(header, fieldSeq, m.seq)
@@ -50,7 +62,7 @@ func (m *message) protobuf() []byte {
 	return append(append(out, m.packedBody...), m.scratch...)
 }
 
-func (r *record) appendPacked(out []byte) []byte {
+func (r *record) appendPacked(out []byte, deltas bool) []byte {
 	e, kind := r.entity, uint32(r.kind)
 	switch r.kind {
 	case recordLeft:
@@ -61,7 +73,7 @@ func (r *record) appendPacked(out []byte) []byte {
 	case recordCrossed:
 		return appendPair(appendNumbers(out, kind, r.handle, e.shown.handle), r.step)
 	case recordChanged:
-		return protowire.AppendBytes(appendNumbers(out, kind, r.handle), e.State)
+		return protowire.AppendBytes(appendNumbers(out, kind, r.handle), r.state(deltas))
 	default:
 		return appendPair(appendNumbers(out, r.handle), r.step)
 	}
@@ -78,7 +90,7 @@ func (r *record) appendPose(out []byte) []byte {
 	return out
 }
 
-func (p *post) appendProtobuf(out []byte) []byte {
+func (p *post) appendProtobuf(out []byte, deltas bool) []byte {
 	if p == nil {
 		return out
 	}
@@ -91,7 +103,7 @@ func (p *post) appendProtobuf(out []byte) []byte {
 	}
 	out = appendList(out, fieldVerdictPlaces, p.verdictPlaces())
 	if p.privateState != nil {
-		out = appendBytes(out, fieldPrivateState, *p.privateState)
+		out = appendBytes(out, fieldPrivateState, p.private(deltas))
 	}
 	if p.speed != nil {
 		out = appendNumbers(protowire.AppendTag(out, fieldSpeed, protowire.VarintType), uint32(*p.speed))

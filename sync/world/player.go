@@ -21,6 +21,7 @@ type player struct {
 	session
 	earlierClaims claims  // Of the last socket that made any.
 	privateState  *[]byte // Nil until the rules set one.
+	layout        []byte  // That of their character.
 	// sighted is what the rules have been told that the player sees. It is nil while the grid can tell them.
 	sighted []wire.EntityID
 }
@@ -33,6 +34,7 @@ type session struct {
 	post       post
 	claims     claims
 	joinedTick uint32
+	deltas     bool
 }
 
 func (p *player) newSession(tick uint32) {
@@ -55,6 +57,9 @@ func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 		p := &player{}
 		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.spawnPoint(slot)}
 		w.seats.add(p)
+		if w.declare(&p.entity); p.fields != nil {
+			p.showPrivately(nil)
+		}
 		if w.visibility.concerns(slot) {
 			w.filter(p)
 		}
@@ -72,13 +77,22 @@ func (w *World) Release(slot wire.Slot) {
 	w.seats.remove(slot)
 }
 
+// Terms are what a client has said that it can read.
+type Terms struct {
+	// Batch puts a tick's events and verdicts inside its World.
+	Batch bool
+	// Deltas sends only what has changed in a declared state.
+	Deltas bool
+}
+
 // Join puts a player's entity in the world, where it last was. If it is there already, the others
-// notice nothing. Either way the player's next World holds their whole view. A client that batches
-// takes a tick's events and verdicts inside its World.
-func (w *World) Join(slot wire.Slot, batches bool, now time.Duration) {
+// notice nothing. Either way the player's next World holds their whole view.
+func (w *World) Join(slot wire.Slot, terms Terms, now time.Duration) {
 	w.Reserve(slot)
 	p := w.seats.find(slot)
-	p.newSession(w.tick)
+	if p.newSession(w.tick); p.fields != nil {
+		p.deltas, p.post.owner = terms.Deltas, &p.entity
+	}
 	p.post.privateState, p.post.speed, w.filteredStale = p.privateState, p.ownSpeed, true
 	if target, follows := w.visibility.following[slot]; follows {
 		p.post.following = &target
@@ -91,7 +105,7 @@ func (w *World) Join(slot wire.Slot, batches bool, now time.Duration) {
 		w.present = slices.Insert(w.present, i, p)
 		w.stage.add(&p.entity)
 	}
-	if p.post.batches = batches; batches && w.config.HasRules { // The client may remember other values, from before a resume.
+	if p.post.batches = terms.Batch; terms.Batch && w.config.HasRules { // The client may remember other values, from before a resume.
 		p.post.privateState, p.post.speed = cmp.Or(p.privateState, new([]byte)), p.ownSpeed
 		p.post.following = cmp.Or(p.post.following, new(wire.Slot))
 		if p.ownSpeed == nil && w.config.MaxSpeed > 0 {

@@ -14,6 +14,9 @@ type post struct {
 	batches bool // It takes notices.
 	notices []*notice
 	bytes   int
+	// Where state is declared, these are the player's entity, and the private state that their client has.
+	owner        *entity
+	knownPrivate []byte
 
 	// Each is nil unless it has changed.
 	privateState *[]byte
@@ -46,9 +49,21 @@ func (p *post) add(n *notice) bool {
 
 // reset does nothing to nil.
 func (p *post) reset() {
-	if p != nil {
-		*p = post{batches: p.batches, notices: emptied(p.notices)}
+	if p == nil {
+		return
 	}
+	if p.privateState != nil {
+		p.knownPrivate = *p.privateState
+	}
+	*p = post{batches: p.batches, notices: emptied(p.notices), owner: p.owner, knownPrivate: p.knownPrivate}
+}
+
+// private gives the new private state, whole or as a delta.
+func (p *post) private(deltas bool) []byte {
+	if deltas {
+		return p.owner.fields.declaration.AppendDelta(nil, p.knownPrivate, *p.privateState)
+	}
+	return *p.privateState
 }
 
 // verdictPlaces keeps the order between the two lists. It is nil if either is empty.

@@ -11,28 +11,38 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/wire"
 )
 
 // saveVersion begins a saved world. docs/storage.md has the format. Every released version stays readable.
-const saveVersion = 1
+const saveVersion = 2
+
+// matchKey stands for the match among the kinds, in a save's layouts.
+const matchKey = -1
 
 // Save gives all that lasts: the entities, also those of players who are away, and who sees what. Equal worlds give equal bytes.
 func (w *World) Save() []byte {
 	const usualEntityBytes = 24
+	w.stage.commitAll()
+	kinds := map[int64]bool{}
 	ids := make([]wire.EntityID, 0, len(w.stage.entities))
 	for id, e := range w.stage.entities {
 		if e.Slot == 0 {
 			ids = append(ids, id)
 		}
+		if e.Slot == 0 && e.fields != nil && !kinds[int64(e.Kind)] {
+			kinds[int64(e.Kind)] = true
+		}
 	}
 	slices.Sort(ids)
 	out := make([]byte, 0, usualEntityBytes*(len(ids)+len(w.seats.bySlot)))
-	out = appendSigned(out, saveVersion, int64(w.stage.lastID), int64(len(w.seats.bySlot)))
+	out = w.appendDeclared(appendSigned(out, saveVersion, int64(w.stage.lastID)), kinds)
+	out = appendSigned(out, int64(len(w.seats.bySlot)))
 	for _, slot := range slices.Sorted(maps.Keys(w.seats.bySlot)) {
 		p := w.seats.bySlot[slot]
 		out = appendSigned(out, int64(slot), w.visibility.cells[slot], int64(w.visibility.following[slot]))
-		if p.privateState == nil {
+		if p.privateState == nil || p.fields != nil {
 			out = appendSigned(out, 0)
 		} else {
 			out = protowire.AppendBytes(appendSigned(out, 1), *p.privateState)
@@ -48,13 +58,44 @@ func (w *World) Save() []byte {
 	return out
 }
 
+// appendDeclared adds the layout of each state that is saved, and the match's own. A kind that has no entities has nothing to misread.
+func (w *World) appendDeclared(out []byte, kinds map[int64]bool) []byte {
+	if w.config.Schema == nil {
+		return appendSigned(out, 0)
+	}
+	if kinds[matchKey] = true; len(w.seats.bySlot) > 0 && !w.config.Characters {
+		kinds[0] = true
+	}
+	out = appendSigned(out, int64(len(kinds)))
+	for _, key := range slices.Sorted(maps.Keys(kinds)) {
+		if w.layouts[key] == nil {
+			w.layouts[key] = &storedLayout{next: w.declarationOf(key).Layout().Append(nil)}
+		}
+		out = protowire.AppendBytes(appendSigned(out, key), w.layouts[key].next)
+	}
+	return protowire.AppendBytes(out, w.stage.match.fields.all)
+}
+
+func (w *World) declarationOf(key int64) *schema.Message {
+	if key == matchKey {
+		return w.config.Schema.MatchState()
+	}
+	return w.config.Schema.Kind(uint32(key))
+}
+
 func (w *World) appendEntity(out []byte, e *entity) []byte {
 	speed := int64(-1)
 	if e.ownSpeed != nil {
 		speed = int64(*e.ownSpeed)
 	}
 	out = appendSigned(out, int64(e.At.X), int64(e.At.Y), int64(e.pose.Z), int64(e.pose.Yaw), speed)
-	out = protowire.AppendBytes(protowire.AppendBytes(out, e.State[:e.ownedBytes]), e.State[e.ownedBytes:])
+	state := e.State
+	if e.Slot != 0 && w.config.Characters {
+		state = nil
+	} else if e.fields != nil {
+		state = e.fields.all
+	}
+	out = protowire.AppendBytes(protowire.AppendBytes(out, state[:e.ownedBytes]), state[e.ownedBytes:])
 	if !e.ruled || w.visibility.entities[e.ID] == nil {
 		return appendSigned(out, int64(Nearby), 0)
 	}
@@ -76,10 +117,16 @@ func appendSigned(out []byte, numbers ...int64) []byte {
 // Load fills a world that has its seats, but no players and no entities, from what Save gave. After an error it is of no use.
 func (w *World) Load(data []byte) error {
 	l := &loader{world: w, rest: data}
-	if version := l.number(0, math.MaxInt32); l.err == nil && version != saveVersion {
-		return fmt.Errorf("its entities are saved in version %d, and this Douki reads version %d", version, saveVersion)
+	version := l.number(1, math.MaxInt32)
+	if version > saveVersion {
+		return fmt.Errorf("its entities are saved in version %d, and this Douki reads up to version %d", version, saveVersion)
 	}
-	w.stage.lastID = wire.EntityID(l.number(0, math.MaxUint32-1))
+	if w.stage.lastID = wire.EntityID(l.number(0, math.MaxUint32-1)); version >= 2 {
+		l.each(l.layout)
+	}
+	if len(w.layouts) > 0 {
+		l.state(&w.stage.match, matchKey, Stored{Match: true, Data: l.bytes(schema.MaxStateBytes)})
+	}
 	l.each(l.player)
 	l.each(l.spawned)
 	if l.err == nil && (len(l.rest) > 0 || w.stage.lastID%2 != 0) {
@@ -132,6 +179,28 @@ func (l *loader) each(read func()) {
 	}
 }
 
+func (l *loader) layout() {
+	key, data := l.number(matchKey, math.MaxUint32), l.bytes(len(l.rest))
+	if w := l.world; w.config.Schema == nil {
+		l.check(errors.New("its state is declared, and these rules have no Schema"))
+	} else {
+		w.layouts[key] = readLayout(w.declarationOf(key), data)
+	}
+}
+
+// state takes a declared state, or plain bytes that are to become one.
+func (l *loader) state(e *entity, key int64, old Stored) {
+	w := l.world
+	switch layout := w.layouts[key]; {
+	case l.err != nil:
+	case key == 0 && w.config.Characters && layout == nil: // Plain bytes only showed what the character holds.
+	case layout == nil && len(w.layouts) > 0 && len(old.Data) > 0:
+		l.check(errDamaged)
+	default:
+		l.check(w.revive(e, layout, old))
+	}
+}
+
 func (l *loader) player() {
 	s, slot := &l.world.stage, l.slot()
 	p, err := s.findSeat(slot)
@@ -142,10 +211,13 @@ func (l *loader) player() {
 	if target := l.slot(); l.world.seats.find(target) != nil {
 		l.check(s.Follow(slot, target))
 	}
+	var private []byte
 	if l.number(0, 1) == 1 {
-		l.check(s.SetPrivateState(slot, l.bytes(maxPrivateBytes)))
+		if private = l.bytes(maxPrivateBytes); p.fields == nil {
+			p.showPrivately(private)
+		}
 	}
-	l.body(&p.entity)
+	l.body(&p.entity, private)
 	l.visibility(p.ID)
 }
 
@@ -153,7 +225,8 @@ func (l *loader) spawned() {
 	s := &l.world.stage
 	e := &entity{Entity: Entity{ID: wire.EntityID(l.number(2, int64(s.lastID))), Kind: uint32(l.number(1, math.MaxUint32))}}
 	direction := aoi.Point{X: l.int32(), Y: l.int32()}
-	if l.body(e); e.ID%2 != 0 || s.entities[e.ID] != nil {
+	l.world.declare(e)
+	if l.body(e, nil); e.ID%2 != 0 || s.entities[e.ID] != nil {
 		l.check(errDamaged)
 	}
 	if l.err == nil {
@@ -163,14 +236,18 @@ func (l *loader) spawned() {
 	}
 }
 
-func (l *loader) body(e *entity) {
+func (l *loader) body(e *entity, private []byte) {
 	e.At = l.world.clamp(int64(l.int32()), int64(l.int32()))
 	e.pose = Pose{l.int32(), uint16(l.number(0, math.MaxUint16))}
 	if speed := int32(l.number(-1, math.MaxInt32)); speed >= 0 {
 		e.ownSpeed = &speed
 	}
 	owned := l.bytes(maxStateBytes)
-	e.State, e.ownedBytes = slices.Concat(owned, l.bytes(maxStateBytes-len(owned))), len(owned)
+	if e.fields == nil {
+		e.State, e.ownedBytes = slices.Concat(owned, l.bytes(maxStateBytes-len(owned))), len(owned)
+		return
+	}
+	l.state(e, int64(e.Kind), Stored{Kind: e.Kind, Data: slices.Concat(owned, l.bytes(schema.MaxStateBytes)), Private: private})
 }
 
 func (l *loader) visibility(id wire.EntityID) {

@@ -31,9 +31,6 @@ func furnished(t testing.TB) *rig {
 }
 
 func TestAWorldSavedInVersion1ComesBackWhole(t *testing.T) {
-	if *update {
-		_ = os.WriteFile(savePath, furnished(t).Save(), 0o644)
-	}
 	stored, err := os.ReadFile(savePath)
 	r := seated(t)
 	if r.must(errors.Join(err, r.Load(stored))); !bytes.Equal(r.Save(), furnished(t).Save()) {

@@ -102,7 +102,7 @@ func (tr *ruledTrial) rule(forAll bool) {
 		s.watcher.Follow(other)
 	case roll < 80 && tr.screens[slot] != nil:
 		tr.screens[slot] = newScreen()
-		tr.Join(slot, true, tr.now)
+		tr.Join(slot, Terms{Batch: true}, tr.now)
 	case tr.config.ThreeD && tr.model[id].Slot == 0:
 		tr.poses[id] = Pose{int32(tr.random.Uint32()) >> tr.random.IntN(32), uint16(tr.random.Uint32())}
 		tr.must(tr.stage.SetHeight(id, tr.poses[id].Z))

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -22,6 +21,11 @@ type Stage struct {
 	entities map[wire.EntityID]*entity // Those in the world.
 	lastID   wire.EntityID
 	steered  []*entity
+	// match holds the match's own declared state. It is never in the world.
+	match   entity
+	lent    []*entity // Those whose fields the rules hold.
+	attempt attempt
+	scratch []byte
 
 	// Since the last tick:
 	dirty      []*entity
@@ -36,6 +40,9 @@ func (s *Stage) init(w *World) {
 	s.world = w
 	s.grid = aoi.New[*entity](w.config.CellSize, w.config.CellMargin)
 	s.entities = map[wire.EntityID]*entity{}
+	if w.config.Schema != nil {
+		s.match.fields = &fields{declaration: w.config.Schema.MatchState()}
+	}
 	if w.rules.Sight != nil {
 		s.grid.OnEnter, s.grid.OnLeave = s.noteSighting(true), s.noteSighting(false)
 	}
@@ -52,12 +59,14 @@ func (s *Stage) Spawn(kind uint32, at aoi.Point, state []byte) (wire.EntityID, e
 	case s.lastID == math.MaxUint32-1:
 		return 0, errors.New("this match has used up its entity ids")
 	}
-	if err := checkSize("state", state, maxStateBytes); err != nil {
+	e := &entity{Entity: Entity{ID: s.lastID + 2, Kind: kind, At: s.world.clamp(int64(at.X), int64(at.Y))}}
+	s.world.declare(e)
+	if err := s.setState(e, state); err != nil {
 		return 0, err
 	}
-	s.lastID += 2
-	at = s.world.clamp(int64(at.X), int64(at.Y))
-	s.add(&entity{Entity: Entity{ID: s.lastID, Kind: kind, At: at, State: bytes.Clone(state)}})
+	s.lastID = e.ID
+	s.keep(e)
+	s.add(e)
 	return s.lastID, nil
 }
 
@@ -132,13 +141,17 @@ func (s *Stage) SetSpeed(id wire.EntityID, unitsPerSecond int32) error {
 	case e.ownSpeed != nil && *e.ownSpeed == unitsPerSecond:
 		return nil
 	}
-	e.ownSpeed = &unitsPerSecond
+	s.setSpeed(e, &unitsPerSecond)
+	return nil
+}
+
+func (s *Stage) setSpeed(e *entity, own *int32) {
+	e.ownSpeed = own
 	s.steer(e, e.motion.direction[0], e.motion.direction[1])
 	if p := s.world.seats.find(e.Slot); p != nil {
-		p.post.speed = e.ownSpeed
-		p.allowance.spent = min(p.allowance.spent, int64(unitsPerSecond)*int64(maxSavedTravel))
+		p.post.speed = new(s.world.speedOf(e))
+		p.allowance.spent = min(p.allowance.spent, int64(*p.post.speed)*int64(maxSavedTravel))
 	}
-	return nil
 }
 
 // SetHeight sets an entity's z, in a world of three dimensions.
@@ -174,8 +187,10 @@ func (s *Stage) setPose(e *entity, pose Pose) {
 	}
 }
 
+// find gives an entity that the rules are about to change.
 func (s *Stage) find(id wire.EntityID) (*entity, error) {
 	if e := s.entities[id]; e != nil {
+		s.keep(e)
 		return e, nil
 	}
 	return nil, fmt.Errorf("entity %d is not in the world", id)
@@ -197,7 +212,7 @@ func (s *Stage) remove(e *entity) {
 
 // retire is for an entity that will never be back.
 func (s *Stage) retire(e *entity) {
-	if e.ruled {
+	if e.retired = true; e.ruled {
 		s.removed = append(s.removed, e.ID)
 	}
 }

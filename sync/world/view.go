@@ -7,6 +7,7 @@ import "github.com/douki/douki/wire"
 type audience struct {
 	from    *area // Nil: they have seen nothing yet.
 	viewers list[viewer]
+	deltas  bool
 }
 
 type viewer struct {
@@ -21,28 +22,28 @@ func (w *World) sendViews() {
 	for _, p := range w.present {
 		to := viewer{p.Slot, p.steering, p.pendingPost()}
 		if p.view != nil {
-			p.view.compose(v)
+			p.view.compose(v, p.deltas)
 			w.sendOwn(to, &v.message)
 		} else {
-			v.viewers.push(&v.audienceFor(p.viewpoint, p.shown.area).viewers, to)
+			v.viewers.push(&v.audienceFor(p.viewpoint, p.shown.area, p.deltas).viewers, to)
 		}
 		p.viewpoint, p.turned = p.shown.area, false
 	}
 	for _, a := range v.touched {
 		for group := range v.audiences.all(a.audiences) {
-			v.compose(group.from, a)
+			v.compose(group.from, a, group.deltas)
 			w.address(group.viewers, &v.message)
 		}
 	}
 }
 
-func (v *views) audienceFor(from, to *area) *audience {
+func (v *views) audienceFor(from, to *area, deltas bool) *audience {
 	for group := range v.audiences.all(to.audiences) {
-		if group.from == from {
+		if group.from == from && group.deltas == deltas {
 			return group
 		}
 	}
-	return v.audiences.push(&v.newsOf(to).audiences, audience{from: from})
+	return v.audiences.push(&v.newsOf(to).audiences, audience{from: from, deltas: deltas})
 }
 
 // address sends a message once to all who need the same bytes. Those who steer need their own seq.
@@ -74,7 +75,7 @@ func (w *World) address(viewers list[viewer], m *message) {
 }
 
 func (w *World) sendOwn(to viewer, m *message) {
-	if m.empty() && to.turned { // A player who stops gets no news of their view, yet must learn where that left them.
+	if !m.hasView() && to.turned { // A player who stops gets no news of their view, yet must learn where that left them.
 		w.correct(w.seats.find(to.slot))
 	}
 	if m.seq, m.seqTick, m.post = 0, to.seqTick, to.post; to.seqTick != 0 {
@@ -88,8 +89,8 @@ func (w *World) sendOwn(to viewer, m *message) {
 
 // compose makes the message for those who looked from one area and now look from another.
 // Most of it is the areas' own pieces; only what crossed a border depends on the viewer.
-func (v *views) compose(from, to *area) {
-	v.message.reset(v)
+func (v *views) compose(from, to *area, deltas bool) {
+	v.message.reset(v, from == nil, deltas)
 	if from != nil {
 		v.addLosses(from, to)
 	}

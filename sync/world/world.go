@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
@@ -33,6 +34,11 @@ type Config struct {
 	FollowDelay time.Duration
 	// HasRules keeps what only a game's rules need, such as history for rays while hits are off.
 	HasRules bool
+
+	// Schema declares the state of the entities and of the match. Without one, state is plain bytes.
+	Schema *declared.Schema
+	// Characters leaves the players' declared state out of Save, since Character keeps it.
+	Characters bool
 }
 
 // Outbox takes what the world sends.
@@ -53,6 +59,7 @@ type Rules struct {
 	AllowPose  func(e Entity, to Pose) bool
 	// JudgeShot must settle the claim, at once or later.
 	JudgeShot func(shot Shot, claim Claim)
+	Migrate   func(old Stored) (declared.Message, error)
 }
 
 // World is the world of one match. Its methods keep no pointer into the messages that they take.
@@ -73,6 +80,8 @@ type World struct {
 	filteredStale bool
 	gallery       *gallery // Nil unless there may be spectators.
 	strides       strides
+	// layouts are what Load found for each kind, and for the match.
+	layouts map[int64]*storedLayout
 
 	// Room for the lists that the Outbox is given.
 	recipient                  [1]wire.Slot
@@ -81,12 +90,12 @@ type World struct {
 
 // New makes an empty world. The rules may be nil.
 func New(config Config, out Outbox, rules *Rules) *World {
-	w := &World{config: config, out: out, seats: newSeats()}
+	w := &World{config: config, out: out, seats: newSeats(), layouts: map[int64]*storedLayout{}}
 	if rules != nil {
 		w.rules = *rules
 	}
 	w.views.areas, w.views.cellSize = map[aoi.Cell]*area{}, int64(config.CellSize)
-	w.views.threeD, w.visibility = config.ThreeD, newVisibility()
+	w.views.threeD, w.views.schema, w.visibility = config.ThreeD, config.Schema, newVisibility()
 	w.stage.init(w)
 	if config.Spectators {
 		w.gallery = newGallery(&w.config)
@@ -113,8 +122,10 @@ func (w *World) Tick(now time.Duration) {
 	w.tick, w.tickedAt = w.tick+1, now
 	w.advanceSteered()
 	w.reportSightings()
+	w.stage.commitAll()
 	w.findLastViewers()
 	w.views.tick = w.tick
+	w.views.showMatch(w.stage.match.State)
 	w.strides.begin(w.rewindTicks(now))
 	for _, e := range w.stage.dirty {
 		e.dirty = false

@@ -1962,6 +1962,14 @@ namespace Douki.Wire
         public readonly List<uint> Waits = new List<uint>();
         /// <summary>In protobuf only: heights and facings to go with `packed`.</summary>
         public readonly Bytes PackedPoses = new Bytes();
+        /// <summary>The match's own declared state. docs/state-format.md says how declared state rides in a World, and when JSON has `fields` for it.</summary>
+        public readonly Bytes MatchState = new Bytes();
+        /// <summary>Whether <see cref="MatchState"/> is present, even if empty.</summary>
+        public bool HasMatchState;
+        /// <summary>In the first World alone: from here on, `match_state`, `private_state` and each `state` in `changed` is a delta.</summary>
+        public bool Deltas;
+        /// <summary>The tick did not fit the client's frame, and the next World is more of it.</summary>
+        public bool More;
 
         /// <inheritdoc/>
         public int ClientOp => 0;
@@ -1988,6 +1996,10 @@ namespace Douki.Wire
             Following = null;
             Waits.Clear();
             PackedPoses.Clear();
+            MatchState.Clear();
+            HasMatchState = false;
+            Deltas = false;
+            More = false;
         }
 
         /// <inheritdoc/>
@@ -2012,6 +2024,10 @@ namespace Douki.Wire
             Following = other.Following;
             Lists.Copy(other.Waits, Waits);
             PackedPoses.CopyFrom(other.PackedPoses);
+            MatchState.CopyFrom(other.MatchState);
+            HasMatchState = other.HasMatchState;
+            Deltas = other.Deltas;
+            More = other.More;
         }
 
         /// <inheritdoc/>
@@ -2034,6 +2050,9 @@ namespace Douki.Wire
             if (Following.HasValue) Writer.UInt32(to, 120, Following.Value);
             Writer.Packed(to, 130, Waits);
             if (PackedPoses.Length != 0) Writer.Bytes(to, 138, PackedPoses);
+            if (HasMatchState) Writer.Bytes(to, 146, MatchState);
+            if (Deltas != false) Writer.Bool(to, 152, Deltas);
+            if (More != false) Writer.Bool(to, 160, More);
         }
 
         /// <inheritdoc/>
@@ -2067,6 +2086,9 @@ namespace Douki.Wire
                     case 128: Waits.Add(r.UInt32()); break;
                     case 130: r.Packed(Waits); break;
                     case 138: r.Bytes(PackedPoses); break;
+                    case 146: r.Bytes(MatchState); HasMatchState = true; break;
+                    case 152: Deltas = r.Bool(); break;
+                    case 160: More = r.Bool(); break;
                     default: r.Skip(tag); break;
                 }
             }
@@ -2094,6 +2116,10 @@ namespace Douki.Wire
             if (!json["following"].IsNull) Following = json["following"].AsUInt32();
             foreach (var item in json["waits"].Items) Waits.Add(item.AsUInt32());
             PackedPoses.Set(json["packed_poses"].AsBytes());
+            MatchState.Set(json["match_state"].AsBytes());
+            HasMatchState = !json["match_state"].IsNull;
+            Deltas = json["deltas"].AsBool();
+            More = json["more"].AsBool();
             return this;
         }
     }

@@ -93,7 +93,7 @@ func (r *recording) newPlayback() *playback {
 		Hits: c.Hits, Rewind: time.Duration(c.RewindMS) * time.Millisecond,
 	}, p, nil)
 	for i := range r.players {
-		p.world.Join(wire.Slot(i+1), false, 0)
+		p.world.Join(wire.Slot(i+1), world.Terms{}, 0)
 	}
 	for viewer := 0; r.Filtered && viewer < r.players; viewer++ {
 		for other := range r.players {

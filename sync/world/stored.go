@@ -1,0 +1,117 @@
+package world
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/douki/douki/internal/schema"
+	"github.com/douki/douki/wire"
+)
+
+// characterMark begins a declared character, and ends in the version of its format. What lacks it is a game's own plain bytes.
+const characterMark = "\x00\xffdouki\x00\x01"
+
+// Stored is a state that the rules must migrate, since it was saved as plain bytes or in a lower version.
+type Stored struct {
+	// Kind is the entity's, and so 0 for a player or a character. It is 0 too if Match is set.
+	Kind uint32
+	// Match is set for the match's own state. As plain bytes, that is what the rules' Save gave.
+	Match bool
+	// Plain is set if the state was not declared. If it was, Data is a message of this (douki.version).
+	Plain   bool
+	Version uint32
+	Data    []byte
+	// Private is a player's plain private state.
+	Private []byte
+}
+
+// storedLayout is a layout, and what comes of reading it with today's declaration.
+type storedLayout struct {
+	version uint32
+	// next is the encoded layout to save with from now on.
+	next []byte
+	err  error
+}
+
+func readLayout(declaration *schema.Message, data []byte) *storedLayout {
+	stored, err := schema.ReadLayout(data)
+	if err != nil {
+		return &storedLayout{err: err}
+	}
+	next, err := declaration.Reads(stored)
+	if err != nil {
+		next = declaration.Layout() // Only a migration can go on.
+	}
+	return &storedLayout{stored.Version(), next.Append(nil), err}
+}
+
+// revive gives an entity its stored state, through the rules' migration if it needs one. The layout is nil for plain bytes.
+func (w *World) revive(e *entity, layout *storedLayout, old Stored) (err error) {
+	name := e.fields.declaration.Name
+	if old.Plain = layout == nil; old.Plain {
+		if len(old.Data)+len(old.Private) == 0 {
+			return nil
+		}
+		err = fmt.Errorf("%s is stored as plain bytes", name)
+	} else {
+		err, old.Version = layout.err, layout.version
+	}
+	version, differs := errors.AsType[*schema.VersionError](err)
+	switch {
+	case err == nil:
+		return w.stage.setState(e, old.Data)
+	case differs && version.Stored > version.Declared:
+		return fmt.Errorf("%w; it needs newer rules", err)
+	case !differs && !old.Plain:
+		return fmt.Errorf("%w. To migrate it, raise the (douki.version) of %s", err, name)
+	case w.rules.Migrate == nil:
+		return fmt.Errorf("%w; give the rules the method Migrate", err)
+	}
+	now, cause := w.rules.Migrate(old)
+	switch {
+	case cause != nil:
+		return fmt.Errorf("%w, and the rules' Migrate failed: %w", err, cause)
+	case now == nil || now.Declaration() != e.fields.declaration:
+		return fmt.Errorf("%w, and the rules' Migrate gave no %s", err, name)
+	}
+	return w.stage.setState(e, now.Append(nil))
+}
+
+// MigrateMatch makes the match's declared state from what the rules' Save gave before they declared any.
+func (w *World) MigrateMatch(saved []byte) error {
+	return w.revive(&w.stage.match, nil, Stored{Match: true, Data: saved})
+}
+
+// Character gives a seat's declared state in a form that any zone can check and read. It needs Config.Characters.
+func (w *World) Character(slot wire.Slot) []byte {
+	p := w.seats.find(slot)
+	w.stage.mustCommit(&p.entity)
+	return append(protowire.AppendBytes([]byte(characterMark), p.layout), p.fields.all...)
+}
+
+// SetCharacter takes back what Character gave, or a character of plain bytes. Nil is a newcomer's. After an error nothing has changed.
+func (w *World) SetCharacter(slot wire.Slot, character []byte) error {
+	p := w.seats.find(slot)
+	rest, declared := bytes.CutPrefix(character, []byte(characterMark))
+	if !declared && bytes.HasPrefix(character, []byte(characterMark[:len(characterMark)-1])) {
+		return errors.New("the character is saved in a format of a later Douki")
+	}
+	var layout *storedLayout
+	if declared {
+		data, size := protowire.ConsumeBytes(rest)
+		if size < 0 {
+			return errors.New("the character is damaged")
+		}
+		layout, rest = readLayout(p.fields.declaration, data), rest[size:]
+	}
+	if err := w.revive(&p.entity, layout, Stored{Data: rest}); err != nil {
+		return err
+	}
+	if p.layout = p.fields.declaration.Layout().Append(nil); declared {
+		p.layout = layout.next
+	}
+	return nil
+}

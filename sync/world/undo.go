@@ -1,0 +1,103 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/douki/douki/aoi"
+)
+
+// attempt is what a call under Atomically must have back if it fails.
+type attempt struct {
+	open bool
+	kept []memento
+	// These are lengths of the Stage's lists, and its count, from before the call.
+	notices, removed, ruleEvents int
+}
+
+// memento is an entity as it was when the call first reached for it.
+type memento struct {
+	entity              *entity
+	inWorld, teleported bool
+	at                  aoi.Point
+	pose                Pose
+	speed               *int32
+	direction           [2]int32
+	state, fields       []byte
+	ownedBytes          int
+}
+
+// Atomically runs a call of the rules. If it fails or panics, or leaves a state too large, all that it did to entities is undone:
+// their state, places, motion, coming and going, and its events. That covers the match's state, and each entity that the call has
+// named by its id, so its cost goes by what the call touches. Visibility is not undone. Calls do not nest.
+func (s *Stage) Atomically(call func() error) (err error) {
+	s.attempt = attempt{true, s.attempt.kept, len(s.notices), len(s.removed), s.ruleEvents}
+	succeeded := false
+	defer func() {
+		if s.attempt.open = false; !succeeded {
+			s.undo()
+		}
+		for _, m := range s.attempt.kept {
+			m.entity.kept = false
+		}
+		s.attempt.kept = emptied(s.attempt.kept)
+	}()
+	s.keep(&s.match)
+	err = call()
+	for _, m := range s.attempt.kept {
+		if err == nil && !m.entity.retired {
+			err = s.commit(m.entity)
+		}
+	}
+	succeeded = err == nil
+	return err
+}
+
+// keep must come before any change that a call makes to an entity.
+func (s *Stage) keep(e *entity) {
+	if !s.attempt.open || e.kept {
+		return
+	}
+	s.mustCommit(e)
+	m := memento{e, e.inWorld(), e.teleported, e.At, e.pose, e.ownSpeed, e.motion.direction, e.State, nil, e.ownedBytes}
+	if e.fields != nil {
+		m.fields = e.fields.all
+	}
+	e.kept, s.attempt.kept = true, append(s.attempt.kept, m)
+}
+
+func (s *Stage) undo() {
+	a := &s.attempt
+	s.notices, s.removed, s.ruleEvents = slices.Delete(s.notices, a.notices, len(s.notices)), s.removed[:a.removed], a.ruleEvents
+	for _, m := range a.kept {
+		s.restore(m)
+	}
+}
+
+func (s *Stage) restore(m memento) {
+	e := m.entity
+	switch {
+	case !m.inWorld && e != &s.match: // The call spawned it.
+		if e.inWorld() {
+			s.remove(e)
+		}
+		s.retire(e)
+		return
+	case m.inWorld && !e.inWorld():
+		e.retired = false
+		s.add(e)
+	}
+	if e.fields != nil {
+		_ = s.replace(e, m.fields) // It was accepted before.
+	} else {
+		s.restate(e, m.state[:m.ownedBytes], m.state[m.ownedBytes:])
+	}
+	if e.At != m.at || e.pose != m.pose {
+		s.move(e, m.at)
+		s.setPose(e, m.pose)
+		s.overrule(e)
+	}
+	if e.teleported = m.teleported; e.ownSpeed != m.speed || e.motion.direction != m.direction {
+		s.setSpeed(e, m.speed)
+		s.steer(e, m.direction[0], m.direction[1])
+	}
+}
