@@ -7,6 +7,7 @@ import (
 
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/judge"
+	"github.com/douki/douki/internal/limit"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
@@ -39,6 +40,8 @@ type Cursor struct {
 	terms      Terms
 	form       form
 	batchBytes int
+	budget     limit.Users
+	userID     string
 
 	next lockstep.Turn
 	// nextBatchAt paces the client while it is behind.
@@ -53,7 +56,7 @@ type Cursor struct {
 func NewCursor(to *delivery.Recipient, terms Terms) *Cursor {
 	// Nakama's JSON carries a payload as base64.
 	payloadBytes := (cmp.Or(terms.FrameKB, DefaultFrameKB)<<10 - envelopeBytes) / 4 * 3
-	c := &Cursor{to: to, terms: terms, next: terms.From, batchBytes: min(payloadBytes, maxBatchBytes)}
+	c := &Cursor{to: to, terms: terms, budget: limit.Unlimited{}, next: terms.From, batchBytes: min(payloadBytes, maxBatchBytes)}
 	if to.Encoding() == wire.JSON {
 		c.form = jsonForm
 	} else if terms.Packed {
@@ -61,6 +64,9 @@ func NewCursor(to *delivery.Recipient, terms Terms) *Cursor {
 	}
 	return c
 }
+
+// Charge has the cursor catch up out of a user's budget. Live turns cost them nothing.
+func (c *Cursor) Charge(budget limit.Users, userID string) { c.budget, c.userID = budget, userID }
 
 // Offer starts the cursor at a snapshot, if its client asked for one and this one helps.
 func (c *Cursor) Offer(s *judge.Snapshot) {

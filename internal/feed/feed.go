@@ -103,15 +103,21 @@ func (f *Feed) CatchUp(now time.Duration) {
 	slices.SortStableFunc(due, func(a, b *Cursor) int { return cmp.Compare(a.nextBatchAt, b.nextBatchAt) })
 	for i, sent := 0, 0; i < len(due) && sent < maxCatchUpBytesPerPass; i++ {
 		c := due[i]
-		// Counting from when the batch was due keeps the pace whatever the loop's rate.
-		c.nextBatchAt = max(c.nextBatchAt, now-batchInterval/2) + batchInterval
-		if c.snapshot == nil {
-			sent += f.sendTurns(due[i:i+1], f.Horizon(c))
+		if !c.budget.MayCatchUp(c.userID) {
 			continue
 		}
-		part := c.nextSnapshotPart()
-		f.out.Send(wire.OpServerSnapshot, c.to, part)
-		sent += len(part.Data)
+		// Counting from when the batch was due keeps the pace whatever the loop's rate.
+		c.nextBatchAt = max(c.nextBatchAt, now-batchInterval/2) + batchInterval
+		var size int
+		if c.snapshot == nil {
+			size = f.sendTurns(due[i:i+1], f.Horizon(c))
+		} else {
+			part := c.nextSnapshotPart()
+			f.out.Send(wire.OpServerSnapshot, c.to, part)
+			size = len(part.Data)
+		}
+		c.budget.CaughtUp(c.userID, size)
+		sent += size
 	}
 }
 

@@ -24,3 +24,13 @@ func (b *Bucket) Take(rate Rate, now time.Duration) bool {
 
 // IsFull reports whether the bucket is as good as new, and so can be forgotten.
 func (b Bucket) IsFull(now time.Duration) bool { return time.Duration(b) <= now }
+
+// Owe uses tokens for what has been done already, and may leave the bucket in debt.
+func (b *Bucket) Owe(rate Rate, tokens int, now time.Duration) {
+	*b = Bucket(max(time.Duration(*b), now) + time.Duration(tokens)*rate.Interval)
+}
+
+// Wait is how long it takes until the bucket holds so many tokens.
+func (b Bucket) Wait(rate Rate, tokens int, now time.Duration) time.Duration {
+	return max(0, time.Duration(b)-now-time.Duration(rate.Burst-tokens)*rate.Interval)
+}
