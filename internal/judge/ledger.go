@@ -14,7 +14,6 @@ type Ledger struct {
 	judge     Judge
 	snapshots snapshots
 	history   history
-	repairs   map[wire.Slot]repairs
 }
 
 // NewLedger returns an empty ledger.
@@ -23,7 +22,6 @@ func NewLedger(judge Judge) *Ledger {
 		Members:   Members{byUser: map[string]*member{}},
 		judge:     judge,
 		snapshots: snapshots{lastFailed: map[wire.Slot]lockstep.Turn{}},
-		repairs:   map[wire.Slot]repairs{},
 	}
 }
 
@@ -44,16 +42,15 @@ func (l *Ledger) Depart(who *wire.Player, now time.Duration) {
 func (l *Ledger) Release(slot wire.Slot) {
 	l.judge.Release(slot)
 	delete(l.snapshots.lastFailed, slot)
-	delete(l.repairs, slot)
 }
 
 // Checksum takes a player's checksum, and returns a Desync for everyone if that can be known at once.
 func (l *Ledger) Checksum(slot wire.Slot, turn lockstep.Turn, value uint32, now time.Duration) *wire.Desync {
 	desync := l.judge.Checksum(slot, turn, value, now)
-	if desync == nil || !l.prepare(desync, now) {
-		return nil
+	if desync != nil {
+		desync.SnapshotTurn = uint32(l.snapshots.latestTurn())
+		l.history.add(desync)
 	}
-	l.history.add(desync)
 	return desync
 }
 
@@ -61,33 +58,17 @@ func (l *Ledger) Checksum(slot wire.Slot, turn lockstep.Turn, value uint32, now 
 // reminder only for the one player that it names. No turn before oldest will be reported again.
 func (l *Ledger) Desyncs(oldest lockstep.Turn, now time.Duration) (news, reminders []*wire.Desync) {
 	news, reminders = l.judge.Desyncs(&l.Members, oldest, now)
-	namesNobody := func(desync *wire.Desync) bool { return !l.prepare(desync, now) }
-	news = slices.DeleteFunc(news, namesNobody)
+	for _, desync := range slices.Concat(news, reminders) {
+		desync.SnapshotTurn = uint32(l.snapshots.latestTurn())
+	}
 	for _, desync := range news {
 		l.history.add(desync)
 	}
-	return news, slices.DeleteFunc(reminders, namesNobody)
-}
-
-// prepare completes a Desync, leaves out the players who have been sent on enough repairs, and
-// reports whether it still names anyone.
-func (l *Ledger) prepare(desync *wire.Desync, now time.Duration) bool {
-	snapshot, limit := l.snapshots.latestTurn(), maxRepairs(desync)
-	desync.SnapshotTurn = uint32(snapshot)
-	desync.Slots = slices.DeleteFunc(desync.Slots, func(slot uint32) bool {
-		return l.repairs[wire.Slot(slot)].inARow(snapshot, now) >= limit
-	})
-	return len(desync.Slots) > 0
+	return news, reminders
 }
 
 // Resync notes that a player is replacing its state, so that it is named again if it still differs.
-// A client that does not limit its own repairs makes one whenever it is named, so those are counted.
-func (l *Ledger) Resync(slot wire.Slot, selfLimited bool, now time.Duration) {
-	if wasNamed := l.judge.Resync(slot); wasNamed && !selfLimited {
-		snapshot := l.snapshots.latestTurn()
-		l.repairs[slot] = repairs{count: l.repairs[slot].inARow(snapshot, now) + 1, at: now, from: snapshot}
-	}
-}
+func (l *Ledger) Resync(slot wire.Slot) { l.judge.Resync(slot) }
 
 // History returns the match's first desyncs, oldest first. The list only grows.
 func (l *Ledger) History() []*wire.Desync { return slices.Clip(l.history.kept) }

@@ -84,7 +84,7 @@ func TestAPlayerIsNamedAgainAfterEachResync(t *testing.T) {
 		m.expectNamed(3)
 		m.report(7, 7, 8)
 		m.expectNamed()
-		m.Resync(3, true, m.now)
+		m.Resync(3)
 	}
 }
 
@@ -93,59 +93,12 @@ func TestNobodyIsNamedForAStateThatHasBeenReplaced(t *testing.T) {
 	m.report(8, 7)
 	m.expectNamed(1, 2)
 	m.report(8) // On its way when the Desync went out.
-	m.Resync(1, true, m.now)
-	m.Resync(2, true, m.now)
+	m.Resync(1)
+	m.Resync(2)
 	m.Checksum(2, m.turn, 7, m.now)
 	for range 3 {
 		m.expectNamed()
 	}
-}
-
-func TestAClientThatAlwaysRepairsIsSentOnFewRepairs(t *testing.T) {
-	for name, c := range map[string]struct {
-		agreed, differing []uint32
-		want              int
-	}{
-		"a lying opponent":     {[]uint32{7, 7}, []uint32{7, 8}, maxRepairsInATie},
-		"a build that differs": {[]uint32{8, 7, 7}, []uint32{8, 7, 7}, maxRepairsOutvoted},
-	} {
-		t.Run(name, func(t *testing.T) {
-			m := newTable(t, len(c.agreed))
-			repairs := 0
-			for range 300 {
-				for _, values := range [][]uint32{c.differing, c.agreed} {
-					if m.report(values...); slices.Contains(m.named(), 1) {
-						repairs++
-						m.Resync(1, false, m.now)
-					}
-				}
-			}
-			if repairs != c.want {
-				t.Fatalf("%d repairs in ten minutes, want %d", repairs, c.want)
-			}
-		})
-	}
-}
-
-func TestARowOfRepairsEndsAfterAPauseAndANewSnapshot(t *testing.T) {
-	m := newTable(t, 2)
-	slip := func(want ...uint32) {
-		t.Helper()
-		m.report(7, 8)
-		m.expectNamed(want...)
-		m.Resync(1, false, m.now)
-		m.report(7, 7)
-		m.expectNamed()
-	}
-	for range maxRepairsInATie - 1 {
-		slip(1, 2)
-	}
-	m.now += repairsExpireAfter
-	m.agree(m.turn)
-	for range maxRepairsInATie {
-		slip(1, 2)
-	}
-	slip(2)
 }
 
 func TestTheHistoryHoldsTheEvidenceAndFitsASmallFrame(t *testing.T) {
@@ -168,7 +121,7 @@ func TestTheHistoryHoldsTheEvidenceAndFitsASmallFrame(t *testing.T) {
 		for range 100 {
 			for i := range values {
 				values[i] = ^uint32(i)
-				m.Resync(wire.Slot(i+1), true, m.now)
+				m.Resync(wire.Slot(i+1))
 			}
 			m.report(values...)
 			m.named()

@@ -42,12 +42,12 @@ func (p *Play) Ack(c *clients.Client, m *wire.Ack, _ time.Duration) *wire.Refusa
 }
 
 // Resync sends a client the latest snapshot, and the turns after it once more.
-func (p *Play) Resync(c *clients.Client, m *wire.Resync, now time.Duration) *wire.Refusal {
+func (p *Play) Resync(c *clients.Client, _ *wire.Resync, now time.Duration) *wire.Refusal {
 	if refusal := p.clients.AllowCatchUp(c.UserID, now); refusal != nil {
 		return refusal
 	}
 	if c.IsPlayer() {
-		p.ledger.Resync(c.Slot, m.SelfLimited, now)
+		p.ledger.Resync(c.Slot)
 	}
 	cursor := p.cursors[c]
 	cursor.Restart(p.ledger.Snapshot(p.feed.Horizon(cursor)))
