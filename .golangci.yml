@@ -79,6 +79,7 @@ linters:
             - { pkg: github.com/douki/douki/match, desc: the shell depends on the core }
             - { pkg: github.com/douki/douki/client, desc: the client depends on the core }
             - { pkg: github.com/douki/douki/internal/store, desc: the core does no I/O }
+            - { pkg: github.com/douki/douki/internal/datagram, desc: the core has no sockets }
             - { pkg: github.com/douki/douki/internal/udp, desc: the core has no sockets }
         no-turns:
           files: ["**/internal/room/*.go", "**/internal/worldplay/*.go", "**/internal/passage/*.go", "!$test"]

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
@@ -126,7 +127,7 @@ func (p *peer) admitToUDP() {
 		p.t.Fatal(err)
 	}
 	p.t.Cleanup(server.Close)
-	link := server.Open(p.sendRaw)
+	link := server.NewLink(datagram.GCM, p.sendRaw, nil)
 	p.send(wire.OpWelcome, p.fake.welcome)
 	p.send(wire.OpTicket, link.Ticket())
 	link.Send(wire.OpStart, wire.Protobuf.Marshal(testStart))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
@@ -95,12 +96,12 @@ func asksFor(link string, metadata map[string]string) bool {
 }
 
 // open gives no link, and an empty ticket, on a node without UDP.
-func (u *udpLinks) open(cipher udp.Cipher, tunnel udp.Socket, alarm *udp.Alarm) (Link, *wire.Ticket) {
+func (u *udpLinks) open(cipher datagram.Cipher, tunnel datagram.Socket, alarm *datagram.Alarm) (Link, *wire.Ticket) {
 	if u.server == nil {
 		return nil, &wire.Ticket{}
 	}
 	u.links++
-	link := u.server.OpenWith(cipher, tunnel, alarm)
+	link := u.server.NewLink(cipher, tunnel, alarm)
 	return &udpLink{link: link, all: u}, link.Ticket()
 }
 

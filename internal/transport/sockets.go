@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
+	"golang.org/x/time/rate"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/prefetch"
@@ -35,22 +37,24 @@ type Shared struct {
 
 // Sockets are those of one match. Nakama's goroutine for the match calls Attach, Admit, Enter, Leave and Pass, and its host the rest.
 type Sockets struct {
-	shared  *Shared
-	matchID string
-	log     telemetry.Log
-	match   *host.Match
-	room    *room.Room
-	sweptAt time.Time
+	shared   *Shared
+	matchID  string
+	log      telemetry.Log
+	match    *host.Match
+	room     *room.Room
+	sweptAt  time.Time
+	passedAt time.Time
 
 	web      webSockets
 	udp      udpLinks
 	browsers browserLinks
-	alarm    *udp.Alarm // Nil unless turns are strict.
+	alarm    *datagram.Alarm // Nil unless turns are strict.
 
-	mu      sync.Mutex         // Held to change open, so that Abort can read it.
-	open    map[string]*socket // By session id.
-	polled  []*socket          // Those whose link must be drained.
-	leavers []*socket
+	mu       sync.Mutex         // Held to change open, so that Abort can read it.
+	open     map[string]*socket // By session id.
+	polled   []*socket          // Those whose link must be drained.
+	leavers  []*socket
+	flooders flooders
 	// listed is the sessions that Nakama has in the match. A kicked one stays until its leave is reported.
 	listed  map[string]bool
 	aborted atomic.Bool
@@ -65,7 +69,8 @@ type socket struct {
 	link              Link
 	wantsUDP          bool
 	wantsWebTransport bool
-	cipher            udp.Cipher
+	cipher            datagram.Cipher
+	allowance         *rate.Limiter // Of messages through Nakama's queue.
 	entered           bool
 	swept             bool // It was here at the last sweep.
 	closed            bool // Its session may be back as another socket.
@@ -78,7 +83,7 @@ func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive //
 func New(shared *Shared, matchID string, log telemetry.Log) *Sockets {
 	return &Sockets{
 		shared: shared, matchID: matchID, log: log, udp: udpLinks{server: shared.UDP}, browsers: browserLinks{server: shared.WebTransport},
-		open: map[string]*socket{}, listed: map[string]bool{},
+		open: map[string]*socket{}, flooders: flooders{}, listed: map[string]bool{},
 	}
 }
 
@@ -86,7 +91,7 @@ func New(shared *Shared, matchID string, log telemetry.Log) *Sockets {
 func (t *Sockets) Bind(m *host.Match, r *room.Room) {
 	t.match, t.room, t.sweptAt = m, r, m.Began
 	if c := m.Config.Lockstep; c != nil && c.Mode == config.Strict {
-		t.alarm = udp.NewAlarm(func() { m.Do(t.hear) })
+		t.alarm = datagram.NewAlarm(func() { m.Do(t.hear) })
 	}
 }
 
@@ -116,13 +121,17 @@ func (t *Sockets) admit(presence runtime.Presence, metadata map[string]string) *
 	if t.open[s.sessionID] != nil {
 		return nil // A second attempt, ahead of the first one's Enter.
 	}
+	if t.flooders.has(s.userID, t.passedAt) {
+		return wire.Refuse(wire.RateLimited, "this user has flooded the match, and must stay out for %v", floodPenalty)
+	}
 	client, refusal := t.room.Admit(s.userID, presence.GetUsername(), metadata)
 	if refusal != nil {
 		return refusal
 	}
 	s.client, client.Socket = client, s
-	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksFor("udp", metadata), udp.ChooseCipher(metadata["udp_ciphers"])
+	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksFor("udp", metadata), datagram.ChooseCipher(metadata["udp_ciphers"])
 	s.wantsWebTransport = asksFor("webtransport", metadata)
+	s.allowance = rate.NewLimiter(floodMessagesPerSecond, floodBurst)
 	t.shared.Guard.watch(s.sessionID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -167,10 +176,13 @@ func (t *Sockets) Pass(messages []runtime.MatchData) (finished bool) {
 
 // receive gives the room all that has arrived since the last pass: Nakama's messages, the links' own, and the leaves.
 func (t *Sockets) receive(messages []runtime.MatchData, now time.Time) {
+	t.passedAt = now
 	for _, message := range messages {
 		s, op := t.open[message.GetSessionId()], wire.Op(message.GetOpCode())
 		switch {
 		case s == nil: // Removed since it sent this, and told why.
+		case !s.allowance.AllowN(now, 1):
+			t.removeFlooder(s, now)
 		case op == wire.OpClientTunnel && s.link.Tunnel(message.GetData()):
 		default:
 			waited := time.Duration(max(0, now.UnixMilli()-message.GetReceiveTime())) * time.Millisecond

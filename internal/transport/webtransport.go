@@ -1,7 +1,7 @@
 package transport
 
 import (
-	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
 )
@@ -19,7 +19,7 @@ type browserLink struct {
 }
 
 // open gives no link, and an empty ticket, on a node without WebTransport.
-func (b *browserLinks) open(tunnel udp.Socket, alarm *udp.Alarm) (Link, *wire.Ticket) {
+func (b *browserLinks) open(tunnel datagram.Socket, alarm *datagram.Alarm) (Link, *wire.Ticket) {
 	if b.server == nil {
 		return nil, &wire.Ticket{}
 	}

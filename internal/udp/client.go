@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
@@ -27,7 +28,7 @@ type Port interface {
 // Client is a player's end of a link. Its methods are safe from any goroutine.
 type Client struct {
 	conn    Port
-	socket  Socket
+	socket  datagram.Socket
 	deliver func(op wire.Op, data []byte)
 	started time.Time
 	closed  atomic.Bool
@@ -39,8 +40,8 @@ type Client struct {
 	drained    stream.Batch
 
 	mu    sync.Mutex
-	end   *endpoint
-	out   sendBuffer
+	end   *datagram.Endpoint
+	out   datagram.Buffer
 	timer *time.Timer
 }
 
@@ -49,12 +50,12 @@ type Client struct {
 //
 // An address that does not resolve is treated like one that is blocked, since the server is already
 // speaking through the tunnel.
-func Dial(t *wire.Ticket, s Socket, deliver func(op wire.Op, data []byte)) (*Client, error) {
+func Dial(t *wire.Ticket, s datagram.Socket, deliver func(op wire.Op, data []byte)) (*Client, error) {
 	if t.GetAddress() == "" {
 		return nil, errors.New("udp: the ticket has no address, so the server's UDP path is off")
 	}
 	server, local := resolve(t.Address)
-	end, err := newEndpoint(&clientRole, t, server)
+	end, err := datagram.NewClient(t, server)
 	if err != nil {
 		return nil, fmt.Errorf("udp: %w", err)
 	}
@@ -66,14 +67,14 @@ func Dial(t *wire.Ticket, s Socket, deliver func(op wire.Op, data []byte)) (*Cli
 	return newClient(conn, end, s, deliver), nil
 }
 
-// DialSession is Dial for the other end of a [SessionLink].
-func DialSession(session Port, s Socket, deliver func(op wire.Op, data []byte)) *Client {
-	return newClient(session, newSessionEndpoint(clientRole), s, deliver)
+// DialSession is Dial for the other end of a [datagram.SessionLink].
+func DialSession(session Port, s datagram.Socket, deliver func(op wire.Op, data []byte)) *Client {
+	return newClient(session, datagram.NewSessionClient(), s, deliver)
 }
 
-func newClient(conn Port, end *endpoint, s Socket, deliver func(op wire.Op, data []byte)) *Client {
+func newClient(conn Port, end *datagram.Endpoint, s datagram.Socket, deliver func(op wire.Op, data []byte)) *Client {
 	c := &Client{conn: conn, socket: s, deliver: deliver, started: time.Now(), tunnel: make(chan struct{}, 1), end: end}
-	c.timer = time.AfterFunc(never, c.poll)
+	c.timer = time.AfterFunc(stream.Never, c.poll)
 	c.poll()
 	go c.read()
 	go c.writeTunnel()
@@ -95,19 +96,17 @@ func resolve(address string) (server netip.AddrPort, local *net.UDPAddr) {
 
 // Send sends a copy of a message, without waiting. A message that it refuses does the link no harm.
 func (c *Client) Send(op wire.Op, data []byte) error {
-	if len(data) > serverRole.MaxMessageBytes {
-		return fmt.Errorf("udp: a message of %d bytes is too large; the limit is %d", len(data), serverRole.MaxMessageBytes)
+	if len(data) > datagram.MaxClientMessageBytes {
+		return fmt.Errorf("udp: a message of %d bytes is too large; the limit is %d", len(data), datagram.MaxClientMessageBytes)
 	}
 	err := ErrClosed
-	c.step(func(e *endpoint, _ time.Duration) {
+	c.step(func(e *datagram.Endpoint, _ time.Duration) {
 		switch {
-		case e.peerClosed:
-		case e.err != nil:
-			err = e.err
-		case !e.Out.Push(op, data):
-			err = fmt.Errorf("udp: the server is more than %d bytes behind; send again later", clientRole.MaxQueueBytes)
+		case e.PeerClosed():
+		case e.Err() != nil:
+			err = e.Err()
 		default:
-			err = nil
+			err = e.Push(op, data)
 		}
 	})
 	return err
@@ -115,7 +114,7 @@ func (c *Client) Send(op wire.Op, data []byte) error {
 
 // FromSocket takes the payload of an OpServerTunnel message.
 func (c *Client) FromSocket(data []byte) {
-	c.step(func(e *endpoint, now time.Duration) { e.receiveTunnel(data, now) })
+	c.step(func(e *datagram.Endpoint, now time.Duration) { e.ReceiveTunnel(data, now) })
 	c.drain()
 }
 
@@ -123,7 +122,7 @@ func (c *Client) FromSocket(data []byte) {
 func (c *Client) OnUDP() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return !c.closed.Load() && c.end.onUDP(time.Since(c.started))
+	return !c.closed.Load() && c.end.IsCarrying(time.Since(c.started))
 }
 
 // Close sends by the socket what is unacknowledged, and stops. A delivery that is under way may
@@ -138,7 +137,7 @@ func (c *Client) Close() {
 	c.mu.Lock()
 	c.timer.Stop()
 	close(c.tunnel)
-	farewell := c.end.farewell()
+	farewell := c.end.Farewell()
 	c.mu.Unlock()
 	for _, m := range farewell {
 		c.socket(wire.OpClientTunnel, m)
@@ -146,7 +145,7 @@ func (c *Client) Close() {
 }
 
 // step applies a change to the endpoint of an open link, and then does what is due.
-func (c *Client) step(change func(e *endpoint, now time.Duration)) {
+func (c *Client) step(change func(e *datagram.Endpoint, now time.Duration)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed.Load() {
@@ -154,28 +153,28 @@ func (c *Client) step(change func(e *endpoint, now time.Duration)) {
 	}
 	now := time.Since(c.started)
 	change(c.end, now)
-	c.end.transmit(&c.out, now)
-	for _, d := range c.out.datagrams {
+	c.end.Transmit(&c.out, now)
+	for _, d := range c.out.Datagrams {
 		_, _ = c.conn.WriteToUDPAddrPort(d.Data, d.Addr) // A refusal is one more way to be blocked.
 	}
-	c.out.reset()
-	if c.end.tunnelDue(now) {
+	c.out.Reset()
+	if c.end.TunnelDue(now) {
 		signal(c.tunnel)
 	}
-	c.timer.Reset(c.end.due(now) - now)
+	c.timer.Reset(c.end.Due(now) - now)
 }
 
-func (c *Client) poll() { c.step(func(*endpoint, time.Duration) {}) }
+func (c *Client) poll() { c.step(func(*datagram.Endpoint, time.Duration) {}) }
 
 func (c *Client) read() {
-	buffer := make([]byte, maxDatagramBytes+1)
+	buffer := make([]byte, datagram.MaxBytes+1)
 	for !c.closed.Load() {
 		n, from, err := c.conn.ReadFromUDPAddrPort(buffer)
 		if err != nil {
 			time.Sleep(time.Millisecond) // Some systems report a refused datagram here; do not spin.
 			continue
 		}
-		c.step(func(e *endpoint, now time.Duration) { e.receive(buffer[:n], from, now) })
+		c.step(func(e *datagram.Endpoint, now time.Duration) { e.Receive(buffer[:n], from, now) })
 		c.drain()
 	}
 }
@@ -198,7 +197,7 @@ func (c *Client) writeTunnel() {
 	for range c.tunnel {
 		var m []byte
 		c.writing.Lock()
-		c.step(func(e *endpoint, now time.Duration) { m = e.nextTunnel(now) })
+		c.step(func(e *datagram.Endpoint, now time.Duration) { m = e.NextTunnel(now) })
 		if m != nil {
 			c.socket(wire.OpClientTunnel, m)
 		}

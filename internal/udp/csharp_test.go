@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/dev/mono"
 	"github.com/douki/douki/internal/udp"
@@ -41,7 +42,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func startRemote(t *testing.T, cipher udp.Cipher) *remote {
+func startRemote(t *testing.T, cipher datagram.Cipher) *remote {
 	r := &remote{t: t}
 	r.maxBytes.Store(math.MaxInt)
 	var running sync.WaitGroup
@@ -53,7 +54,7 @@ func startRemote(t *testing.T, cipher udp.Cipher) *remote {
 	t.Cleanup(r.server.Close)
 
 	encode, down := base64.StdEncoding.EncodeToString, make(chan []byte, 1024)
-	r.link = r.server.OpenWith(cipher, func(_ wire.Op, data []byte) { down <- data }, nil)
+	r.link = r.server.NewLink(cipher, func(_ wire.Op, data []byte) { down <- data }, nil)
 	ticket := r.link.Ticket()
 	cmd, err := mono.Command(t.Context(), []string{"internal/udp/testdata/Echo.cs"}, ticket.Address, encode(ticket.Id), encode(ticket.Secret), ticket.Cipher)
 	must(t, err)
@@ -144,7 +145,7 @@ func (r *remote) awaitUDP(want bool) {
 
 func TestCSharpUsesEveryCarrierThroughLossAndBlockage(t *testing.T) {
 	t.Parallel()
-	r := startRemote(t, udp.CTRHMAC)
+	r := startRemote(t, datagram.CTRHMAC)
 	r.awaitUDP(true)
 	r.echo(1, 100_000, 1)
 
@@ -168,7 +169,7 @@ func TestCSharpUsesEveryCarrierThroughLossAndBlockage(t *testing.T) {
 
 func TestCSharpOutlivesAPathThatDropsLargeDatagrams(t *testing.T) {
 	t.Parallel()
-	r := startRemote(t, udp.CTRHMAC)
+	r := startRemote(t, datagram.CTRHMAC)
 	r.maxBytes.Store(576)
 	r.awaitUDP(true)
 	r.echo(900, 4096)
@@ -178,7 +179,7 @@ func TestCSharpOutlivesAPathThatDropsLargeDatagrams(t *testing.T) {
 
 func TestCSharpStaysInTheTunnelOfAServerWithoutItsCipher(t *testing.T) {
 	t.Parallel()
-	r := startRemote(t, udp.GCM)
+	r := startRemote(t, datagram.GCM)
 	r.echo(1, 4096, 100_000)
 	if r.ask(opOnUDP, nil, 1)[0] != 0 {
 		t.Error("the client claims to be on UDP")

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/stream"
@@ -18,16 +19,16 @@ import (
 type Link struct {
 	due    atomic.Int64 // When the sweeper should call transmit, by the server's clock.
 	server *Server
-	alarm  *Alarm
+	alarm  *datagram.Alarm
 	ticket *wire.Ticket
-	socket Socket
+	socket datagram.Socket
 	// These hold the keys of the two directions.
 	opening, sealing prefetch.Span
 
 	mu   sync.Mutex
 	open bool // Until the link closes or panics.
 	err  error
-	end  endpoint
+	end  datagram.Endpoint
 }
 
 // batches are shared by the links, so that they stay in the cache.
@@ -38,17 +39,17 @@ func (l *Link) Ticket() *wire.Ticket { return l.ticket }
 
 // Send queues a copy of a message for [Server.Flush]. If the queue is full, the link fails.
 func (l *Link) Send(op wire.Op, data []byte) {
-	l.with(func(e *endpoint) {
-		if l.err == nil && !e.Out.Push(op, data) {
-			l.err = fmt.Errorf("udp: the player is more than %d bytes behind", serverRole.MaxQueueBytes)
+	l.with(func(e *datagram.Endpoint) {
+		if l.err == nil {
+			l.err = e.Push(op, data)
 		}
 	})
 }
 
 // FromSocket takes the payload of an OpClientTunnel message.
 func (l *Link) FromSocket(data []byte) {
-	l.with(func(e *endpoint) {
-		e.receiveTunnel(data, l.server.now())
+	l.with(func(e *datagram.Endpoint) {
+		e.ReceiveTunnel(data, l.server.now())
 		l.schedule(0)
 	})
 }
@@ -60,54 +61,54 @@ func (l *Link) Drain(take func(op wire.Op, data []byte, at time.Time)) error {
 	batch := batches.Get().(*stream.Batch)
 	defer batches.Put(batch)
 	batch.Messages = batch.Messages[:0]
-	l.with(func(e *endpoint) { e.In.Drain(batch) })
+	l.with(func(e *datagram.Endpoint) { e.In.Drain(batch) })
 	for _, m := range batch.Messages {
 		take(m.Op, batch.Payload(m), l.server.started.Add(m.At))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return cmp.Or(l.err, l.end.err)
+	return cmp.Or(l.err, l.end.Err())
 }
 
 // Close sends by the socket all that is unacknowledged, and voids the ticket. What has not been
 // drained is dropped. Closing again does nothing.
 func (l *Link) Close() {
-	l.with(func(e *endpoint) {
+	l.with(func(e *datagram.Endpoint) {
 		l.open = false
-		for _, m := range e.farewell() {
+		for _, m := range e.Farewell() {
 			l.socket(wire.OpServerTunnel, m)
 		}
 	})
 	l.mu.Lock()
-	l.end = endpoint{} // Its send queue may hold megabytes.
+	l.end = datagram.Endpoint{} // Its send queue may hold megabytes.
 	l.mu.Unlock()
 	l.server.mu.Lock()
 	defer l.server.mu.Unlock()
-	delete(l.server.links, [idBytes]byte(l.ticket.Id))
+	delete(l.server.links, [datagram.IDBytes]byte(l.ticket.Id))
 }
 
-func (l *Link) receive(d port.Datagram, out *sendBuffer, now time.Duration) {
-	l.with(func(e *endpoint) {
+func (l *Link) receive(d port.Datagram, out *datagram.Buffer, now time.Duration) {
+	l.with(func(e *datagram.Endpoint) {
 		before := e.In.Next()
-		if e.receive(d.Data, d.Addr, now) {
+		if e.Receive(d.Data, d.Addr, now) {
 			l.transmitLocked(out, now)
 		}
 		if e.In.Next() != before {
-			l.alarm.ring()
+			l.alarm.Ring()
 		}
 	})
 }
 
-func (l *Link) transmit(out *sendBuffer, now time.Duration) {
-	l.with(func(*endpoint) { l.transmitLocked(out, now) })
+func (l *Link) transmit(out *datagram.Buffer, now time.Duration) {
+	l.with(func(*datagram.Endpoint) { l.transmitLocked(out, now) })
 }
 
-func (l *Link) transmitLocked(out *sendBuffer, now time.Duration) {
-	l.end.transmit(out, now)
-	for m := l.end.nextTunnel(now); m != nil; m = l.end.nextTunnel(now) {
+func (l *Link) transmitLocked(out *datagram.Buffer, now time.Duration) {
+	l.end.Transmit(out, now)
+	for m := l.end.NextTunnel(now); m != nil; m = l.end.NextTunnel(now) {
 		l.socket(wire.OpServerTunnel, m)
 	}
-	l.schedule(l.end.due(now))
+	l.schedule(l.end.Due(now))
 }
 
 func (l *Link) schedule(at time.Duration) {
@@ -116,7 +117,7 @@ func (l *Link) schedule(at time.Duration) {
 }
 
 // with runs f under the lock if the link is open. A panic in f costs this link alone.
-func (l *Link) with(f func(*endpoint)) {
+func (l *Link) with(f func(*datagram.Endpoint)) {
 	l.mu.Lock()
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -5,7 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/port"
+	"github.com/douki/douki/internal/stream"
 )
 
 const (
@@ -33,7 +35,7 @@ type reader struct {
 	roused     chan struct{}
 
 	mu      sync.Mutex // Held to read.
-	replies sendBuffer
+	replies datagram.Buffer
 }
 
 // Poll brings the links up to date with the socket. A match calls it before it drains them.
@@ -64,7 +66,7 @@ func (r *reader) age() time.Duration { return r.server.now() - time.Duration(r.r
 func (r *reader) isStale() bool { return r.gathering.Load() && r.age() >= freshFor }
 
 func (r *reader) run() {
-	timer := time.NewTimer(never)
+	timer := time.NewTimer(stream.Never)
 	defer timer.Stop()
 	for !r.server.isClosed() {
 		if r.server.port.Wait() != nil {

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/wire"
 )
@@ -16,7 +17,7 @@ import (
 // crowd makes a server busy, so that its datagrams gather.
 func crowd(s *Server) {
 	for range busySessions {
-		s.Open(func(wire.Op, []byte) {})
+		s.NewLink(datagram.GCM, func(wire.Op, []byte) {}, nil)
 	}
 }
 
@@ -98,7 +99,7 @@ func TestOnlyOneOfTheMatchesThatMeetAFloodReadsFromIt(t *testing.T) {
 }
 
 func TestAClosedLinkKeepsNoSendQueue(t *testing.T) {
-	l := listen(t).Open(func(wire.Op, []byte) {})
+	l := listen(t).NewLink(datagram.GCM, func(wire.Op, []byte) {}, nil)
 	l.Send(wire.OpTurns, make([]byte, 1<<20))
 	l.Close()
 	if size := l.end.Out.Size(); size != 0 {
@@ -109,16 +110,16 @@ func TestAClosedLinkKeepsNoSendQueue(t *testing.T) {
 func TestAnAlarmWakesOnceAndMissesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var woken atomic.Int32
-		a := NewAlarm(func() { woken.Add(1) })
+		a := datagram.NewAlarm(func() { woken.Add(1) })
 		for name, c := range map[string]struct {
 			steps []func()
 			want  int32
 		}{
-			"not set":                      {[]func(){a.ring}, 0},
+			"not set":                      {[]func(){a.Ring}, 0},
 			"nothing came":                 {[]func(){a.Set, a.Set}, 0},
-			"two came":                     {[]func(){a.Set, a.ring, a.ring}, 1},
-			"one came just before the Set": {[]func(){a.ring, a.Set}, 1},
-			"it was drained":               {[]func(){a.ring, a.Reset, a.Set}, 0},
+			"two came":                     {[]func(){a.Set, a.Ring, a.Ring}, 1},
+			"one came just before the Set": {[]func(){a.Ring, a.Set}, 1},
+			"it was drained":               {[]func(){a.Ring, a.Reset, a.Set}, 0},
 		} {
 			a.Reset()
 			for _, step := range c.steps {

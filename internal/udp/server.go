@@ -1,3 +1,4 @@
+// Package udp puts package datagram on a UDP port: one [Server] for all of a node's players, and a [Client] for each.
 package udp
 
 import (
@@ -11,8 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/prefetch"
+	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
 
@@ -29,7 +32,7 @@ type Server struct {
 	sweeper sweeper
 
 	mu    sync.RWMutex
-	links map[[idBytes]byte]*Link
+	links map[[datagram.IDBytes]byte]*Link
 
 	closed  chan struct{}
 	close   sync.Once
@@ -47,7 +50,7 @@ func Listen(listen, public string) (*Server, error) {
 		return nil, fmt.Errorf("udp: the listen address %q: %w", listen, err)
 	}
 	// The spare byte tells a datagram that is too long from one that just fits.
-	p, err := port.Listen(address, maxDatagramBytes+1)
+	p, err := port.Listen(address, datagram.MaxBytes+1)
 	if err != nil {
 		return nil, fmt.Errorf("udp: %w", err)
 	}
@@ -55,8 +58,8 @@ func Listen(listen, public string) (*Server, error) {
 		port:    p,
 		public:  public,
 		started: time.Now(),
-		buffers: sync.Pool{New: func() any { return new(sendBuffer) }},
-		links:   map[[idBytes]byte]*Link{},
+		buffers: sync.Pool{New: func() any { return new(datagram.Buffer) }},
+		links:   map[[datagram.IDBytes]byte]*Link{},
 		closed:  make(chan struct{}),
 	}
 	s.reader.server, s.reader.roused = s, make(chan struct{}, 1)
@@ -66,28 +69,26 @@ func Listen(listen, public string) (*Server, error) {
 	return s, nil
 }
 
-// Open makes a link, with a new ticket, for the player at the other end of socket.
-func (s *Server) Open(socket Socket) *Link { return s.OpenWith(GCM, socket, nil) }
-
-// OpenWith is Open for a player who asked for a cipher suite. The alarm may be nil.
-func (s *Server) OpenWith(c Cipher, socket Socket, alarm *Alarm) *Link {
-	ticket := &wire.Ticket{Address: s.public, Id: make([]byte, idBytes), Secret: make([]byte, secretBytes), Cipher: string(c)}
+// NewLink makes a link, with a new ticket, for the player at the other end of socket. The alarm may be nil.
+func (s *Server) NewLink(c datagram.Cipher, socket datagram.Socket, alarm *datagram.Alarm) *Link {
+	ticket := &wire.Ticket{Address: s.public, Id: make([]byte, datagram.IDBytes), Secret: make([]byte, datagram.SecretBytes), Cipher: string(c)}
 	rand.Read(ticket.Id)
 	rand.Read(ticket.Secret)
 	l := &Link{server: s, ticket: ticket, socket: socket, alarm: alarm}
-	l.err = l.end.initSealed(&serverRole, ticket)
-	l.open, l.opening, l.sealing = l.err == nil, prefetch.Behind(l.end.opener.aead), prefetch.Behind(l.end.sealer.aead)
-	l.due.Store(int64(never))
+	l.err = l.end.InitServer(ticket)
+	opening, sealing := l.end.Keys()
+	l.open, l.opening, l.sealing = l.err == nil, prefetch.Behind(opening), prefetch.Behind(sealing)
+	l.due.Store(int64(stream.Never))
 
 	s.mu.Lock()
-	s.links[[idBytes]byte(ticket.Id)] = l
+	s.links[[datagram.IDBytes]byte(ticket.Id)] = l
 	s.mu.Unlock()
 	return l
 }
 
 // Flush sends what the links have queued, in as few system calls as it can.
 func (s *Server) Flush(links []*Link) {
-	out, now := s.buffers.Get().(*sendBuffer), s.now()
+	out, now := s.buffers.Get().(*datagram.Buffer), s.now()
 	defer s.buffers.Put(out)
 	for batch := range slices.Chunk(links, port.Batch) {
 		for _, l := range batch {
@@ -151,17 +152,17 @@ func (s *Server) find(batch []port.Datagram, links []*Link) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for i, d := range batch {
-		if len(d.Data) >= idBytes {
-			links[i] = s.links[[idBytes]byte(d.Data)]
+		if len(d.Data) >= datagram.IDBytes {
+			links[i] = s.links[[datagram.IDBytes]byte(d.Data)]
 			prefetch.Value(links[i])
 		}
 	}
 }
 
 // write sends and empties out.
-func (s *Server) write(out *sendBuffer) {
-	s.port.Write(out.datagrams)
-	out.reset()
+func (s *Server) write(out *datagram.Buffer) {
+	s.port.Write(out.Datagrams)
+	out.Reset()
 }
 
 // signal wakes whoever waits on c, now or next.

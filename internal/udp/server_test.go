@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/stream"
 	"github.com/douki/douki/wire"
 )
@@ -32,7 +33,7 @@ func listen(t testing.TB) *Server {
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(ms) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting until ", what)
 		}
@@ -50,7 +51,7 @@ type pair struct {
 
 func connect(t testing.TB, s *Server, edit ...func(*wire.Ticket)) pair {
 	down := make(chan []byte, 64)
-	p := pair{Link: s.Open(func(_ wire.Op, data []byte) { down <- data }), delivered: make(chan []byte, 64)}
+	p := pair{Link: s.NewLink(datagram.GCM, func(_ wire.Op, data []byte) { down <- data }, nil), delivered: make(chan []byte, 64)}
 	for _, f := range edit {
 		f(p.Ticket())
 	}
@@ -150,7 +151,7 @@ func TestCloseDeliversTheLastWords(t *testing.T) {
 
 func TestASilentPeerOverflowsItsQueue(t *testing.T) {
 	s := listen(t)
-	l := s.Open(func(wire.Op, []byte) {})
+	l := s.NewLink(datagram.GCM, func(wire.Op, []byte) {}, nil)
 	queued := 0
 	for part := make([]byte, 500_000); failureOf(l) == nil; queued += len(part) {
 		l.Send(wire.OpTurns, part)
@@ -168,7 +169,7 @@ func TestBadStreamsEndTheLink(t *testing.T) {
 		"not two varints":       tunnelled(bytes.Repeat([]byte{0xff}, 11)...),
 		"malformed tunnel":      {1, 2, 3},
 	} {
-		l := listen(t).Open(func(wire.Op, []byte) {})
+		l := listen(t).NewLink(datagram.GCM, func(wire.Op, []byte) {}, nil)
 		l.FromSocket(data)
 		if err := failureOf(l); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -186,7 +187,7 @@ func TestARefusedSendDoesNoHarm(t *testing.T) {
 
 func TestAPanicCostsOneLink(t *testing.T) {
 	s := listen(t)
-	broken := s.Open(func(wire.Op, []byte) { panic("a broken socket") })
+	broken := s.NewLink(datagram.GCM, func(wire.Op, []byte) { panic("a broken socket") }, nil)
 	broken.FromSocket(stream.TunnelMessage{Chunk: stream.Chunk{Data: []byte{1, 0}}}.Encode())
 	eventually(t, "the sweeper's acknowledgement panics", func() bool { return failureOf(broken) != nil })
 	eventually(t, "another client is on UDP", connect(t, s).client.OnUDP)
@@ -206,7 +207,7 @@ func TestBadAddressesAndTicketsAreNamed(t *testing.T) {
 		}
 	}
 	for want, ticket := range map[string]*wire.Ticket{"no address": nil, "must have 8 and 32": {Address: taken},
-		`"rot13" is unknown`: {Address: taken, Id: testID, Secret: testSecret, Cipher: "rot13"}} {
+		`"rot13" is unknown`: {Address: taken, Id: make([]byte, datagram.IDBytes), Secret: make([]byte, datagram.SecretBytes), Cipher: "rot13"}} {
 		if _, err := Dial(ticket, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Dial(%v) = %v, want %q", ticket, err, want)
 		}
@@ -221,26 +222,42 @@ func TestOnlyALiveTicketIsAnswered(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = conn.Close() }()
-	dead, live := s.Open(func(wire.Op, []byte) {}), s.Open(func(wire.Op, []byte) {})
+	dead, live := s.NewLink(datagram.GCM, func(wire.Op, []byte) {}, nil), s.NewLink(datagram.GCM, func(wire.Op, []byte) {}, nil)
 	dead.Close()
 
-	var client *endpoint
+	var client *datagram.Endpoint
 	datagrams := [][]byte{{}, {1}, make([]byte, 37), make([]byte, 2000), append(bytes.Clone(live.ticket.Id), make([]byte, 29)...)}
-	for _, ticket := range []*wire.Ticket{{Id: testID, Secret: testSecret}, dead.ticket, live.ticket} {
-		if client, err = newEndpoint(&clientRole, ticket, serverAddress); err != nil {
+	for _, ticket := range []*wire.Ticket{{Id: make([]byte, datagram.IDBytes), Secret: make([]byte, datagram.SecretBytes)}, dead.ticket, live.ticket} {
+		if client, err = datagram.NewClient(ticket, netip.AddrPort{}); err != nil {
 			t.Fatal(err)
 		}
-		datagrams = append(datagrams, client.sealer.seal(nil, packet{}))
+		var first datagram.Buffer
+		client.Transmit(&first, 0)
+		datagrams = append(datagrams, first.Datagrams[0].Data)
 	}
 	for _, d := range datagrams {
 		if _, err := conn.Write(d); err != nil {
 			t.Fatal(err)
 		}
 	}
-	reply := make([]byte, maxDatagramBytes)
+	reply := make([]byte, datagram.MaxBytes)
 	_ = conn.SetReadDeadline(time.Now().Add(patience))
 	n, err := conn.Read(reply)
-	if err != nil || !client.receive(reply[:n], netip.AddrPort{}, 0) || client.path.echo != 0 || s.Sessions() != 1 {
+	if err != nil || !client.Receive(reply[:n], netip.AddrPort{}, 0) || client.IsCarrying(0) || s.Sessions() != 1 {
 		t.Errorf("the first reply is %x (%v), with %d sessions", reply[:n], err, s.Sessions())
+	}
+}
+
+func TestATicketNamesItsCipher(t *testing.T) {
+	s := listen(t)
+	for _, c := range []datagram.Cipher{datagram.GCM, datagram.CTRHMAC} {
+		ignore := func(wire.Op, []byte) {}
+		ticket := s.NewLink(c, ignore, nil).Ticket()
+		client, err := Dial(ticket, ignore, ignore)
+		if err != nil || datagram.Cipher(ticket.Cipher) != c {
+			t.Fatalf("asked for %q, and got %q: %v", c, ticket.Cipher, err)
+		}
+		eventually(t, "the client is on UDP", client.OnUDP)
+		client.Close()
 	}
 }

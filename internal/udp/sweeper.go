@@ -3,6 +3,8 @@ package udp
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/douki/douki/internal/stream"
 )
 
 // sweepGap is the least time between two sweeps, each of which looks at every link.
@@ -44,8 +46,8 @@ func (w *sweeper) run() {
 }
 
 func (w *sweeper) appendDue(due []*Link, now time.Duration) []*Link {
-	w.next.Store(int64(never)) // First, so that a link which changes during the search is not forgotten.
-	next := never
+	w.next.Store(int64(stream.Never)) // First, so that a link which changes during the search is not forgotten.
+	next := stream.Never
 	w.server.mu.RLock()
 	defer w.server.mu.RUnlock()
 	for _, l := range w.server.links {

@@ -7,7 +7,7 @@ import (
 
 	wt "github.com/quic-go/webtransport-go"
 
-	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/datagram"
 )
 
 // outboxDatagrams may wait for QUIC's congestion control. More are dropped, as if lost.
@@ -15,7 +15,7 @@ const outboxDatagrams = 8
 
 // Link is the server's end of one player's connection. It outlasts its sessions, of which it has one at most.
 type Link struct {
-	*udp.SessionLink
+	*datagram.SessionLink
 	server *Server
 	key    [sha256.Size]byte
 	outbox chan []byte
@@ -25,9 +25,9 @@ type Link struct {
 	endSession context.CancelFunc
 }
 
-func newLink(s *Server, key [sha256.Size]byte, socket udp.Socket, alarm *udp.Alarm) *Link {
+func newLink(s *Server, key [sha256.Size]byte, socket datagram.Socket, alarm *datagram.Alarm) *Link {
 	l := &Link{server: s, key: key, outbox: make(chan []byte, outboxDatagrams), endSession: func() {}}
-	l.SessionLink = udp.NewSessionLink(socket, func(datagram []byte) {
+	l.SessionLink = datagram.NewSessionLink(socket, func(datagram []byte) {
 		select {
 		case l.outbox <- datagram:
 		default:

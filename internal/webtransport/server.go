@@ -1,5 +1,5 @@
 // Package webtransport carries a browser's messages in WebTransport datagrams. It owns the QUIC port, its
-// certificate and the sessions; what travels in them, and the fallback to the socket, is [udp.SessionLink].
+// certificate and the sessions; what travels in them, and the fallback to the socket, is [datagram.SessionLink].
 // docs/udp.md specifies it.
 package webtransport
 
@@ -19,7 +19,7 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 
-	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/wire"
 )
 
@@ -96,7 +96,7 @@ func Listen(c Config) (*Server, error) {
 
 // Open makes a link for the player at the other end of socket. Its ticket must reach the socket before the first Send.
 // The alarm may be nil.
-func (s *Server) Open(socket udp.Socket, alarm *udp.Alarm) (*Link, *wire.Ticket) {
+func (s *Server) Open(socket datagram.Socket, alarm *datagram.Alarm) (*Link, *wire.Ticket) {
 	token := rand.Text()
 	l := newLink(s, sha256.Sum256([]byte(token)), socket, alarm)
 	s.mu.Lock()

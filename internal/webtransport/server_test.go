@@ -15,8 +15,8 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 
+	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/stream"
-	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
 
@@ -95,7 +95,7 @@ func say(t *testing.T, session *wt.Session, l *Link, n byte) {
 
 func TestALinkOutlastsItsSessions(t *testing.T) {
 	s, tunnelled, woken := listen(t), make(chan []byte, 64), make(chan struct{})
-	alarm := udp.NewAlarm(func() { close(woken) })
+	alarm := datagram.NewAlarm(func() { close(woken) })
 	alarm.Set()
 	l, ticket := s.Open(func(_ wire.Op, data []byte) { tunnelled <- data }, alarm)
 	first, err := dial(t, ticket)

@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"crypto/aes"
@@ -60,7 +60,7 @@ func (c Cipher) keyed(id, secret []byte, sender string) (cipher.AEAD, error) {
 	return &ctrHMAC{block: block, mac: hmac.New(sha256.New, keys[keyBytes:])}, nil
 }
 
-var errBadTag = errors.New("udp: the tag is wrong")
+var errBadTag = errors.New("datagram: the tag is wrong")
 
 // ctrHMAC encrypts, and then authenticates the additional data and the ciphertext. That is sound for datagrams alone:
 // their additional data has one length in each direction, and holds all of the nonce that varies.

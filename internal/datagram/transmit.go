@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"net/netip"
@@ -8,23 +8,24 @@ import (
 	"github.com/douki/douki/internal/stream"
 )
 
-// A sendBuffer gathers datagrams, from any number of endpoints, in one reusable buffer.
-type sendBuffer struct {
+// A Buffer gathers datagrams, from any number of endpoints, in one reusable buffer.
+type Buffer struct {
 	buffer    []byte
-	datagrams []port.Datagram
+	Datagrams []port.Datagram
 	scratch   []byte
 }
 
-func (o *sendBuffer) reset() { o.buffer, o.datagrams = o.buffer[:0], o.datagrams[:0] }
+// Reset empties it.
+func (o *Buffer) Reset() { o.buffer, o.Datagrams = o.buffer[:0], o.Datagrams[:0] }
 
-// onUDP reports whether small messages travel by UDP now.
-func (e *endpoint) onUDP(now time.Duration) bool {
+// IsCarrying reports whether small messages travel in datagrams now.
+func (e *Endpoint) IsCarrying(now time.Duration) bool {
 	return e.path.works(now) && now >= e.avoidUntil && !e.peerClosed
 }
 
-func (e *endpoint) carrier(now time.Duration) stream.Carrier {
+func (e *Endpoint) carrier(now time.Duration) stream.Carrier {
 	switch size := e.Out.Size(); {
-	case !e.onUDP(now) || size > maxBulkBytes || e.hasStalled() && size > maxSmallBytes:
+	case !e.IsCarrying(now) || size > maxBulkBytes || e.hasStalled() && size > maxSmallBytes:
 		return stream.ByTunnel
 	case size > maxRepeatBytes && e.role.inSession:
 		return stream.ByTunnel
@@ -35,8 +36,8 @@ func (e *endpoint) carrier(now time.Duration) stream.Carrier {
 	}
 }
 
-// transmit adds the datagrams that are due to out.
-func (e *endpoint) transmit(out *sendBuffer, now time.Duration) {
+// Transmit adds the datagrams that are due to out.
+func (e *Endpoint) Transmit(out *Buffer, now time.Duration) {
 	if e.peerClosed {
 		return
 	}
@@ -53,7 +54,7 @@ func (e *endpoint) transmit(out *sendBuffer, now time.Duration) {
 }
 
 // watchForStall catches a path that answers and yet moves nothing, such as one that drops large datagrams.
-func (e *endpoint) watchForStall(now time.Duration) {
+func (e *Endpoint) watchForStall(now time.Duration) {
 	switch {
 	case e.Out.Size() == 0 || e.carrier(now) == stream.ByTunnel:
 		e.stallAt = never
@@ -66,9 +67,9 @@ func (e *endpoint) watchForStall(now time.Duration) {
 }
 
 // hasStalled keeps large datagrams off the path for good, since each new trial would freeze play again.
-func (e *endpoint) hasStalled() bool { return e.penalty > 0 }
+func (e *Endpoint) hasStalled() bool { return e.penalty > 0 }
 
-func (e *endpoint) transmitToken(out *sendBuffer, now time.Duration) {
+func (e *Endpoint) transmitToken(out *Buffer, now time.Duration) {
 	if !e.path.tokenOwed {
 		return
 	}
@@ -80,7 +81,7 @@ func (e *endpoint) transmitToken(out *sendBuffer, now time.Duration) {
 	}
 }
 
-func (e *endpoint) transmitBulk(c stream.Carrier, out *sendBuffer, now time.Duration) {
+func (e *Endpoint) transmitBulk(c stream.Carrier, out *Buffer, now time.Duration) {
 	if c == stream.ByKCP {
 		e.needBulk().feed(&e.Out, now)
 	}
@@ -101,7 +102,7 @@ func (e *endpoint) transmitBulk(c stream.Carrier, out *sendBuffer, now time.Dura
 }
 
 // transmitRepeat sends all that is unacknowledged, whenever there is any reason to send.
-func (e *endpoint) transmitRepeat(out *sendBuffer, now time.Duration) {
+func (e *Endpoint) transmitRepeat(out *Buffer, now time.Duration) {
 	grown := e.Out.Waiting(stream.ByRepeat) > 0
 	if !grown && now < min(e.repeatAt, e.speakAt) {
 		return
@@ -121,53 +122,53 @@ func (e *endpoint) transmitRepeat(out *sendBuffer, now time.Duration) {
 
 // maySpeak keeps a server from sending to an address that is unproved or has fallen silent.
 // A client never gives up, and that is how a blocked path is found again.
-func (e *endpoint) maySpeak(now time.Duration) bool {
+func (e *Endpoint) maySpeak(now time.Duration) bool {
 	return !e.role.server || now < e.path.heardUntil
 }
 
-func (e *endpoint) speak(k kind, content []byte, out *sendBuffer, now time.Duration) {
+func (e *Endpoint) speak(k kind, content []byte, out *Buffer, now time.Duration) {
 	if e.maySpeak(now) {
 		e.emit(k, content, e.path.peer, out, now)
 		e.acked, e.speakAt = e.In.Next(), now+keepaliveDelay
 	}
 }
 
-func (e *endpoint) emit(k kind, content []byte, to netip.AddrPort, out *sendBuffer, now time.Duration) {
+func (e *Endpoint) emit(k kind, content []byte, to netip.AddrPort, out *Buffer, now time.Duration) {
 	if e.sealer.spent() {
 		return // The path times out, and the socket carries on.
 	}
 	start := len(out.buffer)
 	out.buffer = e.sealer.seal(out.buffer, packet{k, now < e.path.lossyUntil, e.opener.highest, e.In.Next(), content})
-	out.datagrams = append(out.datagrams, port.Datagram{Data: out.buffer[start:], Addr: to})
+	out.Datagrams = append(out.Datagrams, port.Datagram{Data: out.buffer[start:], Addr: to})
 }
 
-func (e *endpoint) tunnelDuty(now time.Duration) stream.Duty {
+func (e *Endpoint) tunnelDuty(now time.Duration) stream.Duty {
 	return stream.Duty{Bytes: e.carrier(now) == stream.ByTunnel, Acks: !e.path.works(now)}
 }
 
-// tunnelDue reports whether nextTunnel has a message.
-func (e *endpoint) tunnelDue(now time.Duration) bool {
+// TunnelDue reports whether nextTunnel has a message.
+func (e *Endpoint) TunnelDue(now time.Duration) bool {
 	return !e.peerClosed && e.Tunnel.IsDue(e.tunnelDuty(now), now)
 }
 
-// nextTunnel returns the next message for the socket, or nil.
-func (e *endpoint) nextTunnel(now time.Duration) []byte {
+// NextTunnel returns the next message for the socket, or nil.
+func (e *Endpoint) NextTunnel(now time.Duration) []byte {
 	if e.peerClosed {
 		return nil
 	}
 	return e.Tunnel.Next(e.tunnelDuty(now), now)
 }
 
-// farewell is nothing from a client that has nothing to add: Nakama hangs up on one who writes to a match it has left.
-func (e *endpoint) farewell() [][]byte {
+// Farewell is nothing from a client that has nothing to add: Nakama hangs up on one who writes to a match it has left.
+func (e *Endpoint) Farewell() [][]byte {
 	if e.peerClosed || !e.role.server && e.Out.Waiting(stream.ByTunnel) == 0 {
 		return nil
 	}
 	return e.Tunnel.Farewell()
 }
 
-// due is the first time after now at which there may be something to send, if nothing else happens.
-func (e *endpoint) due(now time.Duration) time.Duration {
+// Due is the first time after now at which there may be something to send, if nothing else happens.
+func (e *Endpoint) Due(now time.Duration) time.Duration {
 	first := never
 	consider := func(at time.Duration) {
 		if at > now {

@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"fmt"
@@ -32,13 +32,13 @@ func TestSteadyPlayCostsOneDatagramAMessage(t *testing.T) {
 			s.run(keepaliveDelay)
 		}
 		s.wantUDP(true)
-		before := s.client.datagrams + s.server.datagrams
+		before := s.client.Datagrams + s.server.Datagrams
 		for range 100 {
 			s.send(s.client, 14)
 			s.send(s.server, 120)
 			s.run(100 * ms)
 		}
-		if got := s.client.datagrams + s.server.datagrams - before; got != 200 {
+		if got := s.client.Datagrams + s.server.Datagrams - before; got != 200 {
 			t.Errorf("200 messages took %d datagrams", got)
 		}
 		if got := s.client.tunnelMessages + s.server.tunnelMessages; got != 0 {
@@ -109,9 +109,9 @@ func TestAnIdleLinkNoticesABlock(t *testing.T) {
 		s.client.blocked = true
 		s.run(2 * time.Second)
 		s.wantUDP(false)
-		before := s.server.datagrams
+		before := s.server.Datagrams
 		s.run(time.Minute)
-		if got := s.server.datagrams - before; got != 0 {
+		if got := s.server.Datagrams - before; got != 0 {
 			t.Errorf("the server sent %d datagrams to a silent address", got)
 		}
 	})
@@ -213,14 +213,14 @@ func TestClosingSendsWhatUDPLost(t *testing.T) {
 		s.play(time.Second)
 		s.server.blocked = true
 		s.send(s.server, 40)
-		for _, m := range s.server.farewell() {
+		for _, m := range s.server.Farewell() {
 			s.tunnel(s.server, m)
 		}
 		s.run(oneWay)
-		spoken := s.client.datagrams + s.client.tunnelMessages
+		spoken := s.client.Datagrams + s.client.tunnelMessages
 		s.settle()
 		s.wantLatency(s.server, 1, oneWay)
-		if s.client.datagrams+s.client.tunnelMessages != spoken || s.client.farewell() != nil {
+		if s.client.Datagrams+s.client.tunnelMessages != spoken || s.client.Farewell() != nil {
 			t.Error("the client spoke to a link that had closed")
 		}
 	})

@@ -1,7 +1,9 @@
-package udp
+package datagram
 
 import (
+	"crypto/cipher"
 	"errors"
+	"fmt"
 	"net/netip"
 	"time"
 
@@ -10,13 +12,13 @@ import (
 )
 
 var (
-	errBadSegment       = errors.New("udp: the peer sent a malformed KCP segment")
-	errBadTunnelMessage = errors.New("udp: the peer sent a malformed tunnel message")
+	errBadSegment       = errors.New("datagram: the peer sent a malformed KCP segment")
+	errBadTunnelMessage = errors.New("datagram: the peer sent a malformed tunnel message")
 )
 
-// An endpoint is one end of a link, as a state machine. Messages, datagrams and tunnel messages go
-// in and change its state; transmit and nextTunnel then say what to send, and due when to ask again.
-type endpoint struct {
+// An Endpoint is one end of a link, as a state machine. Messages, datagrams and tunnel messages go
+// in and change its state; Transmit and NextTunnel then say what to send, and Due when to ask again.
+type Endpoint struct {
 	role   *role
 	sealer sealer
 	opener opener
@@ -41,12 +43,31 @@ type endpoint struct {
 }
 
 // newEndpoint makes one end of a ticket's link. Only a client starts with its peer's address.
-func newEndpoint(r *role, t *wire.Ticket, peer netip.AddrPort) (*endpoint, error) {
-	e := &endpoint{path: path{peer: peer}}
+func newEndpoint(r *role, t *wire.Ticket, peer netip.AddrPort) (*Endpoint, error) {
+	e := &Endpoint{path: path{peer: peer}}
 	return e, e.initSealed(r, t)
 }
 
-func (e *endpoint) initSealed(r *role, t *wire.Ticket) error {
+// NewClient makes the player's end of a ticket's link.
+func NewClient(t *wire.Ticket, server netip.AddrPort) (*Endpoint, error) {
+	return newEndpoint(&clientRole, t, server)
+}
+
+// InitServer makes e the server's end of a ticket's link, in place, so that it shares its owner's cache lines.
+func (e *Endpoint) InitServer(t *wire.Ticket) error { return e.initSealed(&serverRole, t) }
+
+// NewSessionClient makes the player's end of a [SessionLink].
+func NewSessionClient() *Endpoint { return newSessionEndpoint(clientRole) }
+
+// newSessionEndpoint makes an end whose datagrams are only a number and a packet.
+func newSessionEndpoint(r role) *Endpoint {
+	r.inSession = true
+	e := new(Endpoint)
+	e.init(&r, direction{}, direction{})
+	return e
+}
+
+func (e *Endpoint) initSealed(r *role, t *wire.Ticket) error {
 	out, err := newDirection(t, r.server)
 	if err != nil {
 		return err
@@ -56,13 +77,30 @@ func (e *endpoint) initSealed(r *role, t *wire.Ticket) error {
 	return err
 }
 
-func (e *endpoint) init(r *role, out, in direction) {
+func (e *Endpoint) init(r *role, out, in direction) {
 	e.role, e.sealer.direction, e.opener.direction, e.stallAt = r, out, in, never
 	e.Init(&r.Limits)
 }
 
-// receive takes a datagram, which it overwrites, and reports whether it was the peer's and new.
-func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Duration) bool {
+// Keys gives the ciphers of the two directions, for their owner to prefetch.
+func (e *Endpoint) Keys() (opening, sealing cipher.AEAD) { return e.opener.aead, e.sealer.aead }
+
+// Push queues a copy of a message, unless the peer is too far behind.
+func (e *Endpoint) Push(op wire.Op, data []byte) error {
+	if !e.Out.Push(op, data) {
+		return fmt.Errorf("datagram: the other end is more than %d bytes behind", e.role.MaxQueueBytes)
+	}
+	return nil
+}
+
+// Err says how the peer broke the protocol, if it has.
+func (e *Endpoint) Err() error { return e.err }
+
+// PeerClosed reports whether the peer has said its farewell.
+func (e *Endpoint) PeerClosed() bool { return e.peerClosed }
+
+// Receive takes a datagram, which it overwrites, and reports whether it was the peer's and new.
+func (e *Endpoint) Receive(datagram []byte, from netip.AddrPort, now time.Duration) bool {
 	if e.peerClosed || e.err != nil {
 		return false // Or replies that are never sent would pile up.
 	}
@@ -95,7 +133,7 @@ func (e *endpoint) receive(datagram []byte, from netip.AddrPort, now time.Durati
 	return true
 }
 
-func (e *endpoint) admit(now time.Duration) bool {
+func (e *Endpoint) admit(now time.Duration) bool {
 	if now >= e.countUntil {
 		e.countUntil, e.count = now+time.Second, 0
 	}
@@ -104,7 +142,7 @@ func (e *endpoint) admit(now time.Duration) bool {
 }
 
 // followClient tracks the client's address. A straggler from an old address does not move it back.
-func (e *endpoint) followClient(p packet, from netip.AddrPort, newest bool, now time.Duration) {
+func (e *Endpoint) followClient(p packet, from netip.AddrPort, newest bool, now time.Duration) {
 	if e.path.prove(p, from) {
 		e.speakAt = now
 	}
@@ -116,7 +154,7 @@ func (e *endpoint) followClient(p packet, from netip.AddrPort, newest bool, now 
 }
 
 // followServer pays no heed to addresses: a server with several may answer from any of them.
-func (e *endpoint) followServer(p packet, now time.Duration) {
+func (e *Endpoint) followServer(p packet, now time.Duration) {
 	if p.kind == kindChallenge {
 		e.path.token, e.path.tokenOwed = [tokenBytes]byte(p.content), true
 	} else {
@@ -124,8 +162,8 @@ func (e *endpoint) followServer(p packet, now time.Duration) {
 	}
 }
 
-// receiveTunnel takes the payload of a tunnel message.
-func (e *endpoint) receiveTunnel(data []byte, now time.Duration) {
+// ReceiveTunnel takes the payload of a tunnel message.
+func (e *Endpoint) ReceiveTunnel(data []byte, now time.Duration) {
 	m, ok := stream.ParseTunnelMessage(data)
 	if !ok {
 		e.err = errBadTunnelMessage
@@ -136,14 +174,14 @@ func (e *endpoint) receiveTunnel(data []byte, now time.Duration) {
 	e.peerClosed = e.peerClosed || m.Closed
 }
 
-func (e *endpoint) acknowledged(ack stream.Offset) {
+func (e *Endpoint) acknowledged(ack stream.Offset) {
 	if e.Acknowledge(ack) {
 		e.stallAt = never
 	}
 }
 
 // accept owes an acknowledgement even for bytes that are not new, since the last may have been lost.
-func (e *endpoint) accept(c stream.Chunk, now time.Duration) {
+func (e *Endpoint) accept(c stream.Chunk, now time.Duration) {
 	if e.err != nil || len(c.Data) == 0 {
 		return
 	}
@@ -154,7 +192,7 @@ func (e *endpoint) accept(c stream.Chunk, now time.Duration) {
 	}
 }
 
-func (e *endpoint) needBulk() *bulk {
+func (e *Endpoint) needBulk() *bulk {
 	if e.bulk == nil {
 		e.bulk = newBulk()
 	}

@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"bytes"
@@ -11,7 +11,7 @@ import (
 
 const (
 	kcpConversation   = 1
-	kcpMTU            = maxDatagramBytes - idBytes - numberBytes - packetHeaderBytes - tagBytes
+	kcpMTU            = MaxBytes - IDBytes - numberBytes - packetHeaderBytes - tagBytes
 	kcpWindowSegments = 32
 	kcpInterval       = 10 * time.Millisecond // The shortest that KCP allows between updates.
 

@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"bytes"
@@ -13,16 +13,16 @@ import (
 )
 
 // sealed is the next datagram of e.
-func sealed(e *endpoint, k kind, content []byte) []byte {
+func sealed(e *Endpoint, k kind, content []byte) []byte {
 	return e.sealer.seal(nil, packet{kind: k, echo: e.opener.highest, content: content})
 }
 
 // answer gives e a copy of a datagram, and returns what e then sends.
-func answer(e *endpoint, data []byte, from netip.AddrPort, now time.Duration) []port.Datagram {
-	var out sendBuffer
-	e.receive(bytes.Clone(data), from, now)
-	e.transmit(&out, now)
-	return out.datagrams
+func answer(e *Endpoint, data []byte, from netip.AddrPort, now time.Duration) []port.Datagram {
+	var out Buffer
+	e.Receive(bytes.Clone(data), from, now)
+	e.Transmit(&out, now)
+	return out.Datagrams
 }
 
 func TestOnlyANewAuthenticDatagramChangesAnything(t *testing.T) {
@@ -43,7 +43,7 @@ func testForgeries(t *testing.T, c, other Cipher) {
 		append(bytes.Clone(testID), sealed(newEndpointWith(t, &serverRole, c), kindPing, nil)...), // Reflected.
 		sealed(stranger, kindPing, nil),
 		sealed(client, kindResponse+1, nil),
-		sealed(client, kindKCP, make([]byte, maxDatagramBytes)),
+		sealed(client, kindKCP, make([]byte, MaxBytes)),
 		append(bytes.Clone(intact), 0),
 	}
 	for i := range intact {
@@ -60,7 +60,7 @@ func testForgeries(t *testing.T, c, other Cipher) {
 			t.Fatalf("%x got %d replies, and left\n%s\nin place of\n%s", data, len(replies), state(), before)
 		}
 	}
-	if !server.receive(intact, homeAddress, ms) {
+	if !server.Receive(intact, homeAddress, ms) {
 		t.Error("the forgeries spoiled the real datagram")
 	}
 }
@@ -125,7 +125,7 @@ func kcpSegment() []byte {
 func TestAPeerThatHasClosedCannotPileUpReplies(t *testing.T) {
 	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
 	answer(server, sealed(client, kindKCP, kcpSegment()), homeAddress, 0)
-	server.receiveTunnel(stream.TunnelMessage{Closed: true}.Encode(), 0)
+	server.ReceiveTunnel(stream.TunnelMessage{Closed: true}.Encode(), 0)
 	for range 100 {
 		answer(server, sealed(client, kindKCP, kcpSegment()), homeAddress, 0)
 	}
@@ -138,7 +138,7 @@ func TestAMalformedKCPSegmentEndsTheLink(t *testing.T) {
 	client, server := newTestEndpoint(t, &clientRole), newTestEndpoint(t, &serverRole)
 	segments := append(kcpSegment(), make([]byte, 24)...)
 	answer(server, sealed(client, kindKCP, segments), homeAddress, 0)
-	if server.err == nil || server.receive(sealed(client, kindKCP, segments), homeAddress, 0) {
+	if server.err == nil || server.Receive(sealed(client, kindKCP, segments), homeAddress, 0) {
 		t.Errorf("the link still listens, with error %v", server.err)
 	}
 }

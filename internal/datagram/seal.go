@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"bytes"
@@ -10,9 +10,13 @@ import (
 	"github.com/douki/douki/wire"
 )
 
+// The sizes of a ticket's id and secret.
 const (
-	idBytes     = 8
-	secretBytes = 32
+	IDBytes     = 8
+	SecretBytes = 32
+)
+
+const (
 	keyBytes    = 32
 	numberBytes = 4
 	nonceBytes  = 12
@@ -24,15 +28,15 @@ const (
 
 // A direction is what one end's datagrams are sealed with.
 type direction struct {
-	aead   cipher.AEAD
-	prefix []byte // The ticket's id from a client, and nothing from the server.
+	aead   cipher.AEAD // Nil inside a session, which encrypts by itself.
+	prefix []byte      // The ticket's id from a client, and nothing from the server.
 	nonce  [nonceBytes]byte
 }
 
 func newDirection(t *wire.Ticket, fromServer bool) (direction, error) {
-	if len(t.Id) != idBytes || len(t.Secret) != secretBytes {
+	if len(t.Id) != IDBytes || len(t.Secret) != SecretBytes {
 		return direction{}, fmt.Errorf("the ticket's id and secret have %d and %d bytes; they must have %d and %d",
-			len(t.Id), len(t.Secret), idBytes, secretBytes)
+			len(t.Id), len(t.Secret), IDBytes, SecretBytes)
 	}
 	sender, prefix := "client", bytes.Clone(t.Id)
 	if fromServer {
@@ -62,7 +66,9 @@ func (s *sealer) seal(b []byte, p packet) []byte {
 	start := len(b)
 	b = binary.BigEndian.AppendUint32(append(b, s.prefix...), s.last)
 	body := len(b)
-	b = p.appendTo(b)
+	if b = p.appendTo(b); s.aead == nil {
+		return b
+	}
 	return s.aead.Seal(b[:body], s.nonceFor(s.last), b[body:], b[start:body])
 }
 
@@ -76,16 +82,19 @@ type opener struct {
 // open decrypts a datagram in place. Only an authentic, well-formed and new one changes the opener.
 func (o *opener) open(datagram []byte) (p packet, ok bool) {
 	body := len(o.prefix) + numberBytes
-	if len(datagram) < body+o.aead.Overhead() || len(datagram) > maxDatagramBytes {
+	if len(datagram) < body || len(datagram) > MaxBytes {
 		return packet{}, false
 	}
 	number := binary.BigEndian.Uint32(datagram[len(o.prefix):])
 	if !o.isNew(number) {
 		return packet{}, false
 	}
-	plain, err := o.aead.Open(datagram[body:body], o.nonceFor(number), datagram[body:], datagram[:body])
-	if err != nil {
-		return packet{}, false
+	plain := datagram[body:]
+	if o.aead != nil {
+		var err error
+		if plain, err = o.aead.Open(plain[:0], o.nonceFor(number), plain, datagram[:body]); err != nil {
+			return packet{}, false
+		}
 	}
 	if p, ok = parsePacket(plain); ok {
 		o.remember(number)

@@ -1,10 +1,8 @@
-package udp
+package datagram
 
 import (
 	"bytes"
 	"testing"
-
-	"github.com/douki/douki/wire"
 )
 
 func TestTheFirstKnownCipherIsChosen(t *testing.T) {
@@ -33,19 +31,5 @@ func TestEveryCipherSealsEverySizeToTheSameLength(t *testing.T) {
 		if p, ok := server.opener.open(datagram); !ok || !bytes.Equal(p.content, content) {
 			t.Fatalf("%d bytes did not come back", size)
 		}
-	}
-}
-
-func TestATicketNamesItsCipher(t *testing.T) {
-	s := listen(t)
-	for _, c := range []Cipher{GCM, CTRHMAC} {
-		ignore := func(wire.Op, []byte) {}
-		ticket := s.OpenWith(c, ignore, nil).Ticket()
-		client, err := Dial(ticket, ignore, ignore)
-		if err != nil || Cipher(ticket.Cipher) != c {
-			t.Fatalf("asked for %q, and got %q: %v", c, ticket.Cipher, err)
-		}
-		eventually(t, "the client is on UDP", client.OnUDP)
-		client.Close()
 	}
 }

@@ -1,15 +1,14 @@
-// Package udp carries a player's messages by UDP, and by the Nakama socket while UDP is blocked.
+// Package datagram is the protocol that carries a player's messages in datagrams, and by the Nakama socket while those are blocked.
 //
 // Each direction is one stream of bytes, and three carriers can move it:
 //
 //   - While little is unacknowledged, every datagram repeats all of it, so a loss costs no round trip.
 //   - When that would not fit in a datagram, KCP sends it, and sends again only what was lost.
-//   - When there is a great deal of it, or UDP does not work, it is tunnelled through the socket.
+//   - When there is a great deal of it, or datagrams do not work, it is tunnelled through the socket.
 //
-// Package stream has the bytes and the tunnel. The rest of the protocol is the endpoint type,
-// which has no sockets or goroutines. [Server] and [Client] are
-// the shells around it, as is [SessionLink] for WebTransport. docs/udp.md specifies the packets.
-package udp
+// Package stream has the bytes and the tunnel. The rest is [Endpoint], which has no sockets or goroutines.
+// Packages udp and webtransport each put it on a port. docs/udp.md specifies the packets.
+package datagram
 
 import "github.com/douki/douki/wire"
 

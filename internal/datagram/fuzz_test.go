@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ func FuzzParse(f *testing.F) {
 		if m, ok := stream.ParseTunnelMessage(data); ok && !bytes.Equal(m.Encode(), data) {
 			t.Errorf("the tunnel message %+v does not encode as it came", m)
 		}
-		if newTestEndpoint(t, &serverRole).receive(bytes.Clone(data), homeAddress, 0) {
+		if newTestEndpoint(t, &serverRole).Receive(bytes.Clone(data), homeAddress, 0) {
 			t.Error("an unsealed datagram was accepted")
 		}
 	})
@@ -49,11 +49,11 @@ func FuzzTicketHolder(f *testing.F) {
 			server.Out.Push(1, make([]byte, 300))
 			client.opener.highest = server.sealer.last
 			if k == tunnel {
-				server.receiveTunnel(content, now)
+				server.ReceiveTunnel(content, now)
 			}
 			datagram := sealed(client, k, content)
 			checkReplies(t, answer(server, datagram, from, now), len(datagram))
-			server.nextTunnel(now)
+			server.NextTunnel(now)
 			var d stream.Batch
 			server.In.Drain(&d)
 			for _, m := range d.Messages {
@@ -89,7 +89,7 @@ func checkReplies(t *testing.T, replies []port.Datagram, allowance int) {
 		if d.Addr != homeAddress {
 			allowance -= len(d.Data)
 		}
-		if allowance < 0 || len(d.Data) > maxDatagramBytes {
+		if allowance < 0 || len(d.Data) > MaxBytes {
 			t.Fatalf("%d bytes went to %v", len(d.Data), d.Addr)
 		}
 	}

@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"math"
@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// maxDatagramBytes fits the smallest packet that IPv6 guarantees. Longer ones are dropped.
-	maxDatagramBytes = 1200
+	// MaxBytes fits the smallest packet that IPv6 guarantees. Longer ones are dropped.
+	MaxBytes = 1200
+	// MaxClientMessageBytes is Nakama's own limit on the socket.
+	MaxClientMessageBytes = 4096
 	// maxRepeatBytes is the largest send queue that is repeated in every datagram. KCP takes more.
 	maxRepeatBytes = 1024
 	// maxBulkBytes is the largest send queue that KCP carries. The socket takes more, since TCP knows
@@ -57,7 +59,7 @@ type role struct {
 
 var serverRole = role{server: true, maxDatagramsPerSecond: 1000, Limits: stream.Limits{
 	MaxQueueBytes:     8 << 20,
-	MaxMessageBytes:   4096,
+	MaxMessageBytes:   MaxClientMessageBytes,
 	MaxUnreadBytes:    256 << 10,
 	MaxUnreadMessages: 256,
 	MaxTunnelBytes:    512 << 10,

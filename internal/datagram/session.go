@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"bytes"
@@ -22,9 +22,9 @@ type SessionLink struct {
 	started time.Time
 
 	mu    sync.Mutex
-	end   *endpoint // Nil once the link has closed or panicked.
+	end   *Endpoint // Nil once the link has closed or panicked.
 	err   error
-	out   sendBuffer
+	out   Buffer
 	timer *time.Timer
 
 	drained stream.Batch // Drain's alone.
@@ -40,40 +40,40 @@ func NewSessionLink(socket Socket, send func(datagram []byte), alarm *Alarm) *Se
 
 // Send queues a copy of a message for Flush. If the queue is full, the link fails.
 func (l *SessionLink) Send(op wire.Op, data []byte) {
-	l.with(func(e *endpoint) {
-		if l.err == nil && !e.Out.Push(op, data) {
-			l.err = fmt.Errorf("udp: the player is more than %d bytes behind", serverRole.MaxQueueBytes)
+	l.with(func(e *Endpoint) {
+		if l.err == nil {
+			l.err = e.Push(op, data)
 		}
 	})
 }
 
 // Flush sends what is queued.
-func (l *SessionLink) Flush() { l.step(func(*endpoint, time.Duration) {}) }
+func (l *SessionLink) Flush() { l.step(func(*Endpoint, time.Duration) {}) }
 
 // FromSocket takes the payload of an OpClientTunnel message.
 func (l *SessionLink) FromSocket(data []byte) {
-	l.step(func(e *endpoint, now time.Duration) { e.receiveTunnel(data, now) })
+	l.step(func(e *Endpoint, now time.Duration) { e.ReceiveTunnel(data, now) })
 }
 
 // FromSession takes a datagram.
 func (l *SessionLink) FromSession(datagram []byte) {
-	l.step(func(e *endpoint, now time.Duration) {
+	l.step(func(e *Endpoint, now time.Duration) {
 		before := e.In.Next()
-		if e.receive(datagram, netip.AddrPort{}, now); e.In.Next() != before {
-			l.alarm.ring()
+		if e.Receive(datagram, netip.AddrPort{}, now); e.In.Next() != before {
+			l.alarm.Ring()
 		}
 	})
 }
 
 // SessionEnded moves the link to the socket at once, until datagrams come from another session.
 func (l *SessionLink) SessionEnded() {
-	l.step(func(e *endpoint, _ time.Duration) { e.path.heardUntil, e.path.worksUntil = 0, 0 })
+	l.step(func(e *Endpoint, _ time.Duration) { e.path.heardUntil, e.path.worksUntil = 0, 0 })
 }
 
-// Drain is [Link.Drain].
+// Drain passes the messages that have arrived to take, in order. An error says why the player should be removed.
 func (l *SessionLink) Drain(take func(op wire.Op, data []byte, at time.Time)) error {
 	l.drained.Messages = l.drained.Messages[:0]
-	l.with(func(e *endpoint) {
+	l.with(func(e *Endpoint) {
 		e.In.Drain(&l.drained)
 		l.err = cmp.Or(l.err, e.err)
 	})
@@ -87,39 +87,39 @@ func (l *SessionLink) Drain(take func(op wire.Op, data []byte, at time.Time)) er
 
 // Close sends by the socket all that is unacknowledged. Closing again does nothing.
 func (l *SessionLink) Close() {
-	l.with(func(e *endpoint) {
+	l.with(func(e *Endpoint) {
 		l.end = nil
 		l.timer.Stop()
-		for _, m := range e.farewell() {
+		for _, m := range e.Farewell() {
 			l.socket(wire.OpServerTunnel, m)
 		}
 	})
 }
 
 // step applies a change to the endpoint, and then does what is due.
-func (l *SessionLink) step(change func(e *endpoint, now time.Duration)) {
-	l.with(func(e *endpoint) {
+func (l *SessionLink) step(change func(e *Endpoint, now time.Duration)) {
+	l.with(func(e *Endpoint) {
 		now := time.Since(l.started)
 		change(e, now)
-		e.transmit(&l.out, now)
-		for _, d := range l.out.datagrams {
+		e.Transmit(&l.out, now)
+		for _, d := range l.out.Datagrams {
 			l.send(bytes.Clone(d.Data))
 		}
-		l.out.reset()
-		for m := e.nextTunnel(now); m != nil; m = e.nextTunnel(now) {
+		l.out.Reset()
+		for m := e.NextTunnel(now); m != nil; m = e.NextTunnel(now) {
 			l.socket(wire.OpServerTunnel, m)
 		}
-		l.timer.Reset(e.due(now) - now)
+		l.timer.Reset(e.Due(now) - now)
 	})
 }
 
 // with runs f under the lock if the link is open. A panic in f costs this link alone.
-func (l *SessionLink) with(f func(*endpoint)) {
+func (l *SessionLink) with(f func(*Endpoint)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
-			l.end, l.err = nil, fmt.Errorf("udp: panic: %v\n%s", cause, debug.Stack())
+			l.end, l.err = nil, fmt.Errorf("datagram: panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	if l.end != nil {

@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"testing"
@@ -12,16 +12,16 @@ func steadyTurn(t testing.TB, c Cipher) func() {
 	client, server := newEndpointWith(t, &clientRole, c), newEndpointWith(t, &serverRole, c)
 	var (
 		now     time.Duration
-		out     sendBuffer
+		out     Buffer
 		drained stream.Batch
 		payload [120]byte
 	)
-	pass := func(from, to *endpoint, size int) int {
+	pass := func(from, to *Endpoint, size int) int {
 		from.Out.Push(1, payload[:size])
-		out.reset()
-		from.transmit(&out, now)
-		for _, d := range out.datagrams {
-			to.receive(d.Data, homeAddress, now)
+		out.Reset()
+		from.Transmit(&out, now)
+		for _, d := range out.Datagrams {
+			to.Receive(d.Data, homeAddress, now)
 		}
 		to.In.Drain(&drained)
 		return len(drained.Messages)

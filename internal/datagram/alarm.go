@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import "sync/atomic"
 
@@ -27,11 +27,12 @@ func (a *Alarm) Reset() {
 // Set asks for one call of wake, as soon as a message has arrived since Reset.
 func (a *Alarm) Set() {
 	if a.state.Swap(alarmSet) == alarmRung {
-		a.ring()
+		a.Ring()
 	}
 }
 
-func (a *Alarm) ring() {
+// Ring says that a message has arrived.
+func (a *Alarm) Ring() {
 	if a != nil && a.state.Swap(alarmRung) == alarmSet {
 		go a.wake()
 	}

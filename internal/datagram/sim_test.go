@@ -1,4 +1,4 @@
-package udp
+package datagram
 
 import (
 	"bytes"
@@ -46,7 +46,7 @@ type sentMessage struct {
 
 // A simEnd is an endpoint, and a record of what it did.
 type simEnd struct {
-	*endpoint
+	*Endpoint
 	faults
 	address   netip.AddrPort
 	peer      *simEnd
@@ -57,7 +57,7 @@ type simEnd struct {
 	sent      []sentMessage
 	latencies []time.Duration // Of those that the peer has received.
 
-	datagrams, datagramBytes, tunnelMessages, tunnelledBytes int
+	Datagrams, datagramBytes, tunnelMessages, tunnelledBytes int
 }
 
 type flight struct {
@@ -77,9 +77,9 @@ type sim struct {
 	flights        []flight
 }
 
-func newTestEndpoint(t testing.TB, r *role) *endpoint { return newEndpointWith(t, r, GCM) }
+func newTestEndpoint(t testing.TB, r *role) *Endpoint { return newEndpointWith(t, r, GCM) }
 
-func newEndpointWith(t testing.TB, r *role, c Cipher) *endpoint {
+func newEndpointWith(t testing.TB, r *role, c Cipher) *Endpoint {
 	var peer netip.AddrPort
 	if !r.server {
 		peer = serverAddress
@@ -97,8 +97,8 @@ func simulate(t *testing.T, seed uint64, story func(*sim)) {
 		s := &sim{
 			t:      t,
 			random: rand.New(rand.NewPCG(seed, 0)),
-			client: &simEnd{endpoint: newTestEndpoint(t, &clientRole), address: homeAddress},
-			server: &simEnd{endpoint: newTestEndpoint(t, &serverRole), address: serverAddress},
+			client: &simEnd{Endpoint: newTestEndpoint(t, &clientRole), address: homeAddress},
+			server: &simEnd{Endpoint: newTestEndpoint(t, &serverRole), address: serverAddress},
 		}
 		s.client.peer, s.server.peer = s.server, s.client
 		story(s)
@@ -110,7 +110,7 @@ func simulateBoth(t *testing.T, seed uint64, story func(*sim)) {
 	t.Run("UDP", func(t *testing.T) { simulate(t, seed, story) })
 	t.Run("session", func(t *testing.T) {
 		simulate(t, seed, func(s *sim) {
-			s.client.endpoint, s.server.endpoint = newSessionEndpoint(clientRole), newSessionEndpoint(serverRole)
+			s.client.Endpoint, s.server.Endpoint = newSessionEndpoint(clientRole), newSessionEndpoint(serverRole)
 			story(s)
 		})
 	})
@@ -175,23 +175,23 @@ func (s *sim) settle() {
 func (s *sim) land(f flight) {
 	switch {
 	case !f.dst.IsValid():
-		f.to.receiveTunnel(f.data, s.now)
+		f.to.ReceiveTunnel(f.data, s.now)
 	case f.dst == f.to.address:
-		f.to.receive(f.data, f.src, s.now)
+		f.to.Receive(f.data, f.src, s.now)
 	}
 	s.wake(f.to)
 }
 
 func (s *sim) wake(e *simEnd) {
-	var out sendBuffer
-	e.transmit(&out, s.now)
-	for _, d := range out.datagrams {
+	var out Buffer
+	e.Transmit(&out, s.now)
+	for _, d := range out.Datagrams {
 		s.launch(e, d)
 	}
-	for m := e.nextTunnel(s.now); m != nil; m = e.nextTunnel(s.now) {
+	for m := e.NextTunnel(s.now); m != nil; m = e.NextTunnel(s.now) {
 		s.tunnel(e, m)
 	}
-	e.wakeAt = e.due(s.now)
+	e.wakeAt = e.Due(s.now)
 	if !e.asleep {
 		s.check(e)
 	}
@@ -224,9 +224,9 @@ func (s *sim) launch(from *simEnd, d port.Datagram) {
 	if from.role.inSession {
 		d.Addr = from.peer.address
 	}
-	from.datagrams++
+	from.Datagrams++
 	from.datagramBytes += len(d.Data)
-	if len(d.Data) > maxDatagramBytes {
+	if len(d.Data) > MaxBytes {
 		s.t.Fatalf("a datagram has %d bytes", len(d.Data))
 	}
 	if s.random.Float64() < from.bursts {
@@ -255,7 +255,7 @@ func (s *sim) schedule(f flight) {
 
 func (s *sim) wantUDP(want bool) {
 	s.t.Helper()
-	if client, server := s.client.onUDP(s.now), s.server.onUDP(s.now); client != want || server != want {
+	if client, server := s.client.IsCarrying(s.now), s.server.IsCarrying(s.now); client != want || server != want {
 		s.t.Fatalf("at %v, on UDP: client %t, server %t; want %t", s.now, client, server, want)
 	}
 }
