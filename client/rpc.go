@@ -108,6 +108,7 @@ type request struct {
 	Cursor  string `json:"cursor,omitempty"`
 	Token   string `json:"token,omitempty"`
 	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
 	AnyNode bool   `json:"any_node,omitempty"`
 }
 

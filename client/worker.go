@@ -34,6 +34,8 @@ type Worker struct {
 	HTTPKey string
 	// Name is the matches' `referee`.
 	Name string
+	// Version is the matches' `version`. The worker is given no others, so change it whenever the game's rules change.
+	Version string
 	// NewReferee makes the game in its first state. Each match calls it, and plays, on a goroutine of its own.
 	NewReferee func(start *wire.Start, label string) smooth.Referee
 	// MaxMatches is how many it judges at once; 200 if zero.
@@ -71,7 +73,7 @@ func (w Worker) Run(ctx context.Context) error {
 func (w Worker) serve(ctx context.Context, nodes *nakama.Nodes, address string, places *semaphore.Weighted) error {
 	for wasReachable := true; places.Acquire(ctx, 1) == nil; {
 		var given job
-		reply, err := nodes.CallAt(ctx, address, nakama.Basic(w.HTTPKey), nakama.RPC("douki_referee", request{Name: w.Name}.encode(), nil))
+		reply, err := nodes.CallAt(ctx, address, nakama.Basic(w.HTTPKey), nakama.RPC("douki_referee", request{Name: w.Name, Version: w.Version}.encode(), nil))
 		if err == nil {
 			err = json.Unmarshal(reply, &given)
 		}

@@ -5,6 +5,8 @@ package game
 type Ending struct {
 	Key    string `json:"key"`
 	Preset string `json:"preset"`
+	// Version is the match's `version`, or "".
+	Version string `json:"version,omitempty"`
 	// Origin is who made the match: "client", "matchmaker" or "server". A client chooses its own opponent.
 	Origin string `json:"origin"`
 	// Reason is that of wire.End. Only "finished" has a Result.

@@ -15,8 +15,10 @@ func (a *API) parseConfig(c Call) (config.Match, error) {
 	settings := &a.node.Settings
 	parse := settings.Presets.Parse
 	if c.UserID != "" {
-		if preset, err := parser.PresetOf([]byte(c.Payload)); err == nil && !settings.IsOpen(preset) {
-			return config.Match{}, failure.New(failure.PermissionDenied, "preset: %s is closed to clients by DOUKI_CLIENT_PRESETS", parser.Quote(preset))
+		if preset, err := parser.PresetOf([]byte(c.Payload)); err == nil {
+			if closed := settings.CheckOpen(preset); closed != nil {
+				return config.Match{}, failure.New(failure.PermissionDenied, "%v", closed)
+			}
 		}
 		if !settings.AnyClientConfig {
 			parse = settings.Presets.ParseRestricted

@@ -77,11 +77,14 @@ func largestGroup(entries []runtime.MatchmakerEntry) (queue string, group []runt
 
 // configForMatched takes a queue, which is a preset's name with perhaps "@" and a game's version after it.
 func (a *API) configForMatched(ctx context.Context, queue string, group []runtime.MatchmakerEntry, mixed bool) (config.Match, error) {
-	preset := queue
+	preset, version := queue, ""
 	if !slices.Contains(a.node.Settings.Presets.Names(), queue) {
-		preset, _, _ = strings.Cut(queue, "@")
+		preset, version, _ = strings.Cut(queue, "@")
 	}
 	patch := map[string]any{"preset": preset}
+	if version != "" {
+		patch["version"] = version
+	}
 	parse := func() (config.Match, error) { return a.node.Settings.Presets.Parse([]byte(config.Encode(patch))) }
 	plain, err := parse()
 	if err == nil {
@@ -114,11 +117,10 @@ func (a *API) configForMatched(ctx context.Context, queue string, group []runtim
 func (a *API) checkGroup(preset config.Match, players int, mixed bool) error {
 	closed := !a.node.Settings.IsOpen(preset.Preset)
 	switch needed := max(2, preset.MinPlayers); {
-	case closed && preset.Teams == 0:
-		return fmt.Errorf("the preset %q is closed to clients, and has no teams", preset.Preset)
+	case !a.node.Settings.MayQueue(preset.Preset):
+		return fmt.Errorf("the preset %q is not in DOUKI_CLIENT_PRESETS, and has no teams", preset.Preset)
 	case mixed && players < needed:
-		return fmt.Errorf("only %d of the matched users asked for %q in one version, and it needs %d; "+
-			"set matchmaker.rev_precision, so that every ticket's query counts", players, preset.Preset, needed)
+		return fmt.Errorf("only %d of the matched users asked for %q in one version, and it needs %d", players, preset.Preset, needed)
 	case closed && (players < preset.MinPlayers || players > preset.MaxPlayers):
 		return fmt.Errorf("%d users were matched, and the preset %q takes %d to %d", players, preset.Preset, preset.MinPlayers, preset.MaxPlayers)
 	}

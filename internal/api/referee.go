@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofrs/uuid/v5"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/wire"
 )
@@ -36,24 +37,25 @@ type job struct {
 	Token   string `json:"token,omitempty"`
 }
 
-// offerJob is douki_referee. It gives this node's oldest match that wants this referee.
+// offerJob is douki_referee. It gives this node's oldest match that wants this version of this referee.
 func (a *API) offerJob(ctx context.Context, c Call) (job, error) {
 	var request struct {
-		Name string `json:"name"`
+		Name    string `json:"name"`
+		Version string `json:"version"`
 	}
 	if err := cmp.Or(c.requireServer("douki_referee"), c.decode(&request)); err != nil {
 		return job{}, err
 	}
-	name := strings.ToLower(strings.TrimSpace(request.Name))
-	if name == "" {
+	id := config.RefereeID(request.Name, request.Version)
+	if strings.TrimSpace(request.Name) == "" {
 		return job{}, failure.New(failure.InvalidArgument, "name: missing; give the `referee` of the matches' config")
 	}
-	if a.node.Studio.Referees[name] != nil {
+	if a.node.Studio.Referees[id] != nil {
 		return job{}, nil
 	}
 	userID := uuid.Must(uuid.NewV4()).String()
 	for _, m := range a.node.Local.All() {
-		if m.Config.Referee == name && m.Summary.Read().WantsReferee && m.HireReferee(ctx, userID) {
+		if m.Config.RefereeID() == id && m.Summary.Read().WantsReferee && m.HireReferee(ctx, userID) {
 			expiry := a.node.Now().Add(jobTokenLife).Unix()
 			token, _, err := a.node.Nakama.AuthenticateTokenGenerate(userID, "referee", expiry, map[string]string{refereeVar: m.Key})
 			return job{m.Address().MatchID, m.Key, token}, err

@@ -4,6 +4,7 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -35,6 +36,15 @@ type Match struct {
 	Referee         string `json:"referee,omitempty"`
 	Result          Result `json:"result,omitzero"`
 	Zone            string `json:"zone,omitempty"`
+	Version         string `json:"version,omitempty"`
+}
+
+// RefereeID is the name and the version that a referee must have to judge the match, as in "duel@2".
+func (m Match) RefereeID() string { return RefereeID(m.Referee, m.Version) }
+
+// RefereeID joins a referee's name and its version, if it has one, and folds them as a config does.
+func RefereeID(name, version string) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name)+"@"+strings.TrimSpace(version), "@"))
 }
 
 // Seat is one entry of the config's `seats`.
@@ -149,6 +159,7 @@ func (m Match) MapName() string {
 func (m Match) WithoutAdditions() Match {
 	m = m.Clone()
 	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone = 0, false, 0, "", Result{}, ""
+	m.Version = ""
 	if w := m.World; w != nil {
 		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
 	}

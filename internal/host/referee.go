@@ -40,7 +40,7 @@ func (m *Match) hireOwnReferee() {
 	if m.Config.Referee == "" || m.referees >= maxOwnReferees || !m.room.Referee().IsWanted() {
 		return
 	}
-	if newGame := m.factory.Referees[m.Config.Referee]; newGame != nil {
+	if newGame := m.factory.Referees[m.Config.RefereeID()]; newGame != nil {
 		own := &ownReferee{match: m, newGame: newGame, name: rand.Text()}
 		m.room.Referee().Hire(own.name)
 		m.referees++

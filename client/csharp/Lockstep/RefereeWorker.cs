@@ -17,7 +17,7 @@ namespace Douki
 
         private readonly Server server;
         private readonly Nodes nodes;
-        private readonly string authorization, request;
+        private readonly string authorization, name;
         private readonly Func<Start, string, IReferee> newReferee;
 
         /// <summary>Makes one, which does nothing until <see cref="Run"/>.</summary>
@@ -32,8 +32,11 @@ namespace Douki
             this.newReferee = newReferee ?? throw new ArgumentNullException(nameof(newReferee));
             nodes = new Nodes(server);
             authorization = Nodes.Basic(httpKey);
-            request = Json.Object("name", name);
+            this.name = name;
         }
+
+        /// <summary>The matches' <c>version</c>. The worker is given no others, so change it whenever the game's rules change. Set it before <see cref="Run"/>.</summary>
+        public string Version { get; set; }
 
         /// <summary>How many matches it judges at once. Set it before <see cref="Run"/>.</summary>
         public int MaxMatches { get; set; } = 200;
@@ -72,6 +75,7 @@ namespace Douki
 
         private async Task TakeJobs(string address, SemaphoreSlim places, CancellationToken cancel)
         {
+            string request = Json.Object("name", name, "version", Version);
             for (bool wasReachable = true; ;)
             {
                 await places.WaitAsync(cancel);

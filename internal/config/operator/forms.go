@@ -30,6 +30,13 @@ func unquote(value string) string {
 	return value
 }
 
+func parseSwitch(text string) (bool, error) {
+	if text == "0" || text == "1" {
+		return text == "1", nil
+	}
+	return parser.Bool(text)
+}
+
 // parseMegabytes reads "64" or "64 MB", and gives bytes.
 func parseMegabytes(text string, most int) (int, error) {
 	megabytes, err := parser.Whole(strings.TrimSuffix(parser.Fold(text), "mb"), 1, most)

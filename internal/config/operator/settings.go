@@ -16,13 +16,17 @@ import (
 
 // Settings are the operator's, from Nakama's runtime.env.
 type Settings struct {
+	// Development allows Nakama's published keys, on a server that only this machine can reach.
+	// Isolated says that something else sees to that, such as a container's network.
+	Development, Isolated bool
+
 	AnyClientConfig bool // Clients' configs go to Parse, not ParseRestricted.
 	Matchmaker      bool
 	FloodGuard      bool
 	Playground      bool
 	Presets         parser.Presets
 	Maps            tiled.Maps
-	// ClientPresets are those that clients may name. Nil is all of them.
+	// ClientPresets are those that clients may name. Nil leaves it to CheckOpen.
 	ClientPresets   []string
 	OnEnd           string // An RPC's id, or a URL.
 	OnEndSecret     string
@@ -136,12 +140,16 @@ var table = map[string]func(s *Settings, value string) error{
 		return nil
 	},
 	"DOUKI_PLAYGROUND": func(s *Settings, value string) (err error) {
-		if value == "0" || value == "1" {
-			s.Playground = value == "1"
-			return nil
-		}
-		s.Playground, err = parser.Bool(value)
+		s.Playground, err = parseSwitch(value)
 		return err
+	},
+	"DOUKI_DEVELOPMENT": func(s *Settings, value string) error {
+		on, err := parseSwitch(value)
+		if s.Isolated = parser.Spells(value, "isolated"); err != nil && !s.Isolated {
+			return fmt.Errorf("%s is not a choice; use true, false or isolated", parser.Quote(value))
+		}
+		s.Development = on || s.Isolated
+		return nil
 	},
 	"DOUKI_REPLAY_RETENTION": func(s *Settings, value string) (err error) {
 		s.ReplayRetention, err = parsePeriod(value)
@@ -212,11 +220,6 @@ func Load(env map[string]string) (Settings, error) {
 		}
 	}
 	return s, nil
-}
-
-// IsOpen reports whether clients may name a preset.
-func (s *Settings) IsOpen(preset string) bool {
-	return s.ClientPresets == nil || slices.Contains(s.ClientPresets, preset)
 }
 
 // Names lists the settings in alphabetical order.

@@ -26,6 +26,8 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		"OTHER=1;DOUKI_PRESETS= ;DOUKI_HOOKS=None;DOUKI_CLIENT_CONFIG=presets;DOUKI_PLAYGROUND=0": func(*Settings) {},
 
 		"DOUKI_CLIENT_CONFIG= Any ":             func(s *Settings) { s.AnyClientConfig = true },
+		"DOUKI_DEVELOPMENT=Yes":                 func(s *Settings) { s.Development = true },
+		"DOUKI_DEVELOPMENT=Isolated":            func(s *Settings) { s.Development, s.Isolated = true, true },
 		`DOUKI_HOOKS="Matchmaker, floodGuard,"`: func(s *Settings) { s.Matchmaker, s.FloodGuard = true, true },
 		"douki_hooks =flood_guard":              func(s *Settings) { s.FloodGuard = true },
 		"DOUKI_PLAYGROUND=Yes":                  func(s *Settings) { s.Playground = true },

@@ -100,7 +100,7 @@ func (r resolver) declare(m member) error {
 
 // resolve gives the preset of that name. Those in waiting build on it.
 func (r resolver) resolve(name string, waiting []string) (config.Match, error) {
-	if m, ok := r.done.named(name); ok {
+	if m, ok := r.done.Named(name); ok {
 		return m, nil
 	}
 	blame := func(err error) (config.Match, error) { return config.Match{}, fmt.Errorf("preset %q: %w", name, err) }

@@ -99,7 +99,7 @@ func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
 	if err != nil {
 		return config.Match{}, err
 	}
-	preset, ok := p.named(name)
+	preset, ok := p.Named(name)
 	if !ok {
 		return config.Match{}, unknownPreset(name, p.Names())
 	}
@@ -137,8 +137,17 @@ func readConfig(text []byte) (node, error) {
 	return readJSON(text)
 }
 
-// named gives a preset that still shares memory with the stored one.
-func (p Presets) named(name string) (config.Match, bool) {
+// HasOwn reports whether a file has added presets.
+func (p Presets) HasOwn() bool { return len(p.added) > 0 }
+
+// IsBuiltin reports whether a preset needs no file.
+func IsBuiltin(name string) bool {
+	_, ok := builtin[name]
+	return ok
+}
+
+// Named gives a preset that shares memory with the stored one, so do not change it.
+func (p Presets) Named(name string) (config.Match, bool) {
 	m, ok := builtin[name]
 	if !ok {
 		m, ok = p.added[name]

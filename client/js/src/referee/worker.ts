@@ -27,6 +27,8 @@ export interface WorkerOptions {
   httpKey: string;
   /** The matches' `referee`. */
   name: string;
+  /** The matches' `version`. The worker is given no others, so change it whenever the game's rules change. */
+  version?: string;
   newReferee: NewReferee;
   /** How many matches it judges at once; 200 by default. */
   maxMatches?: number;
@@ -80,7 +82,7 @@ class Worker {
 
   async serve(node: Node): Promise<void> {
     const { signal, options } = this;
-    const request = rpc("douki_referee", { name: options.name });
+    const request = rpc("douki_referee", { name: options.name, version: options.version });
     for (let wasReachable = true; !signal.aborted; ) {
       let job: Partial<Job> | undefined;
       if (this.#free > 0) {
