@@ -33,8 +33,9 @@ func printLeaderboard(ctx context.Context, serverURL string, user *client.Client
 		records = list.Records
 	}
 	fmt.Println("Rank  Player      Mass")
-	for _, record := range records {
-		fmt.Printf("%4d  %-10s  %4d\n", record.Rank, record.Username.GetValue(), record.Score)
+	// Every node lists the records in this order, while each keeps ranks of its own.
+	for i, record := range records {
+		fmt.Printf("%4d  %-10s  %4d\n", i+1, record.Username.GetValue(), record.Score)
 	}
 	return nil
 }

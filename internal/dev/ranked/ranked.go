@@ -16,9 +16,9 @@ import (
 func ServerOptions(ctx context.Context, data string) (devserver.Options, error) {
 	root, err := devserver.Root()
 	options := devserver.Options{Data: data, Env: map[string]string{
-		"DOUKI_PRESETS":        filepath.Join(root, "client/js/examples/ranked/presets.yml"),
-		"DOUKI_CLIENT_PRESETS": "none",
-		"DOUKI_ON_END":         "duel_ended",
+		"DOUKI_PRESETS":       filepath.Join(root, "client/js/examples/ranked/presets.yml"),
+		"DOUKI_CLIENT_CONFIG": "presets",
+		"DOUKI_ON_END":        "duel_ended",
 	}}
 	// Nakama looks for top-level functions, which nothing in the file itself calls.
 	flags := []string{"--format=esm", "--tree-shaking=false", "--target=es2020"}

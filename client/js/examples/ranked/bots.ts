@@ -1,6 +1,6 @@
 // Four bots play a duel each, and print the leaderboard. The arguments are the server's host and port.
 import { setTimeout } from "node:timers/promises";
-import { Client as Nakama } from "@heroiclabs/nakama-js";
+import { Client as Nakama, type Session } from "@heroiclabs/nakama-js";
 import { authenticateDevice, Client } from "douki";
 import { WebSocket } from "ws";
 import { playDuel } from "./player.js";
@@ -21,15 +21,12 @@ await Promise.all(
 );
 
 // The end call follows End by a moment, or by a restart if the server died just then.
-for (const session of sessions) {
-  for (; ; await setTimeout(200)) {
-    const board = await nakama
-      .listLeaderboardRecords(session, "wins", [session.user_id ?? ""])
-      .catch(() => {});
-    const record = board?.owner_records?.[0];
-    if (!record) continue;
-    console.log(`${session.username} has won ${record.score}`);
-    break;
-  }
+for (; ; await setTimeout(200)) {
+  const board = await nakama.listLeaderboardRecords(sessions[0] as Session, "wins", [], 100).catch(() => {});
+  const records = board?.records ?? [];
+  if (!names.every((name) => records.some(({ username }) => username === name))) continue;
+  // Every node lists the records in this order, while each keeps ranks of its own.
+  for (const [i, { username, score }] of records.entries()) console.log(`${i + 1}. ${username} has won ${score}`);
+  break;
 }
 process.exit(); // The SDK's calls leave timers behind.

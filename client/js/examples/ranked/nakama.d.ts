@@ -18,7 +18,15 @@ declare namespace nkruntime {
   interface Nakama {
     base64Decode(text: string): ArrayBuffer;
     binaryToString(data: ArrayBuffer): string;
-    leaderboardCreate(id: string, authoritative: boolean, order: "descending", operator: "best"): void;
+    leaderboardCreate(
+      id: string,
+      authoritative: boolean,
+      order: "descending",
+      operator: "best",
+      resetSchedule: null,
+      metadata: null,
+      enableRanks: boolean,
+    ): void;
     leaderboardRecordWrite(id: string, userId: string, username: string, score: number): void;
     storageRead(keys: StorageKey[]): StorageObject[];
     storageWrite(objects: (StorageObject & { permissionWrite: 0 | 1 })[]): void;

@@ -2,9 +2,10 @@
 import { setTimeout } from "node:timers/promises";
 import { type Client, Runner, type wire } from "douki";
 import { button, Duel, type Weapon } from "./duel.js";
+import { version } from "./version.js";
 
 export async function playDuel(client: Client, weapon: Weapon): Promise<wire.End> {
-  const ref = await client.queue({ preset: "duel", version: "1", minPlayers: 2, maxPlayers: 2 });
+  const ref = await client.queue({ preset: "duel", version, minPlayers: 2, maxPlayers: 2 });
   const match = await client.join(ref);
   match.send({ type: "pick", data: new TextEncoder().encode(weapon) });
   match.send({ type: "ready" });

@@ -1,7 +1,8 @@
 // The server's module, for Nakama's JavaScript runtime. It keeps each player's standing, and a leaderboard of wins.
 /// <reference path="./nakama.d.ts" />
+import { version } from "./version.js";
 
-const queue = "duel@1";
+const queue = `duel@${version}`;
 const systemUser = "00000000-0000-0000-0000-000000000000";
 
 interface Ending {
@@ -25,7 +26,8 @@ function InitModule(
   nk: nkruntime.Nakama,
   initializer: nkruntime.Initializer,
 ): void {
-  nk.leaderboardCreate("wins", true, "descending", "best");
+  const withRanks = true;
+  nk.leaderboardCreate("wins", true, "descending", "best", null, null, withRanks);
   initializer.registerRpc("duel_ended", duelEnded);
   initializer.registerRtBefore("MatchmakerAdd", rewriteTicket);
   initializer.registerRtBefore("PartyMatchmakerAdd", refuseParty);
