@@ -20,12 +20,15 @@ services:
     depends_on:
       postgres:
         condition: service_healthy
+    # A published port cannot reach the container's loopback, so the server listens on the container's own network.
     entrypoint:
       - /bin/sh
       - -ec
       - >-
         /nakama/nakama migrate up --database.address postgres:localdb@postgres:5432/nakama &&
         exec /nakama/nakama --config /nakama/data/local.yml --database.address postgres:localdb@postgres:5432/nakama
+        --runtime.env DOUKI_DEVELOPMENT=isolated --socket.address 0.0.0.0 --console.address 0.0.0.0
+        --runtime.env DOUKI_UDP_LISTEN=0.0.0.0:7352 --runtime.env DOUKI_WEBTRANSPORT_LISTEN=0.0.0.0:7355
     environment:
       NAKAMA_TELEMETRY: "0"
     ports:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/config/parser"
 )
 
@@ -16,7 +17,8 @@ import (
 const maxConfigFileBytes = 4 << 20
 
 type configCommands struct {
-	Check configCheck `cmd:"" help:"Check a match config, and print the label that it gives."`
+	Check      configCheck      `cmd:"" help:"Check a match config, and print the label that it gives."`
+	Production configProduction `cmd:"" help:"Write a Nakama config for real players, with fresh keys."`
 }
 
 type configCheck struct {
@@ -52,6 +54,9 @@ func (cmd configCheck) Run(c *console) error {
 		}
 		return verdict{err}
 	}
+	if closed := (&operator.Settings{Presets: presets}).CheckOpen(match.Preset); cmd.Client && closed != nil {
+		c.note("warning: %v", closed)
+	}
 	status := config.Status{Phase: config.Lobby}
 	if len(match.Invited) == 0 {
 		status.FreeSeats = match.MaxPlayers
@@ -62,7 +67,7 @@ func (cmd configCheck) Run(c *console) error {
 
 func isPresetsFile(path string) bool {
 	presets, err := parser.LoadPresets(path)
-	return err == nil && len(presets.Names()) > len(parser.BuiltinPresets().Names())
+	return err == nil && presets.HasOwn()
 }
 
 func (cmd configCheck) presets() (parser.Presets, error) {

@@ -16,7 +16,7 @@ import (
 // commands has a field for each command group. A command's Run may ask for a *console and a context.Context.
 type commands struct {
 	Replay replayCommands `cmd:"" help:"Fetch, read, compare and verify replays."`
-	Config configCommands `cmd:"" help:"Work with match configs."`
+	Config configCommands `cmd:"" help:"Check a match config, or write a server config."`
 	Map    mapCommands    `cmd:"" help:"Work with Tiled maps."`
 	Match  matchCommands  `cmd:"" help:"List, inspect and end running matches, and remove players."`
 	Bench  benchCommand   `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`

@@ -116,7 +116,7 @@ func (o *Options) linkPlugins() error {
 	return err
 }
 
-// flags are what turns local.yml, which is written for a container, into this server.
+// flags turn local.yml into this server.
 func (o *Options) flags(root string) []string {
 	udp, webTransport := o.hostPort(udpOffset), o.hostPort(webTransportOffset)
 	flags := []string{
@@ -135,6 +135,9 @@ func (o *Options) flags(root string) []string {
 	}
 	if o.Metrics {
 		flags = append(flags, "--metrics.prometheus_port", strconv.Itoa(o.Port+metricsOffset))
+	}
+	if o.Metrics || o.Host != loopback {
+		flags = append(flags, "--runtime.env", "DOUKI_DEVELOPMENT=isolated")
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Env)) {
 		flags = append(flags, "--runtime.env", name+"="+o.Env[name])
