@@ -66,7 +66,7 @@ func TestWhatTheMatchmakerMakes(t *testing.T) {
 		"rts, ":            "only 1 of the matched users",
 		"rts@1, rts@2":     "only 1 of the matched users",
 		", ":               "<nil>",
-		"moba, moba":       "closed to clients, and has no teams",
+		"moba, moba":       "not in DOUKI_CLIENT_PRESETS, and has no teams",
 		"doubles, doubles": "takes 4 to 4",
 		"doubles 1, doubles 2, doubles 8, doubles 9":     "0/1 3/1|0/2 3/2",
 		"doubles 9 p, doubles, doubles 9 p, doubles":     "0/1 2/1|0/2 2/2",
