@@ -24,11 +24,11 @@ func (c slowConn) Read(into []byte) (int, error) {
 	return count, err
 }
 
-func TestASlowReaderCatchesUpTenThousandTurnsOnNakamasOwnQueues(t *testing.T) {
+func TestASlowReaderCatchesUpTenThousandTurnsOnNakamasOwnSocketQueue(t *testing.T) {
 	const behind = 10_000
 	server := startServer(t, devserver.Options{
 		DatabaseURL: sharedServer(t).DatabaseURL(),
-		Flags:       []string{"--match.input_queue_size", "128", "--socket.outgoing_queue_size", "64"},
+		Flags:       []string{"--socket.outgoing_queue_size", "64"},
 	})
 	if !strings.Contains(server.Log(), `"outgoing_queue_size":64`) {
 		t.Errorf("Douki has not learnt the size of the queue:\n%s", server.Log())

@@ -44,6 +44,11 @@ func TestTheDockerFilesCommandsStartAServer(t *testing.T) {
 	probe := local.Replace(" " + strings.Join(services["nakama"].Healthcheck.Test[1:], " "))
 	mustRun(t, userCommand(image, "sh", "-c", probe+" "+strconv.Itoa(port)))
 	playOneInput(t, api)
+	for _, published := range services["nakama"].Ports {
+		if published.HostIP != "127.0.0.1" {
+			t.Errorf("a development server is published on %q", published.HostIP)
+		}
+	}
 }
 
 // buildImage follows the Dockerfile's build command and its last stage's copies, into the folder image.
@@ -83,6 +88,9 @@ type composeService struct {
 	Entrypoint  []string
 	Environment map[string]string
 	Healthcheck struct{ Test []string }
+	Ports       []struct {
+		HostIP string `yaml:"host_ip"`
+	}
 }
 
 func composeServices(t *testing.T) map[string]composeService {

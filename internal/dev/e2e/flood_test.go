@@ -2,8 +2,14 @@ package e2e
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/wire"
@@ -40,15 +46,47 @@ func TestWithTheGuardAFloodCostsTheOthersNoInput(t *testing.T) {
 	}
 }
 
-func TestWithoutTheGuardTheLoopStillAnswersAFlood(t *testing.T) {
-	server := startServer(t, devserver.Options{DatabaseURL: sharedServer(t).DatabaseURL(), Env: map[string]string{"DOUKI_HOOKS": ""}})
-	user := newUser(t, server.URL())
-	match := join(t, user, create(t, user, plainConfig), stay)
-	await[*wire.Start](t, match)
-	for range 1000 {
-		check(t, match.SendRaw(wire.OpInput, []byte{0x08, 5}))
-	}
-	for await[*wire.Refusal](t, match).Code != wire.RateLimited { //nolint:revive // On a slow machine, too_late comes first.
+func TestWithNoHookAFlooderIsRemovedAndTheStudiosHookRuns(t *testing.T) {
+	const inputs = 60
+	const hook = `local nk = require("nakama")
+nk.register_rt_before(function(_, message)
+  if message.match_data_send.op_code == "20" then nk.logger_info("the studio's hook ran") end
+  return message
+end, "MatchDataSend")`
+	for name, module := range map[string]string{"alone": "", "beside Lua": hook} {
+		t.Run(name, func(t *testing.T) {
+			data := t.TempDir()
+			check(t, errors.Join(os.Mkdir(filepath.Join(data, "modules"), 0o755), os.WriteFile(filepath.Join(data, "modules/hook.lua"), []byte(module), 0o644)))
+			server := startServer(t, devserver.Options{Data: data, DatabaseURL: sharedServer(t).DatabaseURL(), Env: map[string]string{"DOUKI_HOOKS": ""}})
+			flooder := newUser(t, server.URL())
+			ref := create(t, flooder, floodConfig)
+			flood := join(t, flooder, ref, stay)
+			sender, witness := join(t, newUser(t, server.URL()), ref, stay), join(t, newUser(t, server.URL()), ref, stay)
+			await[*wire.Start](t, flood)
+
+			began, sent := time.Now(), 0
+			var flooding sync.WaitGroup
+			flooding.Go(func() {
+				for ctx := soon(t); ctx.Err() == nil && flood.SendRaw(wire.OpInput, []byte{0x08, 1}) == nil; {
+					sent++
+				}
+				t.Logf("the flooder was cut off after %v and %d messages", time.Since(began), sent)
+			})
+			for range inputs {
+				turn := await[*wire.Turn](t, sender).Turn
+				check(t, sender.Send(&wire.Input{Turn: turn + 2, Ops: [][]byte{[]byte("op")}}))
+			}
+			for got := 0; got < inputs; {
+				got += len(opsOf(await[*wire.Turn](t, witness), sender.Welcome().Slot))
+			}
+			flooding.Wait()
+			if _, err := flooder.Join(soon(t), ref, stay); !strings.Contains(fmt.Sprint(err), "flooded") {
+				t.Errorf("coming back gave %v", err)
+			}
+			t.Logf("Nakama dropped %d messages", strings.Count(server.Log(), "queue full"))
+			check(t, sender.Send(&wire.Ping{Id: 1}))
+			eventually(t, "the studio's hook has run", func() bool { return module == "" || strings.Contains(server.Log(), "the studio's hook ran") })
+		})
 	}
 }
 

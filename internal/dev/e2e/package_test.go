@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"archive/zip"
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -92,6 +93,12 @@ func TestAStudioImportsDoukiFromGitAndAddsItsRules(t *testing.T) {
 	mustRun(t, build)
 	check(t, pins.Check(t.Context(), studio, filepath.Join(checkoutRoot, "tools/nakama")))
 
+	stock, err := buildOnce()
+	check(t, err)
+	if carriesPlayground(t, filepath.Join(studio, "studio.so")) || !carriesPlayground(t, stock.Plugin) {
+		t.Error("the playground must be in douki.so, and not in a plugin that did not ask for it")
+	}
+
 	server := startServer(t, devserver.Options{Plugins: []string{filepath.Join(studio, "studio.so")}})
 	user := newUser(t, server.URL())
 	match := join(t, user, create(t, user, `{"game": "race"}`), client.JoinOptions{})
@@ -106,6 +113,15 @@ func TestAStudioImportsDoukiFromGitAndAddsItsRules(t *testing.T) {
 		return strings.Contains(server.Log(), match.Welcome().Key+": "+user.Username()+", by the rules: true") &&
 			strings.Contains(server.Log(), voted.Welcome().Key+": a draw, by the rules: false")
 	})
+}
+
+func carriesPlayground(t *testing.T, plugin string) bool {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(checkoutRoot, "internal/playground/site/index.html"))
+	check(t, err)
+	binary, err := os.ReadFile(plugin)
+	check(t, err)
+	return bytes.Contains(binary, page)
 }
 
 // publishToGit commits the working tree to a new repository, under a tag.

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -14,6 +17,7 @@ import (
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/nodejs"
 	"github.com/douki/douki/internal/dev/ranked"
 )
 
@@ -41,6 +45,36 @@ func wantOneDuelEach(t *testing.T, printed string) {
 func TestMakeRanked(t *testing.T) {
 	t.Parallel()
 	wantOneDuelEach(t, mustRun(t, userCommand(checkoutRoot, "make", "ranked")))
+}
+
+func TestTheRankedPagesCommandsServeALeaderboardWithRanks(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(filepath.Join(checkoutRoot, "docs/ranked.md"))
+	check(t, err)
+	data, port := t.TempDir(), devserver.FreePort()
+	check(t, os.Chmod(filepath.Dir(data), 0o755))
+	command := func(start string) string {
+		line := regexp.MustCompile("(?m)^" + start + " .*$").Find(page)
+		return strings.NewReplacer("../../.data/ranked", data, ".data/ranked", data).Replace(string(line))
+	}
+	mustRun(t, userCommand(filepath.Join(checkoutRoot, "client/js"), "sh", "-ec", command("npx esbuild")))
+	api := fmt.Sprintf("http://127.0.0.1:%d", port)
+	run := startMakeRun(t, append(strings.Fields(command("make run"))[2:], "PORT="+strconv.Itoa(port))...)
+	run.awaitAPI(t, api)
+	worker, err := nodejs.Command(t.Context(), t.TempDir(), "examples/ranked/worker.ts", api)
+	check(t, err)
+	startJob(t, worker)
+	bots, err := nodejs.Command(t.Context(), t.TempDir(), "examples/ranked/bots.ts", "127.0.0.1", strconv.Itoa(port))
+	check(t, err)
+	wantOneDuelEach(t, mustRun(t, bots))
+
+	user := newUser(t, api)
+	token, err := user.Token(soon(t))
+	check(t, err)
+	if _, board := httpCall(t, http.MethodGet, api+"/v2/leaderboard/wins?limit=4", "Bearer "+token, ""); !strings.Contains(board, `"rank":"4"`) {
+		t.Errorf("the leaderboard is %s", board)
+	}
+	wantStatus(t, user, "douki_create", `{"preset": "moba"}`, http.StatusForbidden, "presets of its own")
 }
 
 func TestTheRankedExampleCountsEachDuelOnceThroughACrash(t *testing.T) {
@@ -77,6 +111,9 @@ func TestTheRankedExampleCountsEachDuelOnceThroughACrash(t *testing.T) {
 		t.Errorf("%d wins from %d duels with a winner", wins, decided)
 	}
 
+	if versioned := queryOne[int](t, db, `SELECT count(*) FROM douki_matches WHERE label LIKE '%"version":"1"%'`); versioned != 2 {
+		t.Errorf("%d labels have the tickets' version", versioned)
+	}
 	if duels := queryOne[int](t, db, "SELECT sum((value->>'duels')::int) FROM storage WHERE collection = 'standings'"); duels != 4 {
 		t.Errorf("four players have %d duels between them", duels)
 	}

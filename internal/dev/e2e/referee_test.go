@@ -18,11 +18,12 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// workers start a worker for toy.Referee in each language. They give a function that ends it with no goodbye.
+// workers start a worker for toy.Referee in each language. A name may end in @ and a version. They give a function that ends it with no goodbye.
 var workers = map[string]func(t *testing.T, server *devserver.Server, name string) (kill func()){
 	"Go": func(t *testing.T, server *devserver.Server, name string) func() {
 		ctx, kill := context.WithCancel(t.Context())
-		worker := client.Worker{Server: client.Server{Addresses: []string{server.URL()}}, HTTPKey: "defaulthttpkey", Name: name, NewReferee: newToyReferee}
+		worker := client.Worker{Server: client.Server{Addresses: []string{server.URL()}}, HTTPKey: "defaulthttpkey", NewReferee: newToyReferee}
+		worker.Name, worker.Version, _ = strings.Cut(name, "@")
 		go func() { _ = worker.Run(ctx) }()
 		return kill
 	},
@@ -48,7 +49,9 @@ type refereed struct {
 
 func newRefereed(t *testing.T, server *devserver.Server, name string) *refereed {
 	r := &refereed{toyTable: &toyTable{t: t, began: time.Now()}, user: newUser(t, server.URL())}
-	r.ref = create(t, r.user, fmt.Sprintf(`{"preset": "moba", "tick_rate": 30, "max_players": 2, "referee": %q, "lockstep": {"snapshot_turns": 30}}`, name))
+	name, version, _ := strings.Cut(name, "@")
+	const config = `{"preset": "moba", "tick_rate": 30, "max_players": 2, "referee": %q, "version": %q, "lockstep": {"snapshot_turns": 30}}`
+	r.ref = create(t, r.user, fmt.Sprintf(config, name, version))
 	r.honest = r.seat(join(t, r.user, r.ref, client.JoinOptions{}), client.RunnerOptions{})
 	r.cheater = join(t, newUser(t, server.URL()), r.ref, client.JoinOptions{})
 	go r.cheat()
@@ -106,7 +109,7 @@ func TestAnHonestPlayerGetsTheTrueResultWhateverTheOpponentSays(t *testing.T) {
 	for language, startWorker := range workers {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			server, name := sharedServer(t), strings.ToLower(rand.Text())
+			server, name := sharedServer(t), strings.ToLower(rand.Text())+"@1.4"
 			kill := startWorker(t, server, name)
 			stays, leaves, poisoned := newRefereed(t, server, name), newRefereed(t, server, name), newRefereed(t, server, name)
 			check(t, poisoned.honest.Queue([]byte(toy.Poison)))
@@ -123,6 +126,29 @@ func TestAnHonestPlayerGetsTheTrueResultWhateverTheOpponentSays(t *testing.T) {
 			leaves.wantTheTrueResult()
 			stays.wantTheTrueResult()
 		})
+	}
+}
+
+func TestAWorkerIsGivenOnlyMatchesOfItsVersion(t *testing.T) {
+	t.Parallel()
+	server, name := sharedServer(t), strings.ToLower(rand.Text())
+	user, keys := newUser(t, server.URL()), map[string]string{}
+	for _, version := range []string{"", "v1", "v2"} {
+		keys[version] = create(t, user, fmt.Sprintf(`{"preset": "moba", "referee": %q, "version": %q}`, name, version)).Key
+	}
+	ask := func(version string) string {
+		_, answer := serverRPC(t, server, "douki_referee", fmt.Sprintf(`{"name": %q, "version": %q}`, name, version))
+		return answer
+	}
+	for _, version := range []string{" V2 ", "", "v1"} {
+		var given string
+		eventually(t, "there is a job", func() bool { given = ask(version); return given != "{}" })
+		if !strings.Contains(given, keys[strings.ToLower(strings.TrimSpace(version))]) {
+			t.Errorf("version %q was given %s, of %v", version, given, keys)
+		}
+		if second, other := ask(version), ask("v3"); second != "{}" || other != "{}" {
+			t.Errorf("after version %q, there were also %s and %s", version, second, other)
+		}
 	}
 }
 

@@ -4,9 +4,10 @@ import { authenticateDevice, Client, judge, type Ref, runWorker, type Ticket } f
 import { Toy } from "../toy.js";
 import { newUser } from "./user.js";
 
-export async function worker(name = ""): Promise<void> {
+export async function worker(id = ""): Promise<void> {
+  const [name = "", version = ""] = id.split("@");
   const nodes = [`127.0.0.1:${process.argv[2]}`];
-  await runWorker({ nodes, httpKey: "defaulthttpkey", name, newReferee: (start) => new Toy(start) });
+  await runWorker({ nodes, httpKey: "defaulthttpkey", name, version, newReferee: (start) => new Toy(start) });
 }
 
 /** A party and two lone players go from the queue to a rematch, on a server with the preset `doubles`. */

@@ -43,8 +43,11 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer server.Stop()
-	fmt.Printf("\nDouki is ready: API %s, playground %s/douki/playground/, console %s (admin, password). Ctrl-C stops it.\n\n",
-		server.URL(), server.URL(), server.ConsoleURL())
+	addresses := "API " + server.URL()
+	if playground := server.URL() + "/douki/playground/"; devserver.Answers(ctx, playground) {
+		addresses += ", playground " + playground
+	}
+	fmt.Printf("\nDouki is ready: %s, console %s (admin, password). Ctrl-C stops it.\n\n", addresses, server.ConsoleURL())
 	return server.Wait(ctx)
 }
 

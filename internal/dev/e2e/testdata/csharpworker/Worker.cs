@@ -13,8 +13,10 @@ public static class WorkerProgram
     {
         var stop = new CancellationTokenSource();
         Task.Run(() => { if (Console.ReadLine() == "stop") stop.Cancel(); });
-        var worker = new RefereeWorker(new Server(args[0]), args[1], args[2], (start, label) => new ToyReferee(start))
+        string[] id = (args[2] + "@").Split('@');
+        var worker = new RefereeWorker(new Server(args[0]), args[1], id[0], (start, label) => new ToyReferee(start))
         {
+            Version = id[1],
             OnError = error => Console.WriteLine(error.Message),
         };
         try
