@@ -39,7 +39,7 @@ func newRig(t *testing.T, delayTurns int) *rig {
 }
 
 func (r *rig) join(encoding wire.Encoding, terms Terms) *viewer {
-	to := new(delivery.NewRecipient(encoding))
+	to := new(delivery.NewRecipient(encoding, 0))
 	terms.From = max(terms.From, 1)
 	v := &viewer{Cursor: NewCursor(to, terms)}
 	to.Socket = v
