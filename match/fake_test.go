@@ -89,7 +89,7 @@ func newFakeWith(t *testing.T, db *sql.DB, settings string, options ...Option) *
 	must(t, err)
 	now := func() time.Time { return time.Now().Add(time.Duration(h.skipped.Load())) }
 	must(t, h.node.open(t.Context(), parsed, nakamaConfig{MaxRequestBytes: 256 << 10}, now))
-	t.Cleanup(h.node.cluster.Store.Close)
+	t.Cleanup(h.node.cluster.Close)
 	go h.node.cluster.Serve(t.Context())
 	return h
 }

@@ -115,7 +115,7 @@ func send[Answer any](ctx context.Context, n *Node, to store.Peer, e errand) (va
 		return value, err
 	}
 	var answer errandAnswer
-	data, err := n.Store.Ask(ctx, to.ID, []byte(config.Encode(e)))
+	data, err := n.calls.ask(ctx, to.ID, []byte(config.Encode(e)))
 	if err == nil {
 		err = json.Unmarshal(data, &answer)
 	}

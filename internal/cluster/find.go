@@ -76,9 +76,11 @@ func (l *Local) seat(ctx context.Context, p party, mayOpen bool) []seating {
 				return nil, errNoSeat
 			}
 			identity := host.NewIdentity(p.Config)
-			identity.Found, identity.ByServer = true, userID == ""
+			identity.Found, identity.ByServer, identity.Rematch = true, userID == "", p.Rematch
 			m, err := l.Open(ctx, identity, registry.Origin{Creator: userID})
-			opened = opened || err == nil
+			if opened = opened || err == nil; err == nil && p.Rematch && userID != "" {
+				l.offer(ctx, userID, m)
+			}
 			return m, err
 		})
 		switch {
@@ -94,6 +96,14 @@ func (l *Local) seat(ctx context.Context, p party, mayOpen bool) []seating {
 		l.node.announce(ctx)
 	}
 	return seats
+}
+
+// offer makes a rematch its user's only open one.
+func (l *Local) offer(ctx context.Context, userID string, m *Match) {
+	m.offeredBy.Store(&userID)
+	if older := l.offers.Swap(userID, m); older != nil {
+		older.Cancel(ctx, "the player who offered this rematch has offered another")
+	}
 }
 
 // seekers are the users who wait for a seat on any node. Those who want the same thing wait here in one line, and are
@@ -178,7 +188,7 @@ func (r *round) run() (err error) {
 	n := r.node
 	if r.hold(ctx); len(r.waiting) > 0 && n.Store.HasPeers() {
 		// One node at a time makes matches of a config, and tells of their free seats before the next has its turn.
-		unlock, err := n.Store.LockConfig(ctx, r.key.fingerprint)
+		unlock, err := n.calls.lock(ctx, r.key.fingerprint)
 		if err != nil {
 			return n.StorageFailure("", err)
 		}

@@ -25,9 +25,11 @@ type Local struct {
 	budget  *registry.Budget
 	// prepared holds matches on their way to Start, since Nakama passes only plain data to a new loop.
 	prepared, live registry.Table[*Match]
-	finder         registry.Finder[*Match]
-	beats          beats
-	keeper         keeper
+	// offers holds the latest rematch of each user, by their id.
+	offers registry.Table[*Match]
+	finder registry.Finder[*Match]
+	beats  beats
+	keeper keeper
 }
 
 func newLocal(n *Node) *Local {
@@ -139,7 +141,7 @@ func (l *Local) reserve(origin registry.Origin) (*registry.Reservation, error) {
 }
 
 func (l *Local) launch(ctx context.Context, m *Match) error {
-	l.prepared.Put(m.Key, m)
+	l.prepared.Swap(m.Key, m)
 	err := l.node.Launch(ctx, m.Key)
 	if l.prepared.Remove(m.Key, m) {
 		l.retire(m) // No loop came for it.
@@ -176,7 +178,7 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 		}
 		log.Info("Douki match resumed")
 	}
-	l.live.Put(m.Key, m)
+	l.live.Swap(m.Key, m)
 	context.AfterFunc(ctx, m.Close)
 	l.beats.await(m.LoopRate(), m.Found)
 	return nil
@@ -186,6 +188,9 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 func (l *Local) retire(m *Match) {
 	l.live.Remove(m.Key, m)
 	m.reservation.Release()
+	if userID := m.offeredBy.Load(); userID != nil {
+		l.offers.Remove(*userID, m)
+	}
 	if m.Found {
 		l.finder.Remove(m.Config.Fingerprint(), m)
 	}

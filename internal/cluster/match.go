@@ -1,10 +1,13 @@
 package cluster
 
 import (
+	"context"
 	"encoding/json"
+	"sync/atomic"
 	"time"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/store"
@@ -18,6 +21,7 @@ type Match struct {
 	reservation *registry.Reservation
 	writer      *store.Writer
 	resumed     bool
+	offeredBy   atomic.Pointer[string] // The user who asked for this rematch first.
 }
 
 // Address names a match that can be joined.
@@ -66,6 +70,19 @@ func (m *Match) Vacancy(userID string) registry.Vacancy {
 		return registry.Free
 	}
 	return registry.Full
+}
+
+// confirm waits until this node knows whether a durable match is still its own. After a freeze another may have taken it.
+func (m *Match) confirm(ctx context.Context) error {
+	const poll = 10 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, store.Lease)
+	defer cancel()
+	for storage := m.local.node.Store; m.Config.Durable && !storage.HasLease(); time.Sleep(poll) {
+		if ctx.Err() != nil {
+			return failure.New(failure.Unavailable, "the database does not say whether this server still runs the match; try again")
+		}
+	}
+	return nil
 }
 
 // IsKept reports whether the loop of a match that has finished must go on, to hold a stopping server open.

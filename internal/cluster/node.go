@@ -55,7 +55,9 @@ type Node struct {
 	Local    *Local
 	Zones    Zones
 
+	calls   calls
 	waker   waker
+	close   context.CancelFunc
 	seekers seekers
 
 	// serving is set once the server has started. Until then it could run no match.
@@ -74,11 +76,13 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 		OnError:        func(err error) { n.Log.Warn("Douki's storage: %v", err) },
 		OnCommit:       func(took time.Duration) { n.Metrics.Time("douki_commit_time", took) },
 		Standing:       n.standing,
-		Answer:         n.answer,
 	})
 	if err != nil {
 		return nil, err
 	}
+	n.calls = newCalls(n.Store)
+	ctx, n.close = context.WithCancel(context.WithoutCancel(ctx))
+	go n.calls.serve(ctx, n.Log, n.answer)
 	if len(n.CallTargets) > 0 {
 		n.EndCalls = endcall.New(n.Store, n.CallTargets, callWatcher{n.Log, n.Metrics})
 	}
@@ -100,6 +104,12 @@ func (n *Node) Stop() {
 	if !n.stopping.Swap(true) {
 		go n.announce(context.Background())
 	}
+}
+
+// Close lets go of the database, as the end of the process would.
+func (n *Node) Close() {
+	n.close()
+	n.Store.Close()
 }
 
 // standing is for each heartbeat.

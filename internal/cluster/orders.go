@@ -74,7 +74,9 @@ func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) 
 	case Inspect:
 		m.Inspect(ctx)
 	case Post:
-		outcome.Reply, err = m.Post(ctx, o.Data)
+		if err = m.confirm(ctx); err == nil {
+			outcome.Reply, err = m.Post(ctx, o.Data)
+		}
 	case Remove:
 		err = m.Remove(ctx, o.UserID)
 	case End:

@@ -45,6 +45,9 @@ func (l *Local) locate(ctx context.Context, key, userID string) (Address, error)
 	if m == nil {
 		return Address{}, host.ErrStranger
 	}
+	if err := m.confirm(ctx); err != nil {
+		return Address{}, err
+	}
 	return m.Address(), m.CheckResume(ctx, userID)
 }
 

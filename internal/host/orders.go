@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/sync/lockstep"
@@ -43,7 +44,7 @@ func (m *Match) CheckResume(ctx context.Context, userID string) (err error) {
 		switch view := m.room.View(); {
 		case userID != "" && !view.HasPlayer(userID):
 			err = ErrStranger
-		case view.HandsOver():
+		case view.HandsOver() || m.isLost():
 			err = ErrHandingOver
 		case view.Ended():
 			err = ErrEnded
@@ -89,6 +90,15 @@ func (m *Match) End(ctx context.Context, result *[]byte) error {
 			m.room.End(wire.EndShutdown, endedByOperator)
 		}
 		return true, nil
+	})
+}
+
+// Cancel ends a match that is still in its lobby.
+func (m *Match) Cancel(ctx context.Context, why string) {
+	_ = m.within(ctx, func() { // One that is stuck has started.
+		if m.room.View().Status().Phase == config.Lobby {
+			m.room.End(wire.EndCancelled, why)
+		}
 	})
 }
 
@@ -138,7 +148,9 @@ func (m *Match) change(ctx context.Context, step func() (unsaved bool, _ error))
 // Post puts server code's message to the rules.
 func (m *Match) Post(ctx context.Context, data []byte) (reply []byte, err error) {
 	stepErr := m.within(ctx, func() {
-		if reply, err = m.room.Post(data); err != nil {
+		if m.isLost() {
+			err = ErrHandingOver
+		} else if reply, err = m.room.Post(data); err != nil {
 			err = failure.New(failure.FailedPrecondition, "%v", err)
 		}
 	})

@@ -22,6 +22,7 @@ type Checkpoint struct {
 	Secret  []byte `json:"secret"`
 	Matched bool   `json:"matched,omitempty"`
 	Found   bool   `json:"found,omitempty"`
+	Rematch bool   `json:"rematch,omitempty"`
 	// ByServer is set if server code made the match.
 	ByServer bool `json:"by_server,omitempty"`
 

@@ -15,14 +15,15 @@ type Table[M comparable] struct {
 	byKey map[string]M
 }
 
-// Put adds a match, in place of any other with its key.
-func (t *Table[M]) Put(key string, m M) {
+// Swap adds a match, and gives the one that had its key, or M's zero value.
+func (t *Table[M]) Swap(key string, m M) (old M) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byKey == nil {
 		t.byKey = map[string]M{}
 	}
-	t.byKey[key] = m
+	old, t.byKey[key] = t.byKey[key], m
+	return old
 }
 
 // Get returns the match with this key, or M's zero value.

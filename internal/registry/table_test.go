@@ -5,8 +5,8 @@ import "testing"
 func TestAnOldMatchCannotRemoveItsSuccessor(t *testing.T) {
 	var matches Table[*table]
 	old, resumed := new(table), new(table)
-	matches.Put("key", old)
-	matches.Put("key", resumed)
+	matches.Swap("key", old)
+	matches.Swap("key", resumed)
 	if matches.Remove("key", old) || matches.Get("key") != resumed {
 		t.Error("the resumed match is gone")
 	}

@@ -23,7 +23,9 @@ func (v View) Call(end *wire.End) []byte {
 	if end != nil {
 		e.Reason, e.Result, e.DecidedBy = end.Reason, notNil(end.Result), r.ending.decidedBy
 		r.turns.Reports().Describe(&e, end, r.now)
-		v.addAbsences(&e)
+		if !r.Rematch || r.start != nil { // Nobody is to blame for an offer that was not taken.
+			v.addAbsences(&e)
+		}
 	} else if r.Config.Durable {
 		e.Reason = wire.EndEmpty
 	}

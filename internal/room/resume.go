@@ -22,6 +22,7 @@ const unsavedDraws = 1 << 16
 func (i *Identity) Checkpoint() journal.Checkpoint {
 	return journal.Checkpoint{
 		Key: i.Key, Config: journal.StoreConfig(i.Config), Seed: i.Seed, Secret: i.Secret, Matched: i.Matched, ByServer: i.ByServer, Found: i.Found,
+		Rematch: i.Rematch,
 	}
 }
 
@@ -66,6 +67,7 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 	}
 	r := New(Identity{
 		Key: c.Key, Config: c.Config.Match(), Seed: c.Seed, Secret: c.Secret, Matched: c.Matched, ByServer: c.ByServer, Found: c.Found,
+		Rematch: c.Rematch,
 	}, host)
 	restoreSeats(r, c)
 	if c.Start != nil {

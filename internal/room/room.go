@@ -33,6 +33,8 @@ type Identity struct {
 	Matched, ByServer bool
 	// Found is set when douki_find made the match, and may send others to it.
 	Found bool
+	// Rematch is set when a player of an ended match offered this one. The others need not take it.
+	Rematch bool
 }
 
 // Host is what the server that runs a match brings to it.
@@ -122,7 +124,7 @@ func New(identity Identity, host Host) *Room {
 	r.turns = turnplay.New(c, r.clients, r.journal)
 	r.world = worldplay.New(c, r.Secret, host.Walls, r.rules, r.clients)
 	r.presence = &presence{
-		progress: &r.progress, table: table, door: door, lobby: seats.NewLobby(door, r.Matched),
+		progress: &r.progress, table: table, door: door, lobby: seats.NewLobby(door, r.Matched, r.Rematch),
 		clients: r.clients, passage: r.passage, turns: r.turns, world: r.world, draws: &r.draws, journal: r.journal,
 	}
 	return r

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// matchedWait is how long a matchmaker match waits for everyone whom it was made for.
+	// matchedWait is how long a matchmaker match or a rematch waits for everyone whom it was made for.
 	matchedWait = 30 * time.Second
 	// ReadyWait is how long one player may be the only one who is not ready.
 	ReadyWait = 60 * time.Second
@@ -24,10 +24,10 @@ const (
 
 // Lobby is a match before its start.
 type Lobby struct {
-	door    *Door
-	table   *Table
-	config  *config.Match
-	matched bool
+	door             *Door
+	table            *Table
+	config           *config.Match
+	matched, offered bool
 
 	hasEnough   bool
 	enoughSince time.Duration
@@ -36,9 +36,10 @@ type Lobby struct {
 	nextNewsAt  time.Duration
 }
 
-// NewLobby opens one at time 0. It is matched if the matchmaker made it for the users whom the config names.
-func NewLobby(door *Door, matched bool) *Lobby {
-	return &Lobby{door: door, table: door.table, config: door.table.config, matched: matched}
+// NewLobby opens one at time 0. It is matched if the matchmaker made it for the users whom the config names,
+// and offered if it is a rematch.
+func NewLobby(door *Door, matched, offered bool) *Lobby {
+	return &Lobby{door: door, table: door.table, config: door.table.config, matched: matched, offered: offered}
 }
 
 // Ready notes that a player has loaded. A repeat is no error, even after the start.
@@ -170,7 +171,7 @@ func (l *Lobby) Cancellation(now time.Duration) string {
 			return fmt.Sprintf("the player of slot %d has left for good", i+1)
 		}
 		// A matchmaker match with seats cannot start without one of them, as another would.
-		if l.matched && timeout == 0 && now >= matchedWait && l.table.Of(seat.UserID) == nil {
+		if (l.offered || l.matched && timeout == 0) && now >= matchedWait && l.table.Of(seat.UserID) == nil {
 			return fmt.Sprintf("the player of slot %d is not here after %v", i+1, matchedWait)
 		}
 	}

@@ -34,7 +34,7 @@ func TestAHeldSeatIsFreeAgainAfterItsTime(t *testing.T) {
 
 func TestPicksTogetherHaveALimit(t *testing.T) {
 	table := seats.NewTable(&config.Match{MaxPlayers: 64})
-	lobby, taken := seats.NewLobby(seats.NewDoor(table), false), 0
+	lobby, taken := seats.NewLobby(seats.NewDoor(table), false, false), 0
 	for user := range rune(64) {
 		if lobby.Pick(table.Take(string(user), "", 0), make([]byte, wire.MaxPickBytes)) == nil {
 			taken++
@@ -46,7 +46,7 @@ func TestPicksTogetherHaveALimit(t *testing.T) {
 }
 
 func TestNewsComesAtMostTwiceASecond(t *testing.T) {
-	lobby := seats.NewLobby(seats.NewDoor(seats.NewTable(&config.Match{})), false)
+	lobby := seats.NewLobby(seats.NewDoor(seats.NewTable(&config.Match{})), false, false)
 	sent := 0
 	for now := time.Duration(0); now < 2*time.Second; now += 50 * time.Millisecond {
 		if lobby.Touch(); lobby.News(now) != nil {

@@ -117,7 +117,7 @@ func TestEveryConnectionLeavesAServerThatTakesNoWrites(t *testing.T) {
 	admin := connect(t, postgres.URL())
 	admin.run("CREATE DATABASE " + name)
 	d := connect(t, strings.Replace(postgres.URL(), "/postgres?", "/"+name+"?", 1))
-	s := d.nodeWith(Options{Retention: time.Hour, Answer: func(context.Context, []byte) []byte { return nil }})
+	s := d.nodeWith(Options{Retention: time.Hour, Standing: func() Standing { return Standing{} }})
 	w, heard := begin(t, s, "k", 1)
 	listener := `SELECT max(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND datname = '` + name + `'`
 

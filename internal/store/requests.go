@@ -2,141 +2,73 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
+	"database/sql"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // ErrUnheard is for a request that its node never took, or died over.
 var ErrUnheard = errors.New("the node does not answer")
 
-const (
-	// pickUpTimeout is two heartbeats, each of which looks for requests in case a notification was lost.
-	pickUpTimeout = 2*beatInterval + 100*time.Millisecond
-	answerPoll    = 100 * time.Millisecond
-	answerTimeout = 8 * time.Second
-	// maxRequests is how many of one node's requests may be unanswered.
-	maxRequests = 64
-)
-
-// A notification is one of these, or else the id of a request that has been answered.
-const (
-	pleaseBeat   = "beat"
-	pleaseAnswer = "answer"
-)
-
-// Ask has another node's Options.Answer called, at most once, and gives its answer.
-func (s *Store) Ask(ctx context.Context, node string, request []byte) ([]byte, error) {
-	if err := s.asking.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer s.asking.Release(1)
-	id, answered := rand.Text(), make(chan struct{}, 1)
-	s.awaited.Store(id, answered)
-	defer s.awaited.Delete(id)
-	const ask = `WITH made AS (INSERT INTO douki_requests (id, node, asker, request) VALUES ($1, $2, $3, $4)) SELECT pg_notify($2, $5)`
-	if _, err := exec(ctx, s.peers, statementTimeout, ask, id, node, s.node, request, pleaseAnswer); err != nil {
-		return nil, fmt.Errorf("asking another node: %w", err)
-	}
-	take := `
-DELETE FROM douki_requests WHERE id = $1 AND (answer IS NOT NULL OR $2 AND (NOT taken OR node = ANY (` + deadNodes + `)))
-RETURNING answer`
-	for began := time.Now(); ; {
-		select {
-		case <-answered:
-		case <-time.After(answerPoll):
-		case <-ctx.Done():
-		}
-		found, err := collect(ctx, s.peers, func(answer *[]byte) []any { return []any{answer} }, take, id, time.Since(began) > pickUpTimeout)
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("waiting for another node: %w", err)
-		case len(found) == 0:
-		case found[0] == nil:
-			return nil, ErrUnheard
-		default:
-			return found[0], nil
-		}
-	}
+// Request is what one node has left for another.
+type Request struct {
+	ID   string
+	Data []byte
 }
 
-// answerRequests serves all that wait for this node. Their askers bound how many that is.
-func (s *Store) answerRequests(ctx context.Context) error {
-	type request struct {
-		id   string
-		data []byte
-	}
-	const take = `UPDATE douki_requests SET taken = true WHERE node = $1 AND NOT taken RETURNING id, request`
-	const answer = `WITH done AS (UPDATE douki_requests SET answer = $2 WHERE id = $1 RETURNING asker) SELECT pg_notify(asker, $1) FROM done`
-	taking, cancel := context.WithTimeout(ctx, statementTimeout)
+// PostRequest leaves a request for a node, and tells it so under the topic Asked.
+func (s *Store) PostRequest(ctx context.Context, node string, r Request) error {
+	const post = `WITH made AS (INSERT INTO douki_requests (id, node, asker, request) VALUES ($1, $2, $3, $4)) SELECT pg_notify($2, $5)`
+	return run(ctx, s.peers, post, r.ID, node, s.node, r.Data, Asked)
+}
+
+// TakeRequests gives this node's, each once. Those past maxAge are never given.
+func (s *Store) TakeRequests(ctx context.Context, maxAge time.Duration) ([]Request, error) {
+	const take = `
+WITH stale AS (DELETE FROM douki_requests WHERE node = $1 AND NOT taken AND made_at < now() - make_interval(secs => $2))
+UPDATE douki_requests SET taken = true WHERE node = $1 AND NOT taken AND made_at >= now() - make_interval(secs => $2)
+RETURNING id, request`
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
-	requests, err := collect(taking, s.peers, func(r *request) []any { return []any{&r.id, &r.data} }, take, s.node)
-	for _, r := range requests {
-		s.workers.Go(func() {
-			answering, cancel := context.WithTimeout(ctx, answerTimeout)
-			defer cancel()
-			if _, err := exec(ctx, s.peers, statementTimeout, answer, r.id, s.options.Answer(answering, r.data)); err != nil {
-				s.options.OnError(fmt.Errorf("answering another node: %w", err))
-			}
-		})
-	}
-	return err
+	return collect(ctx, s.peers, func(r *Request) []any { return []any{&r.ID, &r.Data} }, take, s.node, maxAge.Seconds())
 }
 
-// listen only makes things quicker: all that it hears of is also polled for.
-func (s *Store) listen(ctx context.Context) {
-	for ok := true; ok; ok = sleep(ctx, beatInterval) {
-		current, cancel := s.whileCurrent(ctx)
-		if conn, err := pgx.ConnectConfig(current, s.config); err == nil {
-			_, err = conn.Exec(current, "LISTEN "+pgx.Identifier{s.node}.Sanitize())
-			for err == nil {
-				err = s.hear(current, conn)
-			}
-			_ = conn.Close(current) // It has failed already.
-		}
-		cancel()
-	}
+// PostAnswer answers a request, and tells its asker so under the request's id.
+func (s *Store) PostAnswer(ctx context.Context, id string, answer []byte) error {
+	const post = `WITH done AS (UPDATE douki_requests SET answer = $2 WHERE id = $1 RETURNING asker) SELECT pg_notify(asker, $1) FROM done`
+	return run(ctx, s.peers, post, id, answer)
 }
 
-func (s *Store) hear(ctx context.Context, conn *pgx.Conn) error {
-	notification, err := conn.WaitForNotification(ctx)
-	if err != nil {
-		return err
+// CollectAnswer deletes a request that has its answer, and gives that. It gives nil while there is none.
+// With giveUp it also deletes one that is not taken or whose node has died, and fails with ErrUnheard, as it does for one that is gone.
+func (s *Store) CollectAnswer(ctx context.Context, id string, giveUp bool) (answer []byte, _ error) {
+	take := `
+WITH done AS (
+    DELETE FROM douki_requests WHERE id = $1 AND (answer IS NOT NULL OR $2 AND (NOT taken OR node = ANY (` + deadNodes + `)))
+    RETURNING answer
+)
+SELECT (SELECT answer FROM done), NOT EXISTS (SELECT FROM done) AND EXISTS (SELECT FROM douki_requests WHERE id = $1)`
+	var waits bool
+	err := s.peers.QueryRowContext(ctx, take, id, giveUp).Scan(&answer, &waits)
+	if err == nil && answer == nil && !waits {
+		err = ErrUnheard
 	}
-	if listener, found := s.awaited.Load(notification.Payload); found {
-		nudge(listener.(chan struct{}))
-	}
-	return nil
+	return answer, err
 }
 
-// onDemand runs a job whenever it is asked for by name, and at an interval if one is given.
-func (s *Store) onDemand(ctx context.Context, name string, interval time.Duration, job func(context.Context) error) {
-	wake := make(chan struct{}, 1)
-	s.awaited.Store(name, wake)
-	s.workers.Go(func() {
-		for sleep(ctx, commitGap) {
-			var due <-chan time.Time
-			if interval > 0 {
-				due = time.After(interval - commitGap)
-			}
-			select {
-			case <-wake:
-			case <-due:
-			case <-ctx.Done():
-			}
-			if err := job(ctx); err != nil && ctx.Err() == nil {
-				s.options.OnError(err)
-			}
-		}
-	})
+// TryLock takes a name for a time, unless another holder has it.
+func (s *Store) TryLock(ctx context.Context, name, holder string, lease time.Duration) (held bool, _ error) {
+	const lock = `
+INSERT INTO douki_find_locks AS l (fingerprint, holder, until) VALUES ($1, $2, now() + make_interval(secs => $3))
+ON CONFLICT (fingerprint) DO UPDATE SET holder = $2, until = excluded.until WHERE l.until < now() RETURNING true`
+	err := s.peers.QueryRowContext(ctx, lock, name, holder, lease.Seconds()).Scan(&held)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return held, err
 }
 
-func nudge(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
+// Unlock frees a name, if this holder still has it.
+func (s *Store) Unlock(ctx context.Context, name, holder string) error {
+	return run(ctx, s.peers, `DELETE FROM douki_find_locks WHERE fingerprint = $1 AND holder = $2`, name, holder)
 }

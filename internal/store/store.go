@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
-
-	"golang.org/x/sync/semaphore"
 )
 
 // What a caller can be told.
@@ -50,18 +48,16 @@ type Options struct {
 	OnError func(error)
 	// OnCommit hears of each commit that succeeded.
 	OnCommit func(took time.Duration)
-	// Standing and Answer are both set on a node that others may Ask.
+	// Standing is set on a node that answers the others' requests.
 	Standing func() Standing
-	Answer   func(ctx context.Context, request []byte) []byte
 }
 
 // Store is a Node on PostgreSQL, with the statements that need none of a Node's care. It is safe for concurrent use.
 type Store struct {
 	*Node
 	*pools
-	asking *semaphore.Weighted
-	// awaited holds the channel to nudge for each notification.
-	awaited sync.Map
+	// subscribers holds the channel to nudge for each topic.
+	subscribers sync.Map
 }
 
 // Open migrates the tables, and starts a Node and the sweeper, which outlive ctx.
@@ -70,28 +66,20 @@ func Open(ctx context.Context, db *sql.DB, options Options) (_ *Store, err error
 	if err := migrate(ctx, db); err != nil {
 		return nil, fmt.Errorf("preparing Douki's tables: %w", err)
 	}
-	s := &Store{asking: semaphore.NewWeighted(maxRequests)}
+	s := new(Store)
 	if s.pools, err = openPools(ctx, db); err != nil {
 		return nil, fmt.Errorf("opening Douki's own connections: %w", err)
 	}
-	if s.Node, err = Start(ctx, statements{s.pools, s.hasRequests}, options); err != nil {
+	if s.Node, err = Start(ctx, statements{s.pools, func() { s.notify(Asked) }}, options); err != nil {
 		s.close()
 		return nil, err
 	}
-	s.awaited.Store(pleaseBeat, s.beatSoon)
-	if options.Answer != nil {
-		s.onDemand(s.life, pleaseAnswer, 0, s.answerRequests)
+	s.subscribers.Store(pleaseBeat, s.beatSoon)
+	if options.Standing != nil {
 		s.workers.Go(func() { s.listen(s.life) })
 	}
 	s.workers.Go(func() { s.repeat(s.life, s.sweepInterval(), s.sweep) })
 	return s, nil
-}
-
-// hasRequests is for when a heartbeat finds some, whose notification was lost.
-func (s *Store) hasRequests() {
-	if inbox, found := s.awaited.Load(pleaseAnswer); found {
-		nudge(inbox.(chan struct{}))
-	}
 }
 
 // Close is the Node's, and closes the connections.

@@ -83,8 +83,8 @@ func (w *Writer) Release() { w.committer.enqueue(w, release(nil)) }
 type entry struct {
 	Change
 	record *journal.Record // Nil for one that the store made.
-	cause  error // Why the store itself released the match.
-	redo   bool  // It was saved before, and the database lost it.
+	cause  error           // Why the store itself released the match.
+	redo   bool            // It was saved before, and the database lost it.
 
 	at      time.Time
 	bytes   int

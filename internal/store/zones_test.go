@@ -1,10 +1,8 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"testing"
-	"time"
 
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/wire"
@@ -94,28 +92,6 @@ func TestOnlyTheOperatorDeletesAZone(t *testing.T) {
 	must(t, s.DeleteZone(t.Context(), "town"))
 	d.expect(`SELECT count(*) FROM douki_matches`, "0")
 	d.expect(annsRow, "gold")
-}
-
-func TestARequestIsAnsweredOnceOrNever(t *testing.T) {
-	t.Parallel()
-	d := newDatabase(t)
-	options := Options{
-		Retention: time.Hour, Standing: func() Standing { return Standing{Address: "there", Vacancies: []string{"duel"}} },
-		Answer: func(_ context.Context, request []byte) []byte { return append(request, '!') },
-	}
-	other, s := d.nodeWith(options), d.nodeWith(options)
-	peers, err := s.Peers(t.Context(), "duel")
-	if err != nil || len(peers) != 1 || !peers[0].HasVacancy {
-		t.Fatalf("the peers are %v, %v", peers, err)
-	}
-	if answer, err := s.Ask(t.Context(), peers[0].ID, []byte("hi")); string(answer) != "hi!" || err != nil {
-		t.Errorf("got %q, %v", answer, err)
-	}
-	other.Close()
-	if _, err := s.Ask(t.Context(), peers[0].ID, []byte("hi")); !errors.Is(err, ErrUnheard) {
-		t.Errorf("a dead node gives %v", err)
-	}
-	d.expect(`SELECT count(*) FROM douki_requests`, "0")
 }
 
 func TestACharacterIsNotTrappedInAZoneWithoutRules(t *testing.T) {
