@@ -15,11 +15,6 @@ const kindFlag = 1
 
 var finish = game.Point{X: 1000}
 
-var _ interface {
-	game.Ticker
-	game.MoveJudge
-} = race{}
-
 func (race) Start(m *game.Match) {
 	if _, err := m.World.Spawn(kindFlag, finish, nil); err != nil {
 		panic(err)

@@ -119,10 +119,6 @@ func TestARemovedPlayerIsToldWhyAndMayJoinAfresh(t *testing.T) {
 	}
 }
 
-type idle struct{}
-
-func (idle) Start(*game.Match) {}
-
 // forgetful are rules that have nothing of their own to save.
 type forgetful struct{ idle }
 

@@ -37,6 +37,7 @@ type Match struct {
 	Result          Result `json:"result,omitzero"`
 	Zone            string `json:"zone,omitempty"`
 	Version         string `json:"version,omitempty"`
+	SenderKBPerSec  int    `json:"sender_kb_per_sec,omitempty"` // 0: DefaultSenderKBPerSec.
 }
 
 // RefereeID is the name and the version that a referee must have to judge the match, as in "duel@2".
@@ -45,6 +46,14 @@ func (m Match) RefereeID() string { return RefereeID(m.Referee, m.Version) }
 // RefereeID joins a referee's name and its version, if it has one, and folds them as a config does.
 func RefereeID(name, version string) string {
 	return strings.ToLower(strings.TrimSuffix(strings.TrimSpace(name)+"@"+strings.TrimSpace(version), "@"))
+}
+
+// DefaultSenderKBPerSec is several times what honest play sends.
+const DefaultSenderKBPerSec = 16
+
+// SenderBytesPerSecond is how many of their own bytes one player may have passed on.
+func (m Match) SenderBytesPerSecond() int {
+	return cmp.Or(m.SenderKBPerSec, DefaultSenderKBPerSec) << 10
 }
 
 // Seat is one entry of the config's `seats`.
@@ -91,6 +100,7 @@ type Result struct {
 	DeadlineSec int  `json:"deadline_sec,omitempty"`
 	AbsentSec   *int `json:"absent_sec,omitempty"`
 	RefereeSec  *int `json:"referee_sec,omitempty"`
+	Vote        bool `json:"vote,omitempty"`
 }
 
 // The defaults of Result's fields.
@@ -159,7 +169,7 @@ func (m Match) MapName() string {
 func (m Match) WithoutAdditions() Match {
 	m = m.Clone()
 	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone = 0, false, 0, "", Result{}, ""
-	m.Version = ""
+	m.Version, m.SenderKBPerSec = "", 0
 	if w := m.World; w != nil {
 		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
 	}

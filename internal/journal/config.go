@@ -34,6 +34,7 @@ type Additions struct {
 	Referee         string       `json:"referee,omitempty"`
 	Result          storedResult `json:"result,omitzero"`
 	Zone            string       `json:"zone,omitempty"`
+	SenderKBPerSec  int          `json:"sender_kb_per_sec,omitempty"`
 }
 
 type storedLockstep struct {
@@ -77,6 +78,7 @@ type storedResult struct {
 	DeadlineSec int  `json:"deadline_sec,omitempty"`
 	AbsentSec   *int `json:"absent_sec,omitempty"`
 	RefereeSec  *int `json:"referee_sec,omitempty"`
+	Vote        bool `json:"vote,omitempty"`
 }
 
 // StoreConfig gives a config's stored form, which shares its memory.
@@ -88,7 +90,7 @@ func StoreConfig(m config.Match) Config {
 		Lockstep: (*storedLockstep)(m.Lockstep), World: (*storedWorld)(m.World),
 		Additions: Additions{
 			Teams: m.Teams, Private: m.Private, LobbyTimeoutSec: m.LobbyTimeoutSec, Referee: m.Referee, Result: storedResult(m.Result),
-			Zone: m.Zone,
+			Zone: m.Zone, SenderKBPerSec: m.SenderKBPerSec,
 		},
 	}
 	for _, seat := range m.Seats {
@@ -105,7 +107,7 @@ func (c Config) Match() config.Match {
 		Seed: c.Seed, Durable: c.Durable, EmptyTimeoutSec: c.EmptyTimeoutSec, Tags: c.Tags, Game: c.Game,
 		Lockstep: (*config.Lockstep)(c.Lockstep), World: (*config.World)(c.World),
 		Teams: c.Teams, Private: c.Private, LobbyTimeoutSec: c.LobbyTimeoutSec, Referee: c.Referee, Result: config.Result(c.Result),
-		Zone: c.Zone,
+		Zone: c.Zone, SenderKBPerSec: c.SenderKBPerSec,
 	}
 	for _, seat := range c.Seats {
 		m.Seats = append(m.Seats, config.Seat(seat))

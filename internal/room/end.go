@@ -84,6 +84,9 @@ func (r *Room) endIfOver() {
 	}
 	ruled, isRuled := r.rules.Result()
 	reason, result := r.turns.Reports().Verdict(r.now)
+	if r.rules.Exist() && r.Referee() == nil && !r.Config.Result.Vote {
+		reason = "" // The players' reports are only told to the end call.
+	}
 	_, refereeDecided := r.Referee().Decision()
 	switch emptyFor := r.presence.table.EmptyFor(r.now); {
 	case isRuled:

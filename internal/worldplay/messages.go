@@ -95,7 +95,7 @@ func (p *Play) charge(c *clients.Client, bytes int, now time.Duration) *wire.Ref
 	if p.rules.IsSwamped() {
 		return swamped()
 	}
-	return nil
+	return p.senders.charge(c.UserID, bytes, now)
 }
 
 func swamped() *wire.Refusal {

@@ -25,6 +25,7 @@ type Play struct {
 	world   *world.World // Nil without a world.
 	roster  *roster      // Nil with lockstep, whose turns say who is in the game.
 	inGame  map[wire.Slot]bool
+	senders senders
 	// watchers are the spectators' parts in the world, each from their first Follow.
 	watchers map[*clients.Client]*world.Watcher
 
@@ -38,7 +39,7 @@ type Walls = walls.Map
 
 // New makes the world of a match in its lobby. The walls may be nil.
 func New(match *config.Match, secret []byte, walls *Walls, runner *rules.Runner, set *clients.Set) *Play {
-	p := &Play{clients: set, pace: pace.New(*match), rules: runner, inGame: map[wire.Slot]bool{}}
+	p := &Play{clients: set, pace: pace.New(*match), rules: runner, inGame: map[wire.Slot]bool{}, senders: newSenders(match.SenderBytesPerSecond())}
 	if match.Lockstep == nil {
 		p.roster = newRoster()
 	}
@@ -118,6 +119,7 @@ func (p *Play) SetPlace(slot wire.Slot, x, y int32) {
 // The rules start with the first player or tick. So rules that panic in Start end their match, as in any other call.
 func (p *Play) Enter(c *clients.Client, now time.Duration) {
 	who := c.Seat.Who
+	p.senders.forgetIdle(now)
 	p.rules.Seat(who, false)
 	p.rules.Start(p.world)
 	if p.world != nil {

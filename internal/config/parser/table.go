@@ -19,6 +19,7 @@ const (
 	maxWaitSec         = 30 * 24 * 60 * 60
 	maxFollowDelayMS   = 10 * 60 * 1000
 	maxMovesPerTick    = 100_000
+	maxSenderKB        = 512
 	maxRewindMS        = 5000
 )
 
@@ -72,6 +73,7 @@ var table = []setting{
 		"A name that one match has at a time, on all nodes; empty for none. If durable, it sleeps when it is empty."),
 	top("empty_timeout_sec", whole(1, maxWaitSec), func(m *config.Match) *int { return &m.EmptyTimeoutSec },
 		"How long a match without players lives, counted from its creation or from the last leave."),
+	senderRate(),
 	nullable(top("tags", tagPatch, func(m *config.Match) *map[string]string { return &m.Tags },
 		"Your own strings, published unchanged for label queries.")),
 	top("game", freeName, func(m *config.Match) *string { return &m.Game },
@@ -86,10 +88,12 @@ var table = []setting{
 		get: func(*config.Match) any { return true }},
 	inResult("deadline_sec", whole(0, maxWaitSec), func(r *config.Result) *int { return &r.DeadlineSec },
 		"This long after half of the voters have reported, a vote with no majority is disputed; 0 is never."),
+	inResult("vote", boolean, func(r *config.Result) *bool { return &r.Vote },
+		"In a match with rules, let the players' vote end it too."),
 	periodInResult("absent_sec", 0, config.DefaultAbsentSec, func(r *config.Result) **int { return &r.AbsentSec },
 		"How long a player who has left still counts as a voter."),
 	periodInResult("referee_sec", 1, config.DefaultRefereeSec, func(r *config.Result) **int { return &r.RefereeSec },
-		"How long a match waits for its referee's result once the players are done."),
+		"How long a match waits for its referee's result once the players are done, or once any has reported while no referee is at work."),
 
 	section("lockstep", defaultLockstep, func(m *config.Match) **config.Lockstep { return &m.Lockstep },
 		"Relay every player's ops in numbered turns. Null is off."),
@@ -200,17 +204,28 @@ func periodInResult(name string, least, usual int, field func(*config.Result) **
 	return s
 }
 
-// dimensions keeps its default as 0, which stays out of the label.
-func dimensions() setting {
-	count := whole(2, 3)
-	s := inWorld("dimensions", form[int]{schema: count.schema, read: func(n node, into *int) error {
-		err := count.read(n, into)
-		if *into == 2 {
+// withUsual keeps a default as 0, which stays out of the label.
+func withUsual(f form[int], usual int) form[int] {
+	return form[int]{schema: f.schema, read: func(n node, into *int) error {
+		err := f.read(n, into)
+		if *into == usual {
 			*into = 0
 		}
 		return err
-	}}, func(w *config.World) *int { return &w.Dimensions }, "With 3, entities also have a height and a facing.")
+	}}
+}
+
+func dimensions() setting {
+	s := inWorld("dimensions", withUsual(whole(2, 3), 2), func(w *config.World) *int { return &w.Dimensions },
+		"With 3, entities also have a height and a facing.")
 	s.get = func(m *config.Match) any { return cmp.Or(m.World.Dimensions, 2) }
+	return s
+}
+
+func senderRate() setting {
+	s := top("sender_kb_per_sec", withUsual(whole(1, maxSenderKB), config.DefaultSenderKBPerSec), func(m *config.Match) *int { return &m.SenderKBPerSec },
+		"How many KB of events, commands and hits' data one player may send in a second, and four times that at once.")
+	s.get = func(m *config.Match) any { return m.SenderBytesPerSecond() >> 10 }
 	return s
 }
 
