@@ -16,6 +16,7 @@ type Members struct {
 	byUser  map[string]*member
 	present []wire.Slot // In order.
 	reports int
+	resumed bool
 }
 
 type member struct {
@@ -117,7 +118,7 @@ func (m *Members) Restore(who *wire.Player) {
 		m.byUser[who.UserId] = &member{}
 		m.all = append(m.all, m.byUser[who.UserId])
 	}
-	m.byUser[who.UserId].who, m.byUser[who.UserId].quit = who, false
+	m.byUser[who.UserId].who, m.byUser[who.UserId].quit, m.resumed = who, false, true
 }
 
 // RestoreAbsences sets what a restored member had missed before the resume.

@@ -31,6 +31,7 @@ type Referee struct {
 	result          []byte
 	sinceDecided    stopwatch
 	sincePlayersEnd stopwatch
+	handover        handover
 }
 
 // check is the checksums of one turn.
@@ -64,7 +65,7 @@ func (r *Referee) Checksum(slot wire.Slot, turn lockstep.Turn, value uint32, _ t
 	c.reports = append(c.reports, &wire.SlotChecksum{Slot: uint32(slot), Value: value})
 	switch {
 	case slot == RefereeSlot:
-		c.judged, c.truth = true, value
+		c.judged, c.truth, r.handover.begun = true, value, true
 		return r.judge(turn, c, c.reports)
 	case c.judged:
 		return r.judge(turn, c, c.reports[len(c.reports)-1:])
@@ -74,6 +75,7 @@ func (r *Referee) Checksum(slot wire.Slot, turn lockstep.Turn, value uint32, _ t
 
 // judge names those among some reports who newly differ.
 func (r *Referee) judge(turn lockstep.Turn, c *check, reports []*wire.SlotChecksum) *wire.Desync {
+	r.handover.compare(c)
 	var slots []uint32
 	for _, report := range reports {
 		slot := wire.Slot(report.Slot)
@@ -148,7 +150,7 @@ func (r *Referee) Trusted(*Members, time.Duration) []Offer {
 func (r *Referee) Release(slot wire.Slot) {
 	delete(r.named, slot)
 	if slot == RefereeSlot {
-		r.claim = Claim{}
+		r.claim, r.handover = Claim{}, handover{happened: r.handover.happened || r.handover.begun}
 	}
 }
 
@@ -171,6 +173,9 @@ func (r *Referee) Verdict(members *Members, now time.Duration) (reason string, r
 		silent := slices.ContainsFunc(members.all, func(m *member) bool { return m.connected && !m.reported })
 		if silent && r.sinceDecided.heldFor(true, now) < reportWait {
 			return "", nil
+		}
+		if r.handover.changedTheRules(members, r.result) {
+			return wire.EndUnjudged, nil
 		}
 		return wire.EndFinished, r.result
 	}
