@@ -95,7 +95,9 @@ func (c *connection) deliver(op wire.Op, data []byte) {
 		return
 	}
 	c.silence.excused.Store(true)
-	if err := c.match.stream.receive(op, data); err != nil {
+	if op == wire.OpServerProbe {
+		_ = c.send(wire.OpClientProbe, data) // The reader learns of a broken link.
+	} else if err := c.match.stream.receive(op, data); err != nil {
 		c.verdict = err
 		c.fail(err)
 	}

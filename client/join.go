@@ -109,6 +109,7 @@ func (m *Match) joinMetadata() map[string]string {
 		"frame_kb":  "256",
 		"batch":     "true",
 		"deltas":    "true",
+		"probes":    "true",
 	}
 	if m.options.Spectator {
 		metadata["role"] = "spectator"

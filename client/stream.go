@@ -172,7 +172,8 @@ func unbatch(update *wire.World) (notices []Event) {
 }
 
 func hasNews(w *wire.World) bool {
-	return len(w.Entered)+len(w.Moved)+len(w.Left)+len(w.Changed) > 0 || w.PrivateState != nil || w.MatchState != nil || w.Speed != nil || w.Following != nil
+	return len(w.Entered)+len(w.Moved)+len(w.Left)+len(w.Changed) > 0 || w.PrivateState != nil || w.MatchState != nil || w.Speed != nil || w.Following != nil ||
+		w.Radius != nil || w.DashTicks != nil || len(w.Opened)+len(w.Closed) > 0
 }
 
 func (s *stream) refusal(refusal *wire.Refusal) error {

@@ -510,8 +510,10 @@ type Move struct {
 	X     int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
 	Y     int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
 	// Height and facing, in a world of three dimensions. A full turn is 65,536.
-	Z             int32  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
-	Yaw           uint32 `protobuf:"varint,5,opt,name=yaw,proto3" json:"yaw,omitempty"`
+	Z   int32  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
+	Yaw uint32 `protobuf:"varint,5,opt,name=yaw,proto3" json:"yaw,omitempty"`
+	// That of the last Correction which this position takes into account, or 0 before any.
+	Epoch         *uint32 `protobuf:"varint,6,opt,name=epoch,proto3,oneof" json:"epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -577,6 +579,13 @@ func (x *Move) GetZ() int32 {
 func (x *Move) GetYaw() uint32 {
 	if x != nil {
 		return x.Yaw
+	}
+	return 0
+}
+
+func (x *Move) GetEpoch() uint32 {
+	if x != nil && x.Epoch != nil {
+		return *x.Epoch
 	}
 	return 0
 }
@@ -1018,6 +1027,51 @@ func (x *Ping) GetId() uint32 {
 	return 0
 }
 
+// Op code 22 from a client, 123 from the server. A client that joined with `probes` sends each one back at once.
+type Probe struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Probe) Reset() {
+	*x = Probe{}
+	mi := &file_douki_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Probe) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Probe) ProtoMessage() {}
+
+func (x *Probe) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Probe.ProtoReflect.Descriptor instead.
+func (*Probe) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Probe) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
 // Op code 101. Always the first message.
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1035,7 +1089,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1101,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1114,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{18}
+	return file_douki_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Welcome) GetKey() string {
@@ -1115,7 +1169,7 @@ type Player struct {
 
 func (x *Player) Reset() {
 	*x = Player{}
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1127,7 +1181,7 @@ func (x *Player) String() string {
 func (*Player) ProtoMessage() {}
 
 func (x *Player) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1140,7 +1194,7 @@ func (x *Player) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Player.ProtoReflect.Descriptor instead.
 func (*Player) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{19}
+	return file_douki_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Player) GetSlot() uint32 {
@@ -1198,7 +1252,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1210,7 +1264,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1223,7 +1277,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{20}
+	return file_douki_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Start) GetSeed() uint32 {
@@ -1259,7 +1313,7 @@ type Turns struct {
 
 func (x *Turns) Reset() {
 	*x = Turns{}
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1271,7 +1325,7 @@ func (x *Turns) String() string {
 func (*Turns) ProtoMessage() {}
 
 func (x *Turns) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1284,7 +1338,7 @@ func (x *Turns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turns.ProtoReflect.Descriptor instead.
 func (*Turns) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{21}
+	return file_douki_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Turns) GetTurns() []*Turn {
@@ -1320,7 +1374,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1332,7 +1386,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1345,7 +1399,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{22}
+	return file_douki_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Turn) GetTurn() uint32 {
@@ -1408,7 +1462,7 @@ type SlotInput struct {
 
 func (x *SlotInput) Reset() {
 	*x = SlotInput{}
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1420,7 +1474,7 @@ func (x *SlotInput) String() string {
 func (*SlotInput) ProtoMessage() {}
 
 func (x *SlotInput) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1433,7 +1487,7 @@ func (x *SlotInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotInput.ProtoReflect.Descriptor instead.
 func (*SlotInput) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{23}
+	return file_douki_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *SlotInput) GetSlot() uint32 {
@@ -1465,7 +1519,7 @@ type Desync struct {
 
 func (x *Desync) Reset() {
 	*x = Desync{}
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1477,7 +1531,7 @@ func (x *Desync) String() string {
 func (*Desync) ProtoMessage() {}
 
 func (x *Desync) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1490,7 +1544,7 @@ func (x *Desync) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Desync.ProtoReflect.Descriptor instead.
 func (*Desync) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{24}
+	return file_douki_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Desync) GetTurn() uint32 {
@@ -1532,7 +1586,7 @@ type SlotChecksum struct {
 
 func (x *SlotChecksum) Reset() {
 	*x = SlotChecksum{}
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1544,7 +1598,7 @@ func (x *SlotChecksum) String() string {
 func (*SlotChecksum) ProtoMessage() {}
 
 func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1557,7 +1611,7 @@ func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotChecksum.ProtoReflect.Descriptor instead.
 func (*SlotChecksum) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{25}
+	return file_douki_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SlotChecksum) GetSlot() uint32 {
@@ -1589,7 +1643,7 @@ type Drawn struct {
 
 func (x *Drawn) Reset() {
 	*x = Drawn{}
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1601,7 +1655,7 @@ func (x *Drawn) String() string {
 func (*Drawn) ProtoMessage() {}
 
 func (x *Drawn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1614,7 +1668,7 @@ func (x *Drawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
 func (*Drawn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{26}
+	return file_douki_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Drawn) GetIndex() uint32 {
@@ -1670,7 +1724,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1682,7 +1736,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1695,7 +1749,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{27}
+	return file_douki_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *End) GetReason() string {
@@ -1747,7 +1801,7 @@ type Roster struct {
 
 func (x *Roster) Reset() {
 	*x = Roster{}
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1759,7 +1813,7 @@ func (x *Roster) String() string {
 func (*Roster) ProtoMessage() {}
 
 func (x *Roster) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1772,7 +1826,7 @@ func (x *Roster) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roster.ProtoReflect.Descriptor instead.
 func (*Roster) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{28}
+	return file_douki_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Roster) GetJoined() []*Player {
@@ -1806,7 +1860,7 @@ type SnapshotWanted struct {
 
 func (x *SnapshotWanted) Reset() {
 	*x = SnapshotWanted{}
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1818,7 +1872,7 @@ func (x *SnapshotWanted) String() string {
 func (*SnapshotWanted) ProtoMessage() {}
 
 func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1831,7 +1885,7 @@ func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotWanted.ProtoReflect.Descriptor instead.
 func (*SnapshotWanted) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{29}
+	return file_douki_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *SnapshotWanted) GetTurn() uint32 {
@@ -1877,14 +1931,24 @@ type World struct {
 	// In the first World alone: from here on, `match_state`, `private_state` and each `state` in `changed` is a delta.
 	Deltas bool `protobuf:"varint,19,opt,name=deltas,proto3" json:"deltas,omitempty"`
 	// The tick did not fit the client's frame, and the next World is more of it.
-	More          bool `protobuf:"varint,20,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,20,opt,name=more,proto3" json:"more,omitempty"`
+	// The new radius of this player's entity.
+	Radius *uint32 `protobuf:"varint,30,opt,name=radius,proto3,oneof" json:"radius,omitempty"`
+	// On each tick of this player's dash, under server authority: the ticks and the way that are left after it.
+	// A tick covers the way divided by the ticks, rounded towards zero, in place of steering.
+	DashTicks *uint32 `protobuf:"varint,31,opt,name=dash_ticks,json=dashTicks,proto3,oneof" json:"dash_ticks,omitempty"`
+	DashX     *int32  `protobuf:"zigzag32,32,opt,name=dash_x,json=dashX,proto3,oneof" json:"dash_x,omitempty"`
+	DashY     *int32  `protobuf:"zigzag32,33,opt,name=dash_y,json=dashY,proto3,oneof" json:"dash_y,omitempty"`
+	// Doors, numbered from 0 in the order in which douki_map first names them. The first World after a Welcome lists them all.
+	Opened        []uint32 `protobuf:"varint,34,rep,packed,name=opened,proto3" json:"opened,omitempty"`
+	Closed        []uint32 `protobuf:"varint,35,rep,packed,name=closed,proto3" json:"closed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *World) Reset() {
 	*x = World{}
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +1960,7 @@ func (x *World) String() string {
 func (*World) ProtoMessage() {}
 
 func (x *World) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +1973,7 @@ func (x *World) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use World.ProtoReflect.Descriptor instead.
 func (*World) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{30}
+	return file_douki_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *World) GetTick() uint32 {
@@ -2052,6 +2116,48 @@ func (x *World) GetMore() bool {
 	return false
 }
 
+func (x *World) GetRadius() uint32 {
+	if x != nil && x.Radius != nil {
+		return *x.Radius
+	}
+	return 0
+}
+
+func (x *World) GetDashTicks() uint32 {
+	if x != nil && x.DashTicks != nil {
+		return *x.DashTicks
+	}
+	return 0
+}
+
+func (x *World) GetDashX() int32 {
+	if x != nil && x.DashX != nil {
+		return *x.DashX
+	}
+	return 0
+}
+
+func (x *World) GetDashY() int32 {
+	if x != nil && x.DashY != nil {
+		return *x.DashY
+	}
+	return 0
+}
+
+func (x *World) GetOpened() []uint32 {
+	if x != nil {
+		return x.Opened
+	}
+	return nil
+}
+
+func (x *World) GetClosed() []uint32 {
+	if x != nil {
+		return x.Closed
+	}
+	return nil
+}
+
 // An entity as it enters a view.
 type Entity struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2072,7 +2178,7 @@ type Entity struct {
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2084,7 +2190,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2097,7 +2203,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{31}
+	return file_douki_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -2170,7 +2276,7 @@ type Moved struct {
 
 func (x *Moved) Reset() {
 	*x = Moved{}
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2182,7 +2288,7 @@ func (x *Moved) String() string {
 func (*Moved) ProtoMessage() {}
 
 func (x *Moved) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2195,7 +2301,7 @@ func (x *Moved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moved.ProtoReflect.Descriptor instead.
 func (*Moved) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{32}
+	return file_douki_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Moved) GetId() uint32 {
@@ -2244,7 +2350,7 @@ type Changed struct {
 
 func (x *Changed) Reset() {
 	*x = Changed{}
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2256,7 +2362,7 @@ func (x *Changed) String() string {
 func (*Changed) ProtoMessage() {}
 
 func (x *Changed) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2269,7 +2375,7 @@ func (x *Changed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changed.ProtoReflect.Descriptor instead.
 func (*Changed) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{33}
+	return file_douki_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Changed) GetId() uint32 {
@@ -2288,18 +2394,20 @@ func (x *Changed) GetState() []byte {
 
 // Op code 111. Answers a refused Move with where the sender really is.
 type Correction struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Seq           uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	X             int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
-	Y             int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
-	Z             int32                  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Seq   uint32                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	X     int32                  `protobuf:"zigzag32,2,opt,name=x,proto3" json:"x,omitempty"`
+	Y     int32                  `protobuf:"zigzag32,3,opt,name=y,proto3" json:"y,omitempty"`
+	Z     int32                  `protobuf:"zigzag32,4,opt,name=z,proto3" json:"z,omitempty"`
+	// How often the server has moved this player since the socket joined, under client authority.
+	Epoch         *uint32 `protobuf:"varint,5,opt,name=epoch,proto3,oneof" json:"epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Correction) Reset() {
 	*x = Correction{}
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2311,7 +2419,7 @@ func (x *Correction) String() string {
 func (*Correction) ProtoMessage() {}
 
 func (x *Correction) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2324,7 +2432,7 @@ func (x *Correction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Correction.ProtoReflect.Descriptor instead.
 func (*Correction) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{34}
+	return file_douki_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Correction) GetSeq() uint32 {
@@ -2355,6 +2463,13 @@ func (x *Correction) GetZ() int32 {
 	return 0
 }
 
+func (x *Correction) GetEpoch() uint32 {
+	if x != nil && x.Epoch != nil {
+		return *x.Epoch
+	}
+	return 0
+}
+
 // Op code 112. The game's own bytes, from an entity in view.
 type Event struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2366,7 +2481,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2378,7 +2493,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2391,7 +2506,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{35}
+	return file_douki_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Event) GetEntity() uint32 {
@@ -2422,7 +2537,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2434,7 +2549,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2447,7 +2562,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{36}
+	return file_douki_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Verdict) GetId() uint32 {
@@ -2495,7 +2610,7 @@ type Lobby struct {
 
 func (x *Lobby) Reset() {
 	*x = Lobby{}
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2507,7 +2622,7 @@ func (x *Lobby) String() string {
 func (*Lobby) ProtoMessage() {}
 
 func (x *Lobby) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2520,7 +2635,7 @@ func (x *Lobby) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lobby.ProtoReflect.Descriptor instead.
 func (*Lobby) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{37}
+	return file_douki_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Lobby) GetPlayers() []*LobbyPlayer {
@@ -2546,7 +2661,7 @@ type LobbyPlayer struct {
 
 func (x *LobbyPlayer) Reset() {
 	*x = LobbyPlayer{}
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2558,7 +2673,7 @@ func (x *LobbyPlayer) String() string {
 func (*LobbyPlayer) ProtoMessage() {}
 
 func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2571,7 +2686,7 @@ func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LobbyPlayer.ProtoReflect.Descriptor instead.
 func (*LobbyPlayer) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{38}
+	return file_douki_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *LobbyPlayer) GetSlot() uint32 {
@@ -2636,7 +2751,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2648,7 +2763,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2661,7 +2776,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{39}
+	return file_douki_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Reply) GetId() uint32 {
@@ -2697,7 +2812,7 @@ type Travel struct {
 
 func (x *Travel) Reset() {
 	*x = Travel{}
-	mi := &file_douki_proto_msgTypes[40]
+	mi := &file_douki_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2709,7 +2824,7 @@ func (x *Travel) String() string {
 func (*Travel) ProtoMessage() {}
 
 func (x *Travel) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[40]
+	mi := &file_douki_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2722,7 +2837,7 @@ func (x *Travel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Travel.ProtoReflect.Descriptor instead.
 func (*Travel) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{40}
+	return file_douki_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Travel) GetZone() string {
@@ -2755,7 +2870,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[41]
+	mi := &file_douki_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2767,7 +2882,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[41]
+	mi := &file_douki_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2780,7 +2895,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{41}
+	return file_douki_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -2830,7 +2945,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[42]
+	mi := &file_douki_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2842,7 +2957,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[42]
+	mi := &file_douki_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2855,7 +2970,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{42}
+	return file_douki_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -2914,7 +3029,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2926,7 +3041,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2939,7 +3054,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{43}
+	return file_douki_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Refusal) GetCode() string {
@@ -3000,13 +3115,15 @@ const file_douki_proto_rawDesc = "" +
 	"\x06Resync\x12!\n" +
 	"\fself_limited\x18\x01 \x01(\bR\vselfLimited\"\x1a\n" +
 	"\x04Pick\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"T\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"y\n" +
 	"\x04Move\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
 	"\x01y\x18\x03 \x01(\x11R\x01y\x12\f\n" +
 	"\x01z\x18\x04 \x01(\x11R\x01z\x12\x10\n" +
-	"\x03yaw\x18\x05 \x01(\rR\x03yaw\"K\n" +
+	"\x03yaw\x18\x05 \x01(\rR\x03yaw\x12\x19\n" +
+	"\x05epoch\x18\x06 \x01(\rH\x00R\x05epoch\x88\x01\x01B\b\n" +
+	"\x06_epoch\"K\n" +
 	"\x05Steer\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\x0e\n" +
 	"\x02dx\x18\x02 \x01(\x11R\x02dx\x12\x0e\n" +
@@ -3031,6 +3148,8 @@ const file_douki_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x16\n" +
 	"\x04Ping\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\"\x17\n" +
+	"\x05Probe\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\"q\n" +
 	"\aWelcome\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
@@ -3091,7 +3210,7 @@ const file_douki_proto_rawDesc = "" +
 	"\x04left\x18\x02 \x03(\rR\x04left\x12\x12\n" +
 	"\x04quit\x18\x03 \x03(\rR\x04quit\"$\n" +
 	"\x0eSnapshotWanted\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\rR\x04turn\"\xc8\x05\n" +
+	"\x04turn\x18\x01 \x01(\rR\x04turn\"\xa1\a\n" +
 	"\x05World\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\rR\x04tick\x12*\n" +
 	"\aentered\x18\x02 \x03(\v2\x10.douki.v1.EntityR\aentered\x12%\n" +
@@ -3114,13 +3233,24 @@ const file_douki_proto_rawDesc = "" +
 	"\vmatch_state\x18\x12 \x01(\fH\x04R\n" +
 	"matchState\x88\x01\x01\x12\x16\n" +
 	"\x06deltas\x18\x13 \x01(\bR\x06deltas\x12\x12\n" +
-	"\x04more\x18\x14 \x01(\bR\x04moreB\t\n" +
+	"\x04more\x18\x14 \x01(\bR\x04more\x12\x1b\n" +
+	"\x06radius\x18\x1e \x01(\rH\x05R\x06radius\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"dash_ticks\x18\x1f \x01(\rH\x06R\tdashTicks\x88\x01\x01\x12\x1a\n" +
+	"\x06dash_x\x18  \x01(\x11H\aR\x05dashX\x88\x01\x01\x12\x1a\n" +
+	"\x06dash_y\x18! \x01(\x11H\bR\x05dashY\x88\x01\x01\x12\x16\n" +
+	"\x06opened\x18\" \x03(\rR\x06opened\x12\x16\n" +
+	"\x06closed\x18# \x03(\rR\x06closedB\t\n" +
 	"\a_packedB\x10\n" +
 	"\x0e_private_stateB\b\n" +
 	"\x06_speedB\f\n" +
 	"\n" +
 	"_followingB\x0e\n" +
-	"\f_match_state\"\x92\x01\n" +
+	"\f_match_stateB\t\n" +
+	"\a_radiusB\r\n" +
+	"\v_dash_ticksB\t\n" +
+	"\a_dash_xB\t\n" +
+	"\a_dash_y\"\x92\x01\n" +
 	"\x06Entity\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x12\n" +
@@ -3138,13 +3268,15 @@ const file_douki_proto_rawDesc = "" +
 	"\x03yaw\x18\x05 \x01(\rR\x03yaw\"/\n" +
 	"\aChanged\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
-	"\x05state\x18\x02 \x01(\fR\x05state\"H\n" +
+	"\x05state\x18\x02 \x01(\fR\x05state\"m\n" +
 	"\n" +
 	"Correction\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\f\n" +
 	"\x01x\x18\x02 \x01(\x11R\x01x\x12\f\n" +
 	"\x01y\x18\x03 \x01(\x11R\x01y\x12\f\n" +
-	"\x01z\x18\x04 \x01(\x11R\x01z\"3\n" +
+	"\x01z\x18\x04 \x01(\x11R\x01z\x12\x19\n" +
+	"\x05epoch\x18\x05 \x01(\rH\x00R\x05epoch\x88\x01\x01B\b\n" +
+	"\x06_epoch\"3\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\rR\x06entity\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x81\x01\n" +
@@ -3202,7 +3334,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -3222,48 +3354,49 @@ var file_douki_proto_goTypes = []any{
 	(*Quit)(nil),           // 15: douki.v1.Quit
 	(*Command)(nil),        // 16: douki.v1.Command
 	(*Ping)(nil),           // 17: douki.v1.Ping
-	(*Welcome)(nil),        // 18: douki.v1.Welcome
-	(*Player)(nil),         // 19: douki.v1.Player
-	(*Start)(nil),          // 20: douki.v1.Start
-	(*Turns)(nil),          // 21: douki.v1.Turns
-	(*Turn)(nil),           // 22: douki.v1.Turn
-	(*SlotInput)(nil),      // 23: douki.v1.SlotInput
-	(*Desync)(nil),         // 24: douki.v1.Desync
-	(*SlotChecksum)(nil),   // 25: douki.v1.SlotChecksum
-	(*Drawn)(nil),          // 26: douki.v1.Drawn
-	(*End)(nil),            // 27: douki.v1.End
-	(*Roster)(nil),         // 28: douki.v1.Roster
-	(*SnapshotWanted)(nil), // 29: douki.v1.SnapshotWanted
-	(*World)(nil),          // 30: douki.v1.World
-	(*Entity)(nil),         // 31: douki.v1.Entity
-	(*Moved)(nil),          // 32: douki.v1.Moved
-	(*Changed)(nil),        // 33: douki.v1.Changed
-	(*Correction)(nil),     // 34: douki.v1.Correction
-	(*Event)(nil),          // 35: douki.v1.Event
-	(*Verdict)(nil),        // 36: douki.v1.Verdict
-	(*Lobby)(nil),          // 37: douki.v1.Lobby
-	(*LobbyPlayer)(nil),    // 38: douki.v1.LobbyPlayer
-	(*Reply)(nil),          // 39: douki.v1.Reply
-	(*Travel)(nil),         // 40: douki.v1.Travel
-	(*Pong)(nil),           // 41: douki.v1.Pong
-	(*Ticket)(nil),         // 42: douki.v1.Ticket
-	(*Refusal)(nil),        // 43: douki.v1.Refusal
+	(*Probe)(nil),          // 18: douki.v1.Probe
+	(*Welcome)(nil),        // 19: douki.v1.Welcome
+	(*Player)(nil),         // 20: douki.v1.Player
+	(*Start)(nil),          // 21: douki.v1.Start
+	(*Turns)(nil),          // 22: douki.v1.Turns
+	(*Turn)(nil),           // 23: douki.v1.Turn
+	(*SlotInput)(nil),      // 24: douki.v1.SlotInput
+	(*Desync)(nil),         // 25: douki.v1.Desync
+	(*SlotChecksum)(nil),   // 26: douki.v1.SlotChecksum
+	(*Drawn)(nil),          // 27: douki.v1.Drawn
+	(*End)(nil),            // 28: douki.v1.End
+	(*Roster)(nil),         // 29: douki.v1.Roster
+	(*SnapshotWanted)(nil), // 30: douki.v1.SnapshotWanted
+	(*World)(nil),          // 31: douki.v1.World
+	(*Entity)(nil),         // 32: douki.v1.Entity
+	(*Moved)(nil),          // 33: douki.v1.Moved
+	(*Changed)(nil),        // 34: douki.v1.Changed
+	(*Correction)(nil),     // 35: douki.v1.Correction
+	(*Event)(nil),          // 36: douki.v1.Event
+	(*Verdict)(nil),        // 37: douki.v1.Verdict
+	(*Lobby)(nil),          // 38: douki.v1.Lobby
+	(*LobbyPlayer)(nil),    // 39: douki.v1.LobbyPlayer
+	(*Reply)(nil),          // 40: douki.v1.Reply
+	(*Travel)(nil),         // 41: douki.v1.Travel
+	(*Pong)(nil),           // 42: douki.v1.Pong
+	(*Ticket)(nil),         // 43: douki.v1.Ticket
+	(*Refusal)(nil),        // 44: douki.v1.Refusal
 }
 var file_douki_proto_depIdxs = []int32{
-	19, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
-	22, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
-	23, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
-	19, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
-	26, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
-	25, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
-	24, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
-	19, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
-	31, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
-	32, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
-	33, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
-	35, // 11: douki.v1.World.events:type_name -> douki.v1.Event
-	36, // 12: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
-	38, // 13: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
+	20, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
+	23, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
+	24, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
+	20, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
+	27, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
+	26, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
+	25, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
+	20, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
+	32, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
+	33, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
+	34, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
+	36, // 11: douki.v1.World.events:type_name -> douki.v1.Event
+	37, // 12: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
+	39, // 13: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
 	14, // [14:14] is the sub-list for method output_type
 	14, // [14:14] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
@@ -3276,15 +3409,17 @@ func file_douki_proto_init() {
 	if File_douki_proto != nil {
 		return
 	}
-	file_douki_proto_msgTypes[22].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[30].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[9].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[23].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[31].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[35].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   44,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -30,6 +30,7 @@ const (
 	OpCommand      Op = 17
 	OpPing         Op = 20
 	OpClientTunnel Op = 21 // The UDP path's own bytes, while they travel by WebSocket.
+	OpClientProbe  Op = 22
 )
 
 // The op codes that the server sends.
@@ -53,6 +54,7 @@ const (
 	OpPong           Op = 120
 	OpTicket         Op = 121
 	OpServerTunnel   Op = 122 // The UDP path's own bytes, while they travel by WebSocket.
+	OpServerProbe    Op = 123
 	OpRefusal        Op = 199
 )
 
@@ -77,6 +79,7 @@ var (
 		OpCommand:     (*Command)(nil),
 		OpQuit:        (*Quit)(nil),
 		OpPing:        (*Ping)(nil),
+		OpClientProbe: (*Probe)(nil),
 	}
 	fromServer = map[Op]proto.Message{
 		OpWelcome:        (*Welcome)(nil),
@@ -97,6 +100,7 @@ var (
 		OpTravel:         (*Travel)(nil),
 		OpPong:           (*Pong)(nil),
 		OpTicket:         (*Ticket)(nil),
+		OpServerProbe:    (*Probe)(nil),
 		OpRefusal:        (*Refusal)(nil),
 	}
 )

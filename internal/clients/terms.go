@@ -16,8 +16,8 @@ type Terms struct {
 	// FromTurn is the first turn that the client lacks.
 	FromTurn uint32
 	// FrameKB is the largest frame that it reads, or 0 for the default.
-	FrameKB                               int
-	Snapshot, Packed, Acks, Batch, Deltas bool
+	FrameKB                                       int
+	Snapshot, Packed, Acks, Batch, Deltas, Probes bool
 }
 
 const (
@@ -32,6 +32,7 @@ func ParseTerms(metadata map[string]string) (Terms, *wire.Refusal) {
 	terms := Terms{
 		Role:     Role(m.choice("role", "player", "spectator", "referee")),
 		Snapshot: isTrue("snapshot"), Packed: isTrue("packed"), Acks: isTrue("acks"), Batch: isTrue("batch"), Deltas: isTrue("deltas"),
+		Probes:   isTrue("probes"),
 		Encoding: wire.Encoding(m.choice("encoding", wire.Protobuf.String(), wire.JSON.String())),
 	}
 	// These are the transport's business, but a mistyped one is refused with the rest.

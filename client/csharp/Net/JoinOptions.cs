@@ -40,7 +40,7 @@ namespace Douki
             var metadata = new Dictionary<string, string>
             {
                 { "encoding", "protobuf" }, { "from_turn", nextTurn.ToString(CultureInfo.InvariantCulture) },
-                { "acks", "true" }, { "packed", "true" }, { "frame_kb", "256" }, { "batch", "true" },
+                { "acks", "true" }, { "packed", "true" }, { "frame_kb", "256" }, { "batch", "true" }, { "probes", "true" },
             };
             if (Spectator || Referee) metadata["role"] = Referee ? "referee" : "spectator";
             // A game that has begun to play wants the turns that it missed, not a jump.

@@ -15,6 +15,7 @@ namespace Douki
         readonly Action<IMessage> write;
         readonly Bytes encoded = new Bytes();
         readonly Ack ack = new Ack();
+        readonly Probe probe = new Probe();
         readonly Ping keepAlive = new Ping { Id = Stream.KeepAliveId };
         SnapshotCutter upload;
         TimeSpan nextPartAt;

@@ -120,8 +120,14 @@ namespace Douki
         {
             if (op == Connection.BadEnvelope) Emit(new Fault { Error = DoukiException.Malformed("an envelope cannot be read") });
             else if (op == Connection.NakamaError) Emit(new Fault { Error = new DoukiException("nakama", "nakama: " + Encoding.UTF8.GetString(data.Array, data.Offset, data.Count)) });
+            else if (op == Op.ServerProbe) Echo(data);
             else return stream.Receive(op, data.Array, data.Offset, data.Count);
             return null;
+        }
+
+        void Echo(ArraySegment<byte> data)
+        {
+            if (probe.Decode(data.Array, data.Offset, data.Count)) write(probe);
         }
 
         void Adopt(Connection opened)

@@ -184,7 +184,8 @@ namespace Douki
         }
 
         static bool HasNews(World w) =>
-            w.Entered.Count + w.Moved.Count + w.Left.Count + w.Changed.Count > 0 || w.HasPrivateState || w.Speed.HasValue || w.Following.HasValue;
+            w.Entered.Count + w.Moved.Count + w.Left.Count + w.Changed.Count > 0 || w.HasPrivateState || w.Speed.HasValue || w.Following.HasValue ||
+            w.Radius.HasValue || w.DashTicks.HasValue || w.Opened.Count + w.Closed.Count > 0;
 
         DoukiException Refusal(Refusal refusal)
         {

@@ -531,6 +531,8 @@ namespace Douki.Wire
         public int Z;
         /// <summary>The field `yaw`.</summary>
         public uint Yaw;
+        /// <summary>That of the last Correction which this position takes into account, or 0 before any.</summary>
+        public uint? Epoch;
 
         /// <inheritdoc/>
         public int ClientOp => 10;
@@ -543,6 +545,7 @@ namespace Douki.Wire
             Y = 0;
             Z = 0;
             Yaw = 0;
+            Epoch = null;
         }
 
         /// <inheritdoc/>
@@ -553,6 +556,7 @@ namespace Douki.Wire
             Y = other.Y;
             Z = other.Z;
             Yaw = other.Yaw;
+            Epoch = other.Epoch;
         }
 
         /// <inheritdoc/>
@@ -563,6 +567,7 @@ namespace Douki.Wire
             if (Y != 0) Writer.SInt32(to, 24, Y);
             if (Z != 0) Writer.SInt32(to, 32, Z);
             if (Yaw != 0) Writer.UInt32(to, 40, Yaw);
+            if (Epoch.HasValue) Writer.UInt32(to, 48, Epoch.Value);
         }
 
         /// <inheritdoc/>
@@ -580,6 +585,7 @@ namespace Douki.Wire
                     case 24: Y = r.SInt32(); break;
                     case 32: Z = r.SInt32(); break;
                     case 40: Yaw = r.UInt32(); break;
+                    case 48: Epoch = r.UInt32(); break;
                     default: r.Skip(tag); break;
                 }
             }
@@ -593,6 +599,7 @@ namespace Douki.Wire
             Y = json["y"].AsInt32();
             Z = json["z"].AsInt32();
             Yaw = json["yaw"].AsUInt32();
+            if (!json["epoch"].IsNull) Epoch = json["epoch"].AsUInt32();
             return this;
         }
     }
@@ -1062,6 +1069,57 @@ namespace Douki.Wire
         }
 
         internal Ping Read(Json json)
+        {
+            Id = json["id"].AsUInt32();
+            return this;
+        }
+    }
+
+    /// <summary>Op code 22 from a client, 123 from the server. A client that joined with `probes` sends each one back at once.</summary>
+    public sealed class Probe : IMessage, IReusable<Probe>
+    {
+        /// <summary>The field `id`.</summary>
+        public uint Id;
+
+        /// <inheritdoc/>
+        public int ClientOp => 22;
+
+        /// <inheritdoc/>
+        public void Clear()
+        {
+            Id = 0;
+        }
+
+        /// <inheritdoc/>
+        public void CopyFrom(Probe other)
+        {
+            Id = other.Id;
+        }
+
+        /// <inheritdoc/>
+        public void Encode(Bytes to)
+        {
+            if (Id != 0) Writer.UInt32(to, 8, Id);
+        }
+
+        /// <inheritdoc/>
+        public bool Decode(byte[] data, int offset, int count)
+        {
+            Clear();
+            var r = new Reader(data, offset, count);
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 8: Id = r.UInt32(); break;
+                    default: r.Skip(tag); break;
+                }
+            }
+            return !r.Failed;
+        }
+
+        internal Probe Read(Json json)
         {
             Id = json["id"].AsUInt32();
             return this;
@@ -1970,6 +2028,18 @@ namespace Douki.Wire
         public bool Deltas;
         /// <summary>The tick did not fit the client's frame, and the next World is more of it.</summary>
         public bool More;
+        /// <summary>The new radius of this player's entity.</summary>
+        public uint? Radius;
+        /// <summary>On each tick of this player's dash, under server authority: the ticks and the way that are left after it. A tick covers the way divided by the ticks, rounded towards zero, in place of steering.</summary>
+        public uint? DashTicks;
+        /// <summary>The field `dash_x`.</summary>
+        public int? DashX;
+        /// <summary>The field `dash_y`.</summary>
+        public int? DashY;
+        /// <summary>Doors, numbered from 0 in the order in which douki_map first names them. The first World after a Welcome lists them all.</summary>
+        public readonly List<uint> Opened = new List<uint>();
+        /// <summary>The field `closed`.</summary>
+        public readonly List<uint> Closed = new List<uint>();
 
         /// <inheritdoc/>
         public int ClientOp => 0;
@@ -2000,6 +2070,12 @@ namespace Douki.Wire
             HasMatchState = false;
             Deltas = false;
             More = false;
+            Radius = null;
+            DashTicks = null;
+            DashX = null;
+            DashY = null;
+            Opened.Clear();
+            Closed.Clear();
         }
 
         /// <inheritdoc/>
@@ -2028,6 +2104,12 @@ namespace Douki.Wire
             HasMatchState = other.HasMatchState;
             Deltas = other.Deltas;
             More = other.More;
+            Radius = other.Radius;
+            DashTicks = other.DashTicks;
+            DashX = other.DashX;
+            DashY = other.DashY;
+            Lists.Copy(other.Opened, Opened);
+            Lists.Copy(other.Closed, Closed);
         }
 
         /// <inheritdoc/>
@@ -2053,6 +2135,12 @@ namespace Douki.Wire
             if (HasMatchState) Writer.Bytes(to, 146, MatchState);
             if (Deltas != false) Writer.Bool(to, 152, Deltas);
             if (More != false) Writer.Bool(to, 160, More);
+            if (Radius.HasValue) Writer.UInt32(to, 240, Radius.Value);
+            if (DashTicks.HasValue) Writer.UInt32(to, 248, DashTicks.Value);
+            if (DashX.HasValue) Writer.SInt32(to, 256, DashX.Value);
+            if (DashY.HasValue) Writer.SInt32(to, 264, DashY.Value);
+            Writer.Packed(to, 274, Opened);
+            Writer.Packed(to, 282, Closed);
         }
 
         /// <inheritdoc/>
@@ -2089,6 +2177,14 @@ namespace Douki.Wire
                     case 146: r.Bytes(MatchState); HasMatchState = true; break;
                     case 152: Deltas = r.Bool(); break;
                     case 160: More = r.Bool(); break;
+                    case 240: Radius = r.UInt32(); break;
+                    case 248: DashTicks = r.UInt32(); break;
+                    case 256: DashX = r.SInt32(); break;
+                    case 264: DashY = r.SInt32(); break;
+                    case 272: Opened.Add(r.UInt32()); break;
+                    case 274: r.Packed(Opened); break;
+                    case 280: Closed.Add(r.UInt32()); break;
+                    case 282: r.Packed(Closed); break;
                     default: r.Skip(tag); break;
                 }
             }
@@ -2120,6 +2216,12 @@ namespace Douki.Wire
             HasMatchState = !json["match_state"].IsNull;
             Deltas = json["deltas"].AsBool();
             More = json["more"].AsBool();
+            if (!json["radius"].IsNull) Radius = json["radius"].AsUInt32();
+            if (!json["dash_ticks"].IsNull) DashTicks = json["dash_ticks"].AsUInt32();
+            if (!json["dash_x"].IsNull) DashX = json["dash_x"].AsInt32();
+            if (!json["dash_y"].IsNull) DashY = json["dash_y"].AsInt32();
+            foreach (var item in json["opened"].Items) Opened.Add(item.AsUInt32());
+            foreach (var item in json["closed"].Items) Closed.Add(item.AsUInt32());
             return this;
         }
     }
@@ -2372,6 +2474,8 @@ namespace Douki.Wire
         public int Y;
         /// <summary>The field `z`.</summary>
         public int Z;
+        /// <summary>How often the server has moved this player since the socket joined, under client authority.</summary>
+        public uint? Epoch;
 
         /// <inheritdoc/>
         public int ClientOp => 0;
@@ -2383,6 +2487,7 @@ namespace Douki.Wire
             X = 0;
             Y = 0;
             Z = 0;
+            Epoch = null;
         }
 
         /// <inheritdoc/>
@@ -2392,6 +2497,7 @@ namespace Douki.Wire
             X = other.X;
             Y = other.Y;
             Z = other.Z;
+            Epoch = other.Epoch;
         }
 
         /// <inheritdoc/>
@@ -2401,6 +2507,7 @@ namespace Douki.Wire
             if (X != 0) Writer.SInt32(to, 16, X);
             if (Y != 0) Writer.SInt32(to, 24, Y);
             if (Z != 0) Writer.SInt32(to, 32, Z);
+            if (Epoch.HasValue) Writer.UInt32(to, 40, Epoch.Value);
         }
 
         /// <inheritdoc/>
@@ -2417,6 +2524,7 @@ namespace Douki.Wire
                     case 16: X = r.SInt32(); break;
                     case 24: Y = r.SInt32(); break;
                     case 32: Z = r.SInt32(); break;
+                    case 40: Epoch = r.UInt32(); break;
                     default: r.Skip(tag); break;
                 }
             }
@@ -2429,6 +2537,7 @@ namespace Douki.Wire
             X = json["x"].AsInt32();
             Y = json["y"].AsInt32();
             Z = json["z"].AsInt32();
+            if (!json["epoch"].IsNull) Epoch = json["epoch"].AsUInt32();
             return this;
         }
     }
@@ -3087,6 +3196,7 @@ namespace Douki.Wire
         public const int Quit = 16;
         public const int Command = 17;
         public const int Ping = 20;
+        public const int Probe = 22;
         public const int ClientTunnel = 21;
         public const int ServerTunnel = 122;
         public const int Welcome = 101;
@@ -3107,6 +3217,7 @@ namespace Douki.Wire
         public const int Travel = 116;
         public const int Pong = 120;
         public const int Ticket = 121;
+        public const int ServerProbe = 123;
         public const int Refusal = 199;
 
         /// <summary>An empty message for an op code that the server sends, or null if it holds none.</summary>
@@ -3132,6 +3243,7 @@ namespace Douki.Wire
                 case Travel: return new Wire.Travel();
                 case Pong: return new Wire.Pong();
                 case Ticket: return new Wire.Ticket();
+                case ServerProbe: return new Wire.Probe();
                 case Refusal: return new Wire.Refusal();
                 default: return null;
             }

@@ -75,6 +75,7 @@ describe.each([
       packed: "true",
       frame_kb: "256",
       batch: "true",
+      probes: "true",
       role: "spectator",
       snapshot: "true",
     };

@@ -13,7 +13,7 @@ export interface Snapshot {
  * An event that is named after a message is that message, so a `world` event is a `wire.World`.
  */
 export type Event =
-  | Exclude<ServerMessage, { type: "turns" | "snapshot" }>
+  | Exclude<ServerMessage, { type: "turns" | "snapshot" | "probe" }>
   /** Each once and in order. After a snapshot they go on from the snapshot's turn. */
   | ({ type: "turn" } & Turn)
   /** Checked against the hash that a majority or the referee vouched for. */

@@ -1,7 +1,7 @@
 import { type Dial, platformDial } from "../datagram/session.js";
 import type { Welcome } from "../wire/douki_pb.js";
 import { maxPayloadBytes } from "../wire/limits.js";
-import { type ClientMessage, type Packet, pack } from "../wire/messages.js";
+import { type ClientMessage, fromClient, fromServer, type Packet, pack } from "../wire/messages.js";
 import { DoukiError, failure } from "./errors.js";
 import type { Event } from "./event.js";
 import { Merger } from "./merger.js";
@@ -79,6 +79,7 @@ export class Line {
       packed: "true",
       frame_kb: "256",
       batch: "true",
+      probes: "true",
       ...(this.dial && { webtransport: "true" }),
       ...(this.role && { role: this.role }),
       // A game that has begun to play wants the turns that it missed, not a jump.
@@ -100,7 +101,9 @@ export class Line {
 
   receive(packet: Packet): void {
     this.traffic.received += packet.data.length;
-    this.stream.receive(packet);
+    if (packet.op === fromServer.probe.op)
+      this.connection?.send({ op: fromClient.probe.op, data: packet.data });
+    else this.stream.receive(packet);
   }
 
   emit(event: Event): void {

@@ -116,6 +116,8 @@ export class Stream {
       case "pong":
         if (message.id !== keepAliveId) this.sink.emit(message);
         break;
+      case "probe": // The line has answered it.
+        break;
       case "refusal":
         this.sink.emit(message);
         if (removals.includes(message.code)) throw refused(message);
@@ -206,9 +208,11 @@ function unbatch(update: wire.World): Event[] {
   return notices;
 }
 
-function hasNews({ entered, moved, left, changed, privateState, speed, following }: wire.World): boolean {
+function hasNews(update: wire.World): boolean {
+  const { entered, moved, left, changed, privateState, speed, following, radius, dashTicks } = update;
   return (
     entered.length + moved.length + left.length + changed.length > 0 ||
-    (privateState ?? speed ?? following) !== undefined
+    update.opened.length + update.closed.length > 0 ||
+    (privateState ?? speed ?? following ?? radius ?? dashTicks) !== undefined
   );
 }

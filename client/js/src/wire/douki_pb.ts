@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file douki.proto.
  */
 export const file_douki: GenFile = /*@__PURE__*/
-  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNIlIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMIhYKBlJlc3VsdBIMCgRkYXRhGAEgASgMIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiQQoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQiIwoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMIhIKBFBpbmcSCgoCaWQYASABKA0iUQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDSJjCgZQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMIkwKBVN0YXJ0EgwKBHNlZWQYASABKA0SEgoKY29tbWl0bWVudBgCIAEoDBIhCgdwbGF5ZXJzGAMgAygLMhAuZG91a2kudjEuUGxheWVyIjYKBVR1cm5zEh0KBXR1cm5zGAEgAygLMg4uZG91a2kudjEuVHVybhIOCgZiZWhpbmQYAiABKA0ixQEKBFR1cm4SDAoEdHVybhgBIAEoDRIjCgZpbnB1dHMYAiADKAsyEy5kb3VraS52MS5TbG90SW5wdXQSIAoGam9pbmVkGAMgAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGxlZnQYBCADKA0SHgoFZHJhd3MYBSADKAsyDy5kb3VraS52MS5EcmF3bhIaCg1wYWNrZWRfaW5wdXRzGAYgASgMSACIAQESDAoEcXVpdBgHIAMoDUIQCg5fcGFja2VkX2lucHV0cyImCglTbG90SW5wdXQSDAoEc2xvdBgBIAEoDRILCgNvcHMYAiADKAwiZwoGRGVzeW5jEgwKBHR1cm4YASABKA0SDQoFc2xvdHMYAiADKA0SKQoJY2hlY2tzdW1zGAMgAygLMhYuZG91a2kudjEuU2xvdENoZWNrc3VtEhUKDXNuYXBzaG90X3R1cm4YBCABKA0iKwoMU2xvdENoZWNrc3VtEgwKBHNsb3QYASABKA0SDQoFdmFsdWUYAiABKA0iTgoFRHJhd24SDQoFaW5kZXgYASABKA0SDAoEc2xvdBgCIAEoDRIKCgJpZBgDIAEoDRINCgVib3VuZBgEIAEoDRINCgV2YWx1ZRgFIAEoDSJpCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jIkYKBlJvc3RlchIgCgZqb2luZWQYASADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgCIAMoDRIMCgRxdWl0GAMgAygNIh4KDlNuYXBzaG90V2FudGVkEgwKBHR1cm4YASABKA0ilgQKBVdvcmxkEgwKBHRpY2sYASABKA0SIQoHZW50ZXJlZBgCIAMoCzIQLmRvdWtpLnYxLkVudGl0eRIeCgVtb3ZlZBgDIAMoCzIPLmRvdWtpLnYxLk1vdmVkEgwKBGxlZnQYBCADKA0SIgoHY2hhbmdlZBgFIAMoCzIRLmRvdWtpLnYxLkNoYW5nZWQSCwoDc2VxGAYgASgNEhAKCHNlcV90aWNrGAcgASgNEhMKBnBhY2tlZBgIIAEoDEgAiAEBEg4KBmp1bXBlZBgJIAMoDRIfCgZldmVudHMYCiADKAsyDy5kb3VraS52MS5FdmVudBIjCgh2ZXJkaWN0cxgLIAMoCzIRLmRvdWtpLnYxLlZlcmRpY3QSFgoOdmVyZGljdF9wbGFjZXMYDCADKA0SGgoNcHJpdmF0ZV9zdGF0ZRgNIAEoDEgBiAEBEhIKBXNwZWVkGA4gASgFSAKIAQESFgoJZm9sbG93aW5nGA8gASgNSAOIAQESDQoFd2FpdHMYECADKA0SFAoMcGFja2VkX3Bvc2VzGBEgASgMEhgKC21hdGNoX3N0YXRlGBIgASgMSASIAQESDgoGZGVsdGFzGBMgASgIEgwKBG1vcmUYFCABKAhCCQoHX3BhY2tlZEIQCg5fcHJpdmF0ZV9zdGF0ZUIICgZfc3BlZWRCDAoKX2ZvbGxvd2luZ0IOCgxfbWF0Y2hfc3RhdGUibQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwSCQoBehgHIAEoERILCgN5YXcYCCABKA0iQQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiOgoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBEiJQoFRXZlbnQSDgoGZW50aXR5GAEgASgNEgwKBGRhdGEYAiABKAwiWQoHVmVyZGljdBIKCgJpZBgBIAEoDRIQCghhdHRhY2tlchgCIAEoDRIOCgZ2aWN0aW0YAyABKA0SEAoIYWNjZXB0ZWQYBCABKAgSDgoGcmVhc29uGAUgASgJIi8KBUxvYmJ5EiYKB3BsYXllcnMYASADKAsyFS5kb3VraS52MS5Mb2JieVBsYXllciJ3CgtMb2JieVBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwSDQoFcmVhZHkYByABKAgiMAoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCSIjCgZUcmF2ZWwSDAoEem9uZRgBIAEoCRILCgNrZXkYAiABKAkiPwoEUG9uZxIKCgJpZBgBIAEoDRIMCgR0dXJuGAIgASgNEgwKBHRpY2sYAyABKA0SDwoHaGVsZF9tcxgEIAEoDSJuCgZUaWNrZXQSDwoHYWRkcmVzcxgBIAEoCRIKCgJpZBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDgoGY2lwaGVyGAQgASgJEgsKA3VybBgFIAEoCRIaChJjZXJ0aWZpY2F0ZV9oYXNoZXMYBiADKAwiRwoHUmVmdXNhbBIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkSDwoHb3BfY29kZRgDIAEoDRIMCgR0dXJuGAQgASgNQjJaI2dpdGh1Yi5jb20vc2VlZC02YTAwMzQxNy9kb3VraS93aXJlqgIKRG91a2kuV2lyZWIGcHJvdG8z");
+  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNIlIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMIhYKBlJlc3VsdBIMCgRkYXRhGAEgASgMIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiXwoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNEhIKBWVwb2NoGAYgASgNSACIAQFCCAoGX2Vwb2NoIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQiIwoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMIhIKBFBpbmcSCgoCaWQYASABKA0iEwoFUHJvYmUSCgoCaWQYASABKA0iUQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDSJjCgZQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMIkwKBVN0YXJ0EgwKBHNlZWQYASABKA0SEgoKY29tbWl0bWVudBgCIAEoDBIhCgdwbGF5ZXJzGAMgAygLMhAuZG91a2kudjEuUGxheWVyIjYKBVR1cm5zEh0KBXR1cm5zGAEgAygLMg4uZG91a2kudjEuVHVybhIOCgZiZWhpbmQYAiABKA0ixQEKBFR1cm4SDAoEdHVybhgBIAEoDRIjCgZpbnB1dHMYAiADKAsyEy5kb3VraS52MS5TbG90SW5wdXQSIAoGam9pbmVkGAMgAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGxlZnQYBCADKA0SHgoFZHJhd3MYBSADKAsyDy5kb3VraS52MS5EcmF3bhIaCg1wYWNrZWRfaW5wdXRzGAYgASgMSACIAQESDAoEcXVpdBgHIAMoDUIQCg5fcGFja2VkX2lucHV0cyImCglTbG90SW5wdXQSDAoEc2xvdBgBIAEoDRILCgNvcHMYAiADKAwiZwoGRGVzeW5jEgwKBHR1cm4YASABKA0SDQoFc2xvdHMYAiADKA0SKQoJY2hlY2tzdW1zGAMgAygLMhYuZG91a2kudjEuU2xvdENoZWNrc3VtEhUKDXNuYXBzaG90X3R1cm4YBCABKA0iKwoMU2xvdENoZWNrc3VtEgwKBHNsb3QYASABKA0SDQoFdmFsdWUYAiABKA0iTgoFRHJhd24SDQoFaW5kZXgYASABKA0SDAoEc2xvdBgCIAEoDRIKCgJpZBgDIAEoDRINCgVib3VuZBgEIAEoDRINCgV2YWx1ZRgFIAEoDSJpCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jIkYKBlJvc3RlchIgCgZqb2luZWQYASADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgCIAMoDRIMCgRxdWl0GAMgAygNIh4KDlNuYXBzaG90V2FudGVkEgwKBHR1cm4YASABKA0ivgUKBVdvcmxkEgwKBHRpY2sYASABKA0SIQoHZW50ZXJlZBgCIAMoCzIQLmRvdWtpLnYxLkVudGl0eRIeCgVtb3ZlZBgDIAMoCzIPLmRvdWtpLnYxLk1vdmVkEgwKBGxlZnQYBCADKA0SIgoHY2hhbmdlZBgFIAMoCzIRLmRvdWtpLnYxLkNoYW5nZWQSCwoDc2VxGAYgASgNEhAKCHNlcV90aWNrGAcgASgNEhMKBnBhY2tlZBgIIAEoDEgAiAEBEg4KBmp1bXBlZBgJIAMoDRIfCgZldmVudHMYCiADKAsyDy5kb3VraS52MS5FdmVudBIjCgh2ZXJkaWN0cxgLIAMoCzIRLmRvdWtpLnYxLlZlcmRpY3QSFgoOdmVyZGljdF9wbGFjZXMYDCADKA0SGgoNcHJpdmF0ZV9zdGF0ZRgNIAEoDEgBiAEBEhIKBXNwZWVkGA4gASgFSAKIAQESFgoJZm9sbG93aW5nGA8gASgNSAOIAQESDQoFd2FpdHMYECADKA0SFAoMcGFja2VkX3Bvc2VzGBEgASgMEhgKC21hdGNoX3N0YXRlGBIgASgMSASIAQESDgoGZGVsdGFzGBMgASgIEgwKBG1vcmUYFCABKAgSEwoGcmFkaXVzGB4gASgNSAWIAQESFwoKZGFzaF90aWNrcxgfIAEoDUgGiAEBEhMKBmRhc2hfeBggIAEoEUgHiAEBEhMKBmRhc2hfeRghIAEoEUgIiAEBEg4KBm9wZW5lZBgiIAMoDRIOCgZjbG9zZWQYIyADKA1CCQoHX3BhY2tlZEIQCg5fcHJpdmF0ZV9zdGF0ZUIICgZfc3BlZWRCDAoKX2ZvbGxvd2luZ0IOCgxfbWF0Y2hfc3RhdGVCCQoHX3JhZGl1c0INCgtfZGFzaF90aWNrc0IJCgdfZGFzaF94QgkKB19kYXNoX3kibQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwSCQoBehgHIAEoERILCgN5YXcYCCABKA0iQQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiWAoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESEgoFZXBvY2gYBSABKA1IAIgBAUIICgZfZXBvY2giJQoFRXZlbnQSDgoGZW50aXR5GAEgASgNEgwKBGRhdGEYAiABKAwiWQoHVmVyZGljdBIKCgJpZBgBIAEoDRIQCghhdHRhY2tlchgCIAEoDRIOCgZ2aWN0aW0YAyABKA0SEAoIYWNjZXB0ZWQYBCABKAgSDgoGcmVhc29uGAUgASgJIi8KBUxvYmJ5EiYKB3BsYXllcnMYASADKAsyFS5kb3VraS52MS5Mb2JieVBsYXllciJ3CgtMb2JieVBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwSDQoFcmVhZHkYByABKAgiMAoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCSIjCgZUcmF2ZWwSDAoEem9uZRgBIAEoCRILCgNrZXkYAiABKAkiPwoEUG9uZxIKCgJpZBgBIAEoDRIMCgR0dXJuGAIgASgNEgwKBHRpY2sYAyABKA0SDwoHaGVsZF9tcxgEIAEoDSJuCgZUaWNrZXQSDwoHYWRkcmVzcxgBIAEoCRIKCgJpZBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDgoGY2lwaGVyGAQgASgJEgsKA3VybBgFIAEoCRIaChJjZXJ0aWZpY2F0ZV9oYXNoZXMYBiADKAwiRwoHUmVmdXNhbBIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkSDwoHb3BfY29kZRgDIAEoDRIMCgR0dXJuGAQgASgNQjJaI2dpdGh1Yi5jb20vc2VlZC02YTAwMzQxNy9kb3VraS93aXJlqgIKRG91a2kuV2lyZWIGcHJvdG8z");
 
 /**
  * Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
@@ -277,6 +277,13 @@ export type Move = Message<"douki.v1.Move"> & {
    * @generated from field: uint32 yaw = 5;
    */
   yaw: number;
+
+  /**
+   * That of the last Correction which this position takes into account, or 0 before any.
+   *
+   * @generated from field: optional uint32 epoch = 6;
+   */
+  epoch?: number | undefined;
 };
 
 /**
@@ -495,6 +502,25 @@ export const PingSchema: GenMessage<Ping> = /*@__PURE__*/
   messageDesc(file_douki, 17);
 
 /**
+ * Op code 22 from a client, 123 from the server. A client that joined with `probes` sends each one back at once.
+ *
+ * @generated from message douki.v1.Probe
+ */
+export type Probe = Message<"douki.v1.Probe"> & {
+  /**
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+};
+
+/**
+ * Describes the message douki.v1.Probe.
+ * Use `create(ProbeSchema)` to create a new message.
+ */
+export const ProbeSchema: GenMessage<Probe> = /*@__PURE__*/
+  messageDesc(file_douki, 18);
+
+/**
  * Op code 101. Always the first message.
  *
  * @generated from message douki.v1.Welcome
@@ -537,7 +563,7 @@ export type Welcome = Message<"douki.v1.Welcome"> & {
  * Use `create(WelcomeSchema)` to create a new message.
  */
 export const WelcomeSchema: GenMessage<Welcome> = /*@__PURE__*/
-  messageDesc(file_douki, 18);
+  messageDesc(file_douki, 19);
 
 /**
  * The user who holds a slot.
@@ -585,7 +611,7 @@ export type Player = Message<"douki.v1.Player"> & {
  * Use `create(PlayerSchema)` to create a new message.
  */
 export const PlayerSchema: GenMessage<Player> = /*@__PURE__*/
-  messageDesc(file_douki, 19);
+  messageDesc(file_douki, 20);
 
 /**
  * Op code 102. The same for everyone, whenever they join.
@@ -616,7 +642,7 @@ export type Start = Message<"douki.v1.Start"> & {
  * Use `create(StartSchema)` to create a new message.
  */
 export const StartSchema: GenMessage<Start> = /*@__PURE__*/
-  messageDesc(file_douki, 20);
+  messageDesc(file_douki, 21);
 
 /**
  * Op code 103. One or more turns, in order.
@@ -642,7 +668,7 @@ export type Turns = Message<"douki.v1.Turns"> & {
  * Use `create(TurnsSchema)` to create a new message.
  */
 export const TurnsSchema: GenMessage<Turns> = /*@__PURE__*/
-  messageDesc(file_douki, 21);
+  messageDesc(file_douki, 22);
 
 /**
  * One step of a lockstep game. `left` applies before `joined`.
@@ -697,7 +723,7 @@ export type Turn = Message<"douki.v1.Turn"> & {
  * Use `create(TurnSchema)` to create a new message.
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
-  messageDesc(file_douki, 22);
+  messageDesc(file_douki, 23);
 
 /**
  * One player's ops in a turn.
@@ -721,7 +747,7 @@ export type SlotInput = Message<"douki.v1.SlotInput"> & {
  * Use `create(SlotInputSchema)` to create a new message.
  */
 export const SlotInputSchema: GenMessage<SlotInput> = /*@__PURE__*/
-  messageDesc(file_douki, 23);
+  messageDesc(file_douki, 24);
 
 /**
  * Op code 104. The slots whose checksum for a turn is not the majority's, or the referee's.
@@ -759,7 +785,7 @@ export type Desync = Message<"douki.v1.Desync"> & {
  * Use `create(DesyncSchema)` to create a new message.
  */
 export const DesyncSchema: GenMessage<Desync> = /*@__PURE__*/
-  messageDesc(file_douki, 24);
+  messageDesc(file_douki, 25);
 
 /**
  * One player's checksum in a Desync.
@@ -783,7 +809,7 @@ export type SlotChecksum = Message<"douki.v1.SlotChecksum"> & {
  * Use `create(SlotChecksumSchema)` to create a new message.
  */
 export const SlotChecksumSchema: GenMessage<SlotChecksum> = /*@__PURE__*/
-  messageDesc(file_douki, 25);
+  messageDesc(file_douki, 26);
 
 /**
  * Op code 106, or part of a Turn with lockstep. A number that the server drew.
@@ -824,7 +850,7 @@ export type Drawn = Message<"douki.v1.Drawn"> & {
  * Use `create(DrawnSchema)` to create a new message.
  */
 export const DrawnSchema: GenMessage<Drawn> = /*@__PURE__*/
-  messageDesc(file_douki, 26);
+  messageDesc(file_douki, 27);
 
 /**
  * Op code 107. The last message.
@@ -871,7 +897,7 @@ export type End = Message<"douki.v1.End"> & {
  * Use `create(EndSchema)` to create a new message.
  */
 export const EndSchema: GenMessage<End> = /*@__PURE__*/
-  messageDesc(file_douki, 27);
+  messageDesc(file_douki, 28);
 
 /**
  * Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
@@ -903,7 +929,7 @@ export type Roster = Message<"douki.v1.Roster"> & {
  * Use `create(RosterSchema)` to create a new message.
  */
 export const RosterSchema: GenMessage<Roster> = /*@__PURE__*/
-  messageDesc(file_douki, 28);
+  messageDesc(file_douki, 29);
 
 /**
  * Op code 109. Asks this player to upload the snapshot that it vouched for.
@@ -922,7 +948,7 @@ export type SnapshotWanted = Message<"douki.v1.SnapshotWanted"> & {
  * Use `create(SnapshotWantedSchema)` to create a new message.
  */
 export const SnapshotWantedSchema: GenMessage<SnapshotWanted> = /*@__PURE__*/
-  messageDesc(file_douki, 29);
+  messageDesc(file_douki, 30);
 
 /**
  * Op code 110. What changed in a player's view. Apply `left`, `entered`, `moved` and `changed` in that order.
@@ -1057,6 +1083,43 @@ export type World = Message<"douki.v1.World"> & {
    * @generated from field: bool more = 20;
    */
   more: boolean;
+
+  /**
+   * The new radius of this player's entity.
+   *
+   * @generated from field: optional uint32 radius = 30;
+   */
+  radius?: number | undefined;
+
+  /**
+   * On each tick of this player's dash, under server authority: the ticks and the way that are left after it.
+   * A tick covers the way divided by the ticks, rounded towards zero, in place of steering.
+   *
+   * @generated from field: optional uint32 dash_ticks = 31;
+   */
+  dashTicks?: number | undefined;
+
+  /**
+   * @generated from field: optional sint32 dash_x = 32;
+   */
+  dashX?: number | undefined;
+
+  /**
+   * @generated from field: optional sint32 dash_y = 33;
+   */
+  dashY?: number | undefined;
+
+  /**
+   * Doors, numbered from 0 in the order in which douki_map first names them. The first World after a Welcome lists them all.
+   *
+   * @generated from field: repeated uint32 opened = 34;
+   */
+  opened: number[];
+
+  /**
+   * @generated from field: repeated uint32 closed = 35;
+   */
+  closed: number[];
 };
 
 /**
@@ -1064,7 +1127,7 @@ export type World = Message<"douki.v1.World"> & {
  * Use `create(WorldSchema)` to create a new message.
  */
 export const WorldSchema: GenMessage<World> = /*@__PURE__*/
-  messageDesc(file_douki, 30);
+  messageDesc(file_douki, 31);
 
 /**
  * An entity as it enters a view.
@@ -1124,7 +1187,7 @@ export type Entity = Message<"douki.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_douki, 31);
+  messageDesc(file_douki, 32);
 
 /**
  * An entity's new position.
@@ -1163,7 +1226,7 @@ export type Moved = Message<"douki.v1.Moved"> & {
  * Use `create(MovedSchema)` to create a new message.
  */
 export const MovedSchema: GenMessage<Moved> = /*@__PURE__*/
-  messageDesc(file_douki, 32);
+  messageDesc(file_douki, 33);
 
 /**
  * An entity's new state.
@@ -1187,7 +1250,7 @@ export type Changed = Message<"douki.v1.Changed"> & {
  * Use `create(ChangedSchema)` to create a new message.
  */
 export const ChangedSchema: GenMessage<Changed> = /*@__PURE__*/
-  messageDesc(file_douki, 33);
+  messageDesc(file_douki, 34);
 
 /**
  * Op code 111. Answers a refused Move with where the sender really is.
@@ -1214,6 +1277,13 @@ export type Correction = Message<"douki.v1.Correction"> & {
    * @generated from field: sint32 z = 4;
    */
   z: number;
+
+  /**
+   * How often the server has moved this player since the socket joined, under client authority.
+   *
+   * @generated from field: optional uint32 epoch = 5;
+   */
+  epoch?: number | undefined;
 };
 
 /**
@@ -1221,7 +1291,7 @@ export type Correction = Message<"douki.v1.Correction"> & {
  * Use `create(CorrectionSchema)` to create a new message.
  */
 export const CorrectionSchema: GenMessage<Correction> = /*@__PURE__*/
-  messageDesc(file_douki, 34);
+  messageDesc(file_douki, 35);
 
 /**
  * Op code 112. The game's own bytes, from an entity in view.
@@ -1245,7 +1315,7 @@ export type Event = Message<"douki.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_douki, 35);
+  messageDesc(file_douki, 36);
 
 /**
  * Op code 113. The answer to a Hit.
@@ -1284,7 +1354,7 @@ export type Verdict = Message<"douki.v1.Verdict"> & {
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
-  messageDesc(file_douki, 36);
+  messageDesc(file_douki, 37);
 
 /**
  * Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.
@@ -1303,7 +1373,7 @@ export type Lobby = Message<"douki.v1.Lobby"> & {
  * Use `create(LobbySchema)` to create a new message.
  */
 export const LobbySchema: GenMessage<Lobby> = /*@__PURE__*/
-  messageDesc(file_douki, 37);
+  messageDesc(file_douki, 38);
 
 /**
  * A Player in the lobby.
@@ -1352,7 +1422,7 @@ export type LobbyPlayer = Message<"douki.v1.LobbyPlayer"> & {
  * Use `create(LobbyPlayerSchema)` to create a new message.
  */
 export const LobbyPlayerSchema: GenMessage<LobbyPlayer> = /*@__PURE__*/
-  messageDesc(file_douki, 38);
+  messageDesc(file_douki, 39);
 
 /**
  * Op code 115. The rules' answer to a Command.
@@ -1383,7 +1453,7 @@ export type Reply = Message<"douki.v1.Reply"> & {
  * Use `create(ReplySchema)` to create a new message.
  */
 export const ReplySchema: GenMessage<Reply> = /*@__PURE__*/
-  messageDesc(file_douki, 39);
+  messageDesc(file_douki, 40);
 
 /**
  * Op code 116. The player's character is in another zone. It is the last message: resume this key, and join that match.
@@ -1408,7 +1478,7 @@ export type Travel = Message<"douki.v1.Travel"> & {
  * Use `create(TravelSchema)` to create a new message.
  */
 export const TravelSchema: GenMessage<Travel> = /*@__PURE__*/
-  messageDesc(file_douki, 40);
+  messageDesc(file_douki, 41);
 
 /**
  * Op code 120.
@@ -1448,7 +1518,7 @@ export type Pong = Message<"douki.v1.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_douki, 41);
+  messageDesc(file_douki, 42);
 
 /**
  * Op code 121. Follows Welcome for a client that joined with `udp` or `webtransport`; see docs/udp.md.
@@ -1500,7 +1570,7 @@ export type Ticket = Message<"douki.v1.Ticket"> & {
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
-  messageDesc(file_douki, 42);
+  messageDesc(file_douki, 43);
 
 /**
  * Op code 199. To the sender alone.
@@ -1536,5 +1606,5 @@ export type Refusal = Message<"douki.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_douki, 43);
+  messageDesc(file_douki, 44);
 

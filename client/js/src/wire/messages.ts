@@ -22,6 +22,7 @@ export const fromClient = {
   command: { op: 17, schema: wire.CommandSchema },
   quit: { op: 16, schema: wire.QuitSchema },
   ping: { op: 20, schema: wire.PingSchema },
+  probe: { op: 22, schema: wire.ProbeSchema },
 } as const;
 
 /** What the server sends, by name. */
@@ -43,6 +44,7 @@ export const fromServer = {
   reply: { op: 115, schema: wire.ReplySchema },
   travel: { op: 116, schema: wire.TravelSchema },
   pong: { op: 120, schema: wire.PongSchema },
+  probe: { op: 123, schema: wire.ProbeSchema },
   refusal: { op: 199, schema: wire.RefusalSchema },
 } as const;
 
