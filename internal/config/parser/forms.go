@@ -86,6 +86,17 @@ var freeName = form[string]{
 	},
 }
 
+// versionName takes a number too, as it was typed, so that 1.10 is not 1.1.
+var versionName = form[string]{
+	schema: schema{"type": []string{"string", "number"}, "maxLength": maxNameBytes},
+	read: func(n node, into *string) error {
+		if n.kind == kindNumber {
+			n.kind = kindString
+		}
+		return freeName.read(n, into)
+	},
+}
+
 var seedNumber = whole[uint32](0, math.MaxUint32)
 
 // secretSeed keeps the value out of its error: a mistyped seed is close to the real one.

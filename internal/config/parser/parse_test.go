@@ -44,6 +44,7 @@ func TestAPatchChangesOnlyWhatItNames(t *testing.T) {
 		{"mmo", `"min_players": 2000`, func(m *config.Match) { m.MinPlayers, m.MaxPlayers = 2000, 2000 }},
 		{"mmo", `"lockstep": {}, "max_players": 128`, func(m *config.Match) { m.Lockstep, m.MaxPlayers = new(defaultLockstep), 128 }},
 		{"moba", `"lockstep": {"late_turns": 3600, "kick_turns": 0}`, func(m *config.Match) { m.Lockstep.LateTurns, m.Lockstep.KickTurns = 3600, 0 }},
+		{"moba", `"version": 1.10`, func(m *config.Match) { m.Version = "1.10" }},
 		{"fps", `"world": {"max_speed": 0}`, func(m *config.Match) { m.World.MaxSpeed = 0 }},
 		{"fps", `"world": {"bounds": [-2147483648, 0, 2147483647, 0], "spawns": [[2147483647, 0]]}`, func(m *config.Match) {
 			m.World.Bounds, m.World.Spawns = [4]int32{math.MinInt32, 0, math.MaxInt32, 0}, [][2]int32{{math.MaxInt32, 0}}

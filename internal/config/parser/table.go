@@ -80,7 +80,7 @@ var table = []setting{
 		"Which registered Go rules run the match; empty for none."),
 	top("referee", freeName, func(m *config.Match) *string { return &m.Referee },
 		"Which simulation judges the match; empty for the players' vote. Lockstep only."),
-	top("version", freeName, func(m *config.Match) *string { return &m.Version },
+	top("version", versionName, func(m *config.Match) *string { return &m.Version },
 		"Your game's version. Only a referee of the same version judges the match."),
 
 	{name: "result", about: "How a lockstep match's result is decided.", schema: schema{"type": "object"},
