@@ -150,7 +150,7 @@ func (a adminAnswer) unheard() error {
 }
 
 func (m matchPost) Run(ctx context.Context, c *console) error {
-	answer, err := m.admin(ctx, adminRequest{Action: "post", Key: m.Key, Data: []byte(m.Message), AllNodes: true})
+	answer, err := m.admin(ctx, adminRequest{Action: "post", Key: m.Key, Data: []byte(m.Message)})
 	if err == nil {
 		c.print("%s", answer.Reply)
 	}
@@ -178,7 +178,7 @@ func (m matchDeleteZone) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchInspect) Run(ctx context.Context, c *console) error {
-	answer, err := m.admin(ctx, adminRequest{Action: "inspect", Key: m.Key, AllNodes: true})
+	answer, err := m.admin(ctx, adminRequest{Action: "inspect", Key: m.Key})
 	for _, match := range answer.Matches {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, match, "", "  "); err != nil {
@@ -192,7 +192,7 @@ func (m matchInspect) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchEnd) Run(ctx context.Context, c *console) error {
-	request := adminRequest{Action: "end", Key: m.Key, AllNodes: true}
+	request := adminRequest{Action: "end", Key: m.Key}
 	if m.Result != nil {
 		request.Result = append([]byte{}, *m.Result...)
 	}
@@ -204,7 +204,7 @@ func (m matchEnd) Run(ctx context.Context, c *console) error {
 }
 
 func (m matchRemove) Run(ctx context.Context, c *console) error {
-	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User, AllNodes: true})
+	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User})
 	if err == nil {
 		c.print("Removed %s from match %s.", m.User, m.Key)
 	}
