@@ -19,7 +19,8 @@ type Arrival struct {
 	Player
 	Key, Zone string
 	Tags      map[string]string
-	// Character is nil for a user who has none yet. Entry is that of the Destination which sent them here, if any.
+	// Character is nil for a user who has none yet. A declared one is the encoded message, as it was stored.
+	// Entry is that of the Destination which sent them here, if any.
 	Character []byte
 	Entry     string
 	// Returning is set if the match was resumed with their seat, and so knows where they stood.

@@ -81,7 +81,7 @@ func (s Server) host(gameRules game.Rules, c config.Match) room.Host {
 		zone, err := settings.Presets.Destination(to.Preset, to.Zone, func(name string) bool { return name != "" })
 		return game.Destination{Preset: zone.Preset, Zone: zone.Zone, Entry: to.Entry}, err
 	}
-	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Walls: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve}
+	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Walls: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve, Characters: settings.Presets.HaveCharacters(c)}
 }
 
 // Shutdown stops the match as a graceful stop of its server does.
@@ -125,15 +125,15 @@ func must[T any](value T, err error) T {
 // Join seats a player whose user id and username are both name. The same name again is a rejoin.
 // The match starts as its config says, usually as soon as min_players have joined.
 // One whom Admit refuses has Received a *wire.Refusal, and one whose character is elsewhere a *wire.Travel. Neither has a Slot.
-func (m *Match) Join(name string) *Player { return m.join(name, nil) }
+func (m *Match) Join(name string) *Player { return m.join(name, "player") }
 
 // Watch lets a spectator in.
 func (m *Match) Watch(name string) *Player {
-	return m.join(name, map[string]string{"role": "spectator"})
+	return m.join(name, "spectator")
 }
 
-func (m *Match) join(name string, metadata map[string]string) *Player {
-	client, refusal := m.room.Admit(name, name, metadata)
+func (m *Match) join(name, role string) *Player {
+	client, refusal := m.room.Admit(name, name, map[string]string{"role": role, "deltas": "true"})
 	if refusal != nil {
 		panic(fmt.Sprintf("gametest: %s cannot join: %v", name, refusal))
 	}

@@ -100,6 +100,7 @@ func (p *Player) receive(sent delivery.Message) {
 	switch message := message.(type) {
 	case *wire.Welcome:
 		p.Slot, p.Entity = wire.Slot(message.Slot), wire.EntityID(message.Entity)
+		p.unpacker.Own = message.Entity
 	case *wire.World:
 		err = message.Unpack(&p.unpacker)
 	}

@@ -36,6 +36,7 @@ type Match struct {
 	Referee         string `json:"referee,omitempty"`
 	Result          Result `json:"result,omitzero"`
 	Zone            string `json:"zone,omitempty"`
+	Characters      bool   `json:"characters,omitempty"`
 	Version         string `json:"version,omitempty"`
 	SenderKBPerSec  int    `json:"sender_kb_per_sec,omitempty"` // 0: DefaultSenderKBPerSec.
 }
@@ -168,7 +169,7 @@ func (m Match) MapName() string {
 // WithoutAdditions puts back to their defaults the settings that a label leaves out while they have those.
 func (m Match) WithoutAdditions() Match {
 	m = m.Clone()
-	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone = 0, false, 0, "", Result{}, ""
+	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone, m.Characters = 0, false, 0, "", Result{}, "", false
 	m.Version, m.SenderKBPerSec = "", 0
 	if w := m.World; w != nil {
 		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil

@@ -49,7 +49,7 @@ func (s Studio) Check(presets []config.Match) error {
 		}
 		for _, preset := range presets {
 			// A preset of rules that keep characters may leave its zone to those who use it.
-			if preset.Game != name || rules.KeepCharacters(sample) && !preset.IsLastingZone() {
+			if preset.Game != name || rules.KeepCharacters(sample, preset) && !preset.IsLastingZone() {
 				continue
 			}
 			if err := rules.CheckNew(sample, preset); err != nil {
@@ -80,6 +80,8 @@ type Env struct {
 
 	Maps  tiled.Maps
 	Zones Zones
+	// HasCharacters, if not nil, reports whether a zone's preset has that setting now.
+	HasCharacters func(config.Match) bool
 	// These three are those of room.Host.
 	MaxLogBytes, SocketQueue, MaxCallBytes int
 }
@@ -163,7 +165,7 @@ func (f *Factory) Check(c config.Match) error {
 // KeepsCharacters reports whether there is a game of this name, and it does.
 func (f *Factory) KeepsCharacters(name string) bool {
 	sample := f.sample(name)
-	return sample != nil && rules.KeepCharacters(sample)
+	return sample != nil && rules.KeepCharacters(sample, config.Match{})
 }
 
 func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Match, err error) {
@@ -178,6 +180,7 @@ func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Matc
 // hostFor gives a room what this node has for its game and its map.
 func (f *Factory) hostFor(c config.Match, check func(game.Rules, config.Match) error) (host room.Host, err error) {
 	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, MaxCallBytes: f.MaxCallBytes, ResolveZone: f.Zones.Resolve}
+	host.Characters = f.HasCharacters != nil && f.HasCharacters(c)
 	if host.Walls, err = f.Maps.Find(c.MapName()); err != nil {
 		return host, failure.New(failure.InvalidArgument, "world.map: %v", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/douki/douki/internal/passage"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/rules"
+	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
 
@@ -52,7 +53,8 @@ func decide(ctx context.Context, backend Backend, q passage.Question) (a passage
 		return a, errors.New("the zone that they travel to is gone")
 	}
 	if q.Admitter != nil {
-		q.Arrival.Character, q.Arrival.Entry = slices.Clone(c.Data), c.Entry
+		fields, _ := world.CharacterFields(c.Data)
+		q.Arrival.Character, q.Arrival.Entry = slices.Clone(fields), c.Entry
 		a.Admission, err = q.Admitter.Admit(ctx, backend.Nakama(), q.Arrival)
 	}
 	if refusal, refused := errors.AsType[game.Refusal](err); refused {

@@ -34,6 +34,7 @@ type Additions struct {
 	Referee         string       `json:"referee,omitempty"`
 	Result          storedResult `json:"result,omitzero"`
 	Zone            string       `json:"zone,omitempty"`
+	Characters      bool         `json:"characters,omitempty"`
 	Version         string       `json:"version,omitempty"`
 	SenderKBPerSec  int          `json:"sender_kb_per_sec,omitempty"`
 }
@@ -91,7 +92,7 @@ func StoreConfig(m config.Match) Config {
 		Lockstep: (*storedLockstep)(m.Lockstep), World: (*storedWorld)(m.World),
 		Additions: Additions{
 			Teams: m.Teams, Private: m.Private, LobbyTimeoutSec: m.LobbyTimeoutSec, Referee: m.Referee, Result: storedResult(m.Result),
-			Zone: m.Zone, Version: m.Version, SenderKBPerSec: m.SenderKBPerSec,
+			Zone: m.Zone, Characters: m.Characters, Version: m.Version, SenderKBPerSec: m.SenderKBPerSec,
 		},
 	}
 	for _, seat := range m.Seats {
@@ -108,7 +109,7 @@ func (c Config) Match() config.Match {
 		Seed: c.Seed, Durable: c.Durable, EmptyTimeoutSec: c.EmptyTimeoutSec, Tags: c.Tags, Game: c.Game,
 		Lockstep: (*config.Lockstep)(c.Lockstep), World: (*config.World)(c.World),
 		Teams: c.Teams, Private: c.Private, LobbyTimeoutSec: c.LobbyTimeoutSec, Referee: c.Referee, Result: config.Result(c.Result),
-		Zone: c.Zone, Version: c.Version, SenderKBPerSec: c.SenderKBPerSec,
+		Zone: c.Zone, Characters: c.Characters, Version: c.Version, SenderKBPerSec: c.SenderKBPerSec,
 	}
 	for _, seat := range c.Seats {
 		m.Seats = append(m.Seats, config.Seat(seat))

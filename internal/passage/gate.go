@@ -122,8 +122,13 @@ func (p *Passage) carryOut(c *clients.Client, d *Decision) (_ Order, needed bool
 	case !p.mustAdmit(c.Slot): // Another socket of theirs was quicker.
 		return Order{Enter: c}, true
 	default:
-		p.settle(c.Seat.Who, d)
-		return Order{Enter: c, At: d.At}, true
+		err := p.settle(c.Seat.Who, d)
+		if err == nil {
+			return Order{Enter: c, At: d.At}, true
+		}
+		d.Refusal = tryAgain("this server cannot read the player's character")
+		p.faults = append(p.faults, fmt.Sprintf("admitting user %s: %v", c.UserID, err))
+		p.clients.Dismiss(c, 0, d.Refusal)
 	}
 	return Order{GiveUp: c.Seat}, hasSeat && d.Refusal.GetCode() != wire.TryAgain && !c.Seat.Connected()
 }

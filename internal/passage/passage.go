@@ -29,6 +29,7 @@ type Passage struct {
 	clients *clients.Set
 	table   *seats.Table
 	resolve ZoneFunc
+	states  States
 
 	waiting []*waiter
 	// returning are the slots whose places came back with a resume.
@@ -46,8 +47,8 @@ type Passage struct {
 type ZoneFunc func(game.Destination) (game.Destination, error)
 
 // New makes one, and gives the rules their hold on it.
-func New(key string, c *config.Match, runner *rules.Runner, set *clients.Set, table *seats.Table, resolve ZoneFunc) *Passage {
-	p := &Passage{key: key, config: c, rules: runner, clients: set, table: table, resolve: resolve}
+func New(key string, c *config.Match, runner *rules.Runner, set *clients.Set, table *seats.Table, resolve ZoneFunc, states States) *Passage {
+	p := &Passage{key: key, config: c, rules: runner, clients: set, table: table, resolve: resolve, states: states}
 	if runner.Admits() {
 		p.returning, p.residents, p.unsaved = map[wire.Slot]bool{}, map[wire.Slot]*resident{}, map[string]bool{}
 	}

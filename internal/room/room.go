@@ -52,6 +52,8 @@ type Host struct {
 	Walls *worldplay.Walls
 	// ResolveZone is for rules that keep characters.
 	ResolveZone passage.ZoneFunc
+	// Characters says that the zone's preset has that setting now, though the stored config may be from before it did.
+	Characters bool
 }
 
 // What the shell hands to a room, and gets from it.
@@ -115,14 +117,15 @@ func LoopRate(c config.Match) int { return pace.LoopRate(c) }
 func New(identity Identity, host Host) *Room {
 	r := &Room{Identity: identity, host: host, draws: draws{secret: identity.Secret}}
 	c := &r.Config
+	c.Characters = c.Characters || host.Characters
 	table := seats.NewTable(c)
 	door := seats.NewDoor(table)
 	r.clients = clients.NewSet(delivery.NewOutbox(host.SocketQueue), door)
 	r.journal = journal.New(c, host.MaxCallBytes > 0)
-	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Remote: host.RemoteHooks})
-	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone)
+	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Characters: c.Characters, Remote: host.RemoteHooks})
 	r.turns = turnplay.New(c, r.clients, r.journal)
 	r.world = worldplay.New(c, r.Secret, host.Walls, r.rules, r.clients)
+	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone, r.world)
 	r.presence = &presence{
 		progress: &r.progress, table: table, door: door, lobby: seats.NewLobby(door, r.Matched, r.Rematch),
 		clients: r.clients, passage: r.passage, turns: r.turns, world: r.world, draws: &r.draws, journal: r.journal,

@@ -42,8 +42,12 @@ func Check(rules game.Rules) error { return kindOf(rules).fault }
 
 // CheckStored is Check for the rules of a match that is being resumed.
 func CheckStored(rules game.Rules, c config.Match) error {
-	if Check(rules) == nil && KeepCharacters(rules) && !c.IsLastingZone() {
+	switch hooks := kindOf(rules).hooks; {
+	case Check(rules) != nil:
+	case KeepCharacters(rules, c) && !c.IsLastingZone():
 		return fmt.Errorf("%T keeps characters, so it needs a zone and durable", rules)
+	case c.Characters && hooks.Has(Schema) == hooks.Has(NewCharacter):
+		return fmt.Errorf("the setting characters needs rules with either Schema or NewCharacter, and %T has both or neither", rules)
 	}
 	return Check(rules)
 }
@@ -53,17 +57,23 @@ func CheckNew(rules game.Rules, c config.Match) error {
 	if err := CheckStored(rules, c); err != nil {
 		return err
 	}
-	// Rules with no fields and no world, which only veto ops, have nothing to lose.
-	value := reflect.Indirect(reflect.ValueOf(rules))
-	holdsState := c.World != nil || value.IsValid() && value.Type().Size() > 0
-	if c.Durable && holdsState && !kindOf(rules).hooks.Has(Save) {
+	// Rules with no fields have nothing to lose, if they only veto ops or their state is declared.
+	value, hooks := reflect.Indirect(reflect.ValueOf(rules)), kindOf(rules).hooks
+	hasFields := value.IsValid() && value.Type().Size() > 0
+	switch {
+	case !c.Durable || hooks.Has(Save):
+	case hasFields && hooks.Has(Schema) && c.World != nil:
+		return fmt.Errorf("%T has fields, which a durable match would lose at a resume; move them into game.proto, or add Save and Load", rules)
+	case hasFields || c.World != nil && !hooks.Has(Schema):
 		return fmt.Errorf("%T has no Save and Load, so a durable match would start afresh after a resume; add them, or set durable to false", rules)
 	}
 	return nil
 }
 
-// KeepCharacters reports whether rules do.
-func KeepCharacters(rules game.Rules) bool { return kindOf(rules).hooks.Has(NewCharacter) }
+// KeepCharacters reports whether rules do, under a config.
+func KeepCharacters(rules game.Rules, c config.Match) bool {
+	return c.Characters || kindOf(rules).hooks.Has(NewCharacter)
+}
 
 func findHooks(t reflect.Type) (found Hooks, _ error) {
 	var faults []error
@@ -81,6 +91,9 @@ func findHooks(t reflect.Type) (found Hooks, _ error) {
 	}
 	if len(faults) == 0 && found.Has(Save) != found.Has(Load) {
 		faults = append(faults, errors.New("it has only one of Save and Load, and needs both"))
+	}
+	if len(faults) == 0 && found.Has(Migrate) && !found.Has(Schema) {
+		faults = append(faults, errors.New("it has Migrate, which is only called for rules that have Schema"))
 	}
 	if t.Kind() != reflect.Pointer {
 		t = reflect.PointerTo(t)
@@ -124,7 +137,7 @@ func resembles(name string, signature reflect.Type, hook reflect.Method) bool {
 	edits := typos(name, want)
 	isLong := len(want) >= len("command")
 	if signature != hook.Type {
-		takesTheSame := signature.NumIn() > 0 && signature.In(0) == hook.Type.In(0)
+		takesTheSame := signature.NumIn() > 0 && hook.Type.NumIn() > 0 && signature.In(0) == hook.Type.In(0)
 		return takesTheSame && (edits == 0 || strings.HasPrefix(want, "allow") && edits == 1)
 	}
 	bare := name

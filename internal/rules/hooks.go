@@ -29,6 +29,8 @@ const (
 	Stopped
 	Admit
 	NewCharacter
+	Schema
+	Migrate
 	Save
 	Load
 
@@ -45,6 +47,7 @@ var methods = func() (methods [afterWork + 1]reflect.Method) {
 		AllowEvent: reflect.TypeFor[game.EventJudge](), AllowState: reflect.TypeFor[game.StateJudge](), CheckOp: reflect.TypeFor[game.OpJudge](),
 		Command: reflect.TypeFor[game.CommandHandler](), Posted: reflect.TypeFor[game.PostListener](), Stopped: reflect.TypeFor[game.StopListener](),
 		Admit: reflect.TypeFor[game.Admitter](), NewCharacter: reflect.TypeFor[game.CharacterKeeper](),
+		Schema: reflect.TypeFor[game.Declarer](), Migrate: reflect.TypeFor[game.Migrator](),
 	} {
 		methods[hook] = declaredBy.Method(0)
 	}

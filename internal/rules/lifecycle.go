@@ -61,15 +61,18 @@ func (r *Runner) Admitter() game.Admitter {
 }
 
 // KeepCharacters reports whether the rules do.
-func (r *Runner) KeepCharacters() bool { return r.Has(NewCharacter) }
+func (r *Runner) KeepCharacters() bool { return r.Has(NewCharacter) || r.declaredCharacters }
 
-// NewCharacter needs KeepCharacters.
+// DeclareCharacters reports whether those are the players' declared states, and not plain bytes.
+func (r *Runner) DeclareCharacters() bool { return r.declaredCharacters }
+
+// NewCharacter needs that hook.
 func (r *Runner) NewCharacter(player game.Player) []byte {
 	return r.rules.(game.CharacterKeeper).NewCharacter(player)
 }
 
 // Admits reports whether a player must be admitted before they enter.
-func (r *Runner) Admits() bool { return r.Has(Admit) || r.Has(NewCharacter) }
+func (r *Runner) Admits() bool { return r.Has(Admit) || r.KeepCharacters() }
 
 // Post puts server code's message to the rules.
 func (r *Runner) Post(data []byte) ([]byte, error) {
@@ -100,19 +103,23 @@ func (r *Runner) Stop(stop game.Stop) {
 func (r *Runner) Exist() bool { return r.hooks != 0 }
 
 // Saves reports whether they have a state to save.
-func (r *Runner) Saves() bool { return r.Has(Save) && r.started }
+func (r *Runner) Saves() bool {
+	return r.started && (r.Has(Save) || r.schema != nil && r.match.World != nil)
+}
 
 // Save needs Saves. It also gives how far the rules have drawn their numbers.
-func (r *Runner) Save() ([]byte, rng.Stream, error) {
-	defer r.trace.leave(r.trace.enter(Save))
-	state, err := r.rules.(game.Saver).Save(&r.match)
+func (r *Runner) Save() (state []byte, _ rng.Stream, err error) {
+	if saver, ok := r.rules.(game.Saver); ok {
+		defer r.trace.leave(r.trace.enter(Save))
+		state, err = saver.Save(&r.match)
+	}
 	return state, *cmp.Or(r.match.Rand, new(rng.Stream)), err
 }
 
 // Load takes the place of Start.
 func (r *Runner) Load(w *world.World, state []byte, random rng.Stream) (err error) {
 	saver, saves := r.rules.(game.Saver)
-	if !saves {
+	if !saves && (r.schema == nil || w == nil || len(state) > 0 && r.schema.Match == nil) {
 		return errors.New("it was saved by rules with Save and Load, and this server's have none")
 	}
 	defer func() {
@@ -121,7 +128,9 @@ func (r *Runner) Load(w *world.World, state []byte, random rng.Stream) (err erro
 		}
 	}()
 	r.begin(w)
-	*r.match.Rand = random
+	if *r.match.Rand = random; !saves {
+		return w.MigrateMatch(state)
+	}
 	if err := saver.Load(&r.match, state); err != nil {
 		return fmt.Errorf("the rules cannot load its state: %w", err)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/rng"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
@@ -32,6 +33,8 @@ type Setup struct {
 	TickRate int
 	Tags     map[string]string
 	Zone     string
+	// Characters says that a player's declared state is their character.
+	Characters bool
 	// Remote, if not empty, are the hooks of rules in another process, which take the place of those in Go.
 	Remote Hooks
 }
@@ -42,14 +45,17 @@ type Runner struct {
 
 	stopped bool
 	hooks   Hooks
-	rules   game.Rules // Nil if they are remote.
-	remote  *remote
-	match   game.Match
-	started bool
-	running bool
-	ended   bool
-	result  []byte
-	trace   Trace
+	schema  *declared.Schema
+	// declaredCharacters is Setup.Characters, for rules that have a schema.
+	declaredCharacters bool
+	rules              game.Rules // Nil if they are remote.
+	remote             *remote
+	match              game.Match
+	started            bool
+	running            bool
+	ended              bool
+	result             []byte
+	trace              Trace
 }
 
 // New makes a Runner. With nil rules, all its methods do nothing.
@@ -60,6 +66,10 @@ func New(rules game.Rules, setup Setup) *Runner {
 	} else if r.rules != nil {
 		r.hooks = kindOf(r.rules).hooks
 	}
+	if declarer, ok := r.rules.(game.Declarer); ok {
+		r.schema = declarer.Schema()
+	}
+	r.declaredCharacters = setup.Characters && r.schema != nil && !r.Has(NewCharacter)
 	r.match = game.Match{
 		Zone:     setup.Zone,
 		Key:      setup.Key,
@@ -79,6 +89,9 @@ func New(rules game.Rules, setup Setup) *Runner {
 
 // Has reports whether the rules have a hook.
 func (r *Runner) Has(hook Hook) bool { return r.hooks.Has(hook) }
+
+// Schema is nil unless the rules declare their state.
+func (r *Runner) Schema() *declared.Schema { return r.schema }
 
 // Trace may be read from any goroutine.
 func (r *Runner) Trace() *Trace { return &r.trace }

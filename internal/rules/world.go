@@ -1,7 +1,10 @@
 package rules
 
 import (
+	"fmt"
+
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
@@ -49,7 +52,21 @@ func (r *Runner) WorldRules() *world.Rules {
 			}
 		}
 	}
+	if r.Has(Migrate) {
+		hooks.Migrate = r.migrate
+	}
 	return hooks
+}
+
+// migrate turns a panic into an error, or one bad character would stop its zone at each join.
+func (r *Runner) migrate(old game.Stored) (now declared.Message, err error) {
+	defer r.trace.leave(r.trace.enter(Migrate))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it panicked: %v", cause)
+		}
+	}()
+	return r.rules.(game.Migrator).Migrate(old)
 }
 
 func (r *Runner) judgeShot(shot game.Shot, claim world.Claim) {

@@ -1,6 +1,7 @@
 package worldplay
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/douki/douki/internal/clients"
 	"github.com/douki/douki/internal/rules"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
 )
 
@@ -43,18 +45,41 @@ func (p *Play) Steer(c *clients.Client, m clients.Message, _ time.Duration) *wir
 }
 
 // SetState takes the state of the sender's entity.
-func (p *Play) SetState(c *clients.Client, m clients.Message, _ time.Duration) *wire.Refusal {
+func (p *Play) SetState(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
 	var state wire.SetState
 	if refusal := c.Decode(m, &state); refusal != nil {
 		return refusal
 	}
+	schema := p.rules.Schema()
+	if schema != nil && c.Encoding() == wire.JSON && len(state.State) == 0 {
+		var refusal *wire.Refusal
+		if state.State, refusal = fieldsIn(m.Data, schema.Kind(0)); refusal != nil {
+			return refusal
+		}
+	}
+	if schema != nil {
+		if refusal := p.charge(c, len(state.State), now); refusal != nil {
+			return refusal
+		}
+	}
 	switch {
-	case p.rules.Exist() && !p.rules.Has(rules.AllowState):
+	case p.rules.Exist() && !p.rules.Has(rules.AllowState) && schema == nil:
 		return wire.Refuse(wire.NotAllowed, "the game's rules own each entity's state; they need the hook AllowState to let players set it")
 	case p.rules.IsRemote():
 		return p.putOff(c, m.Op, func() *wire.Refusal { return p.world.SetState(c.Slot, &state) })
 	}
 	return p.world.SetState(c.Slot, &state)
+}
+
+// fieldsIn reads the member of a JSON message that the protocol's own types lack.
+func fieldsIn(text []byte, of *declared.Type) (data []byte, _ *wire.Refusal) {
+	var message struct{ Fields json.RawMessage }
+	_ = json.Unmarshal(text, &message) // It has been decoded once, so it is JSON or empty.
+	data, err := of.ParseJSON(message.Fields)
+	if err != nil {
+		return nil, wire.Refuse(wire.Malformed, "%v", err)
+	}
+	return data, nil
 }
 
 // Event passes a player's on to those nearby.

@@ -67,6 +67,8 @@ func New(match *config.Match, secret []byte, walls *Walls, runner *rules.Runner,
 			Spectators:   match.ShowsWorld() && match.MaxSpectators > 0,
 			FollowDelay:  time.Duration(*cmp.Or(c.FollowDelayMS, new(0))) * time.Millisecond,
 			HasRules:     runner.Exist(),
+			Schema:       runner.Schema(),
+			Characters:   runner.DeclareCharacters(),
 		}, set, runner.WorldRules())
 	}
 	set.OnLeave(p.forget)

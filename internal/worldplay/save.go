@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/wire"
 )
 
 // maxSaveBytes bounds the rules' state and the entities together.
@@ -30,6 +31,14 @@ func (p *Play) Save() (header *journal.SaveHeader, data []byte, err error) {
 		return nil, nil, fmt.Errorf("its state has %d bytes, %d of them the rules' own; at most %d can be saved", size, len(data), maxSaveBytes)
 	}
 	return header, slices.Concat(data, entities), nil
+}
+
+// Character gives a seat's declared state, as storage keeps it.
+func (p *Play) Character(slot wire.Slot) []byte { return p.world.Character(slot) }
+
+// SetCharacter takes one from storage.
+func (p *Play) SetCharacter(slot wire.Slot, data []byte) error {
+	return p.world.SetCharacter(slot, data)
 }
 
 // Load takes back what Save gave.

@@ -9,7 +9,7 @@ const positionBytes = 8
 // Nothing in it is written twice, so a copy has the turns so far, and another goroutine may read it.
 type Log struct {
 	full   [][]byte
-	page   []byte // The one that is being filled.
+	page   []byte     // The one that is being filled.
 	starts []position // Of turn n at n-1.
 	bytes  int
 }

@@ -30,11 +30,16 @@ type Interpolator struct {
 	drawn  []Entity
 	tick   float64
 	shown  uint32
+
+	match      *state // Nil until it has one.
+	listeners  []func(*happening)
+	happenings []happening
 }
 
 // track is an entity on its way from one place to another, or at rest in the second.
 type track struct {
 	Entity
+	state      *state
 	from, to   keyframe
 	begin, end float64 // Ticks.
 }
@@ -141,16 +146,21 @@ func (in *Interpolator) applyOldest() {
 	in.waiting, in.begun, in.shown = slices.Delete(in.waiting, 0, 1), false, update.Tick
 	for _, id := range update.Left {
 		if i, seen := in.search(id); seen {
+			in.note(&in.tracks[i], in.tracks[i].state, nil)
 			in.tracks = slices.Delete(in.tracks, i, i+1)
 		}
 	}
 	for _, e := range update.Entered {
 		i, seen := in.search(e.Id)
-		if !seen {
+		if seen {
+			in.note(&in.tracks[i], in.tracks[i].state, nil)
+		} else {
 			in.tracks = slices.Insert(in.tracks, i, track{})
 		}
 		in.tracks[i].Entity = Entity{ID: wire.EntityID(e.Id), Kind: e.Kind, Slot: wire.Slot(e.Slot), State: e.State}
 		in.tracks[i].rest(keyframeOf(e.X, e.Y, e.Z, e.Yaw, update.Tick))
+		in.tracks[i].state = &state{bytes: e.State}
+		in.note(&in.tracks[i], nil, in.tracks[i].state)
 	}
 	for _, moved := range update.Moved {
 		if t := in.find(moved.Id); t != nil && (t.end <= float64(update.Tick) || slices.Contains(update.Jumped, moved.Id)) {
@@ -159,9 +169,17 @@ func (in *Interpolator) applyOldest() {
 	}
 	for _, changed := range update.Changed {
 		if t := in.find(changed.Id); t != nil {
-			t.State = changed.State
+			old := t.state
+			t.State, t.state = changed.State, &state{bytes: changed.State}
+			in.note(t, old, t.state)
 		}
 	}
+	if update.MatchState != nil {
+		old := cmp.Or(in.match, new(state))
+		in.match = &state{bytes: update.MatchState}
+		in.note(nil, old, in.match)
+	}
+	in.tell()
 }
 
 func (in *Interpolator) find(id uint32) *track {

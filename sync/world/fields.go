@@ -92,6 +92,17 @@ func (s *Stage) Fields(id wire.EntityID) []byte {
 	return e.fields.all
 }
 
+// OfKind lists the ids of the entities of one kind, in order.
+func (s *Stage) OfKind(kind uint32) (ids []wire.EntityID) {
+	for id, e := range s.entities {
+		if e.Kind == kind {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
 // commitAll takes up what the rules have changed in place.
 func (s *Stage) commitAll() {
 	s.lent = slices.DeleteFunc(s.lent, func(e *entity) bool {

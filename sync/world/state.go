@@ -13,6 +13,8 @@ const (
 	// maxStateBytes is small because every viewer gets the whole of a plain state each time that it changes.
 	maxStateBytes   = 256
 	maxPrivateBytes = 8192
+	// maxOwnBytes bounds the declared fields that a client writes, so that it cannot use up the room that the rules need.
+	maxOwnBytes = 2048
 )
 
 var errDeclared = errors.New("this game's state is declared; give the field seen_by or written_by in game.proto")
@@ -42,6 +44,9 @@ func (w *World) setOwnFields(p *player, sent []byte) *wire.Refusal {
 	own, err := declaration.Parse(sent)
 	if err != nil {
 		return wire.Refuse(wire.Malformed, "%v", err)
+	}
+	if err = checkSize("state", own, maxOwnBytes); err != nil {
+		return tooLarge(err)
 	}
 	if _, err = declaration.WithOwn(nil, own); err != nil {
 		return wire.Refuse(wire.NotAllowed, "%v", err)

@@ -92,26 +92,44 @@ func (w *World) Character(slot wire.Slot) []byte {
 	return append(protowire.AppendBytes([]byte(characterMark), p.layout), p.fields.all...)
 }
 
+// CharacterFields gives the encoded message in what Character gave. It gives plain bytes back as they are.
+func CharacterFields(character []byte) (data []byte, declared bool) {
+	_, data, err := openCharacter(character)
+	return data, err != nil || len(data) < len(character)
+}
+
+// openCharacter gives a nil layout for plain bytes.
+func openCharacter(character []byte) (layout, data []byte, err error) {
+	rest, declared := bytes.CutPrefix(character, []byte(characterMark[:len(characterMark)-1]))
+	switch {
+	case !declared:
+		return nil, character, nil
+	case !bytes.HasPrefix(character, []byte(characterMark)):
+		return nil, nil, errors.New("the character is saved in the format of a later Douki")
+	}
+	layout, size := protowire.ConsumeBytes(rest[1:])
+	if size < 0 {
+		return nil, nil, errors.New("the character is damaged")
+	}
+	return layout, rest[1+size:], nil
+}
+
 // SetCharacter takes back what Character gave, or a character of plain bytes. Nil is a newcomer's. After an error nothing has changed.
 func (w *World) SetCharacter(slot wire.Slot, character []byte) error {
+	w.Reserve(slot)
 	p := w.seats.find(slot)
-	rest, declared := bytes.CutPrefix(character, []byte(characterMark))
-	if !declared && bytes.HasPrefix(character, []byte(characterMark[:len(characterMark)-1])) {
-		return errors.New("the character is saved in a format of a later Douki")
-	}
-	var layout *storedLayout
-	if declared {
-		data, size := protowire.ConsumeBytes(rest)
-		if size < 0 {
-			return errors.New("the character is damaged")
-		}
-		layout, rest = readLayout(p.fields.declaration, data), rest[size:]
-	}
-	if err := w.revive(&p.entity, layout, Stored{Data: rest}); err != nil {
+	stored, data, err := openCharacter(character)
+	if err != nil {
 		return err
 	}
-	if p.layout = p.fields.declaration.Layout().Append(nil); declared {
-		p.layout = layout.next
+	var layout *storedLayout
+	next := p.fields.declaration.Layout().Append(nil)
+	if stored != nil {
+		layout = readLayout(p.fields.declaration, stored)
+		next = layout.next
 	}
-	return nil
+	if err = w.revive(&p.entity, layout, Stored{Data: data}); err == nil {
+		p.layout = next
+	}
+	return err
 }

@@ -19,6 +19,9 @@ func check(m config.Match) error {
 	if m.Lockstep == nil && m.World == nil {
 		return errors.New(`lockstep, world: both are off; turn one on, as in "lockstep": {}`)
 	}
+	if m.Characters && (!m.Durable || m.World == nil || m.Game == "") {
+		return errors.New("characters: they need durable, a world and a game")
+	}
 	return cmp.Or(checkPlayers(m), checkSeats(m), checkLockstep(m), checkWorld(m), checkLabel(m))
 }
 

@@ -164,10 +164,16 @@ func unknownPreset(name string, known []string) error {
 	return fmt.Errorf("preset: %s is unknown; the nearest is %q, and you can use %s", Quote(name), Nearest(name, known), either(known))
 }
 
+// HaveCharacters reports whether a zone's preset has the setting characters now. The zone may have been stored before it did.
+func (p Presets) HaveCharacters(c config.Match) bool {
+	preset, _ := p.Named(c.Preset)
+	return preset.Characters && c.IsLastingZone() && c.World != nil && c.Game == preset.Game
+}
+
 // Destination is Zone for a place that characters travel to.
 func (p Presets) Destination(preset, name string, keepsCharacters func(game string) bool) (config.Match, error) {
 	c, err := p.Zone(preset, name)
-	if err == nil && (!c.IsLastingZone() || !keepsCharacters(c.Game)) {
+	if err == nil && (!c.IsLastingZone() || !c.Characters && !keepsCharacters(c.Game)) {
 		err = fmt.Errorf("preset %q is not a durable zone whose rules keep characters", c.Preset)
 	}
 	return c, err

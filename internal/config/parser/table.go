@@ -71,6 +71,8 @@ var table = []setting{
 		"Store each turn before sending it, and a world every second, so that the match can be resumed after a crash."),
 	top("zone", freeName, func(m *config.Match) *string { return &m.Zone },
 		"A name that one match has at a time, on all nodes; empty for none. If durable, it sleeps when it is empty."),
+	top("characters", boolean, func(m *config.Match) *bool { return &m.Characters },
+		"In a durable zone, a player's declared state is their character, which they carry from zone to zone."),
 	top("empty_timeout_sec", whole(1, maxWaitSec), func(m *config.Match) *int { return &m.EmptyTimeoutSec },
 		"How long a match without players lives, counted from its creation or from the last leave."),
 	senderRate(),

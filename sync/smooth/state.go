@@ -1,0 +1,125 @@
+package smooth
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/douki/douki/internal/protoscan"
+	"github.com/douki/douki/sync/declared"
+	"github.com/douki/douki/wire"
+)
+
+// pointerTo lets a caller name a generated struct, and leave its pointer type to be inferred.
+type pointerTo[T any] interface {
+	*T
+	declared.Message
+}
+
+// state is the bytes of a declared state, and their struct once somebody has asked for it.
+type state struct {
+	bytes   []byte
+	decoded declared.Message
+}
+
+// decode gives an empty T for bytes that are not one, as from a server with another game.proto.
+func decode[T any, P pointerTo[T]](s *state) P {
+	decoded, known := s.decoded.(P)
+	if !known {
+		if decoded = new(T); decoded.Decode(s.bytes) != nil {
+			decoded = new(T)
+		}
+		s.decoded = decoded
+	}
+	return decoded
+}
+
+// happening is an entity's entering, with no old state; its leaving, with no new one; or a change. The match's has an empty Entity.
+type happening struct {
+	entity   Entity
+	old, now *state
+}
+
+func (h *happening) concerns(of *declared.Type) bool {
+	if h.entity.ID == 0 {
+		return !of.IsKind
+	}
+	return of.IsKind && of.Kind == h.entity.Kind
+}
+
+// StateOf gives an entity's declared state at the tick that At was last given. It gives nil if the entity is not in view,
+// or is of another kind. The struct is shared and never changes, so do not write to it.
+func StateOf[T any, P pointerTo[T]](in *Interpolator, id wire.EntityID) P {
+	if t, of := in.find(uint32(id)), P(nil).Declaration(); t != nil && of.IsKind && of.Kind == t.Kind {
+		return decode[T, P](t.state)
+	}
+	return nil
+}
+
+// MatchState is StateOf for the match's own state. It is empty until the first World is drawn.
+func MatchState[T any, P pointerTo[T]](in *Interpolator) P {
+	if in.match == nil {
+		return new(T)
+	}
+	return decode[T, P](in.match)
+}
+
+// OnEnter has At call a function for each entity of one kind that has entered the view.
+func OnEnter[T any, P pointerTo[T]](in *Interpolator, entered func(e Entity, state P)) {
+	in.listeners = append(in.listeners, func(h *happening) {
+		if h.old == nil && h.concerns(P(nil).Declaration()) {
+			entered(h.entity, decode[T, P](h.now))
+		}
+	})
+}
+
+// OnLeave is like OnEnter for those that have left, with their last state.
+func OnLeave[T any, P pointerTo[T]](in *Interpolator, left func(e Entity, last P)) {
+	in.listeners = append(in.listeners, func(h *happening) {
+		if h.now == nil && h.concerns(P(nil).Declaration()) {
+			left(h.entity, decode[T, P](h.old))
+		}
+	})
+}
+
+// OnChange is like OnEnter for each change of one top-level field, named as in game.proto. It panics if T has no such field.
+// For the match's state the Entity is empty, and a first value that is not zero counts as a change.
+func OnChange[T any, P pointerTo[T]](in *Interpolator, field string, changed func(e Entity, old, now P)) {
+	of := P(nil).Declaration()
+	declaration := of.Desc.Fields().ByTextName(field)
+	if declaration == nil {
+		panic(fmt.Sprintf("smooth: %s has no field %q", of.Name, field))
+	}
+	in.listeners = append(in.listeners, func(h *happening) {
+		if h.old == nil || h.now == nil || !h.concerns(of) {
+			return
+		}
+		_, old, _ := protoscan.Cut(h.old.bytes, declaration.Number())
+		if _, now, _ := protoscan.Cut(h.now.bytes, declaration.Number()); !bytes.Equal(old, now) {
+			changed(h.entity, decode[T, P](h.old), decode[T, P](h.now))
+		}
+	})
+}
+
+// note takes a nil track for the match.
+func (in *Interpolator) note(t *track, old, now *state) {
+	if len(in.listeners) == 0 {
+		return
+	}
+	h := happening{old: old, now: now}
+	if t != nil {
+		h.entity = t.Entity
+		h.entity.Point = t.to.Point
+	}
+	in.happenings = append(in.happenings, h)
+}
+
+// tell follows a whole update, so that a listener may look at any of it.
+func (in *Interpolator) tell() {
+	due := in.happenings
+	in.happenings = nil
+	for i := range due {
+		for _, listen := range in.listeners {
+			listen(&due[i])
+		}
+	}
+}
