@@ -198,7 +198,9 @@ type Snapshot struct {
 	// Where this part begins. Parts travel in order.
 	Offset uint32 `protobuf:"varint,4,opt,name=offset,proto3" json:"offset,omitempty"`
 	// At most 2,000 bytes from a client.
-	Data          []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	// Set in each part that answers a SnapshotWanted with `desync`.
+	Desync        *bool `protobuf:"varint,6,opt,name=desync,proto3,oneof" json:"desync,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -266,6 +268,13 @@ func (x *Snapshot) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *Snapshot) GetDesync() bool {
+	if x != nil && x.Desync != nil {
+		return *x.Desync
+	}
+	return false
 }
 
 // Op code 5. The outcome as this player sees it: at most 2,048 bytes.
@@ -931,9 +940,15 @@ func (*Quit) Descriptor() ([]byte, []int) {
 
 // Op code 17. At most 2,048 of the game's own bytes, for its rules alone. They answer with a Reply.
 type Command struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Data  []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// A command of game.proto. `data` is then its request, or in JSON `fields` may be.
+	Name *string `protobuf:"bytes,3,opt,name=name,proto3,oneof" json:"name,omitempty"`
+	// From a client that joined with `commands`: the command's number, from 1. Each runs once, and in order.
+	Seq *uint32 `protobuf:"varint,4,opt,name=seq,proto3,oneof" json:"seq,omitempty"`
+	// With `seq`: the client has had the Reply of every command up to this one.
+	Answered      *uint32 `protobuf:"varint,5,opt,name=answered,proto3,oneof" json:"answered,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -980,6 +995,27 @@ func (x *Command) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *Command) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+func (x *Command) GetSeq() uint32 {
+	if x != nil && x.Seq != nil {
+		return *x.Seq
+	}
+	return 0
+}
+
+func (x *Command) GetAnswered() uint32 {
+	if x != nil && x.Answered != nil {
+		return *x.Answered
+	}
+	return 0
 }
 
 // Op code 20.
@@ -1082,7 +1118,9 @@ type Welcome struct {
 	Entity uint32 `protobuf:"varint,3,opt,name=entity,proto3" json:"entity,omitempty"`
 	Label  string `protobuf:"bytes,4,opt,name=label,proto3" json:"label,omitempty"`
 	// The last turn that this client may see so far.
-	Turn          uint32 `protobuf:"varint,5,opt,name=turn,proto3" json:"turn,omitempty"`
+	Turn uint32 `protobuf:"varint,5,opt,name=turn,proto3" json:"turn,omitempty"`
+	// For a client that joined with `commands`: the last `seq` that the match has taken from it, or 0.
+	LastCommand   *uint32 `protobuf:"varint,6,opt,name=last_command,json=lastCommand,proto3,oneof" json:"last_command,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1148,6 +1186,13 @@ func (x *Welcome) GetLabel() string {
 func (x *Welcome) GetTurn() uint32 {
 	if x != nil {
 		return x.Turn
+	}
+	return 0
+}
+
+func (x *Welcome) GetLastCommand() uint32 {
+	if x != nil && x.LastCommand != nil {
+		return *x.LastCommand
 	}
 	return 0
 }
@@ -1852,8 +1897,10 @@ func (x *Roster) GetQuit() []uint32 {
 
 // Op code 109. Asks this player to upload the snapshot that it vouched for.
 type SnapshotWanted struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Turn          uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Turn  uint32                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	// For a client that joined with `desyncs`: upload the state whose checksum it reported for that turn.
+	Desync        *bool `protobuf:"varint,2,opt,name=desync,proto3,oneof" json:"desync,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1893,6 +1940,13 @@ func (x *SnapshotWanted) GetTurn() uint32 {
 		return x.Turn
 	}
 	return 0
+}
+
+func (x *SnapshotWanted) GetDesync() bool {
+	if x != nil && x.Desync != nil {
+		return *x.Desync
+	}
+	return false
 }
 
 // Op code 110. What changed in a player's view. Apply `left`, `entered`, `moved` and `changed` in that order.
@@ -2472,9 +2526,11 @@ func (x *Correction) GetEpoch() uint32 {
 
 // Op code 112. The game's own bytes, from an entity in view.
 type Event struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Entity        uint32                 `protobuf:"varint,1,opt,name=entity,proto3" json:"entity,omitempty"`
-	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Entity uint32                 `protobuf:"varint,1,opt,name=entity,proto3" json:"entity,omitempty"`
+	Data   []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// An event of game.proto, which only the rules send. `data` is then that message, and JSON also has it as `fields`.
+	Name          *string `protobuf:"bytes,3,opt,name=name,proto3,oneof" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2521,6 +2577,13 @@ func (x *Event) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *Event) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
 }
 
 // Op code 113. The answer to a Hit.
@@ -2744,7 +2807,12 @@ type Reply struct {
 	Id    uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	Data  []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
 	// Why the rules turned it down. It is empty if they did not.
-	Error         string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	// With `error`: refused, failed, cooling_down, reply_lost or, for a command with a `seq`, the code of a Refusal.
+	Code *string `protobuf:"bytes,4,opt,name=code,proto3,oneof" json:"code,omitempty"`
+	// These two are the Command's.
+	Seq           *uint32 `protobuf:"varint,5,opt,name=seq,proto3,oneof" json:"seq,omitempty"`
+	Name          *string `protobuf:"bytes,6,opt,name=name,proto3,oneof" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2800,12 +2868,35 @@ func (x *Reply) GetError() string {
 	return ""
 }
 
+func (x *Reply) GetCode() string {
+	if x != nil && x.Code != nil {
+		return *x.Code
+	}
+	return ""
+}
+
+func (x *Reply) GetSeq() uint32 {
+	if x != nil && x.Seq != nil {
+		return *x.Seq
+	}
+	return 0
+}
+
+func (x *Reply) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
 // Op code 116. The player's character is in another zone. It is the last message: resume this key, and join that match.
 // It can come in place of Welcome.
 type Travel struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Zone          string                 `protobuf:"bytes,1,opt,name=zone,proto3" json:"zone,omitempty"`
-	Key           string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Zone  string                 `protobuf:"bytes,1,opt,name=zone,proto3" json:"zone,omitempty"`
+	Key   string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// As in Welcome. No later command has run.
+	LastCommand   *uint32 `protobuf:"varint,3,opt,name=last_command,json=lastCommand,proto3,oneof" json:"last_command,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2852,6 +2943,13 @@ func (x *Travel) GetKey() string {
 		return x.Key
 	}
 	return ""
+}
+
+func (x *Travel) GetLastCommand() uint32 {
+	if x != nil && x.LastCommand != nil {
+		return *x.LastCommand
+	}
+	return 0
 }
 
 // Op code 120.
@@ -3098,13 +3196,15 @@ const file_douki_proto_rawDesc = "" +
 	"\x05Ready\"4\n" +
 	"\bChecksum\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value\"r\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value\"\x9a\x01\n" +
 	"\bSnapshot\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12\x12\n" +
 	"\x04size\x18\x03 \x01(\rR\x04size\x12\x16\n" +
 	"\x06offset\x18\x04 \x01(\rR\x06offset\x12\x12\n" +
-	"\x04data\x18\x05 \x01(\fR\x04data\"\x1c\n" +
+	"\x04data\x18\x05 \x01(\fR\x04data\x12\x1b\n" +
+	"\x06desync\x18\x06 \x01(\bH\x00R\x06desync\x88\x01\x01B\t\n" +
+	"\a_desync\"\x1c\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\",\n" +
 	"\x04Draw\x12\x0e\n" +
@@ -3143,20 +3243,28 @@ const file_douki_proto_rawDesc = "" +
 	"\x05state\x18\x01 \x01(\fR\x05state\"\x1c\n" +
 	"\x06Follow\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\"\x06\n" +
-	"\x04Quit\"-\n" +
+	"\x04Quit\"\x9c\x01\n" +
 	"\aCommand\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\x16\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x17\n" +
+	"\x04name\x18\x03 \x01(\tH\x00R\x04name\x88\x01\x01\x12\x15\n" +
+	"\x03seq\x18\x04 \x01(\rH\x01R\x03seq\x88\x01\x01\x12\x1f\n" +
+	"\banswered\x18\x05 \x01(\rH\x02R\banswered\x88\x01\x01B\a\n" +
+	"\x05_nameB\x06\n" +
+	"\x04_seqB\v\n" +
+	"\t_answered\"\x16\n" +
 	"\x04Ping\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\"\x17\n" +
 	"\x05Probe\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\rR\x02id\"q\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\"\xaa\x01\n" +
 	"\aWelcome\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04slot\x18\x02 \x01(\rR\x04slot\x12\x16\n" +
 	"\x06entity\x18\x03 \x01(\rR\x06entity\x12\x14\n" +
 	"\x05label\x18\x04 \x01(\tR\x05label\x12\x12\n" +
-	"\x04turn\x18\x05 \x01(\rR\x04turn\"\x8d\x01\n" +
+	"\x04turn\x18\x05 \x01(\rR\x04turn\x12&\n" +
+	"\flast_command\x18\x06 \x01(\rH\x00R\vlastCommand\x88\x01\x01B\x0f\n" +
+	"\r_last_command\"\x8d\x01\n" +
 	"\x06Player\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1a\n" +
@@ -3208,9 +3316,11 @@ const file_douki_proto_rawDesc = "" +
 	"\x06Roster\x12(\n" +
 	"\x06joined\x18\x01 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
 	"\x04left\x18\x02 \x03(\rR\x04left\x12\x12\n" +
-	"\x04quit\x18\x03 \x03(\rR\x04quit\"$\n" +
+	"\x04quit\x18\x03 \x03(\rR\x04quit\"L\n" +
 	"\x0eSnapshotWanted\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\rR\x04turn\"\xa1\a\n" +
+	"\x04turn\x18\x01 \x01(\rR\x04turn\x12\x1b\n" +
+	"\x06desync\x18\x02 \x01(\bH\x00R\x06desync\x88\x01\x01B\t\n" +
+	"\a_desync\"\xa1\a\n" +
 	"\x05World\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\rR\x04tick\x12*\n" +
 	"\aentered\x18\x02 \x03(\v2\x10.douki.v1.EntityR\aentered\x12%\n" +
@@ -3276,10 +3386,12 @@ const file_douki_proto_rawDesc = "" +
 	"\x01y\x18\x03 \x01(\x11R\x01y\x12\f\n" +
 	"\x01z\x18\x04 \x01(\x11R\x01z\x12\x19\n" +
 	"\x05epoch\x18\x05 \x01(\rH\x00R\x05epoch\x88\x01\x01B\b\n" +
-	"\x06_epoch\"3\n" +
+	"\x06_epoch\"U\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\rR\x06entity\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\x81\x01\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x17\n" +
+	"\x04name\x18\x03 \x01(\tH\x00R\x04name\x88\x01\x01B\a\n" +
+	"\x05_name\"\x81\x01\n" +
 	"\aVerdict\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n" +
 	"\battacker\x18\x02 \x01(\rR\battacker\x12\x16\n" +
@@ -3295,14 +3407,22 @@ const file_douki_proto_rawDesc = "" +
 	"\x04team\x18\x04 \x01(\rR\x04team\x12\x12\n" +
 	"\x04data\x18\x05 \x01(\tR\x04data\x12\x12\n" +
 	"\x04pick\x18\x06 \x01(\fR\x04pick\x12\x14\n" +
-	"\x05ready\x18\a \x01(\bR\x05ready\"A\n" +
+	"\x05ready\x18\a \x01(\bR\x05ready\"\xa4\x01\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error\".\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\x12\x17\n" +
+	"\x04code\x18\x04 \x01(\tH\x00R\x04code\x88\x01\x01\x12\x15\n" +
+	"\x03seq\x18\x05 \x01(\rH\x01R\x03seq\x88\x01\x01\x12\x17\n" +
+	"\x04name\x18\x06 \x01(\tH\x02R\x04name\x88\x01\x01B\a\n" +
+	"\x05_codeB\x06\n" +
+	"\x04_seqB\a\n" +
+	"\x05_name\"g\n" +
 	"\x06Travel\x12\x12\n" +
 	"\x04zone\x18\x01 \x01(\tR\x04zone\x12\x10\n" +
-	"\x03key\x18\x02 \x01(\tR\x03key\"W\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12&\n" +
+	"\flast_command\x18\x03 \x01(\rH\x00R\vlastCommand\x88\x01\x01B\x0f\n" +
+	"\r_last_command\"W\n" +
 	"\x04Pong\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
@@ -3409,10 +3529,17 @@ func file_douki_proto_init() {
 	if File_douki_proto != nil {
 		return
 	}
+	file_douki_proto_msgTypes[3].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[9].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[16].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[19].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[23].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[30].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[31].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[35].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[36].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[40].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[41].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

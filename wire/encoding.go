@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -50,6 +51,11 @@ func (e Encoding) Unmarshal(data []byte, message proto.Message) error {
 		return jsonReader.Unmarshal(data, message)
 	}
 	return protobufReader.Unmarshal(data, message)
+}
+
+// WithFields adds `fields` to a message in JSON that has at least one member. No message has that field, since it has no protobuf form.
+func WithFields(message, fields []byte) []byte {
+	return slices.Concat(message[:len(message)-1], []byte(`,"fields":`), fields, []byte("}"))
 }
 
 // Payload is a message that is encoded only in the encodings that its audience uses.

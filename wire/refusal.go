@@ -24,6 +24,15 @@ const (
 	TryAgain    = "try_again"
 )
 
+// The values of Reply.Code, besides those of a Refusal for a message that had no effect.
+const (
+	Refused     = "refused" // By the rules, whose text is the Reply's error.
+	Failed      = "failed"  // The server's log has the cause.
+	CoolingDown = "cooling_down"
+	// ReplyLost alone is for a command that ran.
+	ReplyLost = "reply_lost"
+)
+
 // The words that start the reason for a refused join. RateLimited and Removed can too.
 const (
 	MatchFull      = "match_full"

@@ -1,6 +1,8 @@
 // Package wire holds the messages of the Douki protocol, their op codes and their two encodings.
 package wire
 
+import "time"
+
 // Slot numbers a player's seat in a match, from 1. A spectator's is 0.
 type Slot uint32
 
@@ -25,11 +27,16 @@ const (
 	MaxInputOps          = 32
 	MaxInputBytes        = 1024
 	MaxCommandBytes      = 2048
-	MaxPickBytes         = 1024
-	MaxResultBytes       = 2048
-	MaxSnapshotBytes     = 2 << 20
+	// MaxOpenCommands is how far a Command's seq may be past its answered.
+	MaxOpenCommands  = 32
+	MaxPickBytes     = 1024
+	MaxResultBytes   = 2048
+	MaxSnapshotBytes = 2 << 20
 	// MaxSnapshotPartBytes keeps a part within Nakama's 4 KB, even as base64 inside base64.
 	MaxSnapshotPartBytes = 2000
 	// MaxReportAgeTurns is how far back the turn of a Checksum or a Snapshot may lie.
 	MaxReportAgeTurns = 3600
 )
+
+// CommandMemory is how long a client may be out of touch with a match, and still rely on it to know its commands.
+const CommandMemory = 5 * time.Minute

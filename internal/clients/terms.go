@@ -16,7 +16,11 @@ type Terms struct {
 	// FromTurn is the first turn that the client lacks.
 	FromTurn uint32
 	// FrameKB is the largest frame that it reads, or 0 for the default.
-	FrameKB                                       int
+	FrameKB int
+	// Commands names the stream of a client that numbers its commands, or is "".
+	Commands string
+	// Desyncs is set if it can upload the state behind a checksum.
+	Desyncs                                       bool
 	Snapshot, Packed, Acks, Batch, Deltas, Probes bool
 }
 
@@ -39,6 +43,7 @@ func ParseTerms(metadata map[string]string) (Terms, *wire.Refusal) {
 	isTrue("udp")
 	isTrue("webtransport")
 	terms.FromTurn = uint32(max(1, m.number("from_turn", 1, math.MaxUint32)))
+	terms.Commands, terms.Desyncs = m.token("commands"), isTrue("desyncs")
 	terms.FrameKB = int(m.number("frame_kb", minFrameKB, maxFrameKB))
 	return terms, m.refusal
 }
@@ -76,6 +81,17 @@ func (m *metadataReader) number(key string, least, most uint64) uint64 {
 		return 0
 	}
 	return number
+}
+
+// tokenPattern asks for enough characters that two clients do not choose the same.
+var tokenPattern = regexp.MustCompile(`^[\w-]{16,64}$`)
+
+func (m *metadataReader) token(key string) string {
+	value, given := m.values[key]
+	if given && !tokenPattern.MatchString(value) {
+		m.refuse("%s is %.40q; use 16 to 64 random letters, digits, - or _", key, value)
+	}
+	return value
 }
 
 func (m *metadataReader) refuse(format string, args ...any) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/wire"
 )
@@ -104,7 +106,9 @@ func (l *Lobby) News(now time.Duration) *wire.Lobby {
 		}
 	}
 	pairs := len(news.Players) * len(news.Players)
-	l.changed, l.nextNewsAt = false, now+max(minNewsInterval, time.Duration(pairs)*newsIntervalPerPair)
+	// One player can bring each of these on, so their bytes go at a sender's rate.
+	sending := time.Duration(proto.Size(news)) * time.Second / time.Duration(l.config.SenderBytesPerSecond())
+	l.changed, l.nextNewsAt = false, now+max(minNewsInterval, time.Duration(pairs)*newsIntervalPerPair, sending)
 	return news
 }
 
