@@ -43,6 +43,11 @@ func NewPlayback(recording *Recording, begin func(*wire.Start) smooth.Game) (*Pl
 	if err != nil {
 		return nil, err
 	}
+	for i, turn := range recording.Turns {
+		if int(turn.GetTurn()) != i+1 {
+			return nil, fmt.Errorf("%w: the recording has turn %d where turn %d belongs", ErrMalformed, turn.GetTurn(), i+1)
+		}
+	}
 	game := begin(recording.Start)
 	return &Playback{
 		Speed: 1, game: game, turns: recording.Turns, interval: t.Interval,

@@ -140,6 +140,8 @@ func (a *API) storedPage(ctx context.Context, key string, reader store.Reader, c
 		err = errNoReplay
 	case errors.Is(err, store.ErrLost):
 		err = errReplayLost
+	case errors.Is(err, store.ErrDamaged):
+		err = failure.New(failure.NotFound, "the replay was lost: %v", err)
 	case errors.Is(err, store.ErrNotEnded):
 		err = errStillPlayed
 	case errors.Is(err, store.ErrBadCursor):

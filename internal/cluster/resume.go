@@ -57,6 +57,8 @@ func (n *Node) resumeFailure(key string, err error) error {
 		return host.ErrStranger
 	case errors.Is(err, store.ErrEnded):
 		return host.ErrEnded
+	case errors.Is(err, store.ErrDamaged):
+		return failure.New(failure.NotFound, "the match cannot be resumed: %v", err)
 	}
 	return n.StorageFailure(key, err)
 }

@@ -26,14 +26,20 @@ type Page struct {
 // Fetch calls douki_replay with a cursor, which is empty for the first page.
 type Fetch func(cursor string) (answer []byte, err error)
 
-// All yields each page in turn. An error ends the sequence.
+// All yields each page in turn. An error ends the sequence, and a turn that is missing is one.
 func All(fetch Fetch) iter.Seq2[Page, error] {
 	return func(yield func(Page, error) bool) {
+		next := uint32(1)
 		for cursor, more := "", true; more; more = cursor != "" {
 			answer, err := fetch(cursor)
 			var page Page
 			if err == nil {
 				page, cursor, err = parse(answer)
+			}
+			for i := 0; err == nil && i < len(page.Turns); i, next = i+1, next+1 {
+				if got := page.Turns[i].GetTurn(); got != next {
+					page, err = Page{}, fmt.Errorf("%w: it has turn %d where turn %d belongs", ErrMalformed, got, next)
+				}
 			}
 			if !yield(page, err) || err != nil {
 				return

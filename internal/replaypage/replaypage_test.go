@@ -18,3 +18,18 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAGapIsAnError(t *testing.T) {
+	for _, turns := range [][2]string{{`{"turn": 2}`, `{"turn": 3}`}, {`{"turn": 1}, {"turn": 3}`, ``}, {`{"turn": 1}`, `{"turn": 3}`}, {`{"turn": 1}`, `{"turn": 1}`}} {
+		pages := map[string]string{
+			"":     `{"start": {}, "turns": [` + turns[0] + `], "cursor": "more"}`,
+			"more": `{"start": {}, "turns": [` + turns[1] + `], "end": {}}`,
+		}
+		var last error
+		for _, last = range All(func(cursor string) ([]byte, error) { return []byte(pages[cursor]), nil }) {
+		}
+		if !errors.Is(last, ErrMalformed) {
+			t.Errorf("%v gives %v", turns, last)
+		}
+	}
+}

@@ -26,10 +26,11 @@ namespace Douki
         private TimeSpan? last;
 
         /// <summary>Calls begin for the game in its first state, and stands at turn 0.</summary>
-        /// <exception cref="DoukiException">The label is malformed, or has no lockstep section.</exception>
+        /// <exception cref="DoukiException">The label is malformed, or has no lockstep section, or a turn is missing.</exception>
         public Playback(Recording recording, Func<Start, IGame> begin)
         {
             interval = new Terms(recording.Label).Interval;
+            recording.CheckTurns(1);
             game = begin(recording.Start);
             turns = recording.Turns;
             spacing = Math.Max(MinTurnsPerKeyframe, turns.Count / MaxKeyframes + 1);

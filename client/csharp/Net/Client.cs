@@ -121,6 +121,7 @@ namespace Douki
                 page.Turns = whole.Turns;
                 whole = page;
             } while (whole.Cursor != "");
+            whole.CheckTurns(1);
             return whole;
         }
 

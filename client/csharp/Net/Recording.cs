@@ -24,7 +24,18 @@ namespace Douki
             if (!json["end"].IsNull) page.End = new End().Read(json["end"]);
             if (json["start"].IsNull || (page.Cursor == "" ? page.End == null : page.Turns.Count == 0))
                 throw new System.FormatException("it lacks Start, turns or End");
+            if (page.Turns.Count > 0) page.CheckTurns(page.Turns[0].Number);
             return page;
+        }
+
+        /// <summary>Throws if any turn is missing, counting from the first.</summary>
+        internal void CheckTurns(uint first)
+        {
+            for (int i = 0; i < Turns.Count; i++)
+            {
+                if (Turns[i].Number != first + i)
+                    throw DoukiException.Malformed("the replay has turn " + Turns[i].Number + " where turn " + (first + i) + " belongs");
+            }
         }
     }
 }

@@ -55,5 +55,6 @@ public static class PlaybackTests
         var gapped = Recorded(50);
         gapped.Turns.RemoveAt(3);
         Assert.Throws<InvalidOperationException>(() => Playback.Judge(gapped, (start, label) => new Tally()));
+        Assert.Throws<DoukiException>(() => new Playback(gapped, start => new Tally()));
     }
 }

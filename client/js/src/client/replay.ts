@@ -35,6 +35,7 @@ export async function* replayPages(
   signal?: AbortSignal,
 ): AsyncGenerator<ReplayPage> {
   let cursor = "";
+  let last = 0;
   do {
     const reply = await fetchPage(server, { ...wanted, cursor }, signal);
     const page = parsePage(reply);
@@ -42,8 +43,18 @@ export async function* replayPages(
     if (cursor !== "" && page.turns.length === 0) {
       throw new DoukiError("malformed", "douki_replay: a page with no turns is not the last");
     }
+    last = followOn(page, last);
     yield page;
   } while (cursor !== "");
+}
+
+/** Gives a page's last turn, and throws if any is missing since the one before the page. */
+export function followOn(page: Pick<ReplayPage, "turns">, last: number): number {
+  for (const { turn } of page.turns) {
+    if (turn !== ++last)
+      throw new DoukiError("malformed", `the replay has turn ${turn} where turn ${last} belongs`);
+  }
+  return last;
 }
 
 async function fetchPage(server: Server, payload: object, signal?: AbortSignal): Promise<JsonObject> {
@@ -61,7 +72,11 @@ async function fetchPage(server: Server, payload: object, signal?: AbortSignal):
 
 export async function gather(pages: Pages): Promise<Recording> {
   const all: ReplayPage[] = [];
-  for await (const page of pages) all.push(page);
+  let turn = 0;
+  for await (const page of pages) {
+    turn = followOn(page, turn);
+    all.push(page);
+  }
   const last = all.at(-1);
   if (!last?.end) throw new DoukiError("malformed", "the replay's last page has no End");
   return { ...last, end: last.end, turns: all.flatMap(({ turns }) => turns) };
@@ -105,7 +120,9 @@ export async function play(pages: Pages): Promise<Match> {
 /** Gives a line what it lacks of a replay, fetching each page only when the game is ready for it. */
 export async function feed(line: Line, pages: Pages): Promise<void> {
   let end: wire.End | undefined;
+  let turn = 0;
   for await (const page of pages) {
+    turn = followOn(page, turn);
     line.stream.accept({ type: "start", ...page.start });
     line.stream.accept({ type: "turns", ...create(wire.TurnsSchema, { turns: page.turns }) });
     end = page.end;

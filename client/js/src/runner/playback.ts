@@ -1,4 +1,4 @@
-import type { Recording } from "../client/replay.js";
+import { followOn, type Recording } from "../client/replay.js";
 import type { Game } from "../smooth/rollback.js";
 import type { Start, Turn } from "../wire/douki_pb.js";
 import { parseTerms } from "./terms.js";
@@ -31,6 +31,7 @@ export class Playback<G extends Game = Game> {
   /** Calls `begin` for the game in its first state, and stands at turn 0. */
   constructor({ label, start, turns }: Recording, begin: (start: Start) => G) {
     this.#intervalMs = parseTerms(label).intervalMs;
+    followOn({ turns }, 0);
     this.#turns = turns;
     this.game = begin(start);
     this.#keyframes = [this.game.save()];
