@@ -8,8 +8,7 @@ import (
 	"github.com/douki/douki/rng"
 )
 
-// Version 2 is version 1 with more settings. A match that has none of them is written as version 1,
-// so that the older nodes of a rolling deploy can still resume it.
+// Version 2 is version 1 with more settings.
 const newestVersion = 2
 
 // Checkpoint is the stored form of what a durable match's turns do not say. Its fields are a file format:
@@ -66,13 +65,9 @@ type Absence struct {
 	TotalMS int64 `json:"total_ms"`
 }
 
-// Encode writes the checkpoint in the oldest version that holds it.
+// Encode writes the checkpoint in the newest version.
 func (c Checkpoint) Encode() []byte {
-	c.Version = 1
-	m := c.Config.Match()
-	if len(m.Seats) > 0 || m.Durable && m.Lockstep == nil || c.Save != nil && c.Save.ByRules || m.Fingerprint() != m.WithoutAdditions().Fingerprint() {
-		c.Version = newestVersion
-	}
+	c.Version = newestVersion
 	return []byte(config.Encode(c))
 }
 

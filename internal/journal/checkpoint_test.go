@@ -50,12 +50,6 @@ func TestEverySettingIsStored(t *testing.T) {
 	}
 }
 
-func TestOnlyAMatchThatNeedsVersion2HasIt(t *testing.T) {
-	if plain, refereed := roundTrip(t, config.Match{}), roundTrip(t, config.Match{Referee: "duel"}); plain.Version != 1 || refereed.Version != 2 {
-		t.Errorf("versions %d and %d", plain.Version, refereed.Version)
-	}
-}
-
 func FuzzDecodeCheckpoint(f *testing.F) {
 	f.Add([]byte(`{"version":2,"config":{"referee":"duel","seats":[{}]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
