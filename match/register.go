@@ -118,14 +118,18 @@ func (n *Node) listen(settings operator.Settings) (err error) {
 	return nil
 }
 
-func (n *Node) open(ctx context.Context, settings operator.Settings, server nakamaConfig, now func() time.Time) (err error) {
+func (n *Node) open(ctx context.Context, settings operator.Settings, server nakamaConfig, now func() time.Time) error {
+	targets, err := n.callTargets(ctx, settings, server)
+	if err != nil {
+		return err
+	}
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Settings: settings, Studio: n.studio, Log: nakamaLog{n.nakama.logger}, Metrics: nakamaMetrics{n.nakama.nk}, Now: now,
 		Nakama: n.nakama.nk, SocketQueue: server.OutgoingQueueSize, MaxRequestBytes: server.MaxRequestBytes, Launch: n.launch,
 		OpenStore: func(ctx context.Context, options store.Options) (*store.Store, error) {
 			return store.Open(ctx, n.nakama.db, options)
 		},
-		CallTargets: n.callTargets(settings, server),
+		CallTargets: targets,
 	})
 	if err == nil {
 		n.api = api.New(n.cluster)

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	callTimeout  = 30 * time.Second
+	// callTimeout ends a call's context, before its lease lets another node make it again.
+	callTimeout  = store.CallLease - 20*time.Second
 	pollInterval = time.Second
 	// At most so many matches are making their first calls at once, and so many calls are being made again.
 	maxFirstCalls = 32
@@ -36,62 +37,90 @@ type Watcher interface {
 	StorageFailed(err error)
 }
 
+// Queue is where the calls wait.
+type Queue interface {
+	TakeCalls(ctx context.Context, key string, limit int) ([]store.Call, error)
+	FinishCall(context.Context, store.Call) error
+	RetryCall(ctx context.Context, c store.Call, cause error, after time.Duration) error
+	HastenCalls(context.Context) error
+	FailingCalls(ctx context.Context, limit int) (worst []store.Call, count int, _ error)
+}
+
 // Caller makes one node's calls.
 type Caller struct {
-	store   *store.Store
+	store   Queue
 	targets map[string]Target
 	watcher Watcher
 	first   *semaphore.Weighted
-	running atomic.Int32
+	running atomic.Int32 // Run's calls that are under way.
+	asking  atomic.Bool
 }
 
 // New takes the targets by the names that the store was opened with.
-func New(s *store.Store, targets map[string]Target, watcher Watcher) *Caller {
+func New(s Queue, targets map[string]Target, watcher Watcher) *Caller {
 	return &Caller{store: s, targets: targets, watcher: watcher, first: semaphore.NewWeighted(maxFirstCalls)}
 }
 
 // IsBusy reports whether Run is in the middle of a call.
-func (c *Caller) IsBusy() bool { return c.running.Load() > 0 }
+func (c *Caller) IsBusy() bool { return c.asking.Load() || c.running.Load() > 0 }
 
 // CallFor makes the calls of a match whose end has just been saved, and waits for them.
 func (c *Caller) CallFor(ctx context.Context, key string) {
 	if c.first.Acquire(ctx, 1) == nil {
 		defer c.first.Release(1)
-		c.takeAndCall(ctx, key, len(c.targets))
+		calls, err := c.store.TakeCalls(ctx, key, len(c.targets))
+		c.check(err)
+		var group sync.WaitGroup
+		for _, call := range calls {
+			group.Go(func() { c.call(ctx, call) })
+		}
+		group.Wait()
 	}
 }
 
-// Run makes the calls that fall due, until ctx ends.
+// Run makes the calls that fall due, until ctx ends. A slow one holds up no other.
 func (c *Caller) Run(ctx context.Context) {
 	c.check(c.store.HastenCalls(ctx))
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	freed, more := make(chan struct{}, 1), false
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
+			c.countFailing(ctx)
+		case <-freed:
+			if !more {
+				continue
+			}
 		}
-		c.running.Add(1)
-		for more := true; more; {
-			more = c.takeAndCall(ctx, "", maxRetries) == maxRetries
+		room := maxRetries - int(c.running.Load())
+		c.asking.Store(true)
+		due, err := c.store.TakeCalls(ctx, "", room)
+		c.check(err)
+		c.running.Add(int32(len(due)))
+		c.asking.Store(false)
+		more = len(due) == room
+		for _, call := range due {
+			calls.Go(func() {
+				c.call(ctx, call)
+				c.running.Add(-1)
+				select {
+				case freed <- struct{}{}:
+				default:
+				}
+			})
 		}
-		c.running.Add(-1)
-		counting, cancel := context.WithTimeout(ctx, callTimeout)
-		if _, count, err := c.store.FailingCalls(counting, 1); err == nil {
-			c.watcher.Failing(count)
-		}
-		cancel()
 	}
 }
 
-func (c *Caller) takeAndCall(ctx context.Context, key string, limit int) (taken int) {
-	calls, err := c.store.TakeCalls(ctx, key, limit)
-	c.check(err)
-	var group sync.WaitGroup
-	for _, call := range calls {
-		group.Go(func() { c.call(ctx, call) })
+func (c *Caller) countFailing(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, pollInterval)
+	defer cancel()
+	if _, count, err := c.store.FailingCalls(ctx, 1); err == nil {
+		c.watcher.Failing(count)
 	}
-	group.Wait()
-	return len(calls)
 }
 
 func (c *Caller) call(ctx context.Context, call store.Call) {

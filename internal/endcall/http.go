@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -14,25 +13,15 @@ import (
 	"time"
 )
 
-const maxAnswerBytes = 4096
-
-// ToRPC calls an RPC of any runtime through this node's own API, which is the only way that a Go plugin can.
-func ToRPC(api, httpKey, id string) Target {
-	// The certificate is for the server's public name, and this connection never leaves the machine.
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, MaxIdleConnsPerHost: maxFirstCalls}}
-	target := api + "/v2/rpc/" + url.PathEscape(id) + "?unwrap&http_key=" + url.QueryEscape(httpKey)
-	return func(ctx context.Context, payload []byte) error {
-		if err := post(ctx, client, target, http.Header{}, payload); err != nil {
-			return fmt.Errorf("the RPC %q: %w", id, err)
-		}
-		return nil
-	}
-}
+const (
+	maxAnswerBytes = 4096
+	urlTimeout     = 30 * time.Second
+)
 
 // ToURL posts to a web service, with a signature that covers the time and the body.
 func ToURL(target, secret string) Target {
 	// A redirect would turn the POST into a GET, whose success would lose the call.
-	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{Timeout: urlTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return func(ctx context.Context, payload []byte) error {
 		now := time.Now().Unix()
 		mac := hmac.New(sha256.New, []byte(secret))

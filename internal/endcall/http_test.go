@@ -43,12 +43,3 @@ func TestARedirectIsNoSuccess(t *testing.T) {
 		t.Error("the call counts as made")
 	}
 }
-
-func TestAFailureNamesTheRPCAndNotTheKey(t *testing.T) {
-	server := httptest.NewServer(nil)
-	server.Close()
-	err := endcall.ToRPC(server.URL, "hunter2", "note_end")(t.Context(), nil)
-	if err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "note_end") {
-		t.Errorf("got %v", err)
-	}
-}

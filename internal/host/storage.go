@@ -2,11 +2,13 @@ package host
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/wire"
 )
 
 // Writer saves a match's records in order, and tells the match's Listener how that goes. Neither method waits.
@@ -81,6 +83,9 @@ func (s *saves) Lost(err error) {
 	s.fail()
 	go m.Do(func() {
 		s.hear()
+		if errors.Is(err, journal.ErrFenced) && !m.Config.Durable {
+			m.room.End(wire.EndError, "the server was silent for so long that the match was given up")
+		}
 		m.room.Abandon("this server can no longer save the match")
 	})
 }

@@ -1,10 +1,15 @@
 package journal
 
 import (
+	"errors"
+
 	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
+
+// ErrFenced is storage's word that this node no longer has a match. If it is not durable, it has been given up for lost.
+var ErrFenced = errors.New("the match has been claimed by another owner, or given up")
 
 // Record is what became worth keeping since a match's previous record. An unset field has not changed.
 // A durable match makes one a turn; any other makes a few, and hands its turns over at its end.

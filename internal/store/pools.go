@@ -54,9 +54,11 @@ func (p *pools) whileCurrent(ctx context.Context) (context.Context, context.Canc
 
 func (p *pools) open(size int) *sql.DB {
 	const key = "douki.generation"
-	note := stdlib.OptionAfterConnect(func(_ context.Context, conn *pgx.Conn) error {
+	note := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		conn.PgConn().CustomData()[key] = p.current.Load()
-		return nil
+		// Players see a turn once it is committed, so a commit must mean the disk. A stricter setting stands.
+		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+		return err
 	})
 	retire := stdlib.OptionResetSession(func(_ context.Context, conn *pgx.Conn) error {
 		if conn.PgConn().CustomData()[key] != p.current.Load() {

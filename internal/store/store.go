@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"github.com/douki/douki/internal/journal"
 )
 
 // What a caller can be told.
@@ -23,7 +25,7 @@ var (
 	ErrLost      = errors.New("the server stopped before the replay was saved")
 	ErrDamaged   = errors.New("the database has lost some of the match's turns")
 	ErrBadCursor = errors.New("the cursor is not one that a page of this replay gave")
-	ErrFenced    = errors.New("the match has been claimed by another owner")
+	ErrFenced    = journal.ErrFenced
 	ErrBacklog   = errors.New("too much is waiting for the database")
 )
 

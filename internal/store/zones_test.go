@@ -37,10 +37,9 @@ func TestOnlyTheZoneThatHasACharacterNowCanWriteIt(t *testing.T) {
 	if _, err := s.Settle(t.Context(), journal.Character{UserID: "ann", Zone: "mine"}); err == nil {
 		t.Error("two zones took one character")
 	}
-	stayNow := func() int64 {
-		c, err := s.Character(t.Context(), "ann")
-		must(t, err)
-		return c.Stay
+	stayNow := func() (stay int64) {
+		must(t, d.QueryRow(`SELECT stay FROM douki_characters`).Scan(&stay))
+		return stay
 	}
 	town(carrying(stay, "ten", "mine"))
 	mine(carrying(stayNow(), "two", "town"))

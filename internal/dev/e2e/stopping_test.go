@@ -69,11 +69,12 @@ func TestNoGhostsAreLeftWhenNakamaDropsLeaves(t *testing.T) {
 	})
 }
 
-func TestAnEndCallToAnUnknownRPCIsKeptUntilItExists(t *testing.T) {
+func TestAnEndCallIsKeptUntilItsRPCExistsAndRefusesPlayers(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	copyFile(t, "testdata/modules/index.js", filepath.Join(data, "modules/index.js"))
-	server := startServer(t, devserver.Options{Data: data, Metrics: true, Env: map[string]string{"DOUKI_ON_END": "on_end"}})
+	server := startServer(t, devserver.Options{Data: data, Metrics: true, Env: map[string]string{"DOUKI_ON_END": "on_end"},
+		Flags: []string{"--socket.write_timeout_ms", "2000"}})
 	douki, user := buildCommandLine(t, server.URL()), newUser(t, server.URL())
 	ref := create(t, user, plainConfig)
 	match := join(t, user, ref, client.JoinOptions{})
@@ -90,11 +91,27 @@ func TestAnEndCallToAnUnknownRPCIsKeptUntilItExists(t *testing.T) {
 		t.Error("the log does not name the RPC")
 	}
 
-	server.Kill()
-	const handler = `require("nakama").register_rpc(function(_, payload) require("nakama").logger_info("heard " .. payload) end, "on_end")`
-	check(t, os.WriteFile(filepath.Join(data, "modules/end.lua"), []byte(handler), 0o644))
-	check(t, server.Restart(soon(t)))
-	eventually(t, "Lua hears of the match", func() bool { return strings.Contains(server.Log(), `heard {\"key\":\"`+ref.Key) })
+	deploy := func(body string) {
+		server.Kill()
+		handler := `local nk = require("nakama") nk.register_rpc(function(context, payload) ` + body + ` end, "on_end")`
+		check(t, os.WriteFile(filepath.Join(data, "modules/end.lua"), []byte(handler), 0o644))
+		check(t, server.Restart(soon(t)))
+	}
+	heard := func() int { return strings.Count(server.Log(), `heard {\"key\":\"`+ref.Key) }
+	listing := func() string {
+		_, listed := serverRPC(t, server, "douki_admin", `{"action": "list"}`)
+		return listed
+	}
+	deploy(`nk.logger_info("heard " .. payload)`)
+	eventually(t, "the call is held", func() bool { return strings.Contains(listing(), "accepted an ending from a player") })
+	if heard() > 0 {
+		t.Error("an RPC that trusts players was called")
+	}
+	deploy(`assert(context.user_id == nil) nk.logger_info("heard " .. payload) nk.sql_exec("SELECT pg_sleep(2.5)", {})`)
+	eventually(t, "a call that outlasts the write timeout is made", func() bool { return !strings.Contains(listing(), ref.Key) })
+	if heard() != 1 {
+		t.Errorf("Lua heard of the match %d times", heard())
+	}
 
 	douki.expect(0, "Matches erased: 1.", "match", "erase", user.UserID())
 	wantStatus(t, user, "douki_replay", keyPayload(ref), http.StatusNotFound, "no replay")
