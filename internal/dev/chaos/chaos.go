@@ -33,6 +33,8 @@ type Result struct {
 	Clients int
 	// DeployPause is the longest wait for a turn that began during a graceful stop.
 	DeployPause time.Duration
+	// ReplayHoles counts the matches whose replay is not whole.
+	ReplayHoles, FindsRefused int
 }
 
 // Err says whether any promise was broken.
@@ -43,22 +45,29 @@ func (r Result) Err() error {
 	if r.GoldDuplicated+r.GoldLost+r.TradersLost > 0 || r.Hops == 0 {
 		return fmt.Errorf("traders came to harm: %+v", r.Ledger)
 	}
+	if r.ReplayHoles+r.FindsRefused > 0 {
+		return fmt.Errorf("%d replays have holes, and %d finds were refused", r.ReplayHoles, r.FindsRefused)
+	}
 	return nil
 }
 
 // Run starts the nodes and the crowd, and stops them again.
 func Run(ctx context.Context, options Options) (result Result, err error) {
 	s := &storm{log: options.Log}
-	var stop func()
-	if s.nodes, stop, err = startNodes(ctx, options.Log); err != nil {
-		return result, err
-	}
-	defer stop()
 	scratch, err := os.MkdirTemp("", "douki-chaos-")
 	if err != nil {
 		return result, err
 	}
 	defer os.RemoveAll(scratch)
+	if s.database, err = startDatabase(ctx, scratch); err != nil {
+		return result, err
+	}
+	defer s.database.stop()
+	var stop func()
+	if s.nodes, stop, err = startNodes(ctx, s.database.url(), options.Log); err != nil {
+		return result, err
+	}
+	defer stop()
 	if err := s.recordReplay(ctx); err != nil {
 		return result, err
 	}
@@ -86,18 +95,21 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 		theirs := slices.DeleteFunc(slices.Clone(reports), func(r bot.Report) bool { return r.Client != name })
 		_, _ = fmt.Fprintf(options.Log, "The longest pause of a %s client in a deploy: %v\n", name, s.longestDeployPause(theirs))
 	}
+	holes, replayErr := s.countHoles(ctx, reports)
 	ledger, marketErr := traders.close(ctx)
-	return Result{bot.Count(reports), ledger, len(reports), s.longestDeployPause(reports)}, errors.Join(stormErr, err, marketErr)
+	result = Result{bot.Count(reports), ledger, len(reports), s.longestDeployPause(reports), holes, s.findsRefused}
+	return result, errors.Join(stormErr, err, replayErr, marketErr)
 }
 
-// startNodes gives two that share a database, and have the gold example's zones.
-func startNodes(ctx context.Context, log io.Writer) (nodes [2]*devserver.Server, stop func(), err error) {
+// startNodes gives two that share a database, and have the gold example's zones. With no URL, the first starts one.
+func startNodes(ctx context.Context, databaseURL string, log io.Writer) (nodes [2]*devserver.Server, stop func(), err error) {
 	root, err := devserver.Root()
 	if err != nil {
 		return nodes, nil, err
 	}
 	example := filepath.Join(root, goldExample)
 	options := devserver.Options{Source: example, Env: map[string]string{"DOUKI_PRESETS": filepath.Join(example, "presets.yml")}, Progress: log}
+	options.DatabaseURL = databaseURL
 	if nodes[0], err = devserver.Start(ctx, options); err != nil {
 		return nodes, nil, err
 	}

@@ -20,13 +20,14 @@ const patience = time.Minute
 // crowd is all the players. Those in TypeScript share one process, and those in C# another.
 type crowd struct {
 	bots    []*bot.Bot
+	hosts   map[string]*client.Client // One player of each match, by its key.
 	calm    chan struct{}
 	playing sync.WaitGroup
 	troupes []*bot.Troupe
 }
 
 func gather(ctx context.Context, nodes [2]*devserver.Server, matches int, scratch string) (*crowd, error) {
-	c := &crowd{calm: make(chan struct{})}
+	c := &crowd{hosts: map[string]*client.Client{}, calm: make(chan struct{})}
 	var ids, csharpIDs []string
 	for i := range matches {
 		// With one in every match, Mono leaves the nodes too little of two cores to keep time.
@@ -59,6 +60,7 @@ func (c *crowd) seat(ctx context.Context, server client.Server, config string) (
 		user, err := client.Authenticate(ctx, server, rand.Text())
 		if err == nil && i == 0 {
 			ref, err = user.Create(ctx, config)
+			c.hosts[ref.Key] = user
 		}
 		if err != nil {
 			return "", err

@@ -165,7 +165,7 @@ func coinsIn(ctx context.Context, node *devserver.Server, zone string) (int, err
 
 // Trade runs the market alone, with no faults.
 func Trade(ctx context.Context, traders int, length time.Duration) (Ledger, error) {
-	nodes, stop, err := startNodes(ctx, io.Discard)
+	nodes, stop, err := startNodes(ctx, "", io.Discard)
 	if err != nil {
 		return Ledger{}, err
 	}

@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,18 +21,24 @@ const (
 	databasePause = 4 * time.Second
 	// burstPages is just within what one user may ask for at once.
 	burstPages = 290
+	// switchOverPause is the longest that play may stand still at a switchover, with room for a loaded machine.
+	switchOverPause = 15 * time.Second
 )
 
 // storm is the faults, and what they need to remember.
 type storm struct {
-	nodes [2]*devserver.Server
-	crowd *crowd
-	log   io.Writer
+	nodes    [2]*devserver.Server
+	database *database
+	crowd    *crowd
+	log      io.Writer
 
 	reader    *client.Client
 	replayKey string
 	kills     int
 	deploys   []window
+
+	finders              []*client.Client
+	rushes, findsRefused int
 }
 
 type window struct{ from, to time.Time }
@@ -41,7 +48,8 @@ func (s *storm) rage(ctx context.Context, length time.Duration) error {
 		name  string
 		cause func(context.Context) error
 	}{
-		{"rolling restart", s.deploy}, {"replay burst", s.burst}, {"kill -9", s.kill},
+		{"failover", s.failOver}, {"read-only switchover", s.switchOver}, {"rolling restart", s.deploy},
+		{"rush of finds", s.rush}, {"replay burst", s.burst}, {"kill -9", s.kill},
 		{"mass disconnect", s.crowd.dropAll}, {"database pause", s.pauseDatabase},
 	}
 	s.crowd.awaitPlay(ctx)
@@ -85,10 +93,31 @@ func (s *storm) kill(ctx context.Context) error {
 }
 
 func (s *storm) pauseDatabase(context.Context) error {
-	thaw, err := s.nodes[0].Postgres().Freeze()
+	thaw, err := s.database.primary.Load().Freeze()
 	defer thaw()
 	time.Sleep(databasePause)
 	return err
+}
+
+func (s *storm) failOver(ctx context.Context) error {
+	lost, err := s.database.failOver(ctx)
+	if _, _ = fmt.Fprintf(s.log, "        the replica lacked %d turns\n", lost); err == nil && lost <= 0 {
+		return errors.New("the replica was not behind, so this tried nothing")
+	}
+	return err
+}
+
+func (s *storm) switchOver(ctx context.Context) error {
+	old, err := s.database.switchOver(ctx)
+	if err != nil {
+		return err
+	}
+	defer old.Stop()
+	began := time.Now()
+	if s.crowd.awaitPlay(ctx); time.Since(began) > switchOverPause {
+		return fmt.Errorf("play stood still for %v", time.Since(began))
+	}
+	return nil
 }
 
 func (s *storm) burst(ctx context.Context) error {

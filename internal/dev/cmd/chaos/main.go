@@ -1,4 +1,5 @@
-// Chaos is `make chaos`. It fails if a client is lost, an op is lost, a player diverges, or the gold does not add up.
+// Chaos is `make chaos`. It fails if a client or an op is lost, a player diverges, the gold does not add up,
+// a replay has a hole, or a find is refused.
 package main
 
 import (
@@ -30,6 +31,8 @@ func main() {
 		out.Print("figure diverged ", result.Diverged)
 		out.Print("figure gold_duplicated ", result.GoldDuplicated)
 		out.Print("figure gold_lost ", result.GoldLost)
+		out.Print("figure replay_holes ", result.ReplayHoles)
+		out.Print("figure finds_refused ", result.FindsRefused)
 		out.Print("figure deploy_pause_ms ", result.DeployPause.Milliseconds())
 	}
 	if err = cmp.Or(err, result.Err()); err != nil {
