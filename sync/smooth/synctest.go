@@ -3,27 +3,30 @@ package smooth
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
+	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/wire"
 )
 
-// syncTestDepth is how many turns a sync test goes back, and so how often it repeats each one.
-const syncTestDepth = 8
+const (
+	// syncTestDepth is how many turns a sync test goes back, and so how often it repeats each one.
+	syncTestDepth  = 8
+	maxDifferences = 20
+)
 
 // SyncError names the first turn that gave two different states.
 type SyncError struct {
 	Turn          uint32
 	First, Second []byte // What Save gave after that turn, each time.
+	// Differences say how the second differs from the first: by field if the state is declared, or else by byte.
+	Differences []string
 }
 
 // Error says where the two states part, and what usually causes that.
 func (e *SyncError) Error() string {
-	at := 0
-	for at < min(len(e.First), len(e.Second)) && e.First[at] == e.Second[at] {
-		at++
-	}
-	return fmt.Sprintf("turn %d is not deterministic: played again, its saved state differs at byte %d; "+
-		"look for private randomness, map order, a clock, or state that Save or Load leaves out", e.Turn, at)
+	return fmt.Sprintf("turn %d is not deterministic: played again, its state has\n  %s\n"+
+		"look for private randomness, map order, a clock, or state that is not saved", e.Turn, strings.Join(e.Differences, "\n  "))
 }
 
 // SyncTest checks with no server that a game is deterministic. After each turn it goes back up to
@@ -53,8 +56,16 @@ func playAgain(game Game, base []byte, played []guess) error {
 	for _, first := range played {
 		game.Step(first.turn)
 		if second := game.Save(); !bytes.Equal(first.state, second) {
-			return &SyncError{Turn: first.turn.GetTurn(), First: first.state, Second: second}
+			return &SyncError{first.turn.GetTurn(), first.state, second, schema.Diff(declarationOf(game), second, first.state, maxDifferences)}
 		}
+	}
+	return nil
+}
+
+// declarationOf gives nil unless the game embeds a declared state.
+func declarationOf(game Game) *schema.Message {
+	if state, ok := game.(schema.Value); ok {
+		return state.Declaration()
 	}
 	return nil
 }

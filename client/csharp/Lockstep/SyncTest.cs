@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Douki.Declared;
 using Douki.Wire;
 
 namespace Douki
@@ -31,17 +32,21 @@ namespace Douki
                 {
                     game.Step(first.Turn);
                     States.Save(game, again);
-                    if (!again.SameAs(first.State)) throw new SyncException(first.Turn.Number, first.State.ToArray(), again.ToArray());
+                    if (!again.SameAs(first.State)) throw Failure(game, first.Turn.Number, first.State.ToArray(), again.ToArray());
                 }
             }
         }
+
+        private static SyncException Failure(IGame game, uint turn, byte[] first, byte[] second) =>
+            new SyncException(turn, first, second, Diff.Of(second, first, game as Message));
     }
 
     /// <summary>Names the first turn that gave two different states.</summary>
     public sealed class SyncException : Exception
     {
-        internal SyncException(uint turn, byte[] first, byte[] second) : base(Describe(turn, first, second))
+        internal SyncException(uint turn, byte[] first, byte[] second, List<string> differences) : base(Describe(turn, differences))
         {
+            Differences = differences;
             Turn = turn;
             First = first;
             Second = second;
@@ -56,12 +61,11 @@ namespace Douki
         /// <summary>What Save gave when the turn was played again.</summary>
         public byte[] Second { get; }
 
-        private static string Describe(uint turn, byte[] first, byte[] second)
-        {
-            int at = 0;
-            while (at < Math.Min(first.Length, second.Length) && first[at] == second[at]) at++;
-            return $"turn {turn} is not deterministic: played again, its saved state differs at byte {at}; " +
-                "look for private randomness, dictionary order, a clock, or state that Save or Load leaves out";
-        }
+        /// <summary>How the second differs from the first: by field if the state is declared, or else by byte.</summary>
+        public IReadOnlyList<string> Differences { get; }
+
+        private static string Describe(uint turn, List<string> differences) =>
+            $"turn {turn} is not deterministic: played again, its state has\n  {string.Join("\n  ", differences)}\n" +
+            "look for private randomness, dictionary order, a clock, or state that is not saved";
     }
 }

@@ -257,6 +257,6 @@ public static class RunnerTests
         SyncTest.Run(sound, turns);
         Assert.Equal(30 + 36 + 22 * 8, sound.Steps, "the steps");
         var error = Assert.Throws<SyncException>(() => SyncTest.Run(new Tally { BreaksAt = 17, Breaks = 5 }, turns));
-        Assert.True(error.Turn == 17 && error.Message.Contains("at byte 4"), error.Message);
+        Assert.True(error.Turn == 17 && error.Message.Contains("byte 4: 0x"), error.Message);
     }
 }

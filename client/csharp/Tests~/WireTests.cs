@@ -68,8 +68,8 @@ public static class WireTests
     public static void UnknownFieldsAreSkippedAndBadBytesRefused()
     {
         var welcome = new Welcome();
-        Assert.True(Decode(welcome, Unhex("7801" + "790000000000000000" + "7a0100" + "7b08017c" + "7d00000000" + "1007")) && welcome.Slot == 7);
-        foreach (string bad in new[] { "10", "0a05ff", "0a01ff", "00", "7b", "7c", "7e", "10ffffffffffffffffff02", "0affffffffffffffffff01" })
+        Assert.True(Decode(welcome, Unhex("7801" + "790000000000000000" + "7a0100" + "7d00000000" + "1007")) && welcome.Slot == 7);
+        foreach (string bad in new[] { "10", "0a05ff", "0a01ff", "00", "7b", "7b08017c", "7c", "7e", "10ffffffffffffffffff02", "0affffffffffffffffff01" })
             Assert.False(Decode(welcome, Unhex(bad)), bad);
     }
 

@@ -1,17 +1,11 @@
 using System;
-using System.Collections.Generic;
-using System.Text;
+using Douki.Declared;
 
 namespace Douki.Wire
 {
-    /// <summary>Reads protobuf's values. It never throws: after malformed bytes it is Failed, and gives zeros.</summary>
+    /// <summary>Reads protobuf's values, for code that is written by hand. It never throws: after malformed bytes it is Failed, and gives zeros.</summary>
     internal struct Reader
     {
-        const int MaxGroupDepth = 64;
-        static readonly Encoding StrictUtf8 = new UTF8Encoding(false, true);
-        /// <summary>Short strings seen lately, so that a verdict's reason is not allocated each time. A race only loses an entry.</summary>
-        static readonly string[] Recent = new string[256];
-
         readonly byte[] data;
         readonly int end;
         int at;
@@ -37,15 +31,8 @@ namespace Douki.Wire
 
         public ulong Varint()
         {
-            ulong value = 0;
-            for (int shift = 0; at < end; shift += 7)
-            {
-                byte next = data[at++];
-                if (shift == 63 && next > 1) break;
-                value |= (ulong)(next & 0x7fu) << shift;
-                if (next < 0x80) return value;
-            }
-            return Fail();
+            at = Get.UInt64(data, at, end, out ulong value);
+            return at == Get.Failed ? Fail() : value;
         }
 
         /// <summary>A varint that must fit 32 bits.</summary>
@@ -61,13 +48,7 @@ namespace Douki.Wire
             return tag < 8 ? Fail() : tag;
         }
 
-        public uint UInt32() => unchecked((uint)Varint());
-
         public int Int32() => unchecked((int)Varint());
-
-        public int SInt32() => Unzigzag(UInt32());
-
-        public bool Bool() => Varint() != 0;
 
         public static int Unzigzag(uint value) => (int)(value >> 1) ^ -(int)(value & 1);
 
@@ -82,70 +63,31 @@ namespace Douki.Wire
         /// <summary>Passes over a length and that many bytes.</summary>
         public ArraySegment<byte> Delimited() => Take(Varint());
 
-        public Reader Nested()
-        {
-            var part = Delimited();
-            return new Reader(data, part.Offset, part.Count);
-        }
-
         public void Bytes(Bytes into)
         {
             var part = Delimited();
             into.Set(data, part.Offset, part.Count);
         }
 
-        public void Message(IMessage into)
-        {
-            var part = Delimited();
-            if (!into.Decode(data, part.Offset, part.Count)) Fail();
-        }
-
-        public void Packed(List<uint> into)
-        {
-            var values = Nested();
-            while (values.More) into.Add(values.UInt32());
-            if (values.Failed) Fail();
-        }
-
         public string String()
         {
             var part = Delimited();
-            if (part.Count == 0) return "";
-            try
-            {
-                return part.Count > 32 ? StrictUtf8.GetString(data, part.Offset, part.Count) : ShortString(part.Offset, part.Count);
-            }
-            catch (ArgumentException)
-            {
-                Fail();
-                return "";
-            }
+            string text = Texts.Of(data, part.Offset, part.Count);
+            if (text == null) Fail();
+            return text ?? "";
         }
 
-        string ShortString(int offset, int count)
+        /// <summary>Passes over the value that follows a tag, and gives its bytes, without any length.</summary>
+        public ArraySegment<byte> Skip(uint tag)
         {
-            int hash = 0;
-            for (int i = 0; i < count; i++) hash = (hash * 31 + data[offset + i]) & 0xff;
-            string known = Recent[hash];
-            bool same = known != null && known.Length == count;
-            for (int i = 0; same && i < count; i++) same = known[i] < 0x80 && known[i] == data[offset + i];
-            return same ? known : Recent[hash] = StrictUtf8.GetString(data, offset, count);
-        }
-
-        /// <summary>Passes over a field that is not known.</summary>
-        public void Skip(uint tag, int depth = 0)
-        {
+            int start = at;
             switch (tag & 7)
             {
-                case 0: Varint(); break;
-                case 1: Take(8); break;
-                case 2: Delimited(); break;
-                case 3:
-                    if (depth == MaxGroupDepth) Fail();
-                    for (uint inner = Tag(); !Failed && inner != tag + 1; inner = Tag()) Skip(inner, depth + 1);
-                    break;
-                case 5: Take(4); break;
-                default: Fail(); break;
+                case 0: Varint(); return new ArraySegment<byte>(data, start, at - start);
+                case 1: return Take(8);
+                case 2: return Delimited();
+                case 5: return Take(4);
+                default: return Take(Fail());
             }
         }
     }

@@ -1,6 +1,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using Douki.Declared;
 
 namespace Douki.Wire
 {
@@ -35,6 +36,62 @@ namespace Douki.Wire
             item.Clear();
             Count++;
             return item;
+        }
+
+        /// <summary>Adds a copy of an element, and gives the copy.</summary>
+        public T Add(T item)
+        {
+            // A removed element that is added again may be the very one that is next to be used.
+            if (Count < items.Length && items[Count] == item) return items[Count++];
+            T copy = Add();
+            copy.CopyFrom(item);
+            return copy;
+        }
+
+        /// <summary>Adds an empty element before another, and gives it to be filled.</summary>
+        public T Insert(int index)
+        {
+            if (index < 0 || index > Count) throw new ArgumentOutOfRangeException(nameof(index));
+            T item = Add();
+            Lists.Move(items, Count - 1, index);
+            return item;
+        }
+
+        /// <summary>Removes an element, which a later Add uses again.</summary>
+        public void RemoveAt(int index)
+        {
+            if (index < 0 || index >= Count) throw new ArgumentOutOfRangeException(nameof(index));
+            Lists.Move(items, index, --Count);
+        }
+
+        /// <summary>Removes the elements that pass a test, and keeps the order of the rest.</summary>
+        public void RemoveAll(Predicate<T> test)
+        {
+            int kept = 0;
+            for (int i = 0; i < Count; i++)
+            {
+                T item = items[i];
+                if (test(item)) continue;
+                items[i] = items[kept];
+                items[kept++] = item;
+            }
+            Count = kept;
+        }
+
+        /// <summary>Sorts the list. Equal elements keep their order, so every runtime gives the same result.</summary>
+        public void Sort(Comparison<T> compare)
+        {
+            for (int next = 1; next < Count; next++)
+            {
+                int low = 0;
+                for (int high = next; low < high;)
+                {
+                    int middle = (low + high) / 2;
+                    if (compare(items[middle], items[next]) <= 0) low = middle + 1;
+                    else high = middle;
+                }
+                Lists.Move(items, next, low);
+            }
         }
 
         /// <summary>Empties the list, and keeps the memory.</summary>
@@ -79,17 +136,6 @@ namespace Douki.Wire
 
             /// <inheritdoc/>
             public void Dispose() { }
-        }
-    }
-
-    internal static class Lists
-    {
-        /// <summary>AddRange would allocate on some runtimes.</summary>
-        public static void Copy(List<uint> from, List<uint> to)
-        {
-            if (from == to) return;
-            to.Clear();
-            foreach (uint value in from) to.Add(value);
         }
     }
 }

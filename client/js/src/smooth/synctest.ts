@@ -1,3 +1,5 @@
+import { diff } from "../declared/diff.js";
+import { Game as DeclaredGame } from "../declared/lockstep.js";
 import { equalBytes } from "../wire/bytes.js";
 import type { Turn } from "../wire/douki_pb.js";
 import type { Game, Played } from "./rollback.js";
@@ -9,17 +11,16 @@ const depthTurns = 8;
 export class SyncError extends Error {
   override readonly name = "SyncError";
 
-  /** `first` and `second` are what `save` gave after that turn, each time. */
+  /** `first` and `second` are what `save` gave after that turn, each time. `differences` are as from `declared.diff`. */
   constructor(
     readonly turn: number,
     readonly first: Uint8Array,
     readonly second: Uint8Array,
+    readonly differences: readonly string[] = diff(second, first),
   ) {
-    const differing = first.findIndex((byte, i) => byte !== second[i]);
     super(
-      `turn ${turn} is not deterministic: played again, its saved state differs at byte ` +
-        `${differing < 0 ? first.length : differing}; look for Math.random, the order of a Map or a Set, ` +
-        "a clock, or state that save or load leaves out",
+      `turn ${turn} is not deterministic: played again, its state has\n  ${differences.join("\n  ")}\n` +
+        "look for Math.random, the order of a Map or a Set, a clock, or state that is not saved",
     );
   }
 }
@@ -41,7 +42,9 @@ export function syncTest(game: Game, turns: Iterable<Turn>): void {
     for (const first of recent) {
       game.step(first.turn);
       const second = game.save();
-      if (!equalBytes(first.state, second)) throw new SyncError(first.turn.turn, first.state, second);
+      if (equalBytes(first.state, second)) continue;
+      const type = game instanceof DeclaredGame ? game.stateType : undefined;
+      throw new SyncError(first.turn.turn, first.state, second, diff(second, first.state, type));
     }
   }
 }

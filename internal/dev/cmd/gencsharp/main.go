@@ -1,4 +1,4 @@
-// Command gencsharp writes the C# client's messages from the protocol's descriptors. Run it from the repository's root.
+// Command gencsharp writes the C# client's messages from the protocol. Run it from the repository's root.
 package main
 
 import (
@@ -12,9 +12,9 @@ const (
 )
 
 func main() {
-	proto, err := os.ReadFile(source)
+	text, err := messages()
 	if err == nil {
-		err = os.WriteFile(target, generate(readComments(string(proto))), 0o644)
+		err = os.WriteFile(target, text, 0o644)
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -8,7 +8,7 @@ import (
 
 func TestTheCommittedCodeIsCurrent(t *testing.T) {
 	t.Chdir("../../../..")
-	proto, err := os.ReadFile(source)
+	current, err := messages()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -16,7 +16,7 @@ func TestTheCommittedCodeIsCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !bytes.Equal(committed, generate(readComments(string(proto)))) {
+	if !bytes.Equal(committed, current) {
 		t.Errorf("%s is out of date: run make generate", target)
 	}
 }
