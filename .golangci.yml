@@ -42,6 +42,7 @@ linters:
             - "**/internal/clients/*.go"
             - "**/internal/config/*.go"
             - "**/internal/delivery/*.go"
+            - "**/internal/erasure/*.go"
             - "**/internal/feed/*.go"
             - "**/internal/journal/*.go"
             - "**/internal/judge/*.go"

@@ -30,6 +30,7 @@ type nakamaConfig struct {
 	MaxRequestBytes   int    `json:"max_request_size_bytes"`
 	Certificate       string `json:"ssl_certificate"`
 	httpKey           string
+	tokenLife         time.Duration
 }
 
 // readNakamaConfig goes through JSON, since Nakama's SocketConfig has methods for few of its settings.
@@ -39,6 +40,7 @@ func readNakamaConfig(initializer runtime.Initializer) nakamaConfig {
 		data, _ := json.Marshal(server.GetSocket())
 		_ = json.Unmarshal(data, &c)
 		c.httpKey = server.GetRuntime().GetHTTPKey()
+		c.tokenLife = time.Duration(server.GetSession().GetTokenExpirySec()) * time.Second
 	}
 	return c
 }

@@ -3,6 +3,7 @@ package match
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -44,24 +45,30 @@ func TestANodeHasBudgetsAndAUserARate(t *testing.T) {
 func TestLogsPastTheBudgetRefuseNewMatchesAndThenEndTheLargest(t *testing.T) {
 	t.Parallel()
 	h := newFakeWith(t, nil, "DOUKI_NODE_LOG_MB=1")
-	small, large := h.create(`{"world": null}`), h.create(`{"world": null}`)
+	small, large := h.create(`{"world": null}`), h.create(`{"world": null, "max_players": 12, "late_join": true}`)
 	h.join(small, "ann")
-	h.join(large, "bob")
+	for i := range 12 { // It takes many to fill a node, each within their own share.
+		h.join(large, fmt.Sprint("user", i))
+	}
 	grow := func(turns int) {
 		for range turns {
 			h.skip(large, 100*time.Millisecond)
 			large.match.Inspect(t.Context())
 			next := large.state().Report.Turn + 1
-			h.pass(large, message{user: "bob", op: wire.OpInput, payload: &wire.Input{Turn: next, Ops: [][]byte{make([]byte, 1024)}}})
+			inputs := make([]runtime.MatchData, 12)
+			for i := range inputs {
+				inputs[i] = message{user: fmt.Sprint("user", i), op: wire.OpInput, payload: &wire.Input{Turn: next, Ops: [][]byte{make([]byte, 1024)}}}
+			}
+			h.pass(large, inputs...)
 		}
 		large.match.Inspect(t.Context())
 	}
-	grow(1100)
+	grow(92)
 	_, err := h.locate("douki_create", "", "{}")
 	if wantFailure(t, err, failure.Unavailable, "MB of turns"); large.state().EndReason != "" {
 		t.Error("a match ended within the headroom")
 	}
-	grow(1100)
+	grow(92)
 	h.passUntil(large, "its end", func() bool { return large.state().EndReason != "" })
 	if h.pass(small); large.state().EndReason != wire.EndLimit || small.state().EndReason != "" {
 		t.Errorf("they ended with %q and %q", large.state().EndReason, small.state().EndReason)

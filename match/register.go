@@ -129,6 +129,7 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 		OpenStore: func(ctx context.Context, options store.Options) (*store.Store, error) {
 			return store.Open(ctx, n.nakama.db, options)
 		},
+		TokenLife:   server.tokenLife,
 		CallTargets: targets,
 	})
 	if err == nil {
@@ -140,6 +141,7 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 
 func (n *Node) register(initializer runtime.Initializer, settings operator.Settings) error {
 	errs := []error{
+		initializer.RegisterEventSessionStart(n.limitSockets),
 		initializer.RegisterMatch(handlerName, func(context.Context, runtime.Logger, *sql.DB, runtime.NakamaModule) (runtime.Match, error) {
 			return handler{n}, nil
 		}),

@@ -16,7 +16,7 @@ type matchCommands struct {
 	Inspect    matchInspect    `cmd:"" help:"Print a match's label and seats, as JSON."`
 	End        matchEnd        `cmd:"" help:"End a match for good. Its replay is kept."`
 	Remove     matchRemove     `cmd:"" help:"Remove a user from a match, and keep them out of it."`
-	Erase      matchErase      `cmd:"" help:"Delete every stored match that a user played in, and their character."`
+	Erase      matchErase      `cmd:"" help:"Take a user's id and name out of every match, and delete their character."`
 	Post       matchPost       `cmd:"" help:"Post a message to a match's rules, and print their reply."`
 	Drain      matchDrain      `cmd:"" help:"Have a server take no new match, and hand its durable ones over."`
 	DeleteZone matchDeleteZone `cmd:"" help:"Delete a zone that is asleep. Its characters stay."`
@@ -75,7 +75,7 @@ type adminAnswer struct {
 	Matches      []json.RawMessage
 	Reply        []byte
 	Unheard      []string
-	Erased       struct{ Matches, Running int }
+	Erased       struct{ Matches int }
 	FailingCalls struct {
 		Count int
 		Worst []struct {
@@ -216,9 +216,6 @@ func (m matchErase) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	c.print("Matches erased: %d.", answer.Erased.Matches)
-	if running := answer.Erased.Running; running > 0 {
-		return fmt.Errorf("matches that are still being played: %d; run this again once they have ended", running)
-	}
+	c.print("The user is erased. Stored matches that named them: %d.", answer.Erased.Matches)
 	return nil
 }

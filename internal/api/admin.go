@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/uuid/v5"
+
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
@@ -49,7 +51,7 @@ type failingCalls struct {
 
 type erased struct {
 	Matches int `json:"matches"`
-	// Running were left, because they are still being played.
+	// Running is 0, since an erasure that has not reached every match is an error.
 	Running int `json:"running"`
 }
 
@@ -107,21 +109,12 @@ func (a *API) list(ctx context.Context, allNodes bool) (answer adminAnswer, err 
 }
 
 func (a *API) erase(ctx context.Context, userID string) (*erased, error) {
-	if userID == "" {
-		return nil, failure.New(failure.InvalidArgument, "user_id: missing; give the id of the account whose matches are to be erased")
-	}
-	// A zone that has the character in a seat would go on from its own copy.
-	if character, err := a.node.Store.Character(ctx, userID); err == nil && character.Zone != "" {
-		removal := cluster.Order{Action: cluster.Remove, Zone: character.Zone, UserID: userID}
-		if _, err := a.node.Command(ctx, removal); err != nil && !failure.Is(err, failure.NotFound) {
-			return nil, err
-		}
-	}
-	matches, running, err := a.node.Store.Erase(ctx, userID)
+	id, err := uuid.FromString(userID)
 	if err != nil {
-		return nil, a.node.StorageFailure("", err)
+		return nil, failure.New(failure.InvalidArgument, "user_id: %.40q is not a user id; give that of the account which is to be erased", userID)
 	}
-	return &erased{matches, running}, nil
+	matches, err := a.node.Erase(ctx, id.String())
+	return &erased{Matches: matches}, err
 }
 
 // Signal answers nk.matchSignal, which cannot fail, so a refusal is an object with `error`.

@@ -67,7 +67,9 @@ func rpc[Answer any](a *API, answer func(context.Context, Call) (Answer, error))
 
 // allow comes before every RPC.
 func (a *API) allow(c Caller) error {
-	switch {
+	switch barred := a.node.Accounts.Check(c.UserID); {
+	case barred != nil:
+		return failure.New(failure.PermissionDenied, "%s", barred.Message)
 	case c.IsReferee():
 		return failure.New(failure.PermissionDenied, "a referee's session can only join its match")
 	case c.UserID != "" && !a.calls.Allow(c.UserID):

@@ -30,11 +30,13 @@ type SeatFunc func(ctx context.Context, preset string, group []runtime.Matchmake
 // If none of them names one, it returns "".
 func (a *API) Matched(ctx context.Context, entries []runtime.MatchmakerEntry) (matchID string, err error) {
 	defer telemetry.Recover(&err, a.node.Log)
-	queue, group, mixed := largestGroup(entries)
+	queue, group := largestGroup(entries)
 	if queue == "" {
 		return "", nil
 	}
-	parsed, err := a.configForMatched(ctx, queue, group, mixed)
+	// What is left without a user's second ticket, or without a user who may have no match, never agreed to be so few.
+	group = slices.DeleteFunc(group, func(entry runtime.MatchmakerEntry) bool { return a.node.Local.CheckUser(userIDOf(entry)) != nil })
+	parsed, err := a.configForMatched(ctx, queue, group, len(group) < len(entries))
 	if err != nil {
 		return "", fmt.Errorf("douki: the matchmaker property: %w", err)
 	}
@@ -56,9 +58,9 @@ func userIDsOf(entries []runtime.MatchmakerEntry) (userIDs []string) {
 	return userIDs
 }
 
-// largestGroup returns the queue that most of the entries name, one entry for each of its users, and whether there are
-// others. Nakama needs only one ticket's query to fit, so a query such as "*" brings together users who want different things.
-func largestGroup(entries []runtime.MatchmakerEntry) (queue string, group []runtime.MatchmakerEntry, mixed bool) {
+// largestGroup returns the queue that most of the entries name, and one entry for each of its users.
+// Nakama needs only one ticket's query to fit, so a query such as "*" brings together users who want different things.
+func largestGroup(entries []runtime.MatchmakerEntry) (queue string, group []runtime.MatchmakerEntry) {
 	groups := map[string][]runtime.MatchmakerEntry{}
 	for _, entry := range entries {
 		name, _ := entry.GetProperties()["douki"].(string)
@@ -72,7 +74,7 @@ func largestGroup(entries []runtime.MatchmakerEntry) (queue string, group []runt
 		}
 	}
 	slices.SortFunc(group, func(a, b runtime.MatchmakerEntry) int { return cmp.Compare(userIDOf(a), userIDOf(b)) })
-	return queue, group, len(groups) > 1
+	return queue, group
 }
 
 // configForMatched takes a queue, which is a preset's name with perhaps "@" and a game's version after it.
@@ -120,7 +122,7 @@ func (a *API) checkGroup(preset config.Match, players int, mixed bool) error {
 	case !a.node.Settings.MayQueue(preset.Preset):
 		return fmt.Errorf("the preset %q is not in DOUKI_CLIENT_PRESETS, and has no teams", preset.Preset)
 	case mixed && players < needed:
-		return fmt.Errorf("only %d of the matched users asked for %q in one version, and it needs %d", players, preset.Preset, needed)
+		return fmt.Errorf("only %d different users who may have a match asked for %q in one version, and it needs %d", players, preset.Preset, needed)
 	case closed && (players < preset.MinPlayers || players > preset.MaxPlayers):
 		return fmt.Errorf("%d users were matched, and the preset %q takes %d to %d", players, preset.Preset, preset.MinPlayers, preset.MaxPlayers)
 	}

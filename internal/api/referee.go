@@ -28,6 +28,12 @@ func (a *API) CheckJoin(c Caller, metadata map[string]string) error {
 	if c.IsReferee() && !strings.EqualFold(strings.TrimSpace(metadata["role"]), "referee") {
 		return wire.Refuse(wire.NotInvited, "a referee's session can only join its match as the referee")
 	}
+	if refusal := a.node.Accounts.Check(c.UserID); refusal != nil {
+		return refusal
+	}
+	if refusal := a.node.Quotas.CheckJoin(c.UserID); refusal != nil {
+		return refusal
+	}
 	return nil
 }
 

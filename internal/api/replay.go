@@ -64,6 +64,13 @@ type replayPage struct {
 	Cursor string          `json:"cursor"`
 }
 
+func (p *replayPage) size() int {
+	if p == nil {
+		return 0
+	}
+	return len(p.Label) + len(p.Start) + len(p.Turns) + len(p.End)
+}
+
 func encodePage(page store.Page) (*replayPage, error) {
 	encoded := &replayPage{Label: page.Label, Start: wire.JSON.Marshal(page.Start), Cursor: page.Cursor}
 	if page.End != nil {
@@ -119,7 +126,12 @@ func (a *API) replay(ctx context.Context, c Call) (*replayPage, error) {
 			return nil, a.node.StorageFailure(key, err)
 		}
 	}
+	sent, refusal := a.node.Quotas.BeginPage(ctx, c.UserID)
+	if refusal != nil {
+		return nil, failure.New(failure.ResourceExhausted, "%s", refusal.Message)
+	}
 	var answer *replayPage
+	defer func() { sent(answer.size()) }()
 	err = a.pages.pass(ctx, c.UserID, func() (err error) {
 		if page.Start == nil {
 			page, err = a.storedPage(ctx, key, store.Reader{UserID: c.UserID, Token: strings.TrimSpace(request.Token)}, request.Cursor)

@@ -19,8 +19,10 @@ var catchUpRate = limit.Rate{Burst: 60, Interval: time.Second}
 // Set is one match's clients.
 type Set struct {
 	// Out addresses what they are sent.
-	Out  *delivery.Outbox
-	door *seats.Door
+	Out *delivery.Outbox
+	// Users are the limits that they have beyond this match.
+	Users limit.Users
+	door  *seats.Door
 
 	arriving []arrival // Oldest first.
 	present  []*Client // In order of arrival.
@@ -44,14 +46,19 @@ type arrival struct {
 
 // NewSet makes an empty one, whose spectators the door counts.
 func NewSet(out *delivery.Outbox, door *seats.Door) *Set {
-	return &Set{Out: out, door: door, bySlot: map[wire.Slot]*Client{}, catchUps: map[string]limit.Bucket{}}
+	return &Set{Out: out, Users: limit.Unlimited{}, door: door, bySlot: map[wire.Slot]*Client{}, catchUps: map[string]limit.Bucket{}}
 }
 
 // OnLeave lets a part of the room drop what it keeps for a client, however the client goes.
 func (s *Set) OnLeave(drop func(*Client)) { s.onLeave = append(s.onLeave, drop) }
 
-// AllowCatchUp charges a user for a join or a resync.
-func (s *Set) AllowCatchUp(userID string, now time.Duration) *wire.Refusal {
+// AllowCatchUp charges a user for a join or a resync. One that is behind needs their budget of bytes too.
+func (s *Set) AllowCatchUp(userID string, behind bool, now time.Duration) *wire.Refusal {
+	if behind {
+		if refusal := s.Users.CheckCatchUp(userID); refusal != nil {
+			return refusal
+		}
+	}
 	bucket := s.catchUps[userID]
 	if !bucket.Take(catchUpRate, now) {
 		return wire.Refuse(wire.RateLimited, "more than %d joins or resyncs in a short time; wait %v", catchUpRate.Burst, catchUpRate.Interval)
@@ -104,6 +111,15 @@ func (s *Set) Expire(now time.Duration) {
 
 // Present lists those who have entered, in that order. The list must not be changed.
 func (s *Set) Present() []*Client { return s.present }
+
+// All copies the list of those who have entered, and adds those who are about to.
+func (s *Set) All() []*Client {
+	all := slices.Clone(s.present)
+	for _, a := range s.arriving {
+		all = append(all, a.client)
+	}
+	return all
+}
 
 // At returns the socket of a slot, or nil.
 func (s *Set) At(slot wire.Slot) *Client { return s.bySlot[slot] }

@@ -128,6 +128,12 @@ func (l *Local) reserve(origin registry.Origin) (*registry.Reservation, error) {
 	if l.node.draining.Load() {
 		return nil, failure.New(failure.Unavailable, "this server is being drained; try another")
 	}
+	if origin.Creator != "" {
+		if err := l.CheckUser(origin.Creator); err != nil {
+			l.node.Metrics.Count("douki_user_refusals", 1)
+			return nil, err
+		}
+	}
 	reservation, refusal := l.budget.Reserve(origin)
 	switch {
 	case refusal == nil:
@@ -168,7 +174,8 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 	if m.Config.Durable && m.Config.Lockstep == nil {
 		m.writer.SaveApart()
 	}
-	m.Open(host.Ports{Log: log, Sockets: sockets, Writer: m.writer, Owner: owner{m}})
+	m.meter = l.node.Quotas.NewMeter(m.Config.Durable, m.resumed)
+	m.Open(host.Ports{Log: log, Sockets: sockets, Writer: m.writer, Owner: owner{m}, Limits: l.node.Quotas})
 	if m.resumed {
 		publishing, cancel := context.WithTimeout(ctx, publishTimeout)
 		defer cancel()
@@ -188,6 +195,7 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 func (l *Local) retire(m *Match) {
 	l.live.Remove(m.Key, m)
 	m.reservation.Release()
+	m.meter.Close()
 	if userID := m.offeredBy.Load(); userID != nil {
 		l.offers.Remove(*userID, m)
 	}

@@ -6,11 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/douki/douki/internal/accounts"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/limit"
 	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/wire"
 )
 
 // Match is one that this node runs.
@@ -19,6 +22,7 @@ type Match struct {
 	local       *Local
 	id          string
 	reservation *registry.Reservation
+	meter       *accounts.Meter // Nil until it starts.
 	writer      *store.Writer
 	resumed     bool
 	offeredBy   atomic.Pointer[string] // The user who asked for this rematch first.
@@ -110,4 +114,8 @@ func (o owner) Finished() {
 	o.match.local.keeper.appoint(o.match)
 }
 
-func (o owner) SetLogBytes(size int) { o.match.reservation.SetLogBytes(size) }
+func (o owner) Uses(use limit.Use) {
+	if o.match.reservation.SetLogBytes(use.LogBytes); o.match.meter.Read(use) {
+		o.match.OrderEnd(wire.EndLimit, "every player has used up their share of the server's memory or disk")
+	}
+}

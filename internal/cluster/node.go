@@ -11,6 +11,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/internal/accounts"
 	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/failure"
@@ -39,6 +40,8 @@ type Options struct {
 	Nakama runtime.NakamaModule
 	// SocketQueue and MaxRequestBytes are Nakama's settings.
 	SocketQueue, MaxRequestBytes int
+	// TokenLife is how long a session's token lasts.
+	TokenLife time.Duration
 	// Launch has a loop started for the prepared match with this key. That calls Local.Start before Launch returns.
 	Launch func(ctx context.Context, key string) error
 
@@ -54,6 +57,8 @@ type Node struct {
 	EndCalls *endcall.Caller // Nil if no server code wants them.
 	Local    *Local
 	Zones    Zones
+	Accounts *accounts.Accounts
+	Quotas   *accounts.Quotas
 
 	calls   calls
 	waker   waker
@@ -66,7 +71,7 @@ type Node struct {
 
 // Open makes a node known to the others. Serve must follow.
 func Open(ctx context.Context, options Options) (_ *Node, err error) {
-	n := &Node{Options: options}
+	n := &Node{Options: options, Quotas: accounts.NewQuotas(userLimits(options.Settings))}
 	n.Zones.node, n.waker.node, n.seekers = n, n, seekers{node: n, lines: map[lineKey][]*seeker{}}
 	n.Local = newLocal(n)
 	n.Store, err = options.OpenStore(ctx, store.Options{
@@ -78,6 +83,10 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 		Standing:       n.standing,
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := n.openAccounts(ctx); err != nil {
+		n.Store.Close()
 		return nil, err
 	}
 	n.calls = newCalls(n.Store)
@@ -94,6 +103,7 @@ func (n *Node) Serve(ctx context.Context) {
 	if n.EndCalls != nil {
 		go n.EndCalls.Run(ctx)
 	}
+	go n.Accounts.Run(ctx)
 	n.serving.Store(true)
 	n.announce(ctx)
 	n.Local.maintain(ctx)

@@ -10,6 +10,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/accounts"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
@@ -100,6 +101,9 @@ func (z Zones) checkNew(c config.Match, creator string, anyNode bool) error {
 		reservation.Release()
 	} else if !failure.Is(err, failure.Unavailable) || !anyNode {
 		return err
+	}
+	if creator != "" && c.Durable {
+		z.node.Quotas.Stored(creator, accounts.ZoneBytes)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/limit"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/wire"
@@ -35,7 +36,8 @@ type Owner interface {
 	Ended()
 	// Finished says that the players have been let go.
 	Finished()
-	SetLogBytes(size int)
+	// Uses says what the match holds, and for whom. The list lasts until the call returns.
+	Uses(limit.Use)
 }
 
 // Ports are what a match is opened with.
@@ -44,6 +46,8 @@ type Ports struct {
 	Sockets Sockets
 	Writer  Writer
 	Owner   Owner
+	// Limits are those of each user, across the node's matches.
+	Limits limit.Users
 }
 
 // Match is one running match. Its methods are safe for concurrent use.
@@ -67,6 +71,7 @@ type Match struct {
 	steps    *stepLock
 	room     *room.Room
 	meter    meter
+	users    []limit.User  // Scratch space.
 	labelled config.Status // As in the sockets' label.
 
 	referees int  // Goroutines of the plugin's referees that have not returned.
@@ -93,6 +98,7 @@ func newMatch(f *Factory, r *room.Room) *Match {
 // Open comes before the first step.
 func (m *Match) Open(ports Ports) {
 	m.ports = ports
+	m.room.Users().Limit(ports.Limits)
 	ports.Sockets.Bind(m, m.room)
 	m.refresh()
 }
@@ -257,7 +263,12 @@ func (m *Match) finish() {
 }
 
 // refresh brings the summary's report and the node's budget up to date.
-func (m *Match) refresh() { m.ports.Owner.SetLogBytes(m.Summary.refresh(m.room.View()).LogBytes) }
+func (m *Match) refresh() {
+	m.Summary.refresh(m.room.View())
+	use := m.room.Users().Use(m.users[:0])
+	m.users = use.Users
+	m.ports.Owner.Uses(use)
+}
 
 func (m *Match) updateLabel() {
 	view := m.room.View()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/erasure"
 	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
@@ -55,6 +56,7 @@ type Journal struct {
 	wroteStateAt       time.Duration
 	stateChanged       bool
 	newPlayers         []string
+	erasures           []erasure.Erasure
 	// These are as storage has them, so that what has not changed is not written again.
 	wroteState, wroteWorld []byte
 	wroteSnapshot          lockstep.Turn
@@ -83,6 +85,7 @@ func (j *Journal) Touch() { j.stateChanged = true }
 
 // NoteSeat has a newly seated user named in the next record, if storage keeps the match's players yet.
 func (j *Journal) NoteSeat(userID string) {
+	j.recall(userID)
 	if j.config.Zone != "" && j.config.Lockstep == nil {
 		j.stateChanged = true // Anyone may resume a zone, and its list would grow for ever.
 	} else if j.config.Durable || j.log != nil {
@@ -176,6 +179,9 @@ func (j *Journal) write(record Record, now time.Duration) {
 		j.lastProgress = now
 	}
 	j.unsaved++
+	for _, e := range j.erasures {
+		record = record.without(e)
+	}
 	j.records = append(j.records, record)
 }
 

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -14,7 +15,7 @@ type Limits struct {
 	Matches  int
 	LogBytes int // Of all the matches' turn logs.
 
-	MatchesPerUser   int // Live matches that one user has created.
+	MatchesPerUser   int // Live matches that one user has created, or been matched into.
 	MatchesPerMinute int // New matches for one user.
 }
 
@@ -23,6 +24,13 @@ type Origin struct {
 	Creator string   // The user who called an RPC.
 	Matched []string // The users whom the matchmaker brought together.
 	Resumed bool
+}
+
+func (o Origin) users() []string {
+	if o.Creator != "" {
+		return []string{o.Creator}
+	}
+	return o.Matched
 }
 
 // Refusal is the error of a match that does not fit.
@@ -42,7 +50,7 @@ type Budget struct {
 	mu       sync.Mutex
 	matches  int
 	logBytes int
-	created  map[string]int // Live matches, by the user who made them.
+	created  map[string]int // Live matches, by each user for whom they were made.
 }
 
 // NewBudget makes the budget of an empty node.
@@ -68,14 +76,32 @@ func (b *Budget) Reserve(origin Origin) (*Reservation, *Refusal) {
 		return nil, &Refusal{true, fmt.Sprintf("this server is full: it runs %d matches", b.matches) + tryElsewhere}
 	case b.logBytes >= scale*b.limits.LogBytes:
 		return nil, &Refusal{true, fmt.Sprintf("this server is full: its matches hold %d MB of turns", b.logBytes>>20) + tryElsewhere}
-	case origin.Creator != "" && b.created[origin.Creator] >= b.limits.MatchesPerUser:
-		return nil, &Refusal{false, fmt.Sprintf("this user has made %d matches that have not ended, which is the limit", b.limits.MatchesPerUser)}
+	case slices.ContainsFunc(origin.users(), b.isAtLimit):
+		return nil, b.refuseUser()
 	case !b.charge(origin):
 		return nil, &Refusal{false, fmt.Sprintf("more than %d new matches a minute for one user; slow down", b.limits.MatchesPerMinute)}
 	}
 	b.matches++
-	b.created[origin.Creator]++
-	return &Reservation{budget: b, creator: origin.Creator}, nil
+	for _, userID := range origin.users() {
+		b.created[userID]++
+	}
+	return &Reservation{budget: b, users: origin.users()}, nil
+}
+
+// CheckUser refuses one who has as many live matches as a user may.
+func (b *Budget) CheckUser(userID string) *Refusal {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.isAtLimit(userID) {
+		return b.refuseUser()
+	}
+	return nil
+}
+
+func (b *Budget) isAtLimit(userID string) bool { return b.created[userID] >= b.limits.MatchesPerUser }
+
+func (b *Budget) refuseUser() *Refusal {
+	return &Refusal{false, fmt.Sprintf("this user has made %d matches that have not ended, which is the limit", b.limits.MatchesPerUser)}
 }
 
 // charge lets a matched group through if any one of them is within the rate, so that nobody can spoil another's match.
@@ -107,7 +133,7 @@ func (b *Budget) LogBytes() (held, most int) {
 // Reservation is one match's part of a Budget.
 type Reservation struct {
 	budget   *Budget
-	creator  string
+	users    []string
 	logBytes int
 	released bool
 }
@@ -133,7 +159,9 @@ func (r *Reservation) Release() {
 	r.released = true
 	b.matches--
 	b.logBytes -= r.logBytes
-	if b.created[r.creator]--; b.created[r.creator] == 0 {
-		delete(b.created, r.creator)
+	for _, userID := range r.users {
+		if b.created[userID]--; b.created[userID] == 0 {
+			delete(b.created, userID)
+		}
 	}
 }

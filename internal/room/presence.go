@@ -25,6 +25,8 @@ type presence struct {
 	world   *worldplay.Play
 	draws   *draws
 	journal *journal.Journal
+
+	mentions mentions
 }
 
 func (p *presence) admit(userID, username string, terms clients.Terms) (*Client, *wire.Refusal) {
@@ -34,7 +36,7 @@ func (p *presence) admit(userID, username string, terms clients.Terms) (*Client,
 	}
 	refusal := p.checkJoin(userID, terms, seat)
 	if refusal == nil {
-		refusal = p.clients.AllowCatchUp(userID, p.now)
+		refusal = p.clients.AllowCatchUp(userID, terms.FromTurn <= p.turns.LastTurn() && p.turns.HasTurns(), p.now)
 	}
 	if refusal != nil {
 		return nil, refusal

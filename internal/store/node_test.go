@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -77,24 +76,6 @@ func TestAReplayWhoseServerDiedSaysThatItIsLostAndServerCodeIsTold(t *testing.T)
 	if calls, err := s.TakeCalls(t.Context(), "", 9); err != nil || len(calls) != 1 || string(calls[0].Payload) != "lost" {
 		t.Errorf("got %v, %v", calls, err)
 	}
-}
-
-func TestEraseTakesAUsersEndedMatchesAndNobodyElses(t *testing.T) {
-	t.Parallel()
-	d := newDatabase(t)
-	s := d.node()
-	for i := range sweepMatches + 2 {
-		record := finalRecord(spanOf(1, 2, 8))
-		if i == 0 {
-			record.Players = []string{"bob"}
-		}
-		s.Create(fmt.Sprint("ended", i), "id", false, time.Now(), newRecorder()).Append(record)
-	}
-	begin(t, s, "running", 1)
-	if erased, running, err := s.Erase(t.Context(), "ann"); err != nil || erased != sweepMatches+1 || running != 1 {
-		t.Errorf("got %d, %d, %v", erased, running, err)
-	}
-	d.expect("SELECT string_agg(DISTINCT key, ' ') FROM douki_turns", "ended0 running")
 }
 
 func TestARowThatWasDeletedOnPurposeIsNotWrittenAgain(t *testing.T) {

@@ -43,7 +43,7 @@ func (p *Play) Ack(c *clients.Client, m *wire.Ack, _ time.Duration) *wire.Refusa
 
 // Resync sends a client the latest snapshot, and the turns after it once more.
 func (p *Play) Resync(c *clients.Client, _ *wire.Resync, now time.Duration) *wire.Refusal {
-	if refusal := p.clients.AllowCatchUp(c.UserID, now); refusal != nil {
+	if refusal := p.clients.AllowCatchUp(c.UserID, true, now); refusal != nil {
 		return refusal
 	}
 	if c.IsPlayer() {

@@ -94,6 +94,7 @@ func (p *Play) open(start *wire.Start, limits Limits) {
 		MaxLogBytes:  limits.MaxLogBytes,
 		Refereed:     p.config.Referee != "",
 		CheckOp:      limits.CheckOp,
+		CheckUser:    func(userID string) *wire.Refusal { return p.clients.Users.CheckLog(userID) },
 	}, start.Players)
 	p.journal.Begin(start, p.turns.Log())
 }

@@ -18,6 +18,7 @@ func (p *Play) Enter(c *clients.Client, over bool, now time.Duration) {
 		From: lockstep.Turn(c.Terms.FromTurn), Packed: c.Terms.Packed, Acks: c.Terms.Acks, Snapshot: c.Terms.Snapshot,
 		Delayed: c.IsSpectator(), FrameKB: c.Terms.FrameKB,
 	})
+	cursor.Charge(p.clients.Users, c.UserID)
 	p.cursors[c] = cursor
 	p.feed.Add(cursor)
 	switch {

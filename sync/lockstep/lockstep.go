@@ -24,6 +24,8 @@ type Config struct {
 	Refereed bool
 	// CheckOp may be nil. An error refuses the whole input.
 	CheckOp func(slot wire.Slot, op []byte) error
+	// CheckUser may be nil. It says why a user may add no ops or draws, whatever their share of this log.
+	CheckUser func(userID string) *wire.Refusal
 }
 
 // Sequencer collects the next turn and seals it into the log.
@@ -118,6 +120,18 @@ func (s *Sequencer) Quit(slot wire.Slot) {
 	if p := s.player(slot); p != nil {
 		p.quitting = true
 	}
+}
+
+// Rename changes who the turns say that players are: each in the turns to come, and each logged turn.
+func (s *Sequencer) Rename(player func(*wire.Player) *wire.Player, logged func(turn []byte) []byte) {
+	for _, p := range s.players {
+		p.who = player(p.who)
+	}
+	var rewritten Log // What the old one has handed out must not change.
+	for turn := Turn(1); turn <= s.log.Last(); turn++ {
+		rewritten.append(logged(s.log.At(turn)))
+	}
+	s.log = rewritten
 }
 
 // Idle stops strict turns waiting for a player, until their next input that is accepted. While everyone is idle,

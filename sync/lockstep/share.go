@@ -41,6 +41,8 @@ func (s *Sequencer) checkRoom(p *player, l load, extra bool) *wire.Refusal {
 		return wire.Refuse(wire.TooLarge, "this player's share of the turn log, %d bytes, is used up", share)
 	case extra && (p.extra.bytes+l.bytes > maxExtra.bytes/seats || p.extra.ops+l.ops > maxExtra.ops/seats):
 		return wire.Refuse(wire.TooLarge, "this player's late inputs and draws have filled their share of turn %d", s.Next())
+	case s.config.CheckUser != nil:
+		return s.config.CheckUser(p.who.UserId)
 	}
 	return nil
 }
@@ -57,4 +59,12 @@ func (s *Sequencer) charge(slot uint32, l load) {
 	if p := s.player(wire.Slot(slot)); p != nil {
 		p.spend(l, false)
 	}
+}
+
+// SpentBytes is what a user's ops and draws have added to the log.
+func (s *Sequencer) SpentBytes(userID string) int {
+	if spent := s.spentBytes[userID]; spent != nil {
+		return *spent
+	}
+	return 0
 }

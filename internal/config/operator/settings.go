@@ -42,6 +42,8 @@ type Settings struct {
 	// NodeMatches and NodeLogBytes are the budgets past which the node makes no new match.
 	NodeMatches  int
 	NodeLogBytes int
+	// UserDiskBytes is what one user may store in a day.
+	UserDiskBytes int
 }
 
 // WebTransport is all empty when that path is off.
@@ -171,6 +173,10 @@ var table = map[string]func(s *Settings, value string) error{
 		s.NodeMatches, err = parser.Whole(value, 1, maxMatches)
 		return err
 	},
+	"DOUKI_USER_DISK_MB": func(s *Settings, value string) (err error) {
+		s.UserDiskBytes, err = parseMegabytes(value, maxNodeLogMB)
+		return err
+	},
 	"DOUKI_NODE_LOG_MB": func(s *Settings, value string) (err error) {
 		s.NodeLogBytes, err = parseMegabytes(value, maxNodeLogMB)
 		return err
@@ -182,7 +188,7 @@ var table = map[string]func(s *Settings, value string) error{
 func Load(env map[string]string) (Settings, error) {
 	s := Settings{
 		ReplayRetention: 7 * day, MaxLogBytes: 64 * megabyte,
-		MatchesPerUser: 100, MatchesPerMinute: 30, NodeMatches: 4000, NodeLogBytes: 2048 * megabyte,
+		MatchesPerUser: 100, MatchesPerMinute: 30, NodeMatches: 4000, NodeLogBytes: 2048 * megabyte, UserDiskBytes: 1024 * megabyte,
 	}
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(env)) {

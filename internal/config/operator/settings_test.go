@@ -46,7 +46,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 	} {
 		want := Settings{
 			ReplayRetention: 168 * time.Hour, MaxLogBytes: 64 << 20,
-			MatchesPerUser: 100, MatchesPerMinute: 30, NodeMatches: 4000, NodeLogBytes: 2048 << 20,
+			MatchesPerUser: 100, MatchesPerMinute: 30, NodeMatches: 4000, NodeLogBytes: 2048 << 20, UserDiskBytes: 1024 << 20,
 		}
 		change(&want)
 		if got, err := Load(envOf(text)); err != nil || !reflect.DeepEqual(got, want) {

@@ -113,6 +113,6 @@ func TestAnEndCallIsKeptUntilItsRPCExistsAndRefusesPlayers(t *testing.T) {
 		t.Errorf("Lua heard of the match %d times", heard())
 	}
 
-	douki.expect(0, "Matches erased: 1.", "match", "erase", user.UserID())
+	douki.expect(0, "named them: 1.", "match", "erase", user.UserID())
 	wantStatus(t, user, "douki_replay", keyPayload(ref), http.StatusNotFound, "no replay")
 }

@@ -15,3 +15,58 @@ BEGIN
 END $$;
 
 ALTER TABLE douki_matches ADD last_turn bigint; -- Set with `ending`, so that a replay which is cut short shows it.
+
+-- What every node must know of an account. A row lasts about a day after its last change.
+CREATE TABLE douki_accounts (
+    digest       bytea PRIMARY KEY,                   -- SHA-256 of the user id, which may have to be forgotten.
+    changed_at   timestamptz NOT NULL DEFAULT clock_timestamp(),
+    standing     text NOT NULL DEFAULT '',            -- 'banned', 'deleted', or empty.
+    disk_free_at timestamptz NOT NULL DEFAULT now()   -- When the user has their whole share of the disk again.
+);
+CREATE INDEX douki_accounts_by_time ON douki_accounts (changed_at);
+
+-- The users who have yet to be taken out of every match.
+CREATE TABLE douki_erasures (
+    user_id  text PRIMARY KEY,
+    stand_in text NOT NULL DEFAULT md5(random()::text || clock_timestamp())::uuid,
+    heard_by text[] NOT NULL DEFAULT '{}' -- The nodes whose live matches have forgotten the user.
+);
+
+-- `players` lacks those whom only a tag, a result or a world's Start names.
+CREATE OR REPLACE FUNCTION douki_ids_in(label text, start bytea, ending bytea) RETURNS text[] IMMUTABLE LANGUAGE sql AS $$
+    SELECT ARRAY(SELECT (regexp_matches(concat($1, encode($2, 'escape'), encode($3, 'escape')), '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', 'g'))[1])
+$$;
+CREATE INDEX douki_matches_by_mention ON douki_matches USING gin (douki_ids_in(label, start, ending));
+CREATE INDEX douki_matches_unended ON douki_matches (key) WHERE ending IS NULL;
+
+-- Only a trigger sees every ban and deletion: the console runs no hook, and deleting one's own account leaves no tombstone.
+CREATE OR REPLACE FUNCTION douki_note_account() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    id text := coalesce(NEW.id, OLD.id);
+BEGIN
+    IF to_regclass('douki_erasures') IS NULL THEN
+        RETURN NULL; -- Douki's tables were dropped, and Nakama must go on working.
+    ELSIF TG_OP = 'INSERT' THEN -- An import can bring a deleted account back.
+        UPDATE douki_accounts SET standing = '', changed_at = DEFAULT WHERE digest = sha256(id::bytea);
+        RETURN NULL;
+    ELSIF TG_OP = 'DELETE' THEN
+        INSERT INTO douki_erasures (user_id) VALUES (id) ON CONFLICT DO NOTHING;
+    END IF;
+    INSERT INTO douki_accounts (digest, standing)
+    VALUES (sha256(id::bytea), CASE WHEN TG_OP = 'DELETE' THEN 'deleted' WHEN NEW.disable_time > 'epoch' THEN 'banned' ELSE '' END)
+    ON CONFLICT (digest) DO UPDATE SET standing = excluded.standing, changed_at = DEFAULT;
+    RETURN NULL;
+END $$;
+
+DO $$ BEGIN
+    IF to_regclass('users') IS NOT NULL THEN
+        DROP TRIGGER IF EXISTS douki_note_account ON users;
+        -- It is deferred so that changed_at is the time of the commit, which nodes that poll by time cannot miss.
+        CREATE CONSTRAINT TRIGGER douki_note_account AFTER INSERT OR DELETE OR UPDATE OF disable_time ON users
+            INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION douki_note_account();
+        INSERT INTO douki_accounts (digest, changed_at, standing)
+            SELECT sha256(id::text::bytea), disable_time, 'banned' FROM users WHERE disable_time > 'epoch';
+        INSERT INTO douki_erasures (user_id)
+            SELECT user_id FROM user_tombstone WHERE NOT EXISTS (SELECT FROM users WHERE id = user_id);
+    END IF;
+END $$;

@@ -1,0 +1,43 @@
+package journal
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/erasure"
+)
+
+// Erase keeps a user out of every record from now on, until they take a seat again. The caller sees to the log.
+func (j *Journal) Erase(e erasure.Erasure) {
+	j.recall(e.UserID)
+	j.erasures, j.stateChanged, j.wroteState = append(j.erasures, e), true, nil
+}
+
+// HasErased reports whether a user is being kept out.
+func (j *Journal) HasErased(userID string) bool {
+	return slices.ContainsFunc(j.erasures, func(e erasure.Erasure) bool { return e.UserID == userID })
+}
+
+func (j *Journal) recall(userID string) {
+	j.erasures = slices.DeleteFunc(j.erasures, func(e erasure.Erasure) bool { return e.UserID == userID })
+}
+
+// without takes a record that has just been made, whose JSON is therefore sound.
+func (r Record) without(e erasure.Erasure) Record {
+	r.Label = e.Text(r.Label)
+	r.Players = slices.DeleteFunc(r.Players, func(userID string) bool { return userID == e.UserID })
+	r.Call, _ = e.JSON(r.Call)
+	if e.IsIn(r.State) {
+		r.State, _ = e.JSON(r.State)
+	}
+	if r.Start != nil {
+		r.Start = proto.CloneOf(r.Start)
+		r.Start.Players = e.Players(r.Start.Players)
+	}
+	if r.End != nil {
+		r.End = proto.CloneOf(r.End)
+		r.End.Result, r.End.Message = e.Bytes(r.End.Result), e.Text(r.End.Message)
+	}
+	return r
+}
