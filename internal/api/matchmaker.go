@@ -122,7 +122,8 @@ func (a *API) checkGroup(preset config.Match, players int, mixed bool) error {
 	case !a.node.Settings.MayQueue(preset.Preset):
 		return fmt.Errorf("the preset %q is not in DOUKI_CLIENT_PRESETS, and has no teams", preset.Preset)
 	case mixed && players < needed:
-		return fmt.Errorf("only %d different users who may have a match asked for %q in one version, and it needs %d", players, preset.Preset, needed)
+		return fmt.Errorf("only %d of the matched users asked for %q in one version, and it needs %d; "+
+			"a user counts once, and not if banned or past a limit", players, preset.Preset, needed)
 	case closed && (players < preset.MinPlayers || players > preset.MaxPlayers):
 		return fmt.Errorf("%d users were matched, and the preset %q takes %d to %d", players, preset.Preset, preset.MinPlayers, preset.MaxPlayers)
 	}
