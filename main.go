@@ -9,11 +9,12 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/match"
+	"github.com/douki/douki/match/playground"
 )
 
 // InitModule is what Nakama calls in every Go plugin at start-up.
 func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer) error {
-	_, err := match.Register(ctx, logger, db, nk, initializer)
+	_, err := match.Register(ctx, logger, db, nk, initializer, playground.Option())
 	return err
 }
 

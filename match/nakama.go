@@ -3,15 +3,18 @@ package match
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
+	"errors"
 	"net"
+	"os"
 	"strconv"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/internal/api"
+	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/preflight"
 	"github.com/douki/douki/internal/telemetry"
 )
 
@@ -24,25 +27,29 @@ type nakama struct {
 
 // nakamaConfig is what Douki needs of Nakama's own settings.
 type nakamaConfig struct {
-	Address           string `json:"address"`
-	Port              int    `json:"port"`
-	OutgoingQueueSize int    `json:"outgoing_queue_size"`
-	MaxRequestBytes   int    `json:"max_request_size_bytes"`
-	Certificate       string `json:"ssl_certificate"`
+	Address           string
+	Port              int
+	OutgoingQueueSize int
+	MaxRequestBytes   int
+	Certificate       string
 	httpKey           string
 	tokenLife         time.Duration
 }
 
-// readNakamaConfig goes through JSON, since Nakama's SocketConfig has methods for few of its settings.
-func readNakamaConfig(initializer runtime.Initializer) nakamaConfig {
-	c := nakamaConfig{MaxRequestBytes: 256 << 10}
-	if server, err := initializer.GetConfig(); err == nil {
-		data, _ := json.Marshal(server.GetSocket())
-		_ = json.Unmarshal(data, &c)
-		c.httpKey = server.GetRuntime().GetHTTPKey()
-		c.tokenLife = time.Duration(server.GetSession().GetTokenExpirySec()) * time.Second
+// checkNakama reads Nakama's settings, and fails if they are not safe. A studio may have wrapped one of its two objects.
+func checkNakama(settings *operator.Settings, initializer runtime.Initializer, nk runtime.NakamaModule) (nakamaConfig, error) {
+	c, err := preflight.Read(initializer, nk)
+	if err == nil {
+		err = preflight.Check(c, settings)
 	}
-	return c
+	if faults, ok := errors.AsType[preflight.Faults](err); ok {
+		_, _ = os.Stderr.WriteString(faults.Advice()) // The log has the same, in one line.
+	}
+	return nakamaConfig{
+		Address: c["socket.address"], Port: c.Int("socket.port"), Certificate: c["socket.ssl_certificate"],
+		OutgoingQueueSize: c.Int("socket.outgoing_queue_size"), MaxRequestBytes: c.Int("socket.max_request_size_bytes"),
+		httpKey: c["runtime.http_key"], tokenLife: time.Duration(c.Int("session.token_expiry_sec")) * time.Second,
+	}, err
 }
 
 // awaitStart watches for Nakama's own port to open, since no hook tells a plugin that start-up is over.

@@ -7,8 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
@@ -17,9 +16,7 @@ import (
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/host"
-	"github.com/douki/douki/internal/playground"
 	"github.com/douki/douki/internal/store"
-	"github.com/douki/douki/internal/tiled"
 	"github.com/douki/douki/internal/transport"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/internal/webtransport"
@@ -30,16 +27,20 @@ type Node struct {
 	nakama nakama
 
 	// The options set these.
-	studio host.Studio
-	onEnd  []EndFunc
-	seats  api.SeatFunc
+	studio     host.Studio
+	onEnd      []EndFunc
+	seats      api.SeatFunc
+	playground *Playground
 
 	transport transport.Shared
 	cluster   *cluster.Node
 	api       *api.API
 }
 
-// Register reads the operator's settings, migrates Douki's tables, and registers the match handler, the RPCs
+// registered is shared by all the plugins of a server.
+var registered atomic.Bool
+
+// Register checks Nakama's settings and the operator's, migrates Douki's tables, and registers the match handler, the RPCs
 // and the hooks that DOUKI_HOOKS names. InitModule should return its error, which stops the server.
 func Register(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer, options ...Option) (*Node, error) {
 	n, err := newNode(nakama{logger, db, nk}, options)
@@ -64,13 +65,20 @@ func newNode(server nakama, options []Option) (*Node, error) {
 }
 
 func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error {
+	if registered.Swap(true) {
+		return errors.New("two plugins register Douki, and Nakama would silently use the last; take douki.so out of the folder that has your own")
+	}
 	env, _ := ctx.Value(runtime.RUNTIME_CTX_ENV).(map[string]string)
 	settings, err := operator.Load(env)
 	if err != nil {
 		return err
 	}
-	if settings.Playground {
-		n.addPlayground(&settings)
+	server, err := checkNakama(&settings, initializer, n.nakama.nk)
+	if err != nil {
+		return err
+	}
+	if err := n.addPlayground(initializer, &settings); err != nil {
+		return err
 	}
 	if err := n.studio.Check(settings.Presets.All()); err != nil {
 		return err
@@ -78,7 +86,6 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 	if err := n.listen(settings); err != nil {
 		return err
 	}
-	server := readNakamaConfig(initializer)
 	if err := n.open(ctx, settings, server, time.Now); err != nil {
 		return err
 	}
@@ -89,19 +96,6 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 		n.cluster.Serve(context.WithoutCancel(ctx))
 	}()
 	return n.register(initializer, settings)
-}
-
-// addPlayground leaves a studio's own code and map of that name alone.
-func (n *Node) addPlayground(settings *operator.Settings) {
-	if n.studio.Referees[playground.Name] == nil {
-		n.studio.Referees[playground.Name] = playground.NewReferee
-	}
-	if n.studio.Games[playground.Name] == nil {
-		n.studio.Games[playground.Name] = playground.NewRules
-	}
-	found := tiled.Maps{playground.Name: {Walls: playground.Walls()}}
-	maps.Copy(found, settings.Maps)
-	settings.Maps = found
 }
 
 func (n *Node) listen(settings operator.Settings) (err error) {
@@ -154,9 +148,6 @@ func (n *Node) register(initializer runtime.Initializer, settings operator.Setti
 	}
 	if settings.FloodGuard {
 		errs = append(errs, initializer.RegisterBeforeRt("MatchDataSend", n.FloodGuard))
-	}
-	if settings.Playground {
-		errs = append(errs, initializer.RegisterHttp(playground.Route, playground.Handler(settings.WebTransport.Public), http.MethodGet, http.MethodHead))
 	}
 	return errors.Join(errs...)
 }

@@ -4,6 +4,9 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/failure"
@@ -22,13 +25,15 @@ type API struct {
 	node  *cluster.Node
 	calls *registry.UserRates
 	pages *pageGate
+	// mismatches limits the warnings of workers whose version no waiting match has.
+	mismatches rate.Sometimes
 	// Seats, if set, chooses the seats of each match that the matchmaker makes.
 	Seats SeatFunc
 }
 
 // New makes one.
 func New(node *cluster.Node) *API {
-	return &API{node: node, calls: registry.NewUserRates(callsPerSecond, callBurst), pages: newPageGate()}
+	return &API{node: node, calls: registry.NewUserRates(callsPerSecond, callBurst), pages: newPageGate(), mismatches: rate.Sometimes{Interval: time.Minute}}
 }
 
 // RPC answers with JSON, or with an error of package failure.

@@ -18,6 +18,8 @@ const (
 	refereeVar = "douki_referee"
 	// jobTokenLife only has to cover opening the socket, which then outlives it.
 	jobTokenLife = time.Minute
+	// mismatchPatience is how long a worker of the right version has to ask, before the log says that only others do.
+	mismatchPatience = 5 * time.Second
 )
 
 // IsReferee reports whether douki_referee made the session.
@@ -61,7 +63,16 @@ func (a *API) offerJob(ctx context.Context, c Call) (job, error) {
 	}
 	userID := uuid.Must(uuid.NewV4()).String()
 	for _, m := range a.node.Local.All() {
-		if m.Config.RefereeID() == id && m.Summary.Read().WantsReferee && m.HireReferee(ctx, userID) {
+		if !strings.HasPrefix(id+"@", m.Config.Referee+"@") || !m.Summary.Read().WantsReferee {
+			continue
+		}
+		if wanted := m.Config.RefereeID(); wanted != id {
+			if a.node.Now().Sub(m.Began) > mismatchPatience {
+				a.mismatches.Do(func() {
+					a.node.Log.Warn("Douki has a match that waits for the referee %q, and a worker that is %q", wanted, id)
+				})
+			}
+		} else if m.HireReferee(ctx, userID) {
 			expiry := a.node.Now().Add(jobTokenLife).Unix()
 			token, _, err := a.node.Nakama.AuthenticateTokenGenerate(userID, "referee", expiry, map[string]string{refereeVar: m.Key})
 			return job{m.Address().MatchID, m.Key, token}, err

@@ -83,7 +83,7 @@ end, "MatchDataSend")`
 			if _, err := flooder.Join(soon(t), ref, stay); !strings.Contains(fmt.Sprint(err), "flooded") {
 				t.Errorf("coming back gave %v", err)
 			}
-			t.Logf("Nakama dropped %d messages", strings.Count(server.Log(), "queue full"))
+			t.Logf("the end of Nakama's log has %d dropped messages", strings.Count(server.Log(), "dropping data"))
 			check(t, sender.Send(&wire.Ping{Id: 1}))
 			eventually(t, "the studio's hook has run", func() bool { return module == "" || strings.Contains(server.Log(), "the studio's hook ran") })
 		})

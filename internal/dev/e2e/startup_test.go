@@ -32,7 +32,7 @@ func TestAServerStartsOnlyOnSafeSettings(t *testing.T) {
 		_, advice, _ := strings.Cut(server.printed(), "Douki cannot start")
 		return advice
 	}
-	local := filepath.Join(checkoutRoot, "local.yml")
+	copyFile(t, filepath.Join(checkoutRoot, "local.yml"), filepath.Join(dir, "local.yml"))
 
 	t.Run("Nakama's own defaults, and then the lines that it prints", func(t *testing.T) {
 		advice := refusal(t)
@@ -49,7 +49,7 @@ func TestAServerStartsOnlyOnSafeSettings(t *testing.T) {
 	})
 	t.Run("development beyond loopback", func(t *testing.T) {
 		// Nakama stops before it opens this address.
-		if advice := refusal(t, "--config", local, "--console.address", "0.0.0.0"); !strings.Contains(advice, "console:\n  address: 127.0.0.1") {
+		if advice := refusal(t, "--config", "local.yml", "--console.address", "0.0.0.0"); !strings.Contains(advice, "console:\n  address: 127.0.0.1") {
 			t.Errorf("got:\n%s", advice)
 		}
 	})
