@@ -40,6 +40,7 @@ linters:
             - "**/sync/**"
             - "**/wire/*.go"
             - "**/internal/clients/*.go"
+            - "**/internal/commands/*.go"
             - "**/internal/config/*.go"
             - "**/internal/delivery/*.go"
             - "**/internal/erasure/*.go"
@@ -151,4 +152,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|delivery|feed|journal|judge|limit|pace|passage|protoscan|referee|room|rules|seats|stream|teams|terms|turncodec|turnplay|worldplay))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|commands|delivery|feed|journal|judge|limit|pace|passage|protoscan|referee|room|rules|seats|stream|teams|terms|turncodec|turnplay|worldplay))/

@@ -85,6 +85,7 @@ func (c *connection) check(quiet bool) {
 	for _, message := range m.pending.unconfirmed() {
 		_ = m.write(message) // It stays pending.
 	}
+	m.sendCommands()
 	m.client.user.KeepFresh(m.ctx)
 }
 

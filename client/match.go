@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,10 +54,11 @@ type Match struct {
 	err    error          // Set before done is closed.
 	worker sync.WaitGroup // Outlasts done by the last event.
 
-	welcome atomic.Pointer[wire.Welcome]
-	conn    atomic.Pointer[connection] // Nil while there is none.
-	pending pending
-	merger  merger
+	welcome  atomic.Pointer[wire.Welcome]
+	conn     atomic.Pointer[connection] // Nil while there is none.
+	pending  pending
+	merger   merger
+	commands commands
 
 	receiving sync.Mutex // The socket and the UDP path both feed stream.
 	stream    stream
@@ -100,7 +102,7 @@ func (m *Match) join(ctx context.Context, ref Ref) error {
 
 // emit waits for room. After Close it gives nothing at all, since giving some would leave gaps.
 func (m *Match) emit(event Event) {
-	if m.ctx.Err() != nil {
+	if m.ctx.Err() != nil || m.takeReply(event) {
 		return
 	}
 	m.pending.observe(event)
@@ -118,6 +120,7 @@ func (m *Match) finish(err error) {
 		err = ErrClosed
 	}
 	m.err = err
+	m.commands.end(math.MaxUint32, ErrClosed.Error(), ErrClosed.Error())
 	close(m.done)
 	last := Status{State: Closed, Err: err}
 	select {

@@ -68,10 +68,14 @@ func (m *Match) stayConnected(conn *connection) error {
 func (m *Match) adopt(conn *connection) {
 	m.welcome.Store(conn.welcome)
 	m.stream.welcomed(conn.welcome)
+	if undone := m.commands.welcomed(conn.welcome, time.Now()); undone > 0 {
+		m.emit(Undone{undone})
+	}
 	m.conn.Store(conn)
 	for _, message := range m.pending.reconnected() {
 		_ = m.write(message) // It stays pending.
 	}
+	m.sendCommands()
 }
 
 func (m *Match) worthReconnecting(err error) bool {

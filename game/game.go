@@ -73,7 +73,10 @@ type StateJudge interface {
 	AllowState(m *Match, owner Entity, state []byte) bool
 }
 
-// CommandHandler is for rules that take private commands, such as "equip the sword".
+// CommandHandler is for rules that take private commands in plain bytes, such as "equip the sword".
+// A command of game.proto goes to the method of its own name instead, such as
+//
+//	func (r *rules) Attack(m *game.Match, player game.Player, swing *generated.Swing) (*generated.Wound, error)
 type CommandHandler interface {
 	// Command gives a reply of up to 32 KB for this player alone, or an error whose text they are shown. It may keep the data.
 	Command(m *Match, player Player, data []byte) (reply []byte, err error)

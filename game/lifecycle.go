@@ -35,7 +35,7 @@ type Admission struct {
 	Value any
 }
 
-// Refusal is the error with which Admit turns a player away. They are shown its text.
+// Refusal is the error with which Admit turns a player away, or the rules a declared command. They are shown its text.
 type Refusal string
 
 // Error gives the text.

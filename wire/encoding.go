@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -56,6 +57,13 @@ func (e Encoding) Unmarshal(data []byte, message proto.Message) error {
 // WithFields adds `fields` to a message in JSON that has at least one member. No message has that field, since it has no protobuf form.
 func WithFields(message, fields []byte) []byte {
 	return slices.Concat(message[:len(message)-1], []byte(`,"fields":`), fields, []byte("}"))
+}
+
+// FieldsIn gives the `fields` of a message in JSON, or nil.
+func FieldsIn(message []byte) []byte {
+	var outer struct{ Fields json.RawMessage }
+	_ = json.Unmarshal(message, &outer) // Unmarshal is the judge of the rest.
+	return outer.Fields
 }
 
 // Payload is a message that is encoded only in the encodings that its audience uses.

@@ -38,5 +38,5 @@ const (
 	MaxReportAgeTurns = 3600
 )
 
-// CommandMemory is how long a client may be out of touch with a match, and still rely on it to know its commands.
+// CommandMemory is how long after first sending a numbered command a client may rely on the match to know of it.
 const CommandMemory = 5 * time.Minute

@@ -19,6 +19,7 @@ type commands struct {
 	Config configCommands `cmd:"" help:"Check a match config, or write a server config."`
 	Map    mapCommands    `cmd:"" help:"Work with Tiled maps."`
 	Match  matchCommands  `cmd:"" help:"List, inspect and end running matches, and remove players."`
+	Desync desyncCommand  `cmd:"" help:"Show how the states of a match's desyncs differ."`
 	Bench  benchCommand   `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`
 }
 

@@ -32,7 +32,7 @@ type Match struct {
 	// Game is the value that the rules are given. Once the match has started, a test can set the
 	// scene and inspect it through Game.World.
 	Game *game.Match
-	// Faults are what the server would have logged of failures to admit a player or to save the match.
+	// Faults are what the server would have logged of failures to admit a player, to run a command or to save the match.
 	Faults []string
 
 	room    *room.Room

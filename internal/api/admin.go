@@ -12,6 +12,7 @@ import (
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/store"
 )
 
@@ -38,6 +39,7 @@ type adminAnswer struct {
 	Matches      []cluster.Description `json:"matches"`
 	FailingCalls *failingCalls         `json:"failing_end_calls,omitempty"`
 	Erased       *erased               `json:"erased,omitempty"`
+	Desyncs      []journal.Evidence    `json:"desyncs,omitempty"`
 	Reply        []byte                `json:"reply,omitempty"`
 	Draining     bool                  `json:"draining,omitempty"`
 	// Unheard are the other nodes that did not answer.
@@ -67,6 +69,9 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 		return a.command(ctx, request.Order)
 	case "list":
 		return a.list(ctx, request.AllNodes)
+	case "desyncs":
+		answer.Desyncs, err = a.desyncs(ctx, request.Key)
+		return answer, err
 	case "drain":
 		if err := a.node.Drain(ctx); err != nil {
 			return answer, err
@@ -82,7 +87,7 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 		return answer, a.node.Zones.Delete(ctx, request.Zone)
 	}
 	return answer, failure.New(failure.InvalidArgument, `action: %.40q is not an action; `+
-		`use "list", "inspect", "end", "remove", "post", "erase", "delete_zone", "drain" or "undrain"`, request.Action)
+		`use "list", "inspect", "end", "remove", "post", "desyncs", "erase", "delete_zone", "drain" or "undrain"`, request.Action)
 }
 
 func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {
@@ -115,6 +120,18 @@ func (a *API) erase(ctx context.Context, userID string) (*erased, error) {
 	}
 	matches, err := a.node.Erase(ctx, id.String())
 	return &erased{Matches: matches}, err
+}
+
+func (a *API) desyncs(ctx context.Context, typed string) ([]journal.Evidence, error) {
+	key, err := (keyed{typed}).key()
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := a.node.Store.Evidence(ctx, key)
+	if err != nil {
+		return nil, a.node.StorageFailure(key, err)
+	}
+	return evidence, nil
 }
 
 // Signal answers nk.matchSignal, which cannot fail, so a refusal is an object with `error`.

@@ -38,7 +38,7 @@ func newLocal(n *Node) *Local {
 		Matches: s.NodeMatches, LogBytes: s.NodeLogBytes, MatchesPerUser: s.MatchesPerUser, MatchesPerMinute: s.MatchesPerMinute,
 	})}
 	env := host.Env{
-		Studio: n.Studio, Log: n.Log, Metrics: n.Metrics, Now: n.Now, Owe: l.keeper.owe,
+		Studio: n.Studio, Log: n.Log, Metrics: n.Metrics, Now: n.Now, Owe: l.keeper.owe, KeepEvidence: n.keepEvidence,
 		Maps: s.Maps, Zones: n.Zones, HasCharacters: s.Presets.HaveCharacters, MaxLogBytes: s.MaxLogBytes, SocketQueue: n.SocketQueue,
 	}
 	if len(n.CallTargets) > 0 {

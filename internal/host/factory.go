@@ -78,6 +78,9 @@ type Env struct {
 	// Owe runs work in the background. A stopping server waits for it.
 	Owe func(work func())
 
+	// KeepEvidence stores the states behind a desync. It is called off the loop.
+	KeepEvidence func(key string, e journal.Evidence)
+
 	Maps  tiled.Maps
 	Zones Zones
 	// HasCharacters, if not nil, reports whether a zone's preset has that setting now.

@@ -199,6 +199,9 @@ func (m *Match) deliver(out room.Output) {
 	for _, fault := range out.Faults {
 		log.With(telemetry.Fields{"zone": m.Config.Zone}).Error("Douki's match: %s", fault)
 	}
+	for _, e := range out.Evidence {
+		m.factory.Owe(func() { m.factory.KeepEvidence(m.Key, e) })
+	}
 	for _, desync := range out.Desyncs {
 		log.With(telemetry.Fields{"turn": desync.Turn, "slots": desync.Slots, "checksums": desync.Checksums}).Warn("Douki desync")
 	}

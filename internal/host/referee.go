@@ -108,6 +108,9 @@ func (o *ownReferee) play(work room.Assignment) (found room.Findings, err error)
 			return found, err
 		}
 	}
+	if state := o.game.State(work.Wanted); state != nil {
+		found.Wanted = &wire.Snapshot{Turn: work.Wanted, Size: uint32(len(state)), Data: state}
+	}
 	found.Played = lockstep.Turn(o.game.Played())
 	found.Result, found.Decided = o.game.Result()
 	return found, nil

@@ -39,7 +39,8 @@ type Checkpoint struct {
 	Desyncs [][]byte `json:"desyncs,omitempty"`
 
 	// Draws is how many numbers a match without lockstep may have drawn.
-	Draws uint32 `json:"draws,omitempty"`
+	Draws   uint32   `json:"draws,omitempty"`
+	Callers []Caller `json:"callers,omitempty"`
 	// Save is nil if the world that is stored beside the checkpoint, if any, does not belong to it.
 	Save *SaveHeader `json:"save,omitempty"`
 }

@@ -115,6 +115,7 @@ func (p *Passage) carryOut(c *clients.Client, d *Decision) (_ Order, needed bool
 	case d.Refusal != nil:
 		p.clients.Dismiss(c, 0, d.Refusal)
 	case d.Travel != nil:
+		d.Travel.LastCommand = p.LastCommand(c)
 		p.clients.Tell(c, wire.OpTravel, d.Travel)
 		p.clients.TurnAway(c)
 	case !hasSeat:

@@ -23,6 +23,9 @@ import (
 
 // Passage is one match's.
 type Passage struct {
+	// LastCommand tells a traveller which of their commands this match has taken.
+	LastCommand func(*clients.Client) *uint32
+
 	key     string
 	config  *config.Match
 	rules   *rules.Runner

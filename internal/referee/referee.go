@@ -25,6 +25,8 @@ type Simulation struct {
 	played uint32
 	result []byte
 	over   bool
+	// checked are the states behind its latest checksums, oldest first.
+	checked []checkedState
 }
 
 // Begin makes the game in its first state.
@@ -83,6 +85,7 @@ func (s *Simulation) Play(turn *wire.Turn, head uint32) (report Report, err erro
 		state := s.game.Save()
 		if checks {
 			report.Checksum = &wire.Checksum{Turn: number, Value: terms.Checksum(state)}
+			s.keep(number, state)
 		}
 		if vouches && len(state) > 0 && len(state) <= wire.MaxSnapshotBytes {
 			report.Snapshot = state

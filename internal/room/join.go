@@ -52,7 +52,7 @@ func (r *Room) followPassage() {
 
 func (r *Room) welcome(c *Client) {
 	r.presence.enter(c)
-	welcome := &wire.Welcome{Key: r.Key, Label: r.View().Label(), Turn: r.turns.Horizon(c)}
+	welcome := &wire.Welcome{Key: r.Key, Label: r.View().Label(), Turn: r.turns.Horizon(c), LastCommand: r.commands.Last(c)}
 	if c.IsPlayer() {
 		welcome.Slot, welcome.Entity = uint32(c.Slot), uint32(r.world.Reserve(c.Slot))
 	}

@@ -52,6 +52,7 @@ func (v View) State() (c journal.Checkpoint, world []byte, err error) {
 		c.Seats = append(c.Seats, journal.Seat{Slot: s.Who.Slot, UserID: s.Who.UserId, Username: s.Who.Username, Place: r.world.Place(s.Slot())})
 	}
 	r.turns.Save(&c, r.now)
+	c.Callers = r.commands.Save(r.now)
 	return c, world, err
 }
 
@@ -70,6 +71,9 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 		Rematch: c.Rematch,
 	}, host)
 	restoreSeats(r, c)
+	if err := r.commands.Load(c.Callers); err != nil {
+		return nil, fmt.Errorf("its saved replies are damaged: %w", err)
+	}
 	if c.Start != nil {
 		if err := restorePlay(r, c, saved.Turns); err != nil {
 			return nil, fmt.Errorf("its saved turns are damaged: %w", err)

@@ -6,10 +6,12 @@
 package room
 
 import (
+	"slices"
 	"time"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/clients"
+	"github.com/douki/douki/internal/commands"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/journal"
@@ -82,6 +84,7 @@ type Room struct {
 	turns    *turnplay.Play
 	world    *worldplay.Play
 	rules    *rules.Runner
+	commands *commands.Desk
 	draws    draws
 	journal  *journal.Journal
 
@@ -125,7 +128,9 @@ func New(identity Identity, host Host) *Room {
 	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Characters: c.Characters, Remote: host.RemoteHooks})
 	r.turns = turnplay.New(c, r.clients, r.journal)
 	r.world = worldplay.New(c, r.Secret, host.Walls, r.rules, r.clients)
+	r.commands = commands.New(r.clients, r.rules, r.world.Charge)
 	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone, r.world)
+	r.passage.LastCommand = r.commands.Last
 	r.presence = &presence{
 		progress: &r.progress, table: table, door: door, lobby: seats.NewLobby(door, r.Matched, r.Rematch),
 		clients: r.clients, passage: r.passage, turns: r.turns, world: r.world, draws: &r.draws, journal: r.journal,
@@ -151,6 +156,7 @@ func (r *Room) Tick() {
 		r.handleDeferred(c)
 	}
 	r.clients.Expire(r.now)
+	r.commands.Expire(r.now)
 	if r.phase != ended {
 		r.presence.expire()
 		r.Referee().Watch()
@@ -258,9 +264,11 @@ type Output struct {
 	Records []journal.Record
 	// Desyncs are for the server's log. Only a match's first few come here.
 	Desyncs []*wire.Desync
+	// Evidence is the states behind a few of those, to be kept for the studio.
+	Evidence []journal.Evidence
 	// RefereeFault, also for the log, says why a referee was replaced.
 	RefereeFault string
-	// Faults, also for the log, are failures to admit a player or to save the match.
+	// Faults, also for the log, are failures to admit a player, to run a command or to save the match.
 	Faults []string
 	Jobs   []Job
 	// Exchanges go to remote rules.
@@ -273,7 +281,8 @@ func (r *Room) Drain() Output {
 	questions, faults := r.passage.Drain()
 	out := Output{
 		Messages: r.clients.Out.Drain(), Removed: r.clients.DrainRemoved(), Records: r.journal.Drain(),
-		Desyncs: r.turns.Reports().DrainDesyncs(), RefereeFault: r.Referee().DrainFault(), Faults: append(faults, r.faults...),
+		Desyncs: r.turns.Reports().DrainDesyncs(), Evidence: r.turns.Reports().DrainEvidence(),
+		RefereeFault: r.Referee().DrainFault(), Faults: slices.Concat(faults, r.commands.DrainFaults(), r.faults),
 		Jobs: jobsOf(questions, r.rules.Work.Take()), Exchanges: r.rules.DrainExchanges(),
 	}
 	r.faults = nil

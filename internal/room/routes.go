@@ -55,7 +55,7 @@ var routes = map[wire.Op]struct {
 	wire.OpClientEvent: {playingWorld, toWorld((*worldplay.Play).Event)},
 	wire.OpHit:         {playingWorld, toWorld((*worldplay.Play).Hit)},
 	wire.OpSetState:    {playingWorld, toWorld((*worldplay.Play).SetState)},
-	wire.OpCommand:     {playing, toWorld((*worldplay.Play).Command)},
+	wire.OpCommand:     {0, command},
 	wire.OpFollow:      {needWorld, decoded(follow)},
 }
 
@@ -149,6 +149,11 @@ func ping(r *Room, c *Client, m Message) *wire.Refusal {
 	}
 	r.clients.Tell(c, wire.OpPong, pong)
 	return nil
+}
+
+// command leaves it to the desk to say that a client is not playing, since one may wait for a Reply.
+func command(r *Room, c *Client, m Message) *wire.Refusal {
+	return r.commands.Take(c, m, playing.check(r, c), r.now)
 }
 
 func quit(r *Room, c *Client, _ *wire.Quit) *wire.Refusal {

@@ -15,6 +15,7 @@ import (
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/terms"
 	"github.com/douki/douki/wire"
 )
 
@@ -136,6 +137,11 @@ func (m *table) speak(command string, args []string) bool {
 		op, message = wire.OpReady, &wire.Ready{}
 	case "checksum":
 		op, message = wire.OpChecksum, &wire.Checksum{Turn: number(1), Value: number(2)}
+	case "hashed": // A client, a turn, and the state whose checksum it reports.
+		op, message = wire.OpChecksum, &wire.Checksum{Turn: number(1), Value: terms.Checksum([]byte(args[2]))}
+	case "testify":
+		hash := sha256.Sum256([]byte(args[2]))
+		op, message = wire.OpSnapshot, &wire.Snapshot{Turn: number(1), Hash: hash[:], Size: uint32(len(args[2])), Data: []byte(args[2]), Desync: new(true)}
 	case "result":
 		op, message = wire.OpResult, &wire.Result{Data: expand(args[1])}
 	case "draw":

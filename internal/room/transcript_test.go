@@ -44,6 +44,9 @@ func (s *transcript) record(t testing.TB, out room.Output) {
 			s.note("call " + string(record.Call))
 		}
 	}
+	for _, e := range out.Evidence {
+		s.note(fmt.Sprintf("kept: after turn %d slot %d had %q, and slot %d %q", e.Turn, e.Slot, e.State, e.Witness, e.Expected))
+	}
 	if out.RefereeFault != "" {
 		s.note("the referee is replaced: " + out.RefereeFault)
 	}

@@ -62,7 +62,7 @@ func (u Users) All() []string {
 	if !m.known || m.start != r.start {
 		*m = mentions{true, r.start, erasure.IDsIn(config.Encode(r.Checkpoint().Config) + string(wire.Protobuf.Marshal(r.start)))}
 	}
-	stored := slices.Concat(m.userIDs, r.View().UserIDs(), r.presence.door.Banned())
+	stored := slices.Concat(m.userIDs, r.View().UserIDs(), r.presence.door.Banned(), r.commands.UserIDs())
 	userIDs := slices.DeleteFunc(stored, r.journal.HasErased)
 	for _, c := range r.clients.All() {
 		userIDs = append(userIDs, c.UserID)

@@ -12,27 +12,39 @@ import (
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/sync/declared"
 )
 
 // kind is what reflection has found out about one type of rules.
 type kind struct {
-	hooks Hooks
+	hooks    Hooks
+	commands map[string]commandMethod
 	// fault is why the rules cannot run.
 	fault error
 }
 
-// kinds holds a *kind for each reflect.Type that has been looked at.
+// kinds holds a *kind for each kindKey that has been looked at.
 var kinds sync.Map
 
+type kindKey struct {
+	reflect.Type
+	schema *declared.Schema
+}
+
 func kindOf(rules game.Rules) *kind {
-	t := reflect.TypeOf(rules)
-	known, found := kinds.Load(t)
+	key := kindKey{Type: reflect.TypeOf(rules)}
+	if declarer, ok := rules.(game.Declarer); ok {
+		key.schema = declarer.Schema()
+	}
+	known, found := kinds.Load(key)
 	if !found {
-		k := new(kind)
-		if k.hooks, k.fault = findHooks(t); k.fault != nil {
-			k.fault = fmt.Errorf("%v: %w", t, k.fault)
+		hooks, badHook := findHooks(key.Type, key.schema)
+		commands, badCommand := findCommands(key.Type, key.schema)
+		k := &kind{hooks: hooks, commands: commands}
+		if fault := errors.Join(badHook, badCommand); fault != nil {
+			k.fault = fmt.Errorf("%v: %w", key.Type, fault)
 		}
-		known, _ = kinds.LoadOrStore(t, k)
+		known, _ = kinds.LoadOrStore(key, k)
 	}
 	return known.(*kind)
 }
@@ -75,7 +87,7 @@ func KeepCharacters(rules game.Rules, c config.Match) bool {
 	return c.Characters || kindOf(rules).hooks.Has(NewCharacter)
 }
 
-func findHooks(t reflect.Type) (found Hooks, _ error) {
+func findHooks(t reflect.Type, declaration *declared.Schema) (found Hooks, _ error) {
 	var faults []error
 	for hook := Start; hook <= Load; hook++ {
 		method, has := t.MethodByName(hook.String())
@@ -83,6 +95,7 @@ func findHooks(t reflect.Type) (found Hooks, _ error) {
 		switch want := methods[hook].Type; {
 		case has && signatureOf(method) == want:
 			found |= Of(hook)
+		case has && isCommand(method, declaration):
 		case has:
 			faults = append(faults, fmt.Errorf("%v is a %v, and the hook of that name is a %v; change it, or rename it if it is a helper", hook, signatureOf(method), want))
 		case pointerHas:
@@ -99,7 +112,9 @@ func findHooks(t reflect.Type) (found Hooks, _ error) {
 		t = reflect.PointerTo(t)
 	}
 	for method := range t.Methods() {
-		faults = append(faults, checkHelper(method, found))
+		if !isCommand(method, declaration) {
+			faults = append(faults, checkHelper(method, found))
+		}
 	}
 	return found, errors.Join(faults...)
 }

@@ -21,9 +21,6 @@ import (
 // randStream keeps Match.Rand apart from the streams that games number from 0 on their clients.
 const randStream = 1 << 31
 
-// maxReplyBytes fits a frame of 64 KB in any encoding.
-const maxReplyBytes = 32 << 10
-
 var errEnded = errors.New("they have ended the match")
 
 // Setup is what the rules are told about their match.
@@ -49,6 +46,7 @@ type Runner struct {
 	// declaredCharacters is Setup.Characters, for rules that have a schema.
 	declaredCharacters bool
 	rules              game.Rules // Nil if they are remote.
+	commands           map[string]commandMethod
 	remote             *remote
 	match              game.Match
 	started            bool
@@ -64,7 +62,8 @@ func New(rules game.Rules, setup Setup) *Runner {
 	if setup.Remote != 0 {
 		r.rules, r.hooks, r.remote = nil, setup.Remote&RemoteHooks, new(remote)
 	} else if r.rules != nil {
-		r.hooks = kindOf(r.rules).hooks
+		k := kindOf(r.rules)
+		r.hooks, r.commands = k.hooks, k.commands
 	}
 	if declarer, ok := r.rules.(game.Declarer); ok {
 		r.schema = declarer.Schema()
@@ -199,25 +198,6 @@ func (r *Runner) CheckOp(slot wire.Slot, op []byte) error {
 	}
 	defer r.trace.leave(r.trace.enter(CheckOp))
 	return judge.CheckOp(&r.match, slot, op)
-}
-
-// Command puts a player's command to the rules, and gives their reply at once or with their next answers.
-func (r *Runner) Command(slot wire.Slot, command *wire.Command, reply func(*wire.Reply)) *wire.Refusal {
-	i, found := r.find(slot)
-	if !r.Has(Command) || !found || !r.running {
-		return wire.Refuse(wire.NotAllowed, "this match has no rules that take commands")
-	}
-	r.ask(&Call{Hook: Command, Player: r.match.Players[i], Data: command.Data}, func(a Answer) {
-		switch r.apply(a); {
-		case a.Err != nil:
-			reply(&wire.Reply{Id: command.Id, Error: ForPlayer(a.Err.Error())})
-		case len(a.Reply) > maxReplyBytes:
-			reply(&wire.Reply{Id: command.Id, Error: fmt.Sprintf("the rules' reply has %d bytes; at most %d fit", len(a.Reply), maxReplyBytes)})
-		default:
-			reply(&wire.Reply{Id: command.Id, Data: a.Reply})
-		}
-	})
-	return nil
 }
 
 func (r *Runner) find(slot wire.Slot) (int, bool) {

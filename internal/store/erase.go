@@ -87,6 +87,8 @@ WITH erased AS (
         since     = CASE WHEN durable AND owner <> $13 THEN now() ELSE since END,
         owner     = CASE WHEN durable AND owner <> $13 THEN NULL ELSE owner END
     WHERE key = $1 AND epoch = $2 RETURNING key
+), desyncs AS (
+    DELETE FROM douki_desyncs WHERE key IN (SELECT key FROM erased) -- A game's state may hold names.
 )
 UPDATE douki_turns t SET data = n.data FROM erased, unnest($14::bigint[], $15::bigint[], $16::bytea[]) AS n(first_turn, last_turn, data)
 WHERE t.key = $1 AND t.first_turn = n.first_turn AND t.last_turn = n.last_turn`

@@ -37,6 +37,7 @@ DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM expired))`
 // A dead node stays for as long as a match needs it to say when its owner was last alive.
 const sweepNodesStatement = `
 WITH requests AS (DELETE FROM douki_requests WHERE made_at < now() - interval '1 minute'),
+    desyncs AS (DELETE FROM douki_desyncs d WHERE NOT EXISTS (SELECT FROM douki_matches WHERE key = d.key)),
     locks AS (DELETE FROM douki_find_locks WHERE until < now())
 DELETE FROM douki_nodes
 WHERE alive_at < now() - make_interval(secs => $1) AND NOT EXISTS (SELECT FROM douki_matches WHERE owner = id)`

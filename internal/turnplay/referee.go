@@ -63,8 +63,10 @@ type Findings struct {
 	Played    lockstep.Turn
 	Checksums []*wire.Checksum
 	Snapshot  *judge.Snapshot // Nil if it has no new one.
-	Decided   bool
-	Result    []byte
+	// Wanted is its state after the turn that the Assignment asked for, or nil.
+	Wanted  *wire.Snapshot
+	Decided bool
+	Result  []byte
 }
 
 // Assignment is its next work. Nothing in it ever changes, so it can be read off the match loop.
@@ -75,6 +77,8 @@ type Assignment struct {
 	Snapshot *judge.Snapshot
 	// Turns are each a wire.Turn in protobuf.
 	Turns [][]byte
+	// Wanted is a turn whose state is wanted for a desync, or 0.
+	Wanted uint32
 	// Head is the turn that the players have reached.
 	Head lockstep.Turn
 }
@@ -100,6 +104,9 @@ func (r *Referee) Consult(holder string, found Findings) (next Assignment, emplo
 	for turn := from + 1; turn <= last; turn++ {
 		next.Turns = append(next.Turns, feed.Log().At(turn))
 	}
+	if q := &r.reports.inquiries; q.awaited(judge.RefereeSlot, r.now) != nil {
+		next.Wanted = q.open.turn
+	}
 	next.Head = feed.Visible()
 	return next, true
 }
@@ -112,6 +119,9 @@ func (r *Referee) take(found Findings) {
 	}
 	if found.Snapshot != nil {
 		reports.ledger.Keep(found.Snapshot, reports.feed.SpectatorHorizon())
+	}
+	if found.Wanted != nil {
+		_ = reports.inquiries.take(judge.RefereeSlot, found.Wanted, r.now) // A failure ends the inquiry.
 	}
 	if found.Decided {
 		reports.referee.Decide(found.Result)

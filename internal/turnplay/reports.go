@@ -24,6 +24,7 @@ type Reports struct {
 	feed    *feed.Feed
 	journal *journal.Journal
 
+	inquiries     inquiries
 	hasSpectators bool
 	// delayed are the desyncs whose turn the spectators have yet to see.
 	delayed  []*wire.Desync
@@ -32,7 +33,7 @@ type Reports struct {
 }
 
 func newReports(c *config.Match, set *clients.Set, f *feed.Feed, j *journal.Journal) (*Reports, *Referee) {
-	r := &Reports{clients: set, feed: f, journal: j, hasSpectators: c.MaxSpectators > 0}
+	r := &Reports{clients: set, feed: f, journal: j, inquiries: inquiries{clients: set}, hasSpectators: c.MaxSpectators > 0}
 	if c.Referee == "" {
 		quorum := judge.Quorum{Seats: c.MaxPlayers, Absence: c.Result.Absence(), Deadline: time.Duration(c.Result.DeadlineSec) * time.Second}
 		r.ledger = judge.NewLedger(judge.NewMajority(quorum))
@@ -60,7 +61,7 @@ func (r *Reports) takeChecksum(slot wire.Slot, turn lockstep.Turn, value uint32,
 		return refusal
 	}
 	if desync := r.ledger.Checksum(slot, turn, value, now); desync != nil {
-		r.sendDesync(desync)
+		r.sendDesync(desync, now)
 	}
 	return nil
 }
@@ -70,6 +71,9 @@ func (r *Reports) Snapshot(c *clients.Client, part *wire.Snapshot, now time.Dura
 	claim, refusal := judge.ClaimOf(part)
 	if refusal != nil {
 		return refusal
+	}
+	if part.GetDesync() {
+		return r.inquiries.take(c.Slot, part, now)
 	}
 	if len(part.Data) > 0 {
 		return r.ledger.Upload(judge.Offer{Claim: claim, From: c.Slot}, part, r.feed.SpectatorHorizon(), now)
@@ -118,7 +122,7 @@ func (r *Reports) oldestTurn() lockstep.Turn {
 func (r *Reports) Step(now time.Duration) {
 	news, reminders := r.ledger.Desyncs(r.oldestTurn(), now)
 	for _, desync := range news {
-		r.sendDesync(desync)
+		r.sendDesync(desync, now)
 	}
 	for _, desync := range reminders {
 		r.clients.Send(wire.OpDesync, []wire.Slot{wire.Slot(desync.Slots[0])}, wire.PayloadOf(desync))
@@ -135,9 +139,10 @@ func (r *Reports) Step(now time.Duration) {
 	}
 }
 
-func (r *Reports) sendDesync(desync *wire.Desync) {
+func (r *Reports) sendDesync(desync *wire.Desync, now time.Duration) {
 	r.desyncs++
 	r.clients.Broadcast(wire.OpDesync, (*clients.Client).IsPlayer, desync)
+	r.inquiries.begin(desync, now)
 	if r.hasSpectators {
 		r.delayed = append(r.delayed, desync)
 	}
@@ -151,4 +156,10 @@ func (r *Reports) sendDesync(desync *wire.Desync) {
 func (r *Reports) DrainDesyncs() (desyncs []*wire.Desync) {
 	desyncs, r.unlogged = r.unlogged, nil
 	return desyncs
+}
+
+// DrainEvidence gives the states that have been fetched for desyncs.
+func (r *Reports) DrainEvidence() (evidence []journal.Evidence) {
+	evidence, r.inquiries.unsaved = r.inquiries.unsaved, nil
+	return evidence
 }

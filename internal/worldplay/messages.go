@@ -1,32 +1,13 @@
 package worldplay
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/douki/douki/internal/clients"
 	"github.com/douki/douki/internal/rules"
-	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
 )
-
-// Command puts a player's to the rules.
-func (p *Play) Command(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
-	var command wire.Command
-	if refusal := c.Decode(m, &command); refusal != nil {
-		return refusal
-	}
-	if len(command.Data) > wire.MaxCommandBytes {
-		return wire.Refuse(wire.TooLarge, "%d bytes; a command holds at most %d", len(command.Data), wire.MaxCommandBytes)
-	}
-	if refusal := p.charge(c, len(command.Data), now); refusal != nil {
-		return refusal
-	}
-	return p.rules.Command(c.Slot, &command, func(reply *wire.Reply) { p.tell(c, wire.OpReply, reply) })
-}
 
 // Move takes a position, under client authority.
 func (p *Play) Move(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
@@ -52,13 +33,13 @@ func (p *Play) SetState(c *clients.Client, m clients.Message, now time.Duration)
 	}
 	schema := p.rules.Schema()
 	if schema != nil && c.Encoding() == wire.JSON && len(state.State) == 0 {
-		var refusal *wire.Refusal
-		if state.State, refusal = fieldsIn(m.Data, schema.Kind(0)); refusal != nil {
-			return refusal
+		var err error
+		if state.State, err = schema.Kind(0).ParseJSON(wire.FieldsIn(m.Data)); err != nil {
+			return wire.Refuse(wire.Malformed, "%v", err)
 		}
 	}
 	if schema != nil {
-		if refusal := p.charge(c, len(state.State), now); refusal != nil {
+		if refusal := p.Charge(c, len(state.State), now); refusal != nil {
 			return refusal
 		}
 	}
@@ -71,17 +52,6 @@ func (p *Play) SetState(c *clients.Client, m clients.Message, now time.Duration)
 	return p.world.SetState(c.Slot, &state)
 }
 
-// fieldsIn reads the member of a JSON message that the protocol's own types lack.
-func fieldsIn(text []byte, of *declared.Type) (data []byte, _ *wire.Refusal) {
-	var message struct{ Fields json.RawMessage }
-	_ = json.Unmarshal(text, &message) // It has been decoded once, so it is JSON or empty.
-	data, err := of.ParseJSON(message.Fields)
-	if err != nil {
-		return nil, wire.Refuse(wire.Malformed, "%v", err)
-	}
-	return data, nil
-}
-
 // Event passes a player's on to those nearby.
 func (p *Play) Event(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
 	var event wire.ClientEvent
@@ -91,7 +61,7 @@ func (p *Play) Event(c *clients.Client, m clients.Message, now time.Duration) *w
 	if p.reachesCongestion(c, 0) {
 		return clients.Congestion()
 	}
-	if refusal := p.charge(c, len(event.Data), now); refusal != nil {
+	if refusal := p.Charge(c, len(event.Data), now); refusal != nil {
 		return refusal
 	}
 	if p.rules.IsRemote() {
@@ -109,14 +79,14 @@ func (p *Play) Hit(c *clients.Client, m clients.Message, now time.Duration) *wir
 	if p.reachesCongestion(c, wire.EntityID(hit.Other)) {
 		return clients.Congestion()
 	}
-	if refusal := p.charge(c, len(hit.Data), now); refusal != nil {
+	if refusal := p.Charge(c, len(hit.Data), now); refusal != nil {
 		return refusal
 	}
 	return p.world.Hit(c.Slot, &hit, now-m.Waited)
 }
 
-// charge is for a player's own bytes, which the world or the rules may pass on to others.
-func (p *Play) charge(c *clients.Client, bytes int, now time.Duration) *wire.Refusal {
+// Charge is for a player's own bytes, which the world or the rules may pass on to others.
+func (p *Play) Charge(c *clients.Client, bytes int, now time.Duration) *wire.Refusal {
 	if p.rules.IsSwamped() {
 		return swamped()
 	}
@@ -138,13 +108,6 @@ func (p *Play) putOff(c *clients.Client, op wire.Op, take func() *wire.Refusal) 
 		}
 	})
 	return nil
-}
-
-// tell skips a client that has gone while the rules were asked.
-func (p *Play) tell(c *clients.Client, op wire.Op, message proto.Message) {
-	if c.State() == clients.Entered {
-		p.clients.Tell(c, op, message)
-	}
 }
 
 // reachesCongestion reports whether a congested player sees the sender, or another entity that the message is about.

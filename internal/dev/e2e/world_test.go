@@ -48,6 +48,8 @@ func TestWorldWithRules(t *testing.T) {
 			t.Errorf("a player sees %d entities on average", mean)
 		}
 	})
+
+	t.Run("a command runs once", func(t *testing.T) { buysOnceThroughDropsAndARestart(t, server) })
 }
 
 func TestWorldOf200PlayersAt20Hz(t *testing.T) {

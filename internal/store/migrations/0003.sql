@@ -70,3 +70,14 @@ DO $$ BEGIN
             SELECT user_id FROM user_tombstone WHERE NOT EXISTS (SELECT FROM users WHERE id = user_id);
     END IF;
 END $$;
+
+-- The two states behind a desync, for the newest few.
+CREATE TABLE douki_desyncs (
+    id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    key      text COLLATE "C" NOT NULL,
+    turn     bigint NOT NULL,
+    slot     bigint NOT NULL,
+    witness  bigint NOT NULL, -- 0 is the referee.
+    state    bytea NOT NULL,
+    expected bytea NOT NULL
+);

@@ -8,6 +8,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/dev/stall"
 	"github.com/douki/douki/match"
 )
 
@@ -44,6 +45,7 @@ func (horde) Start(m *game.Match) {
 func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer) error {
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithGame("fragile", func() match.Game { return fragile{} }),
+		match.WithGame("stall", func() match.Game { return stall.Rules{} }),
 		match.WithGame("horde", func() match.Game { return horde{} }),
 	)
 	return err

@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/stall/generated"
+	"github.com/douki/douki/wire"
+)
+
+// buysOnceThroughDropsAndARestart ends with a restart, so it is the last use of its server.
+func buysOnceThroughDropsAndARestart(t *testing.T, server *devserver.Server) {
+	user := newUser(t, server.URL())
+	match := join(t, user, create(t, user, `{"preset": "mmo", "game": "stall", "durable": true}`), client.JoinOptions{})
+	await[*wire.Start](t, match)
+	var sales atomic.Int32
+	go func() {
+		for event := range match.Events() {
+			if e, ok := event.(*wire.Event); ok && client.Decode(e, new(generated.Sale)) {
+				sales.Add(1)
+			}
+		}
+	}()
+	buy := func(ctx context.Context) int32 {
+		receipt, err := client.Call(ctx, match, generated.Commands.Buy, &generated.Order{Apples: 1})
+		if err != nil {
+			t.Error(err)
+			return 0
+		}
+		return receipt.Apples
+	}
+	buy(soon(t))
+	eventually(t, "the event comes", func() bool { return sales.Load() > 0 })
+
+	const buyers, each = 4, 10
+	var buying sync.WaitGroup
+	for range buyers {
+		buying.Go(func() {
+			for range each {
+				if apples := buy(soon(t)); apples%10 == 0 {
+					match.Drop()
+				}
+			}
+		})
+	}
+	buying.Wait()
+	server.Shutdown()
+	buying.Go(func() { buy(t.Context()) })
+	check(t, server.Restart(t.Context()))
+	buying.Wait()
+	if apples := buy(soon(t)); apples != buyers*each+3 {
+		t.Errorf("%d commands bought %d apples", buyers*each+3, apples)
+	}
+}

@@ -1,0 +1,113 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/schema"
+	"github.com/douki/douki/sync/declared"
+	"github.com/douki/douki/wire"
+)
+
+// commandMethod is the method of rules in Go that takes one declared command.
+type commandMethod struct {
+	call    reflect.Value // It takes the receiver first.
+	request reflect.Type
+}
+
+// isCommand reports whether a method is meant for a declared command. One that has a hook's name and signature is that hook.
+func isCommand(method reflect.Method, declaration *declared.Schema) bool {
+	isHook := slices.ContainsFunc(methods[:], func(hook reflect.Method) bool { return hook.Name == method.Name && hook.Type == signatureOf(method) })
+	return declaration != nil && !isHook && slices.ContainsFunc(declaration.Commands, func(c *schema.Command) bool { return names(method, c) })
+}
+
+// names lets use_item be UseItem.
+func names(method reflect.Method, c *schema.Command) bool {
+	return strings.EqualFold(method.Name, strings.ReplaceAll(c.Name, "_", ""))
+}
+
+func findCommands(t reflect.Type, declaration *declared.Schema) (map[string]commandMethod, error) {
+	if declaration == nil {
+		return nil, nil
+	}
+	found, all := map[string]commandMethod{}, slices.Collect(t.Methods())
+	var faults []error
+	for _, c := range declaration.Commands {
+		i := slices.IndexFunc(all, func(method reflect.Method) bool { return names(method, c) && takes(method.Type, c) })
+		if i < 0 {
+			faults = append(faults, fmt.Errorf("the command %s needs an exported method of that name, which is a func(*game.Match, game.Player, *%s) (*%s, error)",
+				c.Name, c.Request.Desc.Name(), c.Reply.Desc.Name()))
+			continue
+		}
+		found[c.Name] = commandMethod{all[i].Func, all[i].Type.In(3).Elem()}
+	}
+	return found, errors.Join(faults...)
+}
+
+func takes(method reflect.Type, c *schema.Command) bool {
+	return method.NumIn() == 4 && method.In(1) == reflect.TypeFor[*game.Match]() && method.In(2) == reflect.TypeFor[game.Player]() &&
+		method.NumOut() == 2 && method.Out(1) == reflect.TypeFor[error]() && declares(method.In(3), c.Request) && declares(method.Out(0), c.Reply)
+}
+
+func declares(t reflect.Type, want *declared.Type) bool {
+	message, isMessage := reflect.Zero(t).Interface().(declared.Message)
+	return isMessage && t.Kind() == reflect.Pointer && message.Declaration() == want
+}
+
+// CheckCommand says why a player's command cannot be put to the rules. The name is "" for plain bytes.
+func (r *Runner) CheckCommand(slot wire.Slot, name string) *wire.Refusal {
+	if _, found := r.find(slot); !found || !r.running || name == "" && !r.Has(Command) {
+		return wire.Refuse(wire.NotAllowed, "this match has no rules that take such commands")
+	}
+	return nil
+}
+
+// Command puts one that CheckCommand allows to the rules, and gives their answer at once or with their next ones.
+func (r *Runner) Command(slot wire.Slot, name string, data []byte, answer func(reply []byte, err error)) {
+	i, _ := r.find(slot)
+	call := &Call{Hook: Command, Player: r.match.Players[i], Data: data}
+	if r.remote == nil {
+		var a Answer
+		err := r.atomically(func() error {
+			defer r.trace.leave(r.trace.enter(Command))
+			a.Reply, a.Err = r.performCommand(call, name)
+			return a.Err
+		})
+		answer(a.Reply, err)
+		return
+	}
+	r.remote.add(call, func(a Answer) {
+		answer(a.Reply, r.atomically(func() error {
+			r.apply(a)
+			return a.Err
+		}))
+	})
+}
+
+// atomically undoes what a failed call has done to a world whose state is declared.
+func (r *Runner) atomically(call func() error) error {
+	if r.schema == nil || r.match.World == nil {
+		return call()
+	}
+	return r.match.World.Atomically(call)
+}
+
+func (r *Runner) performCommand(c *Call, name string) ([]byte, error) {
+	if name == "" {
+		return r.rules.(game.CommandHandler).Command(&r.match, c.Player, c.Data)
+	}
+	method := r.commands[name]
+	request := reflect.New(method.request)
+	if err := request.Interface().(declared.Message).Decode(c.Data); err != nil {
+		return nil, err
+	}
+	out := method.call.Call([]reflect.Value{reflect.ValueOf(r.rules), reflect.ValueOf(&r.match), reflect.ValueOf(c.Player), request})
+	if err, _ := out[1].Interface().(error); err != nil || out[0].IsNil() {
+		return nil, err
+	}
+	return out[0].Interface().(declared.Message).Append(nil), nil
+}
