@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -13,10 +12,6 @@ import (
 )
 
 const (
-	// DefaultFrameKB is the buffer of Godot's WebSocket, the smallest among Nakama's SDKs.
-	DefaultFrameKB = 64
-	// envelopeBytes is left in a frame for what Nakama wraps a payload in.
-	envelopeBytes = 1536
 	// maxBatchBytes bounds the work of one batch, whatever the client's frame.
 	maxBatchBytes = 128 << 10
 )
@@ -30,8 +25,6 @@ type Terms struct {
 	Snapshot bool
 	// Delayed keeps the client behind the players, as a spectator.
 	Delayed bool
-	// FrameKB is the largest WebSocket frame that the client reads, or 0 for DefaultFrameKB.
-	FrameKB int
 }
 
 // Cursor is one client's place in the turn log.
@@ -54,9 +47,7 @@ type Cursor struct {
 
 // NewCursor makes a cursor that is in no feed yet.
 func NewCursor(to *delivery.Recipient, terms Terms) *Cursor {
-	// Nakama's JSON carries a payload as base64.
-	payloadBytes := (cmp.Or(terms.FrameKB, DefaultFrameKB)<<10 - envelopeBytes) / 4 * 3
-	c := &Cursor{to: to, terms: terms, budget: limit.Unlimited{}, next: terms.From, batchBytes: min(payloadBytes, maxBatchBytes)}
+	c := &Cursor{to: to, terms: terms, budget: limit.Unlimited{}, next: terms.From, batchBytes: min(to.MaxPayloadBytes(), maxBatchBytes)}
 	if to.Encoding() == wire.JSON {
 		c.form = jsonForm
 	} else if terms.Packed {

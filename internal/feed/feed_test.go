@@ -39,7 +39,11 @@ func newRig(t *testing.T, delayTurns int) *rig {
 }
 
 func (r *rig) join(encoding wire.Encoding, terms Terms) *viewer {
-	to := new(delivery.NewRecipient(encoding, 0))
+	return r.joinWithFrames(encoding, 0, terms)
+}
+
+func (r *rig) joinWithFrames(encoding wire.Encoding, frameKB int, terms Terms) *viewer {
+	to := new(delivery.NewRecipient(encoding, frameKB))
 	terms.From = max(terms.From, 1)
 	v := &viewer{Cursor: NewCursor(to, terms)}
 	to.Socket = v
@@ -123,7 +127,7 @@ func TestALatecomerGetsEachTurnOnceWithinItsFrame(t *testing.T) {
 	for _, encoding := range []wire.Encoding{wire.Protobuf, wire.JSON} {
 		r := newRig(t, 0)
 		r.play(300, 500)
-		v := r.join(encoding, Terms{From: 7, FrameKB: 16})
+		v := r.joinWithFrames(encoding, 16, Terms{From: 7})
 		for r.IsBehind(v.Cursor) {
 			if r.pass(batchInterval); int(v.behind) != int(r.Visible())-6-len(v.turns) {
 				t.Fatalf("it is told of %d more turns, with %d of %d", v.behind, len(v.turns), r.Visible())
@@ -141,7 +145,7 @@ func TestBatchesKeepTheirPaceAtAnyLoopRate(t *testing.T) {
 	for _, loopRate := range []time.Duration{20, 60, 1000} {
 		r := newRig(t, 0)
 		r.play(100, 1000)
-		v := r.join(wire.Protobuf, Terms{FrameKB: 4})
+		v := r.joinWithFrames(wire.Protobuf, 4, Terms{})
 		for range 2 * loopRate {
 			r.pass(time.Second / loopRate)
 		}
@@ -154,7 +158,7 @@ func TestBatchesKeepTheirPaceAtAnyLoopRate(t *testing.T) {
 func TestAClientThatAcksIsWaitedFor(t *testing.T) {
 	r := newRig(t, 0)
 	r.play(100, 1000)
-	v := r.join(wire.Protobuf, Terms{Acks: true, FrameKB: 4})
+	v := r.joinWithFrames(wire.Protobuf, 4, Terms{Acks: true})
 	for _, want := range []int{maxUnackedBatches, 2 * maxUnackedBatches} {
 		for range 20 {
 			r.pass(batchInterval)
@@ -171,7 +175,7 @@ func TestACrowdThatIsBehindTakesTurns(t *testing.T) {
 	r.play(1000, 1000)
 	var crowd []*viewer
 	for range 10 {
-		crowd = append(crowd, r.join(wire.Protobuf, Terms{FrameKB: 256}))
+		crowd = append(crowd, r.joinWithFrames(wire.Protobuf, 256, Terms{}))
 	}
 	for range 4 {
 		if sent := r.pass(time.Second); sent != 5 {

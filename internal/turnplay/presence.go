@@ -16,7 +16,7 @@ func (p *Play) Enter(c *clients.Client, over bool, now time.Duration) {
 	}
 	cursor := feed.NewCursor(&c.Recipient, feed.Terms{
 		From: lockstep.Turn(c.Terms.FromTurn), Packed: c.Terms.Packed, Acks: c.Terms.Acks, Snapshot: c.Terms.Snapshot,
-		Delayed: c.IsSpectator(), FrameKB: c.Terms.FrameKB,
+		Delayed: c.IsSpectator(),
 	})
 	cursor.Charge(p.clients.Users, c.UserID)
 	p.cursors[c] = cursor
