@@ -11,26 +11,34 @@ import (
 
 // encoding sets Douki's world beside @colyseus/schema, with no server or socket on either side.
 func (s *session) encoding(ctx context.Context) error {
-	if !s.wants("world_bytes", "world_encode") {
-		return nil
+	for _, v := range []variant{
+		{"W's recorded movement, filtered and encoded", "world_bytes", "world_encode", func(*recording) {}},
+		{"The same, with a tenth hidden from half of the viewers", "", "world_filtered", func(r *recording) { r.Filtered = true }},
+		{"W with four fields an entity, one of which changes in a tenth of them each tick", "state_bytes", "state_encode", (*recording).addState},
+	} {
+		if !s.wants(v.bytesFigure, v.timeFigure) {
+			continue
+		}
+		if err := s.encode(ctx, v); err != nil {
+			return err
+		}
 	}
-	return s.encode(ctx, false)
+	return nil
 }
 
-// filtering does so again, with a tenth of the entities hidden from half of the viewers.
-func (s *session) filtering(ctx context.Context) error {
-	if !s.wants("world_filtered") {
-		return nil
-	}
-	return s.encode(ctx, true)
+// variant is one way to play the recording.
+type variant struct {
+	title                   string
+	bytesFigure, timeFigure string // The first may be empty.
+	prepare                 func(*recording)
 }
 
-func (s *session) encode(ctx context.Context, filtered bool) error {
+func (s *session) encode(ctx context.Context, v variant) error {
 	r, err := record(wPlayers)
 	if err != nil {
 		return err
 	}
-	r.Filtered = filtered
+	v.prepare(r)
 	s.step("Decoding Douki's messages and those of @colyseus/schema")
 	sightings, err := r.verify()
 	if err != nil {
@@ -60,12 +68,12 @@ func (s *session) encode(ctx context.Context, filtered bool) error {
 		return err
 	})
 	if err == nil {
-		s.reportEncoding(costs, sightings, filtered)
+		s.reportEncoding(costs, sightings, v)
 	}
 	return err
 }
 
-func (s *session) reportEncoding(costs [][]cost, sightings int, filtered bool) {
+func (s *session) reportEncoding(costs [][]cost, sightings int, v variant) {
 	t := report.Table{{"Side", "Payload B/s a client", "Bytes for an entity in view", "A tick, ms"}}
 	var ourSize, ourTime, smallest, fastest report.Series
 	for side, rounds := range costs {
@@ -80,17 +88,11 @@ func (s *session) reportEncoding(costs [][]cost, sightings int, filtered bool) {
 		}
 		t.Add(name, size.Median()*wTickRate/timedTicks/wPlayers, size.Median()/float64(sightings), took)
 	}
-	title := "W's recorded movement, filtered and encoded"
-	if filtered {
-		title = "The same, with a tenth hidden from half of the viewers"
+	s.printTable(fmt.Sprintf("%s: %d ticks, %.1f entities in a view", v.title, timedTicks, float64(sightings)/timedTicks/wPlayers), t)
+	if v.bytesFigure != "" {
+		s.record(v.bytesFigure, ourSize.Over(smallest))
 	}
-	s.printTable(fmt.Sprintf("%s: %d ticks, %.1f entities in a view", title, timedTicks, float64(sightings)/timedTicks/wPlayers), t)
-	if filtered {
-		s.record("world_filtered", ourTime.Over(fastest))
-		return
-	}
-	s.record("world_bytes", ourSize.Over(smallest))
-	s.record("world_encode", ourTime.Over(fastest))
+	s.record(v.timeFigure, ourTime.Over(fastest))
 }
 
 func lesser(best, candidate report.Series) report.Series {

@@ -8,9 +8,12 @@ import (
 	"time"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
+	"github.com/douki/douki/internal/dev/bench/stats/generated"
 	"github.com/douki/douki/internal/load"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
@@ -25,6 +28,8 @@ type recording struct {
 	WarmTicks   int       `json:"warmTicks"`
 	Filtered    bool      `json:"filtered"`
 	Frames      [][]int32 `json:"frames"` // For each tick, x and y of each player in turn.
+	// Changes has, for each tick, a player, a field and its new value for each change. It is nil without declared state.
+	Changes [][][3]int32 `json:"changes"`
 
 	config  config.Match
 	players int
@@ -70,6 +75,8 @@ func (c cost) millisecondsPerTick() float64 { return c.Time.Seconds() * 1000 / t
 type playback struct {
 	*recording
 	world     *world.World
+	match     game.Match
+	stats     map[uint32]*generated.Stats // Only when verifying.
 	cost      cost
 	viewers   []viewer // Only when verifying.
 	sightings int
@@ -80,6 +87,7 @@ type playback struct {
 type viewer struct {
 	unpacker wire.Unpacker
 	sees     map[uint32]aoi.Point
+	states   map[uint32][]byte
 }
 
 func (r *recording) newPlayback() *playback {
@@ -88,12 +96,17 @@ func (r *recording) newPlayback() *playback {
 	for i := range spawns {
 		spawns[i] = [2]int32(r.Frames[0][2*i:])
 	}
+	var schema *declared.Schema
+	if r.Changes != nil {
+		schema = generated.Schema
+	}
 	p.world = world.New(world.Config{
 		TickRate: r.config.TickRate, CellSize: c.CellSize, Bounds: c.Bounds, Spawns: spawns, MaxSpeed: c.MaxSpeed,
-		Hits: c.Hits, Rewind: time.Duration(c.RewindMS) * time.Millisecond,
+		Hits: c.Hits, Rewind: time.Duration(c.RewindMS) * time.Millisecond, Schema: schema,
 	}, p, nil)
+	p.match.World = p.world.Stage()
 	for i := range r.players {
-		p.world.Join(wire.Slot(i+1), world.Terms{}, 0)
+		p.world.Join(wire.Slot(i+1), world.Terms{Deltas: true}, 0)
 	}
 	for viewer := 0; r.Filtered && viewer < r.players; viewer++ {
 		for other := range r.players {
@@ -130,6 +143,9 @@ func (p *playback) run() (cost, error) {
 			if refusal := p.world.Move(wire.Slot(i+1), &move, now); refusal != nil {
 				return cost{}, refusal
 			}
+		}
+		if p.Changes != nil {
+			p.changeState(tick)
 		}
 		p.world.Tick(now)
 		if p.viewers != nil && p.err == nil {
@@ -170,6 +186,9 @@ func (p *playback) checkViews(tick int) error {
 			p.sightings += len(expected)
 		}
 	}
+	if p.Changes != nil {
+		return p.checkState(tick)
+	}
 	return nil
 }
 
@@ -179,13 +198,16 @@ func (v *viewer) apply(data []byte) error {
 		return err
 	}
 	if v.sees == nil {
-		v.sees = map[uint32]aoi.Point{}
+		v.sees, v.states = map[uint32]aoi.Point{}, map[uint32][]byte{}
 	}
 	for _, id := range m.Left {
 		delete(v.sees, id)
 	}
 	for _, e := range m.Entered {
-		v.sees[e.Id] = aoi.Point{X: e.X, Y: e.Y}
+		v.sees[e.Id], v.states[e.Id] = aoi.Point{X: e.X, Y: e.Y}, e.State
+	}
+	for _, e := range m.Changed {
+		v.states[e.Id] = e.State
 	}
 	for _, e := range m.Moved {
 		v.sees[e.Id] = aoi.Point{X: e.X, Y: e.Y}

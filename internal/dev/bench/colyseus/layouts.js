@@ -38,12 +38,24 @@ const collections = {
   },
 };
 
+// The fields of stats/game.proto, each in the narrowest type that holds its values.
+const stats = () => ({ health: t.uint16(), mana: t.uint16(), level: t.uint8(), score: t.uint16() });
+export const statNames = Object.keys(stats());
+
+/** Sets a field by its plain name, as a game would, since Node is slower with a computed one. */
+export function setStat(entity, field, value) {
+  if (field === 0) entity.health = value;
+  else if (field === 1) entity.mana = value;
+  else if (field === 2) entity.level = value;
+  else entity.score = value;
+}
+
 /** Takes a name such as "map, two uint16". */
-export function layoutNamed(name) {
+export function layoutNamed(name, hasStats = false) {
   const [collectionName, positionName] = name.split(", ");
   const collection = collections[collectionName];
   const position = positions[positionName];
-  const Entity = schema({ ...collection.fields(), ...position.fields() }, "Entity");
+  const Entity = schema({ ...collection.fields(), ...position.fields(), ...(hasStats && stats()) }, "Entity");
   const State = schema({ entities: collection.type(Entity).view() }, "State");
   return { Entity, State, add: collection.add, list: collection.list, write: position.write, read: position.read };
 }
