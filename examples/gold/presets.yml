@@ -3,6 +3,7 @@ town:
   game: gold
   zone: town
   durable: true
+  characters: true
   tags: { road: mine }
   world:
     bounds: [0, 0, 2000, 2000]

@@ -3,6 +3,7 @@ package main
 import (
 	"testing"
 
+	"github.com/douki/douki/examples/gold/generated"
 	"github.com/douki/douki/game/gametest"
 	"github.com/douki/douki/wire"
 )
@@ -20,8 +21,8 @@ func TestGoldIsCarriedToTheMine(t *testing.T) {
 	ann.Command([]byte("take"))
 	ann.Command([]byte("travel"))
 	town.Tick(2)
-	if purse, zone := characters.Of("ann"); string(purse) != `{"gold":11}` || zone != "mine" || len(gametest.Received[*wire.Travel](ann)) != 1 {
-		t.Fatalf("ann has %s in %q", purse, zone)
+	if hero, zone := gametest.CharacterOf[generated.Hero](characters, "ann"); hero.Gold != 11 || zone != "mine" || len(gametest.Received[*wire.Travel](ann)) != 1 {
+		t.Fatalf("ann is %+v in %q", hero, zone)
 	}
 	if again := town.Join("ann"); again.Slot != 0 || gametest.Received[*wire.Travel](again)[0].Zone != "mine" {
 		t.Error("the town let her in again")
@@ -32,15 +33,29 @@ func TestGoldIsCarriedToTheMine(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnerSeesAPurse(t *testing.T) {
+	town, _, _ := twoZones()
+	ann, bob := town.Join("ann"), town.Join("bob")
+	town.Tick(1)
+	own, others := gametest.StateOf[generated.Hero](ann, ann.Entity), gametest.StateOf[generated.Hero](bob, ann.Entity)
+	if own.Gold != firstPurse || others.Gold != 0 {
+		t.Errorf("ann sees %d gold, and bob %d", own.Gold, others.Gold)
+	}
+}
+
 func TestACrashTakesThePurseAndTheGroundBackTogether(t *testing.T) {
 	town, _, characters := twoZones()
 	ann := town.Join("ann")
 	ann.Command([]byte("drop"))
 	town.Tick(20)
 	ann.Command([]byte("drop"))
-	town = must(town.Resume(newZone()))
-	if purse, _ := characters.Of("ann"); string(purse) != `{"gold":9}` || string(must(town.Post(nil))) != "51" {
-		t.Errorf("ann has %s, and %s coins lie about", purse, must(town.Post(nil)))
+	town, err := town.Resume(newZone())
+	if err != nil {
+		t.Fatal(err)
+	}
+	hero, _ := gametest.CharacterOf[generated.Hero](characters, "ann")
+	if coins, _ := town.Post(nil); hero.Gold != 9 || string(coins) != "51" {
+		t.Errorf("ann has %d gold, and %s coins lie about", hero.Gold, coins)
 	}
 }
 

@@ -47,14 +47,10 @@ func (s *Stage) Lend(id wire.EntityID, of *declared.Type, empty func() declared.
 		return nil
 	}
 	if s.keep(e); e.fields.lent == nil {
-		s.lend(e, empty())
+		e.fields.lent, s.lent = empty(), append(s.lent, e)
 		e.fields.refill()
 	}
 	return e.fields.lent
-}
-
-func (s *Stage) lend(e *entity, state declared.Message) {
-	e.fields.lent, s.lent = state, append(s.lent, e)
 }
 
 func (f *fields) refill() {
@@ -66,7 +62,7 @@ func (f *fields) refill() {
 	}
 }
 
-// Add is Spawn for an entity with declared state, whose type gives its kind. The struct stays the entity's state.
+// Add is Spawn for an entity with declared state, whose type gives its kind. It copies the struct, so one can serve as a pattern for many.
 func (s *Stage) Add(at aoi.Point, state declared.Message) (wire.EntityID, error) {
 	of, all := state.Declaration(), s.world.config.Schema
 	switch {
@@ -75,11 +71,7 @@ func (s *Stage) Add(at aoi.Point, state declared.Message) (wire.EntityID, error)
 	case all == nil || all.Kind(of.Kind) != of:
 		return 0, fmt.Errorf("the rules' Schema method does not give the schema that %s is in", of.Name)
 	}
-	id, err := s.Spawn(of.Kind, at, state.Append(nil))
-	if err == nil {
-		s.lend(s.entities[id], state)
-	}
-	return id, err
+	return s.Spawn(of.Kind, at, state.Append(nil))
 }
 
 // Fields gives all of the encoded declared state of an entity, or of the match for id 0. Do not write to it.

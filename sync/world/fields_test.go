@@ -241,8 +241,8 @@ func (c *chaos) stir(hides bool) {
 		slime := states.New(c.config.Schema.Kinds[1])
 		slime.Change(c.Rand)
 		id, err := c.stage.Add(at, slime)
-		c.held[id] = slime
 		c.must(err)
+		c.held[id] = c.lend(id)
 	case roll == 3 && e != nil && e.Slot == 0:
 		c.must(c.stage.Remove(id))
 		delete(c.held, id)

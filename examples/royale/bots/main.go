@@ -14,6 +14,7 @@ import (
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/examples/royale/generated"
 	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
@@ -78,7 +79,7 @@ func act(m *client.Match, island *walls.Map, tick uint32) {
 	self := view[i]
 	sin, cos := math.Sincos(math.Atan2(float64(1600-self.Y), float64(1600-self.X)) + math.Sin(float64(tick)/20+float64(self.Slot)))
 	_ = m.Send(&wire.Steer{Seq: tick, Dx: int32(1000 * cos), Dy: int32(1000 * sin)})
-	if len(self.State) > 0 && self.State[0] == 40 {
+	if f := new(generated.Fighter); f.Decode(self.State) == nil && f.Health == 40 && f.Medkits > 0 {
 		_ = m.Send(&wire.Command{Id: tick, Data: []byte("heal")})
 	}
 	for _, e := range view {

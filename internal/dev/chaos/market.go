@@ -18,8 +18,10 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // The driver.
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/examples/gold/generated"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/nakama"
+	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
 
@@ -132,9 +134,7 @@ func (k *market) count(ctx context.Context) (gold int, err error) {
 		return 0, err
 	}
 	defer func() { _ = db.Close() }()
-	// One whose first save a crash took gets a new purse.
-	const purses = `SELECT sum(coalesce((convert_from(data, 'utf8')::json ->> 'gold')::int, $1)) FROM douki_characters`
-	if err := db.QueryRowContext(ctx, purses, firstPurse).Scan(&gold); err != nil {
+	if gold, err = goldInPurses(ctx, db); err != nil {
 		return 0, err
 	}
 	for _, zone := range []string{"town", "mine"} {
@@ -145,6 +145,27 @@ func (k *market) count(ctx context.Context) (gold int, err error) {
 		gold += coins
 	}
 	return gold, nil
+}
+
+func goldInPurses(ctx context.Context, db *sql.DB) (gold int, err error) {
+	rows, err := db.QueryContext(ctx, `SELECT data FROM douki_characters`)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		var data []byte
+		var hero generated.Hero
+		err := rows.Scan(&data)
+		fields, _ := world.CharacterFields(data)
+		if err = cmp.Or(err, hero.Decode(fields)); err != nil {
+			return 0, err
+		}
+		if gold += int(hero.Gold); !hero.Welcomed { // A crash took their first save, so they get a new purse.
+			gold += firstPurse
+		}
+	}
+	return gold, rows.Err()
 }
 
 // coinsIn wakes a zone, and asks its rules.

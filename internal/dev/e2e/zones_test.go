@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/examples/gold/generated"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/wire"
 )
@@ -35,11 +36,13 @@ func enter(t *testing.T, user *client.Client, config string) *client.Match {
 	return join(t, user, ref, client.JoinOptions{})
 }
 
-func nextPurse(t *testing.T, m *client.Match) string {
+func nextPurse(t *testing.T, m *client.Match) uint32 {
 	t.Helper()
 	for {
 		if update := await[*wire.World](t, m); len(update.PrivateState) > 0 {
-			return string(update.PrivateState)
+			var hero generated.Hero
+			check(t, hero.Decode(update.PrivateState))
+			return hero.Gold
 		}
 	}
 }
@@ -63,7 +66,7 @@ func TestZonesOnTwoNodes(t *testing.T) {
 	nextPurse(t, m)
 	command(m, "take")
 	command(m, "travel")
-	if to := await[*wire.Travel](t, m); to.Key != mine.Key || nextPurse(t, m) != `{"gold":11}` || m.Welcome().Key != mine.Key {
+	if to := await[*wire.Travel](t, m); to.Key != mine.Key || nextPurse(t, m) != 11 || m.Welcome().Key != mine.Key {
 		t.Fatalf("she went to %v", to)
 	}
 
@@ -80,15 +83,15 @@ func TestZonesOnTwoNodes(t *testing.T) {
 	cli.expect(0, second.URL(), "match", "list", "--all")
 	cli.server = second.URL()
 	cli.expect(0, "no new matches", "match", "drain")
-	if purse := nextPurse(t, again); purse != `{"gold":10}` {
-		t.Errorf("after the drain she has %s", purse)
+	if purse := nextPurse(t, again); purse != 10 {
+		t.Errorf("after the drain she has %d", purse)
 	}
 	cli.expect(0, "51", "match", "post", mine.Key, "count")
 	wantStatus(t, other, "douki_create", `{}`, http.StatusServiceUnavailable, "drained")
 	cli.expect(0, "takes new", "match", "drain", "--undo")
 
 	cli.expect(0, "erased", "match", "erase", ann.UserID())
-	if refusal := await[*wire.Refusal](t, again); refusal.Code != wire.Removed || nextPurse(t, enter(t, ann, `{"preset": "town"}`)) != `{"gold":10}` {
+	if refusal := await[*wire.Refusal](t, again); refusal.Code != wire.Removed || nextPurse(t, enter(t, ann, `{"preset": "town"}`)) != 10 {
 		t.Errorf("an erased character got %v, or did not start afresh", refusal)
 	}
 

@@ -14,7 +14,7 @@ const command = (match: Match, text: string) =>
 async function nextPurse(match: Match): Promise<number> {
   for (;;) {
     const { privateState } = await match.waitFor("world");
-    if (privateState?.length) return JSON.parse(new TextDecoder().decode(privateState)).gold;
+    if (privateState?.[1]) return privateState[1]; // After the tag of Hero.gold.
   }
 }
 

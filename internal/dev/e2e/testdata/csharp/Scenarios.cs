@@ -209,7 +209,8 @@ public static class Scenarios
         Client ann = NewUser(urls[0]), other = NewUser(urls[1]);
         var mine = other.Find(Config("{'preset': 'mine'}")).Done();
         Assert.Equal("not_admitted", other.Join(mine).Fails().Code);
-        Func<Match, string> purse = m => m.Next<Douki.Wire.World>(world => world.PrivateState.Length > 0).PrivateState.Text();
+        // The purse follows the tag of Hero.gold.
+        Func<Match, int> purse = m => m.Next<Douki.Wire.World>(world => world.PrivateState.Length > 0).PrivateState.ToArray()[1];
         Action<Match, string> command = (m, text) =>
         {
             var message = new Command();
@@ -219,16 +220,16 @@ public static class Scenarios
 
         var town = ann.Find(Config("{'preset': 'town'}")).Done();
         var first = ann.Join(town).Done();
-        Assert.Equal(Config("{'gold':10}"), purse(first));
+        Assert.Equal(10, purse(first));
         command(first, "drop");
         command(first, "travel");
         Assert.Equal(mine.Key, first.Next<Travel>().Key);
         Assert.Equal(0, first.View().Count);
         Assert.Equal(mine.Key, first.Next<Welcome>().Key);
         first.Next<Start>();
-        Assert.Equal(Config("{'gold':9}"), purse(first));
+        Assert.Equal(9, purse(first));
         first.Drop();
-        Assert.Equal(Config("{'gold':9}"), purse(first));
+        Assert.Equal(9, purse(first));
 
         // A second socket at the town is sent on to her character, and takes it over.
         var second = ann.Join(town, new JoinOptions { NoReconnect = true, Udp = true }).Done();
@@ -236,7 +237,7 @@ public static class Scenarios
         Assert.Equal("replaced", first.Next<Status>(status => status.State == ConnectionState.Closed).Error.Code);
         command(second, "travel");
         Assert.Equal("town", second.Next<Travel>().Zone);
-        Assert.Equal(Config("{'gold':9}"), purse(second));
+        Assert.Equal(9, purse(second));
         Assert.Equal(town.Key, second.Welcome.Key);
     }
 
