@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/delta"
@@ -427,7 +428,7 @@ func TestTheDeclaredVectorsAreCurrent(t *testing.T) {
 		}
 		whole.More = false
 		line, err := json.Marshal(map[string]any{
-			"protobuf": parts, "json": json.RawMessage("[" + string(bytes.Join(texts, []byte(","))) + "]"), "world": json.RawMessage(wire.JSON.Marshal(whole)),
+			"protobuf": parts, "json": json.RawMessage("[" + string(bytes.Join(texts, []byte(","))) + "]"), "world": json.RawMessage(protojson.MarshalOptions{UseProtoNames: true}.Format(whole)),
 		})
 		lines = append(lines, string(line))
 		c.must(err)
