@@ -5,6 +5,8 @@ package game
 type Ending struct {
 	Key    string `json:"key"`
 	Preset string `json:"preset"`
+	// Game names the rules that ran the match. It is empty without any.
+	Game string `json:"game,omitempty"`
 	// Version is the match's `version`, or "".
 	Version string `json:"version,omitempty"`
 	// Origin is who made the match: "client", "matchmaker" or "server". A client chooses its own opponent.

@@ -17,7 +17,8 @@ func (v View) Call(end *wire.End) []byte {
 		return nil
 	}
 	e := game.Ending{
-		Key: r.Key, Preset: r.Config.Preset, Version: r.Config.Version, Origin: r.Origin(), Reason: wire.EndError, Result: []byte{}, Tags: r.Config.Clone().Tags,
+		Key: r.Key, Preset: r.Config.Preset, Game: r.Config.Game, Version: r.Config.Version,
+		Origin: r.Origin(), Reason: wire.EndError, Result: []byte{}, Tags: r.Config.Clone().Tags,
 		Players: v.participants(), Reports: []game.Report{}, Dissenters: []uint32{}, Absences: []game.Absence{}, Desyncs: []game.Desync{},
 	}
 	if end != nil {
