@@ -20,7 +20,7 @@ SEEDS ?= 10000
 FUZZTIME ?= 15s
 
 .PHONY: help run demo ballbattle ranked bench bench-net soak chaos crossplay test test-unit test-e2e test-js test-dotnet test-firefox
-.PHONY: lint generate pins compatible baselines dist dist-js dist-nuget server-tools test-tools
+.PHONY: lint generate generate-games pins compatible baselines dist dist-js dist-nuget server-tools test-tools
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -93,7 +93,12 @@ generate: $(JS)/node_modules ## Rebuild the generated files, all of which are co
 	$(BUF) generate
 	$(NPM) run generate
 	go run ./internal/dev/cmd/gencsharp
+	@$(MAKE) generate-games
 	tools/unity-meta
+
+generate-games:
+	find . -name node_modules -prune -o -name '.?*' -prune -o -name generated -type d -print0 | \
+		xargs -0 -I {} go run ./cmd/douki generate {}/../game.proto
 
 compatible: $(JS)/node_modules ## Check that the protocol and the Go API keep what the manual showed
 	$(BUF) breaking --against .ci/baseline/wire.binpb

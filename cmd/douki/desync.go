@@ -7,11 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/schema"
-	"github.com/douki/douki/internal/schema/compile"
 )
 
 type desyncCommand struct {
@@ -53,14 +51,10 @@ func (cmd desyncCommand) Run(ctx context.Context, c *console) error {
 // lockstepState is nil for a game that declares none.
 func (cmd desyncCommand) lockstepState() (*schema.Message, error) {
 	path := cmp.Or(cmd.Schema, "game.proto")
-	source, err := os.ReadFile(path)
+	s, err := readSchema(path)
 	if errors.Is(err, fs.ErrNotExist) && cmd.Schema == "" {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	s, err := compile.File(path, source)
 	if err != nil {
 		return nil, err
 	}

@@ -15,12 +15,13 @@ import (
 
 // commands has a field for each command group. A command's Run may ask for a *console and a context.Context.
 type commands struct {
-	Replay replayCommands `cmd:"" help:"Fetch, read, compare and verify replays."`
-	Config configCommands `cmd:"" help:"Check a match config, or write a server config."`
-	Map    mapCommands    `cmd:"" help:"Work with Tiled maps."`
-	Match  matchCommands  `cmd:"" help:"List, inspect and end running matches, and remove players."`
-	Desync desyncCommand  `cmd:"" help:"Show how the states of a match's desyncs differ."`
-	Bench  benchCommand   `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`
+	Generate generateCommand `cmd:"" help:"Write the types of a game.proto for Go, TypeScript and C#."`
+	Replay   replayCommands  `cmd:"" help:"Fetch, read, compare and verify replays."`
+	Config   configCommands  `cmd:"" help:"Check a match config, or write a server config."`
+	Map      mapCommands     `cmd:"" help:"Work with Tiled maps."`
+	Match    matchCommands   `cmd:"" help:"List, inspect and end running matches, and remove players."`
+	Desync   desyncCommand   `cmd:"" help:"Show how the states of a match's desyncs differ."`
+	Bench    benchCommand    `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`
 }
 
 const description = `The command line of Douki, netcode for Nakama.

@@ -95,13 +95,15 @@ func (f *csFile) put(field *schema.Field, value string) string {
 	return fmt.Sprintf("at = declared::Put.%s(b, declared::Put.%s(b, at, %d), %s);", v.method, tag, tagOf(field), csNumber(field, value))
 }
 
-// csNumber turns an enum or a Num into what Put takes.
+// csNumber turns an enum, a Num or a Vec into what Put takes.
 func csNumber(field *schema.Field, value string) string {
 	switch {
 	case field.Fixed:
 		return value + ".Steps"
 	case field.Type == protoreflect.EnumKind:
 		return "(int)" + value
+	case libraryType(field.Message) == vec:
+		return fill("@.X.Steps, @.Y.Steps", value)
 	}
 	return value
 }

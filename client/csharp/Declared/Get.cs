@@ -126,7 +126,7 @@ namespace Douki.Declared
         }
 
         [MethodImpl(Inline)]
-        static int Word(byte[] b, int at) => System.Buffers.Binary.BinaryPrimitives.ReadInt32LittleEndian(new ReadOnlySpan<byte>(b, at, 4));
+        static int Word(byte[] b, int at) => b[at] | b[at + 1] << 8 | b[at + 2] << 16 | b[at + 3] << 24;
 
         public static int Fixed32(byte[] b, int at, int end, out uint value)
         {

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Douki.Wire;
 
 namespace Douki.Declared
@@ -51,8 +52,10 @@ namespace Douki.Declared
             return next;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal int PutAsPart(Bytes to, int at) => PutFields(to, at);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal int GetAsPart(byte[] b, int at, int end, int depth) => GetFields(b, at, end, depth);
     }
 }

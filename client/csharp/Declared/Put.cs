@@ -31,9 +31,10 @@ namespace Douki.Declared
         [MethodImpl(Inline)]
         public static int UInt32(byte[] b, int at, uint value)
         {
-            for (; value >= 0x80; value >>= 7) b[at++] = (byte)(value & 0xff | 0x80);
-            b[at] = (byte)value;
-            return at + 1;
+            if (value < 0x80) return Tag(b, at, (byte)value);
+            if (value >= 0x4000) return UInt64(b, at, value);
+            b[at] = (byte)(value & 0xff | 0x80);
+            return Tag(b, at + 1, (byte)(value >> 7));
         }
 
         public static int UInt64(byte[] b, int at, ulong value)
@@ -67,7 +68,14 @@ namespace Douki.Declared
         [MethodImpl(Inline)]
         public static int SFixed32(byte[] b, int at, int value)
         {
-            System.Buffers.Binary.BinaryPrimitives.WriteInt32LittleEndian(new Span<byte>(b, at, 4), value);
+            // On Mono, a Span takes six times as long.
+            unchecked
+            {
+                b[at] = (byte)value;
+                b[at + 1] = (byte)(value >> 8);
+                b[at + 2] = (byte)(value >> 16);
+                b[at + 3] = (byte)(value >> 24);
+            }
             return at + 4;
         }
 
@@ -83,11 +91,11 @@ namespace Douki.Declared
 
         /// <summary>Takes up to 11 bytes.</summary>
         [MethodImpl(Inline)]
-        public static int Vec(byte[] b, int at, Vec value)
+        public static int Vec(byte[] b, int at, int x, int y)
         {
             int end = at + 1;
-            if (value.X.Steps != 0) end = SFixed32(b, Tag(b, end, Get.VecX), value.X.Steps);
-            if (value.Y.Steps != 0) end = SFixed32(b, Tag(b, end, Get.VecY), value.Y.Steps);
+            if (x != 0) end = SFixed32(b, Tag(b, end, Get.VecX), x);
+            if (y != 0) end = SFixed32(b, Tag(b, end, Get.VecY), y);
             b[at] = (byte)(end - at - 1);
             return end;
         }

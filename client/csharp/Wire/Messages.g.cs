@@ -143,6 +143,8 @@ namespace Douki.Wire
         public uint Offset;
         /// <summary>At most 2,000 bytes from a client.</summary>
         public readonly wire::Bytes Data = new wire::Bytes();
+        /// <summary>Set in each part that answers a SnapshotWanted with `desync`.</summary>
+        public bool? Desync;
 
         public override void Clear()
         {
@@ -151,6 +153,7 @@ namespace Douki.Wire
             Size = 0;
             Offset = 0;
             Data.Clear();
+            Desync = null;
         }
 
         public void CopyFrom(Snapshot other)
@@ -160,6 +163,7 @@ namespace Douki.Wire
             Size = other.Size;
             Offset = other.Offset;
             Data.CopyFrom(other.Data);
+            Desync = other.Desync;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -172,6 +176,8 @@ namespace Douki.Wire
             if (Size != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 24), Size);
             if (Offset != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 32), Offset);
             if (Data.Length != 0) at = declared::Put.Bytes(to, at, 42, Data);
+            b = declared::Put.Room(to, at, 2);
+            if (Desync.HasValue) at = declared::Put.Bool(b, declared::Put.Tag(b, at, 48), Desync.Value);
             return at;
         }
 
@@ -185,6 +191,12 @@ namespace Douki.Wire
                 if (at < end && b[at] == 24) at = declared::Get.UInt32(b, at + 1, end, out Size);
                 if (at < end && b[at] == 32) at = declared::Get.UInt32(b, at + 1, end, out Offset);
                 if (at < end && b[at] == 42) at = declared::Get.Bytes(b, at + 1, end, Data);
+                if (at < end && b[at] == 48)
+                {
+                    bool item = Desync ?? false;
+                    at = declared::Get.Bool(b, at + 1, end, out item);
+                    Desync = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -690,17 +702,29 @@ namespace Douki.Wire
     {
         public uint Id;
         public readonly wire::Bytes Data = new wire::Bytes();
+        /// <summary>A command of game.proto. `data` is then its request, or in JSON `fields` may be.</summary>
+        public string Name;
+        /// <summary>From a client that joined with `commands`: the command's number, from 1. Each runs once, and in order.</summary>
+        public uint? Seq;
+        /// <summary>With `seq`: the client has had the Reply of every command up to this one.</summary>
+        public uint? Answered;
 
         public override void Clear()
         {
             Id = 0;
             Data.Clear();
+            Name = null;
+            Seq = null;
+            Answered = null;
         }
 
         public void CopyFrom(Command other)
         {
             Id = other.Id;
             Data.CopyFrom(other.Data);
+            Name = other.Name;
+            Seq = other.Seq;
+            Answered = other.Answered;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -709,6 +733,10 @@ namespace Douki.Wire
             b = declared::Put.Room(to, at, 6);
             if (Id != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 8), Id);
             if (Data.Length != 0) at = declared::Put.Bytes(to, at, 18, Data);
+            if (Name != null) at = declared::Put.String(to, at, 26, Name);
+            b = declared::Put.Room(to, at, 12);
+            if (Seq.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 32), Seq.Value);
+            if (Answered.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 40), Answered.Value);
             return at;
         }
 
@@ -719,6 +747,24 @@ namespace Douki.Wire
                 int start = at;
                 if (at < end && b[at] == 8) at = declared::Get.UInt32(b, at + 1, end, out Id);
                 if (at < end && b[at] == 18) at = declared::Get.Bytes(b, at + 1, end, Data);
+                if (at < end && b[at] == 26)
+                {
+                    string item = Name ?? "";
+                    at = declared::Get.String(b, at + 1, end, out item);
+                    Name = item;
+                }
+                if (at < end && b[at] == 32)
+                {
+                    uint item = Seq ?? 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    Seq = item;
+                }
+                if (at < end && b[at] == 40)
+                {
+                    uint item = Answered ?? 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    Answered = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -806,6 +852,8 @@ namespace Douki.Wire
         public string Label = "";
         /// <summary>The last turn that this client may see so far.</summary>
         public uint Turn;
+        /// <summary>For a client that joined with `commands`: the last `seq` that the match has taken from it, or 0.</summary>
+        public uint? LastCommand;
 
         public override void Clear()
         {
@@ -814,6 +862,7 @@ namespace Douki.Wire
             Entity = 0;
             Label = "";
             Turn = 0;
+            LastCommand = null;
         }
 
         public void CopyFrom(Welcome other)
@@ -823,6 +872,7 @@ namespace Douki.Wire
             Entity = other.Entity;
             Label = other.Label;
             Turn = other.Turn;
+            LastCommand = other.LastCommand;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -833,8 +883,9 @@ namespace Douki.Wire
             if (Slot != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 16), Slot);
             if (Entity != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 24), Entity);
             if (!string.IsNullOrEmpty(Label)) at = declared::Put.String(to, at, 34, Label);
-            b = declared::Put.Room(to, at, 6);
+            b = declared::Put.Room(to, at, 12);
             if (Turn != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 40), Turn);
+            if (LastCommand.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 48), LastCommand.Value);
             return at;
         }
 
@@ -848,6 +899,12 @@ namespace Douki.Wire
                 if (at < end && b[at] == 24) at = declared::Get.UInt32(b, at + 1, end, out Entity);
                 if (at < end && b[at] == 34) at = declared::Get.String(b, at + 1, end, out Label);
                 if (at < end && b[at] == 40) at = declared::Get.UInt32(b, at + 1, end, out Turn);
+                if (at < end && b[at] == 48)
+                {
+                    uint item = LastCommand ?? 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    LastCommand = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -1507,22 +1564,27 @@ namespace Douki.Wire
     public sealed partial class SnapshotWanted : declared::Message, wire::IReusable<SnapshotWanted>
     {
         public uint Turn;
+        /// <summary>For a client that joined with `desyncs`: upload the state whose checksum it reported for that turn.</summary>
+        public bool? Desync;
 
         public override void Clear()
         {
             Turn = 0;
+            Desync = null;
         }
 
         public void CopyFrom(SnapshotWanted other)
         {
             Turn = other.Turn;
+            Desync = other.Desync;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
         {
             byte[] b;
-            b = declared::Put.Room(to, at, 6);
+            b = declared::Put.Room(to, at, 8);
             if (Turn != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 8), Turn);
+            if (Desync.HasValue) at = declared::Put.Bool(b, declared::Put.Tag(b, at, 16), Desync.Value);
             return at;
         }
 
@@ -1532,6 +1594,12 @@ namespace Douki.Wire
             {
                 int start = at;
                 if (at < end && b[at] == 8) at = declared::Get.UInt32(b, at + 1, end, out Turn);
+                if (at < end && b[at] == 16)
+                {
+                    bool item = Desync ?? false;
+                    at = declared::Get.Bool(b, at + 1, end, out item);
+                    Desync = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -2087,17 +2155,21 @@ namespace Douki.Wire
     {
         public uint Entity;
         public readonly wire::Bytes Data = new wire::Bytes();
+        /// <summary>An event of game.proto, which only the rules send. `data` is then that message, and JSON also has it as `fields`.</summary>
+        public string Name;
 
         public override void Clear()
         {
             Entity = 0;
             Data.Clear();
+            Name = null;
         }
 
         public void CopyFrom(Event other)
         {
             Entity = other.Entity;
             Data.CopyFrom(other.Data);
+            Name = other.Name;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -2106,6 +2178,7 @@ namespace Douki.Wire
             b = declared::Put.Room(to, at, 6);
             if (Entity != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 8), Entity);
             if (Data.Length != 0) at = declared::Put.Bytes(to, at, 18, Data);
+            if (Name != null) at = declared::Put.String(to, at, 26, Name);
             return at;
         }
 
@@ -2116,6 +2189,12 @@ namespace Douki.Wire
                 int start = at;
                 if (at < end && b[at] == 8) at = declared::Get.UInt32(b, at + 1, end, out Entity);
                 if (at < end && b[at] == 18) at = declared::Get.Bytes(b, at + 1, end, Data);
+                if (at < end && b[at] == 26)
+                {
+                    string item = Name ?? "";
+                    at = declared::Get.String(b, at + 1, end, out item);
+                    Name = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -2348,12 +2427,20 @@ namespace Douki.Wire
         public readonly wire::Bytes Data = new wire::Bytes();
         /// <summary>Why the rules turned it down. It is empty if they did not.</summary>
         public string Error = "";
+        /// <summary>With `error`: refused, failed, cooling_down, reply_lost or, for a command with a `seq`, the code of a Refusal.</summary>
+        public string Code;
+        /// <summary>These two are the Command's.</summary>
+        public uint? Seq;
+        public string Name;
 
         public override void Clear()
         {
             Id = 0;
             Data.Clear();
             Error = "";
+            Code = null;
+            Seq = null;
+            Name = null;
         }
 
         public void CopyFrom(Reply other)
@@ -2361,6 +2448,9 @@ namespace Douki.Wire
             Id = other.Id;
             Data.CopyFrom(other.Data);
             Error = other.Error;
+            Code = other.Code;
+            Seq = other.Seq;
+            Name = other.Name;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -2370,6 +2460,10 @@ namespace Douki.Wire
             if (Id != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 8), Id);
             if (Data.Length != 0) at = declared::Put.Bytes(to, at, 18, Data);
             if (!string.IsNullOrEmpty(Error)) at = declared::Put.String(to, at, 26, Error);
+            if (Code != null) at = declared::Put.String(to, at, 34, Code);
+            b = declared::Put.Room(to, at, 6);
+            if (Seq.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 40), Seq.Value);
+            if (Name != null) at = declared::Put.String(to, at, 50, Name);
             return at;
         }
 
@@ -2381,6 +2475,24 @@ namespace Douki.Wire
                 if (at < end && b[at] == 8) at = declared::Get.UInt32(b, at + 1, end, out Id);
                 if (at < end && b[at] == 18) at = declared::Get.Bytes(b, at + 1, end, Data);
                 if (at < end && b[at] == 26) at = declared::Get.String(b, at + 1, end, out Error);
+                if (at < end && b[at] == 34)
+                {
+                    string item = Code ?? "";
+                    at = declared::Get.String(b, at + 1, end, out item);
+                    Code = item;
+                }
+                if (at < end && b[at] == 40)
+                {
+                    uint item = Seq ?? 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    Seq = item;
+                }
+                if (at < end && b[at] == 50)
+                {
+                    string item = Name ?? "";
+                    at = declared::Get.String(b, at + 1, end, out item);
+                    Name = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -2392,23 +2504,30 @@ namespace Douki.Wire
     {
         public string Zone = "";
         public string Key = "";
+        /// <summary>As in Welcome. No later command has run.</summary>
+        public uint? LastCommand;
 
         public override void Clear()
         {
             Zone = "";
             Key = "";
+            LastCommand = null;
         }
 
         public void CopyFrom(Travel other)
         {
             Zone = other.Zone;
             Key = other.Key;
+            LastCommand = other.LastCommand;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
         {
+            byte[] b;
             if (!string.IsNullOrEmpty(Zone)) at = declared::Put.String(to, at, 10, Zone);
             if (!string.IsNullOrEmpty(Key)) at = declared::Put.String(to, at, 18, Key);
+            b = declared::Put.Room(to, at, 6);
+            if (LastCommand.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 24), LastCommand.Value);
             return at;
         }
 
@@ -2419,6 +2538,12 @@ namespace Douki.Wire
                 int start = at;
                 if (at < end && b[at] == 10) at = declared::Get.String(b, at + 1, end, out Zone);
                 if (at < end && b[at] == 18) at = declared::Get.String(b, at + 1, end, out Key);
+                if (at < end && b[at] == 24)
+                {
+                    uint item = LastCommand ?? 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    LastCommand = item;
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -2641,6 +2766,7 @@ namespace Douki.Wire
             Size = json["size"].AsUInt32();
             Offset = json["offset"].AsUInt32();
             Data.Set(json["data"].AsBytes());
+            if (!json["desync"].IsNull) Desync = json["desync"].AsBool();
             return this;
         }
     }
@@ -2799,6 +2925,9 @@ namespace Douki.Wire
         {
             Id = json["id"].AsUInt32();
             Data.Set(json["data"].AsBytes());
+            if (!json["name"].IsNull) Name = json["name"].AsString();
+            if (!json["seq"].IsNull) Seq = json["seq"].AsUInt32();
+            if (!json["answered"].IsNull) Answered = json["answered"].AsUInt32();
             return this;
         }
     }
@@ -2836,6 +2965,7 @@ namespace Douki.Wire
             Entity = json["entity"].AsUInt32();
             Label = json["label"].AsString();
             Turn = json["turn"].AsUInt32();
+            if (!json["last_command"].IsNull) LastCommand = json["last_command"].AsUInt32();
             return this;
         }
     }
@@ -2986,6 +3116,7 @@ namespace Douki.Wire
         internal SnapshotWanted Read(Json json)
         {
             Turn = json["turn"].AsUInt32();
+            if (!json["desync"].IsNull) Desync = json["desync"].AsBool();
             return this;
         }
     }
@@ -3079,6 +3210,7 @@ namespace Douki.Wire
         {
             Entity = json["entity"].AsUInt32();
             Data.Set(json["data"].AsBytes());
+            if (!json["name"].IsNull) Name = json["name"].AsString();
             return this;
         }
     }
@@ -3150,6 +3282,9 @@ namespace Douki.Wire
             Id = json["id"].AsUInt32();
             Data.Set(json["data"].AsBytes());
             Error = json["error"].AsString();
+            if (!json["code"].IsNull) Code = json["code"].AsString();
+            if (!json["seq"].IsNull) Seq = json["seq"].AsUInt32();
+            if (!json["name"].IsNull) Name = json["name"].AsString();
             return this;
         }
     }
@@ -3162,6 +3297,7 @@ namespace Douki.Wire
         {
             Zone = json["zone"].AsString();
             Key = json["key"].AsString();
+            if (!json["last_command"].IsNull) LastCommand = json["last_command"].AsUInt32();
             return this;
         }
     }

@@ -9,6 +9,7 @@ export { play, type Recording, type ReplayPage } from "./client/replay.js";
 export type { Listing, Ref } from "./client/rpc.js";
 export { authenticateDevice, sessionOf } from "./client/session.js";
 export type { Dial } from "./datagram/session.js";
+export * as declared from "./declared/index.js";
 export * as fixed from "./fixed/index.js";
 export { judge, type NewReferee } from "./referee/judging.js";
 export { runWorker, type WorkerOptions } from "./referee/worker.js";

@@ -155,7 +155,7 @@ describe("the sync test", () => {
         if (turn.turn >= 17) this.score += unsaved.below(1000);
       }
     }
-    expect(() => smooth.syncTest(new Gambler({ seed: 7 }), turns)).toThrow(/^turn 17 .* byte 24/);
+    expect(() => smooth.syncTest(new Gambler({ seed: 7 }), turns)).toThrow(/^turn 17 .*\n +byte 24: /);
   });
 
   test("catches an order that a load does not keep", () => {
