@@ -14,6 +14,7 @@ package client
 //   - Status, when the connection changes; the last event is a Status that is Closed,
 //     unless Close was called while the queue of events was full
 //   - Undone, when a resume has taken back commands that were answered
+//   - StateWanted, after a desync; a Runner answers it, and a game without one may ignore it
 //   - *Fault, for a message that had to be skipped
 //
 // More types may be added, so ignore those that you do not know.

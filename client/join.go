@@ -111,6 +111,7 @@ func (m *Match) joinMetadata() map[string]string {
 		"batch":     "true",
 		"deltas":    "true",
 		"probes":    "true",
+		"desyncs":   "true",
 	}
 	if m.options.Spectator {
 		metadata["role"] = "spectator"

@@ -50,6 +50,8 @@ func (r *Runner) handle(event Event) error {
 		return r.restore(e)
 	case *wire.SnapshotWanted:
 		r.witness.wanted(e.Turn, r.now)
+	case StateWanted:
+		r.witness.stateWanted(e.Turn, r.now)
 	case *wire.Desync:
 		if pass(); slices.Contains(e.Slots, r.slot()) {
 			r.repairer.named(e, r.StateAt(e.Turn), r.now)

@@ -50,6 +50,7 @@ type upload struct {
 	Snapshot
 	hash   [sha256.Size]byte
 	offset int
+	desync *bool
 }
 
 func newUpload(snapshot Snapshot) (upload, error) {
@@ -60,8 +61,14 @@ func newUpload(snapshot Snapshot) (upload, error) {
 	return upload{Snapshot: snapshot, hash: sha256.Sum256(snapshot.State)}, nil
 }
 
+func newEvidence(snapshot Snapshot) (upload, error) {
+	u, err := newUpload(snapshot)
+	u.desync = new(true)
+	return u, err
+}
+
 func (u *upload) voucher() *wire.Snapshot {
-	return &wire.Snapshot{Turn: u.Turn, Hash: u.hash[:], Size: uint32(len(u.State))}
+	return &wire.Snapshot{Turn: u.Turn, Hash: u.hash[:], Size: uint32(len(u.State)), Desync: u.desync}
 }
 
 func (u *upload) done() bool { return u.offset == len(u.State) }
@@ -87,6 +94,13 @@ func (m *Match) Vouch(snapshot Snapshot) error {
 // a goroutine of its own. A [Runner] does this itself.
 func (m *Match) Upload(ctx context.Context, snapshot Snapshot) error {
 	u, err := newUpload(snapshot)
+	if err != nil {
+		return err
+	}
+	return m.sendParts(ctx, u)
+}
+
+func (m *Match) sendParts(ctx context.Context, u upload) (err error) {
 	for err == nil {
 		if err = m.Send(u.nextPart()); err != nil || u.done() {
 			break

@@ -68,6 +68,12 @@ func (s *stream) accept(message proto.Message) error {
 		return s.turns(m)
 	case *wire.Snapshot:
 		s.snapshotPart(m)
+	case *wire.SnapshotWanted:
+		if m.GetDesync() {
+			s.emit(StateWanted{m.Turn})
+		} else {
+			s.emit(m)
+		}
 	case *wire.World:
 		return s.world(m)
 	case *wire.Roster:

@@ -18,6 +18,9 @@ const (
 	uploadCredit = 100 * time.Millisecond
 )
 
+// StateWanted is the event that asks for the state of a desync's turn, for `douki desync`. A [Runner] answers it.
+type StateWanted struct{ Turn uint32 }
+
 // witness tells the server what the game's state is, with checksums and snapshots.
 type witness struct {
 	link  Link
@@ -27,6 +30,7 @@ type witness struct {
 	checked  []Snapshot
 	vouched  []upload
 	upload   upload
+	evidence upload // A state of a desync. It waits for upload, which a repair may need.
 	nextPart time.Duration
 }
 
@@ -71,20 +75,30 @@ func (w *witness) wanted(turn uint32, now time.Duration) {
 	}
 }
 
+func (w *witness) stateWanted(turn uint32, now time.Duration) {
+	if evidence, err := newEvidence(Snapshot{turn, w.stateAt(turn)}); err == nil {
+		w.evidence, w.nextPart = evidence, max(w.nextPart, now)
+	}
+}
+
 // send sends what is due of an upload.
 func (w *witness) send(now time.Duration) {
 	w.nextPart = max(w.nextPart, now-uploadCredit)
-	for ; !w.upload.done() && w.nextPart <= now; w.nextPart += uploadInterval {
-		if w.link.Send(w.upload.nextPart()) != nil {
-			w.abort() // The server will ask someone else.
+	for _, u := range [...]*upload{&w.upload, &w.evidence} {
+		for ; !u.done() && w.nextPart <= now; w.nextPart += uploadInterval {
+			if w.link.Send(u.nextPart()) != nil {
+				w.abort() // The server will ask someone else.
+			}
 		}
 	}
 }
 
 func (w *witness) refused(refusal *wire.Refusal) {
-	if wire.Op(refusal.OpCode) == wire.OpSnapshot && refusal.Turn == w.upload.Turn {
-		w.abort()
+	for _, u := range [...]*upload{&w.upload, &w.evidence} {
+		if wire.Op(refusal.OpCode) == wire.OpSnapshot && refusal.Turn == u.Turn {
+			*u = upload{}
+		}
 	}
 }
 
-func (w *witness) abort() { w.upload = upload{} }
+func (w *witness) abort() { w.upload, w.evidence = upload{}, upload{} }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -167,6 +168,13 @@ func (j *judging) handle(event Event) (err error) {
 		err = j.game.Load(e.Turn, e.State)
 	case *wire.Turn:
 		err = j.play(e)
+	case StateWanted:
+		if j.game == nil {
+			break
+		}
+		if evidence, err := newEvidence(Snapshot{e.Turn, bytes.Clone(j.game.State(e.Turn))}); err == nil {
+			j.uploads.Go(func() { _ = j.match.sendParts(j.match.ctx, evidence) }) // The match loses nothing without it.
+		}
 	case *wire.SnapshotWanted:
 		for _, snapshot := range j.vouched {
 			if snapshot.Turn == e.Turn {

@@ -15,8 +15,8 @@ namespace Douki
         private readonly ISession session;
         private readonly Func<Start, string, IReferee> newReferee;
         private readonly Voucher voucher;
-        private readonly Wire.Checksum checksum = new Wire.Checksum();
         private JudgedGame game; // Null before Start.
+        private uint reported;
         private long reportedAt;
 
         public Judging(ISession session, Func<Start, string, IReferee> newReferee)
@@ -35,7 +35,7 @@ namespace Douki
             object next = session.Poll();
             if (next is Status status && status.State == ConnectionState.Closed) Closed = status;
             else if (game?.Result == null) Handle(next, now);
-            if (game != null && game.Played != checksum.Turn && now - reportedAt >= ProgressInterval) Report(now);
+            if (game != null && game.Played != reported && now - reportedAt >= ProgressInterval) Report(now);
             voucher.Send(now);
             return next != null;
         }
@@ -47,6 +47,7 @@ namespace Douki
             if (next is GameSnapshot snapshot && snapshot.Turn > 0) game.Load(snapshot);
             if (next is Turn turn) Play(turn, now);
             if (next is SnapshotWanted wanted) voucher.Wanted(wanted.Turn, now);
+            if (next is StateWanted evidence) voucher.StateWanted(evidence.Turn, now);
             if (game.Result == null) return;
             var result = new Result();
             result.Data.Set(game.Result);
@@ -66,9 +67,8 @@ namespace Douki
         private void Report(long now)
         {
             reportedAt = now;
-            checksum.Turn = game.Played;
-            checksum.Value = States.Sum(game.Save());
-            session.Send(checksum); // A lost connection shows in the events.
+            reported = game.Played;
+            voucher.Check(reported, game.Save());
         }
     }
 }

@@ -26,6 +26,7 @@ namespace Douki
             else if (next is Start) Started((Start)Pass(next));
             else if (next is GameSnapshot) Restore((GameSnapshot)Pass(next));
             else if (next is SnapshotWanted wanted) voucher.Wanted(wanted.Turn, now);
+            else if (next is StateWanted evidence) voucher.StateWanted(evidence.Turn, now);
             else if (next is Desync) DesyncCame((Desync)Pass(next));
             else if (next is Refusal refusal) RefusalCame(refusal);
             else if (next is Status status) StatusCame(status);

@@ -70,7 +70,7 @@ namespace Douki
             ops = new OpTracker(terms.Strict, events.Add);
             inputs = new InputTimer(session, terms, head, trip, ops, options.Input);
             voucher = new Voucher(session);
-            witness = new Witness(session, terms, voucher);
+            witness = new Witness(terms, voucher);
             repairer = new Repairer(session, events.Add);
         }
 
@@ -163,7 +163,7 @@ namespace Douki
         /// Gives a copy of this game's state after the turn of a Desync, to compare with another player's.
         /// It is null unless the runner reported a checksum for that turn, within about the last four seconds.
         /// </summary>
-        public byte[] StateAt(uint turn) => witness.StateAt(turn);
+        public byte[] StateAt(uint turn) => voucher.Checked(turn)?.ToArray();
 
         private void Send()
         {

@@ -2,24 +2,17 @@ using System;
 
 namespace Douki
 {
-    /// <summary>Tells the server what the game's state is, with checksums and snapshots.</summary>
+    /// <summary>Chooses the turns for which a runner reports its state.</summary>
     internal sealed class Witness
     {
-        // Covers the time that a Desync can take to come, at five checksums a second.
-        private const int Kept = 20;
-
-        private readonly ISession session;
         private readonly Terms terms;
         private readonly Voucher voucher;
-        private readonly KeptStates states = new KeptStates(Kept);
-        private readonly Wire.Checksum checksum = new Wire.Checksum();
 
         // No turn is reported twice, even when a repair plays it again.
         private uint reported;
 
-        public Witness(ISession session, Terms terms, Voucher voucher)
+        public Witness(Terms terms, Voucher voucher)
         {
-            this.session = session;
             this.terms = terms;
             this.voucher = voucher;
         }
@@ -33,13 +26,7 @@ namespace Douki
             uint turn = game.Confirmed;
             if (turn <= reported) return;
             reported = turn;
-            if (turn % terms.ChecksumEvery == 0 && age <= terms.LevelTurns)
-            {
-                states.Keep(turn, game.State());
-                checksum.Turn = turn;
-                checksum.Value = States.Sum(game.State());
-                session.Send(checksum);
-            }
+            if (turn % terms.ChecksumEvery == 0 && age <= terms.LevelTurns) voucher.Check(turn, game.State());
             if (!terms.Vouches(turn, age)) return;
             if (!Voucher.Fits(game.State()))
             {
@@ -48,7 +35,5 @@ namespace Douki
             }
             voucher.Vouch(turn, game.State());
         }
-
-        public byte[] StateAt(uint turn) => states.Find(turn)?.ToArray();
     }
 }

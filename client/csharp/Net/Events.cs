@@ -27,6 +27,13 @@ namespace Douki
         public DoukiException Error;
     }
 
+    /// <summary>The server wants the state of a desync's turn, for <c>douki desync</c>. A runner answers it.</summary>
+    public sealed class StateWanted
+    {
+        /// <summary>The turn.</summary>
+        public uint Turn;
+    }
+
     /// <summary>A game's whole state after a turn, checked against the hash that a majority or the referee vouched for.</summary>
     public sealed class GameSnapshot
     {

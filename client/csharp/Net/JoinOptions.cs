@@ -41,6 +41,7 @@ namespace Douki
             {
                 { "encoding", "protobuf" }, { "from_turn", nextTurn.ToString(CultureInfo.InvariantCulture) },
                 { "acks", "true" }, { "packed", "true" }, { "frame_kb", "256" }, { "batch", "true" }, { "probes", "true" },
+                { "desyncs", "true" },
             };
             if (Spectator || Referee) metadata["role"] = Referee ? "referee" : "spectator";
             // A game that has begun to play wants the turns that it missed, not a jump.

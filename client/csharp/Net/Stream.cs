@@ -75,6 +75,11 @@ namespace Douki
                 case Op.ServerSnapshot:
                     SnapshotPart((Snapshot)message);
                     return null;
+                case Op.SnapshotWanted:
+                    var wanted = (SnapshotWanted)message;
+                    if (wanted.Desync != true) break;
+                    emit(new StateWanted { Turn = wanted.Turn });
+                    return null;
                 case Op.Start:
                     if (Started) return null;
                     commitment = ((Start)message).Commitment.ToArray();

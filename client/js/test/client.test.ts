@@ -76,6 +76,7 @@ describe.each([
       frame_kb: "256",
       batch: "true",
       probes: "true",
+      desyncs: "true",
       role: "spectator",
       snapshot: "true",
     };

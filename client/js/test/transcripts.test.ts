@@ -43,7 +43,8 @@ function outcomeOf(event: Event): string {
     case "snapshot":
       return `snapshot ${event.turn} ${toHex(event.state)}`;
     case "fault":
-      return "fault";
+    case "stateWanted":
+      return event.type;
     case "status":
       return `status ${event.state}`;
     case "repair":

@@ -18,6 +18,8 @@ export type Event =
   | ({ type: "turn" } & Turn)
   /** Checked against the hash that a majority or the referee vouched for. */
   | ({ type: "snapshot" } & Snapshot)
+  /** The server wants the state of a desync's turn, for `douki desync`. A Runner answers it. */
+  | { type: "stateWanted"; turn: number }
   /** `closed` is the last event, and has no error if the match ended in good order. */
   | { type: "status"; state: "connected" | "reconnecting" | "closed"; error?: DoukiError }
   /** A message had to be skipped. The match goes on. */

@@ -80,6 +80,7 @@ export class Line {
       frame_kb: "256",
       batch: "true",
       probes: "true",
+      desyncs: "true",
       ...(this.dial && { webtransport: "true" }),
       ...(this.role && { role: this.role }),
       // A game that has begun to play wants the turns that it missed, not a jump.

@@ -44,7 +44,11 @@ export class Upload {
   readonly #hash: Uint8Array;
   #offset = 0;
 
-  constructor({ turn, state }: Snapshot) {
+  /** `desync` marks the state of a desync's turn, which nobody vouches for. */
+  constructor(
+    { turn, state }: Snapshot,
+    readonly desync?: true,
+  ) {
     if (state.length === 0 || state.length > maxSnapshotBytes) {
       throw new RangeError(
         `the state after turn ${turn} is ${state.length} bytes, and a snapshot holds 1 to ${maxSnapshotBytes}; ` +
@@ -71,6 +75,11 @@ export class Upload {
   nextPart(): ClientMessage {
     const offset = this.#offset;
     this.#offset = Math.min(offset + maxSnapshotPartBytes, this.#state.length);
-    return { ...this.voucher(), offset, data: this.#state.subarray(offset, this.#offset) };
+    return {
+      ...this.voucher(),
+      desync: this.desync,
+      offset,
+      data: this.#state.subarray(offset, this.#offset),
+    };
   }
 }

@@ -101,6 +101,9 @@ export class Stream {
       case "snapshot":
         this.#snapshotPart(message);
         break;
+      case "snapshotWanted":
+        this.sink.emit(message.desync ? { type: "stateWanted", turn: message.turn } : message);
+        break;
       case "world":
         this.#world(message);
         break;

@@ -53,6 +53,7 @@ export class Judging {
       this.#played = event.turn;
       this.#witness.report(event.turn, this.link.welcome.turn - event.turn, () => game.save());
     } else if (event.type === "snapshotWanted") this.#witness.wanted(event.turn, now);
+    else if (event.type === "stateWanted") this.#witness.stateWanted(event.turn, now);
     else if (event.type === "refusal") this.#witness.refused(event);
 
     const data = game.result();

@@ -256,6 +256,9 @@ export class Runner {
       case "snapshotWanted":
         this.#witness.wanted(event.turn, this.#now);
         return false;
+      case "stateWanted":
+        this.#witness.stateWanted(event.turn, this.#now);
+        return false;
       case "desync":
         if (event.slots.includes(this.#slot))
           this.#repairer.named(event, this.stateAt(event.turn), this.#now);

@@ -1,7 +1,7 @@
 import type { Snapshot } from "../client/event.js";
 import { Upload, uploadIntervalMs } from "../client/snapshot.js";
 import type { Refusal } from "../wire/douki_pb.js";
-import { maxReportAgeTurns } from "../wire/limits.js";
+import { maxReportAgeTurns, maxSnapshotBytes } from "../wire/limits.js";
 import { fromClient } from "../wire/messages.js";
 import type { Link } from "./link.js";
 import { checksumOf, type Terms } from "./terms.js";
@@ -19,7 +19,8 @@ export class Witness {
   #reported = 0;
   #checked: Snapshot[] = [];
   #vouched: Upload[] = [];
-  #upload: Upload | undefined;
+  /** At most a snapshot and then a desync's state, which waits since a repair may need the first. */
+  #uploads: Upload[] = [];
   #nextPart = 0;
 
   /** It checks only the turns that went out up to `maxAge` turns ago, since catching up would otherwise send a flood. */
@@ -65,25 +66,34 @@ export class Witness {
     const snapshot = this.#vouched.find((vouched) => vouched.turn === turn);
     if (!snapshot) return;
     snapshot.restart();
-    this.#upload = snapshot;
+    this.#uploads = [snapshot, ...this.#uploads.filter(({ desync }) => desync)];
     this.#nextPart = now;
+  }
+
+  stateWanted(turn: number, now: number): void {
+    const state = this.stateAt(turn);
+    if (!state?.length || state.length > maxSnapshotBytes) return;
+    this.#uploads = [...this.#uploads.filter(({ desync }) => !desync), new Upload({ turn, state }, true)];
+    this.#nextPart = Math.max(this.#nextPart, now);
   }
 
   /** The connection is new, so an upload cannot go on. */
   restart(): void {
-    this.#upload = undefined;
+    this.#uploads = [];
   }
 
   refused({ opCode, turn }: Refusal): void {
-    if (opCode === fromClient.snapshot.op && turn === this.#upload?.turn) this.#upload = undefined;
+    if (opCode === fromClient.snapshot.op)
+      this.#uploads = this.#uploads.filter((upload) => upload.turn !== turn);
   }
 
   /** Sends what is due of an upload. */
   send(now: number): void {
     this.#nextPart = Math.max(this.#nextPart, now - uploadCreditMs);
-    for (; this.#upload && this.#nextPart <= now; this.#nextPart += uploadIntervalMs) {
+    for (; this.#uploads[0] && this.#nextPart <= now; this.#nextPart += uploadIntervalMs) {
       // After a failure the server asks someone else.
-      if (!this.link.send(this.#upload.nextPart()) || this.#upload.done) this.#upload = undefined;
+      if (!this.link.send(this.#uploads[0].nextPart())) this.restart();
+      else if (this.#uploads[0].done) this.#uploads.shift();
     }
   }
 }
