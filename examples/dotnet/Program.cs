@@ -4,7 +4,7 @@ using System.Threading.Tasks;
 using Douki;
 using Douki.Wire;
 
-/// <summary>Two players count to 100 together. It needs Counter.cs, from client/csharp/Samples~/Counter.</summary>
+/// <summary>Two players count to 100 together. It needs Counter.cs and generated/Game.cs, from client/csharp/Samples~/Counter.</summary>
 static class Program
 {
     static void Main(string[] args)
@@ -19,19 +19,20 @@ static class Program
         var found = await client.Find("{\"preset\": \"rts\", \"max_players\": 2}");
         using (var match = await client.Join(found))
         {
-            var game = new Counter();
+            Counter game = new Counter(), agreed = new Counter();
             var runner = new Runner(match, start => game, new RunnerOptions
             {
                 Rollback = 4,
                 Confirmed = (turn, state) =>
                 {
-                    if (Counter.Read(state) < 100) return;
+                    agreed.Load(state);
+                    if (agreed.Total < 100) return;
                     var result = new Result();
                     result.Data.CopyFrom(state);
                     match.Send(result);
                 },
             });
-            for (int i = 0; i < 10; i++) runner.Queue(new byte[] { 5 });
+            for (int i = 0; i < 10; i++) runner.Queue(new Generated.Add { Amount = 5 }.ToOp());
 
             for (var clock = Stopwatch.StartNew(); ; await Task.Delay(16))
             {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/examples/tug/generated"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
@@ -57,7 +58,7 @@ func readPresses() chan struct{} {
 func play(match *client.Match, presses <-chan struct{}) error {
 	game := new(tug)
 	runner, err := client.NewRunner(match, func(start *wire.Start) smooth.Game {
-		game.Seed = start.Seed
+		game.Dice.Seed = start.Seed
 		fmt.Println("Press Enter to pull")
 		return game
 	}, client.RunnerOptions{Confirmed: func(turn *wire.Turn, state []byte) {
@@ -76,7 +77,7 @@ func play(match *client.Match, presses <-chan struct{}) error {
 	for began, frames := time.Now(), time.Tick(time.Second/60); ; <-frames {
 		select {
 		case <-presses:
-			_ = runner.Queue([]byte("pull")) // A press is lost if 1,024 are waiting.
+			_ = runner.Queue(generated.Pull{}.Op()) // A press is lost if 1,024 are waiting.
 		default:
 		}
 		events, err := runner.Update(time.Since(began))

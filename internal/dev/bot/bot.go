@@ -1,5 +1,5 @@
-// Package bot plays the toy game with the real client on its default options, and accounts for every op.
-// client/js/test/e2e/crowd.ts does the same in TypeScript, and csharp/Bot.cs in C#.
+// Package bot plays the toy game, or skirmish if the match is tagged so, with the real client on its default options.
+// It accounts for every op. client/js/test/e2e/crowd.ts does the same in TypeScript, and csharp/Bot.cs in C#.
 package bot
 
 import (
@@ -7,10 +7,12 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/dev/skirmish"
 	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
@@ -52,6 +54,11 @@ type Pause struct {
 	MS         int64 `json:"ms"`
 }
 
+type game interface {
+	smooth.Game
+	Corrupt()
+}
+
 // Bot is one player.
 type Bot struct {
 	Report
@@ -64,7 +71,7 @@ type Bot struct {
 	result []byte
 	end    *wire.End
 
-	game      *toy.Game
+	game      game
 	turn      atomic.Uint32
 	corrupt   atomic.Bool
 	corrupted bool // So a repair may play turns again, or skip to a snapshot.
@@ -74,7 +81,9 @@ type Bot struct {
 func New(match *client.Match) (b *Bot, err error) {
 	b = &Bot{Report: Report{Key: match.Welcome().Key, Client: "Go"}, Match: match, began: time.Now(), slots: map[uint32]bool{}}
 	begin := func(start *wire.Start) smooth.Game {
-		b.game = toy.New(start, 0)
+		if b.game = toy.New(start, 0); strings.Contains(match.Welcome().Label, skirmish.Tag) {
+			b.game = skirmish.New(start)
+		}
 		return b.game
 	}
 	b.runner, err = client.NewRunner(match, begin, client.RunnerOptions{Confirmed: b.confirmed})
@@ -126,6 +135,9 @@ func (b *Bot) Play(ctx context.Context, calm <-chan struct{}) {
 		default:
 		}
 		if time.Now().After(nextOp) && len(b.Checksums) > 0 && b.runner.Queue(fmt.Append(nil, len(b.Applied))) == nil {
+			if _, declared := b.game.(*skirmish.Game); declared {
+				_ = b.runner.Queue(skirmish.Order(len(b.Applied))) // There was room a moment ago.
+			}
 			b.Applied, nextOp = append(b.Applied, 0), time.Now().Add(opInterval)
 		}
 		return false

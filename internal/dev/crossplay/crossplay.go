@@ -1,4 +1,5 @@
 // Package crossplay has a Go, a TypeScript and a C# player share one durable match on real nodes, the last of them by UDP.
+// They play skirmish, whose state and ops have one declaration.
 // Each is disconnected, each has its state corrupted and repaired, and a deploy moves the match to another node.
 package crossplay
 
@@ -16,6 +17,7 @@ import (
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/bot"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/skirmish"
 )
 
 const (
@@ -23,7 +25,8 @@ const (
 	Turns = 1000
 
 	// The match is strict, so it waits for a slow player, and one repair is over before the next corruption.
-	config = `{"preset": "rts", "durable": true, "min_players": 3, "tick_rate": 60, "lockstep": {"snapshot_turns": 60}}`
+	config = `{"preset": "rts", "durable": true, "min_players": 3, "tick_rate": 60, "lockstep": {"snapshot_turns": 60},
+		"tags": {"game": "` + skirmish.Tag + `"}}`
 	// patience is how long the match may take.
 	patience = 3 * time.Minute
 )

@@ -11,7 +11,7 @@ import (
 )
 
 func TestCSharpSamplesForUnityAndGodotPlayEachOther(t *testing.T) {
-	sources := []string{"client/csharp/Samples~/Counter/*.cs", "examples/godot/*.cs", "internal/dev/e2e/testdata/engines/*.cs"}
+	sources := []string{"client/csharp/Samples~/Counter/*.cs", "client/csharp/Samples~/Counter/generated/*.cs", "examples/godot/*.cs", "internal/dev/e2e/testdata/engines/*.cs"}
 	// A server of its own, where the samples can find nobody else's match.
 	engines, err := mono.Command(t.Context(), sources, startServer(t, devserver.Options{}).URL())
 	check(t, err)
@@ -27,6 +27,7 @@ func playWithNuGetPackage(t *testing.T, dist, api string) {
 	game := t.TempDir()
 	check(t, os.CopyFS(game, os.DirFS(filepath.Join(checkoutRoot, "examples/dotnet"))))
 	copyFile(t, filepath.Join(checkoutRoot, "client/csharp/Samples~/Counter/Counter.cs"), filepath.Join(game, "Counter.cs"))
+	copyFile(t, filepath.Join(checkoutRoot, "client/csharp/Samples~/Counter/generated/Game.cs"), filepath.Join(game, "Game.cs"))
 	dotnet, err := filepath.Abs(filepath.Join(checkoutRoot, "tools/dotnet"))
 	check(t, err)
 	// A package folder of its own keeps out an earlier build of the same version.

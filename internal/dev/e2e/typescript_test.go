@@ -94,7 +94,7 @@ func TestTypeScriptScenarios(t *testing.T) {
 
 func TestTheTypeScriptManualsExample(t *testing.T) {
 	t.Parallel()
-	node := startJob(t, nodeCommand(t, "examples/counter.ts", "127.0.0.1", strconv.Itoa(sharedServer(t).Port())))
+	node := startJob(t, nodeCommand(t, "examples/counter/counter.ts", "127.0.0.1", strconv.Itoa(sharedServer(t).Port())))
 	if got, want := nodeOutput(t, node), "finished at 100\nfinished at 100\n"; got != want {
 		t.Fatalf("it printed %q, not %q", got, want)
 	}

@@ -1,24 +1,16 @@
+using System;
 using Douki;
 using Douki.Wire;
+using Generated;
 
-/// <summary>A lockstep game whose state is one number. Each op is a byte to add to it.</summary>
-public sealed class Counter : IGame
+/// <summary>A lockstep game whose state is one number. game.proto declares that, and the op that adds to it.</summary>
+public sealed class Counter : Count, IGame
 {
-    public int Total;
+    readonly Ops ops = new Ops();
 
     public void Step(Turn turn)
     {
-        foreach (var input in turn.Inputs)
-            foreach (var op in input.Ops)
-                if (op.Length == 1) Total += op.Array[0];
+        foreach (var sent in ops.In(turn))
+            if (sent.Op is Add add) Total += Math.Min(add.Amount, 10);
     }
-
-    public void Save(Bytes state)
-    {
-        for (int i = 0; i < 4; i++) state.Append((byte)(Total >> 8 * i));
-    }
-
-    public void Load(Bytes state) => Total = Read(state);
-
-    public static int Read(Bytes state) => state.Array[0] | state.Array[1] << 8 | state.Array[2] << 16 | state.Array[3] << 24;
 }

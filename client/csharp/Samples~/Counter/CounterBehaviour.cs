@@ -8,7 +8,7 @@ public sealed class CounterBehaviour : MonoBehaviour
 {
     public string Address = "http://127.0.0.1:7350";
 
-    static readonly byte[] AddOne = { 1 };
+    static readonly byte[] AddOne = new Generated.Add { Amount = 1 }.ToOp();
     readonly CancellationTokenSource leaving = new CancellationTokenSource();
     readonly Counter game = new Counter();
     Match match;

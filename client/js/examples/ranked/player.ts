@@ -1,10 +1,11 @@
 // One player's way from the queue to the end of a duel.
 import { setTimeout } from "node:timers/promises";
 import { type Client, Runner, type wire } from "douki";
-import { button, Duel, type Weapon } from "./duel.js";
+import { Duel, resultOf } from "./duel.js";
+import { Bout, Buttons } from "./generated/game.js";
 import { version } from "./version.js";
 
-export async function playDuel(client: Client, weapon: Weapon): Promise<wire.End> {
+export async function playDuel(client: Client, weapon: "dagger" | "spear"): Promise<wire.End> {
   const ref = await client.queue({ preset: "duel", version, minPlayers: 2, maxPlayers: 2 });
   const match = await client.join(ref);
   match.send({ type: "pick", data: new TextEncoder().encode(weapon) });
@@ -14,10 +15,10 @@ export async function playDuel(client: Client, weapon: Weapon): Promise<wire.End
   const runner = new Runner(match, (start) => (duel = new Duel(start)), {
     rollback: 8,
     repeatOps: true,
-    input: () => duel && Uint8Array.of(heldButtons(duel, match.welcome.slot)),
+    input: () => duel && Buttons.op(heldButtons(duel.state, match.welcome.slot)),
     confirmed(_, state) {
-      const [, winner] = JSON.parse(new TextDecoder().decode(state));
-      if (winner !== null) match.send({ type: "result", data: new TextEncoder().encode(String(winner)) });
+      const data = resultOf(Bout.decode(state));
+      if (data) match.send({ type: "result", data });
     },
   });
   for (; ; await setTimeout(16)) {
@@ -29,8 +30,7 @@ export async function playDuel(client: Client, weapon: Weapon): Promise<wire.End
 }
 
 /** A bot closes in and strikes. A real game reads its pad here. */
-function heldButtons({ fencers: [first, second] }: Duel, slot: number): number {
+function heldButtons({ first, second }: Bout, slot: number): Buttons {
   const ahead = slot === 1 ? second.x - first.x : first.x - second.x;
-  if (Math.abs(ahead) <= 20) return button.strike;
-  return button.strike | (ahead > 0 ? button.right : button.left);
+  return { left: ahead < -20, right: ahead > 20, strike: true };
 }

@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Client as Nakama } from "@heroiclabs/nakama-js";
 import { WebSocket } from "ws";
+import { order as orderOf, Skirmish } from "../../../../internal/dev/skirmish/skirmish.js";
 import { authenticateDevice, Client, fixed, type Match, Runner, type wire } from "../../src/index.js";
 import { Toy } from "../toy.js";
 
@@ -12,7 +13,7 @@ Object.assign(globalThis, { WebSocket });
 const [first, second, ...matchIds] = process.argv.slice(2);
 const nodes = [first, second].map((port) => new Nakama("defaultkey", "127.0.0.1", port));
 const matches: Match[] = [];
-const games: Toy[] = [];
+const games: (Toy | Skirmish)[] = [];
 let corrupted = false;
 let calmAt = Number.POSITIVE_INFINITY;
 
@@ -36,11 +37,12 @@ async function play(id: string) {
     checksums.push(checksum);
     for (const op of turn.inputs.find(({ slot }) => slot === match.welcome.slot)?.ops ?? []) {
       const number = Number(new TextDecoder().decode(op));
-      applied[number] = (applied[number] ?? 0) + 1;
+      if (number >= 0) applied[number] = (applied[number] ?? 0) + 1;
     }
   };
+  const declared = match.welcome.label.includes("skirmish");
   const begin = (start: wire.Start) => {
-    const game = new Toy(start);
+    const game = declared ? new Skirmish(start) : new Toy(start);
     games.push(game);
     return game;
   };
@@ -49,6 +51,7 @@ async function play(id: string) {
     if (Date.now() >= calmAt) last = Math.min(last, checksums.length + runner.progress.behind + 40);
     else if (Date.now() >= nextOp && checksums.length > 0) {
       runner.queue(new TextEncoder().encode(String(applied.push(0) - 1)));
+      if (declared) runner.queue(orderOf(applied.length - 1));
       nextOp = Date.now() + 250;
     }
     await setTimeout(33);
@@ -67,7 +70,10 @@ async function play(id: string) {
 
 function corrupt() {
   corrupted = true;
-  for (const game of games) game.load(game.save().map((byte, at) => (at === 0 ? byte + 1 : byte)));
+  for (const game of games) {
+    if (game instanceof Skirmish) game.corrupt();
+    else game.load(game.save().map((byte, at) => (at === 0 ? byte + 1 : byte)));
+  }
 }
 
 const reports = Promise.all(matchIds.map(play));

@@ -5,7 +5,7 @@ using System.Text;
 using Douki;
 using Douki.Wire;
 
-/// <summary>Plays the toy game on the client's default options, and reports as internal/dev/bot does.</summary>
+/// <summary>Plays on the client's default options, and reports as internal/dev/bot does.</summary>
 sealed class Bot
 {
     const int OpIntervalMs = 250, PauseFromMs = 200, TurnsForTheLastOp = 40;
@@ -17,7 +17,7 @@ sealed class Bot
     readonly List<int> applied = new List<int>();
     readonly List<uint> checksums = new List<uint>();
     readonly List<string> pauses = new List<string>();
-    Toy game;
+    IGame game;
     bool corrupted; // So a repair may play turns again, or skip to a snapshot.
     long turnAt, nextOp, lastTurn = long.MaxValue;
     int dropped, desyncs, reconnects, repairs, udpTurns;
@@ -26,7 +26,8 @@ sealed class Bot
     public Bot(Match match)
     {
         Match = match;
-        runner = new Runner(match, start => game = new Toy(start), new RunnerOptions { Confirmed = Confirmed });
+        runner = new Runner(match, start => game = match.Welcome.Label.Contains("skirmish") ? new Skirmish(start) : (IGame)new Toy(start),
+            new RunnerOptions { Confirmed = Confirmed });
     }
 
     public bool Done => Lost != "" || checksums.Count >= lastTurn;
@@ -35,7 +36,8 @@ sealed class Bot
 
     public void Corrupt()
     {
-        game.Corrupt();
+        (game as Toy)?.Corrupt();
+        (game as Skirmish)?.Corrupt();
         corrupted = true;
     }
 
@@ -46,6 +48,7 @@ sealed class Bot
         else if (UnixMs >= nextOp && checksums.Count > 0)
         {
             runner.Queue(Encoding.ASCII.GetBytes(applied.Count.ToString()));
+            if (game is Skirmish skirmish) runner.Queue(skirmish.Order(applied.Count));
             applied.Add(0);
             nextOp = UnixMs + OpIntervalMs;
         }
@@ -88,6 +91,7 @@ sealed class Bot
             lastUdpTurn = turn.Number;
         }
         foreach (SlotInput input in turn.Inputs.Where(one => one.Slot == Match.Welcome.Slot))
-            foreach (Bytes op in input.Ops) applied[int.Parse(Encoding.ASCII.GetString(op.Array, 0, op.Length))]++;
+            foreach (Bytes op in input.Ops)
+                if (int.TryParse(Encoding.ASCII.GetString(op.Array, 0, op.Length), out int number)) applied[number]++;
     }
 }
