@@ -45,8 +45,8 @@ func TestTheDockerFilesCommandsStartAServer(t *testing.T) {
 	mustRun(t, userCommand(image, "sh", "-c", probe+" "+strconv.Itoa(port)))
 	playOneInput(t, api)
 	for _, published := range services["nakama"].Ports {
-		if published.HostIP != "127.0.0.1" {
-			t.Errorf("a development server is published on %q", published.HostIP)
+		if !strings.Contains(fmt.Sprint(published), "127.0.0.1") {
+			t.Errorf("a development server is published as %v", published)
 		}
 	}
 }
@@ -88,9 +88,7 @@ type composeService struct {
 	Entrypoint  []string
 	Environment map[string]string
 	Healthcheck struct{ Test []string }
-	Ports       []struct {
-		HostIP string `yaml:"host_ip"`
-	}
+	Ports       []any // Text or a map, by the version of Compose.
 }
 
 func composeServices(t *testing.T) map[string]composeService {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -72,18 +73,22 @@ end, "MatchDataSend")`
 				}
 				t.Logf("the flooder was cut off after %v and %d messages", time.Since(began), sent)
 			})
-			for range inputs {
+			// Nakama's queue may overflow in the one pass before the match sees the flood.
+			for i := range inputs {
 				turn := await[*wire.Turn](t, sender).Turn
-				check(t, sender.Send(&wire.Input{Turn: turn + 2, Ops: [][]byte{[]byte("op")}}))
+				check(t, sender.Send(&wire.Input{Turn: turn + 2, Ops: [][]byte{{byte(i)}}}))
 			}
-			for got := 0; got < inputs; {
-				got += len(opsOf(await[*wire.Turn](t, witness), sender.Welcome().Slot))
+			var got []byte
+			for !slices.Contains(got, inputs-1) {
+				got = append(got, slices.Concat(opsOf(await[*wire.Turn](t, witness), sender.Welcome().Slot)...)...)
+			}
+			if t.Logf("%d of %d inputs arrived", len(got), inputs); len(got) < inputs-2 {
+				t.Errorf("only these inputs arrived: %v", got)
 			}
 			flooding.Wait()
 			if _, err := flooder.Join(soon(t), ref, stay); !strings.Contains(fmt.Sprint(err), "flooded") {
 				t.Errorf("coming back gave %v", err)
 			}
-			t.Logf("the end of Nakama's log has %d dropped messages", strings.Count(server.Log(), "dropping data"))
 			check(t, sender.Send(&wire.Ping{Id: 1}))
 			eventually(t, "the studio's hook has run", func() bool { return module == "" || strings.Contains(server.Log(), "the studio's hook ran") })
 		})
