@@ -58,7 +58,7 @@ end, "MatchDataSend")`
 		t.Run(name, func(t *testing.T) {
 			data := t.TempDir()
 			check(t, errors.Join(os.Mkdir(filepath.Join(data, "modules"), 0o755), os.WriteFile(filepath.Join(data, "modules/hook.lua"), []byte(module), 0o644)))
-			server := startServer(t, devserver.Options{Data: data, DatabaseURL: sharedServer(t).DatabaseURL(), Env: map[string]string{"DOUKI_HOOKS": ""}})
+			server := startServer(t, devserver.Options{Data: data, Env: map[string]string{"DOUKI_HOOKS": ""}})
 			flooder := newUser(t, server.URL())
 			ref := create(t, flooder, floodConfig)
 			flood := join(t, flooder, ref, stay)

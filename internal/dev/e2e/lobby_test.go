@@ -142,7 +142,8 @@ func TestAnOperatorsServer(t *testing.T) {
 		if label := labelOf(create(t, user, `{"preset": "Duel", "tags": {"a": "b"}}`)); !strings.Contains(label, `"max_players":2`) {
 			t.Errorf("the label is %s", label)
 		}
-		wantStatus(t, user, "douki_create", `{"tick_rate": 60}`, http.StatusBadRequest, "tick_rate")
+		wantStatus(t, user, "douki_create", `{"preset": "duel", "tick_rate": 60}`, http.StatusBadRequest, "tick_rate")
+		wantStatus(t, user, "douki_find", `{}`, http.StatusForbidden, "presets of its own")
 		if status, body := serverRPC(t, server, "douki_create", `{"tick_rate": 60}`); status != http.StatusOK {
 			t.Errorf("the server's own call got %d: %s", status, body)
 		}
@@ -151,11 +152,12 @@ func TestAnOperatorsServer(t *testing.T) {
 		}
 	})
 	t.Run("a user's live matches have a limit", func(t *testing.T) {
-		ref := create(t, user, `{}`)
-		wantStatus(t, user, "douki_find", `{}`, http.StatusTooManyRequests, "2 matches")
+		const duel = `{"preset": "duel"}`
+		ref := create(t, user, duel)
+		wantStatus(t, user, "douki_find", duel, http.StatusTooManyRequests, "2 matches")
 		serverRPC(t, server, "douki_admin", `{"action": "end", "key": "`+ref.Key+`"}`)
 		eventually(t, "the user may create again", func() bool {
-			_, err := user.Create(soon(t), `{}`)
+			_, err := user.Create(soon(t), duel)
 			return err == nil
 		})
 	})

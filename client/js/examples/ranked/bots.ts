@@ -26,7 +26,8 @@ for (; ; await setTimeout(200)) {
   const records = board?.records ?? [];
   if (!names.every((name) => records.some(({ username }) => username === name))) continue;
   // Every node lists the records in this order, while each keeps ranks of its own.
-  for (const [i, { username, score }] of records.entries()) console.log(`${i + 1}. ${username} has won ${score}`);
+  for (const [i, { username, score }] of records.entries())
+    console.log(`${i + 1}. ${username} has won ${score}`);
   break;
 }
 process.exit(); // The SDK's calls leave timers behind.
