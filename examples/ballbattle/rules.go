@@ -2,20 +2,21 @@ package main
 
 import (
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/douki/douki/examples/ballbattle/generated"
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
 )
 
-// The kinds of entity. Each one's state is its radius, as two big-endian bytes.
+// The kinds of game.proto.
 const (
-	kindBall = iota // A player.
+	kindBall = iota
 	kindFood
 	kindMonster
 )
@@ -38,26 +39,18 @@ const (
 type score struct {
 	UserID   string `json:"user_id"`
 	Username string `json:"username"`
-	Mass     int    `json:"mass"` // The greatest that the player reached.
+	Mass     int32  `json:"mass"` // The greatest that the player reached.
 }
 
 // arena is the rules of one round: eat food and smaller balls, and keep away from the monsters.
 type arena struct {
 	lastTick uint32
-	monsters []wire.EntityID
-	masses   map[wire.Slot]int
 	scores   map[wire.Slot]*score
 }
 
-// A misspelt optional method would never be called; this makes it a compile error.
-var _ interface {
-	game.Ticker
-	game.JoinListener
-} = (*arena)(nil)
+func newArena() game.Rules { return &arena{scores: map[wire.Slot]*score{}} }
 
-func newArena() game.Rules {
-	return &arena{masses: map[wire.Slot]int{}, scores: map[wire.Slot]*score{}}
-}
+func (*arena) Schema() *declared.Schema { return generated.Schema }
 
 func (a *arena) Start(m *game.Match) {
 	if m.World == nil {
@@ -71,12 +64,10 @@ func (a *arena) Start(m *game.Match) {
 	}
 	a.lastTick = uint32(seconds * m.TickRate)
 	for range foodCount {
-		spawn(m, kindFood, foodMass)
+		spawn(m, &generated.Food{})
 	}
 	for range monsterCount {
-		monster := spawn(m, kindMonster, monsterMass)
-		a.monsters = append(a.monsters, monster)
-		wander(m, monster)
+		wander(m, spawn(m, &generated.Monster{}))
 	}
 }
 
@@ -84,20 +75,20 @@ func (a *arena) Start(m *game.Match) {
 func (a *arena) Joined(m *game.Match, player game.Player) {
 	if a.scores[player.Slot] == nil {
 		a.scores[player.Slot] = &score{UserID: player.UserID, Username: player.Username}
-		ball, _ := m.World.Player(player.Slot)
-		a.weigh(m, ball, startMass)
+		a.weigh(m, player.Slot, startMass)
 	}
 }
 
 func (a *arena) Tick(m *game.Match) {
-	for _, monster := range a.monsters {
+	for monster := range game.All[generated.Monster](m) {
 		if m.Rand.Chance(1, uint32(wanderSeconds*m.TickRate)) {
-			wander(m, monster)
+			wander(m, monster.ID)
 		}
 	}
+	radius := func(e game.Entity) int32 { return int32(12 * math.Sqrt(float64(massOf(m, e)))) }
 	// The pairs are a copy, so one may name an entity that an earlier pair has done away with.
 	eaten := map[wire.EntityID]bool{}
-	for _, pair := range m.World.Overlaps(radiusOf) {
+	for _, pair := range m.World.Overlaps(radius) {
 		if larger, smaller := pair[0], pair[1]; !eaten[larger.ID] && !eaten[smaller.ID] {
 			eaten[smaller.ID] = a.collide(m, larger, smaller)
 		}
@@ -110,19 +101,19 @@ func (a *arena) Tick(m *game.Match) {
 // collide reports whether the larger ate the smaller.
 func (a *arena) collide(m *game.Match, larger, smaller game.Entity) bool {
 	// Eating takes a quarter more mass, and monsters leave all but players alone.
-	if 4*a.massOf(larger) < 5*a.massOf(smaller) || larger.Kind != kindBall && smaller.Kind != kindBall {
+	if 4*massOf(m, larger) < 5*massOf(m, smaller) || larger.Kind != kindBall && smaller.Kind != kindBall {
 		return false
 	}
 	if larger.Kind == kindBall {
-		a.weigh(m, larger, a.massOf(larger)+a.massOf(smaller))
+		a.weigh(m, larger.Slot, massOf(m, larger)+massOf(m, smaller))
 	}
 	switch smaller.Kind {
 	case kindFood:
 		must(m.World.Remove(smaller.ID))
-		spawn(m, kindFood, foodMass)
+		spawn(m, &generated.Food{})
 	case kindBall:
-		must(m.World.SendAt(smaller.At, []byte("pop")))
-		a.weigh(m, smaller, startMass)
+		must(m.World.EmitAt(smaller.At, &generated.Pop{}))
+		a.weigh(m, smaller.Slot, startMass)
 		fallthrough
 	case kindMonster:
 		must(m.World.Teleport(smaller.ID, anywhere(m)))
@@ -130,35 +121,34 @@ func (a *arena) collide(m *game.Match, larger, smaller game.Entity) bool {
 	return true
 }
 
-func (a *arena) massOf(e game.Entity) int {
+func massOf(m *game.Match, e game.Entity) int32 {
 	switch e.Kind {
 	case kindFood:
 		return foodMass
 	case kindMonster:
 		return monsterMass
 	}
-	return a.masses[e.Slot]
+	return game.StateOf[generated.Ball](m, e.ID).Mass
 }
 
-func (a *arena) weigh(m *game.Match, ball game.Entity, mass int) {
+func (a *arena) weigh(m *game.Match, slot wire.Slot, mass int32) {
 	mass = min(mass, maxMass)
-	a.masses[ball.Slot] = mass
-	a.scores[ball.Slot].Mass = max(a.scores[ball.Slot].Mass, mass)
-	must(m.World.SetState(ball.ID, stateOf(mass)))
+	game.PlayerState[generated.Ball](m, slot).Mass = mass
+	a.scores[slot].Mass = max(a.scores[slot].Mass, mass)
 }
 
 // result lists the scores, best first.
 func (a *arena) result() []byte {
 	scores := slices.SortedFunc(maps.Values(a.scores), func(x, y *score) int {
-		return cmp.Or(y.Mass-x.Mass, cmp.Compare(x.UserID, y.UserID))
+		return cmp.Or(cmp.Compare(y.Mass, x.Mass), cmp.Compare(x.UserID, y.UserID))
 	})
 	result, err := json.Marshal(scores)
 	must(err)
 	return result
 }
 
-func spawn(m *game.Match, kind uint32, mass int) wire.EntityID {
-	id, err := m.World.Spawn(kind, anywhere(m), stateOf(mass))
+func spawn(m *game.Match, thing declared.Message) wire.EntityID {
+	id, err := m.World.Add(anywhere(m), thing)
 	must(err)
 	return id
 }
@@ -171,13 +161,6 @@ func anywhere(m *game.Match) game.Point {
 	least, greatest := m.World.Bounds()
 	return game.Point{X: m.Rand.Between(least.X, greatest.X), Y: m.Rand.Between(least.Y, greatest.Y)}
 }
-
-// stateOf makes a ball's area follow its mass.
-func stateOf(mass int) []byte {
-	return binary.BigEndian.AppendUint16(nil, uint16(12*math.Sqrt(float64(mass))))
-}
-
-func radiusOf(e game.Entity) int32 { return int32(binary.BigEndian.Uint16(e.State)) }
 
 // must is for errors that only a bug in these rules can cause. A panic ends this match alone.
 func must(err error) {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/douki/douki/examples/ballbattle/generated"
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/game/gametest"
 	"github.com/douki/douki/wire"
@@ -43,9 +44,10 @@ func (r round) meet(entities ...game.Entity) {
 	r.Tick(1)
 }
 
-func (r round) weighs(t *testing.T, ann, bob int) {
+func (r round) weighs(t *testing.T, ann, bob int32) {
 	t.Helper()
-	if got := r.rules.masses; got[r.ann.Slot] != ann || got[r.bob.Slot] != bob {
+	mass := func(p *gametest.Player) int32 { return game.PlayerState[generated.Ball](r.Game, p.Slot).Mass }
+	if got := [2]int32{mass(r.ann), mass(r.bob)}; got != [2]int32{ann, bob} {
 		t.Errorf("the masses are %v, want %d and %d", got, ann, bob)
 	}
 }
@@ -58,8 +60,8 @@ func TestFoodMakesABallGrowAndGrowsAgain(t *testing.T) {
 	if len(r.all(kindFood)) != foodCount {
 		t.Errorf("%d pieces of food are left", len(r.all(kindFood)))
 	}
-	if changed := gametest.Received[*wire.World](r.bob)[1].Changed; len(changed) != 1 || string(changed[0].State) != "\x00\x30" {
-		t.Errorf("the other player saw %v, want a radius of 48", changed)
+	if seen := gametest.StateOf[generated.Ball](r.bob, r.ann.Entity); seen.Mass != startMass+6 {
+		t.Errorf("the other player saw a mass of %d", seen.Mass)
 	}
 }
 

@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/examples/ballbattle/generated"
 	"github.com/douki/douki/wire"
 )
 
@@ -48,8 +48,8 @@ func direction(own uint32, view []*wire.Entity) (dx, dy int32) {
 	var x, y float64
 	for _, e := range view {
 		towardsX, towardsY := float64(e.X-self.X), float64(e.Y-self.Y)
-		pull := radius(e) / math.Pow(1+math.Hypot(towardsX, towardsY), 4)
-		if radius(e) >= radius(self) {
+		pull := math.Sqrt(mass(e)) / math.Pow(1+math.Hypot(towardsX, towardsY), 4)
+		if mass(e) >= mass(self) {
 			pull = -pull
 		}
 		x, y = x+pull*towardsX, y+pull*towardsY
@@ -58,4 +58,13 @@ func direction(own uint32, view []*wire.Entity) (dx, dy int32) {
 	return int32(1000 * cos), int32(1000 * sin)
 }
 
-func radius(e *wire.Entity) float64 { return float64(binary.BigEndian.Uint16(e.State)) }
+func mass(e *wire.Entity) float64 {
+	switch state := generated.New(generated.Schema.Kind(e.Kind)).(type) {
+	case *generated.Ball:
+		_ = state.Decode(e.State) // The server wrote it.
+		return float64(state.Mass)
+	case *generated.Monster:
+		return 100
+	}
+	return 1
+}
