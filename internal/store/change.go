@@ -35,6 +35,7 @@ type Change struct {
 	Released bool
 
 	// A character that is not in the zone with that Stay is left out. If the change is Strict, it holds the whole change back.
+	// With an Ending, those that do not travel are left with no zone.
 	Characters []Move
 	Strict     bool
 }
@@ -91,12 +92,20 @@ func (c *Change) merge(later *Change) {
 		c.Snapshot, c.Call = newer(c.Snapshot, later.Snapshot), newer(c.Call, later.Call)
 	}
 	if len(later.Characters) > 0 {
-		// A statement changes a row once.
-		c.Characters = slices.DeleteFunc(slices.Clone(c.Characters), func(old Move) bool {
-			return slices.ContainsFunc(later.Characters, func(m Move) bool { return m.UserID == old.UserID })
-		})
-		c.Characters = append(c.Characters, later.Characters...)
+		c.Characters = latest(c.Characters, later.Characters)
 	}
+}
+
+// latest keeps each character once, since a statement changes a row once.
+func latest(old, later []Move) []Move {
+	if len(old) == 0 {
+		return later
+	}
+	moved := make(map[string]bool, len(later))
+	for _, m := range later {
+		moved[m.UserID] = true
+	}
+	return append(slices.DeleteFunc(slices.Clone(old), func(m Move) bool { return moved[m.UserID] }), later...)
 }
 
 func newer(old, later []byte) []byte {

@@ -44,6 +44,9 @@ func (c *committer) serve(ctx context.Context, seen *sight, batch []portion) err
 	portions := make([]*portion, 0, len(batch))
 	for i := range batch {
 		s := &batch[i]
+		if err := s.writer.listResidents(ctx, seen.Mark, s.entries[0]); err != nil {
+			return err
+		}
 		if s.trim(seen); s.needsDatabase() {
 			portions = append(portions, s)
 		} else {

@@ -354,6 +354,24 @@ func TestZonesThatWereMadeOrHandedOverAreWrittenAgain(t *testing.T) {
 	})
 }
 
+func TestAZoneThatEndedLetsTheSameCharactersGoAgain(t *testing.T) {
+	onBoth(t, func(w *world) {
+		a, b := w.node(), w.node()
+		town, _ := a.wake("town")
+		cave, _ := b.wake("cave")
+		restore := w.backUp()
+		town.trade(a.admit("town"), 45, 5, "cave")
+		cave.end("closed")
+		town.trade(a.admit("town"), 44, 6, "")
+		w.must(a.Beat(w.Context()))
+		a.frozen.Store(true) // So that the cave is first.
+		w.goBack(restore, b)
+		w.awaitError("has gone back")
+		a.frozen.Store(false)
+		a.expectGold("44  6 town")
+	})
+}
+
 func TestAZoneGoesBackIfItsEarlierOwnerIsGone(t *testing.T) {
 	onTwin(t, func(w *world) {
 		a, b := w.node(), w.node()

@@ -44,7 +44,7 @@ func (s *portion) trim(seen *sight) {
 		if !e.cut {
 			e.Turns, e.cut = cutRows(e.Turns), true
 		}
-		if i > 0 && bytes+e.bytes > maxPortionBytes {
+		if i > 0 && (bytes+e.bytes > maxPortionBytes || s.writer.mustList(e)) {
 			s.entries = s.entries[:i]
 			return
 		}

@@ -49,7 +49,7 @@ type character struct {
 	UserID   string `json:"user_id"`
 	Stay     int64  `json:"stay"`
 	NextStay int64  `json:"next_stay,omitzero"`
-	Data     bytea  `json:"data"`
+	Data     bytea  `json:"data,omitzero"`
 	Zone     string `json:"zone,omitempty"`
 	Preset   string `json:"preset,omitempty"`
 	Entry    string `json:"entry,omitempty"`

@@ -34,7 +34,8 @@ func (t statements) Character(ctx context.Context, m Mark, userID string) (journ
 	const query = `
 WITH freed AS (
     UPDATE douki_characters c SET zone = NULL, entry = '' FROM douki_matches m
-    WHERE c.user_id = $4 AND m.zone = c.zone AND m.ending IS NULL AND (NOT m.durable OR m.label::json ->> 'game' = '')
+    WHERE c.user_id = $4 AND m.zone = c.zone AND m.ending IS NULL
+        AND CASE WHEN m.zone IS NOT NULL THEN NOT m.durable OR m.label::json ->> 'game' = '' END
     RETURNING 1
 )
 SELECT stay, data, CASE WHEN EXISTS (SELECT FROM freed) THEN '' ELSE coalesce(zone, '') END, preset, entry
@@ -45,6 +46,12 @@ FROM douki_characters WHERE ` + expected + ` AND user_id = $4`
 		return c, nil
 	}
 	return c, translate(err)
+}
+
+func (t statements) Residents(ctx context.Context, m Mark, zone string) ([]Move, error) {
+	const query = `SELECT user_id, stay FROM douki_characters WHERE ` + expected + ` AND zone = $4 ORDER BY user_id COLLATE "C"`
+	list, err := collect(ctx, t.work, func(c *Move) []any { return []any{&c.UserID, &c.Stay} }, query, m.with(zone)...)
+	return list, translate(err)
 }
 
 func (t statements) Settle(ctx context.Context, m Mark, c Move) (moved bool, _ error) {

@@ -108,6 +108,8 @@ type ZoneTables interface {
 	FreeName(ctx context.Context, m Mark, key string) error
 	// Character gives a user's. For one who has none, it has no Stay, Data or Zone.
 	Character(ctx context.Context, m Mark, userID string) (journal.Character, error)
+	// Residents gives the UserID and Stay of each character in a zone, in order.
+	Residents(ctx context.Context, m Mark, zone string) ([]Move, error)
 	// Settle moves a character that has no zone, if its Stay and Data are as given, and reports whether it has moved.
 	Settle(ctx context.Context, m Mark, move Move) (bool, error)
 }

@@ -49,17 +49,13 @@ WITH batch AS (
 ), saved_characters AS (
     -- A retry may come after a traveller has been there and back again, so the zone's name alone is no fence.
     UPDATE douki_characters d SET
-        data   = n.data,
+        data   = coalesce(n.data, d.data),
         zone   = coalesce(n.zone, CASE WHEN NOT u.ends THEN d.zone END),
         preset = coalesce(n.preset, d.preset),
         entry  = coalesce(n.entry, ''),
         stay   = coalesce(n.next_stay, d.stay)
     FROM updated u, json_to_recordset(u.characters) AS n(user_id text, stay bigint, next_stay bigint, data bytea, zone text, preset text, entry text)
     WHERE d.user_id = ANY ($13::text[]) AND d.user_id = n.user_id AND d.stay = n.stay AND d.zone = u.zone
-    RETURNING d.user_id
-), freed_characters AS (
-    UPDATE douki_characters SET zone = NULL, entry = ''
-    WHERE zone = ANY (ARRAY(SELECT zone FROM updated WHERE ends)) AND user_id NOT IN (SELECT user_id FROM saved_characters)
 ), owned AS (
     SELECT place, key FROM locked
     UNION ALL

@@ -91,6 +91,8 @@ type entry struct {
 	settled chan struct{} // Made for the first who waits, and closed when the entry leaves the queue.
 	// cut is set once Turns are the rows that are left to write. They are cut once, so that every retry writes the same.
 	cut bool
+	// listed is set once the Characters of a zone's ending are all that the zone has.
+	listed bool
 }
 
 func release(cause error) *entry { return &entry{Change: Change{Released: true}, cause: cause} }

@@ -46,6 +46,25 @@ func (n *Node) Settle(ctx context.Context, c journal.Character) (stay int64, _ e
 	return move.NextStay, nil
 }
 
+func (w *Writer) mustList(e *entry) bool {
+	return w.zone != "" && e.Ending != nil && !e.listed && !e.redo
+}
+
+// listResidents has a zone's ending name those whom it lets go, so that it means the same if it is written again.
+// One who arrives later finds that the zone has ended, and makes it anew.
+func (w *Writer) listResidents(ctx context.Context, m Mark, e *entry) error {
+	if !w.mustList(e) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
+	defer cancel()
+	residents, err := w.committer.node.tables.Residents(ctx, m, w.zone)
+	if err == nil {
+		e.Characters, e.listed = latest(residents, e.Characters), true
+	}
+	return err
+}
+
 // settlements are a node's recent Settles, in case the database loses them.
 type settlements struct {
 	mu   sync.Mutex

@@ -21,7 +21,7 @@ type Match struct {
 func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit) (map[int]store.Miss, error) {
 	return ask(ctx, t, "Write", &mark, func(s State) (map[int]store.Miss, error) {
 		missed, before := map[int]store.Miss{}, s
-		if slices.ContainsFunc(commit.Changes, func(c store.Change) bool { return len(c.Characters) > 0 || c.Ending != nil }) {
+		if slices.ContainsFunc(commit.Changes, func(c store.Change) bool { return len(c.Characters) > 0 }) {
 			before = s.clone() // A statement does not see its own changes.
 		}
 		for i, c := range commit.Changes {

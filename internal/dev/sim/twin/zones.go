@@ -3,6 +3,7 @@ package twin
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -27,22 +28,33 @@ func (s State) has(zone string, move store.Move) bool {
 }
 
 func (s State) saveCharacters(before State, m Match, moves []store.Move) {
-	moves = slices.DeleteFunc(slices.Clone(moves), func(move store.Move) bool { return !before.has(m.Zone, move) })
-	if m.Ending != nil && m.Zone != "" {
-		for id, c := range before.Characters {
-			if c.Zone == m.Zone {
-				c.Zone, c.Entry = "", ""
-				s.Characters[id] = c
-			}
-		}
-	}
 	for _, move := range moves {
+		if !before.has(m.Zone, move) {
+			continue
+		}
 		c := s.Characters[move.UserID]
-		if c.Data, c.Entry = move.Data, move.Entry; move.Zone != "" {
+		if c.Entry = move.Entry; move.Data != nil {
+			c.Data = move.Data
+		}
+		if move.Zone != "" {
 			c.Zone, c.Preset, c.Stay = move.Zone, move.Preset, move.NextStay
+		} else if m.Ending != nil {
+			c.Zone = ""
 		}
 		s.Characters[move.UserID] = c
 	}
+}
+
+// Residents lists a zone's characters.
+func (t Tables) Residents(ctx context.Context, mark store.Mark, zone string) ([]store.Move, error) {
+	return ask(ctx, t, "Residents", &mark, func(s State) (list []store.Move, _ error) {
+		for _, id := range slices.Sorted(maps.Keys(s.Characters)) {
+			if c := s.Characters[id]; c.Zone == zone {
+				list = append(list, store.Move{Character: journal.Character{UserID: id, Stay: c.Stay}})
+			}
+		}
+		return list, nil
+	})
 }
 
 // ZoneKey finds a zone.
