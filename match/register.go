@@ -120,7 +120,7 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Settings: settings, Studio: n.studio, Log: nakamaLog{n.nakama.logger}, Metrics: nakamaMetrics{n.nakama.nk}, Now: now,
 		Nakama: n.nakama.nk, SocketQueue: server.OutgoingQueueSize, MaxRequestBytes: server.MaxRequestBytes, Launch: n.launch,
-		OpenStore: func(ctx context.Context, options store.Options) (*store.Store, error) {
+		OpenStore: func(ctx context.Context, options store.Options) (cluster.Store, error) {
 			return store.Open(ctx, n.nakama.db, options)
 		},
 		TokenLife:   server.tokenLife,

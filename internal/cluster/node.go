@@ -45,7 +45,7 @@ type Options struct {
 	// Launch has a loop started for the prepared match with this key. That calls Local.Start before Launch returns.
 	Launch func(ctx context.Context, key string) error
 
-	OpenStore func(context.Context, store.Options) (*store.Store, error)
+	OpenStore func(context.Context, store.Options) (Store, error)
 	// CallTargets are the kinds of server code that are told of each ending, by the names under which their calls are stored.
 	CallTargets map[string]endcall.Target
 }
@@ -53,7 +53,7 @@ type Options struct {
 // Node is safe for concurrent use.
 type Node struct {
 	Options
-	Store    *store.Store
+	Store    Store
 	EndCalls *endcall.Caller // Nil if no server code wants them.
 	Local    *Local
 	Zones    Zones

@@ -135,6 +135,9 @@ func (n *Node) see(seen *sight) {
 	}
 }
 
+// HasPeers reports whether the last heartbeat found another live node.
+func (n *Node) HasPeers() bool { return n.hasPeers.Load() }
+
 // HasLease reports whether no other node can have taken this one's matches. After a freeze or an outage it is false
 // until every match that was taken meanwhile has heard Lost.
 func (n *Node) HasLease() bool {

@@ -21,9 +21,6 @@ type Peer struct {
 	HasVacancy bool
 }
 
-// HasPeers reports whether the last heartbeat found another live node.
-func (s *Store) HasPeers() bool { return s.hasPeers.Load() }
-
 // Peers lists the other live nodes that answer requests, and which of them have a seat for a config.
 func (s *Store) Peers(ctx context.Context, fingerprint string) ([]Peer, error) {
 	query := `

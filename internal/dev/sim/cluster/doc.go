@@ -1,4 +1,4 @@
-// Package cluster puts the real Go client and the real referee worker, on their default options, into the simulator.
-// Two virtual nodes run the real room behind Nakama's HTTP and socket protocols, in memory and in simulated time.
-// It is all tests. A seed decides the config and the faults, but Go decides the order of goroutines.
+// Package cluster runs whole nodes in simulated time: the real api, cluster, hosts, sockets, rules, end calls and store,
+// with the real Go client and referee worker on their default options. Only Nakama, the network and PostgreSQL are stand-ins.
+// It is all tests, which docs/simulator.md describes.
 package cluster

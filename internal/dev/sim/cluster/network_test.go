@@ -23,8 +23,8 @@ func (l listener) Addr() net.Addr { return &net.TCPAddr{} }
 
 // uplink is one client's way to the nodes.
 type uplink struct {
-	cluster *cluster
-	delay   time.Duration
+	sim   *sim
+	delay time.Duration
 
 	mu         sync.Mutex
 	silentTill time.Time
@@ -39,7 +39,7 @@ func (u *uplink) dial(ctx context.Context, _, address string) (net.Conn, error) 
 	}
 	near, nearRelay := net.Pipe()
 	far, farRelay := net.Pipe()
-	if !u.cluster.accept(address, far) {
+	if !u.sim.machine(address).accept(far) {
 		return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
 	}
 	u.mu.Lock()

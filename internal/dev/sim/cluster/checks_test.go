@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/dev/sim/twin"
+)
+
+// checkTables follows every commit, since the next fault may leave the tables as they are now.
+func (s *sim) checkTables() {
+	tables, made := s.database.Snapshot(), 0
+	for key, m := range tables.Matches {
+		if m.HasGap() || m.Ending != nil && m.LastTurn != m.Version().Turn {
+			s.fail("whole turns: match %s has a gap", key)
+		}
+		zone := savedGold(m.World)
+		made += zone.Gained
+		for userID, purse := range zone.Purses {
+			if c := tables.Characters[userID]; c.Zone != m.Zone || purseOf(c.Data) != purse {
+				s.fail("one place: %s has %s with %d coins, whose character is in %q with %s", m.Zone, userID, purse, c.Zone, c.Data)
+			}
+		}
+	}
+	for _, c := range tables.Characters {
+		made += purseOf(c.Data) - firstPurse
+	}
+	if made != 0 {
+		s.fail("gold: %+d coins", made)
+	}
+}
+
+// endings is what the studio and the players have been told.
+type endings struct {
+	sim     *sim
+	mu      sync.Mutex
+	heard   map[string]string
+	calls   sync.Map
+	excused map[string]bool
+}
+
+func (e *endings) called(payload []byte) {
+	var ending game.Ending
+	if err := json.Unmarshal(payload, &ending); err != nil {
+		e.sim.fail("an end call is malformed: %v", err)
+	}
+	e.calls.Store(ending.Key, true)
+	e.sim.reach("end call: " + ending.Reason)
+	e.hear(ending.Key, "the studio", ending.Reason, ending.Result)
+}
+
+func (e *endings) hear(key, who, reason string, result []byte) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	ending := fmt.Sprintf("%s %q", reason, result)
+	e.sim.trace("%s hears that %s ended %s", who, key, ending)
+	if first := e.heard[key]; first != "" && first != ending && !e.excused[key] {
+		e.sim.fail("one ending: match %s ended %s, and now %s hears %s", key, first, who, ending)
+	}
+	e.heard[key] = ending
+}
+
+// excuse is for the matches whose row or ending a disaster may have taken for good.
+func (e *endings) excuse(kept, lost twin.State) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for key, m := range lost.Matches {
+		if old, existed := kept.Matches[key]; !existed || !bytes.Equal(old.Ending, m.Ending) || old.Call != nil && m.Call == nil {
+			e.excused[key] = true
+		}
+	}
+}
+
+// checkCalled fails if the studio has not heard of a match that is stored as ended, or that no node can end any more.
+func (e *endings) checkCalled() {
+	tables := e.sim.database.Snapshot()
+	for key, m := range tables.Matches {
+		_, called := e.calls.Load(key)
+		if isOver := m.Ending != nil || !m.Durable && (m.Owner == "" || tables.IsDead(m.Owner)); isOver && !called {
+			e.sim.fail("one ending: the studio never heard of match %s", key)
+		}
+	}
+}
