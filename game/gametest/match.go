@@ -39,6 +39,8 @@ type Match struct {
 	passes  int // Of the match loop, which may run faster than the tick rate.
 	server  Server
 	storage *storage
+	players []*Player
+	now     time.Duration
 }
 
 // New opens a match in its lobby, from a config such as douki_create takes. The seed is 0 unless
@@ -81,7 +83,7 @@ func (s Server) host(gameRules game.Rules, c config.Match) room.Host {
 		zone, err := settings.Presets.Destination(to.Preset, to.Zone, func(name string) bool { return name != "" })
 		return game.Destination{Preset: zone.Preset, Zone: zone.Zone, Entry: to.Entry}, err
 	}
-	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Walls: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve, Characters: settings.Presets.HaveCharacters(c)}
+	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Map: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve, Characters: settings.Presets.HaveCharacters(c)}
 }
 
 // Shutdown stops the match as a graceful stop of its server does.
@@ -133,12 +135,12 @@ func (m *Match) Watch(name string) *Player {
 }
 
 func (m *Match) join(name, role string) *Player {
-	client, refusal := m.room.Admit(name, name, map[string]string{"role": role, "deltas": "true"})
+	client, refusal := m.room.Admit(name, name, map[string]string{"role": role, "deltas": "true", "probes": "true"})
 	if refusal != nil {
 		panic(fmt.Sprintf("gametest: %s cannot join: %v", name, refusal))
 	}
 	p := &Player{match: m, client: client}
-	client.Socket = p
+	client.Socket, m.players = p, append(m.players, p)
 	m.room.Enter(client)
 	m.deliver()
 	return p
@@ -151,7 +153,11 @@ func (m *Match) Tick(count int) {
 	ticks := m.passes*tickRate/loopRate + count
 	for m.passes*tickRate < ticks*loopRate {
 		m.passes++
-		m.room.SetTime(time.Duration(m.passes) * time.Second / time.Duration(loopRate))
+		m.now = time.Duration(m.passes) * time.Second / time.Duration(loopRate)
+		m.room.SetTime(m.now)
+		for _, p := range m.players {
+			p.answerProbes()
+		}
 		m.room.Tick()
 		m.deliver()
 	}

@@ -3,6 +3,7 @@ package gametest
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -15,12 +16,17 @@ import (
 type Player struct {
 	Slot   wire.Slot
 	Entity wire.EntityID // 0 without a world.
+	// RoundTrip is what the match measures of this player's link, which sets how far their shots are rewound. Their messages still arrive at once.
+	RoundTrip time.Duration
+	// Silent is for a link that has died without closing. The match stops such a player within five seconds.
+	Silent bool
 
 	match    *Match
 	client   *room.Client
 	lastID   uint32
 	unpacker wire.Unpacker
 	received []proto.Message
+	probes   []probe
 }
 
 // Send sends any message of the protocol.
@@ -90,6 +96,19 @@ func Received[M proto.Message](p *Player) []M {
 	return list
 }
 
+// probe is one that has yet to be sent back.
+type probe struct {
+	data   []byte
+	sentAt time.Duration
+}
+
+func (p *Player) answerProbes() {
+	for ; !p.Silent && len(p.probes) > 0 && p.probes[0].sentAt+p.RoundTrip <= p.match.now; p.probes = p.probes[1:] {
+		waited := min(p.match.now-p.probes[0].sentAt-p.RoundTrip, time.Second/time.Duration(p.match.room.Config.TickRate))
+		p.match.room.Receive(p.client, room.Message{Op: wire.OpClientProbe, Data: p.probes[0].data, Waited: waited})
+	}
+}
+
 func (p *Player) nextID() uint32 {
 	p.lastID++
 	return p.lastID
@@ -98,6 +117,9 @@ func (p *Player) nextID() uint32 {
 func (p *Player) receive(sent delivery.Message) {
 	message, err := sent.Decode()
 	switch message := message.(type) {
+	case *wire.Probe:
+		p.probes = append(p.probes, probe{sent.Data, p.match.now})
+		return
 	case *wire.Welcome:
 		p.Slot, p.Entity = wire.Slot(message.Slot), wire.EntityID(message.Entity)
 		p.unpacker.Own = message.Entity

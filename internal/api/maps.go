@@ -29,5 +29,5 @@ func (a *API) describeMap(_ context.Context, c Call) (mapAnswer, error) {
 	case found == nil:
 		return mapAnswer{}, failure.New(failure.InvalidArgument, "name: missing; give the world.map of the match's label")
 	}
-	return mapAnswer{name, found.Walls()}, nil
+	return mapAnswer{name, found.Walls.Walls()}, nil
 }

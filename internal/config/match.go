@@ -150,7 +150,17 @@ type World struct {
 	EyeHeight     int32  `json:"eye_height,omitempty"`
 	MovesPerTick  int    `json:"moves_per_tick,omitempty"`
 	FollowDelayMS *int   `json:"follow_delay_ms,omitempty"` // Nil: spectators see none of the world.
+
+	PlayerRadius int32 `json:"player_radius,omitempty"`
+	LineOfSight  bool  `json:"line_of_sight,omitempty"`
+	FixedRewind  bool  `json:"fixed_rewind,omitempty"`
 }
+
+// DefaultRewindMS is the default of World.RewindMS.
+const DefaultRewindMS = 250
+
+// FixesRewind reports whether somebody chose the rewind. Where they chose the default's value, FixedRewind says so.
+func (w *World) FixesRewind() bool { return w.FixedRewind || w.RewindMS != DefaultRewindMS }
 
 // ShowsWorld reports whether spectators may follow a player.
 func (m Match) ShowsWorld() bool { return m.World != nil && m.World.FollowDelayMS != nil }
@@ -173,6 +183,7 @@ func (m Match) WithoutAdditions() Match {
 	m.Version, m.SenderKBPerSec = "", 0
 	if w := m.World; w != nil {
 		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
+		w.PlayerRadius, w.LineOfSight, w.FixedRewind = 0, false, false
 	}
 	return m
 }

@@ -184,7 +184,7 @@ func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Matc
 func (f *Factory) hostFor(c config.Match, check func(game.Rules, config.Match) error) (host room.Host, err error) {
 	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, MaxCallBytes: f.MaxCallBytes, ResolveZone: f.Zones.Resolve}
 	host.Characters = f.HasCharacters != nil && f.HasCharacters(c)
-	if host.Walls, err = f.Maps.Find(c.MapName()); err != nil {
+	if host.Map, err = f.Maps.Find(c.MapName()); err != nil {
 		return host, failure.New(failure.InvalidArgument, "world.map: %v", err)
 	}
 	if c.Game == "" {

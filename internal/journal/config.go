@@ -68,6 +68,11 @@ type storedWorld struct {
 	EyeHeight     int32  `json:"eye_height,omitempty"`
 	MovesPerTick  int    `json:"moves_per_tick,omitempty"`
 	FollowDelayMS *int   `json:"follow_delay_ms,omitempty"`
+
+	// These came with version 3.
+	PlayerRadius int32 `json:"player_radius,omitempty"`
+	LineOfSight  bool  `json:"line_of_sight,omitempty"`
+	FixedRewind  bool  `json:"fixed_rewind,omitempty"`
 }
 
 type storedSeat struct {

@@ -1,6 +1,8 @@
 package room
 
 import (
+	"slices"
+
 	"github.com/douki/douki/internal/clients"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/passage"
@@ -25,6 +27,8 @@ type presence struct {
 	world   *worldplay.Play
 	draws   *draws
 	journal *journal.Journal
+	// quitting are the seats of those who have quit, and whose entities linger.
+	quitting []*seats.Seat
 
 	mentions mentions
 }
@@ -141,6 +145,16 @@ func (p *presence) expel(userID string, forGood bool) bool {
 	return true
 }
 
+// quit keeps the seat for as long as its entity lingers, so that quitting is no way out of a fight.
+func (p *presence) quit(c *Client) {
+	p.world.NoteQuit(c.Seat.Who)
+	if p.vacate(c); p.world.Lingers(c.Slot) {
+		p.quitting = append(p.quitting, c.Seat)
+	} else {
+		p.giveUp(c.Seat, nil)
+	}
+}
+
 // giveUp frees a seat at once, and vacates it first if a socket has just gone from it. A lobby with fixed seats can then never start.
 func (p *presence) giveUp(s *seats.Seat, last *Client) {
 	if last != nil {
@@ -185,12 +199,22 @@ func (p *presence) free(s *seats.Seat) {
 
 // expire ends the seats and holds whose time is up.
 func (p *presence) expire() {
+	p.quitting = slices.DeleteFunc(p.quitting, func(s *seats.Seat) bool {
+		stillAway := p.table.Of(s.Who.UserId) == s && !s.Connected()
+		waits := stillAway && (p.world.Lingers(s.Slot()) || s.IsExpected(p.now))
+		if stillAway && !waits {
+			p.giveUp(s, nil)
+		}
+		return !waits
+	})
 	givenUp, lapsed := p.table.Expire(p.now)
 	for _, s := range givenUp {
 		p.turns.StopAwaiting(s.Slot())
 	}
 	for _, s := range lapsed {
-		p.free(s)
+		if !p.world.Lingers(s.Slot()) {
+			p.free(s)
+		}
 	}
 	p.door.Expire(p.now)
 }

@@ -50,8 +50,8 @@ type Host struct {
 	Game game.Rules
 	// RemoteHooks, if not empty, are those of rules in another process. They get each Exchange, and answer with Hear.
 	RemoteHooks rules.Hooks
-	// Walls are those of the config's map, or nil.
-	Walls *worldplay.Walls
+	// Map is the config's, or nil.
+	Map *worldplay.Map
 	// ResolveZone is for rules that keep characters.
 	ResolveZone passage.ZoneFunc
 	// Characters says that the zone's preset has that setting now, though the stored config may be from before it did.
@@ -127,7 +127,7 @@ func New(identity Identity, host Host) *Room {
 	r.journal = journal.New(c, host.MaxCallBytes > 0)
 	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Characters: c.Characters, Remote: host.RemoteHooks})
 	r.turns = turnplay.New(c, r.clients, r.journal)
-	r.world = worldplay.New(c, r.Secret, host.Walls, r.rules, r.clients)
+	r.world = worldplay.New(c, r.Secret, host.Map, r.rules, r.clients)
 	r.commands = commands.New(r.clients, r.rules, r.world.Charge)
 	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone, r.world)
 	r.passage.LastCommand = r.commands.Last

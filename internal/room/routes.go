@@ -56,6 +56,7 @@ var routes = map[wire.Op]struct {
 	wire.OpHit:         {playingWorld, toWorld((*worldplay.Play).Hit)},
 	wire.OpSetState:    {playingWorld, toWorld((*worldplay.Play).SetState)},
 	wire.OpCommand:     {0, command},
+	wire.OpClientProbe: {playingWorld, toWorld((*worldplay.Play).Probe)},
 	wire.OpFollow:      {needWorld, decoded(follow)},
 }
 
@@ -158,7 +159,7 @@ func command(r *Room, c *Client, m Message) *wire.Refusal {
 
 func quit(r *Room, c *Client, _ *wire.Quit) *wire.Refusal {
 	r.clients.TurnAway(c)
-	r.presence.giveUp(c.Seat, c)
+	r.presence.quit(c)
 	return nil
 }
 

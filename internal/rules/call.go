@@ -7,9 +7,10 @@ type Call struct {
 	Hook Hook
 	// Player is for Joined, Left and Command. Sight has only the viewer's Slot.
 	Player game.Player
-	// Entity is the attacker, the sender or the owner, and Other the victim. Sight has only the Other's ID.
+	// Entity is the attacker, the sender, the owner or the mover, and Other the victim or the one touched. Sight has only the Other's ID.
 	Entity, Other game.Entity
 	Sees          bool
+	Area          game.Object
 	Shot          game.Shot
 	Stop          game.Stop
 	// Data is the event, the state or the command.
@@ -44,6 +45,18 @@ func (r *Runner) perform(c *Call) (a Answer) {
 		r.rules.(game.SightListener).Sight(m, c.Player.Slot, c.Other.ID, c.Sees)
 	case Hit:
 		r.rules.(game.HitListener).Hit(m, c.Entity, c.Other)
+	case Arrived:
+		r.rules.(game.ArrivalListener).Arrived(m, c.Entity)
+	case Unreachable:
+		r.rules.(game.UnreachableListener).Unreachable(m, c.Entity)
+	case EnteredArea:
+		r.rules.(game.AreaEntryListener).EnteredArea(m, c.Entity, c.Area)
+	case LeftArea:
+		r.rules.(game.AreaExitListener).LeftArea(m, c.Entity, c.Area)
+	case Touched:
+		r.rules.(game.TouchListener).Touched(m, c.Entity, c.Other)
+	case AllowFire:
+		a.Allows = r.rules.(game.FireJudge).AllowFire(m, c.Shot)
 	case Stopped:
 		r.rules.(game.StopListener).Stopped(m, c.Stop)
 	case AllowShot:

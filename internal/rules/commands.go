@@ -71,6 +71,10 @@ func (r *Runner) Command(slot wire.Slot, name string, data []byte, answer func(r
 	i, _ := r.find(slot)
 	call := &Call{Hook: Command, Player: r.match.Players[i], Data: data}
 	if r.remote == nil {
+		if r.links != nil {
+			r.links.ActFor(slot)
+			defer r.links.ActFor(0)
+		}
 		var a Answer
 		err := r.atomically(func() error {
 			defer r.trace.leave(r.trace.enter(Command))

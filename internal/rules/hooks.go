@@ -18,8 +18,14 @@ const (
 	Tick
 	Sight
 	Hit
+	Arrived
+	Unreachable
+	EnteredArea
+	LeftArea
+	Touched
 	AllowMove
 	AllowPose
+	AllowFire
 	AllowShot
 	AllowEvent
 	AllowState
@@ -46,6 +52,8 @@ var methods = func() (methods [afterWork + 1]reflect.Method) {
 		AllowMove: reflect.TypeFor[game.MoveJudge](), AllowPose: reflect.TypeFor[game.PoseJudge](), AllowShot: reflect.TypeFor[game.ShotJudge](),
 		AllowEvent: reflect.TypeFor[game.EventJudge](), AllowState: reflect.TypeFor[game.StateJudge](), CheckOp: reflect.TypeFor[game.OpJudge](),
 		Command: reflect.TypeFor[game.CommandHandler](), Posted: reflect.TypeFor[game.PostListener](), Stopped: reflect.TypeFor[game.StopListener](),
+		Arrived: reflect.TypeFor[game.ArrivalListener](), Unreachable: reflect.TypeFor[game.UnreachableListener](), Touched: reflect.TypeFor[game.TouchListener](),
+		EnteredArea: reflect.TypeFor[game.AreaEntryListener](), LeftArea: reflect.TypeFor[game.AreaExitListener](), AllowFire: reflect.TypeFor[game.FireJudge](),
 		Admit: reflect.TypeFor[game.Admitter](), NewCharacter: reflect.TypeFor[game.CharacterKeeper](),
 		Schema: reflect.TypeFor[game.Declarer](), Migrate: reflect.TypeFor[game.Migrator](),
 	} {

@@ -48,6 +48,7 @@ type Runner struct {
 	rules              game.Rules // Nil if they are remote.
 	commands           map[string]commandMethod
 	remote             *remote
+	links              *world.Links
 	match              game.Match
 	started            bool
 	running            bool
@@ -123,7 +124,7 @@ func (r *Runner) Start(w *world.World) {
 
 func (r *Runner) begin(w *world.World) {
 	if w != nil {
-		r.match.World = w.Stage()
+		r.match.World, r.links = w.Stage(), w.Links()
 	}
 	r.started, r.running = true, true
 }

@@ -35,7 +35,7 @@ func (r *Runner) WorldRules() *world.Rules {
 			return r.veto(&Call{Hook: AllowState, Entity: owner, Data: state})
 		}
 	}
-	if r.Has(AllowShot) {
+	if r.Has(AllowFire) || r.Has(AllowShot) {
 		hooks.JudgeShot = r.judgeShot
 	}
 	if r.Has(Hit) {
@@ -55,6 +55,7 @@ func (r *Runner) WorldRules() *world.Rules {
 	if r.Has(Migrate) {
 		hooks.Migrate = r.migrate
 	}
+	r.addSenses(hooks)
 	return hooks
 }
 
@@ -69,14 +70,44 @@ func (r *Runner) migrate(old game.Stored) (now declared.Message, err error) {
 	return r.rules.(game.Migrator).Migrate(old)
 }
 
-func (r *Runner) judgeShot(shot game.Shot, claim world.Claim) {
-	call := &Call{Hook: AllowShot, Shot: shot}
-	if r.remote == nil || !r.running {
-		claim.Settle(r.veto(call))
-		return
+func (r *Runner) addSenses(hooks *world.Rules) {
+	tell := func(c Call) {
+		if r.running {
+			r.tell(&c)
+		}
 	}
-	r.remote.add(call, func(a Answer) {
-		r.apply(a)
-		claim.Settle(a.Allows)
+	hooks.Arrived = func(e game.Entity) { tell(Call{Hook: Arrived, Entity: e}) }
+	hooks.Unreachable = func(e game.Entity) { tell(Call{Hook: Unreachable, Entity: e}) }
+	if r.Has(EnteredArea) || r.Has(LeftArea) {
+		hooks.EnteredArea = func(e game.Entity, area game.Object) { tell(Call{Hook: EnteredArea, Entity: e, Area: area}) }
+		hooks.LeftArea = func(e game.Entity, area game.Object) { tell(Call{Hook: LeftArea, Entity: e, Area: area}) }
+	}
+	if r.Has(Touched) {
+		hooks.Touched = func(a, b game.Entity) { tell(Call{Hook: Touched, Entity: a, Other: b}) }
+	}
+}
+
+// judgeShot keeps misses from AllowShot, which may deal damage.
+func (r *Runner) judgeShot(shot game.Shot, claim world.Claim) {
+	r.judge(AllowFire, shot, func(fired bool) {
+		if fired && shot.Miss == "" {
+			r.judge(AllowShot, shot, claim.Settle)
+		} else {
+			claim.Settle(fired)
+		}
 	})
+}
+
+func (r *Runner) judge(hook Hook, shot game.Shot, then func(allowed bool)) {
+	switch call := (&Call{Hook: hook, Shot: shot}); {
+	case !r.Has(hook):
+		then(true)
+	case r.remote == nil || !r.running:
+		then(r.veto(call))
+	default:
+		r.remote.add(call, func(a Answer) {
+			r.apply(a)
+			then(a.Allows)
+		})
+	}
 }

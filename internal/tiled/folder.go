@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/sync/world"
 )
 
@@ -20,12 +19,10 @@ import (
 type Maps map[string]*world.Map
 
 // Find gives nil for no name, and an error that lists the maps for an unknown one.
-func (m Maps) Find(name string) (*walls.Map, error) {
+func (m Maps) Find(name string) (*world.Map, error) {
 	switch {
-	case name == "":
-		return nil, nil
-	case m[name] != nil:
-		return m[name].Walls, nil
+	case name == "" || m[name] != nil:
+		return m[name], nil
 	case len(m) == 0:
 		return nil, fmt.Errorf("%.70q is not a map; this server has none, so set DOUKI_MAPS", name)
 	}

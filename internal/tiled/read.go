@@ -230,6 +230,12 @@ func (r *reader) addObject(s *sheet, o object, solidLayer bool, count *LayerRepo
 			err = r.addWalls(placeAll(blocking, place), height, false)
 		}
 		made.Solid = len(r.walls) > first
+		for i := first; i < len(r.walls) && isNamed(o.Class, "door"); i++ {
+			made.Name = cmp.Or(made.Name, strconv.Itoa(o.ID))
+			r.walls[i].Door = made.Name
+		}
+	} else if isNamed(o.Class, "door") {
+		r.report.Notes = append(r.report.Notes, fmt.Sprintf("layer %.80q: object %d %.40q is a door that is not solid, so it stops nobody", s.path(), o.ID, made.Name))
 	}
 	if made.Solid {
 		count.Solid++

@@ -288,6 +288,14 @@ func TestObjectsKeepTheirProperties(t *testing.T) {
 	}
 }
 
+func TestASolidObjectOfTheClassDoorIsOne(t *testing.T) {
+	m, report, err := parse(tmx("", objects("walls", crate+`<object name="gate" type="Door" width="5"/><object id="7" class="door" height="5"/>`)+
+		objects("exits", `<object id="8" type="door" width="5" height="5"/>`)))
+	if err != nil || fmt.Sprint(m.Walls.Doors()) != "[gate 7]" || m.Objects[2].Name != "7" || !strings.Contains(fmt.Sprint(report.Notes), "object 8") {
+		t.Error(m.Walls.Doors(), report, err)
+	}
+}
+
 func TestAMissingTemplateOutsideTheWallsIsOnlyNoted(t *testing.T) {
 	m, report, err := parse(tmx("", objects("walls", crate)+objects("props", `<object id="4" template="gone.tx"/>`)))
 	if err != nil || outlines(m) != crateWall || !strings.Contains(fmt.Sprint(report.Notes), `layer "props": object 4 "": template: gone.tx is missing`) {

@@ -25,6 +25,16 @@ func (p *Play) Steer(c *clients.Client, m clients.Message, _ time.Duration) *wir
 	return p.world.Steer(c.Slot, &p.decodedSteer)
 }
 
+// Probe takes one that has come back.
+func (p *Play) Probe(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
+	var probe wire.Probe
+	refusal := c.Decode(m, &probe)
+	if refusal == nil {
+		p.world.Links().Probe(c.Slot, &probe, now-m.Waited)
+	}
+	return refusal
+}
+
 // SetState takes the state of the sender's entity.
 func (p *Play) SetState(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
 	var state wire.SetState

@@ -12,7 +12,6 @@ import (
 	"github.com/douki/douki/internal/delivery"
 	"github.com/douki/douki/internal/pace"
 	"github.com/douki/douki/internal/rules"
-	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
@@ -34,11 +33,11 @@ type Play struct {
 	decodedSteer wire.Steer
 }
 
-// Walls are those of a map.
-type Walls = walls.Map
+// Map is a level as it was drawn.
+type Map = world.Map
 
-// New makes the world of a match in its lobby. The walls may be nil.
-func New(match *config.Match, secret []byte, walls *Walls, runner *rules.Runner, set *clients.Set) *Play {
+// New makes the world of a match in its lobby. The map may be nil.
+func New(match *config.Match, secret []byte, level *Map, runner *rules.Runner, set *clients.Set) *Play {
 	p := &Play{clients: set, pace: pace.New(*match), rules: runner, inGame: map[wire.Slot]bool{}, senders: newSenders(match.SenderBytesPerSecond())}
 	if match.Lockstep == nil {
 		p.roster = newRoster()
@@ -60,7 +59,10 @@ func New(match *config.Match, secret []byte, walls *Walls, runner *rules.Runner,
 			// Not from the seed, which would show every player where the others appear.
 			SpawnKey: sha256.Sum256(append([]byte("spawns"), secret...)),
 
-			Walls:        walls,
+			Map:          level,
+			PlayerRadius: c.PlayerRadius,
+			LineOfSight:  c.LineOfSight,
+			FixedRewind:  c.FixesRewind(),
 			ThreeD:       c.Dimensions == 3,
 			EyeHeight:    c.EyeHeight,
 			MovesPerTick: c.MovesPerTick,
@@ -135,7 +137,7 @@ func (p *Play) Enter(c *clients.Client, now time.Duration) {
 }
 
 func termsOf(c *clients.Client) world.Terms {
-	return world.Terms{Batch: c.Terms.Batch, Deltas: c.Terms.Deltas}
+	return world.Terms{Batch: c.Terms.Batch, Deltas: c.Terms.Deltas, Probes: c.Terms.Probes}
 }
 
 // NoteQuit comes before the Leave of a player who will not be back.
@@ -158,6 +160,9 @@ func (p *Play) Leave(slot wire.Slot) {
 		p.world.Leave(slot)
 	}
 }
+
+// Lingers reports whether the rules still keep the entity of a player who has left in the world.
+func (p *Play) Lingers(slot wire.Slot) bool { return p.world != nil && p.world.Links().Lingers(slot) }
 
 // Step takes one pass of the loop, and ticks if that is due.
 func (p *Play) Step(now time.Duration) {

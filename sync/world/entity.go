@@ -37,6 +37,8 @@ type entity struct {
 	pose       Pose
 	fields     *fields // Nil unless the game declares its state.
 
+	body *body // Nil for a plain point.
+
 	shown appearance
 	trail trail
 	// ownSpeed, if it is not nil, stands in for the match's max_speed.

@@ -52,7 +52,7 @@ type snapshot struct {
 }
 
 func newGallery(c *Config) *gallery {
-	g := &gallery{config: c, entities: map[wire.EntityID]*entity{}, visibility: newVisibility()}
+	g := &gallery{config: c, entities: map[wire.EntityID]*entity{}, visibility: newVisibility(c)}
 	g.delay = uint32((c.FollowDelay*time.Duration(c.TickRate) + time.Second - 1) / time.Second)
 	g.views.areas, g.views.cellSize, g.views.threeD = map[aoi.Cell]*area{}, int64(c.CellSize), c.ThreeD
 	g.views.schema = c.Schema
@@ -125,6 +125,7 @@ func (g *gallery) play() {
 func (g *gallery) show(to *Watcher, notices []notice) {
 	l, _ := g.visibility.lensOf(to.slot, g.entities)
 	to.view.refresh(&g.views, g.entities, l, g.config.MovesPerTick, 0)
+	to.doors.update(l, &to.post)
 	var direct []*notice
 	for i := range notices {
 		if n := &notices[i]; (n.everyone && to.slot != 0 || to.view.hears(n)) && !to.post.add(n) {
@@ -149,6 +150,7 @@ type Watcher struct {
 	slot    wire.Slot
 	view    *ownView
 	post    post
+	doors   knownDoors
 	deltas  bool
 }
 

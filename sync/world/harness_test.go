@@ -22,7 +22,7 @@ func point(x, y int32) aoi.Point { return aoi.Point{X: x, Y: y} }
 func defaults(spawns ...[2]int32) Config {
 	return Config{
 		TickRate: 10, CellSize: 1000, Bounds: [4]int32{-10000, -10000, 10000, 10000}, Spawns: spawns,
-		MaxSpeed: 500, HitRange: 1000, HitRadius: 50, Rewind: 250 * time.Millisecond,
+		MaxSpeed: 500, HitRange: 1000, HitRadius: 50, Rewind: 250 * time.Millisecond, FixedRewind: true,
 	}
 }
 
@@ -44,6 +44,7 @@ type screen struct {
 	last     *wire.World
 	payloads [][2][]byte // Each World, by encoding.
 	heard    []string
+	probe    wire.Probe
 }
 
 // newRig joins a player for each spawn point, and runs the first tick.
@@ -157,6 +158,9 @@ func (r *rig) describe(s *screen, op wire.Op, data []byte) string {
 		var m wire.Correction
 		r.must(proto.Unmarshal(data, &m))
 		return fmt.Sprintf("correction %d: %d,%d", m.Seq, m.X, m.Y)
+	case wire.OpServerProbe:
+		r.must(proto.Unmarshal(data, &s.probe))
+		return "probe"
 	case wire.OpEvent:
 		var m wire.Event
 		r.must(proto.Unmarshal(data, &m))
@@ -194,6 +198,15 @@ func (r *rig) showWorld(s *screen, encoded [2][]byte) {
 	}
 	if update.Following != nil {
 		s.heard = append(s.heard, fmt.Sprint("following ", *update.Following))
+	}
+	if update.GetRadius() != 0 {
+		s.heard = append(s.heard, fmt.Sprint("radius ", *update.Radius))
+	}
+	if update.DashTicks != nil {
+		s.heard = append(s.heard, fmt.Sprintf("dash %d,%d in %d", *update.DashX, *update.DashY, *update.DashTicks))
+	}
+	if len(update.Opened)+len(update.Closed) > 0 {
+		s.heard = append(s.heard, fmt.Sprint("opened ", update.Opened, " closed ", update.Closed))
 	}
 	events := update.Events
 	hearEvents := func(until int) {

@@ -17,8 +17,8 @@ type footprint struct {
 }
 
 // rewindTicks is how many ticks back lies the one that was current at the limit of rewinding from a moment.
-func (w *World) rewindTicks(from time.Duration) int {
-	back := max(0, w.config.Rewind-max(0, from-w.tickedAt))
+func (w *World) rewindTicks(limit, from time.Duration) int {
+	back := max(0, limit-max(0, from-w.tickedAt))
 	return int((back*time.Duration(w.config.TickRate) + time.Second - 1) / time.Second)
 }
 
@@ -34,15 +34,15 @@ func (w *World) remember(e *entity) {
 		}
 		w.strides.note(last.at, e.At)
 	}
-	if keep := w.rewindTicks(w.tickedAt); len(e.trail) > 2*keep {
+	if keep := w.rewindTicks(w.config.Rewind, w.tickedAt); len(e.trail) > 2*keep {
 		e.trail = slices.Delete(e.trail, 0, len(e.trail)-keep)
 	}
 	e.trail = append(e.trail, footprint{w.tick, e.At, e.pose})
 }
 
 // reachable is the tick nearest to one that a message which arrived at some moment may be judged at.
-func (w *World) reachable(tick uint32, from time.Duration) uint32 {
-	return min(max(tick, w.tick-min(w.tick, uint32(w.rewindTicks(from)))), w.tick)
+func (w *World) reachable(tick uint32, limit, from time.Duration) uint32 {
+	return min(max(tick, w.tick-min(w.tick, uint32(w.rewindTicks(limit, from)))), w.tick)
 }
 
 // rewind gives where an entity was shown at a tick, going no further back than its first appearance or its last teleport.

@@ -30,9 +30,12 @@ const (
 // maxShotBytes bounds a Hit's data.
 const maxShotBytes = 256
 
-// Shot is a claim of a hit that has passed the match's own checks.
+// Shot is a claim of a hit.
 type Shot struct {
-	// Tick is the one that the claim was judged at: its own, held within rewind_ms.
+	// Miss is why the match's own checks refuse it, as in Verdict.Reason, or "" if it has passed them.
+	// With "unknown_entity" the one whom the claim names is the zero Entity, and Line follows the aim for hit_range.
+	Miss string
+	// Tick is the one that the claim was judged at: its own, held within what the sender's delay explains.
 	Tick uint32
 	// Both stand where they were shown at that tick. Their state is the present one.
 	Attacker, Victim         Entity
@@ -65,12 +68,14 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 		attacker, victim = victim, attacker
 		verdict.Attacker, verdict.Victim = verdict.Victim, verdict.Attacker
 	}
-	tick := w.reachable(claim.Tick, arrived)
+	tick := w.reachable(claim.Tick, w.links.rewindOf(p), arrived)
 	open := Claim{w, verdict, p, attacker, victim}
-	if verdict.Reason = w.objection(p, other, claim, tick); verdict.Reason == "" && w.rules.JudgeShot != nil {
-		w.rules.JudgeShot(w.shotOf(attacker, victim, claim, tick), open)
-	} else {
+	if verdict.Reason = w.objection(p, other, claim, tick); w.rules.JudgeShot == nil {
 		open.Settle(true)
+	} else if verdict.Reason == reasonUnknown {
+		w.rules.JudgeShot(w.config.strayShot(p, claim, tick), open)
+	} else {
+		w.rules.JudgeShot(w.config.shotOf(attacker, victim, claim, tick, verdict.Reason), open)
 	}
 	return nil
 }
@@ -127,36 +132,52 @@ func (w *World) objection(sender *player, other *entity, claim *wire.Hit, tick u
 	case w.config.Hits == hitsByServer && !rayPasses(sender.At, claim.Dx, claim.Dy, target.at, w.config.HitRadius):
 		return reasonMissed
 	}
-	if _, blocked := w.config.Walls.Cast(sender.At, target.at, w.eyeOf(sender.pose), w.eyeOf(target.pose)); blocked {
+	if _, blocked := w.config.Walls.Cast(sender.At, target.at, w.config.eyeOf(sender.pose), w.config.eyeOf(target.pose)); blocked {
 		return reasonBlocked
 	}
 	return ""
 }
 
 // wasHidden tells one whom the rules kept out of a view from one who was only far away.
+// Where walls hide things it does not, since the reason of a Verdict would then say where someone is.
 func (w *World) wasHidden(e *entity, from *player, tick uint32) bool {
-	if !e.everHidden || from.view == nil || from.view.showed(e.ID, tick) {
+	if from.view == nil || !e.everHidden && !w.config.LineOfSight || from.view.showed(e.ID, tick) {
 		return false
+	} else if w.config.LineOfSight {
+		return true
 	}
 	l, _ := w.visibility.lensOf(from.Slot, w.stage.entities)
 	return l.hides(e.ID) || l.shows(e, l.eye.spot.Cell(), e.spot.Cell())
 }
 
-func (w *World) eyeOf(pose Pose) int32 {
-	return int32(min(int64(pose.Z)+int64(w.config.EyeHeight), math.MaxInt32))
+func (c *Config) eyeOf(pose Pose) int32 {
+	return int32(min(int64(pose.Z)+int64(c.EyeHeight), math.MaxInt32))
 }
 
-func (w *World) shotOf(attacker, victim *entity, claim *wire.Hit, tick uint32) Shot {
-	shot := Shot{Tick: tick, Attacker: attacker.Entity, Victim: victim.Entity, DX: claim.Dx, DY: claim.Dy, DZ: claim.Dz, Data: bytes.Clone(claim.Data)}
+func (c *Config) shotOf(attacker, victim *entity, claim *wire.Hit, tick uint32, miss string) Shot {
+	shot := Shot{Miss: miss, Tick: tick, Attacker: attacker.Entity, Victim: victim.Entity, DX: claim.Dx, DY: claim.Dy, DZ: claim.Dz, Data: bytes.Clone(claim.Data)}
 	from, to := attacker.rewind(tick), victim.rewind(tick)
 	shot.Attacker.At, shot.AttackerPose, shot.Victim.At, shot.VictimPose = from.at, from.pose, to.at, to.pose
 	// The line joins the places that the claim was judged by: the sender's present one, and the other's at that tick.
 	judged := [2]Entity{attacker.Entity, shot.Victim}
 	poses := [2]Pose{attacker.pose, to.pose}
-	if w.config.Hits == hitsByVictim {
+	if c.Hits == hitsByVictim {
 		judged, poses = [2]Entity{shot.Attacker, victim.Entity}, [2]Pose{from.pose, victim.pose}
 	}
-	shot.Line = Ray{From: judged[0].At, To: judged[1].At, FromZ: w.eyeOf(poses[0]), ToZ: w.eyeOf(poses[1]), Tick: tick}
+	shot.Line = Ray{From: judged[0].At, To: judged[1].At, FromZ: c.eyeOf(poses[0]), ToZ: c.eyeOf(poses[1]), Tick: tick}
+	return shot
+}
+
+// strayShot is a claim on nobody whom its sender can see.
+func (c *Config) strayShot(sender *player, claim *wire.Hit, tick uint32) Shot {
+	shot := c.shotOf(&sender.entity, &sender.entity, claim, tick, reasonUnknown)
+	if c.Hits == hitsByVictim {
+		shot.Attacker, shot.AttackerPose = Entity{}, Pose{}
+	} else {
+		shot.Victim, shot.VictimPose = Entity{}, Pose{}
+	}
+	aim := offset{float64(claim.Dx), float64(claim.Dy)}
+	shot.Line.From, shot.Line.To = sender.At, aim.from(sender.At, float64(c.HitRange)/max(1, math.Sqrt(aim.dot(aim))))
 	return shot
 }
 

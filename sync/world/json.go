@@ -109,7 +109,13 @@ func (p *post) appendJSON(out []byte, m *message) []byte {
 	if p.following != nil {
 		out = appendMember(out, `,"following":`, *p.following)
 	}
-	return out
+	if p.radius != nil {
+		out = appendMember(out, `,"radius":`, *p.radius)
+	}
+	if d := p.dash; d != nil {
+		out = appendMember(appendMember(appendMember(out, `,"dash_ticks":`, d.ticks), `,"dash_x":`, d.way.X), `,"dash_y":`, d.way.Y)
+	}
+	return appendArray(appendArray(out, `,"opened":[`, p.opened), `,"closed":[`, p.closed)
 }
 
 func (p *post) appendNotices(out []byte, opening string, op wire.Op) []byte {

@@ -1,6 +1,9 @@
 package world
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/sync/walls"
 )
@@ -14,6 +17,19 @@ type Map struct {
 	Objects    []Object // In the order of the file.
 	Properties map[string]string
 }
+
+// takeMap fills in what the config leaves to the map.
+func (c *Config) takeMap() {
+	c.Map = cmp.Or(c.Map, new(Map))
+	if c.Walls = cmp.Or(c.Walls, c.Map.Walls); len(c.Spawns) == 0 {
+		c.Spawns = slices.DeleteFunc(slices.Clone(c.Map.Spawns), func(at [2]int32) bool {
+			return at[0] < c.Bounds[0] || at[1] < c.Bounds[1] || at[0] > c.Bounds[2] || at[1] > c.Bounds[3]
+		})
+	}
+}
+
+// Map is the match's map. It is empty in a match without one. Its doors are all closed; Walls has them as they stand.
+func (s *Stage) Map() *Map { return s.world.config.Map }
 
 // Object is anything on one of a map's object layers, solid or not.
 type Object struct {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -14,6 +15,9 @@ const (
 	// A Move may cut a corner that is this near to both its ends, or a quarter of a second away, if the way round is not much longer.
 	minCornerReach = 64
 	maxDetour      = 1.5
+	// maxRounding is how far a client's own arithmetic may put a body into a wall.
+	maxRounding = 2
+	maxSlides   = 4
 )
 
 // Move takes a player's position, under client authority. One that is out of bounds, too far, through a wall or
@@ -27,23 +31,54 @@ func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wir
 		return wire.Refuse(wire.NotAllowed, "this world has server authority; send Steer, not Move")
 	}
 	p.seq = message.Seq
-	to := aoi.Point{X: message.X, Y: message.Y}
+	wanted, z, stands := p.epochs.update(message, now)
+	if !stands {
+		w.correct(p)
+		return nil
+	}
 	pose, speed := p.pose, w.speedOf(&p.entity)
 	if w.config.ThreeD {
-		pose = Pose{message.Z, uint16(message.Yaw)}
+		pose = Pose{z, uint16(message.Yaw)}
 	}
 	p.allowance.refill(speed, now)
-	cost, affordable := p.allowance.price(speed, p.At, to)
+	cost, affordable := p.allowance.price(speed, p.At, wanted)
+	to, fits := wanted, true
+	if affordable && p.radius() > 0 {
+		to, fits = w.bodies.admitMove(p, wanted, pose.Z)
+	}
 	rooted := speed == 0 && p.ownSpeed != nil && to != p.At
-	possible := affordable && !rooted && to == w.clamp(int64(to.X), int64(to.Y)) && w.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed) &&
+	possible := affordable && fits && !rooted && to == w.clamp(int64(to.X), int64(to.Y)) && w.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed) &&
 		(pose.Z >= p.pose.Z || !w.config.Walls.Contains(to, pose.Z))
 	if allow := w.rules.AllowPose; !possible || pose != p.pose && allow != nil && !allow(p.Entity, pose) || !w.tryMove(&p.entity, to) {
+		if !possible && !rooted && w.config.Walls.Contains(p.At, p.pose.Z) { // Among adjoining walls, no Move could lead out.
+			w.bodies.rescue(&p.entity)
+			p.epochs.agree(p)
+		}
 		w.correct(p)
 		return nil
 	}
 	p.allowance.spent += cost
 	w.stage.setPose(&p.entity, pose)
+	if p.epochs.agree(p); !to.Within(wanted, maxRounding) {
+		w.correct(p)
+	}
 	return nil
+}
+
+// admitMove gives the nearest place to a Move's where a player's body fits, and whether it could squeeze through to there.
+// A way that even a point cannot go straight is left to isWalkable.
+func (b *bodies) admitMove(p *player, wanted aoi.Point, z int32) (aoi.Point, bool) {
+	m := b.space.Map()
+	if m.Contains(wanted, z) {
+		return wanted, false
+	}
+	to := m.Free(walls.Circle{At: wanted, Radius: p.radius(), Z: z})
+	// It may have gone round a corner, so each of a few slides may take it further.
+	circle := walls.Circle{At: p.At, Radius: p.radius(), Z: max(z, p.pose.Z)}
+	for try := 0; try < maxSlides && circle.At != to; try++ {
+		circle.At = m.Move(circle, to)
+	}
+	return to, circle.At.Within(to, maxRounding) || !m.Clear(walls.Circle{At: p.At, Z: circle.Z}, to)
 }
 
 // isWalkable allows for a client that went round a corner between two of its Moves.
@@ -76,15 +111,22 @@ func distance(a, b aoi.Point) float64 {
 
 // tryMove moves an entity unless the rules object, or move it elsewhere while they are asked.
 func (w *World) tryMove(e *entity, to aoi.Point) bool {
-	if allow, from := w.rules.AllowMove, e.At; allow != nil && (!allow(e.Entity, to) || e.At != from) {
-		return false
+	if allow, from := w.rules.AllowMove, e.At; allow != nil {
+		if !allow(e.Entity, to) || e.At != from {
+			return false
+		}
+		to = w.bodies.place(e, to) // They may have closed a door there.
 	}
 	w.stage.move(e, to)
 	return true
 }
 
 func (w *World) correct(p *player) {
-	w.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(&wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y, Z: p.pose.Z}))
+	correction := &wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y, Z: p.pose.Z}
+	if p.epochs.current > 0 {
+		correction.Epoch = new(p.epochs.current)
+	}
+	w.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(correction))
 }
 
 // clamp gives the nearest point within bounds.

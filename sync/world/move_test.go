@@ -147,7 +147,7 @@ func TestOwnerLearnsWhichSteerAPositionAnswers(t *testing.T) {
 	r.hears(1, "correction 42: 150,0")
 }
 
-func TestSteeringSurvivesATakeoverButNotLeaving(t *testing.T) {
+func TestSteeringEndsWithItsSocket(t *testing.T) {
 	r := newRig(t, steered(10, 500), nil)
 	r.accepted(r.Steer(1, &wire.Steer{Seq: 9, Dx: 1000}))
 	r.join(1)
@@ -156,7 +156,7 @@ func TestSteeringSurvivesATakeoverButNotLeaving(t *testing.T) {
 	r.ticks(5)
 	r.join(1)
 	r.ticks(5)
-	r.hears(1, "1 enters at 50,0")
+	r.hears(1, "1 enters at 0,0")
 	if seq := r.screens[1].last.Seq; seq != 0 {
 		t.Errorf("the new socket was told of the old one's Steer %d", seq)
 	}

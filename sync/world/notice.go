@@ -30,7 +30,8 @@ type notice struct {
 	addressee   *player     // and this player wherever they are.
 	// attacker keeps it from those to whom that entity is hidden.
 	attacker wire.EntityID
-	gone     bool // The entity that it is about has left the world.
+	at       aoi.Point // In the cell.
+	gone     bool      // The entity that it is about has left the world.
 
 	encoded [2][]byte // By encoding, once needed.
 	// direct is the run of Stage.addressees who get it as a message of its own.
@@ -78,13 +79,13 @@ func (s *Stage) Send(id wire.EntityID, data []byte) error {
 // SendAt is like Send for the players who see a point. The Event's entity is 0.
 func (s *Stage) SendAt(at aoi.Point, data []byte) error {
 	cell := s.grid.CellAt(at)
-	return s.queue(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, cell: &cell}, data)
+	return s.queue(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, cell: &cell, at: at}, data)
 }
 
 // SendTo is like Send for one player, wherever they are. The Event's entity is 0, and no spectator gets it.
 func (s *Stage) SendTo(slot wire.Slot, data []byte) error {
 	p := s.world.seats.find(slot)
-	if p == nil || !p.inWorld() {
+	if p == nil || !p.isConnected() {
 		return fmt.Errorf("the player of slot %d is not in the world", slot)
 	}
 	return s.queue(notice{op: wire.OpEvent, message: &wire.Event{Data: bytes.Clone(data)}, addressee: p}, data)
@@ -139,7 +140,7 @@ func (w *World) addressNotices() {
 	for i := range s.notices {
 		n := &s.notices[i]
 		n.direct[0] = len(s.addressees)
-		told := n.addressee == nil || !n.addressee.inWorld()
+		told := n.addressee == nil || !n.addressee.isConnected()
 		tell := func(p *player) {
 			if told = told || p == n.addressee; !p.post.add(n) {
 				s.addressees = append(s.addressees, p.Slot)
@@ -179,7 +180,7 @@ func (w *World) tellHearers(n *notice, tell func(*player)) {
 			if e == nil || e.Slot == 0 {
 				continue
 			}
-			if p := w.seats.find(e.Slot); p.view == nil {
+			if p := w.seats.find(e.Slot); p.view == nil && p.isConnected() {
 				tell(p)
 			}
 		}

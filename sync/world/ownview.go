@@ -207,8 +207,10 @@ func (o *ownView) hears(n *notice) bool {
 	switch l := o.lens; {
 	case l.eye == nil || n.attacker != 0 && l.hides(n.attacker):
 		return false
+	case l.walled && n.attacker != 0 && n.about != l.eye && !o.showed(n.attacker, o.tick):
+		return false
 	case n.cell != nil:
-		return l.reaches(l.eye.shown.area.cell, *n.cell)
+		return l.reaches(l.eye.shown.area.cell, *n.cell) && (!l.walled || l.sees(l.spotAt(n.at)))
 	case n.about == nil:
 		return false
 	case n.gone:

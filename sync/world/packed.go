@@ -27,6 +27,12 @@ const (
 	fieldMatchState    = 18
 	fieldDeltas        = 19
 	fieldMore          = 20
+	fieldRadius        = 30
+	fieldDashTicks     = 31
+	fieldDashX         = 32
+	fieldDashY         = 33
+	fieldOpened        = 34
+	fieldClosed        = 35
 
 	// maxHeaderBytes is a tag and a 32-bit varint for each of tick, seq, seq_tick and packed.
 	maxHeaderBytes = 4 * (1 + binary.MaxVarintLen32)
@@ -111,7 +117,15 @@ func (p *post) appendProtobuf(out []byte, deltas bool) []byte {
 	if p.following != nil {
 		out = appendNumbers(protowire.AppendTag(out, fieldFollowing, protowire.VarintType), uint32(*p.following))
 	}
-	return out
+	if p.radius != nil {
+		out = appendNumbers(protowire.AppendTag(out, fieldRadius, protowire.VarintType), uint32(*p.radius))
+	}
+	if d := p.dash; d != nil {
+		out = appendNumbers(protowire.AppendTag(out, fieldDashTicks, protowire.VarintType), uint32(d.ticks))
+		out = appendNumbers(protowire.AppendTag(out, fieldDashX, protowire.VarintType), uint32(protowire.EncodeZigZag(int64(d.way.X))))
+		out = appendNumbers(protowire.AppendTag(out, fieldDashY, protowire.VarintType), uint32(protowire.EncodeZigZag(int64(d.way.Y))))
+	}
+	return appendList(appendList(out, fieldOpened, p.opened), fieldClosed, p.closed)
 }
 
 func appendBytes(out []byte, field protowire.Number, data []byte) []byte {

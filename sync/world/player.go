@@ -24,6 +24,9 @@ type player struct {
 	layout        []byte  // That of their character.
 	// sighted is what the rules have been told that the player sees. It is nil while the grid can tell them.
 	sighted []wire.EntityID
+	linger  time.Duration
+	// lingersUntil is the last tick of an entity whose player has gone, and otherwise 0.
+	lingersUntil uint32
 }
 
 // session is what starts again with each socket.
@@ -35,6 +38,9 @@ type session struct {
 	claims     claims
 	joinedTick uint32
 	deltas     bool
+	link       probing
+	epochs     epochs
+	doors      knownDoors
 }
 
 func (p *player) newSession(tick uint32) {
@@ -71,6 +77,7 @@ func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 func (w *World) Release(slot wire.Slot) {
 	w.Leave(slot)
 	if p := w.seats.find(slot); p != nil {
+		w.links.dismiss(p)
 		w.stage.retire(&p.entity)
 		w.changeVisibility(func(v *visibility) { v.forgetViewer(slot) })
 	}
@@ -83,6 +90,8 @@ type Terms struct {
 	Batch bool
 	// Deltas sends only what has changed in a declared state.
 	Deltas bool
+	// Probes says that it sends each Probe back.
+	Probes bool
 }
 
 // Join puts a player's entity in the world, where it last was. If it is there already, the others
@@ -90,6 +99,9 @@ type Terms struct {
 func (w *World) Join(slot wire.Slot, terms Terms, now time.Duration) {
 	w.Reserve(slot)
 	p := w.seats.find(slot)
+	if p.seqTick != 0 { // The last socket's direction is not this one's.
+		p.motion.stop()
+	}
 	if p.newSession(w.tick); p.fields != nil {
 		p.deltas, p.post.owner = terms.Deltas, &p.entity
 	}
@@ -103,7 +115,13 @@ func (w *World) Join(slot wire.Slot, terms Terms, now time.Duration) {
 	p.allowance.refill(w.speedOf(&p.entity), now)
 	if i, found := w.findPresent(slot); !found {
 		w.present = slices.Insert(w.present, i, p)
-		w.stage.add(&p.entity)
+	}
+	if !p.inWorld() {
+		w.bodies.bringBack(p, w.spawnPoint(slot))
+	}
+	p.lingersUntil, p.link = 0, probing{probes: terms.Probes, heardAt: now, sentAt: now - leastProbeInterval}
+	if p.epochs.agree(p); p.radius() > 0 || terms.Batch && w.config.HasRules {
+		p.post.radius = new(p.radius())
 	}
 	if p.post.batches = terms.Batch; terms.Batch && w.config.HasRules { // The client may remember other values, from before a resume.
 		p.post.privateState, p.post.speed = cmp.Or(p.privateState, new([]byte)), p.ownSpeed
@@ -121,11 +139,11 @@ func (p *player) pendingPost() *post {
 	return &p.post
 }
 
-// Leave takes a player's entity out of the world, and keeps it for their return.
+// Leave takes a player's entity out of the world, once it has lingered, and keeps it for their return.
 func (w *World) Leave(slot wire.Slot) {
 	if i, found := w.findPresent(slot); found {
-		w.stage.remove(&w.present[i].entity)
-		w.resight(w.present[i])
+		w.present[i].motion.stop()
+		w.links.leave(w.present[i])
 		w.filteredStale = true
 		w.present[i].newSession(w.tick)
 		w.present = slices.Delete(w.present, i, i+1)

@@ -19,15 +19,18 @@ type post struct {
 	knownPrivate []byte
 
 	// Each is nil unless it has changed.
-	privateState *[]byte
-	speed        *int32
-	following    *wire.Slot
+	privateState   *[]byte
+	speed          *int32
+	following      *wire.Slot
+	radius         *int32
+	dash           *dash
+	opened, closed []uint32
 }
 
 func (p *post) isEmpty() bool { return len(p.notices) == 0 && !p.isPersonal() }
 
 func (p *post) isPersonal() bool {
-	return p.privateState != nil || p.speed != nil || p.following != nil
+	return p.privateState != nil || p.speed != nil || p.following != nil || p.radius != nil || p.dash != nil || len(p.opened)+len(p.closed) > 0
 }
 
 func (p *post) equals(q *post) bool {

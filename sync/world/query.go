@@ -64,7 +64,7 @@ func (s *Stage) Pose(id wire.EntityID) Pose {
 	return Pose{}
 }
 
-// Walls is the match's map. It is nil, and still usable, in a match without one.
+// Walls are the map's, with its doors as they stand now. They are nil, and still usable, in a match without a map.
 func (s *Stage) Walls() *walls.Map { return s.world.config.Walls }
 
 // Within lists the entities no farther than radius from a point.

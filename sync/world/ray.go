@@ -11,7 +11,7 @@ type Ray struct {
 	From, To aoi.Point
 	// The heights of its ends matter in a world of three dimensions. An entity is then hit at its z plus the match's eye_height.
 	FromZ, ToZ int32
-	// Tick is the one to put the entities back to, within rewind_ms. 0 is the present.
+	// Tick is the one to put the entities back to, within rewind_ms or, in a command, its sender's delay. 0 is the present.
 	Tick uint32
 	// Radius gives each entity's size. One with a negative radius, such as the shooter, is passed through. If nil, only walls are hit.
 	// It must not change the world.
@@ -38,7 +38,7 @@ func (s *Stage) Cast(ray Ray) (first Impact, met bool) {
 	if ray.Radius == nil || length == 0 {
 		return first, met
 	}
-	tick := w.reachable(ray.Tick, w.tickedAt)
+	tick := w.reachable(ray.Tick, w.links.rewindOf(w.links.sender), w.tickedAt)
 	try := func(e *entity) {
 		then := footprint{at: e.At, pose: e.pose}
 		if ray.Tick != 0 {
@@ -46,7 +46,7 @@ func (s *Stage) Cast(ray Ray) (first Impact, met bool) {
 		}
 		target := e.Entity
 		target.At = then.at
-		share, enters := ray.enters(then.at, float64(w.eyeOf(then.pose)), float64(ray.Radius(target)))
+		share, enters := ray.enters(then.at, float64(w.config.eyeOf(then.pose)), float64(ray.Radius(target)))
 		if far := share * length; enters && (far < nearest || far == nearest && (!met || e.ID < first.Entity.ID)) {
 			first, met, nearest = Impact{ray.at(share), target}, true, far
 		}

@@ -28,7 +28,7 @@ func TestAShotIsBlockedByWhereItsTargetStoodAtItsTick(t *testing.T) {
 	r.accepted(r.Hit(1, &wire.Hit{Id: 2, Other: 3, Tick: r.tick}, r.now))
 	r.ticks(1)
 	r.hears(1, "3 moves to 600,0", "verdict 1: 1 on 3 true", "verdict 2: 1 on 3 false blocked")
-	if s := shots[0]; len(shots) != 1 || s.Tick != inTheOpen || s.Victim.At != point(600, 400) || s.DX != 3 || string(s.Data) != "rifle" {
+	if s := shots[0]; len(shots) != 2 || shots[1].Miss != "blocked" || s.Tick != inTheOpen || s.Victim.At != point(600, 400) || s.DX != 3 || string(s.Data) != "rifle" {
 		t.Errorf("the rules got %+v", shots)
 	}
 }

@@ -38,7 +38,7 @@ func (w *World) Save() []byte {
 	slices.Sort(ids)
 	out := make([]byte, 0, usualEntityBytes*(len(ids)+len(w.seats.bySlot)))
 	out = w.appendDeclared(appendSigned(out, saveVersion, int64(w.stage.lastID)), kinds)
-	out = appendSigned(out, int64(len(w.seats.bySlot)))
+	out = appendSigned(w.bodies.appendScene(out), int64(len(w.seats.bySlot)))
 	for _, slot := range slices.Sorted(maps.Keys(w.seats.bySlot)) {
 		p := w.seats.bySlot[slot]
 		out = appendSigned(out, int64(slot), w.visibility.cells[slot], int64(w.visibility.following[slot]))
@@ -96,6 +96,7 @@ func (w *World) appendEntity(out []byte, e *entity) []byte {
 		state = e.fields.all
 	}
 	out = protowire.AppendBytes(protowire.AppendBytes(out, state[:e.ownedBytes]), state[e.ownedBytes:])
+	out = e.conduct().appendTo(out)
 	if !e.ruled || w.visibility.entities[e.ID] == nil {
 		return appendSigned(out, int64(Nearby), 0)
 	}
@@ -118,7 +119,7 @@ func appendSigned(out []byte, numbers ...int64) []byte {
 func (w *World) Load(data []byte) error {
 	l := &loader{world: w, rest: data}
 	version := l.number(1, math.MaxInt32)
-	if version > saveVersion {
+	if l.version = version; version > saveVersion {
 		return fmt.Errorf("its entities are saved in version %d, and this Douki reads up to version %d", version, saveVersion)
 	}
 	if w.stage.lastID = wire.EntityID(l.number(0, math.MaxUint32-1)); version >= 2 {
@@ -127,8 +128,15 @@ func (w *World) Load(data []byte) error {
 	if len(w.layouts) > 0 {
 		l.state(&w.stage.match, matchKey, Stored{Match: true, Data: l.bytes(schema.MaxStateBytes)})
 	}
+	if version >= 2 {
+		l.scene()
+	}
 	l.each(l.player)
 	l.each(l.spawned)
+	for _, finish := range l.last {
+		finish()
+	}
+	w.senses.look() // The rules heard of all this before the save.
 	if l.err == nil && (len(l.rest) > 0 || w.stage.lastID%2 != 0) {
 		l.err = errDamaged
 	}
@@ -142,6 +150,10 @@ type loader struct {
 	world *World
 	rest  []byte
 	err   error
+
+	version int64
+	// last is what needs every entity to be there.
+	last []func()
 }
 
 func (l *loader) check(err error) {
@@ -218,6 +230,7 @@ func (l *loader) player() {
 		}
 	}
 	l.body(&p.entity, private)
+	l.conduct(&p.entity)
 	l.visibility(p.ID)
 }
 
@@ -226,7 +239,8 @@ func (l *loader) spawned() {
 	e := &entity{Entity: Entity{ID: wire.EntityID(l.number(2, int64(s.lastID))), Kind: uint32(l.number(1, math.MaxUint32))}}
 	direction := aoi.Point{X: l.int32(), Y: l.int32()}
 	l.world.declare(e)
-	if l.body(e, nil); e.ID%2 != 0 || s.entities[e.ID] != nil {
+	l.body(e, nil)
+	if l.conduct(e); e.ID%2 != 0 || s.entities[e.ID] != nil {
 		l.check(errDamaged)
 	}
 	if l.err == nil {
@@ -237,8 +251,11 @@ func (l *loader) spawned() {
 }
 
 func (l *loader) body(e *entity, private []byte) {
-	e.At = l.world.clamp(int64(l.int32()), int64(l.int32()))
+	stored := aoi.Point{X: l.int32(), Y: l.int32()}
 	e.pose = Pose{l.int32(), uint16(l.number(0, math.MaxUint16))}
+	if e.At = l.world.clamp(int64(stored.X), int64(stored.Y)); e.At != stored { // The bounds have shrunk, and a map's edge is often wall.
+		l.world.bodies.rescue(e)
+	}
 	if speed := int32(l.number(-1, math.MaxInt32)); speed >= 0 {
 		e.ownSpeed = &speed
 	}

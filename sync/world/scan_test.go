@@ -17,14 +17,14 @@ import (
 type trial struct {
 	*rig
 	random *rand.Rand
-	model  map[wire.EntityID]*body
+	model  map[wire.EntityID]*modelled
 	ids    []wire.EntityID // Every entity that there has been.
 
 	teleported map[wire.EntityID]bool // In this tick.
 	jumps      int
 }
 
-type body struct {
+type modelled struct {
 	Entity
 	cell [2]float64
 }
@@ -36,7 +36,7 @@ func TestEveryViewEqualsAScanOfAllPairs(t *testing.T) {
 			config.Bounds, config.MaxSpeed, config.Spawns = wholePlane, 0, nil
 			config.CellSize = []int32{1, 10, 1000, 1 << 29}[seed%4]
 			config.CellMargin = []int32{0, config.CellSize / 3, config.CellSize + 1}[seed%3]
-			tr := &trial{rig: newRig(t, config, nil), random: rand.New(rand.NewPCG(seed, 0)), model: map[wire.EntityID]*body{}}
+			tr := &trial{rig: newRig(t, config, nil), random: rand.New(rand.NewPCG(seed, 0)), model: map[wire.EntityID]*modelled{}}
 			for range 60 {
 				tr.teleported = map[wire.EntityID]bool{}
 				for range tr.random.IntN(20) {
@@ -92,11 +92,11 @@ func (tr *trial) arrive(slot wire.Slot) {
 
 func (tr *trial) add(e Entity) {
 	size := float64(tr.config.CellSize)
-	tr.model[e.ID] = &body{e, [2]float64{math.Floor(float64(e.At.X) / size), math.Floor(float64(e.At.Y) / size)}}
+	tr.model[e.ID] = &modelled{e, [2]float64{math.Floor(float64(e.At.X) / size), math.Floor(float64(e.At.Y) / size)}}
 	tr.ids = append(tr.ids, e.ID)
 }
 
-func (tr *trial) alter(b *body) {
+func (tr *trial) alter(b *modelled) {
 	switch roll := tr.random.IntN(100); {
 	case roll < 8 && b.Slot == 0:
 		tr.must(tr.stage.Remove(b.ID))
@@ -117,7 +117,7 @@ func (tr *trial) alter(b *body) {
 	}
 }
 
-func (tr *trial) place(b *body, to aoi.Point) {
+func (tr *trial) place(b *modelled, to aoi.Point) {
 	if b.At = to; b.Slot != 0 {
 		tr.move(b.Slot, to.X, to.Y)
 	} else {

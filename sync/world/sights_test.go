@@ -48,7 +48,7 @@ func TestEveryViewEqualsAScanUnderVisibilitySightBudgetsAndSpectators(t *testing
 			config.ThreeD, config.MovesPerTick = seed/4%2 == 1, []int{0, 0, 1, 3}[seed/8%4]
 			config.Spectators, config.FollowDelay = true, time.Duration(seed%5)*100*time.Millisecond
 			tr := &ruledTrial{
-				trial: &trial{rig: newRig(t, config, nil), random: rand.New(rand.NewPCG(seed, 1)), model: map[wire.EntityID]*body{}, teleported: map[wire.EntityID]bool{}},
+				trial: &trial{rig: newRig(t, config, nil), random: rand.New(rand.NewPCG(seed, 1)), model: map[wire.EntityID]*modelled{}, teleported: map[wire.EntityID]bool{}},
 				usual: map[wire.EntityID]Visibility{}, except: map[wire.EntityID]map[wire.Slot]Visibility{}, sight: map[wire.Slot]int{},
 				following: map[wire.Slot]wire.Slot{}, poses: map[wire.EntityID]Pose{}, past: map[uint32]map[wire.Slot]sight{},
 			}

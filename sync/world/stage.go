@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -84,24 +85,18 @@ func (s *Stage) Remove(id wire.EntityID) error {
 	return nil
 }
 
-// Move puts an entity at a position, a step away or across the map, whatever the speed limit, the walls and
-// the rules' own veto. A player with client authority is told by a Correction. Clients draw it gliding
+// Move puts an entity at a position, a step away or across the map, whatever the speed limit, the walls between and
+// the rules' own veto. One with a radius gets the nearest place where it fits.
+// A player with client authority is told by a Correction. Clients draw it gliding
 // there, unless it goes further than a cell's size in one tick.
 func (s *Stage) Move(id wire.EntityID, to aoi.Point) error {
 	e, err := s.find(id)
 	if err != nil {
 		return err
 	}
-	s.move(e, s.world.clamp(int64(to.X), int64(to.Y)))
+	s.move(e, s.world.bodies.place(e, to))
 	s.overrule(e)
 	return nil
-}
-
-// overrule tells a player with client authority that the rules have moved them.
-func (s *Stage) overrule(e *entity) {
-	if e.Slot != 0 && !s.world.config.ServerAuthority {
-		s.world.correct(s.world.seats.find(e.Slot))
-	}
 }
 
 // Teleport is like Move, but clients draw the entity at once in its new place, however near that is.
@@ -112,21 +107,21 @@ func (s *Stage) Teleport(id wire.EntityID, to aoi.Point) error {
 		return err
 	}
 	e.teleported, e.trail = true, e.trail[:0]
-	return s.Move(id, to)
+	if err = s.Move(id, to); e.body != nil {
+		e.body.from = e.At // It has passed through nothing.
+	}
+	return err
 }
 
 // Steer keeps an entity moving in a direction, as a player's Steer does: a length of 1000 or more
-// is its top speed, and (0, 0) stops. It slides along walls.
+// is its top speed, and (0, 0) stops. It slides along walls. It ends a GoTo or a Chase.
 func (s *Stage) Steer(id wire.EntityID, dx, dy int32) error {
-	e, err := s.find(id)
-	if err != nil {
-		return err
+	e, err := s.findSteered(id)
+	if err == nil {
+		s.world.bodies.give(e, walls.Order{})
+		s.steer(e, dx, dy)
 	}
-	if e.Slot != 0 && !s.world.config.ServerAuthority {
-		return fmt.Errorf("entity %d is a player with client authority; use Move", id)
-	}
-	s.steer(e, dx, dy)
-	return nil
+	return err
 }
 
 // SetSpeed gives an entity a top speed of its own, in place of the match's max_speed. At 0 it is rooted.
@@ -159,6 +154,7 @@ func (s *Stage) SetHeight(id wire.EntityID, z int32) error {
 	e, err := s.findPosed(id)
 	if err == nil && z != e.pose.Z {
 		s.setPose(e, Pose{z, e.pose.Yaw})
+		s.move(e, s.world.bodies.place(e, e.At))
 		s.overrule(e)
 	}
 	return err
@@ -200,6 +196,7 @@ func (s *Stage) add(e *entity) {
 	s.entities[e.ID] = e
 	e.spot = s.grid.Add(e, e.At)
 	s.touch(e)
+	s.world.bodies.admit(e)
 }
 
 func (s *Stage) remove(e *entity) {
@@ -207,7 +204,9 @@ func (s *Stage) remove(e *entity) {
 	s.grid.Remove(e.spot)
 	e.spot = nil
 	e.motion.stop()
-	s.touch(e)
+	if s.touch(e); e.body != nil {
+		s.world.bodies.dismiss(e)
+	}
 }
 
 // retire is for an entity that will never be back.
@@ -221,7 +220,9 @@ func (s *Stage) move(e *entity, to aoi.Point) {
 	e.At = to
 	if e.inWorld() {
 		s.grid.Move(e.spot, to)
-		s.touch(e)
+		if s.touch(e); e.body != nil {
+			s.world.bodies.moved(e)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -26,6 +27,10 @@ func (w *World) Steer(slot wire.Slot, message *wire.Steer) *wire.Refusal {
 		return wire.Refuse(wire.NotAllowed, "this world has client authority; send Move, not Steer")
 	}
 	before := p.motion.velocity
+	if message.Dx != 0 || message.Dy != 0 {
+		w.bodies.give(&p.entity, walls.Order{})
+	}
+	p.link.heardAt, p.link.held = w.tickedAt, [2]int32{}
 	w.stage.setPose(&p.entity, Pose{p.pose.Z, uint16(message.Yaw)})
 	w.stage.steer(&p.entity, message.Dx, message.Dy)
 	p.seq, p.seqTick = message.Seq, w.tick+1
@@ -56,12 +61,10 @@ func (m *motion) step(axis, tickRate int) int64 {
 func (w *World) advanceSteered() {
 	// The rules may add to the list meanwhile; those start on the next tick.
 	for _, e := range w.stage.steered {
-		if !e.motion.moving() {
+		if !e.motion.moving() || e.isDashing() {
 			continue
 		}
-		x := int64(e.At.X) + e.motion.step(0, w.config.TickRate)
-		y := int64(e.At.Y) + e.motion.step(1, w.config.TickRate)
-		if to := w.config.Walls.Slide(e.At, w.clamp(x, y), e.pose.Z, w.config.Bounds); to != e.At {
+		if to := w.bodies.slide(e, e.motion.step(0, w.config.TickRate), e.motion.step(1, w.config.TickRate)); to != e.At {
 			w.tryMove(e, to)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/walls"
 )
 
 // attempt is what a call under Atomically must have back if it fails.
@@ -12,6 +13,7 @@ type attempt struct {
 	kept []memento
 	// These are lengths of the Stage's lists, and its count, from before the call.
 	notices, removed, ruleEvents int
+	walls                        *walls.Map
 }
 
 // memento is an entity as it was when the call first reached for it.
@@ -24,13 +26,14 @@ type memento struct {
 	direction           [2]int32
 	state, fields       []byte
 	ownedBytes          int
+	conduct             conduct
 }
 
 // Atomically runs a call of the rules. If it fails or panics, or leaves a state too large, all that it did to entities is undone:
-// their state, places, motion, coming and going, and its events. That covers the match's state, and each entity that the call has
-// named by its id, so its cost goes by what the call touches. Visibility is not undone. Calls do not nest.
+// their state, places, motion, bodies, coming and going, and its events and doors. That covers the match's state, and each entity that the call has
+// named by its id, so its cost goes by what the call touches. Visibility and SetKindBody are not undone. Calls do not nest.
 func (s *Stage) Atomically(call func() error) (err error) {
-	s.attempt = attempt{true, s.attempt.kept, len(s.notices), len(s.removed), s.ruleEvents}
+	s.attempt = attempt{true, s.attempt.kept, len(s.notices), len(s.removed), s.ruleEvents, s.Walls()}
 	succeeded := false
 	defer func() {
 		if s.attempt.open = false; !succeeded {
@@ -58,7 +61,7 @@ func (s *Stage) keep(e *entity) {
 		return
 	}
 	s.mustCommit(e)
-	m := memento{e, e.inWorld(), e.teleported, e.At, e.pose, e.ownSpeed, e.motion.direction, e.State, nil, e.ownedBytes}
+	m := memento{e, e.inWorld(), e.teleported, e.At, e.pose, e.ownSpeed, e.motion.direction, e.State, nil, e.ownedBytes, e.conduct()}
 	if e.fields != nil {
 		m.fields = e.fields.all
 	}
@@ -68,8 +71,12 @@ func (s *Stage) keep(e *entity) {
 func (s *Stage) undo() {
 	a := &s.attempt
 	s.notices, s.removed, s.ruleEvents = slices.Delete(s.notices, a.notices, len(s.notices)), s.removed[:a.removed], a.ruleEvents
+	s.world.bodies.setWalls(a.walls)
 	for _, m := range a.kept {
 		s.restore(m)
+	}
+	for _, m := range a.kept { // The target of a chase is back by now.
+		s.world.bodies.resume(m.entity, m.conduct)
 	}
 }
 

@@ -3,6 +3,7 @@ package world
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/wire"
@@ -31,6 +32,9 @@ type visibility struct {
 	// A viewer stays in special, and forAll stays set, since a view of one's own is not given back in mid-connection.
 	special map[wire.Slot]bool
 	forAll  bool
+
+	scenery    *scenery
+	roundTrips map[wire.Slot]time.Duration
 }
 
 // exposure is one entity's visibility.
@@ -39,10 +43,11 @@ type exposure struct {
 	except map[wire.Slot]Visibility
 }
 
-func newVisibility() visibility {
+func newVisibility(c *Config) visibility {
 	return visibility{
 		entities: map[wire.EntityID]*exposure{}, always: map[wire.Slot][]wire.EntityID{}, cells: map[wire.Slot]int64{},
 		following: map[wire.Slot]wire.Slot{}, special: map[wire.Slot]bool{},
+		forAll: c.LineOfSight, scenery: newScenery(c), roundTrips: map[wire.Slot]time.Duration{},
 	}
 }
 
@@ -100,7 +105,7 @@ func (v *visibility) forgetEntity(id wire.EntityID) {
 }
 
 func (v *visibility) forgetViewer(viewer wire.Slot) {
-	if !v.special[viewer] {
+	if delete(v.roundTrips, viewer); !v.special[viewer] {
 		return
 	}
 	for _, x := range v.entities {
@@ -118,19 +123,25 @@ type lens struct {
 	// eye is the entity that the view is from: their own, or that of the player whom they follow.
 	own, eye *entity
 	cells    int64
+	// walled is set if walls hide things, from this viewpoint.
+	walled    bool
+	viewpoint outlook
 }
 
 // lensOf reports false for a player who is not in the world.
 func (v *visibility) lensOf(slot wire.Slot, entities map[wire.EntityID]*entity) (lens, bool) {
 	own := entities[playerID(slot)]
 	if own == nil {
-		return lens{}, false
+		return lens{visibility: v}, false
 	}
 	l := lens{visibility: v, own: own, eye: own}
 	if target := v.following[slot]; target != 0 && entities[playerID(target)] != nil {
 		l.eye = entities[playerID(target)]
 	}
 	l.cells = max(1, v.cells[l.eye.Slot])
+	if l.walled = v.scenery.config.LineOfSight; l.walled {
+		l.viewpoint = v.scenery.viewpointOf(l.eye, v.roundTrips[l.eye.Slot])
+	}
 	return l, true
 }
 
@@ -147,7 +158,7 @@ func (l lens) shows(e *entity, eyeCell, cell aoi.Cell) bool {
 			return v == Always
 		}
 	}
-	return l.reaches(eyeCell, cell)
+	return l.reaches(eyeCell, cell) && (!l.walled || l.sees(l.scenery.outlineOf(e)))
 }
 
 func (l lens) reaches(from, to aoi.Cell) bool {
@@ -261,7 +272,7 @@ func (w *World) filter(p *player) {
 	if w.rules.Sight != nil && p.sighted == nil {
 		p.sighted = w.sightOf(p)
 	}
-	if p.inWorld() && p.view == nil {
+	if p.isConnected() && p.view == nil {
 		p.view, w.filteredStale = ownViewFrom(p.viewpoint), true
 	}
 }
@@ -275,7 +286,7 @@ func (w *World) refreshFiltered() {
 			}
 		}
 	}
-	memory := uint32(w.rewindTicks(w.tickedAt))
+	memory := uint32(w.rewindTicks(w.config.Rewind, w.tickedAt))
 	for _, p := range w.filtered {
 		l, _ := w.visibility.lensOf(p.Slot, w.stage.entities)
 		p.view.refresh(&w.views, w.stage.entities, l, w.config.MovesPerTick, memory)

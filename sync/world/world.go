@@ -18,15 +18,19 @@ type Config struct {
 	ServerAuthority      bool
 	CellSize, CellMargin int32
 	Bounds               [4]int32   // Min x, min y, max x, max y, inclusive.
-	Spawns               [][2]int32 // Empty: random ones, from SpawnKey.
+	Spawns               [][2]int32 // Empty: the map's, or else random ones from SpawnKey.
 	MaxSpeed             int32      // Units a second.
 	Hits                 string     // "server", "attacker" or "victim"; anything else is off.
 	HitRange, HitRadius  int32
 	Rewind               time.Duration
+	FixedRewind          bool     // Every player gets all of Rewind, whatever their delay.
 	SpawnKey             [32]byte // Kept from the players.
 
-	Walls        *walls.Map // Nil: none.
-	ThreeD       bool       // Entities have a Pose.
+	Map          *Map       // Nil: none.
+	Walls        *walls.Map // Nil: the map's.
+	PlayerRadius int32
+	LineOfSight  bool
+	ThreeD       bool // Entities have a Pose.
 	EyeHeight    int32
 	MovesPerTick int // 0: no limit.
 	// Spectators lets Watch be called. They see the world FollowDelay late.
@@ -51,13 +55,16 @@ type Outbox interface {
 // Rules are the points at which a game has a say; package game describes each. Any may be nil,
 // and all may change the Stage.
 type Rules struct {
-	AllowMove  func(e Entity, to aoi.Point) bool
-	AllowEvent func(sender Entity, data []byte) bool
-	Hit        func(attacker, victim Entity)
-	Sight      func(viewer wire.Slot, other wire.EntityID, sees bool)
-	AllowState func(e Entity, state []byte) bool
-	AllowPose  func(e Entity, to Pose) bool
-	// JudgeShot must settle the claim, at once or later.
+	AllowMove             func(e Entity, to aoi.Point) bool
+	AllowEvent            func(sender Entity, data []byte) bool
+	Hit                   func(attacker, victim Entity)
+	Sight                 func(viewer wire.Slot, other wire.EntityID, sees bool)
+	AllowState            func(e Entity, state []byte) bool
+	AllowPose             func(e Entity, to Pose) bool
+	Arrived, Unreachable  func(e Entity)
+	EnteredArea, LeftArea func(e Entity, area Object)
+	Touched               func(a, b Entity)
+	// JudgeShot is given every claim, misses too. It must settle it, at once or later.
 	JudgeShot func(shot Shot, claim Claim)
 	Migrate   func(old Stored) (declared.Message, error)
 }
@@ -70,6 +77,9 @@ type World struct {
 	stage    Stage
 	views    views
 	seats    seats
+	bodies   bodies
+	senses   senses
+	links    Links
 	present  []*player // In slot order.
 	tick     uint32
 	tickedAt time.Duration
@@ -90,13 +100,17 @@ type World struct {
 
 // New makes an empty world. The rules may be nil.
 func New(config Config, out Outbox, rules *Rules) *World {
+	config.takeMap()
 	w := &World{config: config, out: out, seats: newSeats(), layouts: map[int64]*storedLayout{}}
 	if rules != nil {
 		w.rules = *rules
 	}
 	w.views.areas, w.views.cellSize = map[aoi.Cell]*area{}, int64(config.CellSize)
-	w.views.threeD, w.views.schema, w.visibility = config.ThreeD, config.Schema, newVisibility()
+	w.views.threeD, w.views.schema, w.visibility = config.ThreeD, config.Schema, newVisibility(&w.config)
 	w.stage.init(w)
+	w.bodies.init(w)
+	w.senses.init(w)
+	w.links.world = w
 	if config.Spectators {
 		w.gallery = newGallery(&w.config)
 	}
@@ -116,17 +130,21 @@ func (w *World) Sees(viewer wire.Slot, id wire.EntityID) bool {
 // LastTick is the number of the last tick, counting from 1.
 func (w *World) LastTick() uint32 { return w.tick }
 
-// Tick moves what is steered, and sends each player a World if their view changed, followed by
+// Tick moves what is steered or walks, and sends each player a World if their view changed, followed by
 // the events and verdicts since the last tick. A tick is a fixed step, whatever the time.
 func (w *World) Tick(now time.Duration) {
 	w.tick, w.tickedAt = w.tick+1, now
+	w.links.check(now)
+	w.bodies.advanceDashes()
 	w.advanceSteered()
+	w.bodies.step()
+	w.senses.report()
 	w.reportSightings()
 	w.stage.commitAll()
 	w.findLastViewers()
 	w.views.tick = w.tick
 	w.views.showMatch(w.stage.match.State)
-	w.strides.begin(w.rewindTicks(now))
+	w.strides.begin(w.rewindTicks(w.config.Rewind, now))
 	for _, e := range w.stage.dirty {
 		e.dirty = false
 		w.remember(e)
@@ -137,6 +155,7 @@ func (w *World) Tick(now time.Duration) {
 		}
 	}
 	w.refreshFiltered()
+	w.bodies.tellDoors()
 	w.addressNotices()
 	w.gallery.record(w.tick, &w.stage)
 	w.sendViews()
@@ -149,7 +168,7 @@ func (w *World) Tick(now time.Duration) {
 
 // actor finds the player who sent a message.
 func (w *World) actor(slot wire.Slot) (*player, *wire.Refusal) {
-	if p := w.seats.find(slot); p != nil && p.inWorld() {
+	if p := w.seats.find(slot); p != nil && p.isConnected() {
 		return p, nil
 	}
 	return nil, wire.Refuse(wire.NotAllowed, "slot %d has no entity in the world; wait for Start", slot)

@@ -144,6 +144,9 @@ func (p patch) over(all Presets, preset config.Match, restricted bool) (config.M
 		}
 	}
 	p.fitPlayers(&m)
+	if _, given := p.value("world.rewind_ms"); given && !restricted && !p.isLabel() && m.World.RewindMS == config.DefaultRewindMS {
+		m.World.FixedRewind = true
+	}
 	if !all.setsBounds(p, preset.Preset) {
 		all.fitBounds(&m)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/sync/walls"
 )
 
 // A value past one of these limits is refused.
@@ -137,9 +138,15 @@ var table = []setting{
 	inWorld("hit_radius", length, func(w *config.World) *int32 { return &w.HitRadius },
 		"When the server decides: how close to the victim the aim must pass."),
 	inWorld("rewind_ms", whole(0, maxRewindMS), func(w *config.World) *int { return &w.RewindMS },
-		"The age of the oldest position that a hit is judged against."),
+		"The age of the oldest position that a hit is judged against. Unless it is set, each player gets only what their delay explains."),
+	inWorld("fixed_rewind", boolean, func(w *config.World) *bool { return &w.FixedRewind },
+		"Give every player the whole of rewind_ms. Setting rewind_ms does that too."),
 	inWorld("map", freeName, func(w *config.World) *string { return &w.Map },
 		"The map in DOUKI_MAPS whose walls the world has: its file's name, without the extension."),
+	inWorld("player_radius", whole[int32](0, walls.MaxRadius), func(w *config.World) *int32 { return &w.PlayerRadius },
+		"The radius of a player's body. At 0 it is the one that the game declares, or none."),
+	inWorld("line_of_sight", boolean, func(w *config.World) *bool { return &w.LineOfSight },
+		"Walls and closed doors hide what is behind them."),
 	dimensions(),
 	inWorld("eye_height", length, func(w *config.World) *int32 { return &w.EyeHeight },
 		"How far above an entity's z its shots start, and those at it land."),
@@ -161,7 +168,7 @@ var (
 	}
 	defaultWorld = config.World{
 		Authority: "client", CellSize: 1000, Bounds: [4]int32{-10000, -10000, 10000, 10000}, MaxSpeed: 500,
-		Hits: "off", HitRange: 1000, HitRadius: 50, RewindMS: 250,
+		Hits: "off", HitRange: 1000, HitRadius: 50, RewindMS: config.DefaultRewindMS,
 	}
 )
 
