@@ -15,6 +15,7 @@ import (
 
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -24,6 +25,8 @@ const parallelCalls = 16
 // Plan says how many bots play, where and how. What they send follows from the label in Welcome:
 // an op of 8 bytes each turn with lockstep, and a Move or a Steer each tick with a world.
 type Plan struct {
+	// Walls are those of the world's map, which the bots then walk round.
+	Walls            *walls.Map
 	Matches, Players int // Players is for each match.
 	// Open makes a match for these users, and returns its id.
 	Open func(ctx context.Context, members []*client.Client) (matchID string, err error)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/sync/walls"
 )
 
 const (
@@ -14,6 +15,7 @@ const (
 	paceShare      = 0.9
 	maxTurnRadians = 0.3 // In one step.
 	fullSteer      = 1000
+	maxTurns       = 16 // From walls, in one step.
 )
 
 // Walker wanders without stopping and bounces off the bounds, so a crowd that starts evenly spread stays so.
@@ -22,6 +24,8 @@ type Walker struct {
 	stride        float64
 	bounds        [4]int32
 	random        *rand.Rand
+	// Walls, if set, turn it back.
+	Walls *walls.Map
 }
 
 // NewWalker walks the world of a config. The same seed gives the same path.
@@ -43,6 +47,17 @@ func (w *Walker) At() aoi.Point {
 
 // Step walks for one tick.
 func (w *Walker) Step() aoi.Point {
+	x, y, from := w.x, w.y, w.At()
+	for range maxTurns {
+		if to := w.stroll(); w.Walls == nil || w.Walls.Clear(walls.Circle{At: from}, to) {
+			return to
+		}
+		w.x, w.y, w.heading = x, y, 2*math.Pi*w.random.Float64()
+	}
+	return from
+}
+
+func (w *Walker) stroll() aoi.Point {
 	dy, dx := math.Sincos(w.heading + maxTurnRadians*(2*w.random.Float64()-1))
 	w.x, dx = w.advance(w.x, dx, w.bounds[0], w.bounds[2])
 	w.y, dy = w.advance(w.y, dy, w.bounds[1], w.bounds[3])

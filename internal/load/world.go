@@ -77,6 +77,7 @@ func (b *bot) takeWorld(payload []byte) error {
 	for _, e := range m.Entered {
 		if e.Id == w.entity && b.config.World != nil {
 			w.walker = NewWalker(b.config, aoi.Point{X: e.X, Y: e.Y}, rand.Uint64())
+			w.walker.Walls = b.crowd.plan.Walls
 		}
 	}
 	for _, e := range m.Moved {

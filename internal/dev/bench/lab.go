@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -75,12 +76,20 @@ func (l *lab) start(ctx context.Context, hooks string) (_ *server, err error) {
 	if err := l.build(ctx); err != nil {
 		return nil, err
 	}
+	maps, err := os.MkdirTemp("", "douki-maps")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(maps) }() // They are read at start-up.
+	if err := writeTown(maps); err != nil {
+		return nil, err
+	}
 	s := new(server)
 	s.Server, err = devserver.Start(ctx, devserver.Options{
 		Name:    "nakama", // Nakama's default. Every message carries it, in the match id.
 		Nakama:  l.built.Nakama,
 		Plugins: []string{l.built.Plugin, l.baselines},
-		Env:     map[string]string{"DOUKI_HOOKS": hooks},
+		Env:     map[string]string{"DOUKI_HOOKS": hooks, "DOUKI_MAPS": maps},
 		Output:  &s.drops,
 	})
 	if err != nil {
