@@ -53,6 +53,15 @@ func TestAServerStartsOnlyOnSafeSettings(t *testing.T) {
 			t.Errorf("got:\n%s", advice)
 		}
 	})
+	t.Run("two plugins", func(t *testing.T) {
+		second := filepath.Join(dir, "mygame.so")
+		check(t, os.Symlink(built.Plugin, second))
+		defer os.Remove(second)
+		server, _ := start(t, "--config", "local.yml")
+		if eventually(t, "Nakama exits", server.ended); !strings.Contains(server.printed(), "take douki.so out") {
+			t.Error("the cause is not named")
+		}
+	})
 	t.Run("a production config", func(t *testing.T) {
 		douki.expect(0, "Wrote production.yml", "config", "production", "play.example.com")
 		if advice := refusal(t, "--config", "production.yml", "--console.password", "password"); !strings.Contains(advice, "console.password") {
