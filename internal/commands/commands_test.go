@@ -55,6 +55,27 @@ func TestAFailedCommandChangesNothingAndRevealsNothing(t *testing.T) {
 	}
 }
 
+func TestAPanicFailsADeclaredCommandAlone(t *testing.T) {
+	m := gametest.New(stall.Rules{}, market)
+	ann := m.Join("ann")
+	_, failure := gametest.Call(ann, generated.Commands.Haggle, &generated.Order{Apples: -1})
+	if _, err := gametest.Call(ann, generated.Commands.Haggle, new(generated.Order)); failure == nil || err != nil || !strings.Contains(m.Faults[0], "stall/rules.go") {
+		t.Errorf("got %v and then %v, and the log has %q", failure, err, m.Faults)
+	}
+}
+
+func TestAPlainCommandThatPanicsIsAnsweredSoThatItIsNotSentAgain(t *testing.T) {
+	c := newCounter(t)
+	c.join(map[string]string{"commands": "0123456789abcdef", "encoding": "json"})
+	defer func() {
+		cause := recover()
+		if c.drain(); cause == nil || !strings.Contains(c.last(wire.OpReply), `"code":"failed"`) {
+			t.Errorf("the panic is %v, and the reply %s", cause, c.last(wire.OpReply))
+		}
+	}()
+	c.send(wire.JSON.Marshal(&wire.Command{Data: []byte("panic"), Seq: new(uint32(1))}))
+}
+
 func TestACooldownOutlastsASeatAndAResume(t *testing.T) {
 	m := gametest.New(stall.Rules{}, market)
 	haggles := func(p *gametest.Player, want bool) {
@@ -99,11 +120,11 @@ func TestACommandWithoutItsMethodIsRefusedAtRegistration(t *testing.T) {
 // counter is a room with one client and a database.
 type counter struct {
 	testing.TB
-	room    *room.Room
-	client  *room.Client
-	now     time.Duration
-	saved   journal.Saved
-	heard   map[wire.Op][][]byte
+	room   *room.Room
+	client *room.Client
+	now    time.Duration
+	saved  journal.Saved
+	heard  map[wire.Op][][]byte
 }
 
 func newCounter(t testing.TB) *counter {

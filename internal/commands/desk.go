@@ -19,6 +19,8 @@ import (
 // maxReplyBytes fits a frame of 64 KB in any encoding.
 const maxReplyBytes = 32 << 10
 
+const failedText = "the command failed; the server's log has the cause"
+
 // faultRate keeps a player who can make a command fail from filling the log.
 var faultRate = limit.Rate{Burst: 10, Interval: time.Second}
 
@@ -92,7 +94,7 @@ func (d *Desk) run(o *order, m clients.Message, now time.Duration) *wire.Refusal
 		d.reply(o, failure(wire.CoolingDown, "%s is cooling down for %d ms more", o.GetName(), (wait+time.Millisecond-1)/time.Millisecond))
 		return nil
 	}
-	if refusal := cmp.Or(d.rules.CheckCommand(o.from.Slot, o.GetName()), d.charge(o.from, len(o.Data), now)); refusal != nil {
+	if refusal := cmp.Or(d.rules.Commands().Check(o.from.Slot, o.GetName()), d.charge(o.from, len(o.Data), now)); refusal != nil {
 		return refusal
 	}
 	// It starts at once, so that remote rules are not asked twice before they answer.
@@ -100,12 +102,20 @@ func (d *Desk) run(o *order, m clients.Message, now time.Duration) *wire.Refusal
 	if cools {
 		d.callerOf(o.from.UserID).readyAt[o.GetName()] = now + o.declared.Cooldown
 	}
-	d.rules.Command(o.from.Slot, o.GetName(), o.Data, func(data []byte, err error) {
+	returned := false
+	defer func() {
+		// Plain rules have panicked. Without a reply, the client would bring the zone down again after each resume.
+		if !returned && o.stream != nil {
+			d.reply(o, failure(wire.Failed, failedText))
+		}
+	}()
+	d.rules.Commands().Run(o.from.Slot, o.GetName(), o.Data, func(data []byte, err error) {
 		if cools && err != nil {
 			delete(d.callerOf(o.from.UserID).readyAt, o.GetName())
 		}
 		d.reply(o, d.replyOf(o, data, err, now))
 	})
+	returned = true
 	return nil
 }
 
@@ -124,7 +134,7 @@ func (d *Desk) replyOf(o *order, data []byte, err error, now time.Duration) *wir
 		if d.logged.Take(faultRate, now) {
 			d.faults = append(d.faults, fmt.Sprintf("the command %s of user %s failed: %v", o.GetName(), o.from.UserID, err))
 		}
-		return failure(wire.Failed, "the command failed; the server's log has the cause")
+		return failure(wire.Failed, failedText)
 	case o.declared != nil:
 		if data, err = o.declared.Reply.AppendView(nil, data, schema.Owner); err != nil {
 			return failure(wire.ReplyLost, "the command ran, and its reply cannot be sent: %v", err)

@@ -121,7 +121,7 @@ func TestTheHistoryHoldsTheEvidenceAndFitsASmallFrame(t *testing.T) {
 		for range 100 {
 			for i := range values {
 				values[i] = ^uint32(i)
-				m.Resync(wire.Slot(i+1))
+				m.Resync(wire.Slot(i + 1))
 			}
 			m.report(values...)
 			m.named()

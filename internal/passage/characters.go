@@ -7,7 +7,6 @@ import (
 
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/rules"
-	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
 
@@ -23,17 +22,18 @@ type resident struct {
 type States interface {
 	Character(slot wire.Slot) []byte
 	SetCharacter(slot wire.Slot, data []byte) error
+	IsDeclared(character []byte) bool
 }
 
 // settle fails on a character that these rules would misread, and leaves it as it is stored.
 func (p *Passage) settle(who *wire.Player, d *Decision) error {
 	character := journal.Character{UserID: who.UserId, Stay: d.Character.Stay, Data: d.Character.Data}
-	switch _, declared := world.CharacterFields(character.Data); {
+	switch {
 	case p.rules.DeclareCharacters():
 		if err := p.states.SetCharacter(wire.Slot(who.Slot), character.Data); err != nil {
 			return err
 		}
-	case declared:
+	case p.states.IsDeclared(character.Data):
 		return errors.New("the character is declared state, and this zone lacks the setting characters, or rules with a Schema")
 	case p.rules.KeepCharacters() && character.Data == nil:
 		character.Data = append([]byte{}, p.rules.NewCharacter(rules.PlayerOf(who))...)

@@ -283,7 +283,7 @@ func (r *Room) Drain() Output {
 		Messages: r.clients.Out.Drain(), Removed: r.clients.DrainRemoved(), Records: r.journal.Drain(),
 		Desyncs: r.turns.Reports().DrainDesyncs(), Evidence: r.turns.Reports().DrainEvidence(),
 		RefereeFault: r.Referee().DrainFault(), Faults: slices.Concat(faults, r.commands.DrainFaults(), r.faults),
-		Jobs: jobsOf(questions, r.rules.Work.Take()), Exchanges: r.rules.DrainExchanges(),
+		Jobs: jobsOf(questions, r.rules.Work.Take()), Exchanges: r.rules.Remote().Drain(),
 	}
 	r.faults = nil
 	return out

@@ -13,6 +13,8 @@ type Call struct {
 	Area          game.Object
 	Shot          game.Shot
 	Stop          game.Stop
+	// Name is that of a declared command.
+	Name string
 	// Data is the event, the state or the command.
 	Data []byte
 }
@@ -66,7 +68,7 @@ func (r *Runner) perform(c *Call) (a Answer) {
 	case AllowState:
 		a.Allows = r.rules.(game.StateJudge).AllowState(m, c.Entity, c.Data)
 	case Command:
-		a.Reply, a.Err = r.rules.(game.CommandHandler).Command(m, c.Player, c.Data)
+		a.Reply, a.Err = r.Commands().perform(c)
 	}
 	return a
 }
@@ -79,14 +81,5 @@ func (r *Runner) tell(c *Call) {
 		r.remote.add(c, nil)
 	default:
 		r.perform(c)
-	}
-}
-
-// ask is for one that has.
-func (r *Runner) ask(c *Call, then func(Answer)) {
-	if r.remote != nil {
-		r.remote.add(c, then)
-	} else {
-		then(r.perform(c))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -58,53 +59,68 @@ func declares(t reflect.Type, want *declared.Type) bool {
 	return isMessage && t.Kind() == reflect.Pointer && message.Declaration() == want
 }
 
-// CheckCommand says why a player's command cannot be put to the rules. The name is "" for plain bytes.
-func (r *Runner) CheckCommand(slot wire.Slot, name string) *wire.Refusal {
+// Commands is the rules as those who give them commands see them.
+type Commands struct{ runner *Runner }
+
+// Commands are the rules'.
+func (r *Runner) Commands() Commands { return Commands{r} }
+
+// Check says why a player's command cannot be put to the rules. The name is "" for plain bytes.
+func (cs Commands) Check(slot wire.Slot, name string) *wire.Refusal {
+	r := cs.runner
 	if _, found := r.find(slot); !found || !r.running || name == "" && !r.Has(Command) {
 		return wire.Refuse(wire.NotAllowed, "this match has no rules that take such commands")
 	}
 	return nil
 }
 
-// Command puts one that CheckCommand allows to the rules, and gives their answer at once or with their next ones.
-func (r *Runner) Command(slot wire.Slot, name string, data []byte, answer func(reply []byte, err error)) {
+// Run puts one that Check allows to the rules, and gives their answer at once or with their next ones.
+func (cs Commands) Run(slot wire.Slot, name string, data []byte, answer func(reply []byte, err error)) {
+	r := cs.runner
 	i, _ := r.find(slot)
-	call := &Call{Hook: Command, Player: r.match.Players[i], Data: data}
+	call := &Call{Hook: Command, Player: r.match.Players[i], Name: name, Data: data}
 	if r.remote == nil {
 		if r.links != nil {
 			r.links.ActFor(slot)
 			defer r.links.ActFor(0)
 		}
 		var a Answer
-		err := r.atomically(func() error {
-			defer r.trace.leave(r.trace.enter(Command))
-			a.Reply, a.Err = r.performCommand(call, name)
+		err := cs.atomically(func() error {
+			a = r.perform(call)
 			return a.Err
 		})
 		answer(a.Reply, err)
 		return
 	}
 	r.remote.add(call, func(a Answer) {
-		answer(a.Reply, r.atomically(func() error {
-			r.apply(a)
+		answer(a.Reply, cs.atomically(func() error {
+			r.remote.apply(a)
 			return a.Err
 		}))
 	})
 }
 
 // atomically undoes what a failed call has done to a world whose state is declared.
-func (r *Runner) atomically(call func() error) error {
+func (cs Commands) atomically(call func() error) error {
+	r := cs.runner
 	if r.schema == nil || r.match.World == nil {
 		return call()
 	}
 	return r.match.World.Atomically(call)
 }
 
-func (r *Runner) performCommand(c *Call, name string) ([]byte, error) {
-	if name == "" {
+func (cs Commands) perform(c *Call) (_ []byte, err error) {
+	r := cs.runner
+	if c.Name == "" {
 		return r.rules.(game.CommandHandler).Command(&r.match, c.Player, c.Data)
 	}
-	method := r.commands[name]
+	// What a declared command did is undone, so a value that the rules did not expect need not cost everyone the match.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	method := r.commands[c.Name]
 	request := reflect.New(method.request)
 	if err := request.Interface().(declared.Message).Decode(c.Data); err != nil {
 		return nil, err

@@ -21,8 +21,10 @@ type Exchange struct {
 	Calls []Call
 }
 
-// remote is the calls that wait for such rules.
-type remote struct {
+// Remote is the calls that wait for such rules. For rules in Go it is nil, and nothing waits.
+type Remote struct {
+	runner *Runner
+
 	unsent, sent batch
 	outgoing     []Exchange
 	awaited      bool
@@ -37,46 +39,46 @@ type batch struct {
 	thens []func(Answer) // One for each call. It may be nil.
 }
 
-func (r *remote) add(c *Call, then func(Answer)) {
+func (r *Remote) add(c *Call, then func(Answer)) {
 	r.unsent.calls, r.unsent.thens = append(r.unsent.calls, *c), append(r.unsent.thens, then)
 }
 
-func (r *remote) send(tick uint32) {
+func (r *Remote) send(tick uint32) {
 	r.sent, r.unsent = r.unsent, batch{}
 	r.outgoing = append(r.outgoing, Exchange{tick, r.sent.calls})
 }
 
-// IsRemote reports whether the rules are in another process.
-func (r *Runner) IsRemote() bool { return r.remote != nil }
+// Remote is nil unless the rules are in another process.
+func (r *Runner) Remote() *Remote { return r.remote }
 
 // IsAwaited reports whether an Exchange has yet to be answered.
-func (r *Runner) IsAwaited() bool { return r.remote != nil && r.remote.awaited }
+func (r *Remote) IsAwaited() bool { return r != nil && r.awaited }
 
 // IsSwamped reports whether so much waits for the rules that players should add no more.
-func (r *Runner) IsSwamped() bool {
-	return r.remote != nil && len(r.remote.unsent.calls) >= maxUnsentCalls
+func (r *Remote) IsSwamped() bool {
+	return r != nil && len(r.unsent.calls) >= maxUnsentCalls
 }
 
-// DrainExchanges gives those to send. That which holds Stopped needs no answer.
-func (r *Runner) DrainExchanges() (exchanges []Exchange) {
-	if r.remote != nil {
-		exchanges, r.remote.outgoing = r.remote.outgoing, nil
+// Drain gives those to send. That which holds Stopped needs no answer.
+func (r *Remote) Drain() (exchanges []Exchange) {
+	if r != nil {
+		exchanges, r.outgoing = r.outgoing, nil
 	}
 	return exchanges
 }
 
 // Hear takes the answers to the Exchange that is awaited, and carries them out in order.
-func (r *Runner) Hear(answers []Answer) error {
+func (r *Remote) Hear(answers []Answer) error {
 	if !r.IsAwaited() {
 		return errors.New("the rules have answered, and nothing was asked")
 	}
-	sent := r.remote.sent
+	sent := r.sent
 	if len(answers) != len(sent.calls) {
 		return fmt.Errorf("the rules have given %d answers to %d calls", len(answers), len(sent.calls))
 	}
-	r.remote.awaited = false
+	r.awaited = false
 	for i, answer := range answers {
-		if !r.running {
+		if !r.runner.running {
 			answer = Answer{Err: errEnded}
 		}
 		if then := sent.thens[i]; then != nil {
@@ -88,9 +90,9 @@ func (r *Runner) Hear(answers []Answer) error {
 	return nil
 }
 
-func (r *Runner) apply(a Answer) {
+func (r *Remote) apply(a Answer) {
 	for _, effect := range a.Effects {
-		effect(&r.match)
+		effect(&r.runner.match)
 	}
 }
 
@@ -109,30 +111,29 @@ func (r *Runner) veto(c *Call) bool {
 	default:
 		answer := *remote.given
 		remote.given = nil
-		r.apply(answer)
+		remote.apply(answer)
 		return answer.Allows
 	}
 }
 
 // Vetoable takes a message that remote rules may veto. Its first time only finds the question. It is taken again once
 // that has an answer, so that the world's own checks come before the rules' and the effects fall where those of Go do.
-func (r *Runner) Vetoable(take func() *wire.Refusal, refuse func(*wire.Refusal)) {
-	remote := r.remote
+func (r *Remote) Vetoable(take func() *wire.Refusal, refuse func(*wire.Refusal)) {
 	finish := func(refusal *wire.Refusal) {
 		if refusal != nil {
 			refuse(refusal)
 		}
 	}
-	remote.asked = false
-	if refusal := take(); !remote.asked {
+	r.asked = false
+	if refusal := take(); !r.asked {
 		finish(refusal)
 		return
 	}
-	remote.unsent.thens[len(remote.unsent.thens)-1] = func(answer Answer) {
-		remote.given = &answer
+	r.unsent.thens[len(r.unsent.thens)-1] = func(answer Answer) {
+		r.given = &answer
 		finish(take())
-		if remote.given != nil { // The sender has gone, and what the rules did still stands.
-			remote.given = nil
+		if r.given != nil { // The sender has gone, and what the rules did still stands.
+			r.given = nil
 			r.apply(answer)
 		}
 	}

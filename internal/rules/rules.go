@@ -47,7 +47,7 @@ type Runner struct {
 	declaredCharacters bool
 	rules              game.Rules // Nil if they are remote.
 	commands           map[string]commandMethod
-	remote             *remote
+	remote             *Remote
 	links              *world.Links
 	match              game.Match
 	started            bool
@@ -61,7 +61,7 @@ type Runner struct {
 func New(rules game.Rules, setup Setup) *Runner {
 	r := &Runner{rules: rules}
 	if setup.Remote != 0 {
-		r.rules, r.hooks, r.remote = nil, setup.Remote&RemoteHooks, new(remote)
+		r.rules, r.hooks, r.remote = nil, setup.Remote&RemoteHooks, &Remote{runner: r}
 	} else if r.rules != nil {
 		k := kindOf(r.rules)
 		r.hooks, r.commands = k.hooks, k.commands

@@ -106,7 +106,7 @@ func (r *Runner) judge(hook Hook, shot game.Shot, then func(allowed bool)) {
 		then(r.veto(call))
 	default:
 		r.remote.add(call, func(a Answer) {
-			r.apply(a)
+			r.remote.apply(a)
 			then(a.Allows)
 		})
 	}

@@ -56,7 +56,7 @@ func (p *Play) SetState(c *clients.Client, m clients.Message, now time.Duration)
 	switch {
 	case p.rules.Exist() && !p.rules.Has(rules.AllowState) && schema == nil:
 		return wire.Refuse(wire.NotAllowed, "the game's rules own each entity's state; they need the hook AllowState to let players set it")
-	case p.rules.IsRemote():
+	case p.rules.Remote() != nil:
 		return p.putOff(c, m.Op, func() *wire.Refusal { return p.world.SetState(c.Slot, &state) })
 	}
 	return p.world.SetState(c.Slot, &state)
@@ -74,7 +74,7 @@ func (p *Play) Event(c *clients.Client, m clients.Message, now time.Duration) *w
 	if refusal := p.Charge(c, len(event.Data), now); refusal != nil {
 		return refusal
 	}
-	if p.rules.IsRemote() {
+	if p.rules.Remote() != nil {
 		return p.putOff(c, m.Op, func() *wire.Refusal { return p.world.Event(c.Slot, &event) })
 	}
 	return p.world.Event(c.Slot, &event)
@@ -97,7 +97,7 @@ func (p *Play) Hit(c *clients.Client, m clients.Message, now time.Duration) *wir
 
 // Charge is for a player's own bytes, which the world or the rules may pass on to others.
 func (p *Play) Charge(c *clients.Client, bytes int, now time.Duration) *wire.Refusal {
-	if p.rules.IsSwamped() {
+	if p.rules.Remote().IsSwamped() {
 		return swamped()
 	}
 	return p.senders.charge(c.UserID, bytes, now)
@@ -109,10 +109,10 @@ func swamped() *wire.Refusal {
 
 // putOff is for a message that remote rules may veto.
 func (p *Play) putOff(c *clients.Client, op wire.Op, take func() *wire.Refusal) *wire.Refusal {
-	if p.rules.IsSwamped() {
+	if p.rules.Remote().IsSwamped() {
 		return swamped()
 	}
-	p.rules.Vetoable(take, func(refusal *wire.Refusal) {
+	p.rules.Remote().Vetoable(take, func(refusal *wire.Refusal) {
 		if c.State() == clients.Entered {
 			p.clients.Out.Refuse(&c.Recipient, op, refusal)
 		}

@@ -167,19 +167,19 @@ func (p *Play) Lingers(slot wire.Slot) bool { return p.world != nil && p.world.L
 // Step takes one pass of the loop, and ticks if that is due.
 func (p *Play) Step(now time.Duration) {
 	p.rules.Start(p.world)
-	if !p.pace.Step() || p.rules.IsAwaited() {
+	if !p.pace.Step() || p.rules.Remote().IsAwaited() {
 		return
 	}
 	p.pace.Spend()
 	p.roster.send(p.clients)
-	if p.rules.Tick(); p.world != nil && !p.rules.IsAwaited() {
+	if p.rules.Tick(); p.world != nil && !p.rules.Remote().IsAwaited() {
 		p.world.Tick(now)
 	}
 }
 
 // Hear takes the answers of remote rules, and finishes the tick that waited for them.
 func (p *Play) Hear(answers []rules.Answer, now time.Duration) error {
-	err := p.rules.Hear(answers)
+	err := p.rules.Remote().Hear(answers)
 	if err == nil && p.world != nil {
 		p.world.Tick(now)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
 )
 
@@ -35,6 +36,12 @@ func (p *Play) Save() (header *journal.SaveHeader, data []byte, err error) {
 
 // Character gives a seat's declared state, as storage keeps it.
 func (p *Play) Character(slot wire.Slot) []byte { return p.world.Character(slot) }
+
+// IsDeclared tells such a character from one in plain bytes.
+func (*Play) IsDeclared(character []byte) bool {
+	_, declared := world.CharacterFields(character)
+	return declared
+}
 
 // SetCharacter takes one from storage.
 func (p *Play) SetCharacter(slot wire.Slot, data []byte) error {

@@ -43,7 +43,8 @@ func (p *post) add(n *notice) bool {
 		return false
 	}
 	const framingBytes = 4
-	if p.bytes += framingBytes + len(n.Encode(wire.Protobuf)); p.bytes > maxBatchBytes {
+	// A declared event has its JSON already, and that is the longer form.
+	if p.bytes += framingBytes + max(len(n.Encode(wire.Protobuf)), len(n.encoded[wire.JSON])); p.bytes > maxBatchBytes {
 		return false
 	}
 	p.notices = append(p.notices, n)

@@ -32,13 +32,21 @@ func (Rules) Buy(m *game.Match, player game.Player, order *generated.Order) (*ge
 	return &generated.Receipt{Apples: shopper.Apples, Margin: 2}, nil
 }
 
-// Haggle fails for a large order, in words that are not for players.
+// Haggle fails for a large order, in words that are not for players, and panics for a negative one.
 func (Rules) Haggle(_ *game.Match, _ game.Player, order *generated.Order) (*generated.Empty, error) {
 	if order.Apples > 100 {
 		return nil, errors.New("the secret price list ends at 100")
 	}
+	if order.Apples < 0 {
+		panic("nobody thought of that")
+	}
 	return nil, nil
 }
 
-// Command answers plain bytes with themselves.
-func (Rules) Command(_ *game.Match, _ game.Player, data []byte) ([]byte, error) { return data, nil }
+// Command answers plain bytes with themselves, or panics.
+func (Rules) Command(_ *game.Match, _ game.Player, data []byte) ([]byte, error) {
+	if string(data) == "panic" {
+		panic("as asked")
+	}
+	return data, nil
+}
