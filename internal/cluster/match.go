@@ -24,6 +24,7 @@ type Match struct {
 	reservation *registry.Reservation
 	meter       *accounts.Meter // Nil until it starts.
 	writer      *store.Writer
+	passesKept  int // Only its loop uses this.
 	resumed     bool
 	offeredBy   atomic.Pointer[string] // The user who asked for this rematch first.
 }
@@ -91,8 +92,15 @@ func (m *Match) confirm(ctx context.Context) error {
 
 // IsKept reports whether the loop of a match that has finished must go on, to hold a stopping server open.
 func (m *Match) IsKept() bool {
-	calls := m.local.node.EndCalls
-	return m.local.keeper.keeps(m, calls != nil && calls.IsBusy())
+	n := m.local.node
+	kept := m.local.keeper.keeps(m, n.EndCalls != nil && n.EndCalls.IsBusy())
+	if kept && n.stopping.Load() && len(m.local.live.All()) == 0 {
+		// A second pass shows that the loop has gone on.
+		if m.passesKept++; m.passesKept == 2 {
+			n.Log.Info("Douki holds the stopping server open for its last replays and end calls")
+		}
+	}
+	return kept
 }
 
 // Close follows the end of the match's loop.

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"testing"
 	"time"
+
+	"github.com/douki/douki/internal/dev/stacks"
 )
 
 func check(t *testing.T, err error) {
@@ -69,7 +71,7 @@ func TestRepliesReachEachSenderInOrder(t *testing.T) {
 func TestCloseEndsAWaitAndFreesTheAddress(t *testing.T) {
 	p, waited := listen(t, "127.0.0.1"), make(chan error)
 	go func() { waited <- p.Wait() }()
-	time.Sleep(10 * time.Millisecond)
+	stacks.Await(t, 1, "[IO wait", ".Wait(")
 	p.Close()
 	p.Write([]Datagram{{Data: []byte("late"), Addr: p.Addr().(*net.UDPAddr).AddrPort()}})
 	if err := <-waited; err == nil || len(p.Read()) > 0 {

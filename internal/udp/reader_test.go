@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/datagram"
+	"github.com/douki/douki/internal/dev/stacks"
 	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/wire"
 )
@@ -90,7 +91,7 @@ func TestOnlyOneOfTheMatchesThatMeetAFloodReadsFromIt(t *testing.T) {
 	for range 6 {
 		matches.Go(s.Poll)
 	}
-	time.Sleep(10 * time.Millisecond) // They queue.
+	stacks.Await(t, 6, "[sync.Mutex.Lock", ".Poll(")
 	s.reader.mu.Unlock()
 	matches.Wait()
 	if read := held - count(); read != min(held, most) {

@@ -38,6 +38,9 @@ sealed class FakeNakama : SynchronizationContext, IHttp, IDisposable
 
     public TimeSpan Now => now;
 
+    /// <summary>Whether the client waits for nothing, and so can do nothing more.</summary>
+    public bool IsIdle => posted.Count == 0 && timers.All(timer => timer.Value.Task.IsCompleted);
+
     public Link Last => Links[Links.Count - 1];
 
     public static HttpReply Reply(int status, string body) => new HttpReply { Status = status, Body = body };

@@ -130,6 +130,21 @@ public static class MatchTests
         }
     }
 
+    public static void DisposingEndsASearchThatIsUnderWay()
+    {
+        using (var nakama = new FakeNakama())
+        {
+            var match = nakama.Join();
+            nakama.Greet = link => link.Closed(null);
+            match.Drop();
+            nakama.EventsUntil(match, ConnectionState.Reconnecting);
+            nakama.Until(() => nakama.Links.Count == 4);
+            match.Dispose();
+            nakama.Until(() => nakama.IsIdle);
+            Assert.True(nakama.Links.Count == 4 && nakama.Links.All(link => link.Disposed));
+        }
+    }
+
     public static void TheMergerSendsABurstAndThenTheNewest()
     {
         var sent = new System.Collections.Generic.List<int>();

@@ -180,6 +180,33 @@ func TestAccountsOnTwoNodes(t *testing.T) {
 			t.Errorf("got %d, %s, and they are in %q", status, answer, n.traces(t, user))
 		}
 	})
+
+	t.Run("erase during a handover leaves a match and a zone that wake", func(t *testing.T) {
+		goes, stays := newUser(t, n.second.URL()), newUser(t, n.second.URL(), n.first.URL())
+		ref := create(t, stays, fmt.Sprintf(openDuel, true))
+		awaitTurn(t, join(t, goes, ref, stay), 1)
+		awaitTurn(t, join(t, stays, ref, stay), 5)
+		town, err := goes.Find(soon(t), `{"preset": "town", "any_node": true}`)
+		check(t, err)
+		nextPurse(t, join(t, goes, town, stay))
+		var draining sync.WaitGroup
+		draining.Go(func() { serverRPC(t, n.second, "douki_admin", `{"action": "drain"}`) })
+		status, answer := serverRPC(t, n.first, "douki_admin", fmt.Sprintf(`{"action": "erase", "user_id": %q}`, goes.UserID()))
+		if draining.Wait(); status != http.StatusOK || n.traces(t, goes) != "" {
+			t.Fatalf("got %d, %s, and they are in %q", status, answer, n.traces(t, goes))
+		}
+		for _, key := range []string{ref.Key, town.Key} {
+			resumed, err := stays.Resume(soon(t), key)
+			check(t, err)
+			m := join(t, stays, resumed, stay)
+			if start := await[*wire.Start](t, m); strings.Contains(start.String(), goes.Username()) {
+				t.Errorf("got %v", start)
+			}
+			if key == ref.Key {
+				awaitTurn(t, m, m.Welcome().Turn)
+			}
+		}
+	})
 }
 
 // expectNoMatch has Nakama's matchmaker bring some tickets together, and expects Douki to make nothing of them.

@@ -31,7 +31,7 @@ func TestAStoppingNodeWaitsForASlowDatabase(t *testing.T) {
 	await[*wire.End](t, matches[1])
 	check(t, syscall.Kill(server.PID(), syscall.SIGTERM))
 	await[*wire.End](t, matches[0])
-	time.Sleep(time.Second) // Long enough for a node that does not wait to have exited.
+	eventually(t, "the node has outlived its matches", func() bool { return strings.Contains(server.Log(), "Douki holds the stopping server open") })
 	thaw()
 	_ = server.Wait(soon(t))
 	check(t, server.Restart(soon(t)))

@@ -17,10 +17,15 @@ export async function sessions(): Promise<void> {
     second.close();
   };
 
+  const isAccepted = async ({ token }: { token: string }) => {
+    const headers = { Authorization: `Bearer ${token}` };
+    return (await fetch(`http://${nakama.host}:${nakama.port}/v2/account`, { headers })).status !== 401;
+  };
+
   const slowClock = async () => {
     const [a, b, c] = await Promise.all([signIn(), signIn(), signIn()]);
     const ref = await new Client(nakama, await signIn()).create({ preset: "mmo" });
-    await setTimeout(3100);
+    for (const session of [a, b, c]) while (await isAccepted(session)) await setTimeout(100);
     for (const session of [a, b, c]) session.expires_at = Date.now() / 1000 + 3600;
     const ticket = { preset: "moba", minPlayers: 2, maxPlayers: 2 };
     const [match] = await Promise.all([
