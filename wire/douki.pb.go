@@ -424,7 +424,7 @@ func (x *Ack) GetTurn() uint32 {
 // Op code 8. Asks for the latest agreed Snapshot, and then for the turns after it once more.
 type Resync struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Set by a client that gives up on repairs by itself. Any other is named only a few times in a row.
+	// Set by a client that gives up on repairs by itself, as every client should. The server ignores it.
 	SelfLimited   bool `protobuf:"varint,1,opt,name=self_limited,json=selfLimited,proto3" json:"self_limited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -315,7 +315,7 @@ namespace Douki.Wire
     /// <summary>Op code 8. Asks for the latest agreed Snapshot, and then for the turns after it once more.</summary>
     public sealed partial class Resync : declared::Message, wire::IReusable<Resync>
     {
-        /// <summary>Set by a client that gives up on repairs by itself. Any other is named only a few times in a row.</summary>
+        /// <summary>Set by a client that gives up on repairs by itself, as every client should. The server ignores it.</summary>
         public bool SelfLimited;
 
         public override void Clear()

@@ -219,7 +219,7 @@ export const AckSchema: GenMessage<Ack> = /*@__PURE__*/
  */
 export type Resync = Message<"douki.v1.Resync"> & {
   /**
-   * Set by a client that gives up on repairs by itself. Any other is named only a few times in a row.
+   * Set by a client that gives up on repairs by itself, as every client should. The server ignores it.
    *
    * @generated from field: bool self_limited = 1;
    */
