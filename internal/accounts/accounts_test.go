@@ -56,9 +56,9 @@ func (n *node) with(change func()) {
 }
 
 // after makes a change, lets some seconds pass, and gives the acts that followed.
-func (n *node) after(seconds time.Duration, change func()) (acts string) {
+func (n *node) after(seconds int, change func()) (acts string) {
 	n.with(change)
-	time.Sleep(seconds * time.Second)
+	time.Sleep(time.Duration(seconds) * time.Second)
 	synctest.Wait()
 	n.with(func() { acts, n.acts = strings.Join(n.acts, ", "), nil })
 	return acts

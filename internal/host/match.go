@@ -259,6 +259,9 @@ func (m *Match) Close() {
 func (m *Match) finish() {
 	if !m.finished {
 		m.finished = true
+		if !m.broken {
+			m.refresh() // Or its last second would be charged to nobody.
+		}
 		m.ports.Sockets.Close()
 		m.meter.report(m.factory.Metrics, m.room.View().Counts())
 		m.ports.Owner.Finished()
