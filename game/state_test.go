@@ -15,7 +15,20 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// release is the gold example's declaration at some point in its life. Its rules do nothing.
+// shopless takes the gold example's commands, and does nothing.
+type shopless struct{}
+
+func (shopless) Take(*game.Match, game.Player, *generated.Empty) (*generated.Empty, error) {
+	return nil, nil
+}
+func (shopless) Drop(*game.Match, game.Player, *generated.Empty) (*generated.Empty, error) {
+	return nil, nil
+}
+func (shopless) Travel(*game.Match, game.Player, *generated.Empty) (*generated.Empty, error) {
+	return nil, nil
+}
+
+// release is the gold example's declaration at some point in its life, less its commands. Its rules do nothing.
 type release struct {
 	schema  *declared.Schema
 	migrate func(game.Stored) (declared.Message, error)
@@ -28,11 +41,12 @@ func (r release) Schema() *declared.Schema                        { return r.sch
 func (r release) Migrate(s game.Stored) (declared.Message, error) { return r.migrate(s) }
 
 func edited(t *testing.T, edits ...string) release {
+	edits = append(edits, "  rpc ", "  // ")
 	return release{schema: states.Compile(t, "../examples/gold/game.proto", edits...)}
 }
 
 // unaided has no code for saving.
-type unaided struct{}
+type unaided struct{ shopless }
 
 func (unaided) Schema() *declared.Schema { return generated.Schema }
 func (unaided) Start(m *game.Match) {

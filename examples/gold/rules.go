@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"strconv"
 
 	"github.com/heroiclabs/nakama-common/runtime"
@@ -46,32 +45,31 @@ func (zone) Joined(m *game.Match, p game.Player) {
 	}
 }
 
-// Command changes a purse and the ground in one call, so no save can come between the two.
-func (zone) Command(m *game.Match, p game.Player, data []byte) ([]byte, error) {
+// Take changes a purse and the ground in one call, so no save can come between the two.
+func (zone) Take(m *game.Match, p game.Player, _ *generated.Empty) (*generated.Empty, error) {
+	self, _ := m.World.Player(p.Slot)
+	for _, e := range m.World.Within(self.At, reach) {
+		if game.StateOf[generated.Coin](m, e.ID) != nil {
+			game.PlayerState[generated.Hero](m, p.Slot).Gold++
+			return nil, m.World.Remove(e.ID)
+		}
+	}
+	return nil, game.Refusal("no coin is in reach")
+}
+
+func (zone) Drop(m *game.Match, p game.Player, _ *generated.Empty) (*generated.Empty, error) {
 	self, _ := m.World.Player(p.Slot)
 	hero := game.StateOf[generated.Hero](m, self.ID)
-	switch string(data) {
-	case "take":
-		for _, e := range m.World.Within(self.At, reach) {
-			if game.StateOf[generated.Coin](m, e.ID) != nil {
-				hero.Gold++
-				return nil, m.World.Remove(e.ID)
-			}
-		}
-		return nil, errors.New("no coin is in reach")
-	case "drop":
-		if hero.Gold == 0 {
-			return nil, errors.New("your purse is empty")
-		}
-		_, err := m.World.Add(self.At, &generated.Coin{})
-		if err == nil {
-			hero.Gold--
-		}
-		return nil, err
-	case "travel":
-		return nil, m.Travel(p.Slot, game.Destination{Preset: m.Tags["road"], Entry: "road"})
+	if hero.Gold == 0 {
+		return nil, game.Refusal("your purse is empty")
 	}
-	return nil, errors.New("the commands are take, drop and travel")
+	hero.Gold--
+	_, err := m.World.Add(self.At, &generated.Coin{})
+	return nil, err
+}
+
+func (zone) Travel(m *game.Match, p game.Player, _ *generated.Empty) (*generated.Empty, error) {
+	return nil, m.Travel(p.Slot, game.Destination{Preset: m.Tags["road"], Entry: "road"})
 }
 
 // Posted tells server code how many coins lie here.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/douki/douki/examples/gold/generated"
 	"github.com/douki/douki/game/gametest"
+	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
 )
 
@@ -15,11 +16,18 @@ func twoZones() (town, mine *gametest.Match, characters *gametest.Characters) {
 	return town, mine, characters
 }
 
+func call(t *testing.T, p *gametest.Player, command declared.Command[*generated.Empty, *generated.Empty]) {
+	t.Helper()
+	if _, err := gametest.Call(p, command, &generated.Empty{}); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestGoldIsCarriedToTheMine(t *testing.T) {
 	town, mine, characters := twoZones()
 	ann := town.Join("ann")
-	ann.Command([]byte("take"))
-	ann.Command([]byte("travel"))
+	call(t, ann, generated.Commands.Take)
+	call(t, ann, generated.Commands.Travel)
 	town.Tick(2)
 	if hero, zone := gametest.CharacterOf[generated.Hero](characters, "ann"); hero.Gold != 11 || zone != "mine" || len(gametest.Received[*wire.Travel](ann)) != 1 {
 		t.Fatalf("ann is %+v in %q", hero, zone)
@@ -46,9 +54,9 @@ func TestOnlyItsOwnerSeesAPurse(t *testing.T) {
 func TestACrashTakesThePurseAndTheGroundBackTogether(t *testing.T) {
 	town, _, characters := twoZones()
 	ann := town.Join("ann")
-	ann.Command([]byte("drop"))
+	call(t, ann, generated.Commands.Drop)
 	town.Tick(20)
-	ann.Command([]byte("drop"))
+	call(t, ann, generated.Commands.Drop)
 	town, err := town.Resume(newZone())
 	if err != nil {
 		t.Fatal(err)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -125,16 +124,13 @@ func (royale) AllowShot(m *game.Match, shot game.Shot) bool {
 	return true
 }
 
-func (royale) Command(m *game.Match, p game.Player, data []byte) ([]byte, error) {
+func (royale) Heal(m *game.Match, p game.Player, _ *generated.Empty) (*generated.Empty, error) {
 	f := game.PlayerState[fighter](m, p.Slot)
-	switch {
-	case string(data) != "heal":
-		return nil, errors.New("the only command is heal")
-	case f.Medkits == 0 || f.Health == 0:
-		return nil, errors.New("you cannot heal now")
+	if f.Medkits == 0 || f.Health == 0 {
+		return nil, game.Refusal("you cannot heal now")
 	}
 	f.Medkits, f.Health = f.Medkits-1, fullHealth
-	return []byte("healed"), nil
+	return nil, nil
 }
 
 func hurt(m *game.Match, e game.Entity, damage uint32, cause string) {
@@ -145,7 +141,7 @@ func hurt(m *game.Match, e game.Entity, damage uint32, cause string) {
 	if f.Health -= min(damage, f.Health); f.Health > 0 {
 		return
 	}
-	must(m.World.Broadcast(fmt.Appendf(nil, "%s fell to %s", f.Name, cause)))
+	must(m.World.EmitAll(&generated.Fall{Name: f.Name, Cause: cause}))
 	must(m.World.SetVisibilityForAll(e.ID, world.Never))
 	must(m.World.SetSpeed(e.ID, 0))
 	standing := map[wire.Slot]bool{}

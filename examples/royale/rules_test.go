@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/douki/douki/examples/royale/generated"
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/game/gametest"
 	"github.com/douki/douki/wire"
@@ -47,7 +48,8 @@ func TestABushHidesUntilYouFire(t *testing.T) {
 
 func TestTheFallenAreAnnouncedAndFollowTheirTeammate(t *testing.T) {
 	m, ann, cat, dan := start(centre, game.Point{X: 1700, Y: 1600})
-	if first, second := cat.Command([]byte("heal")), cat.Command([]byte("heal")); string(first.Data) != "healed" || second.Error == "" {
+	_, first := gametest.Call(cat, generated.Commands.Heal, &generated.Empty{})
+	if _, second := gametest.Call(cat, generated.Commands.Heal, &generated.Empty{}); first != nil || second == nil {
 		t.Errorf("one medkit gave %v and %v", first, second)
 	}
 	for range fullHealth / shotDamage {
@@ -55,7 +57,7 @@ func TestTheFallenAreAnnouncedAndFollowTheirTeammate(t *testing.T) {
 		m.Tick(reloadTicks)
 	}
 	follows := slices.ContainsFunc(gametest.Received[*wire.World](cat), func(w *wire.World) bool { return w.GetFollowing() == uint32(dan.Slot) })
-	if feed := gametest.Received[*wire.Event](dan); len(feed) != 1 || string(feed[0].Data) != "cat fell to ann" || !follows || cat.Sees(ann.Entity) {
+	if feed := gametest.Events[generated.Fall](dan); len(feed) != 1 || feed[0].Name != "cat" || feed[0].Cause != "ann" || !follows || cat.Sees(ann.Entity) {
 		t.Errorf("the feed is %v; following: %v", feed, follows)
 	}
 }

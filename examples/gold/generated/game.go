@@ -129,6 +129,38 @@ func (m *Zone) read(r *codec.Reader, outer []byte) {
 	r.Close(outer)
 }
 
+type Empty struct {
+	unknown []byte
+}
+
+var typeOfEmpty = Schema.Message("google.protobuf.Empty")
+
+// Declaration gives its message in Schema.
+func (*Empty) Declaration() *declared.Type { return typeOfEmpty }
+
+// Append adds the message's bytes.
+func (m *Empty) Append(to []byte) []byte {
+	return append(to, m.unknown...)
+}
+
+// Decode replaces every field. After an error they mean nothing.
+func (m *Empty) Decode(data []byte) error {
+	*m = Empty{}
+	r := codec.NewReader(data)
+	m.read(&r, nil)
+	return r.Err()
+}
+
+func (m *Empty) read(r *codec.Reader, outer []byte) {
+	for r.Next() {
+		switch r.Number() {
+		default:
+			m.unknown = append(m.unknown, r.Skip()...)
+		}
+	}
+	r.Close(outer)
+}
+
 // New gives an empty message of one of Schema's types, or nil.
 func New(t *declared.Type) declared.Message {
 	switch t {
@@ -138,6 +170,8 @@ func New(t *declared.Type) declared.Message {
 		return new(Coin)
 	case typeOfZone:
 		return new(Zone)
+	case typeOfEmpty:
+		return new(Empty)
 	}
 	return nil
 }
@@ -147,9 +181,26 @@ var Schema = declared.MustLoad("" +
 	"\n\xb8\x01\n\x10douki/game.proto\x12\x05douki\"-\n\x03Vec\x12\x12\n\x01x\x18\x01 \x01(\x0fB\x04" +
 	"\xd8\xf3\x18\x01R\x01x\x12\x12\n\x01y\x18\x02 \x01(\x0fB\x04\xd8\xf3\x18\x01R\x01y\"f\n\x06Stream\x12\x12\n\x04seed\x18\x01 " +
 	"\x01(\rR\x04seed\x12\x0e\n\x02id\x18\x02 \x01(\rR\x02id\x12\x12\n\x04turn\x18\x03 \x01(\rR\x04turn\x12\x16\n" +
-	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n\xc0\x01\n\n" +
-	"game.proto\x1a\x10douki/game.proto\"d\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01" +
-	"(\rB\x04\xc8\xf3\x18\x01R\x04gold\x12 \n\bwelcomed\x18\x02 \x01(\bB\x04\xc8\xf3\x18\x02R\bwelcomed" +
-	"\x12\x1a\n\x05emote\x18\x03 \x01(\tB\x04\xd0\xf3\x18\x01R\x05emote:\x04\xc8\xf3\x18\x00\"\f\n\x04Coin:\x04\xc8\xf3\x18\x01" +
-	"\"$\n\x04Zone\x12\x16\n\x06visits\x18\x01 \x01(\rR\x06visits:\x04\xd8\xf3\x18\x01b\x06proto3" +
+	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n?\n\x1bg" +
+	"oogle/protobuf/empty.proto\x12\x0fgoogle.protobuf\"\a\n\x05E" +
+	"mptyb\x06proto3\n\x94\x03\n\ngame.proto\x1a\x10douki/game.proto\x1a\x1bg" +
+	"oogle/protobuf/empty.proto\"d\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01(\r" +
+	"B\x04\xc8\xf3\x18\x01R\x04gold\x12 \n\bwelcomed\x18\x02 \x01(\bB\x04\xc8\xf3\x18\x02R\bwelcomed\x12\x1a" +
+	"\n\x05emote\x18\x03 \x01(\tB\x04\xd0\xf3\x18\x01R\x05emote:\x04\xc8\xf3\x18\x00\"\f\n\x04Coin:\x04\xc8\xf3\x18\x01\"$" +
+	"\n\x04Zone\x12\x16\n\x06visits\x18\x01 \x01(\rR\x06visits:\x04\xd8\xf3\x18\x012\xb4\x01\n\bCommand" +
+	"s\x126\n\x04Take\x12\x16.google.protobuf.Empty\x1a\x16.google.proto" +
+	"buf.Empty\x126\n\x04Drop\x12\x16.google.protobuf.Empty\x1a\x16.goog" +
+	"le.protobuf.Empty\x128\n\x06Travel\x12\x16.google.protobuf.Em" +
+	"pty\x1a\x16.google.protobuf.Emptyb\x06proto3" +
 	"")
+
+// Commands are what players can ask of the rules.
+var Commands = struct {
+	Take   declared.Command[*Empty, *Empty]
+	Drop   declared.Command[*Empty, *Empty]
+	Travel declared.Command[*Empty, *Empty]
+}{
+	declared.NewCommand[Empty, Empty]("Take"),
+	declared.NewCommand[Empty, Empty]("Drop"),
+	declared.NewCommand[Empty, Empty]("Travel"),
+}

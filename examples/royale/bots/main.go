@@ -56,8 +56,8 @@ func play(ctx context.Context, server string, narrates bool) error {
 		case *wire.World:
 			act(m, island, e.Tick)
 		case *wire.Event:
-			if narrates {
-				fmt.Printf("%s\n", e.Data)
+			if fall := new(generated.Fall); narrates && client.Decode(e, fall) {
+				fmt.Println(fall.Name, "fell to", fall.Cause)
 			}
 		case *wire.End:
 			if narrates {
@@ -80,7 +80,7 @@ func act(m *client.Match, island *walls.Map, tick uint32) {
 	sin, cos := math.Sincos(math.Atan2(float64(1600-self.Y), float64(1600-self.X)) + math.Sin(float64(tick)/20+float64(self.Slot)))
 	_ = m.Send(&wire.Steer{Seq: tick, Dx: int32(1000 * cos), Dy: int32(1000 * sin)})
 	if f := new(generated.Fighter); f.Decode(self.State) == nil && f.Health == 40 && f.Medkits > 0 {
-		_ = m.Send(&wire.Command{Id: tick, Data: []byte("heal")})
+		_ = m.Send(&wire.Command{Id: tick, Name: &generated.Commands.Heal.Name})
 	}
 	for _, e := range view {
 		_, covered := island.Cast(aoi.Point{X: self.X, Y: self.Y}, aoi.Point{X: e.X, Y: e.Y}, 0, 0)

@@ -142,6 +142,83 @@ func (m *Storm) read(r *codec.Reader, outer []byte) {
 	r.Close(outer)
 }
 
+type Fall struct {
+	Name  string
+	Cause string
+
+	unknown []byte
+}
+
+var typeOfFall = Schema.Message("Fall")
+
+// Declaration gives its message in Schema.
+func (*Fall) Declaration() *declared.Type { return typeOfFall }
+
+// Append adds the message's bytes.
+func (m *Fall) Append(to []byte) []byte {
+	if len(m.Name) > 0 {
+		to = codec.Text(append(to, 10), m.Name)
+	}
+	if len(m.Cause) > 0 {
+		to = codec.Text(append(to, 18), m.Cause)
+	}
+	return append(to, m.unknown...)
+}
+
+// Decode replaces every field. After an error they mean nothing.
+func (m *Fall) Decode(data []byte) error {
+	*m = Fall{}
+	r := codec.NewReader(data)
+	m.read(&r, nil)
+	return r.Err()
+}
+
+func (m *Fall) read(r *codec.Reader, outer []byte) {
+	for r.Next() {
+		switch r.Number() {
+		case 1:
+			m.Name = r.Text()
+		case 2:
+			m.Cause = r.Text()
+		default:
+			m.unknown = append(m.unknown, r.Skip()...)
+		}
+	}
+	r.Close(outer)
+}
+
+type Empty struct {
+	unknown []byte
+}
+
+var typeOfEmpty = Schema.Message("google.protobuf.Empty")
+
+// Declaration gives its message in Schema.
+func (*Empty) Declaration() *declared.Type { return typeOfEmpty }
+
+// Append adds the message's bytes.
+func (m *Empty) Append(to []byte) []byte {
+	return append(to, m.unknown...)
+}
+
+// Decode replaces every field. After an error they mean nothing.
+func (m *Empty) Decode(data []byte) error {
+	*m = Empty{}
+	r := codec.NewReader(data)
+	m.read(&r, nil)
+	return r.Err()
+}
+
+func (m *Empty) read(r *codec.Reader, outer []byte) {
+	for r.Next() {
+		switch r.Number() {
+		default:
+			m.unknown = append(m.unknown, r.Skip()...)
+		}
+	}
+	r.Close(outer)
+}
+
 // New gives an empty message of one of Schema's types, or nil.
 func New(t *declared.Type) declared.Message {
 	switch t {
@@ -151,6 +228,10 @@ func New(t *declared.Type) declared.Message {
 		return new(Bush)
 	case typeOfStorm:
 		return new(Storm)
+	case typeOfFall:
+		return new(Fall)
+	case typeOfEmpty:
+		return new(Empty)
 	}
 	return nil
 }
@@ -160,11 +241,22 @@ var Schema = declared.MustLoad("" +
 	"\n\xb8\x01\n\x10douki/game.proto\x12\x05douki\"-\n\x03Vec\x12\x12\n\x01x\x18\x01 \x01(\x0fB\x04" +
 	"\xd8\xf3\x18\x01R\x01x\x12\x12\n\x01y\x18\x02 \x01(\x0fB\x04\xd8\xf3\x18\x01R\x01y\"f\n\x06Stream\x12\x12\n\x04seed\x18\x01 " +
 	"\x01(\rR\x04seed\x12\x0e\n\x02id\x18\x02 \x01(\rR\x02id\x12\x12\n\x04turn\x18\x03 \x01(\rR\x04turn\x12\x16\n" +
-	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n\x87\x02\n\n" +
-	"game.proto\x1a\x10douki/game.proto\"\xa9\x01\n\aFighter\x12\x12\n\x04name" +
-	"\x18\x01 \x01(\tR\x04name\x12\x16\n\x06health\x18\x02 \x01(\rR\x06health\x12\x1e\n\amedkits\x18" +
-	"\x03 \x01(\rB\x04\xc8\xf3\x18\x01R\amedkits\x12!\n\tloaded_at\x18\x04 \x01(\rB\x04\xc8\xf3\x18\x02R\bl" +
-	"oadedAt\x12)\n\rexposed_until\x18\x05 \x01(\rB\x04\xc8\xf3\x18\x02R\fexposedUnt" +
-	"il:\x04\xc8\xf3\x18\x00\"\f\n\x04Bush:\x04\xc8\xf3\x18\x01\"%\n\x05Storm\x12\x16\n\x06radius\x18\x01 \x01(\x05R" +
-	"\x06radius:\x04\xd8\xf3\x18\x01b\x06proto3" +
+	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n?\n\x1bg" +
+	"oogle/protobuf/empty.proto\x12\x0fgoogle.protobuf\"\a\n\x05E" +
+	"mptyb\x06proto3\n\xa0\x03\n\ngame.proto\x1a\x10douki/game.proto\x1a\x1bg" +
+	"oogle/protobuf/empty.proto\"\xa9\x01\n\aFighter\x12\x12\n\x04name\x18\x01" +
+	" \x01(\tR\x04name\x12\x16\n\x06health\x18\x02 \x01(\rR\x06health\x12\x1e\n\amedkits\x18\x03 " +
+	"\x01(\rB\x04\xc8\xf3\x18\x01R\amedkits\x12!\n\tloaded_at\x18\x04 \x01(\rB\x04\xc8\xf3\x18\x02R\bloa" +
+	"dedAt\x12)\n\rexposed_until\x18\x05 \x01(\rB\x04\xc8\xf3\x18\x02R\fexposedUntil" +
+	":\x04\xc8\xf3\x18\x00\"\f\n\x04Bush:\x04\xc8\xf3\x18\x01\"%\n\x05Storm\x12\x16\n\x06radius\x18\x01 \x01(\x05R\x06r" +
+	"adius:\x04\xd8\xf3\x18\x01\"6\n\x04Fall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05cause" +
+	"\x18\x02 \x01(\tR\x05cause:\x04\xe0\xf3\x18\x012B\n\bCommands\x126\n\x04Heal\x12\x16.google" +
+	".protobuf.Empty\x1a\x16.google.protobuf.Emptyb\x06proto3" +
 	"")
+
+// Commands are what players can ask of the rules.
+var Commands = struct {
+	Heal declared.Command[*Empty, *Empty]
+}{
+	declared.NewCommand[Empty, Empty]("Heal"),
+}

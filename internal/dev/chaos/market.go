@@ -95,11 +95,11 @@ func (k *market) trade(m *client.Match) {
 				k.mu.Unlock()
 			}
 		case <-ticker.C:
-			command := []string{"take", "drop"}[random.N(2)]
+			command := []string{"Take", "Drop"}[random.N(2)]
 			if random.N(20) == 0 {
-				command, leftAt = "travel", time.Now()
+				command, leftAt = "Travel", time.Now()
 			}
-			_ = m.Send(&wire.Command{Data: []byte(command)}) // It may be between two zones.
+			_ = m.Send(&wire.Command{Name: &command}) // It may be between two zones.
 		}
 	}
 }

@@ -151,7 +151,7 @@ func TestDeclaredState(t *testing.T) {
 		return stock.fields[self]["emote"] == "wave" && stock.heard("only the rules write Hero.gold")
 	})
 	check(t, m.SetState(&generated.Hero{}))
-	stock.send(wire.OpCommand, `{"data": "ZHJvcA=="}`)
+	stock.send(wire.OpCommand, `{"name": "Drop"}`)
 	stock.until(func() bool { return stock.fields[self]["emote"] == "" && stock.fields[stock.entity]["gold"] == 9.0 })
 	if _, seesGold := stock.fields[self]["gold"]; seesGold || stock.heard("welcomed") || stock.fields[0]["visits"] != 3.0 {
 		t.Errorf("a stock SDK has %v of another player, and %v of the match", stock.fields[self], stock.fields[0])
@@ -178,7 +178,8 @@ func TestDeclaredState(t *testing.T) {
 		}
 	})
 
-	check(t, m.Send(&wire.Command{Data: []byte("take")}))
+	_, err = client.Call(soon(t), m, generated.Commands.Take, &generated.Empty{})
+	check(t, err)
 	drawUntil(t, m, view, func() bool { return hero(self).Gold == 8 })
 	m.Close()
 	server.Shutdown()

@@ -50,7 +50,7 @@ func nextPurse(t *testing.T, m *client.Match) uint32 {
 func TestZonesOnTwoNodes(t *testing.T) {
 	t.Parallel()
 	first, second := goldNodes(t)
-	command := func(m *client.Match, text string) { check(t, m.Send(&wire.Command{Data: []byte(text)})) }
+	command := func(m *client.Match, name string) { check(t, m.Send(&wire.Command{Name: &name})) }
 	ann, other := newUser(t, first.URL()), newUser(t, second.URL())
 
 	mine, err := other.Find(t.Context(), `{"preset": "mine"}`)
@@ -64,8 +64,8 @@ func TestZonesOnTwoNodes(t *testing.T) {
 
 	m := enter(t, ann, `{"preset": "town"}`)
 	nextPurse(t, m)
-	command(m, "take")
-	command(m, "travel")
+	command(m, "Take")
+	command(m, "Travel")
 	if to := await[*wire.Travel](t, m); to.Key != mine.Key || nextPurse(t, m) != 11 || m.Welcome().Key != mine.Key {
 		t.Fatalf("she went to %v", to)
 	}
@@ -76,7 +76,7 @@ func TestZonesOnTwoNodes(t *testing.T) {
 		t.Fatalf("got %v", refusal)
 	}
 	nextPurse(t, again)
-	command(again, "drop")
+	command(again, "Drop")
 	nextPurse(t, again)
 
 	cli := buildCommandLine(t, first.URL())

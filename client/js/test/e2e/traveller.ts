@@ -8,8 +8,7 @@ Object.assign(globalThis, { WebSocket });
 
 const nakama = new Nakama("defaultkey", "127.0.0.1", process.argv[2]);
 const client = new Client(nakama, await authenticateDevice(nakama, crypto.randomUUID()));
-const command = (match: Match, text: string) =>
-  match.send({ type: "command", data: new TextEncoder().encode(text) });
+const command = (match: Match, name: string) => match.send({ type: "command", name });
 
 async function nextPurse(match: Match): Promise<number> {
   for (;;) {
@@ -23,8 +22,8 @@ await assert.rejects(client.join(await find("mine")), { code: "not_admitted" });
 
 const first = await client.join(await find("town"));
 assert.equal(await nextPurse(first), 10);
-command(first, "drop");
-command(first, "travel");
+command(first, "Drop");
+command(first, "Travel");
 const { zone, key } = await first.waitFor("travel");
 assert.deepEqual([zone, (await first.waitFor("welcome")).key], ["mine", key]);
 await first.waitFor("start");
@@ -35,7 +34,7 @@ first.close();
 
 const second = await client.join(await find("town"));
 assert.equal(second.welcome.key, key);
-command(second, "travel");
+command(second, "Travel");
 assert.equal((await second.waitFor("travel")).zone, "town");
 assert.equal(await nextPurse(second), 9);
 second.close();

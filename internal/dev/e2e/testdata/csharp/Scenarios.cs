@@ -211,18 +211,13 @@ public static class Scenarios
         Assert.Equal("not_admitted", other.Join(mine).Fails().Code);
         // The purse follows the tag of Hero.gold.
         Func<Match, int> purse = m => m.Next<Douki.Wire.World>(world => world.PrivateState.Length > 0).PrivateState.ToArray()[1];
-        Action<Match, string> command = (m, text) =>
-        {
-            var message = new Command();
-            message.Data.Set(text);
-            Assert.True(m.Send(message));
-        };
+        Action<Match, string> command = (m, name) => Assert.True(m.Send(new Command { Name = name }));
 
         var town = ann.Find(Config("{'preset': 'town'}")).Done();
         var first = ann.Join(town).Done();
         Assert.Equal(10, purse(first));
-        command(first, "drop");
-        command(first, "travel");
+        command(first, "Drop");
+        command(first, "Travel");
         Assert.Equal(mine.Key, first.Next<Travel>().Key);
         Assert.Equal(0, first.View().Count);
         Assert.Equal(mine.Key, first.Next<Welcome>().Key);
@@ -235,7 +230,7 @@ public static class Scenarios
         var second = ann.Join(town, new JoinOptions { NoReconnect = true, Udp = true }).Done();
         Assert.Equal(mine.Key, second.Welcome.Key);
         Assert.Equal("replaced", first.Next<Status>(status => status.State == ConnectionState.Closed).Error.Code);
-        command(second, "travel");
+        command(second, "Travel");
         Assert.Equal("town", second.Next<Travel>().Zone);
         Assert.Equal(9, purse(second));
         Assert.Equal(town.Key, second.Welcome.Key);
