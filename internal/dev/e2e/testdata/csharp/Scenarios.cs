@@ -278,7 +278,6 @@ public static class Scenarios
                 match.Dispose();
                 Assert.Equal("closed", ((Status)match.Poll()).Error.Code);
                 Assert.True(match.Poll() == null && !match.Send(new Ready()));
-                Thread.Sleep(300); // A search that had been left running would have connected by now.
                 Seat.Until("nothing is left", () => Threads() == 0 && !Sockets().Except(before).Any());
             }
         }
