@@ -43,6 +43,7 @@ linters:
             - "**/internal/commands/*.go"
             - "**/internal/config/*.go"
             - "**/internal/delivery/*.go"
+            - "**/internal/delta/*.go"
             - "**/internal/erasure/*.go"
             - "**/internal/feed/*.go"
             - "**/internal/journal/*.go"
@@ -51,6 +52,7 @@ linters:
             - "**/internal/pace/*.go"
             - "**/internal/passage/*.go"
             - "**/internal/protoscan/*.go"
+            - "**/internal/schema/*.go"
             - "**/internal/referee/*.go"
             - "**/internal/room/*.go"
             - "**/internal/rules/*.go"
@@ -152,4 +154,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|commands|delivery|feed|journal|judge|limit|pace|passage|protoscan|referee|room|rules|seats|stream|teams|terms|turncodec|turnplay|worldplay))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|commands|delivery|delta|feed|journal|judge|limit|pace|passage|protoscan|referee|room|rules|schema|seats|stream|teams|terms|turncodec|turnplay|worldplay))/
