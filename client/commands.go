@@ -114,7 +114,7 @@ type commands struct {
 	sending sync.Mutex
 
 	mu    sync.Mutex
-	token string
+	name string
 	// last is the last seq that was given out.
 	last uint32
 	open []*openCommand // In order.
@@ -187,17 +187,12 @@ func (c *commands) settleOld(now time.Time) {
 	}
 }
 
-// join gives the token for a new connection. It is a new one if the match may have forgotten an open command.
-func (c *commands) join(now time.Time) string {
+// token is that under which the match remembers the commands, across connections.
+func (c *commands) token() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	isOld := func(open *openCommand) bool {
-		return !open.firstSentAt.IsZero() && now.Sub(open.firstSentAt) >= wire.CommandMemory
-	}
-	if c.token == "" || slices.ContainsFunc(c.open, isOld) {
-		c.restart(c.last, "the match was out of reach for too long")
-	}
-	return c.token
+	c.name = cmp.Or(c.name, rand.Text())
+	return c.name
 }
 
 // welcomed has every open command sent again, and counts the answered ones that the match no longer has.
@@ -206,7 +201,13 @@ func (c *commands) welcomed(welcome *wire.Welcome, now time.Time) (undone int) {
 	defer c.mu.Unlock()
 	if c.barred = ""; welcome.LastCommand == nil {
 		c.barred = "this server does not number commands"
-		c.restart(c.last, c.barred)
+		c.abandon(c.last, c.barred)
+	}
+	isOld := func(open *openCommand) bool {
+		return !open.firstSentAt.IsZero() && now.Sub(open.firstSentAt) >= wire.CommandMemory
+	}
+	if slices.ContainsFunc(c.open, isOld) {
+		c.abandon(c.last, "the match was out of reach for too long")
 	}
 	for _, open := range c.open {
 		open.sentAt = time.Time{}
@@ -229,11 +230,11 @@ func (c *commands) observe(event Event) {
 func (c *commands) end(taken uint32, why, barred string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.restart(taken, why)
+	c.abandon(taken, why)
 	c.barred = barred
 }
 
-func (c *commands) restart(taken uint32, why string) {
+func (c *commands) abandon(taken uint32, why string) {
 	for _, open := range c.open {
 		if !open.firstSentAt.IsZero() && open.GetSeq() <= taken {
 			open.fail(Unknown, why)
@@ -241,5 +242,5 @@ func (c *commands) restart(taken uint32, why string) {
 			open.fail(NotRun, why)
 		}
 	}
-	c.token, c.last, c.settled, c.open = rand.Text(), 0, 0, nil
+	c.settled, c.open = c.last, nil
 }

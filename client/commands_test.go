@@ -58,15 +58,14 @@ func TestOpenCommandsAreToldWhetherTheyCanHaveRun(t *testing.T) {
 	for want, interrupt := range map[[2]string]func(*commands){
 		{Unknown, NotRun}:  func(c *commands) { c.observe(&wire.Travel{LastCommand: new(uint32(1))}) },
 		{NotRun, NotRun}:   func(c *commands) { c.observe(&wire.Travel{LastCommand: new(uint32)}) },
-		{Unknown, Unknown}: func(c *commands) { c.join(now.Add(wire.CommandMemory)) },
+		{Unknown, Unknown}: func(c *commands) { c.welcomed(&wire.Welcome{LastCommand: new(uint32)}, now.Add(wire.CommandMemory)) },
 	} {
 		c := new(commands)
-		token := c.join(now)
 		first, second := c.add(new(wire.Command)), c.add(new(wire.Command))
 		c.due(now)
 		interrupt(c)
-		if got := [2]string{(<-first).GetCode(), (<-second).GetCode()}; got != want || c.join(now) == token {
-			t.Errorf("got %v, want %v and a new token", got, want)
+		if got := [2]string{(<-first).GetCode(), (<-second).GetCode()}; got != want || c.answered() != 2 {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }

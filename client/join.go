@@ -107,7 +107,7 @@ func (m *Match) joinMetadata() map[string]string {
 		"acks":      "true",
 		"packed":    "true",
 		"frame_kb":  "256",
-		"commands":  m.commands.join(time.Now()),
+		"commands":  m.commands.token(),
 		"batch":     "true",
 		"deltas":    "true",
 		"probes":    "true",

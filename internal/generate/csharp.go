@@ -213,16 +213,19 @@ func (f *csFile) describe(m *schema.Message) {
 		if v.method == "Message" {
 			arguments += ", () => new " + v.name + "()"
 		}
+		var traits string
 		switch {
 		case field.IsMap:
-			f.printf("new declared::Field(%s).InMap(declared::FieldType.%s),", arguments, csScalars[field.Key().Type].method)
+			traits = ".InMap(declared::FieldType." + csScalars[field.Key().Type].method + ")"
 		case field.Repeated:
-			f.printf("new declared::Field(%s).InList(),", arguments)
+			traits = ".InList()"
 		case field.Optional:
-			f.printf("new declared::Field(%s).AsOptional(),", arguments)
-		default:
-			f.printf("new declared::Field(%s),", arguments)
+			traits = ".AsOptional()"
 		}
+		if field.ClientWrites {
+			traits += ".AsOwn()"
+		}
+		f.printf("new declared::Field(%s)%s,", arguments, traits)
 	}
 	f.printf("};")
 }

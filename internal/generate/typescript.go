@@ -149,6 +149,9 @@ func (f *tsFile) descriptor(field *schema.Field) string {
 	case field.Optional:
 		parts = append(parts, "optional: true")
 	}
+	if field.ClientWrites {
+		parts = append(parts, "own: true")
+	}
 	return braced(parts)
 }
 

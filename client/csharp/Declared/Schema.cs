@@ -65,11 +65,20 @@ namespace Douki.Declared
 
         public bool IsList { get; private set; }
 
+        /// <summary>Whether its owner writes it.</summary>
+        public bool IsOwn { get; private set; }
+
         /// <summary>The type of the keys, if it is a map.</summary>
         public FieldType? Key { get; private set; }
 
         /// <summary>The fields of its values, or null if they are not messages.</summary>
         public Field[] Fields => Type == FieldType.Vec ? VecFields : Type == FieldType.Stream ? StreamFields : create?.Invoke().Describe();
+
+        public Field AsOwn()
+        {
+            IsOwn = true;
+            return this;
+        }
 
         public Field AsOptional() => new Field(Number, Name, Type, create) { IsOptional = true };
 

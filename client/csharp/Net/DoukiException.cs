@@ -10,7 +10,7 @@ namespace Douki
         public DoukiException(string code, string message, Exception cause = null) : base(message, cause) { Code = code; }
 
         /// <summary>
-        /// gone, ended, closed, disconnected, malformed, unfair_draw, nakama, http, missed or skipped,
+        /// gone, ended, closed, disconnected, malformed, unfair_draw, nakama, http, missed or skipped; not_run or unknown, for a command;
         /// or else the server's own word for a refusal, such as match_full.
         /// </summary>
         public string Code { get; }
@@ -42,7 +42,7 @@ namespace Douki
             new DoukiException(refusal.Code, refusal.Code + ": " + refusal.Message) { Cause = cause };
 
         internal static DoukiException Travelled(Travel to) =>
-            new DoukiException("disconnected", "the player is in zone " + to.Zone) { Travel = new Travel { Zone = to.Zone, Key = to.Key } };
+            new DoukiException("disconnected", "the player is in zone " + to.Zone) { Travel = new Travel { Zone = to.Zone, Key = to.Key, LastCommand = to.LastCommand } };
 
         /// <summary>The same refusal of a call, under another code.</summary>
         internal DoukiException As(string code) =>

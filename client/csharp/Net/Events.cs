@@ -27,6 +27,13 @@ namespace Douki
         public DoukiException Error;
     }
 
+    /// <summary>The match was resumed from a save that lacks the last of this player's answered commands. They do not run again.</summary>
+    public sealed class Undone
+    {
+        /// <summary>How many.</summary>
+        public uint Count;
+    }
+
     /// <summary>The server wants the state of a desync's turn, for <c>douki desync</c>. A runner answers it.</summary>
     public sealed class StateWanted
     {

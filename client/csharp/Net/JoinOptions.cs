@@ -24,6 +24,7 @@ namespace Douki
         public TimeSpan Silence = TimeSpan.FromSeconds(5);
 
         internal bool Referee;
+        internal string CommandToken;
 
         /// <summary>A copy, with the default in place of each zero.</summary>
         internal JoinOptions Settled()
@@ -41,7 +42,7 @@ namespace Douki
             {
                 { "encoding", "protobuf" }, { "from_turn", nextTurn.ToString(CultureInfo.InvariantCulture) },
                 { "acks", "true" }, { "packed", "true" }, { "frame_kb", "256" }, { "batch", "true" }, { "probes", "true" },
-                { "desyncs", "true" },
+                { "desyncs", "true" }, { "deltas", "true" }, { "commands", CommandToken },
             };
             if (Spectator || Referee) metadata["role"] = Referee ? "referee" : "spectator";
             // A game that has begun to play wants the turns that it missed, not a jump.

@@ -9,18 +9,22 @@ namespace Douki
     {
         /// <summary>An update that passes this is malformed.</summary>
         public const int MaxEntities = 1 << 18;
+        const int MaxPartsBytes = 1 << 28;
 
         readonly Unpacker unpacker = new Unpacker();
         readonly Stack<Entity> spare = new Stack<Entity>();
         Dictionary<uint, Entity> entities = new Dictionary<uint, Entity>();
+        /// <summary>Those of a tick that has more to come. Protobuf joins messages that are written one after another.</summary>
+        readonly Bytes parts = new Bytes();
         uint tick;
         bool stale;
 
         /// <summary>The next update starts from nothing.</summary>
-        public void Restart()
+        public void Restart(uint own)
         {
             stale = true;
-            unpacker.Reset();
+            unpacker.Reset(own);
+            parts.Clear();
         }
 
         /// <summary>Gives the update in which everything leaves.</summary>
@@ -47,10 +51,12 @@ namespace Douki
         /// <summary>
         /// Makes the update what the game should see, or gives false if it is malformed. A new connection's first update
         /// lists everything in sight, which becomes the difference from what the game last saw.
+        /// An update that still has More is kept for the last part of its tick.
         /// </summary>
         public bool Apply(World update)
         {
-            if (!unpacker.Unpack(update)) return false;
+            if (!unpacker.Unpack(update) || !Join(update)) return false;
+            if (update.More) return true;
             tick = update.Tick;
             if (!stale) return ApplyTo(entities, update);
             var fresh = new Dictionary<uint, Entity>();
@@ -59,6 +65,18 @@ namespace Douki
             entities = fresh;
             stale = false;
             return true;
+        }
+
+        bool Join(World part)
+        {
+            bool more = part.More;
+            if (!more && parts.Length == 0) return true;
+            part.More = false;
+            part.Encode(parts);
+            if (part.More = more) return parts.Length <= MaxPartsBytes;
+            bool whole = part.Decode(parts);
+            parts.Clear();
+            return whole;
         }
 
         bool ApplyTo(Dictionary<uint, Entity> known, World update)

@@ -31,8 +31,10 @@ namespace Douki
         public event Action<Event> ReceivedEvent;
         /// <summary>The answer to a Hit.</summary>
         public event Action<Verdict> ReceivedVerdict;
-        /// <summary>The rules' answer to a Command.</summary>
+        /// <summary>The rules' answer to a Command that was given to Send.</summary>
         public event Action<Reply> ReceivedReply;
+        /// <summary>The match was resumed from a save that lacks some answered commands.</summary>
+        public event Action<Undone> CommandsUndone;
         /// <summary>The answer to a Ping.</summary>
         public event Action<Pong> ReceivedPong;
         /// <summary>A message had no effect, or the player is being removed.</summary>
@@ -68,6 +70,7 @@ namespace Douki
                 Raise(ReceivedEvent, e);
                 Raise(ReceivedVerdict, e);
                 Raise(ReceivedReply, e);
+                Raise(CommandsUndone, e);
                 Raise(ReceivedPong, e);
                 Raise(ReceivedRefusal, e);
                 Raise(ReceivedTravel, e);

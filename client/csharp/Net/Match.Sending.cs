@@ -97,6 +97,7 @@ namespace Douki
             if (silence.Quiet) Write(keepAlive);
             connection.CheckUdp();
             pending.Unconfirmed(write);
+            SendCommands();
             client.User.KeepFresh();
         }
     }

@@ -35,6 +35,7 @@ namespace Douki
         {
             this.client = client;
             this.options = options;
+            options.CommandToken = commands.Token;
             stream = new Stream(options.FromTurn, Emit, Acknowledge);
             merger = new Merger((op, data) => connection?.Send(op, data));
             write = message => Write(message);
@@ -70,8 +71,8 @@ namespace Douki
         public object Poll()
         {
             if (connection != null) DoChores(Timing.Now);
-            while (events.Count == 0)
-                if (!Advance()) break;
+            do commands.Complete();
+            while (events.Count == 0 && Advance());
             return events.Count > 0 ? events.Dequeue() : null;
         }
 
@@ -86,11 +87,13 @@ namespace Douki
                 events.Clear();
                 Finish(DoukiException.Closed());
             }
+            commands.Complete();
             closing?.Wait();
         }
 
         void Emit(object e)
         {
+            if (TakeReply(e)) return;
             pending.Observe(e, Timing.Now);
             events.Enqueue(e);
         }
@@ -136,7 +139,10 @@ namespace Douki
             Welcome = opened.Welcome;
             silence = new Silence(options.Silence, Timing.Now);
             stream.Welcomed(Welcome);
+            uint undone = commands.Welcomed(Welcome, DateTime.UtcNow);
+            if (undone > 0) Emit(new Undone { Count = undone });
             pending.Reconnected(write);
+            SendCommands();
         }
 
         void Lose(DoukiException why)
@@ -214,6 +220,7 @@ namespace Douki
         void Finish(DoukiException why)
         {
             Disconnect();
+            commands.Bar("the match is closed");
             lifetime.Cancel();
             if (reconnecting != null)
             {

@@ -44,7 +44,7 @@ namespace Douki
             if (Welcome == null || Welcome.Slot != welcome.Slot || Welcome.Entity != welcome.Entity) emit(welcome);
             Welcome = welcome;
             assembly.Reset();
-            View.Restart();
+            View.Restart(welcome.Entity);
             roster.Stale = true;
         }
 
@@ -164,6 +164,7 @@ namespace Douki
         DoukiException World(World update)
         {
             if (!View.Apply(update)) return Fault("the World of tick " + update.Tick + " does not fit the view");
+            if (update.More) return null;
             if (update.Events.Count + update.Verdicts.Count == 0)
             {
                 update.VerdictPlaces.Clear();
@@ -189,7 +190,7 @@ namespace Douki
         }
 
         static bool HasNews(World w) =>
-            w.Entered.Count + w.Moved.Count + w.Left.Count + w.Changed.Count > 0 || w.HasPrivateState || w.Speed.HasValue || w.Following.HasValue ||
+            w.Entered.Count + w.Moved.Count + w.Left.Count + w.Changed.Count > 0 || w.HasPrivateState || w.HasMatchState || w.Speed.HasValue || w.Following.HasValue ||
             w.Radius.HasValue || w.DashTicks.HasValue || w.Opened.Count + w.Closed.Count > 0;
 
         DoukiException Refusal(Refusal refusal)

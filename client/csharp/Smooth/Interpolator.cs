@@ -8,7 +8,7 @@ namespace Douki.Smooth
     /// Shows a player's view at any moment between two ticks. Entities enter, leave, jump
     /// and change state when their tick is drawn, not when it arrives.
     /// </summary>
-    public sealed class Interpolator
+    public sealed partial class Interpolator
     {
         // Bounds one that nobody draws from. Past it, the oldest is applied early.
         private const int MaxWaiting = 256;
@@ -105,14 +105,23 @@ namespace Douki.Smooth
                 ShownEntity entity = Find(moved.Id);
                 if (entity != null && (entity.End <= update.Tick || update.Jumped.Contains(moved.Id))) entity.Rest(new Keyframe(moved, update.Tick));
             }
-            foreach (Changed changed in update.Changed) Find(changed.Id)?.State.CopyFrom(changed.State);
+            foreach (Changed changed in update.Changed)
+            {
+                ShownEntity entity = Find(changed.Id);
+                if (entity == null) continue;
+                entity.State.CopyFrom(changed.State);
+                Note(Change.Changed, entity, changed.State);
+            }
+            if (update.HasMatchState) Note(Change.Changed, null, update.MatchState);
             spareWorlds.Give(update);
+            Tell(update.Tick);
         }
 
         private void Leave(uint id)
         {
             int index = Search(id);
             if (index < 0) return;
+            Note(Change.Left, tracks[index], null);
             // The game may hold it until the next At, so it is not reused before.
             if (left.Count < MaxWaiting) left.Add(tracks[index]);
             tracks.RemoveAt(index);
@@ -120,14 +129,15 @@ namespace Douki.Smooth
 
         private void Enter(Entity entity, uint tick)
         {
-            int index = Search(entity.Id);
-            if (index < 0) tracks.Insert(index = ~index, spareEntities.Take());
-            ShownEntity track = tracks[index];
+            Leave(entity.Id);
+            ShownEntity track = spareEntities.Take();
+            tracks.Insert(~Search(entity.Id), track);
             track.Id = entity.Id;
             track.Kind = entity.Kind;
             track.Slot = entity.Slot;
             track.State.CopyFrom(entity.State);
             track.Rest(new Keyframe(new Point(entity.X, entity.Y), entity.Z, entity.Yaw, tick));
+            Note(Change.Entered, track, entity.State);
         }
 
         private ShownEntity Find(uint id)

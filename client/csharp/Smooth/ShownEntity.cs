@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using Douki.Declared;
 using Douki.Wire;
 
 namespace Douki.Smooth
@@ -11,6 +13,8 @@ namespace Douki.Smooth
         // The ticks between which it goes from the one to the other.
         internal double Begin, End;
         private Keyframe drawn;
+        // By kind, so that using the entity again allocates nothing.
+        private Dictionary<uint, ShownState> states;
 
         internal ShownEntity() { }
 
@@ -34,6 +38,16 @@ namespace Douki.Smooth
 
         /// <summary>Its facing, from 0 up to 65,536, the full turn.</summary>
         public double Yaw => drawn.Yaw;
+
+        /// <summary>Its declared state, or null if it is of another kind. It is good until the next <see cref="Interpolator.At"/>.</summary>
+        public T As<T>() where T : Message => states != null && states.TryGetValue(Kind, out ShownState state) ? state.Now as T : null;
+
+        internal ShownState Declare(ISchema schema)
+        {
+            states = states ?? new Dictionary<uint, ShownState>();
+            if (!states.TryGetValue(Kind, out ShownState state)) states[Kind] = state = new ShownState(schema.NewKind(Kind), schema.NewKind(Kind));
+            return state;
+        }
 
         internal void Draw(double tick) => drawn = At(tick);
 

@@ -19,12 +19,26 @@ namespace Douki.Wire
         readonly List<Tracked> given = new List<Tracked>();
         Reader records, poses;
         bool posed;
+        uint own;
+        States states; // Null unless the server sends deltas.
 
-        /// <summary>Forgets every handle, as each Welcome requires.</summary>
-        public void Reset() => byHandle.Clear();
+        /// <summary>Forgets every handle and state, as each Welcome requires. It names the player's own entity.</summary>
+        public void Reset(uint ownEntity)
+        {
+            byHandle.Clear();
+            own = ownEntity;
+            states = null;
+        }
 
-        /// <summary>Turns Packed into the plain lists. After false the view is lost, and only joining again restores it.</summary>
+        /// <summary>Turns Packed into the plain lists, and deltas into whole states. After false the view is lost, and only joining again restores it.</summary>
         public bool Unpack(World world)
+        {
+            if (world.Deltas) states = new States(own);
+            world.Deltas = false;
+            return UnpackRecords(world) && (states == null || states.Resolve(world));
+        }
+
+        bool UnpackRecords(World world)
         {
             if (!world.HasPacked) return true;
             freed.Clear();

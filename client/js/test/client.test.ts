@@ -75,6 +75,8 @@ describe.each([
       packed: "true",
       frame_kb: "256",
       batch: "true",
+      commands: expect.stringMatching(/^\w{32}$/),
+      deltas: "true",
       probes: "true",
       desyncs: "true",
       role: "spectator",

@@ -44,6 +44,7 @@ function outcomeOf(event: Event): string {
       return `snapshot ${event.turn} ${toHex(event.state)}`;
     case "fault":
     case "stateWanted":
+    case "undone":
       return event.type;
     case "status":
       return `status ${event.state}`;

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strconv"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/dev/stall/generated"
 	"github.com/douki/douki/wire"
+	"github.com/douki/douki/internal/dev/mono"
 )
 
 // buysOnceThroughDropsAndARestart ends with a restart, so it is the last use of its server.
@@ -55,4 +57,17 @@ func buysOnceThroughDropsAndARestart(t *testing.T, server *devserver.Server) {
 	if apples := buy(soon(t)); apples != buyers*each+3 {
 		t.Errorf("%d commands bought %d apples", buyers*each+3, apples)
 	}
+}
+
+func shopsInTypeScript(t *testing.T, server *devserver.Server) {
+	nodeOutput(t, startJob(t, nodeCommand(t, "test/e2e/shopper.ts", strconv.Itoa(server.Port()))))
+}
+
+func shopsInCSharp(t *testing.T, server *devserver.Server) {
+	cmd, err := mono.Command(t.Context(), []string{
+		"internal/dev/e2e/testdata/csharpshopper/*.cs", "internal/dev/stall/generated/*.cs",
+		"internal/dev/e2e/testdata/csharp/Seat.cs", "client/csharp/Tests~/Assert.cs",
+	}, server.URL())
+	check(t, err)
+	finishCSharp(t, startJob(t, cmd))
 }

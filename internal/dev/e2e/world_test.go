@@ -49,6 +49,8 @@ func TestWorldWithRules(t *testing.T) {
 		}
 	})
 
+	t.Run("TypeScript shops", func(t *testing.T) { shopsInTypeScript(t, server) })
+	t.Run("C# shops", func(t *testing.T) { shopsInCSharp(t, server) })
 	t.Run("a command runs once", func(t *testing.T) { buysOnceThroughDropsAndARestart(t, server) })
 }
 

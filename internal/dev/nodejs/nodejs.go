@@ -30,7 +30,7 @@ func Bundle(ctx context.Context, program, to string, flags ...string) error {
 		return err
 	}
 	dir := filepath.Join(root, "client/js")
-	cmd := exec.CommandContext(ctx, filepath.Join(dir, "node_modules/.bin/esbuild"), append(flags, program, "--bundle", "--outfile="+to)...)
+	cmd := exec.CommandContext(ctx, filepath.Join(dir, "node_modules/.bin/esbuild"), append(flags, program, "--bundle", "--tsconfig=tsconfig.json", "--outfile="+to)...)
 	cmd.Dir = dir
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("bundling %s: %w\n%s", program, err, output)

@@ -24,6 +24,8 @@ export type Event =
   | { type: "status"; state: "connected" | "reconnecting" | "closed"; error?: DoukiError }
   /** A message had to be skipped. The match goes on. */
   | { type: "fault"; error: DoukiError }
+  /** The match was resumed from a save that lacks so many of this player's answered commands. They do not run again. */
+  | { type: "undone"; count: number }
   /** From a Runner only: ops that it has given up on. */
   | { type: "dropped"; ops: Uint8Array[]; error: DoukiError }
   /** From a Runner only: what came of a desync that named this player. */

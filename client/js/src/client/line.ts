@@ -1,7 +1,8 @@
 import { type Dial, platformDial } from "../datagram/session.js";
 import type { Welcome } from "../wire/douki_pb.js";
-import { maxPayloadBytes } from "../wire/limits.js";
+import { maxCommandBytes, maxPayloadBytes } from "../wire/limits.js";
 import { type ClientMessage, fromClient, fromServer, type Packet, pack } from "../wire/messages.js";
+import { CommandError, Commands } from "./commands.js";
 import { DoukiError, failure } from "./errors.js";
 import type { Event } from "./event.js";
 import { Merger } from "./merger.js";
@@ -42,6 +43,7 @@ export class Line {
   error: DoukiError | undefined;
 
   readonly #pending = new Pending();
+  readonly #commands = new Commands();
   readonly #merger = new Merger((packet) => this.sendRaw(packet));
   readonly #closing = new AbortController();
   #owedAcks = 0;
@@ -79,6 +81,8 @@ export class Line {
       packed: "true",
       frame_kb: "256",
       batch: "true",
+      deltas: "true",
+      commands: this.#commands.token,
       probes: "true",
       desyncs: "true",
       ...(this.dial && { webtransport: "true" }),
@@ -93,11 +97,31 @@ export class Line {
     this.connection = connection;
     this.#owedAcks = 0;
     this.stream.welcomed(connection.welcome);
-    for (const message of this.#pending.reconnected()) this.sendRaw(pack(this.options.encoding, message));
+    const count = this.#commands.welcomed(connection.welcome, Date.now());
+    if (count > 0) this.emit({ type: "undone", count });
+    this.#sendWithCommands(this.#pending.reconnected());
   }
 
   repeatUnconfirmed(): void {
-    for (const message of this.#pending.unconfirmed()) this.sendRaw(pack(this.options.encoding, message));
+    this.#sendWithCommands(this.#pending.unconfirmed());
+  }
+
+  /** Gives the data of the command's reply. */
+  async command(request: { name?: string; data: Uint8Array }): Promise<Uint8Array> {
+    const size = request.data.length;
+    if (this.stream.welcome.slot === 0) throw new CommandError("not_allowed", "only a player gives commands");
+    if (size > maxCommandBytes)
+      throw new CommandError("too_large", `${size} bytes; a command holds at most ${maxCommandBytes}`);
+    const reply = this.#commands.add(request);
+    this.#merger.flush(); // It is judged from where the player stands.
+    this.#sendWithCommands([]);
+    return reply;
+  }
+
+  /** Sends some messages, and then the commands that are due. */
+  #sendWithCommands(first: Iterable<ClientMessage>): void {
+    const commands = this.connection ? this.#commands.due(Date.now()) : [];
+    for (const message of [...first, ...commands]) this.sendRaw(pack(this.options.encoding, message));
   }
 
   receive(packet: Packet): void {
@@ -108,6 +132,12 @@ export class Line {
   }
 
   emit(event: Event): void {
+    if (event.type === "reply" && event.seq !== undefined) {
+      this.#commands.take(event, Date.now()); // It goes to its caller alone.
+      this.#sendWithCommands([]);
+      return;
+    }
+    if (event.type === "travel") this.#commands.abandon("the player has left the zone", event.lastCommand);
     this.#pending.observe(event);
     this.events.push(event);
   }
@@ -155,6 +185,7 @@ export class Line {
   close(error?: DoukiError): void {
     if (this.signal.aborted) return;
     this.#merger.flush();
+    this.#commands.bar("the match is closed");
     this.error = error;
     this.connection = undefined;
     this.events.push({ type: "status", state: "closed", ...(error && { error }) });

@@ -1,3 +1,5 @@
+import type { Command, Init, Type } from "../declared/type.js";
+import { copyBytes } from "../wire/bytes.js";
 import type { Entity, Welcome } from "../wire/douki_pb.js";
 import type { ClientMessage } from "../wire/messages.js";
 import { DoukiError } from "./errors.js";
@@ -69,6 +71,29 @@ export class Match implements AsyncIterable<Event> {
    */
   send(message: ClientMessage): boolean {
     return this.#line.send(message);
+  }
+
+  /**
+   * Gives the rules a command of game.proto, and resolves with their reply. Commands run once each and in order,
+   * whatever happens to the connection. Otherwise it rejects with a `CommandError`.
+   */
+  async call<Request extends object, Reply extends object>(
+    { name, request, reply }: Command<Request, Reply>,
+    fields: Init<NoInfer<Request>>,
+  ): Promise<Reply> {
+    return reply.decode(await this.#line.command({ name, data: request.encode(fields) }));
+  }
+
+  /** `call`, for a game on plain bytes. */
+  command(data: Uint8Array): Promise<Uint8Array> {
+    return this.#line.command({ data: copyBytes(data) });
+  }
+
+  /** Sends all the fields of the player's declared state that are written_by its owner, and ignores the rest. */
+  setState<T extends object>(type: Type<T>, state: Init<NoInfer<T>>): boolean {
+    const isOwn = (property: string) => type.fields.some((field) => field.own && field.property === property);
+    const own = Object.fromEntries(Object.entries(state as object).filter(([property]) => isOwn(property)));
+    return this.send({ type: "setState", state: type.encode(own as Init<T>) });
   }
 
   /** Sends bytes as they are, or a string as UTF-8, under any op code. */

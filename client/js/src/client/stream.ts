@@ -58,7 +58,7 @@ export class Stream {
     }
     this.#welcome = welcome;
     this.#snapshot = new Assembly();
-    this.view.restart();
+    this.view.restart(welcome.entity);
     this.#roster.restart();
   }
 
@@ -174,15 +174,17 @@ export class Stream {
     }
   }
 
-  #world(update: EventOf<"world">): void {
+  #world(part: wire.World): void {
+    let update: wire.World | undefined;
     try {
-      this.view.apply(update);
+      update = this.view.apply(part);
     } catch (error) {
       // Every later update builds on this one, so only a new connection can mend the view.
-      throw this.#fault(`World of tick ${update.tick}`, error);
+      throw this.#fault(`World of tick ${part.tick}`, error);
     }
+    if (!update) return;
     const notices = unbatch(update);
-    if (hasNews(update) || notices.length === 0) this.sink.emit(update);
+    if (hasNews(update) || notices.length === 0) this.sink.emit({ ...update, type: "world" });
     for (const notice of notices) this.sink.emit(notice);
   }
 
@@ -216,6 +218,6 @@ function hasNews(update: wire.World): boolean {
   return (
     entered.length + moved.length + left.length + changed.length > 0 ||
     update.opened.length + update.closed.length > 0 ||
-    (privateState ?? speed ?? following ?? radius ?? dashTicks) !== undefined
+    (privateState ?? update.matchState ?? speed ?? following ?? radius ?? dashTicks) !== undefined
   );
 }

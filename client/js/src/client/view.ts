@@ -1,4 +1,4 @@
-import { create } from "@bufbuild/protobuf";
+import { create, merge } from "@bufbuild/protobuf";
 import { copyBytes, equalBytes } from "../wire/bytes.js";
 import { ChangedSchema, type Entity, MovedSchema, type World, WorldSchema } from "../wire/douki_pb.js";
 import { Unpacker } from "../wire/unpacker.js";
@@ -12,27 +12,37 @@ type Entities = Map<number, Entity>;
 export class View {
   #entities: Entities = new Map();
   #unpacker = new Unpacker();
+  /** Those of a tick that has more to come. */
+  #parts: World | undefined;
   #stale = false;
   #tick = 0;
 
   /** The next update starts from nothing. */
-  restart(): void {
-    this.#unpacker = new Unpacker();
+  restart(own: number): void {
+    this.#unpacker = new Unpacker(own);
+    this.#parts = undefined;
     this.#stale = true;
   }
 
   /**
-   * Applies an update, and leaves it as the game should see it. A new connection's first lists everything
-   * in sight, which becomes the difference from what the game last saw.
+   * Applies an update, and gives it as the game should see it. A new connection's first lists everything
+   * in sight, which becomes the difference from what the game last saw. It gives nothing until the last part of a tick.
    */
-  apply(update: World): void {
-    this.#unpacker.unpack(update);
+  apply(part: World): World | undefined {
+    this.#unpacker.unpack(part);
+    const update = this.#parts ?? part;
+    if (update !== part) merge(WorldSchema, Object.assign(update, { more: false }), part);
+    const { entered, moved, left, changed } = update;
+    if (entered.length + moved.length + left.length + changed.length > 4 * maxViewEntities) throw crowded();
+    this.#parts = update.more ? update : undefined;
+    if (update.more) return undefined;
     this.#tick = update.tick;
     const after: Entities = this.#stale ? new Map() : this.#entities;
     applyUpdate(after, update);
     if (this.#stale && this.#entities.size > 0) Object.assign(update, changesBetween(this.#entities, after));
     this.#entities = after;
     this.#stale = false;
+    return update;
   }
 
   /** Gives the update in which everything leaves. */
@@ -47,12 +57,12 @@ export class View {
   }
 }
 
+const crowded = () => new Error(`over ${maxViewEntities} entities in view`);
 const copy = (entity: Entity): Entity => ({ ...entity, state: copyBytes(entity.state) });
 const inOrder = (entities: Entities) => [...entities.values()].sort((a, b) => a.id - b.id);
 
 function applyUpdate(entities: Entities, { left, entered, moved, changed }: World): void {
-  if (entities.size + entered.length > maxViewEntities)
-    throw new Error(`over ${maxViewEntities} entities in view`);
+  if (entities.size + entered.length > maxViewEntities) throw crowded();
   for (const id of left) entities.delete(id);
   for (const entity of entered) entities.set(entity.id, copy(entity));
   for (const { id, x, y, z, yaw } of moved) Object.assign(entities.get(id) ?? {}, { x, y, z, yaw });

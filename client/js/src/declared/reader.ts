@@ -65,7 +65,7 @@ export class Reader {
 
   /** A length and that many bytes, which are not copied. */
   bytes(): Uint8Array {
-    const start = this.#take(this.#length());
+    const start = this.#take(this.count());
     return this.data.subarray(start, this.at);
   }
 
@@ -81,7 +81,7 @@ export class Reader {
   /** Reads a length, and narrows `end` to it. It gives the old `end`, for the caller to put back. */
   open(): number {
     const outer = this.end;
-    const start = this.#take(this.#length());
+    const start = this.#take(this.count());
     this.end = this.at;
     this.at = start;
     return outer;
@@ -91,14 +91,15 @@ export class Reader {
   skip(tag: number): void {
     if ((tag & 7) === wireTypes.varint) this.varint32();
     else if ((tag & 7) === wireTypes.fixed64) this.#take(8);
-    else if ((tag & 7) === wireTypes.delimited) this.#take(this.#length());
+    else if ((tag & 7) === wireTypes.delimited) this.#take(this.count());
     else if ((tag & 7) === wireTypes.fixed32) this.#take(4);
     else throw new DecodeError("a field has a malformed tag");
   }
 
-  #length(): number {
-    const length = this.varint32();
-    return this.#high === 0 ? length : Number.POSITIVE_INFINITY;
+  /** A varint that counts something. One past 32 bits is more than there can be. */
+  count(): number {
+    const count = this.varint32();
+    return this.#high === 0 ? count : Number.POSITIVE_INFINITY;
   }
 
   #take(size: number): number {

@@ -34,6 +34,8 @@ export interface Field {
   /** It is undefined while it is absent. */
   readonly optional?: true;
   readonly list?: true;
+  /** Its owner writes it. */
+  readonly own?: true;
   /** The type of a map's keys. */
   readonly key?: ScalarName;
 }
@@ -114,6 +116,18 @@ export class Type<T extends object> {
   /** Throws a `DecodeError` for bytes that are not such a message. */
   decode(data: Uint8Array): T {
     return decodeInto(new Reader(data), this, this.blank()) as T;
+  }
+
+  /** Reads an event of a match, if it is one of this type from the rules. */
+  of(event: {
+    readonly type: string;
+    readonly name?: string | undefined;
+    readonly data?: unknown;
+  }): T | undefined {
+    const { type, name, data } = event;
+    return type === "event" && name === this.name && data instanceof Uint8Array
+      ? this.decode(data)
+      : undefined;
   }
 }
 

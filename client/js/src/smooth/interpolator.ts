@@ -1,5 +1,9 @@
+import { recordsOf } from "../declared/delta.js";
+import type { Type } from "../declared/type.js";
+import { equalBytes } from "../wire/bytes.js";
 import type { Moved, World } from "../wire/douki_pb.js";
 import { minus, type Point, type Pose, plus, times, turnedToward } from "./point.js";
+import { State } from "./state.js";
 
 /** Bounds an Interpolator that nobody draws from. Past it, the oldest update is applied early. */
 const maxWaitingUpdates = 256;
@@ -33,7 +37,7 @@ class Track {
 
   constructor(
     readonly identity: Pick<Entity, "id" | "kind" | "slot">,
-    public state: Uint8Array,
+    public state: State,
     public to: Keyframe,
   ) {
     this.from = to;
@@ -52,6 +56,17 @@ class Track {
   }
 }
 
+/** An entity's entering, with no old state; its leaving, with no new one; or a change. The match's has no entity. */
+interface Happening {
+  readonly entity?: Entity;
+  readonly old?: State;
+  readonly now?: State;
+}
+
+function happeningOf({ identity, to: { x, y }, state }: Track, states: Omit<Happening, "entity">): Happening {
+  return { entity: { ...identity, x, y, state: state.bytes }, ...states };
+}
+
 /**
  * Shows a player's view at any moment between two ticks. Entities enter, leave, jump and change state
  * when their tick is drawn, not when it arrives.
@@ -63,6 +78,8 @@ export class Interpolator {
   readonly #tracks = new Map<number, Track>();
   #tick = 0;
   #shown = 0;
+  #match = new State();
+  readonly #listeners = new Set<(happening: Happening) => void>();
 
   /** Takes the next World message, unpacked. It keeps the message, so do not change it afterwards. */
   receive(update: World): void {
@@ -85,7 +102,7 @@ export class Interpolator {
     this.#tick = tick;
     const drawn = [...this.#tracks.values()].map((track) => {
       const { x, y } = track.at(tick);
-      return { ...track.identity, state: track.state, x, y };
+      return { ...track.identity, state: track.state.bytes, x, y };
     });
     return drawn.sort((a, b) => a.id - b.id);
   }
@@ -94,6 +111,59 @@ export class Interpolator {
   pose(id: number): Pose {
     const { z = 0, yaw = 0 } = this.#tracks.get(id)?.at(this.#tick) ?? {};
     return { z, yaw };
+  }
+
+  /**
+   * An entity's declared state at the tick that `at` was last given, unless it is out of view or of another kind.
+   * The object is shared and never changes, so do not write to it.
+   */
+  stateOf<T extends object>(kind: Type<T>, id: number): Readonly<T> | undefined {
+    const track = this.#tracks.get(id);
+    return track && track.identity.kind === kind.options.kind ? track.state.as(kind) : undefined;
+  }
+
+  /** `stateOf`, for the match's own state. It is empty until the first World is drawn. */
+  matchState<T extends object>(type: Type<T>): Readonly<T> {
+    return this.#match.as(type);
+  }
+
+  /** Has `at` call a function for each entity of one kind that has entered the view. It gives the function that stops that. */
+  onEnter<T extends object>(
+    kind: Type<T>,
+    entered: (entity: Entity, state: Readonly<T>) => void,
+  ): () => void {
+    return this.#listen(
+      kind,
+      ({ entity, old, now }) => entity && now && !old && entered(entity, now.as(kind)),
+    );
+  }
+
+  /** `onEnter`, for those that have left, with their last state. */
+  onLeave<T extends object>(kind: Type<T>, left: (entity: Entity, last: Readonly<T>) => void): () => void {
+    return this.#listen(kind, ({ entity, old, now }) => entity && old && !now && left(entity, old.as(kind)));
+  }
+
+  /**
+   * `onEnter`, for each change of one field. For the match's state there is no entity, and a first value
+   * that is not zero counts as a change.
+   */
+  onChange<T extends object>(
+    type: Type<T>,
+    property: keyof T & string,
+    changed: (entity: Entity | undefined, old: Readonly<T>, now: Readonly<T>) => void,
+  ): () => void {
+    const field = type.fields.find((field) => field.property === property);
+    if (!field) throw new RangeError(`${type.name} has no field "${property}"`);
+    const valueIn = ({ bytes }: State) => recordsOf(bytes, field.number);
+    return this.#listen(type, ({ entity, old, now }) => {
+      if (old && now && !equalBytes(valueIn(old), valueIn(now))) changed(entity, old.as(type), now.as(type));
+    });
+  }
+
+  #listen({ options }: Pick<Type<object>, "options">, hear: (happening: Happening) => unknown): () => void {
+    const listener = (happening: Happening) => happening.entity?.kind === options.kind && hear(happening);
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
   }
 
   /** The tick whose positions are nearest to what `at` last gave: the one to put in a Hit. */
@@ -137,10 +207,17 @@ export class Interpolator {
 
   #apply(update: World): void {
     [this.#shown, this.#begun] = [update.tick, undefined];
-    for (const id of update.left) this.#tracks.delete(id);
+    const happenings: Happening[] = [];
+    for (const id of [...update.left, ...update.entered.map(({ id }) => id)]) {
+      const track = this.#tracks.get(id);
+      if (track) happenings.push(happeningOf(track, { old: track.state }));
+      this.#tracks.delete(id);
+    }
     for (const entity of update.entered) {
       const { id, kind, slot, state } = entity;
-      this.#tracks.set(id, new Track({ id, kind, slot }, state, keyframeOf(entity, update.tick)));
+      const track = new Track({ id, kind, slot }, new State(state), keyframeOf(entity, update.tick));
+      this.#tracks.set(id, track);
+      happenings.push(happeningOf(track, { now: track.state }));
     }
     const jumped = new Set(update.jumped);
     for (const moved of update.moved) {
@@ -148,6 +225,19 @@ export class Interpolator {
       if (track && (track.end <= update.tick || jumped.has(moved.id)))
         track.rest(keyframeOf(moved, update.tick));
     }
-    for (const { id, state } of update.changed) Object.assign(this.#tracks.get(id) ?? {}, { state });
+    for (const { id, state } of update.changed) {
+      const track = this.#tracks.get(id);
+      if (!track) continue;
+      const old = track.state;
+      track.state = new State(state);
+      happenings.push(happeningOf(track, { old, now: track.state }));
+    }
+    if (update.matchState) {
+      const old = this.#match;
+      this.#match = new State(update.matchState);
+      happenings.push({ old, now: this.#match });
+    }
+    // After the whole update, so that a listener may look at any of it.
+    for (const happening of happenings) for (const listener of this.#listeners) listener(happening);
   }
 }

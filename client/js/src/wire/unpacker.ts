@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { ChangedSchema, EntitySchema, type Moved, MovedSchema, type World } from "./douki_pb.js";
 import { PackedReader } from "./packed-reader.js";
+import { States } from "./states.js";
 
 // The first number of a record, as docs/protocol.md gives them. Any other is a handle that moved.
 const recordLeft = 0;
@@ -26,9 +27,23 @@ export class Unpacker {
   #given: Tracked[] = [];
   /** It has a pair for each position of the message. There is none in a flat world. */
   #poses?: PackedReader;
+  /** Unset unless the server sends deltas. */
+  #states?: States;
 
-  /** Turns `packed` into the plain lists. After it has thrown, only joining again restores the view. */
+  /** `own` is the entity that Welcome named. */
+  constructor(private readonly own = 0) {}
+
+  /**
+   * Turns `packed` into the plain lists, and deltas into whole states.
+   * After it has thrown, only joining again restores the view.
+   */
   unpack(world: World): void {
+    if (world.deltas) [this.#states, world.deltas] = [new States(this.own), false];
+    this.#unpackRecords(world);
+    this.#states?.resolve(world);
+  }
+
+  #unpackRecords(world: World): void {
     if (world.packed === undefined) return;
     this.#freed = [];
     this.#given = [];

@@ -9,6 +9,7 @@ import (
 
 type Shopper struct {
 	Apples int32
+	Hat    string
 
 	unknown []byte
 }
@@ -22,6 +23,9 @@ func (*Shopper) Declaration() *declared.Type { return typeOfShopper }
 func (m *Shopper) Append(to []byte) []byte {
 	if m.Apples != 0 {
 		to = codec.Uint64(append(to, 8), uint64(m.Apples))
+	}
+	if len(m.Hat) > 0 {
+		to = codec.Text(append(to, 18), m.Hat)
 	}
 	return append(to, m.unknown...)
 }
@@ -39,6 +43,8 @@ func (m *Shopper) read(r *codec.Reader, outer []byte) {
 		switch r.Number() {
 		case 1:
 			m.Apples = int32(r.Uint64())
+		case 2:
+			m.Hat = r.Text()
 		default:
 			m.unknown = append(m.unknown, r.Skip()...)
 		}
@@ -272,15 +278,15 @@ var Schema = declared.MustLoad("" +
 	"\x01(\rR\x04seed\x12\x0e\n\x02id\x18\x02 \x01(\rR\x02id\x12\x12\n\x04turn\x18\x03 \x01(\rR\x04turn\x12\x16\n" +
 	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n?\n\x1bg" +
 	"oogle/protobuf/empty.proto\x12\x0fgoogle.protobuf\"\a\n\x05E" +
-	"mptyb\x06proto3\n\x87\x03\n\ngame.proto\x1a\x10douki/game.proto\x1a\x1bg" +
-	"oogle/protobuf/empty.proto\"'\n\aShopper\x12\x16\n\x06apples\x18" +
-	"\x01 \x01(\x05R\x06apples:\x04\xc8\xf3\x18\x00\"!\n\x05Stall\x12\x12\n\x04sold\x18\x01 \x01(\x05R\x04sold" +
-	":\x04\xd8\xf3\x18\x01\"\x1f\n\x05Order\x12\x16\n\x06apples\x18\x01 \x01(\x05R\x06apples\"?\n\aRecei" +
-	"pt\x12\x16\n\x06apples\x18\x01 \x01(\x05R\x06apples\x12\x1c\n\x06margin\x18\x02 \x01(\x05B\x04\xc8\xf3\x18\x02" +
-	"R\x06margin\">\n\x04Sale\x12\x14\n\x05buyer\x18\x01 \x01(\tR\x05buyer\x12\x1a\n\x05price\x18" +
-	"\x02 \x01(\x05B\x04\xc8\xf3\x18\x01R\x05price:\x04\xe0\xf3\x18\x012T\n\bCommands\x12\x17\n\x03Buy\x12\x06.Or" +
-	"der\x1a\b.Receipt\x12/\n\x06Haggle\x12\x06.Order\x1a\x16.google.protobu" +
-	"f.Empty\"\x05\xc8\xf3\x18\x88'b\x06proto3" +
+	"mptyb\x06proto3\n\x9f\x03\n\ngame.proto\x1a\x10douki/game.proto\x1a\x1bg" +
+	"oogle/protobuf/empty.proto\"?\n\aShopper\x12\x16\n\x06apples\x18" +
+	"\x01 \x01(\x05R\x06apples\x12\x16\n\x03hat\x18\x02 \x01(\tB\x04\xd0\xf3\x18\x01R\x03hat:\x04\xc8\xf3\x18\x00\"!\n\x05S" +
+	"tall\x12\x12\n\x04sold\x18\x01 \x01(\x05R\x04sold:\x04\xd8\xf3\x18\x01\"\x1f\n\x05Order\x12\x16\n\x06apple" +
+	"s\x18\x01 \x01(\x05R\x06apples\"?\n\aReceipt\x12\x16\n\x06apples\x18\x01 \x01(\x05R\x06appl" +
+	"es\x12\x1c\n\x06margin\x18\x02 \x01(\x05B\x04\xc8\xf3\x18\x02R\x06margin\">\n\x04Sale\x12\x14\n\x05buye" +
+	"r\x18\x01 \x01(\tR\x05buyer\x12\x1a\n\x05price\x18\x02 \x01(\x05B\x04\xc8\xf3\x18\x01R\x05price:\x04\xe0\xf3\x18\x01" +
+	"2T\n\bCommands\x12\x17\n\x03Buy\x12\x06.Order\x1a\b.Receipt\x12/\n\x06Haggle\x12" +
+	"\x06.Order\x1a\x16.google.protobuf.Empty\"\x05\xc8\xf3\x18\x88'b\x06proto3" +
 	"")
 
 // Commands are what players can ask of the rules.
