@@ -50,6 +50,7 @@ type touch struct {
 	edge          *edge
 	near          int64 // The sign of side where the ray came from.
 	before, whole int64
+	number        int32 // The edge's.
 }
 
 func (e *edge) touchedBy(r ray) (t touch, touches bool) {
@@ -62,7 +63,7 @@ func (e *edge) touchedBy(r ray) (t touch, touches bool) {
 	if near == 0 {
 		near = -e.inward // A ray that starts on the edge may leave the wall, and not enter it.
 	}
-	t = touch{e, near, near * start, near * (start - end)}
+	t = touch{edge: e, near: near, before: near * start, whole: near * (start - end)}
 	heading := r.to.minus(r.from)
 	return t, near*end <= 0 && t.whole > 0 && heading.turn(e.from.minus(r.from))*heading.turn(e.to.minus(r.from)) <= 0 &&
 		(e.height == 0 || compareProducts(r.toZ-r.fromZ, t.before, e.height-r.fromZ, t.whole) < 0) &&
@@ -82,19 +83,29 @@ func (t touch) pushOut(p vector) vector {
 
 // firstTouches adds the edges that a ray meets first, in their order. There are several where it meets a corner.
 func (p *probe) firstTouches(r ray, first []touch) []touch {
-	var room [64]int32
-	for _, number := range p.near(swath{from: r.from, to: r.to}, room[:0]) {
-		e := &p.edges[number]
-		if t, touches := e.touchedBy(r); touches && p.heeds(e.solid) {
+	line, around := swath{from: r.from, to: r.to}, boxOf(r.from, r.to)
+	for row, last := p.edgeGrid.rowsOf(line); row <= last; row++ {
+		for _, number := range p.edgeGrid.inRow(line, row) {
+			if !p.edges[number].box.overlaps(around) {
+				continue
+			}
+			t, touches := p.edges[number].touchedBy(r)
+			if !touches || !p.heeds(t.edge.solid) {
+				continue
+			}
+			// An edge comes once for each of its cells. Ordering the few that touch is cheaper than ordering them all.
+			t.number = number
 			if len(first) == 0 || t.compare(first[0]) < 0 {
 				first = append(first[:0], t)
-			} else if t.compare(first[0]) == 0 {
-				first = append(first, t)
+			} else if i, known := slices.BinarySearchFunc(first, number, touch.order); !known && t.compare(first[0]) == 0 {
+				first = slices.Insert(first, i, t)
 			}
 		}
 	}
 	return first
 }
+
+func (t touch) order(number int32) int { return int(t.number - number) }
 
 func (p *probe) cast(r ray) (Contact, bool) {
 	var room [4]touch

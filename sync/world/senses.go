@@ -240,7 +240,7 @@ func (v offset) cross(w offset) float64              { return v.x*w.y - v.y*w.x 
 // from gives the point that is some multiple of the offset away from another.
 func (v offset) from(p aoi.Point, times float64) aoi.Point {
 	along := func(start int32, step float64) int32 {
-		return int32(min(max(math.Round(float64(start)+step*times), math.MinInt32), math.MaxInt32))
+		return int32(min(max(int64(start)+int64(math.RoundToEven(step*times)), math.MinInt32), math.MaxInt32))
 	}
 	return aoi.Point{X: along(p.X, v.x), Y: along(p.Y, v.y)}
 }

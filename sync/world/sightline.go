@@ -78,8 +78,12 @@ func mayMeet(m *walls.Map, a, b outlook, bounds [4]int32) bool {
 		step := func(o outlook) offset {
 			return offsetBetween(o.at, m.Slide(o.at, across.from(o.at, side*o.reach/length), o.z, bounds))
 		}
+		p := peek{walls: m, a: a, b: b, stepA: step(a), stepB: step(b)}
+		if p.clears(contact) {
+			return true
+		}
 		// Between two walls, the target's step can close the gap that the viewer's opens.
-		if both := (peek{m, a, b, step(a), step(b)}); both.clears(contact.Side) || (peek{m, a, b, both.stepA, offset{}}).clears(contact.Side) {
+		if p.stepB = (offset{}); p.metAnother && p.clears(contact) {
 			return true
 		}
 	}
@@ -102,20 +106,21 @@ type peek struct {
 	walls        *walls.Map
 	a, b         outlook
 	stepA, stepB offset
+	metAnother   bool // Wall, besides the first.
 }
 
-func (p peek) ends(share float64) (a, b aoi.Point) {
+func (p *peek) ends(share float64) (a, b aoi.Point) {
 	return p.stepA.from(p.a.at, share), p.stepB.from(p.b.at, share)
 }
 
-// clears skips all the lines that one side of a wall blocks, so that a long wall costs no further ray and a slit is not missed.
-func (p peek) clears(blocker [2]aoi.Point) bool {
+// clears skips all the lines that one wall blocks, so that a long wall costs no further ray and a slit is not missed.
+func (p *peek) clears(blocker walls.Contact) bool {
 	for share := 0.0; share < 1 && !p.crosses(blocker, 1); {
 		low, high := min(share+leastPeekStep, 1), 1.0
 		if !p.crosses(blocker, low) {
 			high = low
 		}
-		for high-low > leastPeekStep/8 {
+		for high-low > leastPeekStep/2 {
 			if middle := (low + high) / 2; p.crosses(blocker, middle) {
 				low = middle
 			} else {
@@ -125,7 +130,7 @@ func (p peek) clears(blocker [2]aoi.Point) bool {
 		share = high
 		a, b := p.ends(share)
 		if contact, blocked := p.walls.Cast(a, b, p.a.z, p.b.z); blocked {
-			blocker = contact.Side
+			blocker, p.metAnother = contact, true
 		} else if p.reaches(p.a, a) && p.reaches(p.b, b) { // Rounding can put an end inside a wall, which then stops no ray.
 			return true
 		}
@@ -133,17 +138,29 @@ func (p peek) clears(blocker [2]aoi.Point) bool {
 	return false
 }
 
-func (p peek) reaches(o outlook, to aoi.Point) bool {
+func (p *peek) reaches(o outlook, to aoi.Point) bool {
 	return p.walls.Clear(walls.Circle{At: o.at, Z: o.z}, to)
 }
 
-func (p peek) crosses(side [2]aoi.Point, share float64) bool {
+// crosses looks at the whole of a simple wall. A larger one may have a gap, and only the side that was met counts.
+func (p *peek) crosses(blocker walls.Contact, share float64) bool {
 	a, b := p.ends(share)
 	straddles := func(from, to, one, other aoi.Point) bool {
 		line := offsetBetween(from, to)
 		return line.cross(offsetBetween(from, one))*line.cross(offsetBetween(from, other)) <= 0
 	}
-	return straddles(a, b, side[0], side[1]) && straddles(side[0], side[1], a, b)
+	meets := func(from, to aoi.Point) bool { return straddles(a, b, from, to) && straddles(from, to, a, b) }
+	if meets(blocker.Side[0], blocker.Side[1]) {
+		return true
+	}
+	c := p.walls.Walls()[blocker.Wall].Points
+	corner := func(i int) aoi.Point { return aoi.Point{X: c[i%len(c)][0], Y: c[i%len(c)][1]} }
+	for i := 0; len(c) <= 4 && i < len(c); i++ {
+		if meets(corner(i), corner(i+1)) {
+			return true
+		}
+	}
+	return false
 }
 
 // sees reports whether the walls let a lens show something.
