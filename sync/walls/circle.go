@@ -183,8 +183,10 @@ func (p *probe) move(at, goal vector) vector {
 		}
 		return at
 	}
-	step := goal.minus(p.bounds.clamp(at))
-	return p.slide(p.free(at), step)
+	if p.bounds.holds(at) && p.clear(at, goal) && !p.contains(at) {
+		return goal
+	}
+	return p.slide(p.free(at), goal.minus(p.bounds.clamp(at)))
 }
 
 // slide takes a circle that fits.
@@ -193,9 +195,6 @@ func (p *probe) slide(at, step vector) vector {
 		return p.slide(p.slide(at, step.over(2)), step.minus(step.over(2)))
 	}
 	to := p.bounds.clamp(at.plus(step))
-	if p.clear(at, to) {
-		return to
-	}
 	for range maxLegs {
 		var e *edge
 		if at, e = p.sweep(at, to); e == nil {

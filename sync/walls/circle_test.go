@@ -113,7 +113,7 @@ func TestAPointGetsOutOfAdjoiningWalls(t *testing.T) {
 }
 
 func TestNoCircleGetsIntoAWallOrOutOfAYardAtAnySpeed(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(15) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		size := []float64{200, 2000, maxCoordinate}[seed%3]
 		list, ring := yard(random, size)

@@ -1,5 +1,7 @@
 package walls
 
+import "math/bits"
+
 const (
 	// maxPairs bounds the neighbours that one body finds, so that a thousand on one spot cost no more than a thousand apart.
 	maxPairs = 24
@@ -10,50 +12,77 @@ const (
 // crowd finds which bodies are near each other. It keeps only memory from one step to the next.
 type crowd struct {
 	pairs []pair
-	// cells has the first body of each cell, and next the one after each body: its index plus one, or 0.
-	cells, next []int32
+	// bodies are those with a radius, cell by cell, and starts is where each cell's begin. The grid wraps round, so it needs no bounds.
+	bodies []*Body
+	starts []int32
+	side   int64
+	shift  int
+	// common is the longest sight that is not unusual.
+	common int64
 }
 
 type pair struct{ a, b *Body }
 
-// pair lists the bodies that collide and whose sights overlap. Its grid wraps round, so it needs no bounds.
-func (c *crowd) pair(bodies []*Body) {
-	var count, sights int64
-	for _, b := range bodies {
+// pair lists the bodies that collide and whose sights overlap.
+func (c *crowd) pair(all []*Body) {
+	c.file(all)
+	c.pairs = c.pairs[:0]
+	for i := range c.bodies {
+		c.search(int32(i))
+	}
+}
+
+func (c *crowd) file(all []*Body) {
+	var count, mean int64
+	for _, b := range all {
 		if b.Radius > 0 {
-			count, sights = count+1, sights+b.sight
+			count, mean = count+1, mean+b.sight
 		}
 	}
-	if c.pairs = c.pairs[:0]; count < 2 {
-		return
+	mean /= max(count, 1)
+	for c.side = 4; c.side*c.side < 2*count; {
+		c.side *= 2
 	}
-	shift, side := 0, int64(4)
-	for 1<<shift < 3*sights/(2*count) {
-		shift++
+	c.shift, c.common = bits.Len64(uint64(max(mean, 1)-1)), 0
+	c.starts, c.bodies = append(c.starts[:0], make([]int32, c.side*c.side+1)...), append(c.bodies[:0], make([]*Body, count)...)
+	start := func(b *Body) *int32 {
+		return &c.starts[b.place.y>>c.shift&(c.side-1)*c.side+b.place.x>>c.shift&(c.side-1)]
 	}
-	for side*side < 2*count {
-		side *= 2
-	}
-	c.cells, c.next = append(c.cells[:0], make([]int32, side*side)...), append(c.next[:0], make([]int32, len(bodies))...)
-	for i, b := range bodies {
+	for _, b := range all {
 		if b.Radius > 0 {
-			cell := &c.cells[b.place.y>>shift&(side-1)*side+b.place.x>>shift&(side-1)]
-			c.next[i], *cell = *cell, int32(i+1)
+			if *start(b)++; b.sight <= 2*mean {
+				c.common = max(c.common, b.sight)
+			}
 		}
 	}
-	for i, a := range bodies {
-		if a.Radius <= 0 {
-			continue
+	for cell := range c.side * c.side {
+		c.starts[cell+1] += c.starts[cell]
+	}
+	for _, b := range all {
+		if b.Radius > 0 {
+			*start(b)--
+			c.bodies[*start(b)] = b
 		}
-		// Of two bodies, the one that sees further finds the other.
-		near, full := box{a.place, a.place}.grown(2*a.sight), len(c.pairs)+maxPairs
-		left, top := near.low.x>>shift, near.low.y>>shift
-		for y := top; y <= min(near.high.y>>shift, top+side-1); y++ {
-			for x := left; x <= min(near.high.x>>shift, left+side-1); x++ {
-				for j := int(c.cells[y&(side-1)*side+x&(side-1)]) - 1; j >= 0 && len(c.pairs) < full; j = int(c.next[j]) - 1 {
-					b := bodies[j]
-					if (b.sight < a.sight || b.sight == a.sight && j < i) && b.place.minus(a.place).shorter(a.sight+b.sight) && a.collides(b) {
-						c.pairs = append(c.pairs, pair{a, b})
+	}
+}
+
+// search pairs a body with those before it. One with an unusual sight instead finds all that see less.
+func (c *crowd) search(i int32) {
+	a, limit, full := c.bodies[i], i, len(c.pairs)+maxPairs
+	rank := max(a.sight, c.common)
+	if rank > c.common {
+		limit = int32(len(c.bodies))
+	}
+	near := box{a.place, a.place}.grown(a.sight + rank)
+	left, top := near.low.x>>c.shift, near.low.y>>c.shift
+	for y := range min(near.high.y>>c.shift-top+1, c.side) {
+		row := c.starts[(top+y)&(c.side-1)*c.side:]
+		for x, rest := left&(c.side-1), min(near.high.x>>c.shift-left+1, c.side); rest > 0; x, rest = 0, rest-(c.side-x) {
+			for j := row[x]; j < min(row[min(x+rest, c.side)], limit); j++ {
+				b := c.bodies[j]
+				if b.place.minus(a.place).shorter(a.sight+b.sight) && (b.sight < rank || b.sight == rank && j < i) && a.collides(b) {
+					if c.pairs = append(c.pairs, pair{a, b}); len(c.pairs) == full {
+						return
 					}
 				}
 			}

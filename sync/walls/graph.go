@@ -1,6 +1,7 @@
 package walls
 
 import (
+	"math"
 	"slices"
 	"sync"
 )
@@ -26,6 +27,8 @@ type node struct {
 	sector int // Which of its octagon's points it is, or hub.
 	// room is the same for nodes that are joined with every door closed.
 	room int32
+	// marks is how far it is from each landmark.
+	marks [landmarks]int64
 }
 
 type link struct {
@@ -49,7 +52,8 @@ const (
 	hub     = -1
 	// hubsPerReach and cornersPerHub trade the number of links for the number of nodes on a path.
 	hubsPerReach  = 3
-	cornersPerHub = 6
+	cornersPerHub = 4
+	landmarks     = 4
 )
 
 // compass has the directions in which an octagon's sides face. Its point n lies between sides n and n+1.
@@ -65,6 +69,13 @@ func octagon(sector int, radius int64) vector {
 func (g *graph) grazes(n *node, place vector) bool {
 	line := place.minus(n.at)
 	return n.sector == hub || sign(line.dot(compass[n.sector]))*sign(line.dot(compass[n.sector+1])) <= 0 || line.shorter(g.radius+2)
+}
+
+// wraps reports whether a path bends round a node's corner, so that it could hardly do without the node.
+func (g *graph) wraps(n *node, before, after vector) bool {
+	in, out := n.at.minus(before), after.minus(n.at)
+	return n.sector != hub && max(in.extent(), out.extent()) <= maxStride && g.grazes(n, before) && g.grazes(n, after) &&
+		sign(in.cross(compass[n.sector].plus(compass[n.sector+1])))*sign(in.cross(out)) < 0
 }
 
 type graphKey struct {
@@ -96,6 +107,9 @@ func newGraph(p probe) *graph {
 	}
 	g.grid = newGrid(g.area, places)
 	g.addLinks(&open, &closed)
+	for landmark := range landmarks {
+		g.addLandmark(landmark)
+	}
 	return g
 }
 
@@ -185,7 +199,7 @@ func (g *graph) addLinks(open, closed *probe) {
 			if to <= from || !b.at.minus(a.at).shorter(g.reach) || !g.grazes(a, b.at) || !g.grazes(b, a.at) || !open.clear(a.at, b.at) {
 				continue
 			}
-			l := link{to, -1, a.at.distance(b.at)}
+			gated := int32(-1)
 			if len(closed.doors) == 0 || closed.clear(a.at, b.at) {
 				rooms.join(from, to)
 			} else {
@@ -196,9 +210,20 @@ func (g *graph) addLinks(open, closed *probe) {
 						doors = append(doors, door)
 					}
 				}
-				l.gate, g.gates = int32(len(g.gates)), append(g.gates, gate{from, to, slices.Compact(doors)})
+				gated, g.gates = int32(len(g.gates)), append(g.gates, gate{from, to, slices.Compact(doors)})
 			}
-			g.links[from], g.links[to] = append(g.links[from], l), append(g.links[to], link{from, l.gate, l.cost})
+			g.join(from, to, gated)
+		}
+	}
+	// A node in a nook may graze nothing. It still belongs to the room of those that it sees.
+	for i := range g.nodes {
+		a, from := g.nodes[i].at, int32(i)
+		near = g.grid.gather(square(a, g.reach/hubsPerReach), near[:0])
+		for _, to := range near {
+			if b := g.nodes[to].at; rooms.find(from) != rooms.find(to) && closed.clear(a, b) {
+				rooms.join(from, to)
+				g.join(from, to, -1)
+			}
 		}
 	}
 	for i := range g.nodes {
@@ -206,6 +231,37 @@ func (g *graph) addLinks(open, closed *probe) {
 			g.nodes[i].room, g.rooms = g.rooms, g.rooms+1
 		} else {
 			g.nodes[i].room = g.nodes[first].room
+		}
+	}
+}
+
+func (g *graph) join(a, b, gate int32) {
+	cost := g.nodes[a].at.distance(g.nodes[b].at)
+	g.links[a], g.links[b] = append(g.links[a], link{b, gate, cost}), append(g.links[b], link{a, gate, cost})
+}
+
+// addLandmark measures from the node that lies furthest towards one corner of the map, in each part of it, with all doors open.
+func (g *graph) addLandmark(landmark int) {
+	var starts, next queue
+	for i := range g.nodes {
+		starts.push(-g.nodes[i].at.dot(compass[2*landmark+1]), int32(i))
+		g.nodes[i].marks[landmark] = math.MaxInt64
+	}
+	done := make([]bool, len(g.nodes))
+	reach := func(n int32, cost int64) {
+		if mark := &g.nodes[n].marks[landmark]; !done[n] && cost < *mark {
+			*mark = cost
+			next.push(cost, n)
+		}
+	}
+	for len(starts) > 0 {
+		for reach(starts.pop(), 0); len(next) > 0; {
+			if n := next.pop(); !done[n] {
+				done[n] = true
+				for _, l := range g.links[n] {
+					reach(l.to, g.nodes[n].marks[landmark]+l.cost)
+				}
+			}
 		}
 	}
 }

@@ -18,11 +18,11 @@ type swath struct {
 
 func square(middle vector, reach int64) swath { return swath{middle, middle, reach, true} }
 
-// newGrid has about a cell for each thing.
+// newGrid has about a cell for each thing, and some to spare, so that a map with few walls has open cells.
 func newGrid(area box, things []swath) grid {
 	g, size := grid{low: area.low}, area.high.minus(area.low)
 	for ; ; g.shift++ {
-		if g.columns, g.rows = size.x>>g.shift+1, size.y>>g.shift+1; g.columns*g.rows <= int64(2*len(things)+1) {
+		if g.columns, g.rows = size.x>>g.shift+1, size.y>>g.shift+1; g.columns*g.rows <= int64(2*len(things)+min(32*len(things), 1024)+1) {
 			break
 		}
 	}

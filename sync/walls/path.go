@@ -24,17 +24,20 @@ type Path struct {
 
 // Prepare readies the Map for the paths of circles like this one, as the first of them otherwise does.
 func (m *Map) Prepare(c Circle) {
-	c.Radius = max(c.Radius, 1)
-	p := m.probe(c)
+	p := m.walker(c)
 	p.graph()
+}
+
+// walker keeps a point a unit away from walls, as sliding does.
+func (m *Map) walker(c Circle) probe {
+	p := m.probe(c)
+	p.radius = max(p.radius, 1)
+	return p
 }
 
 // Path finds a short way for a circle, through no gap that is too narrow and no door that is closed.
 func (m *Map) Path(c Circle, goal Point) Path {
-	own := m.probe(c)
-	c.Radius = max(c.Radius, 1) // A point keeps a unit away from walls.
-	p, at, wanted := m.probe(c), vectorOf(c.At), vectorOf(goal)
-	p.bounds = own.bounds
+	p, at, wanted := m.walker(c), vectorOf(c.At), vectorOf(goal)
 	from, to := p.free(at), p.free(wanted)
 	points, work := []vector{to}, 3*lineWork
 	if !p.clear(from, to) {
@@ -118,30 +121,43 @@ func (s *search) run(from, to, wanted vector) []vector {
 			return []vector{to}
 		}
 	}
-	points := []vector{to}
+	var nodes []int32
 	for n := s.explore(from, to, first, last); n >= 0; n = s.visits[n].parent {
-		points = append(points, s.graph.nodes[n].at)
+		nodes = append(nodes, n)
 	}
-	slices.Reverse(points)
-	// Hubs only carried a long line, and most can go.
-	kept := points[:0]
-	for i, point := range points {
-		if i+1 == len(points) || !s.clear(from, points[i+1]) {
-			kept, from = append(kept, point), point
+	// Hubs only carried a long line, and most can go. So can a corner that the path does not wrap round.
+	var points []vector
+	for i, n := range slices.Backward(nodes) {
+		node, after := &s.graph.nodes[n], to
+		if i > 0 {
+			after = s.graph.nodes[nodes[i-1]].at
+		}
+		if s.graph.wraps(node, from, after) || !s.clear(from, after) {
+			points, from = append(points, node.at), node.at
 		}
 	}
-	return kept
+	return append(points, to)
 }
 
 // explore gives the last node of the path.
 func (s *search) explore(from, to vector, first, last int32) int32 {
 	g := s.graph
+	near, slack := g.reach/hubsPerReach, g.nodes[last].at.distance(to)
+	// No path is shorter than the straight line, nor than the difference between its ends' distances from a landmark.
+	estimate := func(n int32) int64 {
+		least := g.nodes[n].at.distance(to)
+		for i, mark := range g.nodes[last].marks {
+			least = max(least, g.nodes[n].marks[i]-mark-slack, mark-g.nodes[n].marks[i]-slack)
+		}
+		return least * haste / 16
+	}
 	s.round++
 	s.queue = s.queue[:0]
 	// Most lines from the start never come up, so they are queued untested, as negative numbers.
-	for _, n := range s.around(from, g.reach) {
-		if node := &g.nodes[n]; n == first || g.grazes(node, from) {
-			s.queue.push(from.distance(node.at)+node.at.distance(to)*haste/16, ^n)
+	s.queue.push(from.distance(g.nodes[first].at)+estimate(first), ^first)
+	for _, n := range s.around(from, near) {
+		if node := &g.nodes[n]; g.grazes(node, from) {
+			s.queue.push(from.distance(node.at)+estimate(n), ^n)
 		}
 	}
 	for end := g.area.clamp(to); ; {
@@ -157,7 +173,7 @@ func (s *search) explore(from, to vector, first, last int32) int32 {
 		if cost < 0 {
 			continue
 		}
-		if n == last || node.at.minus(end).shorter(g.reach) && g.grazes(node, to) && s.clear(node.at, to) {
+		if n == last || node.at.minus(end).shorter(near) && g.grazes(node, to) && s.clear(node.at, to) {
 			return n
 		}
 		s.visits[n].cost = -1
@@ -165,7 +181,7 @@ func (s *search) explore(from, to vector, first, last int32) int32 {
 		for _, l := range g.links[n] {
 			if v := &s.visits[l.to]; (v.round != s.round || cost+l.cost < v.cost) && (l.gate < 0 || g.gates[l.gate].isOpen(s.probe.open)) {
 				*v = visit{s.round, cost + l.cost, n}
-				s.queue.push(v.cost+g.nodes[l.to].at.distance(to)*haste/16, l.to)
+				s.queue.push(v.cost+estimate(l.to), l.to)
 			}
 		}
 	}
@@ -216,37 +232,4 @@ func (s *search) approach(at, goal vector) vector {
 		at = next
 	}
 	return at
-}
-
-// queue is a binary heap. Every language has this very one, since it decides between paths of equal length.
-type queue []entry
-
-type entry struct {
-	rank int64
-	node int32
-}
-
-func (q *queue) push(rank int64, node int32) {
-	*q = append(*q, entry{})
-	heap, i := *q, len(*q)-1
-	for ; i > 0 && heap[(i-1)/2].rank > rank; i = (i - 1) / 2 {
-		heap[i] = heap[(i-1)/2]
-	}
-	heap[i] = entry{rank, node}
-}
-
-func (q *queue) pop() int32 {
-	heap, size := *q, len(*q)-1
-	top, moved, i := heap[0].node, heap[size], 0
-	for child := 1; child < size; i, child = child, 2*child+1 {
-		if child+1 < size && heap[child+1].rank < heap[child].rank {
-			child++
-		}
-		if heap[child].rank >= moved.rank {
-			break
-		}
-		heap[i] = heap[child]
-	}
-	heap[i], *q = moved, heap[:size]
-	return top
 }

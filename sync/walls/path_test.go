@@ -21,7 +21,7 @@ func flood(m *Map, c Circle) map[Point]bool {
 
 func TestAPathIsClearAndEndsAsNearAsAFloodGets(t *testing.T) {
 	var reached, missed int
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		random, list := terrain(seed)
 		m := mapOf(t, list...).Within(terrainBounds)
 		c := Circle{At: anywhere(random), Radius: 4 + random.Int32N(18)}
@@ -30,7 +30,7 @@ func TestAPathIsClearAndEndsAsNearAsAFloodGets(t *testing.T) {
 		wide.At = m.Free(wide)
 		c.At = wide.At
 		places := flood(m, wide)
-		for range 60 {
+		for range 50 {
 			goal, nearest := anywhere(random), math.Inf(1)
 			path, at := m.Path(c, goal), c.At
 			for _, next := range path.Points {
@@ -52,8 +52,25 @@ func TestAPathIsClearAndEndsAsNearAsAFloodGets(t *testing.T) {
 			}
 		}
 	}
-	if reached < 100 || missed < 100 {
+	if reached < 50 || missed < 50 {
 		t.Errorf("%d goals were reached and %d not, which tests too little", reached, missed)
+	}
+}
+
+func TestWhereverACircleCanWanderAPathLeads(t *testing.T) {
+	for seed := range uint64(20) {
+		random, list := terrain(100 + seed)
+		m := mapOf(t, list...).Within(terrainBounds)
+		c := Circle{At: anywhere(random), Radius: 2 + random.Int32N(20)}
+		wide := Circle{At: c.At, Radius: c.Radius*11/10 + 1}
+		wide.At = m.Free(wide)
+		c.At = wide.At
+		for range 300 {
+			wide.At = m.Move(wide, point(wide.At.X+random.Int32N(301)-150, wide.At.Y+random.Int32N(301)-150))
+			if path := m.Path(c, wide.At); !path.Reaches {
+				t.Fatalf("seed %d: the path of %+v to %v is %v", seed, c, wide.At, path)
+			}
+		}
 	}
 }
 

@@ -85,8 +85,8 @@ func (s *Space) aim(b *Body) {
 		s.pursue(b, &p, pace)
 	}
 	b.place, b.sight, b.jammed = b.exact(), p.radius*fine*5/4, b.stalled > s.rate/2
-	if b.walks() || b.pace > 0 {
-		b.sight += p.radius*fine/2 + min(pace, p.radius*fine)
+	if b.sight += min(b.pace, p.radius*fine); b.walks() {
+		b.sight += p.radius * fine / 2
 	}
 }
 
@@ -102,7 +102,8 @@ func (s *Space) pursue(b *Body, p *probe, pace int64) {
 		return
 	}
 	if b.caught {
-		b.caught, b.resting, b.lost = false, false, true
+		b.walk = walk{lost: true, record: noRecord}
+		b.follow([]Point{goal.point()}) // The target has only just left, so there is no need to wait for the search.
 	}
 	if len(b.path) == 0 {
 		return
@@ -148,7 +149,7 @@ func (s *Space) review(b *Body, p *probe) {
 	}
 }
 
-// measure counts the steps in which a body gets no nearer. After each second of those, it tries the other side and a new path.
+// measure counts the steps in which a body gets no nearer. After each second of those, one that is stuck tries the other side and a new path.
 func (s *Space) measure(b *Body, pace int64) {
 	left := b.ahead + b.beyond
 	switch {
@@ -218,23 +219,29 @@ func (s *Space) notice(b, other *Body) {
 	if distance < reach-reach/8 {
 		b.pace /= 2 // Or the weight of a crowd would press its front into each other.
 	}
+	// All lean a little to one side, so that two crowds form lanes.
+	along, lean := other.heading.dot(b.heading), (sign(reach/8-aside)|1)*one*(reach-max(aside, -aside))/reach
 	switch {
 	case gap >= b.ahead:
-	case other.heading.dot(b.heading) > one*one/4 && 4*int64(other.Speed) > 3*int64(b.Speed) && !other.resting:
+	case along > one*one/4 && 4*int64(other.Speed) > 3*int64(b.Speed) && !other.resting:
 		if ahead > reach/2 {
 			b.pace = min(b.pace, max(0, gap+other.velocity.dot(b.heading)/one+b.pace/4))
+			if other.jammed {
+				b.dodge += lean
+			}
 		}
+	case (b.jammed || other.jammed) && !other.Fixed && along < -one*one/4 && !b.shares(other):
+		b.dodge += one
 	case other.holds(b):
-		along, across := apart.times(root(max(0, distance*distance-reach*reach))), apart.normal().times(reach)
-		for i, tangent := range [2]vector{along.plus(across).direction(), along.minus(across).direction()} {
+		straight, across := apart.times(root(max(0, distance*distance-reach*reach))), apart.normal().times(reach)
+		for i, tangent := range [2]vector{straight.plus(across).direction(), straight.minus(across).direction()} {
 			if !b.blocked || tangent.dot(b.heading) < b.detours[i].dot(b.heading) {
 				b.detours[i] = tangent
 			}
 		}
 		b.blocked = true
 	case ahead < b.ahead:
-		// All lean to one side, so that two crowds form lanes.
-		b.dodge += (sign(reach/8-aside) | 1) * one * (reach - max(aside, -aside)) / reach
+		b.dodge += lean
 	}
 }
 
