@@ -157,7 +157,7 @@ func (f *goFile) valueType(field *schema.Field) string {
 }
 
 func goVarint(n uint64) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(protowire.AppendVarint(nil, n)), "[]"), " ", ", ")
+	return strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", protowire.AppendVarint(nil, n)), "[]"), " ", ", ")
 }
 
 func (f *goFile) append(m *schema.Message) {
