@@ -152,7 +152,7 @@ func (b *bodies) walkerOf(e *entity) *walls.Body {
 // place gives the nearest position to a point that an entity can have. A point may stay in a wall, as a torch does.
 func (b *bodies) place(e *entity, at aoi.Point) aoi.Point {
 	circle := e.circle()
-	if circle.At = b.world.clamp(int64(at.X), int64(at.Y)); circle.Radius == 0 {
+	if circle.At = b.world.config.clamp(int64(at.X), int64(at.Y)); circle.Radius == 0 {
 		return circle.At
 	}
 	return b.space.Map().Free(circle)
@@ -180,7 +180,7 @@ func (b *bodies) rescue(e *entity) { b.world.stage.move(e, b.space.Map().Free(e.
 
 // slide gives where an entity ends up that takes a step.
 func (b *bodies) slide(e *entity, dx, dy int64) aoi.Point {
-	goal := b.world.clamp(int64(e.At.X)+dx, int64(e.At.Y)+dy)
+	goal := b.world.config.clamp(int64(e.At.X)+dx, int64(e.At.Y)+dy)
 	if e.radius() == 0 && b.world.config.Walls == nil {
 		return goal
 	}
@@ -195,7 +195,7 @@ func (b *bodies) step() {
 	}
 	for _, walker := range b.space.Bodies() {
 		e := w.stage.entities[wire.EntityID(walker.ID())]
-		walker.Circle, walker.Speed, walker.Fixed = e.circle(), w.speedOf(e), e.body.Fixed || e.Slot != 0
+		walker.Circle, walker.Speed, walker.Fixed = e.circle(), w.config.speedOf(e), e.body.Fixed || e.Slot != 0
 		if e.body.Sensor {
 			walker.Ignores = 1 << bodyLayer
 		}

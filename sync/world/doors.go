@@ -63,7 +63,7 @@ func (b *bodies) setWalls(m *walls.Map) {
 		after.open[door] = true
 	}
 	w.config.Walls = m
-	w.changeVisibility(func(v *visibility) { v.scenery = after })
+	w.sights.changeVisibility(func(v *visibility) { v.scenery = after })
 	var closed []leaf
 	for door, name := range m.Doors() {
 		if after.open[door] != before.open[door] {

@@ -40,7 +40,7 @@ func (s *Stage) overrule(moved *entity) {
 		return
 	}
 	e := &p.epochs
-	isFar := !e.agreed.Within(p.At, max(int64(w.speedOf(moved))/4, minCornerReach))
+	isFar := !e.agreed.Within(p.At, max(int64(w.config.speedOf(moved))/4, minCornerReach))
 	if (p.teleported || isFar) && p.viewpoint != nil && e.trail == nil {
 		e.trail, e.trailEnds = new(e.agreed), 0
 	}
@@ -50,7 +50,7 @@ func (s *Stage) overrule(moved *entity) {
 	}
 	e.current++
 	e.agree(p)
-	w.correct(p)
+	w.dispatch.correct(p)
 }
 
 // update gives where a Move leads today, or false if it is from before a teleport.

@@ -22,9 +22,9 @@ type fields struct {
 }
 
 // declare gives a new entity its fields, if the game has any.
-func (w *World) declare(e *entity) {
-	if w.config.Schema != nil {
-		e.fields = &fields{declaration: w.config.Schema.Kind(e.Kind)}
+func (c *Config) declare(e *entity) {
+	if c.Schema != nil {
+		e.fields = &fields{declaration: c.Schema.Kind(e.Kind)}
 	}
 }
 

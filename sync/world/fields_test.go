@@ -306,7 +306,7 @@ func TestAHiddenChangeSendsNothingAndASeenOneIsEncodedOnce(t *testing.T) {
 	c := newCave(t, states.Compile(t, sampleGame), nil)
 	owner, b, d := c.join(1, wire.Protobuf, true), c.join(2, wire.Protobuf, true), c.join(3, wire.Protobuf, true)
 	var sends int
-	c.out = sendFunc(func(op wire.Op, to []wire.Slot, payload wire.Payload) { sends++; c.Send(op, to, payload) })
+	c.dispatch.out = sendFunc(func(op wire.Op, to []wire.Slot, payload wire.Payload) { sends++; c.Send(op, to, payload) })
 	c.Tick(0)
 	for _, step := range []struct {
 		state                  string
@@ -412,7 +412,7 @@ func TestTheDeclaredVectorsAreCurrent(t *testing.T) {
 	c := newChaos(newCave(t, states.Compile(t, sampleGame), nil), 5)
 	c.enter(1, wire.Protobuf, true)
 	var unpacker = wire.Unpacker{Own: 1}
-	c.out = sendFunc(func(op wire.Op, to []wire.Slot, payload wire.Payload) {
+	c.dispatch.out = sendFunc(func(op wire.Op, to []wire.Slot, payload wire.Payload) {
 		if op != wire.OpWorld || !slices.Contains(to, 1) {
 			return
 		}

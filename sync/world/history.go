@@ -7,6 +7,12 @@ import (
 	"github.com/douki/douki/aoi"
 )
 
+// history keeps where the entities were, for as long as a shot may be rewound.
+type history struct {
+	world   *World
+	strides strides
+}
+
 // trail is where an entity was shown, oldest first: one footprint for each tick in which it moved.
 type trail []footprint
 
@@ -17,14 +23,16 @@ type footprint struct {
 }
 
 // rewindTicks is how many ticks back lies the one that was current at the limit of rewinding from a moment.
-func (w *World) rewindTicks(limit, from time.Duration) int {
+func (h *history) rewindTicks(limit, from time.Duration) int {
+	w := h.world
 	back := max(0, limit-max(0, from-w.tickedAt))
 	return int((back*time.Duration(w.config.TickRate) + time.Second - 1) / time.Second)
 }
 
 // remember adds this tick's position to a trail, which holds at most twice what a rewind needs.
-func (w *World) remember(e *entity) {
-	if !w.judgesHits() && !w.config.HasRules || !e.inWorld() {
+func (h *history) remember(e *entity) {
+	w := h.world
+	if !w.config.judgesHits() && !w.config.HasRules || !e.inWorld() {
 		return
 	}
 	if len(e.trail) > 0 {
@@ -32,17 +40,18 @@ func (w *World) remember(e *entity) {
 		if last.at == e.At && last.pose == e.pose {
 			return
 		}
-		w.strides.note(last.at, e.At)
+		h.strides.note(last.at, e.At)
 	}
-	if keep := w.rewindTicks(w.config.Rewind, w.tickedAt); len(e.trail) > 2*keep {
+	if keep := h.rewindTicks(w.config.Rewind, w.tickedAt); len(e.trail) > 2*keep {
 		e.trail = slices.Delete(e.trail, 0, len(e.trail)-keep)
 	}
 	e.trail = append(e.trail, footprint{w.tick, e.At, e.pose})
 }
 
 // reachable is the tick nearest to one that a message which arrived at some moment may be judged at.
-func (w *World) reachable(tick uint32, limit, from time.Duration) uint32 {
-	return min(max(tick, w.tick-min(w.tick, uint32(w.rewindTicks(limit, from)))), w.tick)
+func (h *history) reachable(tick uint32, limit, from time.Duration) uint32 {
+	w := h.world
+	return min(max(tick, w.tick-min(w.tick, uint32(h.rewindTicks(limit, from)))), w.tick)
 }
 
 // rewind gives where an entity was shown at a tick, going no further back than its first appearance or its last teleport.

@@ -54,7 +54,7 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 	switch {
 	case refusal != nil:
 		return refusal
-	case !w.judgesHits():
+	case !w.config.judgesHits():
 		return wire.Refuse(wire.NotAllowed, "hits are off in this match; world.hits turns them on")
 	case len(claim.Data) > maxShotBytes:
 		return wire.Refuse(wire.TooLarge, "%v", checkSize("hit's data", claim.Data, maxShotBytes))
@@ -68,7 +68,7 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 		attacker, victim = victim, attacker
 		verdict.Attacker, verdict.Victim = verdict.Victim, verdict.Attacker
 	}
-	tick := w.reachable(claim.Tick, w.links.rewindOf(p), arrived)
+	tick := w.history.reachable(claim.Tick, w.links.rewindOf(p), arrived)
 	open := Claim{w, verdict, p, attacker, victim}
 	if verdict.Reason = w.objection(p, other, claim, tick); w.rules.JudgeShot == nil {
 		open.Settle(true)
@@ -111,8 +111,8 @@ func (p *player) isResent(claim *wire.Hit) bool {
 	return claim.Tick <= p.joinedTick && p.earlierClaims.has(claim.Id)
 }
 
-func (w *World) judgesHits() bool {
-	hits := w.config.Hits
+func (c *Config) judgesHits() bool {
+	hits := c.Hits
 	return hits == hitsByServer || hits == hitsByAttacker || hits == hitsByVictim
 }
 

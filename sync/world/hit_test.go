@@ -70,7 +70,7 @@ func TestShotIsJudgedAtTheShootersRenderTime(t *testing.T) {
 		{"in the future", math.MaxUint32, 200, ""},
 	} {
 		r.move(1, 0, c.shooterY)
-		if got := r.objection(r.seats.find(shooter.Slot), target, &wire.Hit{Dx: 1000}, r.reachable(c.tick, r.config.Rewind, r.now)); got != c.wantsReason {
+		if got := r.objection(r.seats.find(shooter.Slot), target, &wire.Hit{Dx: 1000}, r.history.reachable(c.tick, r.config.Rewind, r.now)); got != c.wantsReason {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.wantsReason)
 		}
 	}
@@ -88,7 +88,7 @@ func TestRewindEqualsAFullHistory(t *testing.T) {
 			r.ticks(1)
 			history = append(history, e.At.X)
 			for tick := range history {
-				if got, want := e.rewind(r.reachable(uint32(tick), r.config.Rewind, r.now)).at.X, history[max(tick, int(r.tick)-limit)]; got != want {
+				if got, want := e.rewind(r.history.reachable(uint32(tick), r.config.Rewind, r.now)).at.X, history[max(tick, int(r.tick)-limit)]; got != want {
 					t.Fatalf("at tick %d, tick %d rewinds to %d, want %d", r.tick, tick, got, want)
 				}
 			}
@@ -156,7 +156,7 @@ func TestRewindCountsFromTheClaimsArrival(t *testing.T) {
 	r.move(1, 7, 0)
 	r.ticks(1)
 	for after, want := range map[time.Duration]int32{200 * time.Millisecond: 0, 300 * time.Millisecond: 7} {
-		if got := r.seats.find(1).rewind(r.reachable(0, r.config.Rewind, r.now+after)).at.X; got != want {
+		if got := r.seats.find(1).rewind(r.history.reachable(0, r.config.Rewind, r.now+after)).at.X; got != want {
 			t.Errorf("%v after the move, x rewinds to %d, want %d", after, got, want)
 		}
 	}

@@ -54,7 +54,7 @@ func (s *Links) check(now time.Duration) {
 		}
 		return p.lingersUntil == 0
 	})
-	measures := !c.FixedRewind && (c.HasRules || w.judgesHits()) || c.LineOfSight
+	measures := !c.FixedRewind && (c.HasRules || w.config.judgesHits()) || c.LineOfSight
 	for i := 0; (measures || c.ServerAuthority) && i < len(w.present); i++ {
 		p := w.present[i]
 		if !p.link.probes {
@@ -68,7 +68,7 @@ func (s *Links) check(now time.Duration) {
 		asks := (runs || l.held != [2]int32{}) && now-l.heardAt > quietTime || measures && l.tripCount < len(l.trips)
 		if waited := now - l.sentAt; asks && waited >= leastProbeInterval || measures && waited >= probeInterval {
 			l.probe, l.sentAt = w.tick, now
-			w.sendTo(p.Slot, wire.OpServerProbe, wire.PayloadOf(&wire.Probe{Id: l.probe}))
+			w.dispatch.sendTo(p.Slot, wire.OpServerProbe, wire.PayloadOf(&wire.Probe{Id: l.probe}))
 		}
 	}
 }
@@ -136,7 +136,7 @@ func (s *Links) leave(p *player) {
 func (s *Links) dismiss(p *player) {
 	if p.lingersUntil = 0; p.inWorld() {
 		s.world.stage.remove(&p.entity)
-		s.world.resight(p)
+		s.world.sights.resight(p)
 	}
 }
 

@@ -33,10 +33,10 @@ func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wir
 	p.seq = message.Seq
 	wanted, z, stands := p.epochs.update(message, now)
 	if !stands {
-		w.correct(p)
+		w.dispatch.correct(p)
 		return nil
 	}
-	pose, speed := p.pose, w.speedOf(&p.entity)
+	pose, speed := p.pose, w.config.speedOf(&p.entity)
 	if w.config.ThreeD {
 		pose = Pose{z, uint16(message.Yaw)}
 	}
@@ -47,20 +47,20 @@ func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wir
 		to, fits = w.bodies.admitMove(p, wanted, pose.Z)
 	}
 	rooted := speed == 0 && p.ownSpeed != nil && to != p.At
-	possible := affordable && fits && !rooted && to == w.clamp(int64(to.X), int64(to.Y)) && w.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed) &&
+	possible := affordable && fits && !rooted && to == w.config.clamp(int64(to.X), int64(to.Y)) && w.config.isWalkable(p.At, to, max(p.pose.Z, pose.Z), speed) &&
 		(pose.Z >= p.pose.Z || !w.config.Walls.Contains(to, pose.Z))
 	if allow := w.rules.AllowPose; !possible || pose != p.pose && allow != nil && !allow(p.Entity, pose) || !w.tryMove(&p.entity, to) {
 		if !possible && !rooted && w.config.Walls.Contains(p.At, p.pose.Z) { // Among adjoining walls, no Move could lead out.
 			w.bodies.rescue(&p.entity)
 			p.epochs.agree(p)
 		}
-		w.correct(p)
+		w.dispatch.correct(p)
 		return nil
 	}
 	p.allowance.spent += cost
 	w.stage.setPose(&p.entity, pose)
 	if p.epochs.agree(p); !to.Within(wanted, maxRounding) {
-		w.correct(p)
+		w.dispatch.correct(p)
 	}
 	return nil
 }
@@ -82,16 +82,16 @@ func (b *bodies) admitMove(p *player, wanted aoi.Point, z int32) (aoi.Point, boo
 }
 
 // isWalkable allows for a client that went round a corner between two of its Moves.
-func (w *World) isWalkable(from, to aoi.Point, z, speed int32) bool {
-	if w.config.Walls == nil {
+func (c *Config) isWalkable(from, to aoi.Point, z, speed int32) bool {
+	if c.Walls == nil {
 		return true
 	}
-	contact, blocked := w.config.Walls.Cast(from, to, z, z)
+	contact, blocked := c.Walls.Cast(from, to, z, z)
 	if !blocked {
 		return true
 	}
 	isFree := func(a, b aoi.Point) bool {
-		_, blocked := w.config.Walls.Cast(a, b, z, z)
+		_, blocked := c.Walls.Cast(a, b, z, z)
 		return !blocked && a.Within(b, max(int64(speed)/4, minCornerReach))
 	}
 	for _, corner := range contact.Side {
@@ -121,17 +121,17 @@ func (w *World) tryMove(e *entity, to aoi.Point) bool {
 	return true
 }
 
-func (w *World) correct(p *player) {
+func (d *dispatch) correct(p *player) {
 	correction := &wire.Correction{Seq: p.seq, X: p.At.X, Y: p.At.Y, Z: p.pose.Z}
 	if p.epochs.current > 0 {
 		correction.Epoch = new(p.epochs.current)
 	}
-	w.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(correction))
+	d.sendTo(p.Slot, wire.OpCorrection, wire.PayloadOf(correction))
 }
 
 // clamp gives the nearest point within bounds.
-func (w *World) clamp(x, y int64) aoi.Point {
-	bounds := &w.config.Bounds
+func (c *Config) clamp(x, y int64) aoi.Point {
+	bounds := &c.Bounds
 	return aoi.Point{
 		X: int32(min(max(x, int64(bounds[0])), int64(bounds[2]))),
 		Y: int32(min(max(y, int64(bounds[1])), int64(bounds[3]))),

@@ -120,7 +120,8 @@ func checkSize(what string, data []byte, limit int) error {
 }
 
 // findLastViewers addresses the notices about entities that have gone, while the views are still the last tick's.
-func (w *World) findLastViewers() {
+func (d *dispatch) findLastViewers() {
+	w := d.world
 	for i := range w.stage.notices {
 		n := &w.stage.notices[i]
 		if n.gone = n.about != nil && !n.about.inWorld(); !n.gone || n.about.shown.area == nil {
@@ -135,8 +136,8 @@ func (w *World) findLastViewers() {
 }
 
 // addressNotices puts each notice in its hearers' Worlds, or notes that it must follow those.
-func (w *World) addressNotices() {
-	s := &w.stage
+func (d *dispatch) addressNotices() {
+	s := &d.world.stage
 	for i := range s.notices {
 		n := &s.notices[i]
 		n.direct[0] = len(s.addressees)
@@ -146,21 +147,22 @@ func (w *World) addressNotices() {
 				s.addressees = append(s.addressees, p.Slot)
 			}
 		}
-		if w.tellHearers(n, tell); !told {
+		if d.tellHearers(n, tell); !told {
 			tell(n.addressee)
 		}
 		n.direct[1] = len(s.addressees)
 	}
 }
 
-func (w *World) tellHearers(n *notice, tell func(*player)) {
+func (d *dispatch) tellHearers(n *notice, tell func(*player)) {
+	w := d.world
 	if n.everyone {
 		for _, p := range w.present {
 			tell(p)
 		}
 		return
 	}
-	for _, p := range w.filtered {
+	for _, p := range w.sights.filtered {
 		if p.view.hears(n) {
 			tell(p)
 		}
@@ -172,7 +174,7 @@ func (w *World) tellHearers(n *notice, tell func(*player)) {
 	if n.about != nil && !n.gone {
 		cell = &n.about.shown.area.cell
 	}
-	if cell == nil || len(w.filtered) == len(w.present) {
+	if cell == nil || len(w.sights.filtered) == len(w.present) {
 		return
 	}
 	for _, a := range w.views.neighbours(*cell) {
@@ -187,11 +189,11 @@ func (w *World) tellHearers(n *notice, tell func(*player)) {
 	}
 }
 
-func (w *World) sendNotices() {
-	s := &w.stage
+func (d *dispatch) sendNotices() {
+	s := &d.world.stage
 	for i := range s.notices {
 		if n := &s.notices[i]; n.direct[0] < n.direct[1] {
-			w.out.Send(n.op, s.addressees[n.direct[0]:n.direct[1]], n)
+			d.out.Send(n.op, s.addressees[n.direct[0]:n.direct[1]], n)
 		}
 	}
 	s.notices, s.addressees, s.ruleEvents = emptied(s.notices), s.addressees[:0], 0

@@ -61,13 +61,13 @@ type steering struct {
 func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 	if w.seats.find(slot) == nil {
 		p := &player{}
-		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.spawnPoint(slot)}
+		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.config.spawnPoint(slot)}
 		w.seats.add(p)
-		if w.declare(&p.entity); p.fields != nil {
+		if w.config.declare(&p.entity); p.fields != nil {
 			p.showPrivately(nil)
 		}
 		if w.visibility.concerns(slot) {
-			w.filter(p)
+			w.sights.filter(p)
 		}
 	}
 	return playerID(slot)
@@ -79,7 +79,7 @@ func (w *World) Release(slot wire.Slot) {
 	if p := w.seats.find(slot); p != nil {
 		w.links.dismiss(p)
 		w.stage.retire(&p.entity)
-		w.changeVisibility(func(v *visibility) { v.forgetViewer(slot) })
+		w.sights.changeVisibility(func(v *visibility) { v.forgetViewer(slot) })
 	}
 	w.seats.remove(slot)
 }
@@ -105,19 +105,19 @@ func (w *World) Join(slot wire.Slot, terms Terms, now time.Duration) {
 	if p.newSession(w.tick); p.fields != nil {
 		p.deltas, p.post.owner = terms.Deltas, &p.entity
 	}
-	p.post.privateState, p.post.speed, w.filteredStale = p.privateState, p.ownSpeed, true
+	p.post.privateState, p.post.speed, w.sights.filteredStale = p.privateState, p.ownSpeed, true
 	if target, follows := w.visibility.following[slot]; follows {
 		p.post.following = &target
 	}
 	if w.config.MovesPerTick > 0 || w.visibility.concerns(slot) {
 		p.view = newOwnView()
 	}
-	p.allowance.refill(w.speedOf(&p.entity), now)
+	p.allowance.refill(w.config.speedOf(&p.entity), now)
 	if i, found := w.findPresent(slot); !found {
 		w.present = slices.Insert(w.present, i, p)
 	}
 	if !p.inWorld() {
-		w.bodies.bringBack(p, w.spawnPoint(slot))
+		w.bodies.bringBack(p, w.config.spawnPoint(slot))
 	}
 	p.lingersUntil, p.link = 0, probing{probes: terms.Probes, heardAt: now, sentAt: now - leastProbeInterval}
 	if p.epochs.agree(p); p.radius() > 0 || terms.Batch && w.config.HasRules {
@@ -144,7 +144,7 @@ func (w *World) Leave(slot wire.Slot) {
 	if i, found := w.findPresent(slot); found {
 		w.present[i].motion.stop()
 		w.links.leave(w.present[i])
-		w.filteredStale = true
+		w.sights.filteredStale = true
 		w.present[i].newSession(w.tick)
 		w.present = slices.Delete(w.present, i, i+1)
 	}
@@ -162,7 +162,7 @@ func (w *World) Place(slot wire.Slot) (x, y int32, ok bool) {
 // SetPlace puts a seat's entity back where Place found it.
 func (w *World) SetPlace(slot wire.Slot, x, y int32) {
 	if p := w.seats.find(slot); p != nil {
-		w.stage.move(&p.entity, w.clamp(int64(x), int64(y)))
+		w.stage.move(&p.entity, w.config.clamp(int64(x), int64(y)))
 	}
 }
 
@@ -172,19 +172,19 @@ func (w *World) findPresent(slot wire.Slot) (int, bool) {
 	})
 }
 
-func (w *World) spawnPoint(slot wire.Slot) aoi.Point {
-	if spawns := w.config.Spawns; len(spawns) > 0 {
+func (c *Config) spawnPoint(slot wire.Slot) aoi.Point {
+	if spawns := c.Spawns; len(spawns) > 0 {
 		spawn := spawns[uint32(slot-1)%uint32(len(spawns))]
 		return aoi.Point{X: spawn[0], Y: spawn[1]}
 	}
 	pick := func(random []byte, low, high int32) int32 {
 		return low + int32(binary.BigEndian.Uint64(random)%uint64(int64(high)-int64(low)+1))
 	}
-	bounds := w.config.Bounds
-	sum := sha256.Sum256(binary.BigEndian.AppendUint32(w.config.SpawnKey[:], uint32(slot)))
+	bounds := c.Bounds
+	sum := sha256.Sum256(binary.BigEndian.AppendUint32(c.SpawnKey[:], uint32(slot)))
 	for try := 0; ; try, sum = try+1, sha256.Sum256(sum[:]) {
 		at := aoi.Point{X: pick(sum[:], bounds[0], bounds[2]), Y: pick(sum[8:], bounds[1], bounds[3])}
-		if try == maxSpawnTries || !w.config.Walls.Contains(at, 0) {
+		if try == maxSpawnTries || !c.Walls.Contains(at, 0) {
 			return at
 		}
 	}

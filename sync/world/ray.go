@@ -38,7 +38,7 @@ func (s *Stage) Cast(ray Ray) (first Impact, met bool) {
 	if ray.Radius == nil || length == 0 {
 		return first, met
 	}
-	tick := w.reachable(ray.Tick, w.links.rewindOf(w.links.sender), w.tickedAt)
+	tick := w.history.reachable(ray.Tick, w.links.rewindOf(w.links.sender), w.tickedAt)
 	try := func(e *entity) {
 		then := footprint{at: e.At, pose: e.pose}
 		if ray.Tick != 0 {
@@ -51,7 +51,7 @@ func (s *Stage) Cast(ray Ray) (first Impact, met bool) {
 			first, met, nearest = Impact{ray.at(share), target}, true, far
 		}
 	}
-	reach := int64(length/2) + 2 + int64(max(ray.MaxRadius, w.config.HitRadius)) + w.strides.total()
+	reach := int64(length/2) + 2 + int64(max(ray.MaxRadius, w.config.HitRadius)) + w.history.strides.total()
 	for spot := range s.grid.Within(ray.at(0.5), reach) {
 		try(spot.Value)
 	}

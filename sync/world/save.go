@@ -69,18 +69,18 @@ func (w *World) appendDeclared(out []byte, kinds map[int64]bool) []byte {
 	out = appendSigned(out, int64(len(kinds)))
 	for _, key := range slices.Sorted(maps.Keys(kinds)) {
 		if w.layouts[key] == nil {
-			w.layouts[key] = &storedLayout{next: w.declarationOf(key).Layout().Append(nil)}
+			w.layouts[key] = &storedLayout{next: w.config.declarationOf(key).Layout().Append(nil)}
 		}
 		out = protowire.AppendBytes(appendSigned(out, key), w.layouts[key].next)
 	}
 	return protowire.AppendBytes(out, w.stage.match.fields.all)
 }
 
-func (w *World) declarationOf(key int64) *schema.Message {
+func (c *Config) declarationOf(key int64) *schema.Message {
 	if key == matchKey {
-		return w.config.Schema.MatchState()
+		return c.Schema.MatchState()
 	}
-	return w.config.Schema.Kind(uint32(key))
+	return c.Schema.Kind(uint32(key))
 }
 
 func (w *World) appendEntity(out []byte, e *entity) []byte {
@@ -196,7 +196,7 @@ func (l *loader) layout() {
 	if w := l.world; w.config.Schema == nil {
 		l.check(errors.New("its state is declared, and these rules have no Schema"))
 	} else {
-		w.layouts[key] = readLayout(w.declarationOf(key), data)
+		w.layouts[key] = readLayout(w.config.declarationOf(key), data)
 	}
 }
 
@@ -238,7 +238,7 @@ func (l *loader) spawned() {
 	s := &l.world.stage
 	e := &entity{Entity: Entity{ID: wire.EntityID(l.number(2, int64(s.lastID))), Kind: uint32(l.number(1, math.MaxUint32))}}
 	direction := aoi.Point{X: l.int32(), Y: l.int32()}
-	l.world.declare(e)
+	l.world.config.declare(e)
 	l.body(e, nil)
 	if l.conduct(e); e.ID%2 != 0 || s.entities[e.ID] != nil {
 		l.check(errDamaged)
@@ -253,7 +253,7 @@ func (l *loader) spawned() {
 func (l *loader) body(e *entity, private []byte) {
 	stored := aoi.Point{X: l.int32(), Y: l.int32()}
 	e.pose = Pose{l.int32(), uint16(l.number(0, math.MaxUint16))}
-	if e.At = l.world.clamp(int64(stored.X), int64(stored.Y)); e.At != stored { // The bounds have shrunk, and a map's edge is often wall.
+	if e.At = l.world.config.clamp(int64(stored.X), int64(stored.Y)); e.At != stored { // The bounds have shrunk, and a map's edge is often wall.
 		l.world.bodies.rescue(e)
 	}
 	if speed := int32(l.number(-1, math.MaxInt32)); speed >= 0 {

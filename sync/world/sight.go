@@ -7,6 +7,14 @@ import (
 	"github.com/douki/douki/wire"
 )
 
+// sights keeps the views of the players who cannot share the grid's, and tells the rules what players see.
+type sights struct {
+	world *World
+	// filtered are the present players who have a view of their own, and stale says that the list must be made again.
+	filtered      []*player
+	filteredStale bool
+}
+
 // sighting is a change in what a player sees. It waits for the tick, since the rules may change
 // the grid and so cannot be called from inside it.
 type sighting struct {
@@ -28,11 +36,12 @@ func (s *Stage) noteSighting(sees bool) func(a, b *aoi.Entity[*entity]) {
 }
 
 // resight does for a player with a view of their own what the grid does for the others.
-func (w *World) resight(p *player) {
+func (t *sights) resight(p *player) {
+	w := t.world
 	if p.sighted == nil {
 		return
 	}
-	now := w.sightOf(p)
+	now := t.sightOf(p)
 	note := func(ids, except []wire.EntityID, sees bool) {
 		for _, id := range ids {
 			if _, found := slices.BinarySearch(except, id); !found {
@@ -46,9 +55,9 @@ func (w *World) resight(p *player) {
 }
 
 // sightOf lists the other entities that a player sees now. It is never nil.
-func (w *World) sightOf(p *player) []wire.EntityID {
+func (t *sights) sightOf(p *player) []wire.EntityID {
 	ids := []wire.EntityID{}
-	for _, e := range w.stage.View(p.ID) {
+	for _, e := range t.world.stage.View(p.ID) {
 		if e.ID != p.ID {
 			ids = append(ids, e.ID)
 		}
@@ -57,12 +66,13 @@ func (w *World) sightOf(p *player) []wire.EntityID {
 }
 
 // reportSightings leaves those that the rules cause meanwhile for the next tick, so that it ends.
-func (w *World) reportSightings() {
+func (t *sights) reportSightings() {
+	w := t.world
 	if w.rules.Sight == nil {
 		return
 	}
 	for _, p := range w.present {
-		w.resight(p)
+		t.resight(p)
 	}
 	due := w.stage.sightings
 	for _, s := range due {

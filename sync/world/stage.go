@@ -60,8 +60,8 @@ func (s *Stage) Spawn(kind uint32, at aoi.Point, state []byte) (wire.EntityID, e
 	case s.lastID == math.MaxUint32-1:
 		return 0, errors.New("this match has used up its entity ids")
 	}
-	e := &entity{Entity: Entity{ID: s.lastID + 2, Kind: kind, At: s.world.clamp(int64(at.X), int64(at.Y))}}
-	s.world.declare(e)
+	e := &entity{Entity: Entity{ID: s.lastID + 2, Kind: kind, At: s.world.config.clamp(int64(at.X), int64(at.Y))}}
+	s.world.config.declare(e)
 	if err := s.setState(e, state); err != nil {
 		return 0, err
 	}
@@ -144,7 +144,7 @@ func (s *Stage) setSpeed(e *entity, own *int32) {
 	e.ownSpeed = own
 	s.steer(e, e.motion.direction[0], e.motion.direction[1])
 	if p := s.world.seats.find(e.Slot); p != nil {
-		p.post.speed = new(s.world.speedOf(e))
+		p.post.speed = new(s.world.config.speedOf(e))
 		p.allowance.spent = min(p.allowance.spent, int64(*p.post.speed)*int64(maxSavedTravel))
 	}
 }
@@ -227,7 +227,7 @@ func (s *Stage) move(e *entity, to aoi.Point) {
 }
 
 func (s *Stage) steer(e *entity, dx, dy int32) {
-	e.motion.direction, e.motion.velocity = [2]int32{dx, dy}, velocityOf(dx, dy, s.world.speedOf(e))
+	e.motion.direction, e.motion.velocity = [2]int32{dx, dy}, velocityOf(dx, dy, s.world.config.speedOf(e))
 	if !e.motion.listed {
 		e.motion.listed = true
 		s.steered = append(s.steered, e)

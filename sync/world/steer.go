@@ -74,11 +74,11 @@ func (w *World) advanceSteered() {
 	})
 }
 
-func (w *World) speedOf(e *entity) int32 {
+func (c *Config) speedOf(e *entity) int32 {
 	if e.ownSpeed != nil {
 		return *e.ownSpeed
 	}
-	return w.config.MaxSpeed
+	return c.MaxSpeed
 }
 
 // velocityOf scales a direction, cut to fullSteer, by a speed.

@@ -2,6 +2,21 @@ package world
 
 import "github.com/douki/douki/wire"
 
+// dispatch sends the players their views and notices.
+type dispatch struct {
+	world *World
+	out   Outbox
+	// Room for the lists that the Outbox is given.
+	recipient                  [1]wire.Slot
+	recipients, postRecipients []wire.Slot
+}
+
+// sendTo sends a message to one player at once.
+func (d *dispatch) sendTo(slot wire.Slot, op wire.Op, payload wire.Payload) {
+	d.recipient[0] = slot
+	d.out.Send(op, d.recipient[:], payload)
+}
+
 // audience is the players who came to one area from the same one, or stayed there. Their views
 // change in the same way, so they share a message.
 type audience struct {
@@ -17,13 +32,14 @@ type viewer struct {
 }
 
 // sendViews sends each player what changed in their view.
-func (w *World) sendViews() {
+func (d *dispatch) sendViews() {
+	w := d.world
 	v := &w.views
 	for _, p := range w.present {
 		to := viewer{p.Slot, p.steering, p.pendingPost()}
 		if p.view != nil {
 			p.view.compose(v, p.deltas)
-			w.sendOwn(to, &v.message)
+			d.sendOwn(to, &v.message)
 		} else {
 			v.viewers.push(&v.audienceFor(p.viewpoint, p.shown.area, p.deltas).viewers, to)
 		}
@@ -32,7 +48,7 @@ func (w *World) sendViews() {
 	for _, a := range v.touched {
 		for group := range v.audiences.all(a.audiences) {
 			v.compose(group.from, a, group.deltas)
-			w.address(group.viewers, &v.message)
+			d.address(group.viewers, &v.message)
 		}
 	}
 }
@@ -47,42 +63,43 @@ func (v *views) audienceFor(from, to *area, deltas bool) *audience {
 }
 
 // address sends a message once to all who need the same bytes. Those who steer need their own seq.
-func (w *World) address(viewers list[viewer], m *message) {
+func (d *dispatch) address(viewers list[viewer], m *message) {
+	w := d.world
 	var common *post
-	plain, posted := w.recipients[:0], w.postRecipients[:0]
+	plain, posted := d.recipients[:0], d.postRecipients[:0]
 	for p := range w.views.viewers.all(viewers) {
 		switch {
 		case p.seqTick != 0:
-			w.sendOwn(*p, m)
+			d.sendOwn(*p, m)
 		case p.post == nil:
 			plain = append(plain, p.slot)
 		case common == nil || common.equals(p.post):
 			common, posted = p.post, append(posted, p.slot)
 		default:
-			w.sendOwn(*p, m)
+			d.sendOwn(*p, m)
 		}
 	}
-	w.recipients, w.postRecipients = plain, posted
+	d.recipients, d.postRecipients = plain, posted
 	if m.seq, m.seqTick, m.post = 0, 0, nil; len(plain) > 0 && !m.empty() {
-		w.out.Send(wire.OpWorld, plain, m)
+		d.out.Send(wire.OpWorld, plain, m)
 	}
 	if m.post = common; common != nil {
-		w.out.Send(wire.OpWorld, posted, m)
+		d.out.Send(wire.OpWorld, posted, m)
 		for _, slot := range posted {
 			w.seats.find(slot).post.reset()
 		}
 	}
 }
 
-func (w *World) sendOwn(to viewer, m *message) {
+func (d *dispatch) sendOwn(to viewer, m *message) {
 	if !m.hasView() && to.turned { // A player who stops gets no news of their view, yet must learn where that left them.
-		w.correct(w.seats.find(to.slot))
+		d.correct(d.world.seats.find(to.slot))
 	}
 	if m.seq, m.seqTick, m.post = 0, to.seqTick, to.post; to.seqTick != 0 {
 		m.seq = to.seq
 	}
 	if !m.empty() || to.post != nil {
-		w.sendTo(to.slot, wire.OpWorld, m)
+		d.sendTo(to.slot, wire.OpWorld, m)
 		to.post.reset()
 	}
 }

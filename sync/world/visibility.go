@@ -186,7 +186,7 @@ func (s *Stage) SetVisibility(id wire.EntityID, viewer wire.Slot, v Visibility) 
 	}
 	e, err := s.findRuled(id, v)
 	if err == nil && e.Slot != viewer && s.world.visibility.of(id, viewer) != v {
-		s.world.filter(p)
+		s.world.sights.filter(p)
 		s.rule(e, v, func(all *visibility) { all.set(id, viewer, v) })
 	}
 	return err
@@ -200,7 +200,7 @@ func (s *Stage) SetVisibilityForAll(id wire.EntityID, v Visibility) error {
 	}
 	if v != Nearby && !s.world.visibility.forAll {
 		for _, p := range s.world.seats.bySlot {
-			s.world.filter(p)
+			s.world.sights.filter(p)
 		}
 	}
 	s.rule(e, v, func(all *visibility) { all.setForAll(id, v) })
@@ -214,8 +214,8 @@ func (s *Stage) SetSight(viewer wire.Slot, cells int) error {
 		err = fmt.Errorf("a sight of %d cells is not from 1 to %d", cells, maxSightCells)
 	}
 	if err == nil && int64(cells) != max(1, s.world.visibility.cells[viewer]) {
-		s.world.filter(p)
-		s.world.changeVisibility(func(v *visibility) { v.cells[viewer], v.special[viewer] = int64(cells), true })
+		s.world.sights.filter(p)
+		s.world.sights.changeVisibility(func(v *visibility) { v.cells[viewer], v.special[viewer] = int64(cells), true })
 	}
 	return err
 }
@@ -228,8 +228,8 @@ func (s *Stage) Follow(viewer, target wire.Slot) error {
 		_, err = s.findSeat(target)
 	}
 	if err == nil && target != s.world.visibility.following[viewer] {
-		s.world.filter(p)
-		s.world.changeVisibility(func(v *visibility) { v.following[viewer], v.special[viewer] = target, true })
+		s.world.sights.filter(p)
+		s.world.sights.changeVisibility(func(v *visibility) { v.following[viewer], v.special[viewer] = target, true })
 		p.post.following = &target
 	}
 	return err
@@ -249,10 +249,11 @@ func (s *Stage) findRuled(id wire.EntityID, v Visibility) (*entity, error) {
 func (s *Stage) rule(e *entity, v Visibility, change func(*visibility)) {
 	e.ruled, e.everHidden = true, e.everHidden || v == Never
 	s.touch(e) // For the gallery.
-	s.world.changeVisibility(change)
+	s.world.sights.changeVisibility(change)
 }
 
-func (w *World) changeVisibility(change func(*visibility)) {
+func (t *sights) changeVisibility(change func(*visibility)) {
+	w := t.world
 	change(&w.visibility)
 	if w.gallery != nil {
 		w.gallery.changes = append(w.gallery.changes, change)
@@ -260,34 +261,36 @@ func (w *World) changeVisibility(change func(*visibility)) {
 }
 
 // forgetRemoved waits for the end of the tick, so that the last events of a hidden entity stay hidden.
-func (w *World) forgetRemoved() {
+func (t *sights) forgetRemoved() {
+	w := t.world
 	for _, id := range w.stage.removed {
-		w.changeVisibility(func(v *visibility) { v.forgetEntity(id) })
+		t.changeVisibility(func(v *visibility) { v.forgetEntity(id) })
 	}
 	w.stage.removed = w.stage.removed[:0]
 }
 
 // filter takes a player off the shared path. It must come before the change that calls for that.
-func (w *World) filter(p *player) {
-	if w.rules.Sight != nil && p.sighted == nil {
-		p.sighted = w.sightOf(p)
+func (t *sights) filter(p *player) {
+	if t.world.rules.Sight != nil && p.sighted == nil {
+		p.sighted = t.sightOf(p)
 	}
 	if p.isConnected() && p.view == nil {
-		p.view, w.filteredStale = ownViewFrom(p.viewpoint), true
+		p.view, t.filteredStale = ownViewFrom(p.viewpoint), true
 	}
 }
 
-func (w *World) refreshFiltered() {
-	if w.filteredStale {
-		w.filtered, w.filteredStale = emptied(w.filtered), false
+func (t *sights) refreshFiltered() {
+	w := t.world
+	if t.filteredStale {
+		t.filtered, t.filteredStale = emptied(t.filtered), false
 		for _, p := range w.present {
 			if p.view != nil {
-				w.filtered = append(w.filtered, p)
+				t.filtered = append(t.filtered, p)
 			}
 		}
 	}
-	memory := uint32(w.rewindTicks(w.config.Rewind, w.tickedAt))
-	for _, p := range w.filtered {
+	memory := uint32(w.history.rewindTicks(w.config.Rewind, w.tickedAt))
+	for _, p := range t.filtered {
 		l, _ := w.visibility.lensOf(p.Slot, w.stage.entities)
 		p.view.refresh(&w.views, w.stage.entities, l, w.config.MovesPerTick, memory)
 	}

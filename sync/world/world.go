@@ -72,7 +72,6 @@ type Rules struct {
 // World is the world of one match. Its methods keep no pointer into the messages that they take.
 type World struct {
 	config   Config
-	out      Outbox
 	rules    Rules
 	stage    Stage
 	views    views
@@ -85,23 +84,18 @@ type World struct {
 	tickedAt time.Duration
 
 	visibility visibility
-	// filtered are the present players who have a view of their own, and stale says that the list must be made again.
-	filtered      []*player
-	filteredStale bool
-	gallery       *gallery // Nil unless there may be spectators.
-	strides       strides
+	sights     sights
+	history    history
+	dispatch   dispatch
+	gallery    *gallery // Nil unless there may be spectators.
 	// layouts are what Load found for each kind, and for the match.
 	layouts map[int64]*storedLayout
-
-	// Room for the lists that the Outbox is given.
-	recipient                  [1]wire.Slot
-	recipients, postRecipients []wire.Slot
 }
 
 // New makes an empty world. The rules may be nil.
 func New(config Config, out Outbox, rules *Rules) *World {
 	config.takeMap()
-	w := &World{config: config, out: out, seats: newSeats(), layouts: map[int64]*storedLayout{}}
+	w := &World{config: config, seats: newSeats(), layouts: map[int64]*storedLayout{}}
 	if rules != nil {
 		w.rules = *rules
 	}
@@ -110,7 +104,7 @@ func New(config Config, out Outbox, rules *Rules) *World {
 	w.stage.init(w)
 	w.bodies.init(w)
 	w.senses.init(w)
-	w.links.world = w
+	w.links.world, w.sights.world, w.history.world, w.dispatch = w, w, w, dispatch{world: w, out: out}
 	if config.Spectators {
 		w.gallery = newGallery(&w.config)
 	}
@@ -139,30 +133,30 @@ func (w *World) Tick(now time.Duration) {
 	w.advanceSteered()
 	w.bodies.step()
 	w.senses.report()
-	w.reportSightings()
+	w.sights.reportSightings()
 	w.stage.commitAll()
-	w.findLastViewers()
+	w.dispatch.findLastViewers()
 	w.views.tick = w.tick
 	w.views.showMatch(w.stage.match.State)
-	w.strides.begin(w.rewindTicks(w.config.Rewind, now))
+	w.history.strides.begin(w.history.rewindTicks(w.config.Rewind, now))
 	for _, e := range w.stage.dirty {
 		e.dirty = false
-		w.remember(e)
+		w.history.remember(e)
 		if e.inWorld() {
 			w.views.update(e, e.spot.Cell(), true)
 		} else {
 			w.views.update(e, aoi.Cell{}, false)
 		}
 	}
-	w.refreshFiltered()
+	w.sights.refreshFiltered()
 	w.bodies.tellDoors()
-	w.addressNotices()
+	w.dispatch.addressNotices()
 	w.gallery.record(w.tick, &w.stage)
-	w.sendViews()
-	w.sendNotices()
+	w.dispatch.sendViews()
+	w.dispatch.sendNotices()
 	w.gallery.play()
 	w.views.forget()
-	w.forgetRemoved()
+	w.sights.forgetRemoved()
 	w.stage.dirty = emptied(w.stage.dirty)
 }
 
@@ -172,12 +166,6 @@ func (w *World) actor(slot wire.Slot) (*player, *wire.Refusal) {
 		return p, nil
 	}
 	return nil, wire.Refuse(wire.NotAllowed, "slot %d has no entity in the world; wait for Start", slot)
-}
-
-// sendTo sends a message to one player at once.
-func (w *World) sendTo(slot wire.Slot, op wire.Op, payload wire.Payload) {
-	w.recipient[0] = slot
-	w.out.Send(op, w.recipient[:], payload)
 }
 
 // emptied keeps a list's room but lets go of what it held.
