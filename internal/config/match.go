@@ -176,18 +176,6 @@ func (m Match) MapName() string {
 	return m.World.Map
 }
 
-// WithoutAdditions puts back to their defaults the settings that a label leaves out while they have those.
-func (m Match) WithoutAdditions() Match {
-	m = m.Clone()
-	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone, m.Characters = 0, false, 0, "", Result{}, "", false
-	m.Version, m.SenderKBPerSec = "", 0
-	if w := m.World; w != nil {
-		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
-		w.PlayerRadius, w.LineOfSight, w.FixedRewind = 0, false, false
-	}
-	return m
-}
-
 // The values of Lockstep.Mode.
 const (
 	Strict     = "strict"

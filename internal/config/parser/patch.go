@@ -125,13 +125,23 @@ func (p patch) preset() (string, error) {
 	return name, nil
 }
 
+// resetOmitted puts back to their defaults the settings that a label leaves out while they have those.
+func resetOmitted(m *config.Match) {
+	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone, m.Characters = 0, false, 0, "", config.Result{}, "", false
+	m.Version, m.SenderKBPerSec = "", 0
+	if w := m.World; w != nil {
+		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
+		w.PlayerRadius, w.LineOfSight, w.FixedRewind = 0, false, false
+	}
+}
+
 // over gives the checked result of patching a preset. If restricted, only what is open to clients may change.
 func (p patch) over(all Presets, preset config.Match, restricted bool) (config.Match, error) {
 	m := preset.Clone()
 	if p.isLabel() {
 		clear(m.Tags) // A label lists all its tags: one that it lacks was removed from the preset's.
 		if !restricted {
-			m = m.WithoutAdditions()
+			resetOmitted(&m)
 		}
 	}
 	for _, c := range p.changes {
