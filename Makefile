@@ -66,6 +66,7 @@ test-js: test-tools
 soak: server-tools ## Run the simulator on SEEDS seeds, then every fuzz target for FUZZTIME
 	go test ./internal/dev/sim -run TestSeeds -seeds $(SEEDS) -timeout 0
 	go test ./internal/dev/sim/cluster -seeds $$(($(SEEDS) / 20)) -timeout 0
+	go run ./internal/dev/cmd/relapse
 	tools/fuzz $(FUZZTIME)
 
 chaos: server-tools $(JS)/node_modules ## Play on two nodes through deploys, crashes and outages, for three minutes

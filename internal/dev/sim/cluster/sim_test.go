@@ -76,7 +76,7 @@ type sim struct {
 	uplinks []*uplink
 	streams map[string]*dice
 	reached map[string]int
-	failed  bool
+	failed  []string
 }
 
 func newSim(t *testing.T, seed uint64, settings operator.Settings, reached map[string]int) *sim {
@@ -138,12 +138,12 @@ func (s *sim) trace(format string, args ...any) {
 	}
 }
 
-// fail reports a run's first failure alone, since others follow from it.
+// fail reports each check once, since what is wrong stays wrong.
 func (s *sim) fail(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.failed {
-		s.failed = true
+	if !slices.Contains(s.failed, format) {
+		s.failed = append(s.failed, format)
 		s.t.Errorf("%s %s\nto see it again: go test ./internal/dev/sim/cluster -run '%s$' -seeds %d -trace -count 5",
 			time.Now().Format("04:05.000000"), fmt.Sprintf(format, args...), s.t.Name(), s.seed)
 	}
