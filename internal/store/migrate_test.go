@@ -82,7 +82,7 @@ func TestADatabaseOfVersion2StillOpens(t *testing.T) {
 func TestCockroachDBIsRefusedInOneSentence(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)
-	d.run(`CREATE FUNCTION version() RETURNS text RETURN 'CockroachDB CCL v24.1.0'`)
+	d.run(`CREATE FUNCTION version() RETURNS text LANGUAGE sql AS $$ SELECT 'CockroachDB CCL v24.1.0' $$`)
 	posing := connect(t, postgres.URL()+"&search_path="+d.text("SELECT current_schema")+",pg_catalog")
 	if _, err := Open(t.Context(), posing.DB, Options{}); err == nil || !strings.Contains(err.Error(), "Douki needs PostgreSQL") {
 		t.Fatalf("got %v", err)

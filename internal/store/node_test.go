@@ -104,7 +104,10 @@ func TestEveryConnectionLeavesAServerThatTakesNoWrites(t *testing.T) {
 
 	// A session keeps this setting, as a connection to an old primary keeps its server.
 	admin.run("ALTER DATABASE " + name + " SET default_transaction_read_only = on")
-	admin.run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1", name)
+	since := admin.text("SELECT now()")
+	eventually(t, "the old sessions to end", func() bool {
+		return admin.text(`SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE datname = '`+name+`' AND backend_start < '`+since+`'`) == "0"
+	})
 	w.Append(turnRecord(2))
 	eventually(t, "a listener", func() bool { return admin.text(listener) != "" })
 	old := admin.text(listener)
@@ -121,4 +124,16 @@ func TestEveryConnectionLeavesAServerThatTakesNoWrites(t *testing.T) {
 		_, peersErr := s.peers.Exec("DELETE FROM douki_turns WHERE false")
 		return shareErr == nil && peersErr == nil
 	})
+}
+
+func TestACommitWaitsForTheDiskWhateverTheDefault(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	for given, want := range map[string]string{"off": "on", "remote_apply": "remote_apply"} {
+		var got string
+		must(t, connect(t, d.url+"&synchronous_commit="+given).node().commits.QueryRow("SHOW synchronous_commit").Scan(&got))
+		if got != want {
+			t.Errorf("%s became %s", given, got)
+		}
+	}
 }

@@ -115,6 +115,16 @@ func openPools(ctx context.Context, nakamas *sql.DB) (*pools, error) {
 	return p, nil
 }
 
+// checkSettings names those of the server that a connection cannot put right for itself.
+func (p *pools) checkSettings(ctx context.Context) error {
+	const query = `SELECT string_agg(name, ' and ') FROM pg_settings WHERE name IN ('fsync', 'autovacuum') AND setting = 'off'`
+	var off sql.NullString
+	if err := p.reads.QueryRowContext(ctx, query).Scan(&off); err != nil || !off.Valid {
+		return err
+	}
+	return fmt.Errorf("PostgreSQL has %s off; without fsync a power cut can ruin the tables, and without autovacuum commits slow down", off.String)
+}
+
 func (p *pools) close() {
 	for _, db := range []*sql.DB{p.commits, p.work, p.reads, p.peers} {
 		_ = db.Close() // Nothing is left to do about a connection that closes badly.

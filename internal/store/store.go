@@ -76,6 +76,7 @@ func Open(ctx context.Context, db *sql.DB, options Options) (_ *Store, err error
 		s.close()
 		return nil, err
 	}
+	s.report(ctx, s.checkSettings(ctx))
 	s.subscribers.Store(pleaseBeat, s.beatSoon)
 	if options.Standing != nil {
 		s.workers.Go(func() { s.listen(s.life) })
