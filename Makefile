@@ -94,6 +94,7 @@ generate: $(JS)/node_modules ## Rebuild the generated files, all of which are co
 	$(BUF) generate
 	$(NPM) run generate
 	go run ./internal/dev/cmd/gencsharp
+	go run ./internal/dev/cmd/genworker
 	@$(MAKE) generate-games
 	tools/unity-meta
 
