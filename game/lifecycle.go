@@ -87,7 +87,7 @@ type CharacterKeeper interface {
 // Destination is a zone to travel to. It is made if there is none of that name.
 type Destination struct {
 	Preset string
-	// Zone, if set, takes the place of the preset's. That gives a party a dungeon of its own.
+	// Zone, if set, takes the place of the preset's. That gives a party a dungeon of its own. It must be in lower case.
 	Zone string
 	// Entry, such as the name of a door, reaches the other zone's Admit. It holds up to 256 bytes of text.
 	Entry string

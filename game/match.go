@@ -24,7 +24,7 @@ type Match struct {
 	Rand *rng.Stream
 	// World is nil in a match that has only lockstep.
 	World *World
-	// End finishes the match with a result, which reaches the players and match.OnResult. The first
+	// End finishes the match with a result, which reaches the players and match.OnEnd. The first
 	// call stands, and the rules hear of nothing more but Stopped: whatever they would have judged is vetoed.
 	End func(result []byte)
 
@@ -32,6 +32,23 @@ type Match struct {
 	Go func(work Work) error
 	// Remove takes a player's seat away, once the rules' call has returned. They are shown the reason, and may join afresh.
 	Remove func(slot wire.Slot, reason string) error
+
+	// These are effects. Each is committed with the match's next save and happens after it, so never if the match goes back.
+	// A command that fails takes its effects with it. An error means that the effect is malformed, or that too many wait.
+
+	// Pay adds to a user's wallet, exactly once.
+	Pay func(Payment) error
+	// Charge takes from the wallet of a player whose character is here. Charged gets the answer, exactly once.
+	Charge func(Payment) error
+	// Write replaces an object in Nakama's storage, exactly once.
+	Write func(StorageObject) error
+	// Notify and Score happen at least once.
+	Notify func(Notification) error
+	Score  func(Score) error
+	// Send has Mailed called once: in the zone when it next runs, or for the character when its player is next in a zone.
+	Send func(Mail) error
+	// SaveFirst holds back the reply to the command that calls it, until a durable match has saved what the command did.
+	SaveFirst func()
 
 	// The rest are for a CharacterKeeper. A character is here from before the first Joined on this server until its seat is given up or lapses.
 

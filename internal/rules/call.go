@@ -5,7 +5,7 @@ import "github.com/douki/douki/game"
 // Call is one call of a hook, as data. Rules in Go are given it at once, and remote rules with the next [Exchange].
 type Call struct {
 	Hook Hook
-	// Player is for Joined, Left and Command. Sight has only the viewer's Slot.
+	// Player is for Joined, Left, Command, Mailed, Charged, Refused and Returned. Sight has only the viewer's Slot.
 	Player game.Player
 	// Entity is the attacker, the sender, the owner or the mover, and Other the victim or the one touched. Sight has only the Other's ID.
 	Entity, Other game.Entity
@@ -13,6 +13,9 @@ type Call struct {
 	Area          game.Object
 	Shot          game.Shot
 	Stop          game.Stop
+	Mail          game.Mail
+	Payment       game.Payment
+	Return        game.Return
 	// Name is that of a declared command.
 	Name string
 	// Data is the event, the state or the command.
@@ -67,6 +70,16 @@ func (r *Runner) perform(c *Call) (a Answer) {
 		a.Allows = r.rules.(game.EventJudge).AllowEvent(m, c.Entity, c.Data)
 	case AllowState:
 		a.Allows = r.rules.(game.StateJudge).AllowState(m, c.Entity, c.Data)
+	case Mailed:
+		a.Err = r.rules.(game.MailListener).Mailed(m, c.Player, c.Mail)
+	case Charged:
+		a.Err = r.rules.(game.ChargeListener).Charged(m, c.Player, c.Payment)
+	case Refused:
+		a.Err = r.rules.(game.RefusalListener).Refused(m, c.Player, c.Payment)
+	case Returned:
+		r.rules.(game.ReturnListener).Returned(m, c.Player, c.Return)
+	case Expired:
+		r.rules.(game.ExpiryListener).Expired(m)
 	case Command:
 		a.Reply, a.Err = r.Commands().perform(c)
 	}

@@ -143,7 +143,7 @@ func checkHelper(method reflect.Method, found Hooks) error {
 
 // otherNames are what other engines call a hook, in lower case and without a leading On, Handle or Player.
 var otherNames = map[string][]string{
-	"Joined": {"join"}, "Left": {"leave", "leaved"}, "Posted": {"post"}, "Stopped": {"stop"}, "CheckOp": {"allowop"},
+	"Joined": {"join"}, "Left": {"leave", "leaved"}, "Posted": {"post"}, "Stopped": {"stop"}, "CheckOp": {"allowop"}, "Mailed": {"mail"},
 }
 
 // resembles asks more of the name, the less the signature says.

@@ -100,13 +100,81 @@ func (cs Commands) Run(slot wire.Slot, name string, data []byte, answer func(rep
 	})
 }
 
-// atomically undoes what a failed call has done to a world whose state is declared.
-func (cs Commands) atomically(call func() error) error {
+// Undoer holds something besides the world that a failed call must not leave behind.
+type Undoer interface {
+	// Mark comes before the call, and Undo after it if it has failed.
+	Mark()
+	Undo()
+}
+
+// Enlist adds one.
+func (cs Commands) Enlist(u Undoer) { cs.runner.undoers = append(cs.runner.undoers, u) }
+
+// atomically undoes a failed call's effects, and what it has done to a world whose state is declared.
+func (cs Commands) atomically(call func() error) (err error) {
 	r := cs.runner
-	if r.schema == nil || r.match.World == nil {
-		return call()
+	for _, u := range r.undoers {
+		u.Mark()
 	}
-	return r.match.World.Atomically(call)
+	if r.schema == nil || r.match.World == nil {
+		err = call()
+	} else {
+		err = r.match.World.Atomically(call)
+	}
+	if err != nil {
+		for _, u := range r.undoers {
+			u.Undo()
+		}
+	}
+	return err
+}
+
+// ErrGone is for a message whose player, or whose match, has gone before the rules could take it.
+var ErrGone = errors.New("its addressee is no longer here")
+
+// Player gives the one in a slot, if the rules know them to be in the match.
+func (cs Commands) Player(slot wire.Slot) (game.Player, bool) {
+	if i, found := cs.runner.find(slot); found {
+		return cs.runner.match.Players[i], true
+	}
+	return game.Player{}, false
+}
+
+// Deliver puts a message from outside the match to a hook that the rules have. Like a command, it is undone if it fails.
+func (cs Commands) Deliver(call *Call, answer func(error)) {
+	r := cs.runner
+	isHere := func() bool {
+		_, found := r.find(call.Player.Slot)
+		return r.running && (found || call.Player.Slot == 0)
+	}
+	switch {
+	case !isHere():
+		answer(ErrGone)
+	case r.remote == nil:
+		answer(cs.atomically(func() (err error) {
+			if r.schema != nil && r.match.World != nil {
+				defer recoverInto(&err)
+			}
+			return r.perform(call).Err
+		}))
+	default:
+		r.remote.add(call, func(a Answer) {
+			answer(cs.atomically(func() error {
+				if !isHere() {
+					return ErrGone
+				}
+				r.remote.apply(a)
+				return a.Err
+			}))
+		})
+	}
+}
+
+// recoverInto is for a call that is undone, where a value that the rules did not expect need not cost everyone the match.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
+	}
 }
 
 func (cs Commands) perform(c *Call) (_ []byte, err error) {
@@ -114,12 +182,7 @@ func (cs Commands) perform(c *Call) (_ []byte, err error) {
 	if c.Name == "" {
 		return r.rules.(game.CommandHandler).Command(&r.match, c.Player, c.Data)
 	}
-	// What a declared command did is undone, so a value that the rules did not expect need not cost everyone the match.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer recoverInto(&err)
 	method := r.commands[c.Name]
 	request := reflect.New(method.request)
 	if err := request.Interface().(declared.Message).Decode(c.Data); err != nil {
@@ -131,3 +194,6 @@ func (cs Commands) perform(c *Call) (_ []byte, err error) {
 	}
 	return out[0].Interface().(declared.Message).Append(nil), nil
 }
+
+// AreTaken reports whether the rules have started, and have not stopped.
+func (cs Commands) AreTaken() bool { return cs.runner.running }

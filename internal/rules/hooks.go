@@ -33,6 +33,11 @@ const (
 	Command
 	Posted
 	Stopped
+	Mailed
+	Charged
+	Refused
+	Returned
+	Expired
 	Admit
 	NewCharacter
 	Schema
@@ -54,6 +59,8 @@ var methods = func() (methods [afterWork + 1]reflect.Method) {
 		Command: reflect.TypeFor[game.CommandHandler](), Posted: reflect.TypeFor[game.PostListener](), Stopped: reflect.TypeFor[game.StopListener](),
 		Arrived: reflect.TypeFor[game.ArrivalListener](), Unreachable: reflect.TypeFor[game.UnreachableListener](), Touched: reflect.TypeFor[game.TouchListener](),
 		EnteredArea: reflect.TypeFor[game.AreaEntryListener](), LeftArea: reflect.TypeFor[game.AreaExitListener](), AllowFire: reflect.TypeFor[game.FireJudge](),
+		Mailed: reflect.TypeFor[game.MailListener](), Charged: reflect.TypeFor[game.ChargeListener](), Refused: reflect.TypeFor[game.RefusalListener](),
+		Returned: reflect.TypeFor[game.ReturnListener](), Expired: reflect.TypeFor[game.ExpiryListener](),
 		Admit: reflect.TypeFor[game.Admitter](), NewCharacter: reflect.TypeFor[game.CharacterKeeper](),
 		Schema: reflect.TypeFor[game.Declarer](), Migrate: reflect.TypeFor[game.Migrator](),
 	} {
@@ -69,7 +76,7 @@ var methods = func() (methods [afterWork + 1]reflect.Method) {
 func (h Hook) String() string { return methods[h].Name }
 
 // Hooks is a set of them.
-type Hooks uint32
+type Hooks uint64
 
 // Of makes a set.
 func Of(hooks ...Hook) (set Hooks) {

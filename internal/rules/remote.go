@@ -9,7 +9,8 @@ import (
 )
 
 // RemoteHooks are those that rules in another process can have. The rest cannot wait for a tick, or have a way of their own.
-var RemoteHooks = Of(Start, Joined, Left, Tick, Sight, Hit, Arrived, Unreachable, EnteredArea, LeftArea, Touched, Stopped, AllowFire, AllowShot, AllowEvent, AllowState, Command)
+var RemoteHooks = Of(Start, Joined, Left, Tick, Sight, Hit, Arrived, Unreachable, EnteredArea, LeftArea, Touched, Stopped, AllowFire, AllowShot, AllowEvent, AllowState, Command,
+	Mailed, Charged, Refused, Returned, Expired)
 
 // maxUnsentCalls is how many may wait for the next exchange before players' messages are refused.
 const maxUnsentCalls = 4096

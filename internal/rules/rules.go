@@ -47,6 +47,7 @@ type Runner struct {
 	declaredCharacters bool
 	rules              game.Rules // Nil if they are remote.
 	commands           map[string]commandMethod
+	undoers            []Undoer
 	remote             *Remote
 	links              *world.Links
 	match              game.Match
