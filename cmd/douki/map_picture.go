@@ -6,12 +6,13 @@ import (
 	"math"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/sync/world"
 )
 
 const (
 	pictureSide = 1024
-	mapLegend   = "walls in black, where players can walk in green, other open ground in grey, spawn points in red and other objects in blue"
+	mapLegend   = "walls in black, doors in orange, where players can walk in green, other open ground in grey, spawn points in red and other objects in blue"
 )
 
 // The indices of mapPalette.
@@ -19,12 +20,14 @@ const (
 	unreached = iota
 	walkable
 	solid
+	door
 	spawn
 	object
 )
 
 var mapPalette = color.Palette{
 	unreached: color.Gray{0xd8}, walkable: color.RGBA{0xb4, 0xe4, 0xa8, 0xff}, solid: color.Gray{0x20},
+	door:  color.RGBA{0xf0, 0x90, 0x10, 0xff},
 	spawn: color.RGBA{0xe0, 0x20, 0x20, 0xff}, object: color.RGBA{0x20, 0x60, 0xe0, 0xff},
 }
 
@@ -34,23 +37,31 @@ type canvas struct {
 	left, top, unitsPerPixel float64
 }
 
-func drawMap(m *world.Map) image.Image {
+func drawMap(m *world.Map, radius int32) image.Image {
 	bounds := extentOf(m)
 	width, height := float64(bounds[2]-bounds[0]), float64(bounds[3]-bounds[1])
 	c := canvas{left: float64(bounds[0]), top: float64(bounds[1]), unitsPerPixel: max(width, height, 1) / pictureSide}
 	c.Paletted = image.NewPaletted(image.Rect(0, 0, max(1, int(width/c.unitsPerPixel)), max(1, int(height/c.unitsPerPixel))), mapPalette)
+	ground := m.Walls.Within(bounds)
+	for _, name := range ground.Doors() {
+		ground, _ = ground.WithDoor(name, true)
+	}
 	for i := range c.Pix {
-		if m.Walls.Contains(c.place(image.Pt(i%c.Stride, i/c.Stride)), 0) {
+		if at := c.place(image.Pt(i%c.Stride, i/c.Stride)); ground.Contains(at, 0) {
 			c.Pix[i] = solid
-		} else if m.Spawns == nil { // Players then start anywhere.
+		} else if m.Spawns == nil && ground.Fits(walls.Circle{At: at, Radius: radius}) { // Players then start anywhere.
 			c.Pix[i] = walkable
 		}
 	}
-	for _, wall := range m.Walls.Walls() { // A thin one may fall between the pixels.
-		c.trace(wall.Points, true, solid)
-	}
 	for _, at := range m.Spawns {
-		c.flood(c.pixel(at))
+		c.flood(ground, walls.Circle{At: aoi.Point{X: at[0], Y: at[1]}, Radius: radius})
+	}
+	for _, wall := range m.Walls.Walls() { // A thin one may fall between the pixels.
+		if wall.Door == "" {
+			c.trace(wall.Points, true, solid)
+		} else {
+			c.trace(wall.Points, true, door)
+		}
 	}
 	for _, o := range m.Objects {
 		if o.Points == nil {
@@ -114,11 +125,24 @@ func (c canvas) dot(at [2]int32, radius int, ink uint8) {
 	}
 }
 
-func (c canvas) flood(from image.Point) {
-	for waiting := []image.Point{from}; len(waiting) > 0; waiting = waiting[1:] {
-		if p := waiting[0]; p.In(c.Rect) && c.ColorIndexAt(p.X, p.Y) == unreached {
+// flood paints where a circle can come to, by steps of a pixel.
+func (c canvas) flood(ground *walls.Map, body walls.Circle) {
+	type step struct {
+		from aoi.Point
+		to   image.Point
+	}
+	start := ground.Free(body)
+	around := func(from aoi.Point, p image.Point) []step {
+		return []step{{from, p.Add(image.Pt(-1, 0))}, {from, p.Add(image.Pt(1, 0))}, {from, p.Add(image.Pt(0, -1))}, {from, p.Add(image.Pt(0, 1))}}
+	}
+	for waiting := around(start, c.pixel([2]int32{start.X, start.Y})); len(waiting) > 0; waiting = waiting[1:] {
+		p, at := waiting[0].to, c.place(waiting[0].to)
+		if !p.In(c.Rect) || c.ColorIndexAt(p.X, p.Y) != unreached {
+			continue
+		}
+		if body.At = waiting[0].from; ground.Clear(body, at) && ground.Fits(walls.Circle{At: at, Radius: body.Radius}) {
 			c.SetColorIndex(p.X, p.Y, walkable)
-			waiting = append(waiting, image.Pt(p.X-1, p.Y), image.Pt(p.X+1, p.Y), image.Pt(p.X, p.Y-1), image.Pt(p.X, p.Y+1))
+			waiting = append(waiting, around(at, p)...)
 		}
 	}
 }

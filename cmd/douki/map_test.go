@@ -11,13 +11,13 @@ import (
 
 func TestMapCheckSaysAndDrawsWhatIsSolid(t *testing.T) {
 	const halved = `<map width="32" height="16" tilewidth="32" tileheight="32">
-		<objectgroup name="collision"><object x="500" width="24" height="512"/></objectgroup>
+		<objectgroup name="collision"><object x="500" y="30" width="24" height="512"/></objectgroup>
 		<objectgroup name="spawn"><object x="100" y="100"><point/></object></objectgroup></map>`
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("halved.tmx", []byte(halved), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	douki("", "map", "check", "halved.tmx").expect(t, 0, `"collision": 1 of 1 object`, "")
+	douki("", "map", "check", "halved.tmx", "--radius", "16").expect(t, 0, `"collision": 1 of 1 object`, "")
 	file, err := os.Open("halved.check.png")
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func TestMapCheckSaysAndDrawsWhatIsSolid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for x, want := range map[int]uint8{100: spawn, 300: walkable, 510: solid, 700: unreached} {
+	for x, want := range map[int]uint8{100: spawn, 300: walkable, 490: unreached, 510: solid, 700: unreached} {
 		if got := picture.(*image.Paletted).ColorIndexAt(x, 100); got != want {
 			t.Errorf("at x %d the ink is %d, not %d", x, got, want)
 		}

@@ -49,6 +49,10 @@ func FuzzLoad(f *testing.F) {
 	for size := range len(whole) + 1 {
 		f.Add(whole[:size])
 	}
+	r := furnished(f)
+	s, walker := r.Stage(), r.spawn(9, 9)
+	r.must(errors.Join(s.SetKindBody(7, Body{Radius: 5}), s.SetBody(walker, Body{Sensor: true}), s.Chase(walker, 1, 3), s.GoTo(2, point(1, 2), 3), s.Dash(2, 4, 5, 6)))
+	f.Add(r.Save())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r := seated(t); r.Load(data) == nil {
 			r.join(1)

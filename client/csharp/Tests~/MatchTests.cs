@@ -53,6 +53,17 @@ public static class MatchTests
         }
     }
 
+    public static void AProbeIsSentBack()
+    {
+        using (var nakama = new FakeNakama())
+        {
+            var match = nakama.Join();
+            nakama.Last.Give(Op.ServerProbe, new Probe { Id = 7 });
+            match.Update();
+            Assert.Equal("22 08-07", nakama.Last.Sent.Single());
+        }
+    }
+
     public static void BadMessagesAreFaults()
     {
         using (var nakama = new FakeNakama())

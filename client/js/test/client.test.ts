@@ -66,6 +66,13 @@ describe.each([
     expect((await taken(match)).slice(2)).toMatchObject([{ type: "pong", id: 0 }]);
   });
 
+  test("a probe is sent back, and the game does not see it", async () => {
+    const match = await join({}, adapter);
+    server.socket.give("probe", { id: 7 });
+    expect((await taken(match)).slice(2)).toEqual([]);
+    expect(server.socket.payloads(22)).toEqual([[8, 7]]);
+  });
+
   test("join metadata is all strings", async () => {
     await join({ fromTurn: 41, spectator: true, snapshot: true }, adapter);
     const metadata = {

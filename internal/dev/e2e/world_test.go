@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +19,9 @@ import (
 func TestWorldWithRules(t *testing.T) {
 	plugin, err := devserver.BuildPlugin(t.Context(), "./internal/dev/e2e/testdata/worldgames")
 	check(t, err)
-	server := startServer(t, devserver.Options{Plugins: []string{plugin}})
+	maps, err := filepath.Abs("../../../game/testdata/maps")
+	check(t, err)
+	server := startServer(t, devserver.Options{Plugins: []string{plugin}, Env: map[string]string{"DOUKI_MAPS": maps}})
 
 	t.Run("a panic ends its match alone", func(t *testing.T) {
 		open := func() *client.Match {
@@ -51,6 +54,8 @@ func TestWorldWithRules(t *testing.T) {
 
 	t.Run("TypeScript shops", func(t *testing.T) { shopsInTypeScript(t, server) })
 	t.Run("C# shops", func(t *testing.T) { shopsInCSharp(t, server) })
+	t.Run("a silent link", func(t *testing.T) { aRunnerStopsOnlyWhileTheirLinkIsSilent(t, server) })
+	t.Run("bodies", func(t *testing.T) { aWolfComesThroughADoorAfterARestart(t, server) })
 	t.Run("a command runs once", func(t *testing.T) { buysOnceThroughDropsAndARestart(t, server) })
 }
 

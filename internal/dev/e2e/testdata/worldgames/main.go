@@ -47,6 +47,7 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 		match.WithGame("fragile", func() match.Game { return fragile{} }),
 		match.WithGame("stall", func() match.Game { return stall.Rules{} }),
 		match.WithGame("horde", func() match.Game { return horde{} }),
+		match.WithGame("kennel", func() match.Game { return kennel{} }),
 	)
 	return err
 }
