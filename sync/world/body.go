@@ -54,7 +54,13 @@ type bodies struct {
 func (b *bodies) init(w *World) {
 	c := &w.config
 	b.world, b.space = w, walls.NewSpace(c.Walls.Within(c.Bounds), c.TickRate)
-	b.given, b.set, b.byKind = map[uint32]Body{}, map[uint32]Body{}, map[uint32]*aoi.Grid[*entity]{}
+	b.set, b.byKind = map[uint32]Body{}, map[uint32]*aoi.Grid[*entity]{}
+	b.declare()
+}
+
+func (b *bodies) declare() {
+	c := &b.world.config
+	b.given = map[uint32]Body{}
 	if c.Schema != nil {
 		for _, kind := range c.Schema.Kinds {
 			b.given[kind.Kind] = Body{Radius: int32(min(kind.Radius, walls.MaxRadius))}
@@ -103,10 +109,15 @@ func (b *bodies) admit(e *entity) {
 	if grid := b.byKind[e.Kind]; grid != nil {
 		e.needBody().amongKind = grid.Add(e, e.At)
 	}
-	if e.body != nil || b.ofKind(e.Kind) != (Body{}) || b.world.senses.concern(e) {
+	if b.concern(e) {
 		e.needBody().from = e.At
 		b.resize(e)
 	}
+}
+
+// concern reports whether an entity needs a body.
+func (b *bodies) concern(e *entity) bool {
+	return e.body != nil || b.ofKind(e.Kind) != (Body{}) || b.world.senses.concern(e)
 }
 
 // dismiss is for one with a body that has left it.

@@ -44,7 +44,11 @@ func (s *Stage) init(w *World) {
 	if w.config.Schema != nil {
 		s.match.fields = &fields{declaration: w.config.Schema.MatchState()}
 	}
-	if w.rules.Sight != nil {
+	s.listenForSight()
+}
+
+func (s *Stage) listenForSight() {
+	if s.grid.OnEnter, s.grid.OnLeave = nil, nil; s.world.rules.Sight != nil {
 		s.grid.OnEnter, s.grid.OnLeave = s.noteSighting(true), s.noteSighting(false)
 	}
 }
