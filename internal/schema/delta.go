@@ -35,7 +35,7 @@ func (m *Message) Changes(old, now []byte) func(func(*Field, [2][]byte) bool) {
 			var pair [2][]byte
 			_, pair[0], old = protoscan.Cut(old, f.Number)
 			_, pair[1], now = protoscan.Cut(now, f.Number)
-			if !bytes.Equal(pair[0], pair[1]) && !yield(f, pair) {
+			if !bytes.Equal(pair[0], pair[1]) && (!yield(f, pair) || bytes.Equal(old, now)) {
 				return
 			}
 		}
