@@ -1,4 +1,5 @@
 export { Client, type ClientOptions } from "./client/client.js";
+export { CommandError } from "./client/commands.js";
 export { DoukiError, HTTPError, JoinError } from "./client/errors.js";
 export type { Event, EventOf, Snapshot } from "./client/event.js";
 export type { Traffic } from "./client/line.js";
