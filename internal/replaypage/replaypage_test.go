@@ -26,7 +26,8 @@ func TestAGapIsAnError(t *testing.T) {
 			"more": `{"start": {}, "turns": [` + turns[1] + `], "end": {}}`,
 		}
 		var last error
-		for _, last = range All(func(cursor string) ([]byte, error) { return []byte(pages[cursor]), nil }) {
+		for _, err := range All(func(cursor string) ([]byte, error) { return []byte(pages[cursor]), nil }) {
+			last = err
 		}
 		if !errors.Is(last, ErrMalformed) {
 			t.Errorf("%v gives %v", turns, last)

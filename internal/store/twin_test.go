@@ -128,7 +128,7 @@ func (s *script) step() string {
 	o, err := s.tables.Ownership(s.ctx, s.mark, key, s.user())
 	turns, turnsErr := s.tables.Turns(s.ctx, s.mark, key)
 	answer += fmt.Sprintln(key, s.name(v.Epoch), v.Revision, v.Turn, v.Ended, o.Owner, o.MatchID, o.Durable, o.Zone, o.Ended, err,
-		store.Joined(turns), errors.Is(turnsErr, store.ErrDamaged))
+		string(store.Joined(turns)), errors.Is(turnsErr, store.ErrDamaged))
 	key, err = s.tables.ZoneKey(s.ctx, s.mark, s.zone())
 	c, characterErr := s.tables.Character(s.ctx, s.mark, s.user())
 	residents, residentsErr := s.tables.Residents(s.ctx, s.mark, s.zone())
@@ -152,7 +152,7 @@ func (s *script) statement(key string) string {
 		if slices.Sort(c.Players); err != nil {
 			return fmt.Sprintln("Take", err)
 		}
-		return fmt.Sprintln("Take", s.name(c.Epoch), c.Revision, c.Durable, c.Zone, c.Label, c.Players, c.State, c.World, c.Snapshot, c.Start, c.Call)
+		return fmt.Sprintln("Take", s.name(c.Epoch), c.Revision, c.Durable, c.Zone, c.Label, c.Players, [][]byte{c.State, c.World, c.Snapshot, c.Start, c.Call})
 	case 6:
 		from := s.version(key)
 		from.Revision += s.Int64N(2)
