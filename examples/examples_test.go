@@ -20,8 +20,8 @@ const patience = 5 * time.Minute
 func TestTheManualsFirstSteps(t *testing.T) {
 	plugin := followThePluginPage(t)
 	server, err := devserver.Start(t.Context(), devserver.Options{
-		Source: plugin,
-		Env:    map[string]string{"DOUKI_PRESETS": filepath.Join(plugin, "presets.yml")},
+		Plugins: []string{plugin},
+		Env:     map[string]string{"DOUKI_PRESETS": filepath.Join(plugin, "presets.yml")},
 	})
 	if err != nil {
 		t.Fatal(err)

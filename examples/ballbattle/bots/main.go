@@ -63,7 +63,7 @@ func startServer(ctx context.Context) (*devserver.Server, error) {
 		return nil, err
 	}
 	return devserver.Start(ctx, devserver.Options{
-		Source:   filepath.Join(root, example),
+		Plugins:  []string{filepath.Join(root, example)},
 		Env:      map[string]string{"DOUKI_PRESETS": filepath.Join(root, example, "presets.yml"), "DOUKI_CLIENT_CONFIG": "presets"},
 		Progress: os.Stderr,
 	})

@@ -108,7 +108,7 @@ func startNodes(ctx context.Context, databaseURL string, log io.Writer) (nodes [
 		return nodes, nil, err
 	}
 	example := filepath.Join(root, goldExample)
-	options := devserver.Options{Source: example, Env: map[string]string{"DOUKI_PRESETS": filepath.Join(example, "presets.yml")}, Progress: log}
+	options := devserver.Options{Plugins: []string{example}, Env: map[string]string{"DOUKI_PRESETS": filepath.Join(example, "presets.yml")}, Progress: log}
 	options.DatabaseURL = databaseURL
 	if nodes[0], err = devserver.Start(ctx, options); err != nil {
 		return nodes, nil, err

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/douki/douki/internal/child"
 	"github.com/douki/douki/internal/dev/pins"
 )
 
@@ -140,7 +141,7 @@ func (t target) build(ctx context.Context, root string, progress io.Writer) (str
 	cmd := exec.Command("go", append([]string{"build", "-v", "-trimpath", "-buildvcs=false", "-o", staged}, t.args...)...)
 	cmd.Dir = t.dir
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=1", "GOWORK=off")
-	if err := runToEnd(ctx, "go build", cmd, report); err != nil {
+	if err := child.Run(ctx, "go build", cmd, report); err != nil {
 		if complaints := report.complaints(); complaints != "" {
 			return "", fmt.Errorf("%s does not build:\n%s", t.file, complaints)
 		}

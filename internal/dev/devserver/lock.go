@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -14,7 +15,7 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 		return nil, err
 	}
 	file := flock.New(path, flock.SetPermissions(0o644))
-	if _, err := file.TryLockContext(ctx, pollInterval); err != nil {
+	if _, err := file.TryLockContext(ctx, 25*time.Millisecond); err != nil {
 		return nil, err
 	}
 	return func() { _ = file.Close() }, nil

@@ -37,7 +37,7 @@ func startTwoNodes(t *testing.T) (n twoNodes) {
 	const ban = `local nk = require("nakama") nk.register_rpc(function(_, id) nk.users_ban_id({id}) return "{}" end, "ban")`
 	example, err := filepath.Abs("../../../examples/gold")
 	check(t, err)
-	options := devserver.Options{Source: example, Data: t.TempDir(), Env: map[string]string{
+	options := devserver.Options{Plugins: []string{example}, Data: t.TempDir(), Env: map[string]string{
 		"DOUKI_PRESETS": example + "/presets.yml", "DOUKI_CLIENT_CONFIG": "any", "DOUKI_ON_END": "missing", "DOUKI_USER_DISK_MB": "1",
 	}}
 	check(t, os.MkdirAll(options.Data+"/modules", 0o755))

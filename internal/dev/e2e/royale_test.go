@@ -16,7 +16,7 @@ func TestRoyale(t *testing.T) {
 	t.Parallel()
 	example, err := filepath.Abs("../../../examples/royale")
 	check(t, err)
-	server := startServer(t, devserver.Options{Source: example, Env: map[string]string{
+	server := startServer(t, devserver.Options{Plugins: []string{example}, Env: map[string]string{
 		"DOUKI_PRESETS": example + "/presets.yml", "DOUKI_MAPS": example + "/maps", "DOUKI_CLIENT_CONFIG": "presets",
 	}})
 	user := newUser(t, server.URL())

@@ -126,7 +126,7 @@ func TestDeclaredState(t *testing.T) {
 	t.Parallel()
 	example, err := filepath.Abs("../../../examples/gold")
 	check(t, err)
-	server := startServer(t, devserver.Options{Source: example, Env: map[string]string{"DOUKI_PRESETS": example + "/presets.yml"}})
+	server := startServer(t, devserver.Options{Plugins: []string{example}, Env: map[string]string{"DOUKI_PRESETS": example + "/presets.yml"}})
 	ann := newUser(t, server.URL())
 	storeReleasedTown(t, server, ann.UserID())
 	ref, err := ann.Find(t.Context(), `{"preset": "town"}`)

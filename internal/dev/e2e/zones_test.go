@@ -23,7 +23,7 @@ import (
 func goldNodes(t *testing.T) (first, second *devserver.Server) {
 	example, err := filepath.Abs("../../../examples/gold")
 	check(t, err)
-	options := devserver.Options{Source: example, Env: map[string]string{"DOUKI_PRESETS": example + "/presets.yml"}}
+	options := devserver.Options{Plugins: []string{example}, Env: map[string]string{"DOUKI_PRESETS": example + "/presets.yml"}}
 	first = startServer(t, options)
 	options.DatabaseURL = first.DatabaseURL()
 	return first, startServer(t, options)

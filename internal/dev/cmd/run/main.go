@@ -55,7 +55,6 @@ func readOptions() (devserver.Options, error) {
 	options := devserver.Options{
 		Data:        cmp.Or(readPath("DATA"), ".data"),
 		DatabaseURL: strings.TrimSpace(os.Getenv("DATABASE_URL")),
-		Source:      readPath("PLUGIN"),
 		Output:      os.Stdout,
 		Progress:    os.Stdout,
 	}
@@ -65,6 +64,9 @@ func readOptions() (devserver.Options, error) {
 		return options, fmt.Errorf("PORT: %q is not a port; use a number such as 7350", text)
 	}
 	options.Port = port
+	if source := readPath("PLUGIN"); source != "" {
+		options.Plugins = []string{source}
+	}
 	if options.Env, err = readSettings(os.Args[1:]); err != nil {
 		return options, err
 	}

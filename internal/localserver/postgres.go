@@ -1,4 +1,4 @@
-package devserver
+package localserver
 
 import (
 	"context"
@@ -11,19 +11,25 @@ import (
 	"syscall"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/douki/douki/internal/child"
 )
 
 // Postgres is a private PostgreSQL server on loopback. Its methods are for one goroutine at a time.
 type Postgres struct {
 	cluster *cluster
 	port    int
-	process *process
+	process *child.Process
 }
 
 // StartPostgres starts PostgreSQL with its files in dir, which it sets up if need be.
 // It works as root too. The server dies with this program, if it is not stopped before.
 func StartPostgres(ctx context.Context, dir string, port int) (*Postgres, error) {
-	c, err := openCluster(ctx, dir)
+	return startPostgres(ctx, dir, port, "")
+}
+
+func startPostgres(ctx context.Context, dir string, port int, archive string) (*Postgres, error) {
+	c, err := openCluster(ctx, dir, archive)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +53,7 @@ func (p *Postgres) URL() string {
 }
 
 // PID is that of the main process. Each connection is served by a child of it.
-func (p *Postgres) PID() int { return p.process.pid() }
+func (p *Postgres) PID() int { return p.process.PID() }
 
 // Freeze suspends the server and its connections, as a stalled disk or network would. Always call thaw.
 func (p *Postgres) Freeze() (thaw func(), err error) {
@@ -80,14 +86,14 @@ func (p *Postgres) Start(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	started, err := spawn("PostgreSQL", cmd, nil, syscall.SIGQUIT)
+	started, err := child.Start("PostgreSQL", cmd, nil, syscall.SIGQUIT)
 	if err != nil {
 		return err
 	}
 	p.process = started
-	if err := started.await(ctx, p.ready); err != nil {
+	if err := started.Await(ctx, p.ready); err != nil {
 		p.Stop()
-		if strings.Contains(started.tail.String(), `lock file "postmaster.pid" already exists`) {
+		if strings.Contains(started.Log(), `lock file "postmaster.pid" already exists`) {
 			return fmt.Errorf("another server is using %s; stop it, or choose another DATA", p.cluster.dir)
 		}
 		return err
@@ -96,7 +102,7 @@ func (p *Postgres) Start(ctx context.Context) error {
 }
 
 // Stop closes every connection and waits for the server to exit. A second call does nothing.
-func (p *Postgres) Stop() { p.process.stop(syscall.SIGINT) }
+func (p *Postgres) Stop() { p.process.Stop(syscall.SIGINT) }
 
 // ready reads the server's status from its lock file, as pg_ctl does.
 func (p *Postgres) ready(context.Context) bool {

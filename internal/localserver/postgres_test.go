@@ -1,4 +1,4 @@
-package devserver
+package localserver
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package devserver
+package localserver
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/douki/douki/internal/child"
 )
 
 const (
@@ -26,12 +27,12 @@ const (
 // A cluster is PostgreSQL's files in one folder, with the programs and the user that can run them.
 type cluster struct {
 	dir      string
-	bin      string
+	programs programs
 	password string
 	owner    *syscall.Credential // nil unless we are root, as which PostgreSQL refuses to run
 }
 
-func openCluster(ctx context.Context, dir string) (*cluster, error) {
+func openCluster(ctx context.Context, dir, archive string) (*cluster, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func openCluster(ctx context.Context, dir string) (*cluster, error) {
 		return nil, fmt.Errorf("the database cannot be read (%w); run as the user who made it, or choose another DATA", err)
 	}
 	c := &cluster{dir: dir, owner: unprivileged()}
-	if c.bin, err = findPostgres(strings.TrimSpace(string(version))); err != nil {
+	if c.programs, err = findPostgres(strings.TrimSpace(string(version)), archive); err != nil {
 		return nil, err
 	}
 	if isNew {
@@ -75,7 +76,7 @@ func (c *cluster) create(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	if err := runToEnd(ctx, "initdb", cmd, nil); err != nil {
+	if err := child.Run(ctx, "initdb", cmd, nil); err != nil {
 		return err
 	}
 	return os.Rename(filepath.Join(c.dir, draft), filepath.Join(c.dir, dataFolder))
@@ -87,9 +88,8 @@ func (c *cluster) command(program, folder string, args ...string) (cmd *exec.Cmd
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd = exec.Command(filepath.Join(c.bin, program), append([]string{"-D", c.path(folder)}, args...)...)
+	cmd = c.programs.command(program, append([]string{"-D", c.path(folder)}, args...)...)
 	cmd.Dir = "/"
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "PG") })
 	cmd.ExtraFiles = []*os.File{dir}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.owner}
 	return cmd, func() { _ = dir.Close() }, nil
@@ -124,31 +124,4 @@ func unprivileged() *syscall.Credential {
 		}
 	}
 	return &syscall.Credential{Uid: nobodyID, Gid: nobodyID}
-}
-
-// findPostgres returns the folder of PostgreSQL's programs: those of the given major version, or
-// the newest for "". Distributions keep them off PATH, so that versions can live side by side.
-// tools/install looks in the same places.
-func findPostgres(major string) (string, error) {
-	var candidates []string
-	for _, pattern := range []string{"/usr/lib/postgresql/*/bin/initdb", "/usr/pgsql-*/bin/initdb", "/usr/libexec/postgresql*/initdb"} {
-		found, _ := filepath.Glob(pattern) // The patterns are well formed.
-		slices.Reverse(found)
-		candidates = append(candidates, found...)
-	}
-	if onPath, err := exec.LookPath("initdb"); err == nil {
-		if target, err := filepath.EvalSymlinks(onPath); err == nil {
-			candidates = append(candidates, target)
-		}
-	}
-	for _, initdb := range candidates {
-		version, err := exec.Command(initdb, "--version").Output()
-		if err == nil && strings.Contains(string(version), "(PostgreSQL) "+major) {
-			return filepath.Dir(initdb), nil
-		}
-	}
-	if major != "" {
-		return "", fmt.Errorf("the database in DATA needs PostgreSQL %s, which is not installed; install it, or choose another DATA", major)
-	}
-	return "", errors.New("PostgreSQL is not installed; run tools/install postgres, or set DATABASE_URL")
 }

@@ -1,4 +1,4 @@
-package devserver
+package localserver
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+
+	"github.com/douki/douki/internal/child"
 )
 
 // StartReplica copies the server into dir, and starts a standby that streams from it. `SELECT pg_promote()` makes that a primary.
@@ -22,7 +24,7 @@ func (p *Postgres) StartReplica(ctx context.Context, dir string, port int) (*Pos
 	}
 	defer release()
 	cmd.Env = append(cmd.Env, "PGHOST="+loopback, "PGPORT="+strconv.Itoa(p.port), "PGUSER="+superuser, "PGPASSWORD="+c.password)
-	if err := runToEnd(ctx, "pg_basebackup", cmd, nil); err != nil {
+	if err := child.Run(ctx, "pg_basebackup", cmd, nil); err != nil {
 		return nil, err
 	}
 	replica := &Postgres{cluster: &c, port: port}
@@ -33,4 +35,4 @@ func (p *Postgres) StartReplica(ctx context.Context, dir string, port int) (*Pos
 }
 
 // Kill ends the server as a crash would.
-func (p *Postgres) Kill() { p.process.stop(syscall.SIGQUIT) }
+func (p *Postgres) Kill() { p.process.Stop(syscall.SIGQUIT) }

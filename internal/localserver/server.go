@@ -1,4 +1,5 @@
-package devserver
+// Package localserver runs Nakama on loopback, with a private PostgreSQL, on Linux. It serves `douki dev` and `make run`.
+package localserver
 
 import (
 	"context"
@@ -7,23 +8,26 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/douki/douki/internal/child"
 )
 
 // Server is a running Nakama with its database. Kill, Shutdown, Restart and Stop must not run
 // beside any other method.
 type Server struct {
 	options   Options
-	root      string
 	temporary bool // whether Stop removes the data folder
 	database  database
 	postgres  *Postgres
-	nakama    *process
+	nakama    *child.Process
 }
 
-// Start builds what is out of date, starts the database, migrates it, and returns once Nakama answers calls.
+// Start starts the database, migrates it, and returns once Nakama answers calls.
 // ctx bounds only that. The server dies with this program, if it is not stopped before.
 func Start(ctx context.Context, options Options) (*Server, error) {
-	options.setDefaults()
 	s := &Server{options: options}
 	for _, step := range []func(context.Context) error{s.prepare, s.openDatabase, s.migrate, s.startNakama} {
 		if err := step(ctx); err != nil {
@@ -34,30 +38,20 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) prepare(ctx context.Context) (err error) {
+func (s *Server) prepare(context.Context) (err error) {
 	o := &s.options
-	if s.root, err = Root(); err != nil {
-		return err
-	}
-	if err := o.checkPorts(o.DatabaseURL == ""); err != nil {
-		return err
-	}
-	if s.temporary = o.Data == ""; s.temporary {
+	if err = o.Prepare(); err == nil && o.Data == "" {
+		s.temporary = true
 		o.Data, err = os.MkdirTemp("", "douki-")
-	} else if o.Data, err = filepath.Abs(o.Data); err == nil {
-		err = os.MkdirAll(o.Data, 0o755)
 	}
-	if err != nil {
-		return fmt.Errorf("the data folder cannot be made (%w); choose another DATA", err)
-	}
-	return o.build(ctx, s.root)
+	return err
 }
 
 func (s *Server) openDatabase(ctx context.Context) (err error) {
 	o := &s.options
 	if o.DatabaseURL == "" {
 		_, _ = fmt.Fprintln(o.Progress, "Starting PostgreSQL in", o.Data)
-		if s.postgres, err = StartPostgres(ctx, filepath.Join(o.Data, "postgres"), o.Port+postgresOffset); err != nil {
+		if s.postgres, err = startPostgres(ctx, filepath.Join(o.Data, "postgres"), o.Port+postgresOffset, o.PostgresArchive); err != nil {
 			return err
 		}
 		o.DatabaseURL = s.postgres.URL()
@@ -67,13 +61,13 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 }
 
 func (s *Server) migrate(ctx context.Context) error {
-	// Nakama's migration is not safe beside another, and two nodes may share a database.
-	unlock, err := lock(ctx, filepath.Join(s.root, buildFolder, "migrate.lock"))
-	if err != nil {
+	// Nakama's migration is not safe beside another, and two nodes may share a database. They share a config too.
+	turn := flock.New(s.options.Config, flock.SetFlag(os.O_RDONLY))
+	if _, err := turn.TryLockContext(ctx, 25*time.Millisecond); err != nil {
 		return err
 	}
-	defer unlock()
-	return runToEnd(ctx, "Nakama's migration of the database", s.database.command(s.options.Nakama, "migrate", "up"), nil)
+	defer turn.Close()
+	return child.Run(ctx, "Nakama's migration of the database", s.database.command(s.options.Nakama, "migrate", "up"), nil)
 }
 
 func (s *Server) startNakama(ctx context.Context) error {
@@ -84,12 +78,12 @@ func (s *Server) startNakama(ctx context.Context) error {
 	if err := o.linkPlugins(); err != nil {
 		return err
 	}
-	started, err := spawn("Nakama", s.database.command(o.Nakama, o.flags(s.root)...), o.Output, syscall.SIGKILL)
+	started, err := child.Start("Nakama", s.database.command(o.Nakama, o.flags()...), o.Output, syscall.SIGKILL)
 	if err != nil {
 		return err
 	}
 	s.nakama = started
-	return started.await(ctx, func(ctx context.Context) bool {
+	return started.Await(ctx, func(ctx context.Context) bool {
 		return Answers(ctx, s.URL()+"/healthcheck") && Answers(ctx, s.ConsoleURL())
 	})
 }
@@ -125,29 +119,29 @@ func (s *Server) DatabaseURL() string { return s.options.DatabaseURL }
 func (s *Server) Port() int { return s.options.Port }
 
 // PID is Nakama's. Restart changes it.
-func (s *Server) PID() int { return s.nakama.pid() }
+func (s *Server) PID() int { return s.nakama.PID() }
 
 // Postgres is the private database, or nil if Options named another.
 func (s *Server) Postgres() *Postgres { return s.postgres }
 
 // Log is the end of what Nakama has printed since it last started.
-func (s *Server) Log() string { return s.nakama.tail.String() }
+func (s *Server) Log() string { return s.nakama.Log() }
 
 // Wait returns nil when ctx is done, or an error as soon as Nakama exits.
 func (s *Server) Wait(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return nil
-	case <-s.nakama.exited:
-		return s.nakama.failure()
+	case <-s.nakama.Exited():
+		return s.nakama.Failure()
 	}
 }
 
 // Kill ends Nakama with no warning, as a crash would. The database stays up.
-func (s *Server) Kill() { s.nakama.stop(syscall.SIGKILL) }
+func (s *Server) Kill() { s.nakama.Stop(syscall.SIGKILL) }
 
 // Shutdown stops Nakama gracefully, as a redeployment would. The database stays up.
-func (s *Server) Shutdown() { s.nakama.stop(syscall.SIGTERM) }
+func (s *Server) Shutdown() { s.nakama.Stop(syscall.SIGTERM) }
 
 // Restart starts Nakama again, after a Shutdown if it is still running.
 func (s *Server) Restart(ctx context.Context) error {

@@ -1,4 +1,4 @@
-package devserver
+package localserver
 
 import (
 	"errors"
@@ -53,7 +53,7 @@ func FreePort() int {
 			return port
 		}
 	}
-	panic(fmt.Sprintf("devserver: no free ports from %d to %d", firstBlockPort, firstBlockPort+blocks*blockPorts))
+	panic(fmt.Sprintf("localserver: no free ports from %d to %d", firstBlockPort, firstBlockPort+blocks*blockPorts))
 }
 
 func blockIsFree(port int) bool {

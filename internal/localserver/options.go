@@ -1,8 +1,7 @@
-package devserver
+package localserver
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,7 @@ import (
 	"strconv"
 )
 
-// Options describe a server. The zero value is Douki with local.yml, on a free port, in a temporary folder.
+// Options describe a server. By default it is on a free port, and in a temporary folder.
 type Options struct {
 	// Port is the API port. The others lie from Port-2 to Port+7.
 	Port int
@@ -27,12 +26,12 @@ type Options struct {
 	DatabaseURL string
 	// Name is the node's, which ends every match id. The default is made from the port.
 	Name string
-	// Nakama is the server's binary, if not the pinned one.
-	Nakama string
-	// Plugins are the .so files to load. Nil means douki.so, and an empty list none.
+	// Nakama is the server's binary, and Config its local.yml.
+	Nakama, Config string
+	// PostgresArchive is what PackPostgres made. Without it, the system's PostgreSQL runs.
+	PostgresArchive string
+	// Plugins are the .so files to load.
 	Plugins []string
-	// Source, in place of Plugins, is the folder of a plugin to build and load. It may be in any module.
-	Source string
 	// Env overrides entries of local.yml's runtime.env.
 	Env map[string]string
 	// Flags are Nakama's own, and override everything else.
@@ -43,16 +42,26 @@ type Options struct {
 	Output, Progress io.Writer
 }
 
-func (o *Options) setDefaults() {
+// Prepare fills in the defaults, and finds a busy port or a bad folder. Start calls it too, so call it only before something slow.
+func (o *Options) Prepare() (err error) {
 	if o.Port == 0 {
 		o.Port = FreePort()
 	}
 	o.Host = cmp.Or(o.Host, loopback)
 	o.Name = cmp.Or(o.Name, "douki-"+strconv.Itoa(o.Port))
 	o.Progress = cmp.Or(o.Progress, io.Discard)
+	if err := o.checkPorts(o.DatabaseURL == ""); err != nil || o.Data == "" {
+		return err
+	}
+	if o.Data, err = filepath.Abs(o.Data); err == nil {
+		err = os.MkdirAll(o.Data, 0o755)
+	}
+	if err != nil {
+		return fmt.Errorf("the data folder cannot be made (%w); choose another DATA", err)
+	}
+	return nil
 }
 
-// checkPorts finds a busy port before anything slow begins.
 func (o *Options) checkPorts(private bool) error {
 	const lastPort = 65535
 	if o.Port+lowestOffset < 1 || o.Port+highestOffset > lastPort {
@@ -68,23 +77,6 @@ func (o *Options) checkPorts(private bool) error {
 		}
 	}
 	return cmp.Or(checkFree("udp", o.Port+udpOffset), checkFree("udp", o.Port+webTransportOffset))
-}
-
-// build builds whatever binaries the caller did not bring.
-func (o *Options) build(ctx context.Context, root string) (err error) {
-	var b Binaries
-	switch {
-	case o.Source != "":
-		b, err = buildSource(ctx, root, o.Source, o.Progress)
-		o.Plugins = []string{b.Plugin}
-	case o.Plugins == nil:
-		b, err = Build(ctx, o.Progress)
-		o.Plugins = []string{b.Plugin}
-	case o.Nakama == "":
-		b, err = buildNakama(ctx, root, o.Progress)
-	}
-	o.Nakama = cmp.Or(o.Nakama, b.Nakama)
-	return err
 }
 
 // linkPlugins makes the modules folder's links those of Plugins. Lua and JavaScript files there stay.
@@ -117,10 +109,10 @@ func (o *Options) linkPlugins() error {
 }
 
 // flags turn local.yml into this server.
-func (o *Options) flags(root string) []string {
+func (o *Options) flags() []string {
 	udp, webTransport := o.hostPort(udpOffset), o.hostPort(webTransportOffset)
 	flags := []string{
-		"--config", filepath.Join(root, "local.yml"),
+		"--config", o.Config,
 		"--name", o.Name,
 		"--data_dir", o.Data,
 		"--socket.address", o.Host,

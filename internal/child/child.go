@@ -1,4 +1,5 @@
-package devserver
+// Package child runs other programs, and makes sure that they end with this one.
+package child
 
 import (
 	"context"
@@ -23,26 +24,26 @@ const (
 	tailBytes = 64 << 10
 )
 
-// A process is a child that a terminal's Ctrl-C does not reach, so that children can be stopped
+// A Process is a child that a terminal's Ctrl-C does not reach, so that children can be stopped
 // in order, and that cannot outlive this program.
-type process struct {
+type Process struct {
 	name   string
 	cmd    *exec.Cmd
 	tail   *tail
 	exited chan struct{}
 }
 
-// spawn starts cmd, copying what it prints to output, which may be nil.
-// The kernel sends the child orphanSignal if this program dies first.
-func spawn(name string, cmd *exec.Cmd, output io.Writer, orphanSignal syscall.Signal) (*process, error) {
-	p := &process{name: name, cmd: cmd, tail: &tail{copyTo: output}, exited: make(chan struct{})}
+// Start starts cmd, copying what it prints to output, which may be nil.
+// On Linux, the kernel sends the child orphanSignal if this program dies first.
+func Start(name string, cmd *exec.Cmd, output io.Writer, orphanSignal syscall.Signal) (*Process, error) {
+	p := &Process{name: name, cmd: cmd, tail: &tail{copyTo: output}, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = p.tail, p.tail
 	cmd.WaitDelay = time.Second
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.SysProcAttr.Setpgid = true
-	cmd.SysProcAttr.Pdeathsig = orphanSignal
+	setApart(cmd.SysProcAttr)
+	tie(cmd.SysProcAttr, orphanSignal)
 
 	started := make(chan error)
 	go func() {
@@ -62,36 +63,42 @@ func spawn(name string, cmd *exec.Cmd, output io.Writer, orphanSignal syscall.Si
 	return p, nil
 }
 
-// runToEnd runs cmd, and reports its last words if it fails.
-func runToEnd(ctx context.Context, name string, cmd *exec.Cmd, output io.Writer) error {
-	p, err := spawn(name, cmd, output, syscall.SIGTERM)
+// Run runs cmd, and reports its last words if it fails.
+func Run(ctx context.Context, name string, cmd *exec.Cmd, output io.Writer) error {
+	p, err := Start(name, cmd, output, syscall.SIGTERM)
 	if err != nil {
 		return err
 	}
 	select {
 	case <-ctx.Done():
-		_ = syscall.Kill(-p.pid(), syscall.SIGINT) // Its own children too, as Ctrl-C would.
-		p.stop(syscall.SIGINT)
+		p.StopAll(syscall.SIGINT)
 		return ctx.Err()
 	case <-p.exited:
 	}
 	if !cmd.ProcessState.Success() {
-		return p.failure()
+		return p.Failure()
 	}
 	return nil
 }
 
-func (p *process) pid() int { return p.cmd.Process.Pid }
+// PID is the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// await polls until ready, and fails if the process exits or takes too long.
-func (p *process) await(ctx context.Context, ready func(context.Context) bool) error {
+// Exited is closed when the process has gone.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Log is the end of what it has printed.
+func (p *Process) Log() string { return p.tail.String() }
+
+// Await polls until ready, and fails if the process exits or takes too long.
+func (p *Process) Await(ctx context.Context, ready func(context.Context) bool) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
 		fmt.Errorf("%s was not ready after %v", p.name, startTimeout))
 	defer cancel()
 	for !ready(ctx) {
 		select {
 		case <-p.exited:
-			return p.failure()
+			return p.Failure()
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(pollInterval):
@@ -100,11 +107,9 @@ func (p *process) await(ctx context.Context, ready func(context.Context) bool) e
 	return nil
 }
 
-// stop sends the signal and waits for the exit. It does nothing to a process that has exited.
-func (p *process) stop(signal syscall.Signal) {
-	// Signalling fails only when the process has already gone.
-	_ = p.cmd.Process.Signal(signal)
-	_ = p.cmd.Process.Signal(syscall.SIGCONT) // A frozen process would never see it.
+// Stop sends the signal and waits for the exit. It does nothing to a process that has exited.
+func (p *Process) Stop(signal syscall.Signal) {
+	send(p.cmd.Process, signal)
 	select {
 	case <-p.exited:
 	case <-time.After(stopTimeout):
@@ -113,8 +118,18 @@ func (p *process) stop(signal syscall.Signal) {
 	}
 }
 
-// failure describes the exit of a process that should not have exited.
-func (p *process) failure() error {
+// StopAll is Stop for the process's own children too, as Ctrl-C would be.
+func (p *Process) StopAll(signal syscall.Signal) {
+	select {
+	case <-p.exited: // Its id may be another's by now.
+	default:
+		sendToGroup(p.cmd.Process, signal)
+		p.Stop(signal)
+	}
+}
+
+// Failure describes the exit of a process that should not have exited.
+func (p *Process) Failure() error {
 	if !p.cmd.ProcessState.Exited() {
 		return fmt.Errorf("%s died (%v)", p.name, p.cmd.ProcessState)
 	}
