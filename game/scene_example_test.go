@@ -29,7 +29,7 @@ func (kennel) Tick(m *game.Match) {
 	}
 }
 
-func (kennel) EnteredArea(m *game.Match, e game.Entity, area game.Object) {
+func (kennel) EnteredArea(m *game.Match, _ game.Entity, area game.Object) {
 	if area.Class == "plate" {
 		_ = m.World.SetDoor(area.Properties["opens"], true)
 	}

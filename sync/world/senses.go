@@ -170,13 +170,13 @@ func (s *senses) outline(object int) *walls.Map {
 // track keeps the grid to those that can touch: the players, and all that have a radius.
 func (s *senses) track(e *entity) {
 	switch b, belongs := e.body, e.inWorld() && (e.Slot != 0 || e.body.Radius > 0); {
-	case belongs && b.sensed.spot == nil:
-		b.sensed.spot = s.grid.Add(e, e.At)
+	case belongs && b.spot == nil:
+		b.spot = s.grid.Add(e, e.At)
 	case belongs:
-		s.grid.Move(b.sensed.spot, e.At)
-	case b.sensed.spot != nil:
-		s.grid.Remove(b.sensed.spot)
-		b.sensed.spot = nil
+		s.grid.Move(b.spot, e.At)
+	case b.spot != nil:
+		s.grid.Remove(b.spot)
+		b.spot = nil
 	}
 }
 

@@ -90,7 +90,7 @@ func TestWalkersSeldomSeeWhatHasNotBeenSent(t *testing.T) {
 		}
 		history = append(history, now)
 	}
-	var clear, late, blocked, hidden int
+	var open, late, blocked, hidden int
 	for tick, then := range history[:len(history)-ahead] {
 		for i := range players * players {
 			viewer, other := i/players, i%players
@@ -98,13 +98,13 @@ func TestWalkersSeldomSeeWhatHasNotBeenSent(t *testing.T) {
 				t.Fatalf("tick %d: %d is in plain sight of %d, and was not sent", tick, other, viewer)
 			}
 			if config.Map.Walls.Clear(walls.Circle{At: history[tick+ahead].at[viewer]}, then.at[other]) {
-				clear, late = clear+1, late+int(bitIf(!then.sent[viewer][other], 1))
+				open, late = open+1, late+int(bitIf(!then.sent[viewer][other], 1))
 			} else {
 				blocked, hidden = blocked+1, hidden+int(bitIf(!then.sent[viewer][other], 1))
 			}
 		}
 	}
-	if t.Logf("%d of %d clear lines were late, and %d of %d blocked ones were hidden", late, clear, hidden, blocked); late*1000 > clear || hidden*4 < blocked*3 {
+	if t.Logf("%d of %d clear lines were late, and %d of %d blocked ones were hidden", late, open, hidden, blocked); late*1000 > open || hidden*4 < blocked*3 {
 		t.Error("too many are late, or too few hidden")
 	}
 }

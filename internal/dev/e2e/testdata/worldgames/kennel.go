@@ -10,7 +10,7 @@ func (kennel) Start(m *game.Match) {
 	_, _ = m.World.Spawn(1, game.Point{X: 1700, Y: 150}, nil)
 }
 
-func (kennel) EnteredArea(m *game.Match, e game.Entity, area game.Object) {
+func (kennel) EnteredArea(m *game.Match, _ game.Entity, area game.Object) {
 	_ = m.World.SetDoor(area.Properties["opens"], true)
 }
 
