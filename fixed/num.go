@@ -57,6 +57,26 @@ func (a Num) MulDiv(b, c Num) Num {
 	return saturate(product / int64(c))
 }
 
+// Lesser returns the minimum of a and b, as Go's own min does.
+func (a Num) Lesser(b Num) Num {
+	return min(a, b)
+}
+
+// Greater returns the maximum of a and b, as Go's own max does.
+func (a Num) Greater(b Num) Num {
+	return max(a, b)
+}
+
+// Clamp returns the nearest number from low to high, or high if that is below low.
+func (a Num) Clamp(low, high Num) Num {
+	return min(max(a, low), high)
+}
+
+// Lerp returns a at a share of 0 and b at One, with no overflow in between. Other shares go on along that line.
+func (a Num) Lerp(b, share Num) Num {
+	return saturate(int64(a) + (int64(b)-int64(a))*int64(share)/int64(One))
+}
+
 // Sqrt returns the square root, or 0 for a negative number.
 func (a Num) Sqrt() Num {
 	return Num(root(uint64(max(a, 0)) << fractionBits))

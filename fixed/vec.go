@@ -72,6 +72,11 @@ func (v Vec) Toward(target Vec, step Num) Vec {
 	return v.Add(along(x, y, step))
 }
 
+// Lerp returns v at a share of 0 and w at One.
+func (v Vec) Lerp(w Vec, share Num) Vec {
+	return Vec{v.X.Lerp(w.X, share), v.Y.Lerp(w.Y, share)}
+}
+
 // Angle returns the angle from the x axis, as Atan2 gives it.
 func (v Vec) Angle() Num {
 	return Atan2(v.Y, v.X)

@@ -54,6 +54,18 @@ namespace Douki
             return Saturate(c.Steps == 0 ? Math.Sign(product) * long.MaxValue : product / c.Steps);
         }
 
+        /// <summary>The minimum of this and b.</summary>
+        public Num Lesser(Num b) => this < b ? this : b;
+
+        /// <summary>The maximum of this and b.</summary>
+        public Num Greater(Num b) => this > b ? this : b;
+
+        /// <summary>The nearest number from low to high, or high if that is below low.</summary>
+        public Num Clamp(Num low, Num high) => Greater(low).Lesser(high);
+
+        /// <summary>This at a share of 0 and b at One, with no overflow in between. Other shares go on along that line.</summary>
+        public Num Lerp(Num b, Num share) => Saturate(Steps + ((long)b.Steps - Steps) * share.Steps / StepsInOne);
+
         /// <summary>The square root, or 0 for a negative number.</summary>
         public Num Sqrt() => Saturate(Root(Math.Max(Steps, 0) * StepsInOne));
 

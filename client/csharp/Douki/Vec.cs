@@ -56,6 +56,9 @@ namespace Douki
         public Vec Toward(Vec target, Num step) =>
             Within(target, step) ? target : this + Along(Gap(X, target.X), Gap(Y, target.Y), step);
 
+        /// <summary>This at a share of 0 and w at One.</summary>
+        public Vec Lerp(Vec w, Num share) => new Vec(X.Lerp(w.X, share), Y.Lerp(w.Y, share));
+
         /// <summary>The angle from the x axis, as Trig.Atan2 gives it.</summary>
         public Num Angle() => Trig.Atan2(Y, X);
 

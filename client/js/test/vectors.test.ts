@@ -3,7 +3,7 @@ import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { expect, test } from "vitest";
 import { fixed, rng } from "../src/index.js";
 
-const { vec } = fixed;
+const { vec, vec3 } = fixed;
 
 /** The arguments of one line, in each of the forms that a function may want. */
 function reader(all: number[]) {
@@ -61,6 +61,27 @@ const functions: Record<string, Call> = {
   toward: ({ v, n }) => xy(vec.toward(v(0), v(2), n(4))),
   angle: ({ v }) => vec.angle(v(0)),
   rotate: ({ v, n }) => xy(vec.rotate(v(0), n(2))),
+  order: ({ n }) => [fixed.lesser(n(0), n(1)), fixed.greater(n(0), n(1)), fixed.clamp(n(0), n(1), n(2))],
+  lerp: ({ v, n }) => xy(vec.lerp(v(0), v(2), n(4))),
+  vec3: ({ v, n }) => {
+    const [a, b, by] = [{ ...v(0), z: n(2) }, { ...v(3), z: n(5) }, n(5)];
+    const vectors = [
+      vec3.add(a, b),
+      vec3.sub(a, b),
+      vec3.scale(a, by),
+      vec3.cross(a, b),
+      vec3.withLen(a, by),
+      vec3.toward(a, b, by),
+      vec3.lerp(a, b, by),
+    ];
+    return [
+      vec3.dot(a, b),
+      vec3.len(a),
+      vec3.distance(a, b),
+      Number(vec3.within(a, b, by)),
+      ...vectors.flatMap(({ x, y, z }) => [x, y, z]),
+    ];
+  },
   checksum: ({ v, all }) =>
     new fixed.Checksum()
       .vec(v(0))

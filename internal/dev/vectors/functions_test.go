@@ -97,6 +97,18 @@ var functions = map[string]func(ints) ints{
 	"toward":   func(a ints) ints { return xy(a.v(0).Toward(a.v(2), a.n(4))) },
 	"angle":    func(a ints) ints { return of(a.v(0).Angle()) },
 	"rotate":   func(a ints) ints { return xy(a.v(0).Rotate(a.n(2))) },
+	"order": func(a ints) ints {
+		return of(a.n(0).Lesser(a.n(1)), a.n(0).Greater(a.n(1)), a.n(0).Clamp(a.n(1), a.n(2)))
+	},
+	"lerp": func(a ints) ints { return xy(a.v(0).Lerp(a.v(2), a.n(4))) },
+	"vec3": func(a ints) ints {
+		v, w, n := fixed.Vec3{X: a.n(0), Y: a.n(1), Z: a.n(2)}, fixed.Vec3{X: a.n(3), Y: a.n(4), Z: a.n(5)}, a.n(5)
+		results := of(v.Dot(w), v.Len(), v.Distance(w), fixed.Num(bit(v.Within(w, n))))
+		for _, u := range []fixed.Vec3{v.Add(w), v.Sub(w), v.Scale(n), v.Cross(w), v.WithLen(n), v.Toward(w, n), v.Lerp(w, n)} {
+			results = append(results, of(u.X, u.Y, u.Z)...)
+		}
+		return results
+	},
 	"checksum": func(a ints) ints {
 		var sum fixed.Checksum
 		sum.Vec(a.v(0))

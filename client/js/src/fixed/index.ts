@@ -11,3 +11,5 @@ export { format, parse } from "./text.js";
 export { atan2, cos, halfPi, pi, sin, twoPi } from "./trig.js";
 export type { Vec } from "./vec.js";
 export * as vec from "./vec.js";
+export type { Vec3 } from "./vec3.js";
+export * as vec3 from "./vec3.js";

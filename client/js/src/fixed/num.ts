@@ -72,6 +72,26 @@ export function mulDiv(a: Num, b: Num, c: Num): Num {
   return saturate(Math.sign(guess) * (size + Math.floor(remainder / Math.abs(c)))) as Num;
 }
 
+/** The minimum of a and b. */
+export function lesser(a: Num, b: Num): Num {
+  return Math.min(a, b) as Num;
+}
+
+/** The maximum of a and b. */
+export function greater(a: Num, b: Num): Num {
+  return Math.max(a, b) as Num;
+}
+
+/** The nearest number from low to high, or high if that is below low. */
+export function clamp(a: Num, low: Num, high: Num): Num {
+  return lesser(greater(a, low), high);
+}
+
+/** a at a share of 0 and b at `one`, with no overflow in between. Other shares go on along that line. */
+export function lerp(a: Num, b: Num, share: Num): Num {
+  return saturate(a + Math.trunc(((b - a) * share) / one)) as Num;
+}
+
 /** The square root, or 0 for a negative number. */
 export function sqrt(a: Num): Num {
   if (a <= 0) return zero;

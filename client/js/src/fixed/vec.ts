@@ -64,6 +64,11 @@ export function toward(from: Vec, target: Vec, step: Num): Vec {
   return add(from, along(target.x - from.x, target.y - from.y, step));
 }
 
+/** a at a share of 0 and b at `one`. */
+export function lerp(a: Vec, b: Vec, share: Num): Vec {
+  return { x: num.lerp(a.x, b.x, share), y: num.lerp(a.y, b.y, share) };
+}
+
 /** The angle from the x axis, as `atan2` gives it. */
 export function angle(v: Vec): Num {
   return atan2(v.y, v.x);

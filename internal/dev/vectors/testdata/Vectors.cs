@@ -99,6 +99,9 @@ static class Vectors
             case "toward": return Of(v(0).Toward(v(2), n(4)));
             case "angle": return Of(v(0).Angle());
             case "rotate": return Of(v(0).Rotate(n(2)));
+            case "order": return Of(n(0).Lesser(n(1)).Steps, n(0).Greater(n(1)).Steps, n(0).Clamp(n(1), n(2)).Steps);
+            case "lerp": return Of(v(0).Lerp(v(2), n(4)));
+            case "vec3": return Spatial(new Vec3(n(0), n(1), n(2)), new Vec3(n(3), n(4), n(5)), n(5));
             case "checksum":
                 var sum = new Checksum();
                 sum.Add(v(0));
@@ -108,6 +111,9 @@ static class Vectors
             default: throw new ArgumentException("unknown function " + name);
         }
     }
+
+    static long[] Spatial(Vec3 v, Vec3 w, Num n) => Of(v.Dot(w).Steps, v.Len().Steps, v.Distance(w).Steps, v.Within(w, n) ? 1 : 0)
+        .Concat(new[] { v + w, v - w, v * n, v.Cross(w), v.WithLen(n), v.Toward(w, n), v.Lerp(w, n) }.SelectMany(u => Of(u.X.Steps, u.Y.Steps, u.Z.Steps))).ToArray();
 
     static uint Chase(uint seed, int count, uint turns)
     {
