@@ -25,19 +25,24 @@ type drift struct {
 	Easing
 	offset Point
 	fading bool
-	now    time.Duration
+	// excused is how much of the offset is a dash, which is no teleport however long it is.
+	excused float64
+	now     time.Duration
 }
 
 // absorb keeps the entity where it is on screen, though its prediction has jumped.
 func (d *drift) absorb(from, to Point, now time.Duration) {
 	d.offset = d.at(now).plus(from.minus(to))
 	switch size := d.offset.length(); {
-	case size > d.Snap:
+	case size > d.Snap+d.excused:
 		d.clear()
 	case size > d.Ignore:
 		d.fading = true
 	}
 }
+
+// excuse comes before absorbing a dash.
+func (d *drift) excuse(from, to Point) { d.excused = d.offset.length() + from.minus(to).length() }
 
 func (d *drift) at(now time.Duration) Point {
 	if d.fading && now > d.now {
@@ -51,5 +56,5 @@ func (d *drift) at(now time.Duration) Point {
 }
 
 func (d *drift) clear() {
-	d.offset, d.fading = Point{}, false
+	d.offset, d.fading, d.excused = Point{}, false, 0
 }

@@ -63,6 +63,7 @@ func newWalledScene(seed uint64, tickRate int, serverAuthority bool, rules *worl
 		Entity: entity, TickRate: tickRate, MaxSpeed: topSpeed, Bounds: bounds, Easing: smooth.DefaultEasing(),
 	})
 	s.steered.SetWalls(m)
+	s.moved.SetWalls(m)
 	s.play(time.Second, func() {})
 	return s
 }

@@ -21,36 +21,37 @@ type MovePredictor struct {
 	seq    uint32
 	drift  drift
 
-	walls *walls.Map
-	z     int32
+	body  body
+	epoch uint32 // That of the last Correction.
 	yaw   uint16
 	speed *int32
 }
 
 // NewMovePredictor returns a predictor for the entity that Welcome names.
 func NewMovePredictor(entity wire.EntityID, easing Easing) *MovePredictor {
-	return &MovePredictor{entity: entity, drift: drift{Easing: easing}}
+	return &MovePredictor{entity: entity, drift: drift{Easing: easing}, body: body{bounds: wholePlane}}
 }
 
 // SetWalls makes Step slide along the walls of the match's map.
-func (p *MovePredictor) SetWalls(m *walls.Map) { p.walls = m }
+func (p *MovePredictor) SetWalls(m *walls.Map) { p.body.setWalls(m) }
 
 // SetPose sets the height and the facing that Move reports, in a world of three dimensions.
-func (p *MovePredictor) SetPose(z int32, yaw uint16) { p.z, p.yaw = z, yaw }
+func (p *MovePredictor) SetPose(z int32, yaw uint16) { p.body.z, p.yaw = z, yaw }
 
 // Height is the last that SetPose, the entity's entering or a Correction gave.
-func (p *MovePredictor) Height() int32 { return p.z }
+func (p *MovePredictor) Height() int32 { return p.body.z }
 
 // Speed gives the top speed that the server last named, in units a second. Until it has, that is the match's max_speed.
 func (p *MovePredictor) Speed() (speed int32, named bool) {
 	return *cmp.Or(p.speed, new(int32)), p.speed != nil
 }
 
-// Receive takes each World message, unpacked, to learn where the entity enters the world, and when it jumps.
+// Receive takes each World message, unpacked, to learn where the entity enters the world, when it jumps, its radius, and which doors are open.
 func (p *MovePredictor) Receive(update *wire.World) {
 	p.speed = cmp.Or(update.Speed, p.speed)
+	p.body.receive(update)
 	if e := entered(update, p.entity); e != nil {
-		p.place, p.z, p.yaw, p.placed = pointAt(e.X, e.Y), e.Z, uint16(e.Yaw), true
+		p.place, p.body.z, p.yaw, p.placed, p.epoch = pointAt(e.X, e.Y), e.Z, uint16(e.Yaw), true, 0
 		p.drift.clear()
 	}
 	if slices.Contains(update.Jumped, uint32(p.entity)) {
@@ -61,7 +62,7 @@ func (p *MovePredictor) Receive(update *wire.World) {
 // Step moves the entity by so many units.
 func (p *MovePredictor) Step(dx, dy float64) {
 	to := p.place.plus(Point{dx, dy})
-	p.place = slide(p.walls, p.place, to, p.z, wholePlane)
+	p.place = p.body.slide(p.place, to)
 	p.walked = p.walked.plus(Point{dx, dy}).plus(p.place.minus(to))
 }
 
@@ -77,15 +78,15 @@ func (p *MovePredictor) Move() *wire.Move {
 	}
 	p.seq++
 	p.sent[p.seq%maxUnanswered] = p.walked
-	return &wire.Move{Seq: p.seq, X: coordinate(p.place.X), Y: coordinate(p.place.Y), Z: p.z, Yaw: uint32(p.yaw)}
+	return &wire.Move{Seq: p.seq, X: coordinate(p.place.X), Y: coordinate(p.place.Y), Z: p.body.z, Yaw: uint32(p.yaw), Epoch: new(p.epoch)}
 }
 
 // Correct takes a Correction as it comes in.
 func (p *MovePredictor) Correct(correction *wire.Correction, now time.Duration) {
 	place := pointAt(correction.X, correction.Y)
-	p.z = correction.Z
+	p.body.z, p.epoch = correction.Z, correction.GetEpoch()
 	if seq := correction.Seq; seq != 0 && p.seq-seq < maxUnanswered {
-		place = slide(p.walls, place, place.plus(p.walked.minus(p.sent[seq%maxUnanswered])), p.z, wholePlane)
+		place = p.body.slide(place, place.plus(p.walked.minus(p.sent[seq%maxUnanswered])))
 	}
 	p.drift.absorb(p.place, place, now)
 	p.place = place

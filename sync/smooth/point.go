@@ -1,11 +1,6 @@
 package smooth
 
-import (
-	"math"
-
-	"github.com/douki/douki/aoi"
-	"github.com/douki/douki/sync/walls"
-)
+import "math"
 
 // Point is a position on screen, in world units. Its floats are for drawing, not for lockstep state.
 type Point struct {
@@ -44,18 +39,6 @@ const fullTurn = 65536
 func (p Pose) toward(q Pose, share float64) Pose {
 	yaw := p.Yaw + math.Remainder(q.Yaw-p.Yaw, fullTurn)*share
 	return Pose{p.Z + (q.Z-p.Z)*share, yaw - fullTurn*math.Floor(yaw/fullTurn)}
-}
-
-var wholePlane = [4]int32{math.MinInt32, math.MinInt32, math.MaxInt32, math.MaxInt32}
-
-// slide is the server's, on whole units. It keeps the fraction, which rounds to the same place again.
-func slide(m *walls.Map, from, to Point, z int32, bounds [4]int32) Point {
-	if m == nil {
-		return to
-	}
-	goal := aoi.Point{X: coordinate(to.X), Y: coordinate(to.Y)}
-	reached := m.Slide(aoi.Point{X: coordinate(from.X), Y: coordinate(from.Y)}, goal, z, bounds)
-	return to.plus(pointAt(reached.X, reached.Y).minus(pointAt(goal.X, goal.Y)))
 }
 
 func clamp(value, low, high float64) float64 {

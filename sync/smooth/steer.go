@@ -39,9 +39,17 @@ type SteerPredictor struct {
 	roundTrip time.Duration
 	drift     drift
 
-	walls *walls.Map
-	z     int32
-	yaw   uint16
+	body body
+	dash dash
+	yaw  uint16
+}
+
+// dash takes the place of steering, between two moments of our own.
+type dash struct {
+	start, end time.Duration
+	velocity   Point
+	// told is set if it is the server's word, and not the game's guess.
+	told bool
 }
 
 type sentSteer struct {
@@ -58,11 +66,12 @@ func NewSteerPredictor(config SteerConfig) *SteerPredictor {
 		steers:    []sentSteer{{}},
 		roundTrip: firstRoundTrip,
 		drift:     drift{Easing: config.Easing},
+		body:      body{bounds: config.Bounds},
 	}
 }
 
 // SetWalls makes the prediction slide along the walls of the match's map, as the server does.
-func (p *SteerPredictor) SetWalls(m *walls.Map) { p.walls = m }
+func (p *SteerPredictor) SetWalls(m *walls.Map) { p.body.setWalls(m) }
 
 // Face sets the facing that the next Steer carries, in a world of three dimensions.
 func (p *SteerPredictor) Face(yaw uint16) { p.yaw = yaw }
@@ -79,24 +88,52 @@ func (p *SteerPredictor) Steer(dx, dy int32, now time.Duration) *wire.Steer {
 	return &wire.Steer{Seq: seq, Dx: dx, Dy: dy, Yaw: uint32(p.yaw)}
 }
 
-// Receive takes each World message, unpacked, as it comes in. It learns from them when the rules change the speed.
+// Dash starts at once a dash that the game has asked its rules for. The server's own dash replaces it, and if none comes, the entity eases back.
+func (p *SteerPredictor) Dash(dx, dy int32, ticks int, now time.Duration) {
+	p.dash = p.dashOf(dx, dy, int64(ticks), now, false)
+}
+
+func (p *SteerPredictor) dashOf(dx, dy int32, ticks int64, start time.Duration, told bool) dash {
+	return dash{start, start + p.ticks(ticks), pointAt(dx, dy).times(float64(p.config.TickRate) / float64(max(ticks, 1))), told}
+}
+
+// Receive takes each World message, unpacked, as it comes in. It learns from them the entity's speed, radius and dashes, and which doors are open.
 func (p *SteerPredictor) Receive(update *wire.World, now time.Duration) {
 	before := p.predict(now)
 	p.knownAt = p.answer(update.Seq, p.ticks(int64(update.Tick)-int64(update.SeqTick)), now)
 	if update.Speed != nil {
 		p.config.MaxSpeed = *update.Speed
 	}
+	p.body.receive(update)
+	if update.DashTicks != nil {
+		start := p.knownAt
+		if update.Seq == 0 {
+			start = now // With no Steer yet, nothing ties the server's ticks to our clock.
+		}
+		// A dash that is under way keeps its timing, or the link's jitter would carry it past its end.
+		ticks := int64(*update.DashTicks)
+		if kept := p.dash.end - p.ticks(ticks); (kept - start).Abs() < answerGrace {
+			start = kept
+		}
+		p.dash = p.dashOf(update.GetDashX(), update.GetDashY(), ticks, start, true)
+	} else if p.dash.told {
+		p.dash = dash{}
+	}
 	if e := entered(update, p.config.Entity); e != nil {
-		p.known, p.z, p.placed = pointAt(e.X, e.Y), e.Z, true
+		p.known, p.body.z, p.placed = pointAt(e.X, e.Y), e.Z, true
 		p.drift.clear()
 		return
 	}
 	for _, moved := range update.Moved {
 		if wire.EntityID(moved.Id) == p.config.Entity {
-			p.known, p.z = pointAt(moved.X, moved.Y), moved.Z
+			p.known, p.body.z = pointAt(moved.X, moved.Y), moved.Z
 		}
 	}
-	p.drift.absorb(before, p.predict(now), now)
+	after := p.predict(now)
+	if p.dash.told {
+		p.drift.excuse(before, after)
+	}
+	p.drift.absorb(before, after, now)
 	if slices.Contains(update.Jumped, uint32(p.config.Entity)) {
 		p.drift.clear()
 	}
@@ -112,7 +149,7 @@ func (p *SteerPredictor) Correct(correction *wire.Correction, now time.Duration)
 // At returns where to draw the entity, and false until it has entered the world.
 func (p *SteerPredictor) At(now time.Duration) (Point, bool) {
 	place := p.predict(now)
-	return slide(p.walls, place, place.plus(p.drift.at(now)), p.z, p.config.Bounds), p.placed
+	return p.body.slide(place, place.plus(p.drift.at(now))), p.placed
 }
 
 // answer forgets the steering before seq, which the server had held for so long before its last
@@ -136,33 +173,44 @@ func (p *SteerPredictor) answer(seq uint32, held, now time.Duration) time.Durati
 func (p *SteerPredictor) predict(now time.Duration) Point {
 	// An entity that stands still causes no World. So steering whose answer is overdue has not moved it.
 	from := max(p.knownAt, now-p.roundTrip-p.ticks(1)-answerGrace)
+	if p.dash.told && p.steers[0].seq == 0 {
+		from = p.dash.start
+	}
 	if from > now {
 		// On a quick link the server, which moves a whole tick at a time, gets ahead of us.
 		// The way back mirrors the way on, so one who pushes against a wall stays there.
-		return p.known.times(2).minus(p.travel(p.known, p.steers[0].heading, from-now))
+		return p.known.times(2).minus(p.travel(p.known, p.steers[0].heading, from, 2*from-now))
 	}
 	place := p.known
+	if p.dash.told {
+		place = p.travel(place, Point{}, p.dash.start, min(from, p.dash.end)) // It goes on, however late its news is.
+	}
 	for i, steer := range p.steers {
 		until := now
 		if i+1 < len(p.steers) {
 			until = min(now, p.steers[i+1].at)
 		}
-		place = p.travel(place, steer.heading, max(0, until-max(from, steer.at)))
+		place = p.travel(place, steer.heading, max(from, steer.at), until)
 	}
 	return place
 }
 
 // travel meets walls a tick's step at a time, as the server does.
-func (p *SteerPredictor) travel(place, heading Point, during time.Duration) Point {
+func (p *SteerPredictor) travel(place, heading Point, from, until time.Duration) Point {
 	bounds := p.config.Bounds
 	low, high := pointAt(bounds[0], bounds[1]), pointAt(bounds[2], bounds[3])
-	for during > 0 {
-		step := during
-		if p.walls != nil {
-			step = min(during, p.ticks(1))
+	for from < until {
+		velocity, next := heading.times(float64(p.config.MaxSpeed)), until
+		if from < p.dash.start {
+			next = min(next, p.dash.start)
+		} else if from < p.dash.end {
+			velocity, next = p.dash.velocity, min(next, p.dash.end)
 		}
-		to := place.plus(heading.times(float64(p.config.MaxSpeed) * step.Seconds()))
-		place, during = slide(p.walls, place, Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}, p.z, bounds), during-step
+		if p.body.walls != nil {
+			next = min(next, from+p.ticks(1))
+		}
+		to := place.plus(velocity.times((next - from).Seconds()))
+		place, from = p.body.slide(place, Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}), next
 	}
 	return place
 }

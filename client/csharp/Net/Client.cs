@@ -179,6 +179,8 @@ namespace Douki
         {
             Points = json["points"].Items.Select(point => point.Items.Select(n => n.AsInt32()).ToArray()).ToArray(),
             Height = json["height"].AsInt32(),
+            Layer = json["layer"].AsInt32(),
+            Door = json["door"].AsString(),
         };
 
         static Listing ReadListing(Json json) => new Listing

@@ -24,6 +24,7 @@ namespace Douki.Smooth
         private readonly Easing easing;
         private Point offset;
         private bool fading;
+        private double excused; // How much of the offset is a dash, which is no teleport however long it is.
         private TimeSpan last;
 
         public Drift(Easing easing) { this.easing = easing ?? new Easing(); }
@@ -32,9 +33,12 @@ namespace Douki.Smooth
         public void Absorb(Point from, Point to, TimeSpan now)
         {
             offset = At(now) + (from - to);
-            if (offset.Length > easing.Snap) Clear();
+            if (offset.Length > easing.Snap + excused) Clear();
             else if (offset.Length > easing.Ignore) fading = true;
         }
+
+        /// <summary>Comes before absorbing a dash.</summary>
+        public void Excuse(Point from, Point to) => excused = offset.Length + (from - to).Length;
 
         public Point At(TimeSpan now)
         {
@@ -52,6 +56,7 @@ namespace Douki.Smooth
         {
             offset = default(Point);
             fading = false;
+            excused = 0;
         }
     }
 }

@@ -15,6 +15,8 @@ namespace Douki.Smooth
         private readonly Drift drift;
         private readonly Point[] sent = new Point[MaxUnanswered]; // What walked was at each recent Move, by seq.
         private readonly Move move = new Move();
+        private readonly OwnBody body = new OwnBody(null);
+        private uint epoch; // That of the last Correction.
         private Point walked; // The sum of all steps.
         private uint seq;
 
@@ -26,10 +28,10 @@ namespace Douki.Smooth
         }
 
         /// <summary>The walls of the match's map, along which <see cref="Step"/> slides, or null.</summary>
-        public Walls Walls { get; set; }
+        public Walls Walls { get { return body.Walls; } set { body.Walls = value; } }
 
         /// <summary>The height that <see cref="Move"/> reports. The entity's entering and a Correction set it too.</summary>
-        public int Z { get; set; }
+        public int Z { get { return body.Z; } set { body.Z = value; } }
 
         /// <summary>The facing that <see cref="Move"/> reports.</summary>
         public ushort Yaw { get; set; }
@@ -43,10 +45,11 @@ namespace Douki.Smooth
         /// <summary>Where the entity is, for the game's own collisions.</summary>
         public Point Position { get; private set; }
 
-        /// <summary>Takes each World message, to learn where the entity enters the world, and when it jumps.</summary>
+        /// <summary>Takes each World message, to learn where the entity enters the world, when it jumps, its radius, and which doors are open.</summary>
         public void Receive(World update)
         {
             Speed = update.Speed ?? Speed;
+            body.Receive(update);
             foreach (Entity entered in update.Entered)
             {
                 if (entered.Id != entity) continue;
@@ -54,6 +57,7 @@ namespace Douki.Smooth
                 Z = entered.Z;
                 Yaw = unchecked((ushort)entered.Yaw);
                 Placed = true;
+                epoch = 0;
                 drift.Clear();
             }
             // The Correction for a teleport came first, and is not to be eased.
@@ -64,7 +68,7 @@ namespace Douki.Smooth
         public void Step(double dx, double dy)
         {
             Point step = new Point(dx, dy), to = Position + step;
-            Position = Position.SlideTo(to, Walls, Z, null);
+            Position = body.Slide(Position, to);
             walked = walked + step + (Position - to);
         }
 
@@ -79,6 +83,7 @@ namespace Douki.Smooth
             move.Y = at.Y;
             move.Z = Z;
             move.Yaw = Yaw;
+            move.Epoch = epoch;
             return move;
         }
 
@@ -87,9 +92,10 @@ namespace Douki.Smooth
         {
             var place = new Point(correction.X, correction.Y);
             Z = correction.Z;
+            epoch = correction.Epoch ?? 0;
             if (correction.Seq != 0 && unchecked(seq - correction.Seq) < MaxUnanswered)
             {
-                place = place.SlideTo(place + (walked - sent[correction.Seq % MaxUnanswered]), Walls, Z, null);
+                place = body.Slide(place, place + (walked - sent[correction.Seq % MaxUnanswered]));
             }
             drift.Absorb(Position, place, now);
             Position = place;

@@ -26,14 +26,6 @@ namespace Douki.Smooth
 
         internal static double Clamp(double value, double low, double high) => Math.Min(Math.Max(value, low), high);
 
-        // The server's slide, on whole units. It keeps the fraction, which rounds to the same place again.
-        internal Point SlideTo(Point to, Walls walls, int z, int[] bounds)
-        {
-            if (walls == null) return to;
-            Spot goal = to.Rounded, reached = walls.Slide(Rounded, goal, z, bounds);
-            return to + (new Point(reached.X, reached.Y) - new Point(goal.X, goal.Y));
-        }
-
         private static int Round(double value) => (int)Clamp(Math.Floor(value + 0.5), int.MinValue, int.MaxValue);
     }
 }

@@ -23,6 +23,7 @@ namespace Douki.Smooth
         private readonly int tickRate;
         private readonly int[] bounds;
         private readonly Drift drift;
+        private readonly OwnBody body;
         private readonly Steer message = new Steer();
 
         // The last one that was answered, and then all since.
@@ -31,7 +32,8 @@ namespace Douki.Smooth
         // The server's last position, and the moment of our own steering that it has reached.
         private Point known;
         private long knownAt;
-        private int z, maxSpeed;
+        private int maxSpeed;
+        private Dashing dash;
         private long roundTrip = 500 * Nanos.Millisecond; // An assumption until a Steer has been answered.
 
         /// <summary>Makes a predictor whose entity is at rest. The numbers come from Welcome and its label.</summary>
@@ -47,11 +49,12 @@ namespace Douki.Smooth
             this.tickRate = JitterBuffer.CheckTickRate(tickRate);
             this.maxSpeed = maxSpeed;
             this.bounds = (int[])bounds.Clone();
+            body = new OwnBody(this.bounds);
             drift = new Drift(easing);
         }
 
         /// <summary>The walls of the match's map, along which the prediction slides as the server does, or null.</summary>
-        public Walls Walls { get; set; }
+        public Walls Walls { get { return body.Walls; } set { body.Walls = value; } }
 
         /// <summary>The facing that the next Steer carries, in a world of three dimensions.</summary>
         public ushort Yaw { get; set; }
@@ -72,17 +75,28 @@ namespace Douki.Smooth
             return message;
         }
 
-        /// <summary>Takes each World message as it comes in. It learns from them when the rules change the speed.</summary>
+        /// <summary>Starts at once a dash that the game has asked its rules for. The server's own dash replaces it, and if none comes, the entity eases back.</summary>
+        public void Dash(int dx, int dy, int ticks, TimeSpan now) => dash = DashOf(dx, dy, ticks, Nanos.Of(now), false);
+
+        /// <summary>Takes each World message as it comes in. It learns from them the entity's speed, radius and dashes, and which doors are open.</summary>
         public void Receive(World update, TimeSpan now)
         {
             Point before = Predict(now);
             knownAt = Answer(update.Seq, Ticks((long)update.Tick - update.SeqTick), Nanos.Of(now));
             maxSpeed = update.Speed ?? maxSpeed;
+            body.Receive(update);
+            // With no Steer yet, nothing ties the server's ticks to our clock.
+            long start = update.Seq == 0 ? Nanos.Of(now) : knownAt;
+            // A dash that is under way keeps its timing, or the link's jitter would carry it past its end.
+            long kept = dash.End - Ticks(update.DashTicks ?? 0);
+            if (Math.Abs(kept - start) < AnswerGrace) start = kept;
+            if (update.DashTicks != null) dash = DashOf(update.DashX ?? 0, update.DashY ?? 0, update.DashTicks.Value, start, true);
+            else if (dash.Told) dash = default(Dashing);
             foreach (Entity entered in update.Entered)
             {
                 if (entered.Id != entity) continue;
                 known = new Point(entered.X, entered.Y);
-                z = entered.Z;
+                body.Z = entered.Z;
                 Placed = true;
                 drift.Clear();
                 return;
@@ -91,9 +105,11 @@ namespace Douki.Smooth
             {
                 if (moved.Id != entity) continue;
                 known = new Point(moved.X, moved.Y);
-                z = moved.Z;
+                body.Z = moved.Z;
             }
-            drift.Absorb(before, Predict(now), now);
+            Point after = Predict(now);
+            if (dash.Told) drift.Excuse(before, after);
+            drift.Absorb(before, after, now);
             if (update.Jumped.Contains(entity)) drift.Clear();
         }
 
@@ -110,7 +126,7 @@ namespace Douki.Smooth
         public Point At(TimeSpan now)
         {
             Point place = Predict(now);
-            return place.SlideTo(place + drift.At(now), Walls, z, bounds);
+            return body.Slide(place, place + drift.At(now));
         }
 
         // Forgets the steering before seq, which the server had held for so long before its last tick, and gives the moment that this tick has reached.
@@ -133,32 +149,46 @@ namespace Douki.Smooth
         {
             // An entity that stands still causes no World. So steering whose answer is overdue has not moved it.
             long now = Nanos.Of(time), from = Math.Max(knownAt, now - roundTrip - Ticks(1) - AnswerGrace);
+            if (dash.Told && steers[0].Seq == 0) from = dash.Start;
             // On a quick link the server, which moves a whole tick at a time, gets ahead of us.
             // The way back mirrors the way on, so one who pushes against a wall stays there.
-            if (from > now) return known * 2 - Travel(known, steers[0].Heading, from - now);
-            Point place = known;
+            if (from > now) return known * 2 - Travel(known, steers[0].Heading, from, 2 * from - now);
+            // A dash goes on, however late its news is.
+            Point place = dash.Told ? Travel(known, default(Point), dash.Start, Math.Min(from, dash.End)) : known;
             for (int i = 0; i < steers.Count; i++)
             {
                 long until = i + 1 < steers.Count ? Math.Min(now, steers[i + 1].At) : now;
-                place = Travel(place, steers[i].Heading, until - Math.Max(from, steers[i].At));
+                place = Travel(place, steers[i].Heading, Math.Max(from, steers[i].At), until);
             }
             return place;
         }
 
         // Meets walls a tick's step at a time, as the server does.
-        private Point Travel(Point place, Point heading, long during)
+        private Point Travel(Point place, Point heading, long from, long until)
         {
-            while (during > 0)
+            for (long next; from < until; from = next)
             {
-                long step = Walls == null ? during : Math.Min(during, Ticks(1));
-                Point to = place + heading * (maxSpeed * Nanos.Seconds(step));
-                place = place.SlideTo(new Point(Point.Clamp(to.X, bounds[0], bounds[2]), Point.Clamp(to.Y, bounds[1], bounds[3])), Walls, z, bounds);
-                during -= step;
+                bool dashes = from >= dash.Start && from < dash.End;
+                next = Math.Min(until, dashes ? dash.End : from < dash.Start ? dash.Start : until);
+                if (!body.IsFree) next = Math.Min(next, from + Ticks(1));
+                Point to = place + (dashes ? dash.Velocity : heading * maxSpeed) * Nanos.Seconds(next - from);
+                place = body.Slide(place, new Point(Point.Clamp(to.X, bounds[0], bounds[2]), Point.Clamp(to.Y, bounds[1], bounds[3])));
             }
             return place;
         }
 
+        private Dashing DashOf(int dx, int dy, long ticks, long start, bool told) =>
+            new Dashing { Start = start, End = start + Ticks(ticks), Velocity = new Point(dx, dy) * ((double)tickRate / Math.Max(ticks, 1)), Told = told };
+
         private long Ticks(long count) => count * Nanos.Second / tickRate;
+
+        // It takes the place of steering, between two moments of our own.
+        private struct Dashing
+        {
+            public long Start, End;
+            public Point Velocity;
+            public bool Told; // It is the server's word, and not the game's guess.
+        }
 
         private struct Sent
         {

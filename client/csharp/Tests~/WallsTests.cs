@@ -38,6 +38,17 @@ public static class WallsTests
         Assert.False(new Walls(new Wall[0]).Cast(new Spot(0, 0), new Spot(9, 9), 0, 0, out high), "an empty map stops a ray");
     }
 
+    public static void ASpaceRefusesDamagedBytesAndUnknownDoors()
+    {
+        var space = new Space(null, 20);
+        space.Add(1, new Circle(new Spot(0, 0), 10), speed: 100).GoTo(new Spot(500, 0));
+        space.Step();
+        byte[] saved = space.Save();
+        foreach (int length in Enumerable.Range(1, saved.Length - 1)) Assert.Throws<FormatException>(() => space.Load(saved.Take(length).ToArray()));
+        Assert.Throws<ArgumentException>(() => space.SetDoor("gate", true));
+        Assert.True(space.Save().SequenceEqual(saved), "it is as it was");
+    }
+
     public static void APointThatNoMapHasIsRefused()
     {
         Assert.Throws<ArgumentException>(() => new Walls(new[] { Rectangle(1 << 24, 0, 1, 1) }));

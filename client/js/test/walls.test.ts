@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
-import { smooth, Walls, wire } from "../src/index.js";
+import { Space, smooth, Walls, wire } from "../src/index.js";
 
 const world = (fields: Parameters<typeof create<typeof wire.WorldSchema>>[1]) =>
   create(wire.WorldSchema, fields);
@@ -73,4 +73,70 @@ test("an entity that is sent every third or fourth tick is drawn without a stall
   for (const [i, x] of xs.slice(1).entries())
     expect(Math.abs((x - (xs[i] ?? 0)) / 2.5 - 1)).toBeLessThan(0.3);
   expect(view.shownFor(1)).toBe(Math.round((xs.at(-1) ?? 0) / 10));
+});
+
+const gate = new Walls([
+  {
+    points: [
+      [300, -900],
+      [300, 9000],
+    ],
+    door: "gate",
+  },
+]);
+
+test("a prediction heeds the radius, doors and dashes that the server names", () => {
+  const predictor = new smooth.SteerPredictor({
+    entity: 1,
+    tickRate: 10,
+    maxSpeed: 100,
+    bounds: [-9000, -9000, 9000, 9000],
+  });
+  predictor.receive(world({ tick: 0, entered: [{ id: 1, x: 250, y: 0 }], radius: 16, closed: [0] }), 0);
+  predictor.setWalls(gate);
+  predictor.steer(1000, 0, 0);
+  expect(predictor.at(600)).toEqual({ x: 284, y: 0 });
+  predictor.receive(world({ tick: 6, seq: 1, seqTick: 1, moved: [{ id: 1, x: 284 }], opened: [0] }), 600);
+  expect(predictor.at(1000)?.x).toBeCloseTo(324);
+  // It is longer than an error that snaps.
+  const dash = { dashTicks: 2, dashX: -1600, dashY: 0 };
+  predictor.receive(world({ tick: 10, seq: 1, seqTick: 1, moved: [{ id: 1, x: -486 }], ...dash }), 1000);
+  expect(predictor.at(1000)?.x).toBeCloseTo(324);
+  expect(predictor.at(1600)?.x).toBeCloseTo(-486 - 1600 + 40, -1);
+});
+
+test("a dash that the game foresees starts at once", () => {
+  const predictor = new smooth.SteerPredictor({
+    entity: 1,
+    tickRate: 10,
+    maxSpeed: 100,
+    bounds: [0, 0, 900, 900],
+  });
+  predictor.receive(world({ tick: 0, entered: [{ id: 1 }] }), 0);
+  predictor.dash(400, 0, 4, 100);
+  expect(predictor.at(200)).toEqual({ x: 100, y: 0 });
+});
+
+test("a client that moves itself stops its rim at a door, and names the epoch of its last Correction", () => {
+  const predictor = new smooth.MovePredictor(1);
+  predictor.setWalls(gate);
+  predictor.receive(world({ tick: 1, entered: [{ id: 1, x: 250, y: 0 }], radius: 16 }));
+  predictor.step(100, 0);
+  expect(predictor.move()).toMatchObject({ x: 284, epoch: 0 });
+  predictor.correct(create(wire.CorrectionSchema, { seq: 1, x: 280, epoch: 3 }), 0);
+  predictor.receive(world({ tick: 2, opened: [0] }));
+  predictor.step(100, 0);
+  expect(predictor.move()).toMatchObject({ x: 380, epoch: 3 });
+});
+
+test("a space refuses damaged bytes and unknown doors, and stays as it was", () => {
+  const space = new Space(gate, 20);
+  space.add(1, { x: 0.5, y: 0, radius: 10, speed: 100 }).goTo({ x: 500, y: 0 });
+  space.step();
+  const saved = space.save();
+  for (let length = 1; length < saved.length; length++)
+    expect(() => space.load(saved.slice(0, length))).toThrow("damaged");
+  expect(() => space.load(Uint8Array.of(4))).toThrow("version 2");
+  expect(() => space.setDoor("gaet", true)).toThrow('no door "gaet"; the doors are: gate');
+  expect(space.save()).toEqual(saved);
 });

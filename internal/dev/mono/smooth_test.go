@@ -38,7 +38,7 @@ func newScreen(t *testing.T, seed uint64, script *bytes.Buffer) *screen {
 		}),
 	}
 	if s.write("begin", seed%2); seed%2 == 1 {
-		m, err := walls.New([]walls.Wall{{Points: [][2]int32{{40, -200}, {90, 10}, {30, 200}}, Height: 50}})
+		m, err := walls.New([]walls.Wall{{Points: [][2]int32{{40, -200}, {90, 10}, {30, 200}}, Height: 50}, {Points: [][2]int32{{-200, 0}, {0, 30}}, Door: "gate"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -65,6 +65,16 @@ func (s *screen) receive() {
 	update := &wire.World{Tick: s.tick, Seq: s.recentSeq(), SeqTick: s.tick - min(s.tick, s.random.Uint32N(4))}
 	if s.oneIn(40) {
 		update.Speed = new(400 + s.within(300))
+	}
+	switch s.random.IntN(30) {
+	case 0:
+		update.Radius = new(s.random.Uint32N(20))
+	case 1:
+		update.Opened = []uint32{0}
+	case 2:
+		update.Closed = []uint32{0}
+	case 3, 4:
+		update.DashTicks, update.DashX, update.DashY = new(s.random.Uint32N(6)), new(s.within(600)), new(s.within(600))
 	}
 	for id := uint32(1); id <= 4; id++ {
 		x, y, z, yaw := s.within(280), s.within(280), 50+s.within(50), s.random.Uint32N(1<<16)
@@ -94,14 +104,17 @@ func (s *screen) act() {
 	dx, dy := s.within(1500), s.within(1500)
 	s.write("act", dx, dy)
 	s.seq = s.steer.Steer(dx, dy, s.now).Seq
+	if dx%8 == 0 {
+		s.steer.Dash(dy, dx, 4, s.now)
+	}
 	s.move.Step(float64(dx)/16, float64(dy)/16)
 	move := s.move.Move()
-	s.drawn = append(s.drawn, []float64{float64(s.seq), float64(move.GetSeq()), float64(move.GetX()), float64(move.GetY()), float64(move.GetZ()), float64(move.GetYaw())})
+	s.drawn = append(s.drawn, []float64{float64(s.seq), float64(move.GetSeq()), float64(move.GetX()), float64(move.GetY()), float64(move.GetZ()), float64(move.GetYaw()), float64(move.GetEpoch())})
 }
 
 func (s *screen) correct() {
-	correction := &wire.Correction{Seq: s.recentSeq(), X: s.within(280), Y: s.within(280), Z: 50 + s.within(50)}
-	s.write("correct", correction.Seq, correction.X, correction.Y, correction.Z)
+	correction := &wire.Correction{Seq: s.recentSeq(), X: s.within(280), Y: s.within(280), Z: 50 + s.within(50), Epoch: new(s.tick)}
+	s.write("correct", correction.Seq, correction.X, correction.Y, correction.Z, s.tick)
 	s.steer.Correct(correction, s.now)
 	s.move.Correct(correction, s.now)
 }

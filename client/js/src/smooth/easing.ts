@@ -21,6 +21,8 @@ export class Drift {
   readonly #easing: Easing;
   #offset = origin;
   #fading = false;
+  /** How much of the offset is a dash, which is no teleport however long it is. */
+  #excused = 0;
   #now = 0;
 
   constructor(easing: Easing) {
@@ -31,8 +33,13 @@ export class Drift {
   absorb(from: Point, to: Point, now: number): void {
     this.#offset = plus(this.at(now), minus(from, to));
     const size = length(this.#offset);
-    if (size > this.#easing.snap) this.clear();
+    if (size > this.#easing.snap + this.#excused) this.clear();
     else if (size > this.#easing.ignore) this.#fading = true;
+  }
+
+  /** Comes before absorbing a dash. */
+  excuse(from: Point, to: Point): void {
+    this.#excused = length(this.#offset) + length(minus(from, to));
   }
 
   at(now: number): Point {
@@ -46,6 +53,7 @@ export class Drift {
 
   clear(): void {
     this.#offset = origin;
+    this.#excused = 0;
     this.#fading = false;
   }
 }

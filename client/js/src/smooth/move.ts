@@ -1,9 +1,10 @@
 import { create } from "@bufbuild/protobuf";
 import type { Walls } from "../walls/walls.js";
 import { type Correction, type Move, MoveSchema, type World } from "../wire/douki_pb.js";
+import { coordinate, OwnBody } from "./body.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
 import { minus, origin, type Point, plus } from "./point.js";
-import { coordinate, hasJumped, maxUnanswered, slide } from "./steer.js";
+import { hasJumped, maxUnanswered } from "./steer.js";
 
 /**
  * Holds the player's own position under client authority. After a Correction it goes on from the
@@ -19,8 +20,10 @@ export class MovePredictor {
   /** What that sum was at each recent Move, by seq. */
   readonly #sent = new Map<number, Point>();
   #seq = 0;
-  #walls?: Walls;
-  #pose = { z: 0, yaw: 0 };
+  readonly #body = new OwnBody();
+  #yaw = 0;
+  /** That of the last Correction. */
+  #epoch = 0;
   #speed?: number;
 
   /** A predictor for the entity that Welcome names. */
@@ -31,17 +34,18 @@ export class MovePredictor {
 
   /** Makes `step` slide along the walls of the match's map. */
   setWalls(walls: Walls | undefined): void {
-    this.#walls = walls;
+    this.#body.setWalls(walls);
   }
 
   /** Sets the height and the facing that `move` reports, in a world of three dimensions. */
   setPose(z: number, yaw: number): void {
-    this.#pose = { z: coordinate(z), yaw: Math.round(yaw) & 0xffff };
+    this.#body.z = coordinate(z);
+    this.#yaw = Math.round(yaw) & 0xffff;
   }
 
   /** The last height that `setPose`, the entity's entering or a Correction gave. */
   height(): number {
-    return this.#pose.z;
+    return this.#body.z;
   }
 
   /** The top speed that the server last named, in units a second. Until it has, that is the match's max_speed. */
@@ -49,23 +53,25 @@ export class MovePredictor {
     return this.#speed;
   }
 
-  /** Takes each World message, unpacked, to learn where the entity enters the world, and when it jumps. */
+  /** Takes each World message, unpacked, to learn where the entity enters the world, when it jumps, its radius, and which doors are open. */
   receive(update: World): void {
     // The Correction for a teleport came first, and is not to be eased.
     if (hasJumped(update, this.#entity)) this.#drift.clear();
     this.#speed = update.speed ?? this.#speed;
+    this.#body.receive(update);
     const entered = update.entered.find(({ id }) => id === this.#entity);
     if (!entered) return;
     this.#place = { x: entered.x, y: entered.y };
     this.setPose(entered.z, entered.yaw);
     this.#placed = true;
+    this.#epoch = 0;
     this.#drift.clear();
   }
 
   /** Moves the entity by so many units. */
   step(dx: number, dy: number): void {
     const to = plus(this.#place, { x: dx, y: dy });
-    this.#place = slide(this.#walls, this.#place, to, this.#pose.z);
+    this.#place = this.#body.slide(this.#place, to);
     this.#walked = plus(plus(this.#walked, { x: dx, y: dy }), minus(this.#place, to));
   }
 
@@ -83,15 +89,18 @@ export class MovePredictor {
       seq: this.#seq,
       x: coordinate(this.#place.x),
       y: coordinate(this.#place.y),
-      ...this.#pose,
+      z: this.#body.z,
+      yaw: this.#yaw,
+      epoch: this.#epoch,
     });
   }
 
   /** Takes a Correction as it comes in. */
   correct(correction: Correction, now: number): void {
-    this.setPose(correction.z, this.#pose.yaw);
+    this.#body.z = coordinate(correction.z);
+    this.#epoch = correction.epoch ?? 0;
     const since = minus(this.#walked, this.#sent.get(correction.seq) ?? this.#walked);
-    const place = slide(this.#walls, correction, plus(correction, since), this.#pose.z);
+    const place = this.#body.slide(correction, plus(correction, since));
     this.#drift.absorb(this.#place, place, now);
     this.#place = place;
   }

@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
-import type { Bounds, Walls } from "../walls/walls.js";
+import type { Walls } from "../walls/walls.js";
 import { type Correction, type Steer, SteerSchema, type World } from "../wire/douki_pb.js";
+import { coordinate, OwnBody } from "./body.js";
 import { tickMs } from "./buffer.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
 import { clamp, length, minus, origin, type Point, plus, times } from "./point.js";
@@ -30,6 +31,17 @@ interface SentSteer {
   readonly heading: Point;
 }
 
+/** It takes the place of steering, between two moments of our own. */
+interface Dash {
+  readonly start: number;
+  readonly end: number;
+  readonly velocity: Point;
+  /** Whether it is the server's word, and not the game's guess. */
+  readonly told: boolean;
+}
+
+const noDash: Dash = { start: 0, end: 0, velocity: origin, told: false };
+
 /**
  * Moves the player's own entity at once under server authority: it starts from the server's last
  * position, and adds the steering that this position does not yet include.
@@ -48,20 +60,21 @@ export class SteerPredictor {
   #knownAt = 0;
   #roundTrip = firstRoundTripMs;
   #speed: number;
-  #walls?: Walls;
-  #z = 0;
+  readonly #body: OwnBody;
+  #dash = noDash;
   #yaw = 0;
 
   constructor(config: SteerConfig) {
     this.#config = config;
     this.#speed = config.maxSpeed;
+    this.#body = new OwnBody(config.bounds);
     this.#tickMs = tickMs(config.tickRate);
     this.#drift = new Drift(config.easing ?? defaultEasing);
   }
 
   /** Makes the prediction slide along the walls of the match's map, as the server does. */
   setWalls(walls: Walls | undefined): void {
-    this.#walls = walls;
+    this.#body.setWalls(walls);
   }
 
   /** Sets the facing that the next Steer carries, in a world of three dimensions. */
@@ -79,17 +92,43 @@ export class SteerPredictor {
     return create(SteerSchema, { seq: this.#seq, dx: direction.x, dy: direction.y, yaw: this.#yaw });
   }
 
-  /** Takes each World message, unpacked, as it comes in. It learns from them when the rules change the speed. */
+  /** Starts at once a dash that the game has asked its rules for. The server's own dash replaces it, and if none comes, the entity eases back. */
+  dash(dx: number, dy: number, ticks: number, now: number): void {
+    this.#dash = this.#dashOf(dx, dy, ticks, now, false);
+  }
+
+  #dashOf(x: number, y: number, ticks: number, start: number, told: boolean): Dash {
+    return {
+      start,
+      end: start + ticks * this.#tickMs,
+      velocity: times({ x, y }, this.#config.tickRate / Math.max(ticks, 1)),
+      told,
+    };
+  }
+
+  /** Takes each World message, unpacked, as it comes in. It learns from them the entity's speed, radius and dashes, and which doors are open. */
   receive(update: World, now: number): void {
     const before = this.#predict(now);
     this.#knownAt = this.#answer(update.seq, (update.tick - update.seqTick) * this.#tickMs, now);
     const entered = placeOf(update.entered, this.#config.entity);
     this.#known = placeOf(update.moved, this.#config.entity) ?? entered ?? this.#known;
-    this.#z = [...update.moved, ...update.entered].find(({ id }) => id === this.#config.entity)?.z ?? this.#z;
+    this.#body.z =
+      [...update.moved, ...update.entered].find(({ id }) => id === this.#config.entity)?.z ?? this.#body.z;
     this.#speed = update.speed ?? this.#speed;
+    this.#body.receive(update);
+    if (update.dashTicks !== undefined) {
+      // With no Steer yet, nothing ties the server's ticks to our clock.
+      let start = update.seq ? this.#knownAt : now;
+      // A dash that is under way keeps its timing, or the link's jitter would carry it past its end.
+      const kept = this.#dash.end - update.dashTicks * this.#tickMs;
+      if (Math.abs(kept - start) < answerGraceMs) start = kept;
+      this.#dash = this.#dashOf(update.dashX ?? 0, update.dashY ?? 0, update.dashTicks, start, true);
+    } else if (this.#dash.told) this.#dash = noDash;
     if (entered) this.#placed = true;
+    const after = this.#predict(now);
+    if (this.#dash.told) this.#drift.excuse(before, after);
     if (entered || hasJumped(update, this.#config.entity)) this.#drift.clear();
-    else this.#drift.absorb(before, this.#predict(now), now);
+    else this.#drift.absorb(before, after, now);
   }
 
   /** Takes a Correction, which answers a Steer that changed nothing in view, such as a stop. */
@@ -104,7 +143,7 @@ export class SteerPredictor {
   at(now: number): Point | undefined {
     if (!this.#placed) return undefined;
     const place = this.#predict(now);
-    return slide(this.#walls, place, plus(place, this.#drift.at(now)), this.#z, this.#config.bounds);
+    return this.#body.slide(place, plus(place, this.#drift.at(now)));
   }
 
   /**
@@ -125,44 +164,42 @@ export class SteerPredictor {
 
   #predict(now: number): Point {
     // An entity that stands still causes no World. So steering whose answer is overdue has not moved it.
-    const from = Math.max(this.#knownAt, now - this.#roundTrip - this.#tickMs - answerGraceMs);
+    let from = Math.max(this.#knownAt, now - this.#roundTrip - this.#tickMs - answerGraceMs);
+    const { told, start, end } = this.#dash;
+    if (told && this.#steers[0].seq === 0) from = start;
     // On a quick link the server, which moves a whole tick at a time, gets ahead of us.
     // The way back mirrors the way on, so one who pushes against a wall stays there.
     if (from > now)
-      return minus(times(this.#known, 2), this.#travel(this.#known, this.#steers[0].heading, from - now));
+      return minus(
+        times(this.#known, 2),
+        this.#travel(this.#known, this.#steers[0].heading, from, 2 * from - now),
+      );
+    // A dash goes on, however late its news is.
+    const dashed = told ? this.#travel(this.#known, origin, start, Math.min(from, end)) : this.#known;
     return this.#steers.reduce((place, steer, i) => {
       const until = Math.min(now, this.#steers[i + 1]?.at ?? now);
-      return this.#travel(place, steer.heading, Math.max(0, until - Math.max(from, steer.at)));
-    }, this.#known);
+      return this.#travel(place, steer.heading, Math.max(from, steer.at), until);
+    }, dashed);
   }
 
   /** It meets walls a tick's step at a time, as the server does. */
-  #travel(from: Point, heading: Point, ms: number): Point {
+  #travel(start: Point, heading: Point, begin: number, until: number): Point {
     const [minX, minY, maxX, maxY] = this.#config.bounds;
-    let place = from;
-    for (let rest = ms; rest > 0; ) {
-      const step = this.#walls ? Math.min(rest, this.#tickMs) : rest;
-      const to = plus(place, times(heading, (this.#speed * step) / 1000));
-      const goal = { x: clamp(to.x, minX, maxX), y: clamp(to.y, minY, maxY) };
-      [place, rest] = [slide(this.#walls, place, goal, this.#z, this.#config.bounds), rest - step];
+    let place = start;
+    for (let from = begin; from < until; ) {
+      let [velocity, next] = [times(heading, this.#speed), until];
+      if (from < this.#dash.start) next = Math.min(next, this.#dash.start);
+      else if (from < this.#dash.end)
+        [velocity, next] = [this.#dash.velocity, Math.min(next, this.#dash.end)];
+      if (this.#body.walls) next = Math.min(next, from + this.#tickMs);
+      const to = plus(place, times(velocity, (next - from) / 1000));
+      [place, from] = [
+        this.#body.slide(place, { x: clamp(to.x, minX, maxX), y: clamp(to.y, minY, maxY) }),
+        next,
+      ];
     }
     return place;
   }
-}
-
-const wholePlane: Bounds = [-0x80000000, -0x80000000, 0x7fffffff, 0x7fffffff];
-
-/** The server's slide, on whole units. It keeps the fraction, which rounds to the same place again. */
-export function slide(
-  walls: Walls | undefined,
-  from: Point,
-  to: Point,
-  z: number,
-  bounds: Bounds = wholePlane,
-): Point {
-  if (!walls) return to;
-  const whole = ({ x, y }: Point) => ({ x: coordinate(x), y: coordinate(y) });
-  return plus(to, minus(walls.slide(whole(from), whole(to), z, bounds), whole(to)));
 }
 
 /** The position that a list of a World message gives for an entity, if any. */
@@ -174,9 +211,4 @@ export function placeOf(list: readonly (Point & { id: number })[], entity: numbe
 /** A World that the game parsed from JSON itself has no `jumped` when nothing did. */
 export function hasJumped({ jumped = [] }: World, entity: number): boolean {
   return jumped.includes(entity);
-}
-
-/** The nearest number that the wire can carry. */
-export function coordinate(value: number): number {
-  return clamp(Math.round(value), -0x80000000, 0x7fffffff) | 0;
 }

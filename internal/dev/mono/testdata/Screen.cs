@@ -17,7 +17,8 @@ public sealed class Screen
     Screen(bool walled)
     {
         var wall = new Wall { Points = new[] { new[] { 40, -200 }, new[] { 90, 10 }, new[] { 30, 200 } }, Height = 50 };
-        if (walled) steer.Walls = move.Walls = new Walls(new[] { wall });
+        var gate = new Wall { Points = new[] { new[] { -200, 0 }, new[] { 0, 30 } }, Door = "gate" };
+        if (walled) steer.Walls = move.Walls = new Walls(new[] { wall, gate });
     }
 
     public static void Main()
@@ -31,7 +32,7 @@ public sealed class Screen
             if (words[0] == "begin") screen = new Screen(number(2) == 1);
             if (words[0] == "world") screen.Receive(Convert.FromBase64String(words[2]), now);
             if (words[0] == "act") screen.Act(number(2), number(3), now);
-            if (words[0] == "correct") screen.Correct(new Correction { Seq = (uint)number(2), X = number(3), Y = number(4), Z = number(5) }, now);
+            if (words[0] == "correct") screen.Correct(new Correction { Seq = (uint)number(2), X = number(3), Y = number(4), Z = number(5), Epoch = (uint)number(6) }, now);
             if (words[0] == "draw") screen.Draw(number(2) / 64.0, now);
         }
     }
@@ -50,9 +51,10 @@ public sealed class Screen
     void Act(int dx, int dy, TimeSpan now)
     {
         uint seq = steer.Steer(dx, dy, now).Seq;
+        if (dx % 8 == 0) steer.Dash(dy, dx, 4, now);
         move.Step(dx / 16.0, dy / 16.0);
         Move sent = move.Move() ?? new Move();
-        Print(seq, sent.Seq, sent.X, sent.Y, sent.Z, sent.Yaw);
+        Print(seq, sent.Seq, sent.X, sent.Y, sent.Z, sent.Yaw, sent.Epoch ?? 0);
     }
 
     void Correct(Correction correction, TimeSpan now)
