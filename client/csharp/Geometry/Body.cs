@@ -35,7 +35,7 @@ namespace Douki.Smooth
         public int Within;
     }
 
-    /// <summary>A circle in a <see cref="Space"/>. Its fields may be changed between steps.</summary>
+    /// <summary>A circle in a <see cref="BodySpace"/>. Its fields may be changed between steps.</summary>
     public sealed class Body
     {
         internal const long NoRecord = int.MaxValue * Vector.Fine, MaxSpeed = 1 << 24;

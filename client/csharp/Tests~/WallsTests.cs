@@ -40,7 +40,7 @@ public static class WallsTests
 
     public static void ASpaceRefusesDamagedBytesAndUnknownDoors()
     {
-        var space = new Space(null, 20);
+        var space = new BodySpace(null, 20);
         space.Add(1, new Circle(new Spot(0, 0), 10), speed: 100).GoTo(new Spot(500, 0));
         space.Step();
         byte[] saved = space.Save();

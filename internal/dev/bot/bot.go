@@ -1,4 +1,4 @@
-// Package bot plays the toy game, or skirmish if the match is tagged so, with the real client on its default options.
+// Package bot plays the toy game, or skirmish or the MOBA if the match is tagged so, with the real client on its default options.
 // It accounts for every op. client/js/test/e2e/crowd.ts does the same in TypeScript, and csharp/Bot.cs in C#.
 package bot
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/client"
+	"github.com/douki/douki/examples/moba"
 	"github.com/douki/douki/internal/dev/skirmish"
 	"github.com/douki/douki/internal/dev/toy"
 	"github.com/douki/douki/sync/smooth"
@@ -59,6 +60,13 @@ type game interface {
 	Corrupt()
 }
 
+// MobaTag is in the label of a match in which bots play examples/moba.
+const MobaTag = "moba"
+
+type mobaGame struct{ *moba.Game }
+
+func (g mobaGame) Corrupt() { g.LastID++ }
+
 // Bot is one player.
 type Bot struct {
 	Report
@@ -83,6 +91,8 @@ func New(match *client.Match) (b *Bot, err error) {
 	begin := func(start *wire.Start) smooth.Game {
 		if b.game = toy.New(start, 0); strings.Contains(match.Welcome().Label, skirmish.Tag) {
 			b.game = skirmish.New(start)
+		} else if strings.Contains(match.Welcome().Label, MobaTag) {
+			b.game = mobaGame{moba.New()}
 		}
 		return b.game
 	}
@@ -135,8 +145,11 @@ func (b *Bot) Play(ctx context.Context, calm <-chan struct{}) {
 		default:
 		}
 		if time.Now().After(nextOp) && len(b.Checksums) > 0 && b.runner.Queue(fmt.Append(nil, len(b.Applied))) == nil {
-			if _, declared := b.game.(*skirmish.Game); declared {
-				_ = b.runner.Queue(skirmish.Order(len(b.Applied))) // There was room a moment ago.
+			switch b.game.(type) { // There was room a moment ago.
+			case *skirmish.Game:
+				_ = b.runner.Queue(skirmish.Order(len(b.Applied)))
+			case mobaGame:
+				_ = b.runner.Queue(moba.BotOp(b.Match.Welcome().Slot, int32(len(b.Applied))))
 			}
 			b.Applied, nextOp = append(b.Applied, 0), time.Now().Add(opInterval)
 		}

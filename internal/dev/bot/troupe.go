@@ -33,7 +33,10 @@ func StartTypeScript(ctx context.Context, scratch string, nodes [2]*devserver.Se
 
 // StartCSharp starts bots on Mono. The first plays by UDP, as does every other one after it. They end with the context.
 func StartCSharp(ctx context.Context, nodes [2]*devserver.Server, matchIDs ...string) (*Troupe, error) {
-	cmd, err := mono.Command(ctx, []string{"internal/dev/bot/csharp/*.cs", "internal/dev/skirmish/*.cs", "internal/dev/skirmish/generated/*.cs"}, arguments(nodes, matchIDs)...)
+	sources := []string{
+		"internal/dev/bot/csharp/*.cs", "internal/dev/skirmish/*.cs", "internal/dev/skirmish/generated/*.cs", "examples/moba/*.cs", "examples/moba/generated/*.cs",
+	}
+	cmd, err := mono.Command(ctx, sources, arguments(nodes, matchIDs)...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
-// Package crossplay has a Go, a TypeScript and a C# player share one durable match on real nodes, the last of them by UDP.
-// They play skirmish, whose state and ops have one declaration.
-// Each is disconnected, each has its state corrupted and repaired, and a deploy moves the match to another node.
+// Package crossplay has Go, TypeScript and C# players share two durable matches on real nodes, with C# on UDP.
+// One of each plays skirmish, and two of each play the MOBA example.
+// Each is disconnected, each has its state corrupted and repaired, and a deploy moves the matches to another node.
 package crossplay
 
 import (
@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/douki/douki/client"
@@ -25,15 +26,16 @@ const (
 	Turns = 1000
 
 	// The match is strict, so it waits for a slow player, and one repair is over before the next corruption.
-	config = `{"preset": "rts", "durable": true, "min_players": 3, "tick_rate": 60, "lockstep": {"snapshot_turns": 60},
-		"tags": {"game": "` + skirmish.Tag + `"}}`
+	config = `{"preset": "rts", "durable": true, "min_players": %d, "tick_rate": 60, "lockstep": {"snapshot_turns": 60},
+		"tags": {"game": %q}}`
 	// patience is how long the match may take.
 	patience = 3 * time.Minute
 )
 
 // Player is what one language's client saw.
 type Player struct {
-	Language string
+	Language, Game string
+	OnUDP          bool
 	bot.Report
 }
 
@@ -49,25 +51,31 @@ func (p Player) Checksum() (checksum uint32, ok bool) {
 func Check(players []Player) error {
 	var errs []error
 	for _, p := range players {
-		fail := func(format string, a ...any) { errs = append(errs, fmt.Errorf(p.Language+": "+format, a...)) }
-		first, _ := players[0].Checksum()
+		fail := func(format string, a ...any) {
+			errs = append(errs, fmt.Errorf(p.Language+" in "+p.Game+": "+format, a...))
+		}
+		other := players[slices.IndexFunc(players, func(other Player) bool { return other.Game == p.Game })]
+		first, _ := other.Checksum()
 		switch checksum, ok := p.Checksum(); {
 		case p.Lost != "" || !ok:
 			fail("it stopped after %d turns: %s", len(p.Checksums), p.Lost)
 		case checksum != first:
-			fail("its checksum is %08x, and that of %s is %08x", checksum, players[0].Language, first)
+			fail("its checksum is %08x, and that of %s is %08x", checksum, other.Language, first)
 		case p.Reconnects < 2 || p.Repairs == 0:
 			fail("it had %d reconnects and %d repairs, where 2 and 1 are due", p.Reconnects, p.Repairs)
 		case !slices.Contains(p.Applied, 1) || slices.Max(p.Applied) > 1:
 			fail("its ops were applied so many times each: %v", p.Applied)
-		case p.Language == "csharp" && (p.UDPTurns < Turns/2 || p.LastUDPTurn < Turns):
+		case p.OnUDP && (p.UDPTurns < Turns/2 || p.LastUDPTurn < Turns):
 			fail("it played only %d turns on UDP, the last being turn %d", p.UDPTurns, p.LastUDPTurn)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// Run plays the match on the first of two nodes that share a database, and shuts that node down on the way.
+// seats are the games of each language's players.
+var seats = [...]string{skirmish.Tag, bot.MobaTag, bot.MobaTag}
+
+// Run plays the matches on the first of two nodes that share a database, and shuts that node down on the way.
 func Run(ctx context.Context, nodes [2]*devserver.Server, log io.Writer) ([]Player, error) {
 	scratch, err := os.MkdirTemp("", "douki-crossplay-")
 	if err != nil {
@@ -81,10 +89,13 @@ func Run(ctx context.Context, nodes [2]*devserver.Server, log io.Writer) ([]Play
 		return nil, err
 	}
 	calm := make(chan struct{})
-	go func() {
-		defer close(t.left)
-		t.golang.Play(ctx, calm)
-	}()
+	var playing sync.WaitGroup
+	for _, b := range t.golang {
+		playing.Go(func() {
+			b.Play(ctx, calm)
+			t.left <- b
+		})
+	}
 	if err = t.direct(nodes[0], log); err != nil {
 		cancel()
 	}
@@ -93,43 +104,58 @@ func Run(ctx context.Context, nodes [2]*devserver.Server, log io.Writer) ([]Play
 	t.csharp.Calm()
 	typescript, typescriptErr := t.typescript.Reports()
 	csharp, csharpErr := t.csharp.Reports()
-	<-t.left
+	playing.Wait()
 	if err = cmp.Or(err, typescriptErr, csharpErr); err != nil {
 		return nil, err
 	}
-	return []Player{{"go", t.golang.Report}, {"typescript", typescript[0]}, {"csharp", csharp[0]}}, nil
+	var players []Player
+	for i, game := range seats {
+		players = append(players, Player{"go", game, false, t.golang[i].Report}, Player{"typescript", game, false, typescript[i]}, Player{"csharp", game, i%2 == 0, csharp[i]})
+	}
+	return players, nil
 }
 
-// table is the three players.
+// table is the players.
 type table struct {
-	golang             *bot.Bot
-	left               chan struct{} // Closed when the Go player has stopped.
+	golang             []*bot.Bot
+	left               chan *bot.Bot // Each Go player, once it has stopped.
 	typescript, csharp *bot.Troupe
 }
 
-func seat(ctx context.Context, nodes [2]*devserver.Server, scratch string) (*table, error) {
-	user, err := client.Authenticate(ctx, client.Server{Addresses: []string{nodes[0].URL(), nodes[1].URL()}}, rand.Text())
-	if err != nil {
+func seat(ctx context.Context, nodes [2]*devserver.Server, scratch string) (t *table, err error) {
+	t = &table{left: make(chan *bot.Bot, len(seats))}
+	var ids []string
+	var ref client.Ref
+	for i, game := range seats {
+		user, err := client.Authenticate(ctx, client.Server{Addresses: []string{nodes[0].URL(), nodes[1].URL()}}, rand.Text())
+		if err == nil && (i == 0 || game != seats[i-1]) {
+			ref, err = user.Create(ctx, fmt.Sprintf(config, map[string]int{skirmish.Tag: 3, bot.MobaTag: 6}[game], game))
+		}
+		if err != nil {
+			return nil, err
+		}
+		match, err := user.Join(ctx, ref, client.JoinOptions{})
+		if err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, match.Close)
+		b, err := bot.New(match)
+		if err != nil {
+			return nil, err
+		}
+		t.golang, ids = append(t.golang, b), append(ids, ref.ID)
+	}
+	if t.typescript, err = bot.StartTypeScript(ctx, scratch, nodes, ids...); err != nil {
 		return nil, err
 	}
-	ref, err := user.Create(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	match, err := user.Join(ctx, ref, client.JoinOptions{})
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, match.Close)
-	t := &table{left: make(chan struct{})}
-	if t.golang, err = bot.New(match); err != nil {
-		return nil, err
-	}
-	if t.typescript, err = bot.StartTypeScript(ctx, scratch, nodes, ref.ID); err != nil {
-		return nil, err
-	}
-	t.csharp, err = bot.StartCSharp(ctx, nodes, ref.ID)
+	t.csharp, err = bot.StartCSharp(ctx, nodes, ids...)
 	return t, err
+}
+
+func (t *table) each(do func(*bot.Bot)) {
+	for _, b := range t.golang {
+		do(b)
+	}
 }
 
 // direct causes each trial at its turn.
@@ -139,17 +165,20 @@ func (t *table) direct(node *devserver.Server, log io.Writer) error {
 		name  string
 		cause func() error
 	}{
-		{50, "every connection drops", func() error { t.golang.Match.Drop(); return errors.Join(t.typescript.Drop(), t.csharp.Drop()) }},
-		{200, "the C# game is corrupted", t.csharp.Corrupt},
-		{400, "the TypeScript game is corrupted", t.typescript.Corrupt},
-		{600, "the Go game is corrupted", func() error { t.golang.Corrupt(); return nil }},
+		{50, "every connection drops", func() error {
+			t.each(func(b *bot.Bot) { b.Match.Drop() })
+			return errors.Join(t.typescript.Drop(), t.csharp.Drop())
+		}},
+		{200, "the C# games are corrupted", t.csharp.Corrupt},
+		{400, "the TypeScript games are corrupted", t.typescript.Corrupt},
+		{600, "the Go games are corrupted", func() error { t.each((*bot.Bot).Corrupt); return nil }},
 		{800, "the node shuts down, and the other takes over", func() error { node.Shutdown(); return nil }},
 		{Turns, "the checksums are compared", func() error { return nil }},
 	} {
-		for t.golang.Turn() < trial.turn {
+		for slices.ContainsFunc(t.golang, func(b *bot.Bot) bool { return b.Turn() < trial.turn }) {
 			select {
-			case <-t.left:
-				return fmt.Errorf("the Go player stopped after turn %d: %s", t.golang.Turn(), t.golang.Lost)
+			case b := <-t.left:
+				return fmt.Errorf("a Go player stopped after turn %d: %s", b.Turn(), b.Lost)
 			case <-time.After(10 * time.Millisecond):
 			}
 		}

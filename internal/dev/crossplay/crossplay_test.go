@@ -18,7 +18,7 @@ func TestCheckFindsEachFailure(t *testing.T) {
 		"only 0 turns on UDP":  func(p *Player) { p.UDPTurns = 0 },
 		"being turn 800":       func(p *Player) { p.LastUDPTurn = 800 },
 	} {
-		players := []Player{{Language: "go"}, {Language: "csharp"}}
+		players := []Player{{Language: "go"}, {Language: "csharp", OnUDP: true}}
 		for i := range players {
 			players[i].Report = bot.Report{
 				Checksums: make([]uint32, Turns), Applied: []int{1}, Reconnects: 2, Repairs: 1, UDPTurns: Turns, LastUDPTurn: Turns,

@@ -22,7 +22,7 @@ func TestMakeCrossplay(t *testing.T) {
 	declaration, err := filepath.Abs("../skirmish/game.proto")
 	check(t, err)
 	printed := mustRun(t, userCommand(t.TempDir(), buildCommandLine(t, "").binary, "desync", players[0].Key, "--schema", declaration, "--server", second.URL()))
-	for slot := 1; slot <= len(players); slot++ {
+	for slot := 1; slot <= 3; slot++ {
 		if !regexp.MustCompile(fmt.Sprintf(`slot %d differs from slot \d\n(  units.*\n)*  recruits: \d+, not \d+\n`, slot)).MatchString(printed) {
 			t.Errorf("slot %d is missing from:\n%s", slot, printed)
 		}

@@ -9,7 +9,7 @@ public static class GeometryPlayer
     static readonly List<Wall> list = new List<Wall>();
     static readonly List<long> answer = new List<long>();
     static Queue<int> numbers;
-    static Space space;
+    static BodySpace space;
 
     static int Next() => numbers.Dequeue();
     static Spot NextSpot() => new Spot(Next(), Next());
@@ -43,7 +43,7 @@ public static class GeometryPlayer
                 list.Add(new Wall { Height = Next(), Layer = Next(), Door = new string('d', Next()), Points = new int[numbers.Count / 2].Select(i => new[] { Next(), Next() }).ToArray() });
                 break;
             case "space":
-                space = new Space(new Walls(list).Within(new[] { Next(), Next(), Next(), Next() }), Next()) { Budget = Next() };
+                space = new BodySpace(new Walls(list).Within(new[] { Next(), Next(), Next(), Next() }), Next()) { Budget = Next() };
                 list.Clear();
                 break;
             case "door": space.SetDoor(new string('d', Next()), Next() == 1); break;

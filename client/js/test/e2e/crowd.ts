@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Client as Nakama } from "@heroiclabs/nakama-js";
 import { WebSocket } from "ws";
+import { botOp, Moba } from "../../../../examples/moba/moba.js";
 import { order as orderOf, Skirmish } from "../../../../internal/dev/skirmish/skirmish.js";
 import { authenticateDevice, Client, fixed, type Match, Runner, type wire } from "../../src/index.js";
 import { Toy } from "../toy.js";
@@ -13,7 +14,7 @@ Object.assign(globalThis, { WebSocket });
 const [first, second, ...matchIds] = process.argv.slice(2);
 const nodes = [first, second].map((port) => new Nakama("defaultkey", "127.0.0.1", port));
 const matches: Match[] = [];
-const games: (Toy | Skirmish)[] = [];
+const games: (Toy | Skirmish | Moba)[] = [];
 let corrupted = false;
 let calmAt = Number.POSITIVE_INFINITY;
 
@@ -41,8 +42,9 @@ async function play(id: string) {
     }
   };
   const declared = match.welcome.label.includes("skirmish");
+  const isMoba = match.welcome.label.includes("moba");
   const begin = (start: wire.Start) => {
-    const game = declared ? new Skirmish(start) : new Toy(start);
+    const game = declared ? new Skirmish(start) : isMoba ? new Moba() : new Toy(start);
     games.push(game);
     return game;
   };
@@ -52,6 +54,7 @@ async function play(id: string) {
     else if (Date.now() >= nextOp && checksums.length > 0) {
       runner.queue(new TextEncoder().encode(String(applied.push(0) - 1)));
       if (declared) runner.queue(orderOf(applied.length - 1));
+      if (isMoba) runner.queue(botOp(match.welcome.slot, applied.length - 1));
       nextOp = Date.now() + 250;
     }
     await setTimeout(33);
@@ -72,6 +75,7 @@ function corrupt() {
   corrupted = true;
   for (const game of games) {
     if (game instanceof Skirmish) game.corrupt();
+    else if (game instanceof Moba) game.state.lastId++;
     else game.load(game.save().map((byte, at) => (at === 0 ? byte + 1 : byte)));
   }
 }

@@ -26,18 +26,21 @@ sealed class Bot
     public Bot(Match match)
     {
         Match = match;
-        runner = new Runner(match, start => game = match.Welcome.Label.Contains("skirmish") ? new Skirmish(start) : (IGame)new Toy(start),
-            new RunnerOptions { Confirmed = Confirmed });
+        runner = new Runner(match, start => game = Begin(match.Welcome.Label, start), new RunnerOptions { Confirmed = Confirmed });
     }
 
     public bool Done => Lost != "" || checksums.Count >= lastTurn;
 
     static long UnixMs => DateTimeOffset.UtcNow.ToUnixTimeMilliseconds();
 
+    static IGame Begin(string label, Start start) =>
+        label.Contains("skirmish") ? new Skirmish(start) : label.Contains("moba") ? new Moba.Game() : (IGame)new Toy(start);
+
     public void Corrupt()
     {
         (game as Toy)?.Corrupt();
         (game as Skirmish)?.Corrupt();
+        if (game is Moba.Game moba) moba.LastId++;
         corrupted = true;
     }
 
@@ -49,6 +52,7 @@ sealed class Bot
         {
             runner.Queue(Encoding.ASCII.GetBytes(applied.Count.ToString()));
             if (game is Skirmish skirmish) runner.Queue(skirmish.Order(applied.Count));
+            if (game is Moba.Game) runner.Queue(Moba.Game.BotOp(Match.Welcome.Slot, applied.Count));
             applied.Add(0);
             nextOp = UnixMs + OpIntervalMs;
         }

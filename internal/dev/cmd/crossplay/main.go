@@ -11,6 +11,7 @@ import (
 
 	"github.com/douki/douki/internal/dev/crossplay"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/skirmish"
 )
 
 func main() {
@@ -45,7 +46,11 @@ func run() error {
 	}
 	for _, p := range players {
 		if checksum, ok := p.Checksum(); ok {
-			out.Printf("checksum %s %08x", p.Language, checksum)
+			word := p.Game
+			if word == skirmish.Tag {
+				word = "checksum"
+			}
+			out.Printf("%s %s %08x", word, p.Language, checksum)
 		}
 	}
 	return crossplay.Check(players)

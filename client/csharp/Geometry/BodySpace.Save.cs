@@ -3,8 +3,8 @@ using System.Collections.Generic;
 
 namespace Douki.Smooth
 {
-    // A saved Space is zigzag varints, in the order of Save.
-    public sealed partial class Space
+    // A saved space is zigzag varints, in the order of Save.
+    public sealed partial class BodySpace
     {
         private const int SaveVersion = 1;
 
@@ -27,11 +27,11 @@ namespace Douki.Smooth
             return data.ToArray();
         }
 
-        /// <summary>Replaces all that <see cref="Save"/> gives, so find its bodies anew. No bytes at all are a new Space.</summary>
+        /// <summary>Replaces all that <see cref="Save"/> gives, so find its bodies anew. No bytes at all are a new space.</summary>
         /// <exception cref="FormatException">The bytes are damaged, or of a later release. Nothing has changed.</exception>
         public void Load(byte[] data)
         {
-            var r = new Numbers { Data = data == null || data.Length == 0 ? new Space(null, 1).Save() : data };
+            var r = new Numbers { Data = data == null || data.Length == 0 ? new BodySpace(null, 1).Save() : data };
             long version = r.Count();
             if (version != SaveVersion) throw new FormatException($"the saved space has version {version}, and this release reads {SaveVersion}");
             long savedSteps = r.Count(), savedDebt = r.Count();

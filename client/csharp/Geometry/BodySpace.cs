@@ -32,8 +32,9 @@ namespace Douki.Smooth
     /// <summary>
     /// Bodies among walls. They slide along those, push each other apart, and walk where they are told.
     /// All that a step depends on is in <see cref="Save"/>, besides the walls, the bounds, the rate and the budget.
+    /// Go and TypeScript call it Space, a name that Unity has taken.
     /// </summary>
-    public sealed partial class Space
+    public sealed partial class BodySpace
     {
         private const long Fine = Vector.Fine, One = Vector.One;
 
@@ -46,7 +47,7 @@ namespace Douki.Smooth
         private uint served; // The last body that got a search.
 
         /// <summary>Makes one with no bodies. Null is no walls.</summary>
-        public Space(Walls walls, int stepsPerSecond)
+        public BodySpace(Walls walls, int stepsPerSecond)
         {
             Walls = walls ?? Walls.None;
             rate = Math.Max(stepsPerSecond, 1);

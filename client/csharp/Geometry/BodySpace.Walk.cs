@@ -3,7 +3,7 @@ using System;
 namespace Douki.Smooth
 {
     // How each body walks.
-    public sealed partial class Space
+    public sealed partial class BodySpace
     {
         // How many steps pass between two looks at whether a body's path still holds.
         private const int CheckEvery = 8;
