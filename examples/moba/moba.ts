@@ -14,12 +14,14 @@ const roles = {
   [Role.MINION]: { radius: 10, speed: 120, health: 60, reach: 24, damage: 10 },
 };
 
+const polygon = (...xy: number[]) => xy.flatMap((x, i) => (i % 2 ? [] : [[x, xy[i + 1] ?? 0] as const]));
+
 const arena = new Walls([
-  { points: [[780, 150], [820, 150], [820, 340], [780, 340]] },
-  { points: [[790, 340], [810, 340], [810, 460], [790, 460]], door: "gate" },
-  { points: [[780, 460], [820, 460], [820, 650], [780, 650]] },
-  { points: [[400, 330], [520, 380], [470, 490], [380, 440]] },
-  { points: [[1200, 470], [1080, 420], [1130, 310], [1220, 360]] },
+  { points: polygon(780, 150, 820, 150, 820, 340, 780, 340) },
+  { points: polygon(790, 340, 810, 340, 810, 460, 790, 460), door: "gate" },
+  { points: polygon(780, 460, 820, 460, 820, 650, 780, 650) },
+  { points: polygon(400, 330, 520, 380, 470, 490, 380, 440) },
+  { points: polygon(1200, 470, 1080, 420, 1130, 310, 1220, 360) },
 ]).within([0, 0, 1600, 800]);
 
 /** Where the base of team 1 or 2 stands. */
@@ -53,7 +55,8 @@ export class Moba extends declared.Game<Arena> {
         hero.dashesAt = turn.turn + 3 * turnsPerSecond;
       }
     }
-    for (let i = 0; i < 2 * perWave && turn.turn % waveTurns === 1; i++) this.#enlist(Role.MINION, 1 + (i % 2));
+    for (let i = 0; i < 2 * perWave && turn.turn % waveTurns === 1; i++)
+      this.#enlist(Role.MINION, 1 + (i % 2));
     space.setDoor("gate", turn.turn >= gateTurn);
     for (const fighter of state.fighters) this.#fight(fighter, turn.turn);
     this.#bury();
@@ -89,7 +92,9 @@ export class Moba extends declared.Game<Arena> {
 
   /** The oldest of the other team that is within a distance, and not behind a wall. */
   #foe({ x, y, layer }: Body, radius: number): Body | undefined {
-    return this.space.overlap({ x, y, radius, ignores: 1 << layer }).find((other) => this.space.walls.clear({ x, y }, other));
+    return this.space
+      .overlap({ x, y, radius, ignores: 1 << layer })
+      .find((other) => this.space.walls.clear({ x, y }, other));
   }
 
   #bury(): void {

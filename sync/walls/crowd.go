@@ -5,6 +5,8 @@ import "math/bits"
 const (
 	// maxPairs bounds the neighbours that one body finds, so that a thousand on one spot cost no more than a thousand apart.
 	maxPairs = 24
+	// maxSize bounds by how much a giant may find more.
+	maxSize = 32
 	// passes is how often a step goes through the overlaps.
 	passes = 3
 )
@@ -68,8 +70,10 @@ func (c *crowd) file(all []*Body) {
 
 // search pairs a body with those before it. One with an unusual sight instead finds all that see less.
 func (c *crowd) search(i int32) {
-	a, limit, full := c.bodies[i], i, len(c.pairs)+maxPairs
+	a, limit := c.bodies[i], i
 	rank := max(a.sight, c.common)
+	size := int(min(rank/c.common, maxSize))
+	full := len(c.pairs) + maxPairs*size*size
 	if rank > c.common {
 		limit = int32(len(c.bodies))
 	}

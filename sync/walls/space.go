@@ -140,6 +140,7 @@ func (s *Space) plan() {
 }
 
 // Touching lists the pairs of bodies that collide and are at most a unit apart. Each has the lower id first, and they are in order.
+// In a heap of dozens on one spot, some pairs are left out.
 func (s *Space) Touching() (pairs [][2]uint32) {
 	for _, b := range s.bodies {
 		b.place, b.sight = b.exact(), (b.radius()+1)*fine

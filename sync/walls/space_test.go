@@ -154,6 +154,16 @@ func TestAWalkerGoesRoundFixedBodiesAtItsSpeed(t *testing.T) {
 	}
 }
 
+func TestAGiantKeepsAllOfACrowdOut(t *testing.T) {
+	s := NewSpace(nil, rate)
+	giant := s.Add(999, Body{Circle: Circle{At: point(250, 120), Radius: 200}, Fixed: true})
+	troop(s, 200, point(0, 0), func(*Body) {})
+	settle(t, s, func() {})
+	if inside := s.Overlap(Circle{At: giant.At, Radius: 198}); len(inside) > 1 {
+		t.Errorf("%d are inside it", len(inside)-1)
+	}
+}
+
 func TestAWalkerKeepsItsSpeedRoundCorners(t *testing.T) {
 	for _, speed := range []int32{7, 100, 3000} {
 		s := NewSpace(rooms(t), rate)

@@ -9,6 +9,9 @@ namespace Douki.Smooth
         // Bounds the neighbours that one body finds, so that a thousand on one spot cost no more than a thousand apart.
         private const int MaxPairs = 24;
 
+        // Bounds by how much a giant may find more.
+        private const int MaxSize = 32;
+
         // How often a step goes through the overlaps.
         private const int Passes = 3;
 
@@ -92,7 +95,7 @@ namespace Douki.Smooth
         {
             Body a = bodies[i];
             long rank = Math.Max(a.Sight, common);
-            int limit = rank == common ? i : count, full = Pairs.Count + 2 * MaxPairs;
+            int limit = rank == common ? i : count, size = (int)Math.Min(rank / common, MaxSize), full = Pairs.Count + 2 * MaxPairs * size * size;
             Box near = Box.Square(a.Place, a.Sight + rank);
             long left = near.Low.X >> shift, top = near.Low.Y >> shift;
             for (long y = 0; y < Math.Min((near.High.Y >> shift) - top + 1, side); y++)

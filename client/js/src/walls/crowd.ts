@@ -3,6 +3,8 @@ import { div, fine, octagon, sectors, shorter, square } from "./vector.js";
 
 /** It bounds the neighbours that one body finds, so that a thousand on one spot cost no more than a thousand apart. */
 const maxPairs = 24;
+/** It bounds by how much a giant may find more. */
+const maxSize = 32;
 /** How often a step goes through the overlaps. */
 const passes = 3;
 
@@ -18,7 +20,7 @@ export class Crowd {
   /** Each body's x, y, sight and size, which are far faster to read from here. */
   #circles = new Float64Array();
   /** Two indexes for each pair, up to `count`. */
-  #pairs = new Int32Array();
+  readonly #pairs: number[] = [];
   #count = 0;
 
   /** Lists the bodies that collide and whose sights overlap. */
@@ -40,7 +42,6 @@ export class Crowd {
       this.#side = side;
       this.#starts = new Int32Array(side * side + 1);
       this.#circles = new Float64Array(2 * side * side);
-      this.#pairs = new Int32Array(maxPairs * side * side);
     }
     const starts = this.#starts.fill(0);
     this.#common = 0;
@@ -77,7 +78,8 @@ export class Crowd {
     const side = this.#side;
     const rank = Math.max(sight, this.#common);
     const limit = rank === this.#common ? i : this.#bodies.length;
-    const full = this.#count + 2 * maxPairs;
+    const size = Math.min(rank / this.#common, maxSize) | 0;
+    const full = this.#count + 2 * maxPairs * size * size;
     const left = this.#cell(placeX - sight - rank);
     const top = this.#cell(placeY - sight - rank);
     const columns = Math.min(((this.#cell(placeX + sight + rank) - left) | 0) + 1, side);
