@@ -35,15 +35,15 @@ const (
 	colyseusJoinRoom, colyseusDataBytes, colyseusMove = 10, 17, 1
 )
 
-// colyseus runs the scripts in the folder of that name.
-type colyseus struct{ dir, node string }
+// scripts runs those in one folder, which has their packages.
+type scripts struct{ dir, node string }
 
-func installColyseus(ctx context.Context) (*colyseus, error) {
+func installScripts(ctx context.Context, folder string) (*scripts, error) {
 	root, err := devserver.Root()
 	if err != nil {
 		return nil, err
 	}
-	c := &colyseus{dir: filepath.Join(root, "internal/dev/bench/colyseus"), node: filepath.Join(root, "tools/node22")}
+	c := &scripts{dir: filepath.Join(root, "internal/dev/bench", folder), node: filepath.Join(root, "tools/node22")}
 	if _, err = c.run(ctx, nil, filepath.Join(root, "tools/install"), "node", "node22"); err == nil {
 		_, err = c.run(ctx, nil, "npm", "ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund")
 	}
@@ -51,7 +51,7 @@ func installColyseus(ctx context.Context) (*colyseus, error) {
 }
 
 // play gives a recording, as JSON, to measure.js.
-func (c *colyseus) play(ctx context.Context, recording []byte, mode, layout string) (result cost, err error) {
+func (c *scripts) play(ctx context.Context, recording []byte, mode, layout string) (result cost, err error) {
 	out, err := c.run(ctx, recording, c.node, "measure.js", mode, layout)
 	if err == nil {
 		err = json.Unmarshal(out, &result)
@@ -59,7 +59,7 @@ func (c *colyseus) play(ctx context.Context, recording []byte, mode, layout stri
 	return result, err
 }
 
-func (c *colyseus) run(ctx context.Context, input []byte, name string, args ...string) ([]byte, error) {
+func (c *scripts) run(ctx context.Context, input []byte, name string, args ...string) ([]byte, error) {
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, bytes.NewReader(input), &complaints
@@ -71,7 +71,7 @@ func (c *colyseus) run(ctx context.Context, input []byte, name string, args ...s
 }
 
 // side serves W, whose bots walk as Douki's do.
-func (c *colyseus) side(w config.Match) *side {
+func (c *scripts) side(w config.Match) *side {
 	settings := fmt.Sprintf(`{"layout": %q, "tickRate": %d, "cellSize": %d, "cellsAcross": %d}`, serverLayout, wTickRate, wCellSize, wCellsAcross)
 	return &side{name: "colyseus", baseline: true, tickRate: wTickRate, plan: load.Plan{Matches: 1, Players: wPlayers}, rival: &rival{
 		warmUp: jitWarmUp,

@@ -31,7 +31,7 @@ type lab struct {
 	built          devserver.Binaries
 	baselines      string
 	plain, guarded *server
-	installed      *colyseus
+	installed      *scripts
 }
 
 // server is a Nakama with Douki and the baselines.
@@ -52,9 +52,9 @@ func (l *lab) server(ctx context.Context, guarded bool) (_ *server, err error) {
 	return *slot, err
 }
 
-func (l *lab) colyseus(ctx context.Context) (_ *colyseus, err error) {
+func (l *lab) colyseus(ctx context.Context) (_ *scripts, err error) {
 	if l.installed == nil {
-		l.installed, err = installColyseus(ctx)
+		l.installed, err = installScripts(ctx, "colyseus")
 	}
 	return l.installed, err
 }
