@@ -186,7 +186,7 @@ func (j *judging) handle(event Event) (err error) {
 		return err
 	}
 	if result, over := j.game.Result(); over {
-		return j.match.Send(&wire.Result{Data: result})
+		return j.match.Send(&wire.Result{Data: result, Places: j.game.Places()})
 	}
 	return nil
 }

@@ -14,7 +14,14 @@ type Ending struct {
 	// Reason is that of wire.End. Only "finished" has a Result.
 	Reason string `json:"reason"`
 	Result []byte `json:"result"`
-	// DecidedBy is who gave the Result: "players", "referee", "rules" or "server". It is empty without one.
+	// Places has slot n's place as entry n, if the Result came with any.
+	Places []uint32 `json:"places,omitempty"`
+	// Rating is the ladder of a rated match. If it has Places, Ratings has each player's change.
+	Rating  string         `json:"rating,omitempty"`
+	Ratings []RatingChange `json:"ratings,omitempty"`
+	// RematchOf is the key of the match that a rematch follows.
+	RematchOf string `json:"rematch_of,omitempty"`
+	// DecidedBy is who gave the Result: "players", "referee", "rules", "server" or "forfeit". It is empty without one.
 	DecidedBy string            `json:"decided_by"`
 	Tags      map[string]string `json:"tags"`
 	// Players are, in slot order, all who played in a lockstep match, or those seated at the end of another.
@@ -39,6 +46,15 @@ type Participant struct {
 	Pick     []byte `json:"pick"`
 	// Ready is whether they sent Ready. It shows who let a lobby run out of time.
 	Ready bool `json:"ready"`
+}
+
+// RatingChange is a rating after a match, and by how much the match moved it.
+type RatingChange struct {
+	Slot        uint32  `json:"slot"`
+	Mu          float64 `json:"mu"`
+	Sigma       float64 `json:"sigma"`
+	MuChange    float64 `json:"mu_change"`
+	SigmaChange float64 `json:"sigma_change"`
 }
 
 // Report is the result that one player sent, and the turn that the match had reached by then.

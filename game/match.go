@@ -27,6 +27,9 @@ type Match struct {
 	// End finishes the match with a result, which reaches the players and match.OnEnd. The first
 	// call stands, and the rules hear of nothing more but Stopped: whatever they would have judged is vetoed.
 	End func(result []byte)
+	// Finish is End with places, by which a match is rated. Entry n is slot n's place; 1 is best, and equal places tie.
+	// If they do not fit the seats it fails, and the match goes on.
+	Finish func(result []byte, places []uint32) error
 
 	// Go starts slow work, off the loop. It fails while 256 pieces are unanswered.
 	Go func(work Work) error

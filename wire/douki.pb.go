@@ -279,8 +279,10 @@ func (x *Snapshot) GetDesync() bool {
 
 // Op code 5. The outcome as this player sees it: at most 2,048 bytes.
 type Result struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Data  []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// As in End. Only a referee's count.
+	Places        []uint32 `protobuf:"varint,2,rep,packed,name=places,proto3" json:"places,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,6 +320,13 @@ func (*Result) Descriptor() ([]byte, []int) {
 func (x *Result) GetData() []byte {
 	if x != nil {
 		return x.Data
+	}
+	return nil
+}
+
+func (x *Result) GetPlaces() []uint32 {
+	if x != nil {
+		return x.Places
 	}
 	return nil
 }
@@ -1762,7 +1771,11 @@ type End struct {
 	// More about the reason, for people.
 	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
 	// The match's first desyncs: at most 32, with at most 1,024 checksums in all.
-	Desyncs       []*Desync `protobuf:"bytes,5,rep,name=desyncs,proto3" json:"desyncs,omitempty"`
+	Desyncs []*Desync `protobuf:"bytes,5,rep,name=desyncs,proto3" json:"desyncs,omitempty"`
+	// Entry n is slot n's place, if the result came with any. 1 is best, and equal places tie.
+	Places []uint32 `protobuf:"varint,6,rep,packed,name=places,proto3" json:"places,omitempty"`
+	// What a rated match did to each player's rating, in slot order.
+	Ratings       []*RatingChange `protobuf:"bytes,7,rep,name=ratings,proto3" json:"ratings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1832,6 +1845,97 @@ func (x *End) GetDesyncs() []*Desync {
 	return nil
 }
 
+func (x *End) GetPlaces() []uint32 {
+	if x != nil {
+		return x.Places
+	}
+	return nil
+}
+
+func (x *End) GetRatings() []*RatingChange {
+	if x != nil {
+		return x.Ratings
+	}
+	return nil
+}
+
+// A rating after a match, and by how much the match moved it.
+type RatingChange struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Slot          uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	Mu            float64                `protobuf:"fixed64,2,opt,name=mu,proto3" json:"mu,omitempty"`
+	Sigma         float64                `protobuf:"fixed64,3,opt,name=sigma,proto3" json:"sigma,omitempty"`
+	MuChange      float64                `protobuf:"fixed64,4,opt,name=mu_change,json=muChange,proto3" json:"mu_change,omitempty"`
+	SigmaChange   float64                `protobuf:"fixed64,5,opt,name=sigma_change,json=sigmaChange,proto3" json:"sigma_change,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RatingChange) Reset() {
+	*x = RatingChange{}
+	mi := &file_douki_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RatingChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RatingChange) ProtoMessage() {}
+
+func (x *RatingChange) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RatingChange.ProtoReflect.Descriptor instead.
+func (*RatingChange) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *RatingChange) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *RatingChange) GetMu() float64 {
+	if x != nil {
+		return x.Mu
+	}
+	return 0
+}
+
+func (x *RatingChange) GetSigma() float64 {
+	if x != nil {
+		return x.Sigma
+	}
+	return 0
+}
+
+func (x *RatingChange) GetMuChange() float64 {
+	if x != nil {
+		return x.MuChange
+	}
+	return 0
+}
+
+func (x *RatingChange) GetSigmaChange() float64 {
+	if x != nil {
+		return x.SigmaChange
+	}
+	return 0
+}
+
 // Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
 // `left` applies before `joined`.
 type Roster struct {
@@ -1846,7 +1950,7 @@ type Roster struct {
 
 func (x *Roster) Reset() {
 	*x = Roster{}
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1858,7 +1962,7 @@ func (x *Roster) String() string {
 func (*Roster) ProtoMessage() {}
 
 func (x *Roster) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1871,7 +1975,7 @@ func (x *Roster) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roster.ProtoReflect.Descriptor instead.
 func (*Roster) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{29}
+	return file_douki_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Roster) GetJoined() []*Player {
@@ -1907,7 +2011,7 @@ type SnapshotWanted struct {
 
 func (x *SnapshotWanted) Reset() {
 	*x = SnapshotWanted{}
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1919,7 +2023,7 @@ func (x *SnapshotWanted) String() string {
 func (*SnapshotWanted) ProtoMessage() {}
 
 func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1932,7 +2036,7 @@ func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotWanted.ProtoReflect.Descriptor instead.
 func (*SnapshotWanted) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{30}
+	return file_douki_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SnapshotWanted) GetTurn() uint32 {
@@ -2002,7 +2106,7 @@ type World struct {
 
 func (x *World) Reset() {
 	*x = World{}
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2014,7 +2118,7 @@ func (x *World) String() string {
 func (*World) ProtoMessage() {}
 
 func (x *World) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2027,7 +2131,7 @@ func (x *World) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use World.ProtoReflect.Descriptor instead.
 func (*World) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{31}
+	return file_douki_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *World) GetTick() uint32 {
@@ -2232,7 +2336,7 @@ type Entity struct {
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2244,7 +2348,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2257,7 +2361,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{32}
+	return file_douki_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -2330,7 +2434,7 @@ type Moved struct {
 
 func (x *Moved) Reset() {
 	*x = Moved{}
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2342,7 +2446,7 @@ func (x *Moved) String() string {
 func (*Moved) ProtoMessage() {}
 
 func (x *Moved) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2355,7 +2459,7 @@ func (x *Moved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moved.ProtoReflect.Descriptor instead.
 func (*Moved) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{33}
+	return file_douki_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Moved) GetId() uint32 {
@@ -2404,7 +2508,7 @@ type Changed struct {
 
 func (x *Changed) Reset() {
 	*x = Changed{}
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2416,7 +2520,7 @@ func (x *Changed) String() string {
 func (*Changed) ProtoMessage() {}
 
 func (x *Changed) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2429,7 +2533,7 @@ func (x *Changed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changed.ProtoReflect.Descriptor instead.
 func (*Changed) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{34}
+	return file_douki_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Changed) GetId() uint32 {
@@ -2461,7 +2565,7 @@ type Correction struct {
 
 func (x *Correction) Reset() {
 	*x = Correction{}
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2473,7 +2577,7 @@ func (x *Correction) String() string {
 func (*Correction) ProtoMessage() {}
 
 func (x *Correction) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2486,7 +2590,7 @@ func (x *Correction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Correction.ProtoReflect.Descriptor instead.
 func (*Correction) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{35}
+	return file_douki_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Correction) GetSeq() uint32 {
@@ -2537,7 +2641,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2549,7 +2653,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2562,7 +2666,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{36}
+	return file_douki_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Event) GetEntity() uint32 {
@@ -2600,7 +2704,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2612,7 +2716,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2625,7 +2729,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{37}
+	return file_douki_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Verdict) GetId() uint32 {
@@ -2673,7 +2777,7 @@ type Lobby struct {
 
 func (x *Lobby) Reset() {
 	*x = Lobby{}
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2685,7 +2789,7 @@ func (x *Lobby) String() string {
 func (*Lobby) ProtoMessage() {}
 
 func (x *Lobby) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2698,7 +2802,7 @@ func (x *Lobby) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lobby.ProtoReflect.Descriptor instead.
 func (*Lobby) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{38}
+	return file_douki_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Lobby) GetPlayers() []*LobbyPlayer {
@@ -2724,7 +2828,7 @@ type LobbyPlayer struct {
 
 func (x *LobbyPlayer) Reset() {
 	*x = LobbyPlayer{}
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2736,7 +2840,7 @@ func (x *LobbyPlayer) String() string {
 func (*LobbyPlayer) ProtoMessage() {}
 
 func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2749,7 +2853,7 @@ func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LobbyPlayer.ProtoReflect.Descriptor instead.
 func (*LobbyPlayer) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{39}
+	return file_douki_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *LobbyPlayer) GetSlot() uint32 {
@@ -2819,7 +2923,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_douki_proto_msgTypes[40]
+	mi := &file_douki_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2831,7 +2935,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[40]
+	mi := &file_douki_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2844,7 +2948,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{40}
+	return file_douki_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Reply) GetId() uint32 {
@@ -2903,7 +3007,7 @@ type Travel struct {
 
 func (x *Travel) Reset() {
 	*x = Travel{}
-	mi := &file_douki_proto_msgTypes[41]
+	mi := &file_douki_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2915,7 +3019,7 @@ func (x *Travel) String() string {
 func (*Travel) ProtoMessage() {}
 
 func (x *Travel) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[41]
+	mi := &file_douki_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2928,7 +3032,7 @@ func (x *Travel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Travel.ProtoReflect.Descriptor instead.
 func (*Travel) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{41}
+	return file_douki_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Travel) GetZone() string {
@@ -2968,7 +3072,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[42]
+	mi := &file_douki_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2980,7 +3084,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[42]
+	mi := &file_douki_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2993,7 +3097,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{42}
+	return file_douki_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -3043,7 +3147,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3055,7 +3159,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3068,7 +3172,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{43}
+	return file_douki_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -3127,7 +3231,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[44]
+	mi := &file_douki_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3139,7 +3243,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[44]
+	mi := &file_douki_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3152,7 +3256,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{44}
+	return file_douki_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Refusal) GetCode() string {
@@ -3204,9 +3308,10 @@ const file_douki_proto_rawDesc = "" +
 	"\x06offset\x18\x04 \x01(\rR\x06offset\x12\x12\n" +
 	"\x04data\x18\x05 \x01(\fR\x04data\x12\x1b\n" +
 	"\x06desync\x18\x06 \x01(\bH\x00R\x06desync\x88\x01\x01B\t\n" +
-	"\a_desync\"\x1c\n" +
+	"\a_desync\"4\n" +
 	"\x06Result\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\",\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
+	"\x06places\x18\x02 \x03(\rR\x06places\",\n" +
 	"\x04Draw\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
 	"\x05bound\x18\x02 \x01(\rR\x05bound\"\x19\n" +
@@ -3306,13 +3411,21 @@ const file_douki_proto_rawDesc = "" +
 	"\x04slot\x18\x02 \x01(\rR\x04slot\x12\x0e\n" +
 	"\x02id\x18\x03 \x01(\rR\x02id\x12\x14\n" +
 	"\x05bound\x18\x04 \x01(\rR\x05bound\x12\x14\n" +
-	"\x05value\x18\x05 \x01(\rR\x05value\"\x93\x01\n" +
+	"\x05value\x18\x05 \x01(\rR\x05value\"\xdd\x01\n" +
 	"\x03End\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x16\n" +
 	"\x06result\x18\x02 \x01(\fR\x06result\x12\x16\n" +
 	"\x06secret\x18\x03 \x01(\fR\x06secret\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12*\n" +
-	"\adesyncs\x18\x05 \x03(\v2\x10.douki.v1.DesyncR\adesyncs\"Z\n" +
+	"\adesyncs\x18\x05 \x03(\v2\x10.douki.v1.DesyncR\adesyncs\x12\x16\n" +
+	"\x06places\x18\x06 \x03(\rR\x06places\x120\n" +
+	"\aratings\x18\a \x03(\v2\x16.douki.v1.RatingChangeR\aratings\"\x88\x01\n" +
+	"\fRatingChange\x12\x12\n" +
+	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x0e\n" +
+	"\x02mu\x18\x02 \x01(\x01R\x02mu\x12\x14\n" +
+	"\x05sigma\x18\x03 \x01(\x01R\x05sigma\x12\x1b\n" +
+	"\tmu_change\x18\x04 \x01(\x01R\bmuChange\x12!\n" +
+	"\fsigma_change\x18\x05 \x01(\x01R\vsigmaChange\"Z\n" +
 	"\x06Roster\x12(\n" +
 	"\x06joined\x18\x01 \x03(\v2\x10.douki.v1.PlayerR\x06joined\x12\x12\n" +
 	"\x04left\x18\x02 \x03(\rR\x04left\x12\x12\n" +
@@ -3454,7 +3567,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -3485,22 +3598,23 @@ var file_douki_proto_goTypes = []any{
 	(*SlotChecksum)(nil),   // 26: douki.v1.SlotChecksum
 	(*Drawn)(nil),          // 27: douki.v1.Drawn
 	(*End)(nil),            // 28: douki.v1.End
-	(*Roster)(nil),         // 29: douki.v1.Roster
-	(*SnapshotWanted)(nil), // 30: douki.v1.SnapshotWanted
-	(*World)(nil),          // 31: douki.v1.World
-	(*Entity)(nil),         // 32: douki.v1.Entity
-	(*Moved)(nil),          // 33: douki.v1.Moved
-	(*Changed)(nil),        // 34: douki.v1.Changed
-	(*Correction)(nil),     // 35: douki.v1.Correction
-	(*Event)(nil),          // 36: douki.v1.Event
-	(*Verdict)(nil),        // 37: douki.v1.Verdict
-	(*Lobby)(nil),          // 38: douki.v1.Lobby
-	(*LobbyPlayer)(nil),    // 39: douki.v1.LobbyPlayer
-	(*Reply)(nil),          // 40: douki.v1.Reply
-	(*Travel)(nil),         // 41: douki.v1.Travel
-	(*Pong)(nil),           // 42: douki.v1.Pong
-	(*Ticket)(nil),         // 43: douki.v1.Ticket
-	(*Refusal)(nil),        // 44: douki.v1.Refusal
+	(*RatingChange)(nil),   // 29: douki.v1.RatingChange
+	(*Roster)(nil),         // 30: douki.v1.Roster
+	(*SnapshotWanted)(nil), // 31: douki.v1.SnapshotWanted
+	(*World)(nil),          // 32: douki.v1.World
+	(*Entity)(nil),         // 33: douki.v1.Entity
+	(*Moved)(nil),          // 34: douki.v1.Moved
+	(*Changed)(nil),        // 35: douki.v1.Changed
+	(*Correction)(nil),     // 36: douki.v1.Correction
+	(*Event)(nil),          // 37: douki.v1.Event
+	(*Verdict)(nil),        // 38: douki.v1.Verdict
+	(*Lobby)(nil),          // 39: douki.v1.Lobby
+	(*LobbyPlayer)(nil),    // 40: douki.v1.LobbyPlayer
+	(*Reply)(nil),          // 41: douki.v1.Reply
+	(*Travel)(nil),         // 42: douki.v1.Travel
+	(*Pong)(nil),           // 43: douki.v1.Pong
+	(*Ticket)(nil),         // 44: douki.v1.Ticket
+	(*Refusal)(nil),        // 45: douki.v1.Refusal
 }
 var file_douki_proto_depIdxs = []int32{
 	20, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
@@ -3510,18 +3624,19 @@ var file_douki_proto_depIdxs = []int32{
 	27, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
 	26, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
 	25, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
-	20, // 7: douki.v1.Roster.joined:type_name -> douki.v1.Player
-	32, // 8: douki.v1.World.entered:type_name -> douki.v1.Entity
-	33, // 9: douki.v1.World.moved:type_name -> douki.v1.Moved
-	34, // 10: douki.v1.World.changed:type_name -> douki.v1.Changed
-	36, // 11: douki.v1.World.events:type_name -> douki.v1.Event
-	37, // 12: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
-	39, // 13: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	29, // 7: douki.v1.End.ratings:type_name -> douki.v1.RatingChange
+	20, // 8: douki.v1.Roster.joined:type_name -> douki.v1.Player
+	33, // 9: douki.v1.World.entered:type_name -> douki.v1.Entity
+	34, // 10: douki.v1.World.moved:type_name -> douki.v1.Moved
+	35, // 11: douki.v1.World.changed:type_name -> douki.v1.Changed
+	37, // 12: douki.v1.World.events:type_name -> douki.v1.Event
+	38, // 13: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
+	40, // 14: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_douki_proto_init() }
@@ -3534,19 +3649,19 @@ func file_douki_proto_init() {
 	file_douki_proto_msgTypes[16].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[19].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[23].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[30].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[31].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[35].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[32].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[36].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[40].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[37].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[41].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[42].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   45,
+			NumMessages:   46,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -22,12 +22,13 @@ const (
 
 // Order is what server code or an operator asks of one match, which it names by Zone or else by Key.
 type Order struct {
-	Action string  `json:"action"`
-	Key    string  `json:"key"`
-	Zone   string  `json:"zone"`
-	UserID string  `json:"user_id"`
-	Result *[]byte `json:"result"`
-	Data   []byte  `json:"data"`
+	Action string   `json:"action"`
+	Key    string   `json:"key"`
+	Zone   string   `json:"zone"`
+	UserID string   `json:"user_id"`
+	Result *[]byte  `json:"result"`
+	Places []uint32 `json:"places,omitempty"`
+	Data   []byte   `json:"data"`
 }
 
 // Outcome is the match as it stands after an Order, and its rules' reply to a post.
@@ -80,7 +81,7 @@ func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) 
 	case Remove:
 		err = m.Remove(ctx, o.UserID)
 	case End:
-		if err = m.End(ctx, o.Result); errors.Is(err, host.ErrStuck) && ctx.Err() == nil && o.Result == nil {
+		if err = m.End(ctx, o.Result, o.Places...); errors.Is(err, host.ErrStuck) && ctx.Err() == nil && o.Result == nil {
 			return m.endStuck(ctx)
 		}
 	}

@@ -70,6 +70,7 @@ func (m Match) Clone() Match {
 	m.Invited = append([]string(nil), m.Invited...)
 	m.Seats = append([]Seat(nil), m.Seats...)
 	m.Seed, m.Lockstep, m.World = clone(m.Seed), clone(m.Lockstep), clone(m.World)
+	m.Rematch = clone(m.Rematch)
 	m.Result.AbsentSec, m.Result.RefereeSec = clone(m.Result.AbsentSec), clone(m.Result.RefereeSec)
 	if m.World != nil {
 		m.World.Spawns = append([][2]int32(nil), m.World.Spawns...)

@@ -39,6 +39,19 @@ type Match struct {
 	Characters      bool   `json:"characters,omitempty"`
 	Version         string `json:"version,omitempty"`
 	SenderKBPerSec  int    `json:"sender_kb_per_sec,omitempty"` // 0: DefaultSenderKBPerSec.
+	Rating          string `json:"rating,omitempty"`
+	Leaderboard     bool   `json:"leaderboard,omitempty"`
+	Rematch         *bool  `json:"rematch,omitempty"` // Nil: on.
+	RematchOf       string `json:"rematch_of,omitempty"`
+}
+
+// AllowsRematch reports whether the players may offer one.
+func (m Match) AllowsRematch() bool { return m.Rematch == nil || *m.Rematch }
+
+// Unrated is the config of a match whose players chose each other.
+func (m Match) Unrated() Match {
+	m.Rating, m.Leaderboard = "", false
+	return m
 }
 
 // RefereeID is the name and the version that a referee must have to judge the match, as in "duel@2".
@@ -110,7 +123,7 @@ const (
 	DefaultRefereeSec = 30
 )
 
-// Absence is how long one who has left still counts as a voter.
+// Absence is how long one who has left still counts as a voter, or has until they forfeit.
 func (r Result) Absence() time.Duration {
 	return time.Duration(*cmp.Or(r.AbsentSec, new(DefaultAbsentSec))) * time.Second
 }

@@ -72,7 +72,10 @@ func (m *Match) OrderEnd(reason, message string) {
 func (m *Match) IsOrderedToEnd() bool { return m.endOrder.Load() != nil }
 
 // End ends the match for good, as finished if it is given a result. For a durable match it waits until that is saved.
-func (m *Match) End(ctx context.Context, result *[]byte) error {
+func (m *Match) End(ctx context.Context, result *[]byte, places ...uint32) error {
+	if result == nil && len(places) > 0 {
+		return failure.New(failure.InvalidArgument, `places: they go beside a result; give one, or "result": ""`)
+	}
 	if result != nil && len(*result) > wire.MaxResultBytes {
 		return failure.New(failure.InvalidArgument, "result: %d bytes; a result holds at most %d", len(*result), wire.MaxResultBytes)
 	}
@@ -85,12 +88,24 @@ func (m *Match) End(ctx context.Context, result *[]byte) error {
 		case view.Ended():
 			return false, nil
 		case result != nil:
-			m.room.Finish(*result)
+			if err := view.CheckPlaces(places); err != nil {
+				return false, failure.New(failure.InvalidArgument, "%v", err)
+			}
+			m.room.Finish(*result, places...)
 		default:
 			m.room.End(wire.EndShutdown, endedByOperator)
 		}
 		return true, nil
 	})
+}
+
+// Settle gives a match that has ended the changes of its players' ratings, if its End waits for await to fetch them.
+func (m *Match) Settle(ctx context.Context, await func() []*wire.RatingChange) {
+	var awaited bool
+	if _ = m.within(ctx, func() { awaited = m.room.View().AwaitsSettlement() }); awaited { // A stuck match sends no End.
+		changes := await()
+		m.Do(func() { m.room.Settled(changes) })
+	}
 }
 
 // Cancel ends a match that is still in its lobby.

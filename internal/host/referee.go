@@ -113,6 +113,7 @@ func (o *ownReferee) play(work room.Assignment) (found room.Findings, err error)
 	}
 	found.Played = lockstep.Turn(o.game.Played())
 	found.Result, found.Decided = o.game.Result()
+	found.Places = o.game.Places()
 	return found, nil
 }
 

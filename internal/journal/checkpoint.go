@@ -20,6 +20,7 @@ type Checkpoint struct {
 	Seed    uint32 `json:"seed"`
 	Secret  []byte `json:"secret"`
 	Matched bool   `json:"matched,omitempty"`
+	Queued  bool   `json:"queued,omitempty"`
 	Found   bool   `json:"found,omitempty"`
 	Rematch bool   `json:"rematch,omitempty"`
 	// ByServer is set if server code made the match.

@@ -37,6 +37,10 @@ type Additions struct {
 	Characters      bool         `json:"characters,omitempty"`
 	Version         string       `json:"version,omitempty"`
 	SenderKBPerSec  int          `json:"sender_kb_per_sec,omitempty"`
+	Rating          string       `json:"rating,omitempty"`
+	Leaderboard     bool         `json:"leaderboard,omitempty"`
+	Rematch         *bool        `json:"rematch,omitempty"`
+	RematchOf       string       `json:"rematch_of,omitempty"`
 }
 
 type storedLockstep struct {
@@ -98,6 +102,7 @@ func StoreConfig(m config.Match) Config {
 		Additions: Additions{
 			Teams: m.Teams, Private: m.Private, LobbyTimeoutSec: m.LobbyTimeoutSec, Referee: m.Referee, Result: storedResult(m.Result),
 			Zone: m.Zone, Characters: m.Characters, Version: m.Version, SenderKBPerSec: m.SenderKBPerSec,
+			Rating: m.Rating, Leaderboard: m.Leaderboard, Rematch: m.Rematch, RematchOf: m.RematchOf,
 		},
 	}
 	for _, seat := range m.Seats {
@@ -115,6 +120,7 @@ func (c Config) Match() config.Match {
 		Lockstep: (*config.Lockstep)(c.Lockstep), World: (*config.World)(c.World),
 		Teams: c.Teams, Private: c.Private, LobbyTimeoutSec: c.LobbyTimeoutSec, Referee: c.Referee, Result: config.Result(c.Result),
 		Zone: c.Zone, Characters: c.Characters, Version: c.Version, SenderKBPerSec: c.SenderKBPerSec,
+		Rating: c.Rating, Leaderboard: c.Leaderboard, Rematch: c.Rematch, RematchOf: c.RematchOf,
 	}
 	for _, seat := range c.Seats {
 		m.Seats = append(m.Seats, config.Seat(seat))

@@ -28,6 +28,7 @@ func (r Record) without(e erasure.Erasure) Record {
 	r.Label = e.Text(r.Label)
 	r.Players = slices.DeleteFunc(r.Players, func(userID string) bool { return userID == e.UserID })
 	r.Call, _ = e.JSON(r.Call)
+	r.Settlement = e.Bytes(r.Settlement)
 	if e.IsIn(r.State) {
 		r.State, _ = e.JSON(r.State)
 	}

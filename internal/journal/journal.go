@@ -37,6 +37,8 @@ type Source interface {
 	UserIDs() []string
 	// Call is the payload of the end call, or nil if the operator wants none. With no End, it is for a match that is lost.
 	Call(end *wire.End) []byte
+	// Settlement is that of a match which has ended, in JSON, or nil.
+	Settlement() []byte
 }
 
 // Journal is one match's.
@@ -63,7 +65,7 @@ type Journal struct {
 	snapshotDueAt          time.Duration
 }
 
-// New makes the journal of a new match, whose end is or is not to be told to server code.
+// New makes the journal of a new match, whose end is or is not followed by a call or a settlement.
 func New(c *config.Match, hasEndCall bool) *Journal {
 	return &Journal{config: c, opensEarly: c.Durable || c.Zone != "" || hasEndCall, stateChanged: true}
 }
@@ -153,6 +155,7 @@ func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error 
 	}
 	if end != nil {
 		record.Label, record.End, record.Call = from.Label(), end, from.Call(end)
+		record.Settlement = from.Settlement()
 		record.Characters = append(record.Characters, from.TakeCharacters()...)
 		if j.log == nil {
 			record.Players = from.UserIDs()

@@ -35,6 +35,8 @@ type Record struct {
 	End *wire.End
 	// Call is the payload of the end call. With End it is to be made; without, it is kept in case the match is lost.
 	Call []byte
+	// Settlement, if any, comes with End. It is one in JSON.
+	Settlement []byte
 }
 
 // Character is a user's own bytes, and the zone that has them.

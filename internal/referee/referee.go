@@ -5,6 +5,7 @@ package referee
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/douki/douki/internal/terms"
@@ -24,6 +25,7 @@ type Simulation struct {
 	terms  terms.Terms
 	played uint32
 	result []byte
+	places []uint32
 	over   bool
 	// checked are the states behind its latest checksums, oldest first.
 	checked []checkedState
@@ -48,6 +50,9 @@ func (s *Simulation) Played() uint32 { return s.played }
 
 // Result is the game's, once it has one.
 func (s *Simulation) Result() (result []byte, over bool) { return s.result, s.over }
+
+// Places are those that came with the result.
+func (s *Simulation) Places() []uint32 { return s.places }
 
 // Load jumps to the state after a turn.
 func (s *Simulation) Load(turn uint32, state []byte) (err error) {
@@ -107,6 +112,9 @@ func (s *Simulation) askResult() error {
 	result, over := s.game.Result()
 	if over && len(result) > wire.MaxResultBytes {
 		return fmt.Errorf("the game's result has %d bytes; the limit is %d", len(result), wire.MaxResultBytes)
+	}
+	if placer, ok := s.game.(smooth.Placer); ok && over {
+		s.places = slices.Clone(placer.Places())
 	}
 	if over {
 		s.result, s.over = append([]byte{}, result...), true

@@ -17,12 +17,15 @@ func (v View) Call(end *wire.End) []byte {
 		return nil
 	}
 	e := game.Ending{
-		Key: r.Key, Preset: r.Config.Preset, Game: r.Config.Game, Version: r.Config.Version,
+		Key: r.Key, Preset: r.Config.Preset, Game: r.Config.Game, Version: r.Config.Version, RematchOf: r.Config.RematchOf,
 		Origin: r.Origin(), Reason: wire.EndError, Result: []byte{}, Tags: r.Config.Clone().Tags,
 		Players: v.participants(), Reports: []game.Report{}, Dissenters: []uint32{}, Absences: []game.Absence{}, Desyncs: []game.Desync{},
 	}
 	if end != nil {
 		e.Reason, e.Result, e.DecidedBy = end.Reason, notNil(end.Result), r.ending.decidedBy
+		if e.Places = end.Places; r.isRated() {
+			e.Rating = r.Config.Rating
+		}
 		r.turns.Reports().Describe(&e, end, r.now)
 		if !r.Rematch || r.start != nil { // Nobody is to blame for an offer that was not taken.
 			v.addAbsences(&e)

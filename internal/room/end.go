@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/wire"
 )
 
@@ -26,6 +27,7 @@ const (
 	byReferee = "referee"
 	byRules   = "rules"
 	byServer  = "server"
+	byForfeit = "forfeit"
 )
 
 // ending is a match between its last turn and its last message.
@@ -37,6 +39,8 @@ type ending struct {
 	clearedAt time.Duration
 	doneAt    time.Duration
 	decidedBy string
+	// settlement is set until it has been carried out.
+	settlement *journal.Settlement
 }
 
 // handsOver reports whether the match has stopped on this server, and has not ended.
@@ -49,9 +53,13 @@ func (r *Room) End(reason, message string) {
 	r.finish(&wire.End{Reason: reason, Message: message, Secret: r.Secret}, "")
 }
 
-// Finish ends the match with a result that server code gives.
-func (r *Room) Finish(result []byte) {
-	r.finish(&wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}, byServer)
+// Finish ends the match with a result that server code gives, and any places that CheckPlaces allows.
+func (r *Room) Finish(result []byte, places ...uint32) {
+	r.finish(finished(r, result, places), byServer)
+}
+
+func finished(r *Room, result []byte, places []uint32) *wire.End {
+	return &wire.End{Reason: wire.EndFinished, Result: result, Places: places, Secret: r.Secret}
 }
 
 // Shutdown ends the match because its server is stopping. A durable one can then be resumed elsewhere.
@@ -61,7 +69,7 @@ func (r *Room) Shutdown() {
 	case r.stopBy == 0 && r.rules.Work.IsUnanswered():
 		r.stopBy = r.now + workWait
 	case decided:
-		r.finish(&wire.End{Reason: wire.EndFinished, Result: result, Secret: r.Secret}, byReferee)
+		r.finish(finished(r, result, r.Referee().Places()), byReferee)
 	case r.Config.Durable:
 		r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the server is stopping; resume the match"}, "")
 	default:
@@ -90,16 +98,20 @@ func (r *Room) endIfOver() {
 	_, refereeDecided := r.Referee().Decision()
 	switch emptyFor := r.presence.table.EmptyFor(r.now); {
 	case isRuled:
-		r.finish(&wire.End{Reason: wire.EndFinished, Result: ruled, Secret: r.Secret}, byRules)
+		r.finish(finished(r, ruled, r.rules.Places()), byRules)
 	case reason == wire.EndFinished && refereeDecided:
-		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret}, byReferee)
+		r.finish(finished(r, result, r.Referee().Places()), byReferee)
 	case reason == wire.EndFinished:
-		r.finish(&wire.End{Reason: reason, Result: result, Secret: r.Secret}, byPlayers)
+		r.finish(finished(r, result, nil), byPlayers)
 	case reason != "":
 		r.End(reason, "")
 	case r.stopBy != 0 && (r.now >= r.stopBy || !r.rules.Work.IsUnanswered()):
 		r.Shutdown()
 	case refereeDecided: // It waits a moment for the players' reports.
+	case r.forfeits.stand(r):
+		r.finish(finished(r, nil, r.forfeits.places), byForfeit)
+	case r.forfeits.places != nil && r.Referee() != nil && r.now-r.forfeits.since >= r.Config.Result.RefereeWait():
+		r.End(wire.EndUnjudged, "")
 	case r.turns.IsFull():
 		r.End(wire.EndLimit, "the turn log is full")
 	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.presence.table.Connected() > 0 || r.passage.Waiting() > 0:
@@ -125,6 +137,8 @@ func (r *Room) finish(end *wire.End, decidedBy string) {
 	r.stop(&ending{end: end, since: r.now, decidedBy: decidedBy})
 	if r.ending.handsOver() {
 		end = nil
+	} else {
+		r.ending.settlement = r.View().settle(end)
 	}
 	checkSave(r, r.journal.SaveLast(r.View(), end, r.now))
 	r.sayGoodbyes()
@@ -145,7 +159,7 @@ func (r *Room) sayGoodbyes() {
 	if !e.cleared {
 		// A durable match's secret never goes out before it is saved, or the match could be resumed by players who know every draw to come.
 		secretAtStake := r.Config.Durable && !e.handsOver()
-		if r.journal.HoldsEnd() && (secretAtStake || r.now-e.since < replayWait) {
+		if r.journal.HoldsEnd() && (secretAtStake || r.now-e.since < replayWait) || e.settlement != nil && r.now-e.since < settlementWait {
 			return
 		}
 		e.cleared, e.clearedAt = true, r.now

@@ -22,7 +22,7 @@ const unsavedDraws = 1 << 16
 func (i *Identity) Checkpoint() journal.Checkpoint {
 	return journal.Checkpoint{
 		Key: i.Key, Config: journal.StoreConfig(i.Config), Seed: i.Seed, Secret: i.Secret, Matched: i.Matched, ByServer: i.ByServer, Found: i.Found,
-		Rematch: i.Rematch,
+		Rematch: i.Rematch, Queued: i.Queued,
 	}
 }
 
@@ -68,8 +68,9 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 	}
 	r := New(Identity{
 		Key: c.Key, Config: c.Config.Match(), Seed: c.Seed, Secret: c.Secret, Matched: c.Matched, ByServer: c.ByServer, Found: c.Found,
-		Rematch: c.Rematch,
+		Rematch: c.Rematch, Queued: c.Queued,
 	}, host)
+	r.resumed = true
 	restoreSeats(r, c)
 	if err := r.commands.Load(c.Callers); err != nil {
 		return nil, fmt.Errorf("its saved replies are damaged: %w", err)

@@ -33,6 +33,8 @@ type Identity struct {
 	Secret []byte
 	// Matched is set when the matchmaker made the match, and ByServer when server code did. Otherwise a client did.
 	Matched, ByServer bool
+	// Queued is set, with Matched, when that matchmaker was Douki's own queue.
+	Queued bool
 	// Found is set when douki_find made the match, and may send others to it.
 	Found bool
 	// Rematch is set when a player of an ended match offered this one. The others need not take it.
@@ -88,7 +90,9 @@ type Room struct {
 	draws    draws
 	journal  *journal.Journal
 
-	faults []string
+	forfeits forfeits
+	resumed  bool
+	faults   []string
 }
 
 // progress is how far a match has come. Only the Room changes it.
@@ -118,15 +122,17 @@ func LoopRate(c config.Match) int { return pace.LoopRate(c) }
 
 // New opens a match in its lobby, at time 0.
 func New(identity Identity, host Host) *Room {
-	r := &Room{Identity: identity, host: host, draws: draws{secret: identity.Secret}}
+	r := &Room{Identity: identity, host: host, draws: draws{secret: identity.Secret}, forfeits: forfeits{leftAt: map[uint32]time.Duration{}}}
 	c := &r.Config
 	c.Characters = c.Characters || host.Characters
 	table := seats.NewTable(c)
 	door := seats.NewDoor(table)
 	r.clients = clients.NewSet(delivery.NewOutbox(host.SocketQueue), door)
-	r.journal = journal.New(c, host.MaxCallBytes > 0)
+	r.journal = journal.New(c, host.MaxCallBytes > 0 || r.Queued || r.isRated())
 	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Characters: c.Characters, Remote: host.RemoteHooks})
 	r.turns = turnplay.New(c, r.clients, r.journal)
+	r.rules.CheckPlaces = r.View().CheckPlaces
+	r.turns.Reports().CheckPlaces = r.View().CheckPlaces
 	r.world = worldplay.New(c, r.Secret, host.Map, r.rules, r.clients)
 	r.commands = commands.New(r.clients, r.rules, r.world.Charge)
 	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone, r.world)
@@ -159,6 +165,7 @@ func (r *Room) Tick() {
 	r.commands.Expire(r.now)
 	if r.phase != ended {
 		r.presence.expire()
+		r.forfeits.watch(r)
 		r.Referee().Watch()
 	}
 	switch r.phase {

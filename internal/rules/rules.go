@@ -55,7 +55,10 @@ type Runner struct {
 	running            bool
 	ended              bool
 	result             []byte
-	trace              Trace
+	places             []uint32
+	// CheckPlaces is the room's.
+	CheckPlaces func([]uint32) error
+	trace       Trace
 }
 
 // New makes a Runner. With nil rules, all its methods do nothing.
@@ -82,6 +85,14 @@ func New(rules game.Rules, setup Setup) *Runner {
 			if r.running {
 				r.running, r.ended, r.result = false, true, bytes.Clone(result)
 			}
+		},
+		Finish: func(result []byte, places []uint32) error {
+			err := r.CheckPlaces(places)
+			if err == nil && r.running {
+				r.places = slices.Clone(places)
+				r.match.End(result)
+			}
+			return err
 		},
 		Go: r.Work.add,
 	}
@@ -113,6 +124,9 @@ func PlayerOf(who *wire.Player) game.Player {
 // Result is what the rules have ended the match with, if they have. The caller ends it after the tick,
 // so that the tick still reaches the players.
 func (r *Runner) Result() (result []byte, ended bool) { return r.result, r.ended }
+
+// Places are those that came with the result.
+func (r *Runner) Places() []uint32 { return r.places }
 
 // Start begins the game, before any Joined or Tick; a second call does nothing. The world is nil in a match without one.
 func (r *Runner) Start(w *world.World) {

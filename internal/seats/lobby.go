@@ -181,3 +181,21 @@ func (l *Lobby) Cancellation(now time.Duration) string {
 	}
 	return ""
 }
+
+// Dodgers are the users to blame for a Cancellation: one who left for good, or else those who are not here, or else those who are not ready.
+func (l *Lobby) Dodgers() []string {
+	expected := slices.Clone(l.config.Invited)
+	for _, seat := range l.config.Seats {
+		expected = append(expected, seat.UserID)
+	}
+	for _, isBlameless := range []func(userID string) bool{
+		func(userID string) bool { return !l.HasQuit(userID) && !l.door.IsBanned(userID) },
+		func(userID string) bool { return l.table.Of(userID) != nil },
+		func(userID string) bool { return !l.config.WaitReady || l.table.Of(userID).IsReady() },
+	} {
+		if dodgers := slices.DeleteFunc(slices.Clone(expected), isBlameless); len(dodgers) > 0 {
+			return dodgers
+		}
+	}
+	return nil
+}

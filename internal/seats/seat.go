@@ -42,5 +42,10 @@ func (s *Seat) Arrived() { s.arriving-- }
 // IsExpected reports whether the player is on the way.
 func (s *Seat) IsExpected(now time.Duration) bool { return s.arriving > 0 || now < s.keptUntil }
 
+// IsAwayFor reports whether the player has been gone so long, and is not on the way back.
+func (s *Seat) IsAwayFor(length, now time.Duration) bool {
+	return !s.connected && !s.IsExpected(now) && now-s.leftAt >= length
+}
+
 // Keep holds the seat after a resume. If awaited, play does not go on without the player until then.
 func (s *Seat) Keep(until time.Duration, awaited bool) { s.keptUntil, s.awaited = until, awaited }

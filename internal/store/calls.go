@@ -17,6 +17,9 @@ const (
 	maxCallErrorBytes = 500
 )
 
+// SettlementTarget is the Target of a Call whose payload is a journal.Settlement.
+const SettlementTarget = "settlement"
+
 // Call is an ending that server code has yet to accept.
 type Call struct {
 	Key       string `json:"key"`
@@ -35,7 +38,7 @@ func (n *Node) TakeCalls(ctx context.Context, key string, limit int) ([]Call, er
 	defer cancel()
 	return steadily(ctx, n, func(m Mark) ([]Call, error) {
 		setbacks := len(n.sight.Load().setbacks)
-		calls, err := n.tables.TakeCalls(ctx, m, CallFilter{key, n.options.CallTargets, limit, n.mayJudgeOthers()})
+		calls, err := n.tables.TakeCalls(ctx, m, CallFilter{key, append([]string{SettlementTarget}, n.options.CallTargets...), limit, n.mayJudgeOthers()})
 		for i := range calls {
 			calls[i].setbacks = setbacks
 		}

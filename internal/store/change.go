@@ -30,6 +30,8 @@ type Change struct {
 	State, World, Snapshot, Start []byte
 	// Call is queued if there is an Ending, and else kept in case the match is lost.
 	Ending, Call []byte
+	// Settlement is queued with the Ending, as a call to SettlementTarget.
+	Settlement []byte
 	// LastTurn comes with the Ending.
 	LastTurn uint32
 	Released bool
@@ -61,7 +63,7 @@ func changeOf(r journal.Record) Change {
 		c.Start = append([]byte{}, wire.Protobuf.Marshal(r.Start)...) // Not nil, even if empty.
 	}
 	if r.End != nil {
-		c.Ending, c.Released = append([]byte{}, wire.Protobuf.Marshal(r.End)...), true
+		c.Ending, c.Settlement, c.Released = append([]byte{}, wire.Protobuf.Marshal(r.End)...), r.Settlement, true
 	}
 	for _, character := range r.Characters {
 		c.Characters = append(c.Characters, moveOf(character))
@@ -86,7 +88,7 @@ func (c *Change) merge(later *Change) {
 	}
 	c.Players = append(slices.Clip(c.Players), later.Players...)
 	if later.Ending != nil {
-		c.State, c.World, c.Snapshot, c.Call = nil, nil, nil, later.Call
+		c.State, c.World, c.Snapshot, c.Call, c.Settlement = nil, nil, nil, later.Call, later.Settlement
 	} else {
 		c.State, c.World = newer(c.State, later.State), newer(c.World, later.World)
 		c.Snapshot, c.Call = newer(c.Snapshot, later.Snapshot), newer(c.Call, later.Call)
@@ -119,7 +121,7 @@ func newer(old, later []byte) []byte {
 func (c *Change) size() int {
 	const overheadBytes, playerBytes = 512, 64
 	size := overheadBytes + len(c.Label) + len(c.State) + len(c.Call) + playerBytes*len(c.Players)
-	size += len(c.World) + len(c.Snapshot) + len(c.Start) + len(c.Ending)
+	size += len(c.World) + len(c.Snapshot) + len(c.Start) + len(c.Ending) + len(c.Settlement)
 	for _, m := range c.Characters {
 		size += playerBytes + len(m.Data)
 	}

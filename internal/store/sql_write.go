@@ -24,20 +24,21 @@ type parameters struct {
 
 // rowChange is what a Change does to its row of douki_matches. Most have none.
 type rowChange struct {
-	Place     int64     `json:"place"`
-	Revision  int64     `json:"revision"`
-	New       bool      `json:"new"`
-	Durable   bool      `json:"durable"`
-	MatchID   string    `json:"match_id,omitempty"`
-	CreatedAt time.Time `json:"created_at,omitzero"`
-	Released  bool      `json:"released"`
-	Players   []string  `json:"players,omitempty"`
-	Label     string    `json:"label,omitempty"`
-	State     bytea     `json:"state,omitzero"`
-	Start     bytea     `json:"start,omitzero"`
-	Ending    bytea     `json:"ending,omitzero"`
-	Call      bytea     `json:"call,omitzero"`
-	LastTurn  *uint32   `json:"last_turn,omitempty"`
+	Place      int64     `json:"place"`
+	Revision   int64     `json:"revision"`
+	New        bool      `json:"new"`
+	Durable    bool      `json:"durable"`
+	MatchID    string    `json:"match_id,omitempty"`
+	CreatedAt  time.Time `json:"created_at,omitzero"`
+	Released   bool      `json:"released"`
+	Players    []string  `json:"players,omitempty"`
+	Label      string    `json:"label,omitempty"`
+	State      bytea     `json:"state,omitzero"`
+	Start      bytea     `json:"start,omitzero"`
+	Ending     bytea     `json:"ending,omitzero"`
+	Call       bytea     `json:"call,omitzero"`
+	Settlement bytea     `json:"settlement,omitzero"`
+	LastTurn   *uint32   `json:"last_turn,omitempty"`
 	// These two count from 1 in the blobs, which are too large to go as text.
 	World      int         `json:"world,omitzero"`
 	Snapshot   int         `json:"snapshot,omitzero"`
@@ -108,7 +109,7 @@ func (p *parameters) add(c *Change) {
 	}
 	row := rowChange{
 		Place: place, Revision: c.Revision, New: c.New, Durable: c.Durable, MatchID: c.MatchID, CreatedAt: c.CreatedAt, Released: c.Released,
-		Players: c.Players, Label: c.Label, State: c.State, Start: c.Start, Ending: c.Ending, Call: c.Call,
+		Players: c.Players, Label: c.Label, State: c.State, Start: c.Start, Ending: c.Ending, Call: c.Call, Settlement: c.Settlement,
 		World: p.addBlob(c.World), Snapshot: p.addBlob(c.Snapshot), Strict: c.Strict,
 	}
 	if c.Ending != nil {

@@ -5,7 +5,7 @@ WITH batch AS (
 ), changes AS (
     SELECT * FROM batch JOIN json_to_recordset($10::text::json) AS c(
         place bigint, revision bigint, new boolean, durable boolean, match_id text, created_at timestamptz, released boolean,
-        players text[], label text, state bytea, start bytea, ending bytea, call bytea,
+        players text[], label text, state bytea, start bytea, ending bytea, call bytea, settlement bytea,
         world integer, snapshot integer, last_turn bigint, characters json, strict boolean) USING (place)
 ), fenced AS (
     -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
@@ -66,6 +66,11 @@ WITH batch AS (
     SELECT c.key, target, c.call FROM changes c JOIN owned USING (place), unnest($11::text[]) AS target
     WHERE c.ending IS NOT NULL AND c.call IS NOT NULL
         AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key AND m.ending IS NOT NULL OFFSET 0)
+    ON CONFLICT DO NOTHING
+), settled AS (
+    INSERT INTO douki_end_calls (key, target, payload)
+    SELECT c.key, 'settlement', c.settlement FROM changes c JOIN owned USING (place)
+    WHERE c.settlement IS NOT NULL AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key AND m.ending IS NOT NULL OFFSET 0)
     ON CONFLICT DO NOTHING
 ), inserted AS (
     INSERT INTO douki_turns (key, first_turn, last_turn, data)

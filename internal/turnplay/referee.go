@@ -67,6 +67,7 @@ type Findings struct {
 	Wanted  *wire.Snapshot
 	Decided bool
 	Result  []byte
+	Places  []uint32
 }
 
 // Assignment is its next work. Nothing in it ever changes, so it can be read off the match loop.
@@ -124,7 +125,7 @@ func (r *Referee) take(found Findings) {
 		_ = reports.inquiries.take(judge.RefereeSlot, found.Wanted, r.now) // A failure ends the inquiry.
 	}
 	if found.Decided {
-		reports.referee.Decide(found.Result)
+		_ = reports.decide(found.Result, found.Places) // Watch hears of it.
 	}
 }
 
@@ -155,12 +156,20 @@ func (r *Referee) Decision() (result []byte, decided bool) {
 	return r.reports.referee.Decision()
 }
 
+// Places are those that came with the Decision.
+func (r *Referee) Places() []uint32 { return r.reports.places }
+
+// HasPlayed reports whether a referee is here, and has played up to a turn or else all that there are.
+func (r *Referee) HasPlayed(turn uint32) bool {
+	return r.reports.post.IsStaffed() && r.reports.post.Lag(min(lockstep.Turn(turn), r.reports.feed.Visible())) == 0
+}
+
 // Watch replaces a referee that has failed.
 func (r *Referee) Watch() {
 	if r == nil {
 		return
 	}
-	if why := r.reports.post.Fault(r.reports.feed.Visible(), r.now); why != "" {
+	if why := r.reports.post.Fault(r.reports.feed.Visible(), r.now); why != "" || r.reports.misplaced != nil {
 		r.replace(why)
 	}
 	visible := r.reports.feed.Visible()
@@ -168,6 +177,9 @@ func (r *Referee) Watch() {
 }
 
 func (r *Referee) replace(why string) {
+	if err := r.reports.misplaced; err != nil {
+		why, r.reports.misplaced = "its result was refused: "+err.Error(), nil
+	}
 	if _, decided := r.Decision(); decided {
 		return // Its work is done, and the match is about to end.
 	}

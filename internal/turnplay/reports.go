@@ -19,6 +19,11 @@ type Reports struct {
 	// Both are nil in a match without a referee.
 	referee *judge.Referee
 	post    *judge.Post
+	// places came with the referee's result. CheckPlaces is the room's.
+	places      []uint32
+	CheckPlaces func([]uint32) error
+	// misplaced is why a result was refused, until its referee has been replaced.
+	misplaced error
 
 	clients *clients.Set
 	feed    *feed.Feed
@@ -91,10 +96,27 @@ func (r *Reports) Result(c *clients.Client, m *wire.Result, _ time.Duration) *wi
 	case len(m.Data) > wire.MaxResultBytes:
 		return wire.Refuse(wire.TooLarge, "%d bytes; a result holds at most %d", len(m.Data), wire.MaxResultBytes)
 	case c.IsReferee():
-		r.referee.Decide(m.Data)
+		if err := r.decide(m.Data, m.Places); err != nil {
+			return wire.Refuse(wire.Malformed, "%v", err)
+		}
 	case r.ledger.Report(c.UserID, r.feed.Visible(), m.Data):
 		r.journal.Touch()
 	}
+	return nil
+}
+
+// decide takes the referee's result, unless its places do not fit.
+func (r *Reports) decide(result []byte, places []uint32) error {
+	if _, decided := r.referee.Decision(); decided {
+		return nil
+	}
+	if len(places) > 0 {
+		if r.misplaced = r.CheckPlaces(places); r.misplaced != nil {
+			return r.misplaced
+		}
+	}
+	r.places = places
+	r.referee.Decide(result)
 	return nil
 }
 

@@ -7,12 +7,22 @@ import (
 	"time"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/judge"
 	"github.com/douki/douki/wire"
 )
 
 // Verdict returns the reason for which the reports end the match, or "" while they do not.
 func (r *Reports) Verdict(now time.Duration) (reason string, result []byte) {
 	return r.ledger.Verdict(now)
+}
+
+// Unanimous gives the result that every player has reported, if there is one.
+func (r *Reports) Unanimous() (result []byte, agreed bool) {
+	reports := r.ledger.Reports()
+	if len(reports) < max(2, len(r.Players())) {
+		return nil, false
+	}
+	return reports[0].Result, !slices.ContainsFunc(reports, func(report judge.Report) bool { return !bytes.Equal(report.Result, reports[0].Result) })
 }
 
 // History is the match's first desyncs.

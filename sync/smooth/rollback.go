@@ -26,6 +26,12 @@ type Referee interface {
 	Result() (result []byte, over bool)
 }
 
+// Placer is a Referee that also says how the players finished, by which a match is rated.
+type Placer interface {
+	// Places is asked once there is a result. Entry n is slot n's place; 1 is best, and equal places tie.
+	Places() []uint32
+}
+
 // Rollback runs a game ahead of its confirmed turns, and takes back the guesses that prove wrong.
 // While nothing is predicted it only steps the game, and saves it only when asked.
 type Rollback struct {

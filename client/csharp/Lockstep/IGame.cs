@@ -24,4 +24,11 @@ namespace Douki
         /// </summary>
         byte[] Result();
     }
+
+    /// <summary>A referee that also says how the players finished, by which a match is rated.</summary>
+    public interface IPlacer : IReferee
+    {
+        /// <summary>Asked once there is a result. Entry n is slot n's place; 1 is best, and equal places tie.</summary>
+        uint[] Places();
+    }
 }

@@ -25,6 +25,9 @@ namespace Douki
         /// <summary>Null until the game has one.</summary>
         public byte[] Result { get; private set; }
 
+        /// <summary>Those that came with the result.</summary>
+        public uint[] Places { get; private set; } = new uint[0];
+
         /// <summary>The state now, which is good until the next call.</summary>
         public Bytes Save()
         {
@@ -52,6 +55,7 @@ namespace Douki
             byte[] result = Result == null ? game.Result() : null;
             if (result == null) return;
             if (result.Length > MaxResultBytes) throw new InvalidOperationException($"the game's result has {result.Length} bytes; the limit is {MaxResultBytes}");
+            Places = (game as IPlacer)?.Places() ?? Places;
             Result = (byte[])result.Clone();
         }
     }

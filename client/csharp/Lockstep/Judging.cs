@@ -51,6 +51,7 @@ namespace Douki
             if (game.Result == null) return;
             var result = new Result();
             result.Data.Set(game.Result);
+            foreach (uint place in game.Places) result.Places.Add(place);
             session.Send(result);
         }
 

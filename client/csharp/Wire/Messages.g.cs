@@ -207,20 +207,32 @@ namespace Douki.Wire
     public sealed partial class Result : declared::Message, wire::IReusable<Result>
     {
         public readonly wire::Bytes Data = new wire::Bytes();
+        /// <summary>As in End. Only a referee's count.</summary>
+        public readonly collections::List<uint> Places = new collections::List<uint>();
 
         public override void Clear()
         {
             Data.Clear();
+            Places.Clear();
         }
 
         public void CopyFrom(Result other)
         {
             Data.CopyFrom(other.Data);
+            declared::Lists.Copy(other.Places, Places);
         }
 
         protected override int PutFields(wire::Bytes to, int at)
         {
+            byte[] b;
             if (Data.Length != 0) at = declared::Put.Bytes(to, at, 10, Data);
+            if (Places.Count != 0)
+            {
+                int start = at = declared::Put.Open(to, at, 18);
+                b = declared::Put.Room(to, at, 5 * Places.Count);
+                foreach (var item in Places) at = declared::Put.UInt32(b, at, item);
+                at = declared::Put.Close(to, start, at);
+            }
             return at;
         }
 
@@ -230,6 +242,22 @@ namespace Douki.Wire
             {
                 int start = at;
                 if (at < end && b[at] == 10) at = declared::Get.Bytes(b, at + 1, end, Data);
+                if (at < end && b[at] == 18)
+                {
+                    at = declared::Get.Open(b, at + 1, end, out int stop);
+                    while (at < stop)
+                    {
+                        uint item = 0;
+                        at = declared::Get.UInt32(b, at, stop, out item);
+                        Places.Add(item);
+                    }
+                }
+                while (at < end && b[at] == 16)
+                {
+                    uint item = 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    Places.Add(item);
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -1422,6 +1450,10 @@ namespace Douki.Wire
         public string Message = "";
         /// <summary>The match's first desyncs: at most 32, with at most 1,024 checksums in all.</summary>
         public readonly wire::Repeated<Desync> Desyncs = new wire::Repeated<Desync>(() => new Desync());
+        /// <summary>Entry n is slot n's place, if the result came with any. 1 is best, and equal places tie.</summary>
+        public readonly collections::List<uint> Places = new collections::List<uint>();
+        /// <summary>What a rated match did to each player's rating, in slot order.</summary>
+        public readonly wire::Repeated<RatingChange> Ratings = new wire::Repeated<RatingChange>(() => new RatingChange());
 
         public override void Clear()
         {
@@ -1430,6 +1462,8 @@ namespace Douki.Wire
             Secret.Clear();
             Message = "";
             Desyncs.Clear();
+            Places.Clear();
+            Ratings.Clear();
         }
 
         public void CopyFrom(End other)
@@ -1439,10 +1473,13 @@ namespace Douki.Wire
             Secret.CopyFrom(other.Secret);
             Message = other.Message;
             Desyncs.CopyFrom(other.Desyncs);
+            declared::Lists.Copy(other.Places, Places);
+            Ratings.CopyFrom(other.Ratings);
         }
 
         protected override int PutFields(wire::Bytes to, int at)
         {
+            byte[] b;
             if (!string.IsNullOrEmpty(Reason)) at = declared::Put.String(to, at, 10, Reason);
             if (Result.Length != 0) at = declared::Put.Bytes(to, at, 18, Result);
             if (Secret.Length != 0) at = declared::Put.Bytes(to, at, 26, Secret);
@@ -1450,6 +1487,17 @@ namespace Douki.Wire
             for (int i = 0; i < Desyncs.Count; i++)
             {
                 at = declared::Put.Message(to, at, 42, Desyncs[i]);
+            }
+            if (Places.Count != 0)
+            {
+                int start = at = declared::Put.Open(to, at, 50);
+                b = declared::Put.Room(to, at, 5 * Places.Count);
+                foreach (var item in Places) at = declared::Put.UInt32(b, at, item);
+                at = declared::Put.Close(to, start, at);
+            }
+            for (int i = 0; i < Ratings.Count; i++)
+            {
+                at = declared::Put.Message(to, at, 58, Ratings[i]);
             }
             return at;
         }
@@ -1464,6 +1512,78 @@ namespace Douki.Wire
                 if (at < end && b[at] == 26) at = declared::Get.Bytes(b, at + 1, end, Secret);
                 if (at < end && b[at] == 34) at = declared::Get.String(b, at + 1, end, out Message);
                 while (at < end && b[at] == 42) at = declared::Get.Message(b, at + 1, end, depth, Desyncs.Add());
+                if (at < end && b[at] == 50)
+                {
+                    at = declared::Get.Open(b, at + 1, end, out int stop);
+                    while (at < stop)
+                    {
+                        uint item = 0;
+                        at = declared::Get.UInt32(b, at, stop, out item);
+                        Places.Add(item);
+                    }
+                }
+                while (at < end && b[at] == 48)
+                {
+                    uint item = 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    Places.Add(item);
+                }
+                while (at < end && b[at] == 58) at = declared::Get.Message(b, at + 1, end, depth, Ratings.Add());
+                if (at == start) at = SkipField(b, at, end, null);
+            }
+            return at;
+        }
+    }
+
+    /// <summary>A rating after a match, and by how much the match moved it.</summary>
+    public sealed partial class RatingChange : declared::Message, wire::IReusable<RatingChange>
+    {
+        public uint Slot;
+        public double Mu;
+        public double Sigma;
+        public double MuChange;
+        public double SigmaChange;
+
+        public override void Clear()
+        {
+            Slot = 0;
+            Mu = 0;
+            Sigma = 0;
+            MuChange = 0;
+            SigmaChange = 0;
+        }
+
+        public void CopyFrom(RatingChange other)
+        {
+            Slot = other.Slot;
+            Mu = other.Mu;
+            Sigma = other.Sigma;
+            MuChange = other.MuChange;
+            SigmaChange = other.SigmaChange;
+        }
+
+        protected override int PutFields(wire::Bytes to, int at)
+        {
+            byte[] b;
+            b = declared::Put.Room(to, at, 42);
+            if (Slot != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 8), Slot);
+            if (declared::Put.HasBits(Mu)) at = declared::Put.Double(b, declared::Put.Tag(b, at, 17), Mu);
+            if (declared::Put.HasBits(Sigma)) at = declared::Put.Double(b, declared::Put.Tag(b, at, 25), Sigma);
+            if (declared::Put.HasBits(MuChange)) at = declared::Put.Double(b, declared::Put.Tag(b, at, 33), MuChange);
+            if (declared::Put.HasBits(SigmaChange)) at = declared::Put.Double(b, declared::Put.Tag(b, at, 41), SigmaChange);
+            return at;
+        }
+
+        protected override int GetFields(byte[] b, int at, int end, int depth)
+        {
+            while (at < end)
+            {
+                int start = at;
+                if (at < end && b[at] == 8) at = declared::Get.UInt32(b, at + 1, end, out Slot);
+                if (at < end && b[at] == 17) at = declared::Get.Double(b, at + 1, end, out Mu);
+                if (at < end && b[at] == 25) at = declared::Get.Double(b, at + 1, end, out Sigma);
+                if (at < end && b[at] == 33) at = declared::Get.Double(b, at + 1, end, out MuChange);
+                if (at < end && b[at] == 41) at = declared::Get.Double(b, at + 1, end, out SigmaChange);
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -2778,6 +2898,7 @@ namespace Douki.Wire
         internal Result Read(Json json)
         {
             Data.Set(json["data"].AsBytes());
+            foreach (var item in json["places"].Items) Places.Add(item.AsUInt32());
             return this;
         }
     }
@@ -3092,6 +3213,23 @@ namespace Douki.Wire
             Secret.Set(json["secret"].AsBytes());
             Message = json["message"].AsString();
             foreach (var item in json["desyncs"].Items) Desyncs.Add().Read(item);
+            foreach (var item in json["places"].Items) Places.Add(item.AsUInt32());
+            foreach (var item in json["ratings"].Items) Ratings.Add().Read(item);
+            return this;
+        }
+    }
+
+    partial class RatingChange : IMessage
+    {
+        public int ClientOp => 0;
+
+        internal RatingChange Read(Json json)
+        {
+            Slot = json["slot"].AsUInt32();
+            Mu = json["mu"].;
+            Sigma = json["sigma"].;
+            MuChange = json["mu_change"].;
+            SigmaChange = json["sigma_change"].;
             return this;
         }
     }

@@ -22,7 +22,20 @@ func check(m config.Match) error {
 	if m.Characters && (!m.Durable || m.World == nil || m.Game == "") {
 		return errors.New("characters: they need durable, a world and a game")
 	}
-	return cmp.Or(checkPlayers(m), checkSeats(m), checkLockstep(m), checkWorld(m), checkLabel(m))
+	return cmp.Or(checkPlayers(m), checkSeats(m), checkLockstep(m), checkWorld(m), checkRating(m), checkLabel(m))
+}
+
+func checkRating(m config.Match) error {
+	switch {
+	case m.Rating == "" && m.Leaderboard:
+		return errors.New("leaderboard: it is a copy of a ladder, so it needs rating")
+	case m.Rating == "":
+	case m.Referee == "" && (m.Game == "" || m.Result.Vote):
+		return errors.New("rating: the players' vote gives no places; name a referee, or a game without result.vote")
+	case m.Zone != "":
+		return errors.New("rating: a zone takes whoever finds it, so it cannot be rated")
+	}
+	return nil
 }
 
 func checkPlayers(m config.Match) error {

@@ -129,6 +129,7 @@ func (p patch) preset() (string, error) {
 func resetOmitted(m *config.Match) {
 	m.Teams, m.Private, m.LobbyTimeoutSec, m.Referee, m.Result, m.Zone, m.Characters = 0, false, 0, "", config.Result{}, "", false
 	m.Version, m.SenderKBPerSec = "", 0
+	m.Rating, m.Leaderboard, m.Rematch, m.RematchOf = "", false, nil, ""
 	if w := m.World; w != nil {
 		w.Map, w.Dimensions, w.EyeHeight, w.MovesPerTick, w.FollowDelayMS = "", 0, 0, 0, nil
 		w.PlayerRadius, w.LineOfSight, w.FixedRewind = 0, false, false

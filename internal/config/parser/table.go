@@ -61,7 +61,7 @@ var table = []setting{
 	top("seats", seatList, func(m *config.Match) *[]config.Seat { return &m.Seats },
 		"The players, as {user_id, team, data}. Entry n is slot n, and the match waits for them all. Never published."),
 	top("teams", whole(0, maxLockstepPlayers), func(m *config.Match) *int { return &m.Teams },
-		"How many teams of one size the matchmaker forms; 0 is none."),
+		"How many teams of one size the queue forms; 0 is none."),
 	top("private", boolean, func(m *config.Match) *bool { return &m.Private },
 		"In a match with invited or seats, only those users may watch."),
 	top("lobby_timeout_sec", whole(0, maxWaitSec), func(m *config.Match) *int { return &m.LobbyTimeoutSec },
@@ -85,6 +85,13 @@ var table = []setting{
 		"Which simulation judges the match; empty for the players' vote. Lockstep only."),
 	top("version", versionName, func(m *config.Match) *string { return &m.Version },
 		"Your game's version. Only a referee of the same version judges the match."),
+	top("rating", freeName, func(m *config.Match) *string { return &m.Rating },
+		"The ladder on which the match is rated, if the queue or server code made it. It needs a referee or rules."),
+	top("leaderboard", boolean, func(m *config.Match) *bool { return &m.Leaderboard },
+		"Copy the ratings to the Nakama leaderboard that has the ladder's name."),
+	rematch(),
+	top("rematch_of", freeName, func(m *config.Match) *string { return &m.RematchOf },
+		"In a rematch, the key of the match that it follows. Douki sets it."),
 
 	{name: "result", about: "How a lockstep match's result is decided.", schema: schema{"type": "object"},
 		set: func(_ *config.Match, n node) error { return requireObject(n) },
@@ -94,7 +101,7 @@ var table = []setting{
 	inResult("vote", boolean, func(r *config.Result) *bool { return &r.Vote },
 		"In a match with rules, let the players' vote end it too."),
 	periodInResult("absent_sec", 0, config.DefaultAbsentSec, func(r *config.Result) **int { return &r.AbsentSec },
-		"How long a player who has left still counts as a voter."),
+		"How long a player who has left still counts as a voter. In a rated match they then forfeit."),
 	periodInResult("referee_sec", 1, config.DefaultRefereeSec, func(r *config.Result) **int { return &r.RefereeSec },
 		"How long a match waits for its referee's result once the players are done, or once any has reported while no referee is at work."),
 
@@ -228,6 +235,20 @@ func dimensions() setting {
 	s := inWorld("dimensions", withUsual(whole(2, 3), 2), func(w *config.World) *int { return &w.Dimensions },
 		"With 3, entities also have a height and a facing.")
 	s.get = func(m *config.Match) any { return cmp.Or(m.World.Dimensions, 2) }
+	return s
+}
+
+// rematch keeps its default as nil, which stays out of the label.
+func rematch() setting {
+	s := top("rematch", form[*bool]{schema: boolean.schema, read: func(n node, into **bool) error {
+		*into = new(bool)
+		err := boolean.read(n, *into)
+		if **into {
+			*into = nil
+		}
+		return err
+	}}, func(m *config.Match) **bool { return &m.Rematch }, "Let the players offer a rematch.")
+	s.get = func(m *config.Match) any { return m.AllowsRematch() }
 	return s
 }
 

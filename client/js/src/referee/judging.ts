@@ -62,7 +62,7 @@ export class Judging {
       throw new RangeError(`the game's result has ${data.length} bytes; the limit is ${maxResultBytes}`);
     }
     this.#decided = true;
-    this.link.send({ type: "result", data });
+    this.link.send({ type: "result", data, ...(game.places && { places: game.places() }) });
   }
 
   /** Sends what is due. */

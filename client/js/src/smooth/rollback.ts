@@ -18,6 +18,8 @@ export interface Referee extends Game {
    * and stay the same through later turns.
    */
   result(): Uint8Array | undefined;
+  /** Asked once there is a result, to rate the match. Entry n is slot n's place; 1 is best, and equal places tie. */
+  places?(): number[];
 }
 
 /** A turn, and the state after it. */

@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file douki.proto.
  */
 export const file_douki: GenFile = /*@__PURE__*/
-  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNInIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMEhMKBmRlc3luYxgGIAEoCEgAiAEBQgkKB19kZXN5bmMiFgoGUmVzdWx0EgwKBGRhdGEYASABKAwiIQoERHJhdxIKCgJpZBgBIAEoDRINCgVib3VuZBgCIAEoDSITCgNBY2sSDAoEdHVybhgBIAEoDSIeCgZSZXN5bmMSFAoMc2VsZl9saW1pdGVkGAEgASgIIhQKBFBpY2sSDAoEZGF0YRgBIAEoDCJfCgRNb3ZlEgsKA3NlcRgBIAEoDRIJCgF4GAIgASgREgkKAXkYAyABKBESCQoBehgEIAEoERILCgN5YXcYBSABKA0SEgoFZXBvY2gYBiABKA1IAIgBAUIICgZfZXBvY2giOQoFU3RlZXISCwoDc2VxGAEgASgNEgoKAmR4GAIgASgREgoKAmR5GAMgASgREgsKA3lhdxgEIAEoDSIbCgtDbGllbnRFdmVudBIMCgRkYXRhGAEgASgMImAKA0hpdBIKCgJpZBgBIAEoDRINCgVvdGhlchgCIAEoDRIMCgR0aWNrGAMgASgNEgoKAmR4GAQgASgREgoKAmR5GAUgASgREgoKAmR6GAYgASgREgwKBGRhdGEYByABKAwiGQoIU2V0U3RhdGUSDQoFc3RhdGUYASABKAwiFgoGRm9sbG93EgwKBHNsb3QYASABKA0iBgoEUXVpdCJ9CgdDb21tYW5kEgoKAmlkGAEgASgNEgwKBGRhdGEYAiABKAwSEQoEbmFtZRgDIAEoCUgAiAEBEhAKA3NlcRgEIAEoDUgBiAEBEhUKCGFuc3dlcmVkGAUgASgNSAKIAQFCBwoFX25hbWVCBgoEX3NlcUILCglfYW5zd2VyZWQiEgoEUGluZxIKCgJpZBgBIAEoDSITCgVQcm9iZRIKCgJpZBgBIAEoDSJ9CgdXZWxjb21lEgsKA2tleRgBIAEoCRIMCgRzbG90GAIgASgNEg4KBmVudGl0eRgDIAEoDRINCgVsYWJlbBgEIAEoCRIMCgR0dXJuGAUgASgNEhkKDGxhc3RfY29tbWFuZBgGIAEoDUgAiAEBQg8KDV9sYXN0X2NvbW1hbmQiYwoGUGxheWVyEgwKBHNsb3QYASABKA0SDwoHdXNlcl9pZBgCIAEoCRIQCgh1c2VybmFtZRgDIAEoCRIMCgR0ZWFtGAQgASgNEgwKBGRhdGEYBSABKAkSDAoEcGljaxgGIAEoDCJMCgVTdGFydBIMCgRzZWVkGAEgASgNEhIKCmNvbW1pdG1lbnQYAiABKAwSIQoHcGxheWVycxgDIAMoCzIQLmRvdWtpLnYxLlBsYXllciI2CgVUdXJucxIdCgV0dXJucxgBIAMoCzIOLmRvdWtpLnYxLlR1cm4SDgoGYmVoaW5kGAIgASgNIsUBCgRUdXJuEgwKBHR1cm4YASABKA0SIwoGaW5wdXRzGAIgAygLMhMuZG91a2kudjEuU2xvdElucHV0EiAKBmpvaW5lZBgDIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAQgAygNEh4KBWRyYXdzGAUgAygLMg8uZG91a2kudjEuRHJhd24SGgoNcGFja2VkX2lucHV0cxgGIAEoDEgAiAEBEgwKBHF1aXQYByADKA1CEAoOX3BhY2tlZF9pbnB1dHMiJgoJU2xvdElucHV0EgwKBHNsb3QYASABKA0SCwoDb3BzGAIgAygMImcKBkRlc3luYxIMCgR0dXJuGAEgASgNEg0KBXNsb3RzGAIgAygNEikKCWNoZWNrc3VtcxgDIAMoCzIWLmRvdWtpLnYxLlNsb3RDaGVja3N1bRIVCg1zbmFwc2hvdF90dXJuGAQgASgNIisKDFNsb3RDaGVja3N1bRIMCgRzbG90GAEgASgNEg0KBXZhbHVlGAIgASgNIk4KBURyYXduEg0KBWluZGV4GAEgASgNEgwKBHNsb3QYAiABKA0SCgoCaWQYAyABKA0SDQoFYm91bmQYBCABKA0SDQoFdmFsdWUYBSABKA0iaQoDRW5kEg4KBnJlYXNvbhgBIAEoCRIOCgZyZXN1bHQYAiABKAwSDgoGc2VjcmV0GAMgASgMEg8KB21lc3NhZ2UYBCABKAkSIQoHZGVzeW5jcxgFIAMoCzIQLmRvdWtpLnYxLkRlc3luYyJGCgZSb3N0ZXISIAoGam9pbmVkGAEgAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGxlZnQYAiADKA0SDAoEcXVpdBgDIAMoDSI+Cg5TbmFwc2hvdFdhbnRlZBIMCgR0dXJuGAEgASgNEhMKBmRlc3luYxgCIAEoCEgAiAEBQgkKB19kZXN5bmMivgUKBVdvcmxkEgwKBHRpY2sYASABKA0SIQoHZW50ZXJlZBgCIAMoCzIQLmRvdWtpLnYxLkVudGl0eRIeCgVtb3ZlZBgDIAMoCzIPLmRvdWtpLnYxLk1vdmVkEgwKBGxlZnQYBCADKA0SIgoHY2hhbmdlZBgFIAMoCzIRLmRvdWtpLnYxLkNoYW5nZWQSCwoDc2VxGAYgASgNEhAKCHNlcV90aWNrGAcgASgNEhMKBnBhY2tlZBgIIAEoDEgAiAEBEg4KBmp1bXBlZBgJIAMoDRIfCgZldmVudHMYCiADKAsyDy5kb3VraS52MS5FdmVudBIjCgh2ZXJkaWN0cxgLIAMoCzIRLmRvdWtpLnYxLlZlcmRpY3QSFgoOdmVyZGljdF9wbGFjZXMYDCADKA0SGgoNcHJpdmF0ZV9zdGF0ZRgNIAEoDEgBiAEBEhIKBXNwZWVkGA4gASgFSAKIAQESFgoJZm9sbG93aW5nGA8gASgNSAOIAQESDQoFd2FpdHMYECADKA0SFAoMcGFja2VkX3Bvc2VzGBEgASgMEhgKC21hdGNoX3N0YXRlGBIgASgMSASIAQESDgoGZGVsdGFzGBMgASgIEgwKBG1vcmUYFCABKAgSEwoGcmFkaXVzGB4gASgNSAWIAQESFwoKZGFzaF90aWNrcxgfIAEoDUgGiAEBEhMKBmRhc2hfeBggIAEoEUgHiAEBEhMKBmRhc2hfeRghIAEoEUgIiAEBEg4KBm9wZW5lZBgiIAMoDRIOCgZjbG9zZWQYIyADKA1CCQoHX3BhY2tlZEIQCg5fcHJpdmF0ZV9zdGF0ZUIICgZfc3BlZWRCDAoKX2ZvbGxvd2luZ0IOCgxfbWF0Y2hfc3RhdGVCCQoHX3JhZGl1c0INCgtfZGFzaF90aWNrc0IJCgdfZGFzaF94QgkKB19kYXNoX3kibQoGRW50aXR5EgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKA0SDAoEc2xvdBgDIAEoDRIJCgF4GAQgASgREgkKAXkYBSABKBESDQoFc3RhdGUYBiABKAwSCQoBehgHIAEoERILCgN5YXcYCCABKA0iQQoFTW92ZWQSCgoCaWQYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNIiQKB0NoYW5nZWQSCgoCaWQYASABKA0SDQoFc3RhdGUYAiABKAwiWAoKQ29ycmVjdGlvbhILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESEgoFZXBvY2gYBSABKA1IAIgBAUIICgZfZXBvY2giQQoFRXZlbnQSDgoGZW50aXR5GAEgASgNEgwKBGRhdGEYAiABKAwSEQoEbmFtZRgDIAEoCUgAiAEBQgcKBV9uYW1lIlkKB1ZlcmRpY3QSCgoCaWQYASABKA0SEAoIYXR0YWNrZXIYAiABKA0SDgoGdmljdGltGAMgASgNEhAKCGFjY2VwdGVkGAQgASgIEg4KBnJlYXNvbhgFIAEoCSIvCgVMb2JieRImCgdwbGF5ZXJzGAEgAygLMhUuZG91a2kudjEuTG9iYnlQbGF5ZXIidwoLTG9iYnlQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMEg0KBXJlYWR5GAcgASgIIoIBCgVSZXBseRIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMEg0KBWVycm9yGAMgASgJEhEKBGNvZGUYBCABKAlIAIgBARIQCgNzZXEYBSABKA1IAYgBARIRCgRuYW1lGAYgASgJSAKIAQFCBwoFX2NvZGVCBgoEX3NlcUIHCgVfbmFtZSJPCgZUcmF2ZWwSDAoEem9uZRgBIAEoCRILCgNrZXkYAiABKAkSGQoMbGFzdF9jb21tYW5kGAMgASgNSACIAQFCDwoNX2xhc3RfY29tbWFuZCI/CgRQb25nEgoKAmlkGAEgASgNEgwKBHR1cm4YAiABKA0SDAoEdGljaxgDIAEoDRIPCgdoZWxkX21zGAQgASgNIm4KBlRpY2tldBIPCgdhZGRyZXNzGAEgASgJEgoKAmlkGAIgASgMEg4KBnNlY3JldBgDIAEoDBIOCgZjaXBoZXIYBCABKAkSCwoDdXJsGAUgASgJEhoKEmNlcnRpZmljYXRlX2hhc2hlcxgGIAMoDCJHCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgdvcF9jb2RlGAMgASgNEgwKBHR1cm4YBCABKA1CMlojZ2l0aHViLmNvbS9zZWVkLTZhMDAzNDE3L2RvdWtpL3dpcmWqAgpEb3VraS5XaXJlYgZwcm90bzM");
+  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNInIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMEhMKBmRlc3luYxgGIAEoCEgAiAEBQgkKB19kZXN5bmMiJgoGUmVzdWx0EgwKBGRhdGEYASABKAwSDgoGcGxhY2VzGAIgAygNIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiXwoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNEhIKBWVwb2NoGAYgASgNSACIAQFCCAoGX2Vwb2NoIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQifQoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBARIQCgNzZXEYBCABKA1IAYgBARIVCghhbnN3ZXJlZBgFIAEoDUgCiAEBQgcKBV9uYW1lQgYKBF9zZXFCCwoJX2Fuc3dlcmVkIhIKBFBpbmcSCgoCaWQYASABKA0iEwoFUHJvYmUSCgoCaWQYASABKA0ifQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDRIZCgxsYXN0X2NvbW1hbmQYBiABKA1IAIgBAUIPCg1fbGFzdF9jb21tYW5kImMKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSLFAQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBARIMCgRxdWl0GAcgAygNQhAKDl9wYWNrZWRfaW5wdXRzIiYKCVNsb3RJbnB1dBIMCgRzbG90GAEgASgNEgsKA29wcxgCIAMoDCJnCgZEZXN5bmMSDAoEdHVybhgBIAEoDRINCgVzbG90cxgCIAMoDRIpCgljaGVja3N1bXMYAyADKAsyFi5kb3VraS52MS5TbG90Q2hlY2tzdW0SFQoNc25hcHNob3RfdHVybhgEIAEoDSIrCgxTbG90Q2hlY2tzdW0SDAoEc2xvdBgBIAEoDRINCgV2YWx1ZRgCIAEoDSJOCgVEcmF3bhINCgVpbmRleBgBIAEoDRIMCgRzbG90GAIgASgNEgoKAmlkGAMgASgNEg0KBWJvdW5kGAQgASgNEg0KBXZhbHVlGAUgASgNIqIBCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jEg4KBnBsYWNlcxgGIAMoDRInCgdyYXRpbmdzGAcgAygLMhYuZG91a2kudjEuUmF0aW5nQ2hhbmdlImAKDFJhdGluZ0NoYW5nZRIMCgRzbG90GAEgASgNEgoKAm11GAIgASgBEg0KBXNpZ21hGAMgASgBEhEKCW11X2NoYW5nZRgEIAEoARIUCgxzaWdtYV9jaGFuZ2UYBSABKAEiRgoGUm9zdGVyEiAKBmpvaW5lZBgBIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAIgAygNEgwKBHF1aXQYAyADKA0iPgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDRITCgZkZXN5bmMYAiABKAhIAIgBAUIJCgdfZGVzeW5jIr4FCgVXb3JsZBIMCgR0aWNrGAEgASgNEiEKB2VudGVyZWQYAiADKAsyEC5kb3VraS52MS5FbnRpdHkSHgoFbW92ZWQYAyADKAsyDy5kb3VraS52MS5Nb3ZlZBIMCgRsZWZ0GAQgAygNEiIKB2NoYW5nZWQYBSADKAsyES5kb3VraS52MS5DaGFuZ2VkEgsKA3NlcRgGIAEoDRIQCghzZXFfdGljaxgHIAEoDRITCgZwYWNrZWQYCCABKAxIAIgBARIOCgZqdW1wZWQYCSADKA0SHwoGZXZlbnRzGAogAygLMg8uZG91a2kudjEuRXZlbnQSIwoIdmVyZGljdHMYCyADKAsyES5kb3VraS52MS5WZXJkaWN0EhYKDnZlcmRpY3RfcGxhY2VzGAwgAygNEhoKDXByaXZhdGVfc3RhdGUYDSABKAxIAYgBARISCgVzcGVlZBgOIAEoBUgCiAEBEhYKCWZvbGxvd2luZxgPIAEoDUgDiAEBEg0KBXdhaXRzGBAgAygNEhQKDHBhY2tlZF9wb3NlcxgRIAEoDBIYCgttYXRjaF9zdGF0ZRgSIAEoDEgEiAEBEg4KBmRlbHRhcxgTIAEoCBIMCgRtb3JlGBQgASgIEhMKBnJhZGl1cxgeIAEoDUgFiAEBEhcKCmRhc2hfdGlja3MYHyABKA1IBogBARITCgZkYXNoX3gYICABKBFIB4gBARITCgZkYXNoX3kYISABKBFICIgBARIOCgZvcGVuZWQYIiADKA0SDgoGY2xvc2VkGCMgAygNQgkKB19wYWNrZWRCEAoOX3ByaXZhdGVfc3RhdGVCCAoGX3NwZWVkQgwKCl9mb2xsb3dpbmdCDgoMX21hdGNoX3N0YXRlQgkKB19yYWRpdXNCDQoLX2Rhc2hfdGlja3NCCQoHX2Rhc2hfeEIJCgdfZGFzaF95Im0KBkVudGl0eRIKCgJpZBgBIAEoDRIMCgRraW5kGAIgASgNEgwKBHNsb3QYAyABKA0SCQoBeBgEIAEoERIJCgF5GAUgASgREg0KBXN0YXRlGAYgASgMEgkKAXoYByABKBESCwoDeWF3GAggASgNIkEKBU1vdmVkEgoKAmlkGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREgsKA3lhdxgFIAEoDSIkCgdDaGFuZ2VkEgoKAmlkGAEgASgNEg0KBXN0YXRlGAIgASgMIlgKCkNvcnJlY3Rpb24SCwoDc2VxGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREhIKBWVwb2NoGAUgASgNSACIAQFCCAoGX2Vwb2NoIkEKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBAUIHCgVfbmFtZSJZCgdWZXJkaWN0EgoKAmlkGAEgASgNEhAKCGF0dGFja2VyGAIgASgNEg4KBnZpY3RpbRgDIAEoDRIQCghhY2NlcHRlZBgEIAEoCBIOCgZyZWFzb24YBSABKAkiLwoFTG9iYnkSJgoHcGxheWVycxgBIAMoCzIVLmRvdWtpLnYxLkxvYmJ5UGxheWVyIncKC0xvYmJ5UGxheWVyEgwKBHNsb3QYASABKA0SDwoHdXNlcl9pZBgCIAEoCRIQCgh1c2VybmFtZRgDIAEoCRIMCgR0ZWFtGAQgASgNEgwKBGRhdGEYBSABKAkSDAoEcGljaxgGIAEoDBINCgVyZWFkeRgHIAEoCCKCAQoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCRIRCgRjb2RlGAQgASgJSACIAQESEAoDc2VxGAUgASgNSAGIAQESEQoEbmFtZRgGIAEoCUgCiAEBQgcKBV9jb2RlQgYKBF9zZXFCBwoFX25hbWUiTwoGVHJhdmVsEgwKBHpvbmUYASABKAkSCwoDa2V5GAIgASgJEhkKDGxhc3RfY29tbWFuZBgDIAEoDUgAiAEBQg8KDV9sYXN0X2NvbW1hbmQiPwoEUG9uZxIKCgJpZBgBIAEoDRIMCgR0dXJuGAIgASgNEgwKBHRpY2sYAyABKA0SDwoHaGVsZF9tcxgEIAEoDSJuCgZUaWNrZXQSDwoHYWRkcmVzcxgBIAEoCRIKCgJpZBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDgoGY2lwaGVyGAQgASgJEgsKA3VybBgFIAEoCRIaChJjZXJ0aWZpY2F0ZV9oYXNoZXMYBiADKAwiRwoHUmVmdXNhbBIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkSDwoHb3BfY29kZRgDIAEoDRIMCgR0dXJuGAQgASgNQjJaI2dpdGh1Yi5jb20vc2VlZC02YTAwMzQxNy9kb3VraS93aXJlqgIKRG91a2kuV2lyZWIGcHJvdG8z");
 
 /**
  * Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
@@ -158,6 +158,13 @@ export type Result = Message<"douki.v1.Result"> & {
    * @generated from field: bytes data = 1;
    */
   data: Uint8Array;
+
+  /**
+   * As in End. Only a referee's count.
+   *
+   * @generated from field: repeated uint32 places = 2;
+   */
+  places: number[];
 };
 
 /**
@@ -925,6 +932,20 @@ export type End = Message<"douki.v1.End"> & {
    * @generated from field: repeated douki.v1.Desync desyncs = 5;
    */
   desyncs: Desync[];
+
+  /**
+   * Entry n is slot n's place, if the result came with any. 1 is best, and equal places tie.
+   *
+   * @generated from field: repeated uint32 places = 6;
+   */
+  places: number[];
+
+  /**
+   * What a rated match did to each player's rating, in slot order.
+   *
+   * @generated from field: repeated douki.v1.RatingChange ratings = 7;
+   */
+  ratings: RatingChange[];
 };
 
 /**
@@ -933,6 +954,45 @@ export type End = Message<"douki.v1.End"> & {
  */
 export const EndSchema: GenMessage<End> = /*@__PURE__*/
   messageDesc(file_douki, 28);
+
+/**
+ * A rating after a match, and by how much the match moved it.
+ *
+ * @generated from message douki.v1.RatingChange
+ */
+export type RatingChange = Message<"douki.v1.RatingChange"> & {
+  /**
+   * @generated from field: uint32 slot = 1;
+   */
+  slot: number;
+
+  /**
+   * @generated from field: double mu = 2;
+   */
+  mu: number;
+
+  /**
+   * @generated from field: double sigma = 3;
+   */
+  sigma: number;
+
+  /**
+   * @generated from field: double mu_change = 4;
+   */
+  muChange: number;
+
+  /**
+   * @generated from field: double sigma_change = 5;
+   */
+  sigmaChange: number;
+};
+
+/**
+ * Describes the message douki.v1.RatingChange.
+ * Use `create(RatingChangeSchema)` to create a new message.
+ */
+export const RatingChangeSchema: GenMessage<RatingChange> = /*@__PURE__*/
+  messageDesc(file_douki, 29);
 
 /**
  * Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
@@ -964,7 +1024,7 @@ export type Roster = Message<"douki.v1.Roster"> & {
  * Use `create(RosterSchema)` to create a new message.
  */
 export const RosterSchema: GenMessage<Roster> = /*@__PURE__*/
-  messageDesc(file_douki, 29);
+  messageDesc(file_douki, 30);
 
 /**
  * Op code 109. Asks this player to upload the snapshot that it vouched for.
@@ -990,7 +1050,7 @@ export type SnapshotWanted = Message<"douki.v1.SnapshotWanted"> & {
  * Use `create(SnapshotWantedSchema)` to create a new message.
  */
 export const SnapshotWantedSchema: GenMessage<SnapshotWanted> = /*@__PURE__*/
-  messageDesc(file_douki, 30);
+  messageDesc(file_douki, 31);
 
 /**
  * Op code 110. What changed in a player's view. Apply `left`, `entered`, `moved` and `changed` in that order.
@@ -1169,7 +1229,7 @@ export type World = Message<"douki.v1.World"> & {
  * Use `create(WorldSchema)` to create a new message.
  */
 export const WorldSchema: GenMessage<World> = /*@__PURE__*/
-  messageDesc(file_douki, 31);
+  messageDesc(file_douki, 32);
 
 /**
  * An entity as it enters a view.
@@ -1229,7 +1289,7 @@ export type Entity = Message<"douki.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_douki, 32);
+  messageDesc(file_douki, 33);
 
 /**
  * An entity's new position.
@@ -1268,7 +1328,7 @@ export type Moved = Message<"douki.v1.Moved"> & {
  * Use `create(MovedSchema)` to create a new message.
  */
 export const MovedSchema: GenMessage<Moved> = /*@__PURE__*/
-  messageDesc(file_douki, 33);
+  messageDesc(file_douki, 34);
 
 /**
  * An entity's new state.
@@ -1292,7 +1352,7 @@ export type Changed = Message<"douki.v1.Changed"> & {
  * Use `create(ChangedSchema)` to create a new message.
  */
 export const ChangedSchema: GenMessage<Changed> = /*@__PURE__*/
-  messageDesc(file_douki, 34);
+  messageDesc(file_douki, 35);
 
 /**
  * Op code 111. Answers a refused Move with where the sender really is.
@@ -1333,7 +1393,7 @@ export type Correction = Message<"douki.v1.Correction"> & {
  * Use `create(CorrectionSchema)` to create a new message.
  */
 export const CorrectionSchema: GenMessage<Correction> = /*@__PURE__*/
-  messageDesc(file_douki, 35);
+  messageDesc(file_douki, 36);
 
 /**
  * Op code 112. The game's own bytes, from an entity in view.
@@ -1364,7 +1424,7 @@ export type Event = Message<"douki.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_douki, 36);
+  messageDesc(file_douki, 37);
 
 /**
  * Op code 113. The answer to a Hit.
@@ -1403,7 +1463,7 @@ export type Verdict = Message<"douki.v1.Verdict"> & {
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
-  messageDesc(file_douki, 37);
+  messageDesc(file_douki, 38);
 
 /**
  * Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.
@@ -1422,7 +1482,7 @@ export type Lobby = Message<"douki.v1.Lobby"> & {
  * Use `create(LobbySchema)` to create a new message.
  */
 export const LobbySchema: GenMessage<Lobby> = /*@__PURE__*/
-  messageDesc(file_douki, 38);
+  messageDesc(file_douki, 39);
 
 /**
  * A Player in the lobby.
@@ -1471,7 +1531,7 @@ export type LobbyPlayer = Message<"douki.v1.LobbyPlayer"> & {
  * Use `create(LobbyPlayerSchema)` to create a new message.
  */
 export const LobbyPlayerSchema: GenMessage<LobbyPlayer> = /*@__PURE__*/
-  messageDesc(file_douki, 39);
+  messageDesc(file_douki, 40);
 
 /**
  * Op code 115. The rules' answer to a Command.
@@ -1521,7 +1581,7 @@ export type Reply = Message<"douki.v1.Reply"> & {
  * Use `create(ReplySchema)` to create a new message.
  */
 export const ReplySchema: GenMessage<Reply> = /*@__PURE__*/
-  messageDesc(file_douki, 40);
+  messageDesc(file_douki, 41);
 
 /**
  * Op code 116. The player's character is in another zone. It is the last message: resume this key, and join that match.
@@ -1553,7 +1613,7 @@ export type Travel = Message<"douki.v1.Travel"> & {
  * Use `create(TravelSchema)` to create a new message.
  */
 export const TravelSchema: GenMessage<Travel> = /*@__PURE__*/
-  messageDesc(file_douki, 41);
+  messageDesc(file_douki, 42);
 
 /**
  * Op code 120.
@@ -1593,7 +1653,7 @@ export type Pong = Message<"douki.v1.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_douki, 42);
+  messageDesc(file_douki, 43);
 
 /**
  * Op code 121. Follows Welcome for a client that joined with `udp` or `webtransport`; see docs/udp.md.
@@ -1645,7 +1705,7 @@ export type Ticket = Message<"douki.v1.Ticket"> & {
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
-  messageDesc(file_douki, 43);
+  messageDesc(file_douki, 44);
 
 /**
  * Op code 199. To the sender alone.
@@ -1681,5 +1741,5 @@ export type Refusal = Message<"douki.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_douki, 44);
+  messageDesc(file_douki, 45);
 

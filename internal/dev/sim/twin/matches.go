@@ -40,6 +40,7 @@ func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit)
 				}
 				if c.Ending != nil && m.Ending == nil {
 					s.queueCalls(c.Key, c.Call, commit.CallTargets)
+					s.queueCalls(c.Key, c.Settlement, []string{store.SettlementTarget})
 				}
 				if !exists || m.Revision < c.Revision && m.Ending == nil {
 					m.update(c, mark.Node)
