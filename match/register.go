@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/douki/douki/internal/transport"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/internal/webtransport"
+	"github.com/douki/douki/internal/workers"
 )
 
 // Node is Douki on one Nakama server. Its methods are hooks, for an operator who has their own to call.
@@ -91,11 +93,12 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 	}
 	n.nakama.logger.WithField("outgoing_queue_size", server.OutgoingQueueSize).Info("Douki is loaded")
 	go n.transport.PublishGauges(ctx)
+	go n.cluster.Workers.Follow(context.WithoutCancel(ctx))
 	go func() {
 		server.awaitStart(ctx)
 		n.cluster.Serve(context.WithoutCancel(ctx))
 	}()
-	return n.register(initializer, settings)
+	return errors.Join(n.register(initializer, settings), initializer.RegisterHttp(workers.Path, n.cluster.Workers.Handler(server.httpKey), http.MethodGet))
 }
 
 func (n *Node) listen(settings operator.Settings) (err error) {
@@ -117,20 +120,32 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 	if err != nil {
 		return err
 	}
+	hub := workers.New(workers.Options{
+		Log: nakamaLog{n.nakama.logger}, Presets: settings.Presets, Maps: settings.Maps, Development: settings.Development,
+		InGo: func(game string) bool { return n.studio.Games[game] != nil }, Answer: workers.AnswerWith(n.nakama.nk),
+	})
+	settings.Presets = hub.AllPresets()
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Settings: settings, Studio: n.studio, Log: nakamaLog{n.nakama.logger}, Metrics: nakamaMetrics{n.nakama.nk}, Now: now,
 		Nakama: n.nakama.nk, SocketQueue: server.OutgoingQueueSize, MaxRequestBytes: server.MaxRequestBytes, Launch: n.launch,
 		OpenStore: func(ctx context.Context, options store.Options) (cluster.Store, error) {
-			return store.Open(ctx, n.nakama.db, options)
+			opened, err := store.Open(ctx, n.nakama.db, options)
+			hub.Store = opened
+			return opened, err
 		},
+		Workers:     hub,
 		TokenLife:   server.tokenLife,
 		CallTargets: targets,
 	})
-	if err == nil {
-		n.api = api.New(n.cluster)
-		n.api.Seats = n.seats
+	if err != nil {
+		return err
 	}
-	return err
+	n.api = api.New(n.cluster)
+	n.api.Seats, hub.IsPlayed = n.seats, n.cluster.MayRun
+	if _, err := hub.Refresh(ctx); err != nil {
+		n.nakama.logger.Warn("Douki cannot read the published games: %v", err)
+	}
+	return nil
 }
 
 func (n *Node) register(initializer runtime.Initializer, settings operator.Settings) error {

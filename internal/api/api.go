@@ -51,6 +51,7 @@ func (a *API) RPCs() map[string]RPC {
 		"douki_matches": rpc(a, a.history),
 		"douki_map":     rpc(a, a.describeMap),
 		"douki_referee": rpc(a, a.offerJob),
+		"douki_publish": rpc(a, a.publish),
 		"douki_admin":   rpc(a, a.admin),
 	}
 }

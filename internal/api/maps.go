@@ -22,7 +22,7 @@ func (a *API) describeMap(_ context.Context, c Call) (mapAnswer, error) {
 		return mapAnswer{}, err
 	}
 	name := parser.Fold(request.Name)
-	found, err := a.node.Settings.Maps.Find(name)
+	found, err := a.node.Maps().Find(name)
 	switch {
 	case err != nil:
 		return mapAnswer{}, failure.New(failure.NotFound, "name: %v", err)

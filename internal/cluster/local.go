@@ -39,10 +39,13 @@ func newLocal(n *Node) *Local {
 	})}
 	env := host.Env{
 		Studio: n.Studio, Log: n.Log, Metrics: n.Metrics, Now: n.Now, Owe: l.keeper.owe, KeepEvidence: n.keepEvidence,
-		Maps: s.Maps, Zones: n.Zones, HasCharacters: s.Presets.HaveCharacters, MaxLogBytes: s.MaxLogBytes, SocketQueue: n.SocketQueue,
+		Maps: n.Maps, Zones: n.Zones, HasCharacters: s.Presets.HaveCharacters, MaxLogBytes: s.MaxLogBytes, SocketQueue: n.SocketQueue,
 	}
 	if len(n.CallTargets) > 0 {
 		env.MaxCallBytes = n.MaxRequestBytes
+	}
+	if n.Workers != nil {
+		env.Published = n.Workers.Published
 	}
 	l.factory = host.NewFactory(env)
 	return l

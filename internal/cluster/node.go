@@ -18,6 +18,8 @@ import (
 	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
+	"github.com/douki/douki/internal/tiled"
+	"github.com/douki/douki/internal/workers"
 )
 
 const (
@@ -44,6 +46,9 @@ type Options struct {
 	TokenLife time.Duration
 	// Launch has a loop started for the prepared match with this key. That calls Local.Start before Launch returns.
 	Launch func(ctx context.Context, key string) error
+
+	// Workers has the games whose rules run outside the plugin. It may be nil.
+	Workers *workers.Hub
 
 	OpenStore func(context.Context, store.Options) (Store, error)
 	// CallTargets are the kinds of server code that are told of each ending, by the names under which their calls are stored.
@@ -107,6 +112,19 @@ func (n *Node) Serve(ctx context.Context) {
 	n.serving.Store(true)
 	n.announce(ctx)
 	n.Local.maintain(ctx)
+}
+
+// Maps are the operator's, and those of the published games.
+func (n *Node) Maps() tiled.Maps {
+	if n.Workers == nil {
+		return n.Settings.Maps
+	}
+	return n.Workers.AllMaps()
+}
+
+// MayRun reports whether this node has a match of a game, or has peers that may.
+func (n *Node) MayRun(game string) bool {
+	return n.Store.HasPeers() || slices.ContainsFunc(n.Local.All(), func(m *Match) bool { return m.Config.Game == game && m.Summary.Read().EndReason == "" })
 }
 
 // Stop says that the server is stopping, so that other nodes send it nothing more.

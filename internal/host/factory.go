@@ -81,8 +81,10 @@ type Env struct {
 	// KeepEvidence stores the states behind a desync. It is called off the loop.
 	KeepEvidence func(key string, e journal.Evidence)
 
-	Maps  tiled.Maps
-	Zones Zones
+	// Published, if not nil, gives the version of a config's game that its match is to run, or nil if no such game is published.
+	Published func(config.Match) Published
+	Maps      func() tiled.Maps
+	Zones     Zones
 	// HasCharacters, if not nil, reports whether a zone's preset has that setting now.
 	HasCharacters func(config.Match) bool
 	// These three are those of room.Host.
@@ -184,13 +186,20 @@ func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Matc
 func (f *Factory) hostFor(c config.Match, check func(game.Rules, config.Match) error) (host room.Host, err error) {
 	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, MaxCallBytes: f.MaxCallBytes, ResolveZone: f.Zones.Resolve}
 	host.Characters = f.HasCharacters != nil && f.HasCharacters(c)
-	if host.Map, err = f.Maps.Find(c.MapName()); err != nil {
-		return host, failure.New(failure.InvalidArgument, "world.map: %v", err)
+	newGame := f.Games[c.Game]
+	if newGame == nil && c.Game != "" && f.Published != nil {
+		if published := f.Published(c); published != nil {
+			newGame, host.Map = func() game.Rules { return published }, published.Map(c.MapName())
+		}
+	}
+	if host.Map == nil && c.MapName() != "" {
+		if host.Map, err = f.Maps().Find(c.MapName()); err != nil {
+			return host, failure.New(failure.InvalidArgument, "world.map: %v", err)
+		}
 	}
 	if c.Game == "" {
 		return host, nil
 	}
-	newGame := f.Games[c.Game]
 	if newGame == nil {
 		known := "this server has none; leave it out"
 		if len(f.Games) > 0 {

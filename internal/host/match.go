@@ -70,6 +70,7 @@ type Match struct {
 	// steps guards the rest, because storage and the RPCs reach the room between the passes of its loop.
 	steps    *stepLock
 	room     *room.Room
+	remote   remote
 	meter    meter
 	users    []limit.User  // Scratch space.
 	labelled config.Status // As in the sockets' label.
@@ -87,7 +88,8 @@ func newMatch(f *Factory, r *room.Room) *Match {
 		Summary: Summary{ended: make(chan struct{}), expected: map[string]bool{}},
 		factory: f, watchdog: watchdog{trace: r.Rules().Trace()}, steps: newStepLock(), room: r, labelled: r.View().Status(),
 	}
-	m.saves.match = m
+	m.saves.match, m.remote.match = m, m
+	m.remote.game, _ = r.Rules().Remote().Program().(Published)
 	m.Summary.update(r)
 	for _, seat := range m.Summary.refresh(r.View()).Seats {
 		m.Summary.expect(r.View(), seat.UserID)
@@ -171,6 +173,7 @@ func (m *Match) try(step func()) (err error) {
 	if order := m.endOrder.Load(); order != nil && !m.room.View().Ended() {
 		m.room.End(order.Reason, order.Message)
 	}
+	m.remote.drive()
 	m.deliver(m.room.Drain())
 	m.Summary.update(m.room)
 	return nil
@@ -262,6 +265,7 @@ func (m *Match) finish() {
 		if !m.broken {
 			m.refresh() // Or its last second would be charged to nobody.
 		}
+		m.remote.close()
 		m.ports.Sockets.Close()
 		m.meter.report(m.factory.Metrics, m.room.View().Counts())
 		m.ports.Owner.Finished()

@@ -162,6 +162,9 @@ func (m *Match) change(ctx context.Context, step func() (unsaved bool, _ error))
 
 // Post puts server code's message to the rules.
 func (m *Match) Post(ctx context.Context, data []byte) (reply []byte, err error) {
+	if m.room.Rules().Remote() != nil && !m.isLost() {
+		return m.remote.post(ctx, data)
+	}
 	stepErr := m.within(ctx, func() {
 		if m.isLost() {
 			err = ErrHandingOver

@@ -51,6 +51,16 @@ type SaveHeader struct {
 	ByRules    bool       `json:"by_rules"`
 	RulesBytes int        `json:"rules_bytes"`
 	Rand       rng.Stream `json:"rand"`
+	Timers     []Timer    `json:"timers,omitempty"`
+	LastTimer  uint32     `json:"last_timer,omitempty"`
+}
+
+// Timer is one that rules in a worker have set. It is due after so many ticks.
+type Timer struct {
+	ID    uint32 `json:"id"`
+	Ticks uint32 `json:"ticks"`
+	Name  string `json:"name"`
+	Data  []byte `json:"data,omitempty"`
 }
 
 // Seat is a stored seat.

@@ -23,6 +23,7 @@ import (
 	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/rng"
 	"github.com/douki/douki/wire"
+	"github.com/douki/douki/wire/worker"
 )
 
 // Identity is what makes a match the same match on any server.
@@ -50,8 +51,6 @@ type Host struct {
 	MaxCallBytes int
 	// Game is nil for a match without rules of its own.
 	Game game.Rules
-	// RemoteHooks, if not empty, are those of rules in another process. They get each Exchange, and answer with Hear.
-	RemoteHooks rules.Hooks
 	// Map is the config's, or nil.
 	Map *worldplay.Map
 	// ResolveZone is for rules that keep characters.
@@ -129,7 +128,7 @@ func New(identity Identity, host Host) *Room {
 	door := seats.NewDoor(table)
 	r.clients = clients.NewSet(delivery.NewOutbox(host.SocketQueue), door)
 	r.journal = journal.New(c, host.MaxCallBytes > 0 || r.Queued || r.isRated())
-	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Characters: c.Characters, Remote: host.RemoteHooks})
+	r.rules = rules.New(host.Game, rules.Setup{Key: r.Key, Seed: r.Seed, TickRate: c.TickRate, Tags: c.Tags, Zone: c.Zone, Characters: c.Characters, Preset: c.Preset, Resolve: host.ResolveZone})
 	r.turns = turnplay.New(c, r.clients, r.journal)
 	r.rules.CheckPlaces = r.View().CheckPlaces
 	r.turns.Reports().CheckPlaces = r.View().CheckPlaces
@@ -247,13 +246,16 @@ func (r *Room) SealOverdue() {
 	}
 }
 
-// Hear takes the answers of remote rules to the last Exchange. After an error that is still awaited.
-func (r *Room) Hear(answers []rules.Answer) error {
+// Hear takes the answers of remote rules to their last exchange.
+func (r *Room) Hear(result *worker.Result) {
 	if r.phase != running {
-		return nil
+		return
 	}
-	defer r.save()
-	return r.world.Hear(answers, r.now)
+	r.world.Hear(result, r.now)
+	if r.rules.Remote().HasFailed() {
+		r.Fail("the game's rules keep failing; the server's log has the cause")
+	}
+	r.save()
 }
 
 // Rules runs the game's.
@@ -278,8 +280,6 @@ type Output struct {
 	// Faults, also for the log, are failures to admit a player, to run a command or to save the match.
 	Faults []string
 	Jobs   []Job
-	// Exchanges go to remote rules.
-	Exchanges []rules.Exchange
 }
 
 // Drain returns what the calls since the last Drain have produced. Its lists are reused by the next
@@ -289,8 +289,8 @@ func (r *Room) Drain() Output {
 	out := Output{
 		Messages: r.clients.Out.Drain(), Removed: r.clients.DrainRemoved(), Records: r.journal.Drain(),
 		Desyncs: r.turns.Reports().DrainDesyncs(), Evidence: r.turns.Reports().DrainEvidence(),
-		RefereeFault: r.Referee().DrainFault(), Faults: slices.Concat(faults, r.commands.DrainFaults(), r.faults),
-		Jobs: jobsOf(questions, r.rules.Work.Take()), Exchanges: r.rules.Remote().Drain(),
+		RefereeFault: r.Referee().DrainFault(), Faults: slices.Concat(faults, r.commands.DrainFaults(), r.rules.Remote().DrainFaults(), r.faults),
+		Jobs: jobsOf(questions, r.rules.Work.Take()),
 	}
 	r.faults = nil
 	return out

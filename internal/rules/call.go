@@ -2,7 +2,7 @@ package rules
 
 import "github.com/douki/douki/game"
 
-// Call is one call of a hook, as data. Rules in Go are given it at once, and remote rules with the next [Exchange].
+// Call is one call of a hook, as data. Rules in Go are given it at once, and remote rules with their next exchange.
 type Call struct {
 	Hook Hook
 	// Player is for Joined, Left, Command, Mailed, Charged, Refused and Returned. Sight has only the viewer's Slot.
@@ -27,12 +27,7 @@ type Answer struct {
 	Allows bool
 	Reply  []byte
 	Err    error
-	// Effects are what remote rules have done, in order. Rules in Go have done it already.
-	Effects []Effect
 }
-
-// Effect is one use of the Match, so that remote rules can do just what those in Go can.
-type Effect func(*game.Match)
 
 // perform puts a call to rules in Go, which must have its hook.
 func (r *Runner) perform(c *Call) (a Answer) {

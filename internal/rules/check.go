@@ -32,6 +32,9 @@ type kindKey struct {
 }
 
 func kindOf(rules game.Rules) *kind {
+	if program, ok := rules.(Program); ok {
+		return &kind{hooks: hooksOf(program)}
+	}
 	key := kindKey{Type: reflect.TypeOf(rules)}
 	if declarer, ok := rules.(game.Declarer); ok {
 		key.schema = declarer.Schema()
@@ -56,6 +59,8 @@ func Check(rules game.Rules) error { return kindOf(rules).fault }
 func CheckStored(rules game.Rules, c config.Match) error {
 	switch hooks := kindOf(rules).hooks; {
 	case Check(rules) != nil:
+	case isProgram(rules) && c.World == nil:
+		return errors.New("rules in a worker need a world")
 	case KeepCharacters(rules, c) && !c.IsLastingZone():
 		return fmt.Errorf("%T keeps characters, so it needs a zone and durable", rules)
 	case c.Characters && hooks.Has(Schema) == hooks.Has(NewCharacter):
@@ -71,7 +76,7 @@ func CheckNew(rules game.Rules, c config.Match) error {
 	}
 	// Rules with no fields have nothing to lose, if they only veto ops or their state is declared.
 	value, hooks := reflect.Indirect(reflect.ValueOf(rules)), kindOf(rules).hooks
-	hasFields := value.IsValid() && value.Type().Size() > 0
+	hasFields := !isProgram(rules) && value.IsValid() && value.Type().Size() > 0
 	switch {
 	case !c.Durable || hooks.Has(Save):
 	case hasFields && hooks.Has(Schema) && c.World != nil:

@@ -92,12 +92,7 @@ func (cs Commands) Run(slot wire.Slot, name string, data []byte, answer func(rep
 		answer(a.Reply, err)
 		return
 	}
-	r.remote.add(call, func(a Answer) {
-		answer(a.Reply, cs.atomically(func() error {
-			r.remote.apply(a)
-			return a.Err
-		}))
-	})
+	r.remote.add(call, func(a Answer) { answer(a.Reply, a.Err) })
 }
 
 // Undoer holds something besides the world that a failed call must not leave behind.
@@ -143,12 +138,8 @@ func (cs Commands) Player(slot wire.Slot) (game.Player, bool) {
 // Deliver puts a message from outside the match to a hook that the rules have. Like a command, it is undone if it fails.
 func (cs Commands) Deliver(call *Call, answer func(error)) {
 	r := cs.runner
-	isHere := func() bool {
-		_, found := r.find(call.Player.Slot)
-		return r.running && (found || call.Player.Slot == 0)
-	}
-	switch {
-	case !isHere():
+	switch _, found := r.find(call.Player.Slot); {
+	case !r.running || !found && call.Player.Slot != 0:
 		answer(ErrGone)
 	case r.remote == nil:
 		answer(cs.atomically(func() (err error) {
@@ -158,15 +149,7 @@ func (cs Commands) Deliver(call *Call, answer func(error)) {
 			return r.perform(call).Err
 		}))
 	default:
-		r.remote.add(call, func(a Answer) {
-			answer(cs.atomically(func() error {
-				if !isHere() {
-					return ErrGone
-				}
-				r.remote.apply(a)
-				return a.Err
-			}))
-		})
+		r.remote.add(call, func(a Answer) { answer(a.Err) })
 	}
 }
 

@@ -56,8 +56,10 @@ func (r *Runner) takeAnswers() {
 
 // Admitter gives the rules, if they are one.
 func (r *Runner) Admitter() game.Admitter {
-	admitter, _ := r.rules.(game.Admitter)
-	return admitter
+	if !r.Has(Admit) {
+		return nil
+	}
+	return r.rules.(game.Admitter)
 }
 
 // KeepCharacters reports whether the rules do.
@@ -93,9 +95,10 @@ func (r *Runner) Stop(stop game.Stop) {
 	if r.running, r.stopped = false, true; !due {
 		return
 	}
-	if r.tell(&Call{Hook: Stopped, Stop: stop}); r.remote != nil {
-		r.remote.awaited = false
-		r.remote.send(r.match.Tick)
+	if r.remote != nil {
+		r.remote.stop(stop)
+	} else {
+		r.tell(&Call{Hook: Stopped, Stop: stop})
 	}
 }
 
@@ -104,7 +107,7 @@ func (r *Runner) Exist() bool { return r.hooks != 0 }
 
 // Saves reports whether they have a state to save.
 func (r *Runner) Saves() bool {
-	return r.started && (r.Has(Save) || r.schema != nil && r.match.World != nil)
+	return r.started && !r.remote.isStarting() && (r.Has(Save) || r.schema != nil && r.match.World != nil)
 }
 
 // Save needs Saves. It also gives how far the rules have drawn their numbers.

@@ -1,5 +1,5 @@
 // Package rules runs a game's rules inside a match: it finds and checks their hooks, and calls those between the match's start
-// and its end. Rules in Go answer each [Call] at once. Rules in another process answer a tick's calls together, in an [Exchange].
+// and its end. Rules in Go answer each [Call] at once. Rules in another process answer a tick's calls together, in one exchange: see [Remote].
 package rules
 
 import (
@@ -32,8 +32,9 @@ type Setup struct {
 	Zone     string
 	// Characters says that a player's declared state is their character.
 	Characters bool
-	// Remote, if not empty, are the hooks of rules in another process, which take the place of those in Go.
-	Remote Hooks
+	// The rest are for a [Program].
+	Preset  string
+	Resolve func(game.Destination) (game.Destination, error)
 }
 
 // Runner calls one match's rules.
@@ -45,7 +46,7 @@ type Runner struct {
 	schema  *declared.Schema
 	// declaredCharacters is Setup.Characters, for rules that have a schema.
 	declaredCharacters bool
-	rules              game.Rules // Nil if they are remote.
+	rules              game.Rules
 	commands           map[string]commandMethod
 	undoers            []Undoer
 	remote             *Remote
@@ -64,9 +65,10 @@ type Runner struct {
 // New makes a Runner. With nil rules, all its methods do nothing.
 func New(rules game.Rules, setup Setup) *Runner {
 	r := &Runner{rules: rules}
-	if setup.Remote != 0 {
-		r.rules, r.hooks, r.remote = nil, setup.Remote&RemoteHooks, &Remote{runner: r}
-	} else if r.rules != nil {
+	if program, ok := rules.(Program); ok {
+		r.remote = newRemote(r, program, setup)
+	}
+	if rules != nil {
 		k := kindOf(r.rules)
 		r.hooks, r.commands = k.hooks, k.commands
 	}
@@ -134,7 +136,11 @@ func (r *Runner) Start(w *world.World) {
 		return
 	}
 	r.begin(w)
-	r.tell(&Call{Hook: Start})
+	if r.remote != nil {
+		r.remote.start()
+	} else {
+		r.tell(&Call{Hook: Start})
+	}
 }
 
 func (r *Runner) begin(w *world.World) {
@@ -194,12 +200,10 @@ func (r *Runner) Tick() {
 	}
 	r.match.Tick++
 	r.takeAnswers()
-	if r.running {
-		r.tell(&Call{Hook: Tick})
-	}
 	if r.remote != nil {
-		r.remote.awaited = true
-		r.remote.send(r.match.Tick)
+		r.remote.tick()
+	} else if r.running {
+		r.tell(&Call{Hook: Tick})
 	}
 }
 

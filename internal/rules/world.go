@@ -105,9 +105,6 @@ func (r *Runner) judge(hook Hook, shot game.Shot, then func(allowed bool)) {
 	case r.remote == nil || !r.running:
 		then(r.veto(call))
 	default:
-		r.remote.add(call, func(a Answer) {
-			r.remote.apply(a)
-			then(a.Allows)
-		})
+		r.remote.add(call, func(a Answer) { then(a.Allows) })
 	}
 }

@@ -46,25 +46,37 @@ func Load(folder string) (Maps, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, files := Maps{}, map[string]string{}
+	var paths []string
 	for _, entry := range entries {
-		file := strings.ToLower(entry.Name())
+		if !entry.IsDir() {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return LoadFrom(paths, os.ReadFile)
+}
+
+// LoadFrom is Load for a folder's files, wherever they are kept.
+func LoadFrom(paths []string, readFile func(path string) ([]byte, error)) (Maps, error) {
+	found, files := Maps{}, map[string]string{}
+	for _, path := range paths {
+		base := filepath.Base(path)
+		file := strings.ToLower(base)
 		extension := filepath.Ext(file)
 		// A name that begins with a dot is a copy's metadata, as macOS leaves beside each file.
-		if !slices.Contains([]string{".tmx", ".tmj", ".json"}, extension) || file[0] == '.' || entry.IsDir() {
+		if !slices.Contains([]string{".tmx", ".tmj", ".json"}, extension) || file[0] == '.' {
 			continue
 		}
-		m, _, err := Read(filepath.Join(folder, entry.Name()))
+		m, _, err := read(path, readFile)
 		if extension == ".json" && errors.Is(err, errNotAMap) {
 			continue
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", base, err)
 		}
 		name := strings.TrimSpace(strings.TrimSuffix(file, extension))
 		if other := found[name]; other != nil && !reflect.DeepEqual(other.Walls.Walls(), m.Walls.Walls()) {
-			return nil, fmt.Errorf("%s and %s have one name and different walls; remove one", files[name], entry.Name())
+			return nil, fmt.Errorf("%s and %s have one name and different walls; remove one", files[name], base)
 		}
-		found[name], files[name] = m, entry.Name()
+		found[name], files[name] = m, base
 	}
 	return found, nil
 }

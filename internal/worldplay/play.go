@@ -14,6 +14,7 @@ import (
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire"
+	"github.com/douki/douki/wire/worker"
 )
 
 // Play is one match's. In a match without a world it still ticks the rules.
@@ -72,6 +73,7 @@ func New(match *config.Match, secret []byte, level *Map, runner *rules.Runner, s
 			Schema:       runner.Schema(),
 			Characters:   runner.DeclareCharacters(),
 		}, set, runner.WorldRules())
+		runner.Remote().Mirror(p.world)
 	}
 	set.OnLeave(p.forget)
 	return p
@@ -156,13 +158,17 @@ func (p *Play) Leave(slot wire.Slot) {
 	delete(p.inGame, slot)
 	p.roster.note(slot, nil)
 	p.rules.Left(slot)
-	if p.world != nil {
-		p.world.Leave(slot)
-	}
+	p.rules.Remote().AfterLeft(slot, func() {
+		if p.world != nil && !p.inGame[slot] {
+			p.world.Leave(slot)
+		}
+	})
 }
 
 // Lingers reports whether the rules still keep the entity of a player who has left in the world.
-func (p *Play) Lingers(slot wire.Slot) bool { return p.world != nil && p.world.Links().Lingers(slot) }
+func (p *Play) Lingers(slot wire.Slot) bool {
+	return p.rules.Remote().IsLeaving(slot) || p.world != nil && p.world.Links().Lingers(slot)
+}
 
 // Step takes one pass of the loop, and ticks if that is due.
 func (p *Play) Step(now time.Duration) {
@@ -178,12 +184,10 @@ func (p *Play) Step(now time.Duration) {
 }
 
 // Hear takes the answers of remote rules, and finishes the tick that waited for them.
-func (p *Play) Hear(answers []rules.Answer, now time.Duration) error {
-	err := p.rules.Remote().Hear(answers)
-	if err == nil && p.world != nil {
+func (p *Play) Hear(result *worker.Result, now time.Duration) {
+	if p.rules.Remote().Hear(result) {
 		p.world.Tick(now)
 	}
-	return err
 }
 
 // LastTick is the world's, or 0 without one.

@@ -21,6 +21,7 @@ func (p *Play) Save() (header *journal.SaveHeader, data []byte, err error) {
 			return nil, nil, fmt.Errorf("the rules' Save failed: %w", err)
 		}
 		header.ByRules, header.RulesBytes = true, len(data)
+		header.Timers, header.LastTimer = p.rules.Remote().Timers().Save()
 	case p.rules.Exist() || p.world == nil:
 		return nil, nil, nil
 	}
@@ -65,5 +66,6 @@ func (p *Play) Load(header *journal.SaveHeader, data []byte) error {
 	if !header.ByRules {
 		return nil
 	}
+	p.rules.Remote().Timers().Load(header.Timers, header.LastTimer)
 	return p.rules.Load(p.world, state, header.Rand)
 }

@@ -53,6 +53,12 @@ const (
 	Hook_HOOK_ADMIT   Hook = 22
 	Hook_HOOK_MIGRATE Hook = 23
 	Hook_HOOK_ENDED   Hook = 24
+	// The slot is 0 for what is the zone's own. The data is JSON, as docs/workers.md lists it.
+	Hook_HOOK_MAILED   Hook = 25 // entity, slot, data
+	Hook_HOOK_CHARGED  Hook = 26 // entity, slot, data
+	Hook_HOOK_REFUSED  Hook = 27 // entity, slot, data
+	Hook_HOOK_RETURNED Hook = 28 // entity, slot, data
+	Hook_HOOK_EXPIRED  Hook = 29
 )
 
 // Enum value maps for Hook.
@@ -83,6 +89,11 @@ var (
 		22: "HOOK_ADMIT",
 		23: "HOOK_MIGRATE",
 		24: "HOOK_ENDED",
+		25: "HOOK_MAILED",
+		26: "HOOK_CHARGED",
+		27: "HOOK_REFUSED",
+		28: "HOOK_RETURNED",
+		29: "HOOK_EXPIRED",
 	}
 	Hook_value = map[string]int32{
 		"HOOK_UNSPECIFIED":  0,
@@ -110,6 +121,11 @@ var (
 		"HOOK_ADMIT":        22,
 		"HOOK_MIGRATE":      23,
 		"HOOK_ENDED":        24,
+		"HOOK_MAILED":       25,
+		"HOOK_CHARGED":      26,
+		"HOOK_REFUSED":      27,
+		"HOOK_RETURNED":     28,
+		"HOOK_EXPIRED":      29,
 	}
 )
 
@@ -174,7 +190,7 @@ const (
 	Op_OP_CANCEL     Op = 26 // other is the timer
 	Op_OP_WORK       Op = 27 // name, data is JSON
 	Op_OP_END        Op = 28 // data is the result, name is JSON: the places, if any
-	Op_OP_OUTBOX     Op = 29 // slot, name, data is JSON: what docs/workers.md lists
+	Op_OP_OUTBOX     Op = 29 // name, data is JSON: what docs/workers.md lists
 )
 
 // Enum value maps for Op.
@@ -1851,7 +1867,7 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\x05error\x18\x04 \x01(\tH\x01R\x05error\x88\x01\x01B\n" +
 	"\n" +
 	"\b_refusalB\b\n" +
-	"\x06_error*\xcb\x03\n" +
+	"\x06_error*\xa5\x04\n" +
 	"\x04Hook\x12\x14\n" +
 	"\x10HOOK_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -1883,7 +1899,12 @@ const file_worker_worker_proto_rawDesc = "" +
 	"HOOK_ADMIT\x10\x16\x12\x10\n" +
 	"\fHOOK_MIGRATE\x10\x17\x12\x0e\n" +
 	"\n" +
-	"HOOK_ENDED\x10\x18*\xbc\x03\n" +
+	"HOOK_ENDED\x10\x18\x12\x0f\n" +
+	"\vHOOK_MAILED\x10\x19\x12\x10\n" +
+	"\fHOOK_CHARGED\x10\x1a\x12\x10\n" +
+	"\fHOOK_REFUSED\x10\x1b\x12\x11\n" +
+	"\rHOOK_RETURNED\x10\x1c\x12\x10\n" +
+	"\fHOOK_EXPIRED\x10\x1d*\xbc\x03\n" +
 	"\x02Op\x12\x12\n" +
 	"\x0eOP_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bOP_STATE\x10\x01\x12\f\n" +

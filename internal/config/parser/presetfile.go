@@ -36,7 +36,10 @@ func LoadPresets(path string) (Presets, error) {
 	return presets, nil
 }
 
-func parsePresets(text []byte, namedJSON bool) (Presets, error) {
+func parsePresets(text []byte, namedJSON bool) (Presets, error) { return parseFor("", text, namedJSON) }
+
+// parseFor gives a game to the presets that name none.
+func parseFor(game string, text []byte, namedJSON bool) (Presets, error) {
 	root, err := readPresets(text, namedJSON)
 	switch {
 	case err != nil:
@@ -46,7 +49,7 @@ func parsePresets(text []byte, namedJSON bool) (Presets, error) {
 	case len(root.members) > maxFilePresets:
 		return Presets{}, fmt.Errorf("%d presets are too many; the limit is %d", len(root.members), maxFilePresets)
 	}
-	r := resolver{done: Presets{added: map[string]config.Match{}, ownBounds: map[string]bool{}}, patches: map[string]patch{}}
+	r := resolver{done: Presets{added: map[string]config.Match{}, ownBounds: map[string]bool{}}, patches: map[string]patch{}, game: game}
 	for _, m := range root.members {
 		if err := r.declare(m); err != nil {
 			return Presets{}, fmt.Errorf("preset %s: %w", Quote(m.key), err)
@@ -76,6 +79,7 @@ func readPresets(text []byte, namedJSON bool) (node, error) {
 type resolver struct {
 	patches map[string]patch
 	done    Presets
+	game    string
 }
 
 func (r resolver) declare(m member) error {
@@ -112,6 +116,9 @@ func (r resolver) resolve(name string, waiting []string) (config.Match, error) {
 	base, err := r.resolve(baseName, waiting)
 	if err != nil {
 		return config.Match{}, err
+	}
+	if IsBuiltin(baseName) {
+		base.Game = r.game
 	}
 	m, err := r.patches[name].over(r.done, base, false)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/douki/douki/internal/config"
 )
@@ -42,11 +43,12 @@ func worldWith(authority, hits string) *config.World {
 }
 
 // Presets are the named configs that a match's own config patches. The zero value holds the built-in ones.
-// They never change, so any goroutine may use them.
+// Any goroutine may use them.
 type Presets struct {
 	added     map[string]config.Match
 	ownBounds map[string]bool // By preset.
 	mapSizes  map[string][4]int32
+	latest    *atomic.Pointer[Presets] // If set, it stands in for the rest.
 }
 
 // BuiltinPresets gives the presets that need no file.
@@ -54,7 +56,7 @@ func BuiltinPresets() Presets { return Presets{} }
 
 // Names lists the presets in alphabetical order.
 func (p Presets) Names() []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(builtin)), maps.Keys(p.added))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(builtin)), maps.Keys(p.Added()))
 	slices.Sort(names)
 	return names
 }
@@ -62,7 +64,7 @@ func (p Presets) Names() []string {
 // Maps gives the name of each added preset's map, by preset.
 func (p Presets) Maps() map[string]string {
 	names := map[string]string{}
-	for preset, m := range p.added {
+	for preset, m := range p.Added() {
 		names[preset] = m.MapName()
 	}
 	return names
@@ -99,6 +101,7 @@ func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
 	if err != nil {
 		return config.Match{}, err
 	}
+	p = p.now()
 	preset, ok := p.Named(name)
 	if !ok {
 		return config.Match{}, unknownPreset(name, p.Names())
@@ -138,7 +141,7 @@ func readConfig(text []byte) (node, error) {
 }
 
 // HasOwn reports whether a file has added presets.
-func (p Presets) HasOwn() bool { return len(p.added) > 0 }
+func (p Presets) HasOwn() bool { return len(p.Added()) > 0 }
 
 // IsBuiltin reports whether a preset needs no file.
 func IsBuiltin(name string) bool {
@@ -150,7 +153,7 @@ func IsBuiltin(name string) bool {
 func (p Presets) Named(name string) (config.Match, bool) {
 	m, ok := builtin[name]
 	if !ok {
-		m, ok = p.added[name]
+		m, ok = p.Added()[name]
 	}
 	m.Preset = name
 	return m, ok

@@ -81,3 +81,22 @@ CREATE TABLE douki_desyncs (
     state    bytea NOT NULL,
     expected bytea NOT NULL
 );
+
+-- The versions of games whose rules run in workers. A hello holds the schema, the presets and the maps.
+CREATE TABLE douki_games (
+    game          text COLLATE "C" NOT NULL,
+    version       text COLLATE "C" NOT NULL,
+    hello         bytea NOT NULL,
+    registered_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (game, version)
+);
+
+-- A game's last release is its active version.
+CREATE TABLE douki_releases (
+    id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    game    text COLLATE "C" NOT NULL,
+    version text COLLATE "C" NOT NULL,
+    follows bigint NOT NULL, -- The release that it was checked against, or 0.
+    UNIQUE (game, follows),
+    FOREIGN KEY (game, version) REFERENCES douki_games
+);

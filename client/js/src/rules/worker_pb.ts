@@ -48,6 +48,15 @@ export const Hook = {
   ADMIT: 22,
   MIGRATE: 23,
   ENDED: 24,
+  /** The slot is 0 for what is the zone's own. The data is JSON, as docs/workers.md lists it. */
+  MAILED: 25,
+  /** entity, slot, data */
+  CHARGED: 26,
+  /** entity, slot, data */
+  REFUSED: 27,
+  /** entity, slot, data */
+  RETURNED: 28,
+  EXPIRED: 29,
 } as const;
 export type Hook = (typeof Hook)[keyof typeof Hook];
 
@@ -110,7 +119,7 @@ export const Op = {
   WORK: 27,
   /** data is the result, name is JSON: the places, if any */
   END: 28,
-  /** slot, name, data is JSON: what docs/workers.md lists */
+  /** name, data is JSON: what docs/workers.md lists */
   OUTBOX: 29,
 } as const;
 export type Op = (typeof Op)[keyof typeof Op];

@@ -1,0 +1,156 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/rules"
+	"github.com/douki/douki/internal/telemetry"
+	"github.com/douki/douki/sync/world"
+	"github.com/douki/douki/wire"
+	"github.com/douki/douki/wire/worker"
+)
+
+const seedBytes = 16
+
+// Published is one version of a game whose rules run in workers. Its methods do not wait, but for those of a Program.
+type Published interface {
+	rules.Program
+	Version() string
+	// Map gives nil unless the game has one of that name.
+	Map(name string) *world.Map
+	HasWorker() bool
+	// Successor is the game's active version, if that is another and this node has a worker of it. Otherwise it is nil.
+	Successor() Published
+	// Hire gives a line to the worker with the fewest matches, or nil if there is none.
+	Hire(Employer) Line
+}
+
+// Employer is a match as its worker's connection sees it. Each method is called on a goroutine of its own.
+type Employer interface {
+	Hear(Line, *worker.Result)
+	// Lose says whether the worker had the match's exchange in hand.
+	Lose(_ Line, inHand bool)
+}
+
+// Line joins a match to one worker.
+type Line interface {
+	// Send needs the last exchange to have been answered. One that is alone shares its message with no other.
+	Send(_ *worker.Exchange, alone bool)
+	// IsCrowded reports whether another worker has far fewer matches.
+	IsCrowded() bool
+	Close()
+}
+
+// remote keeps a match's rules at a worker. It is used within a step.
+type remote struct {
+	match *Match
+	game  Published // Nil for rules in Go.
+	line  Line
+	// refused is a later version that cannot read the match as it runs.
+	refused Published
+}
+
+// drive follows every step.
+func (r *remote) drive() {
+	if r.game == nil {
+		return
+	}
+	room := r.match.room
+	calls := room.Rules().Remote()
+	if !calls.IsFlying() && !room.View().Ended() {
+		r.followVersion(calls)
+	}
+	if calls.IsDue() {
+		if r.line != nil && r.line.IsCrowded() {
+			r.close()
+		}
+		if r.line == nil {
+			calls.Reset()
+			r.line = r.game.Hire(r)
+		}
+		if r.line != nil {
+			exchange, alone := calls.Next()
+			exchange.Seed = make([]byte, seedBytes)
+			_, _ = rand.Read(exchange.Seed) // It never returns an error.
+			r.line.Send(exchange, alone)
+		}
+	}
+	if room.View().Ended() {
+		r.close()
+	}
+}
+
+func (r *remote) followVersion(calls *rules.Remote) {
+	m, next := r.match, r.game.Successor()
+	if next == nil || m.Config.Lockstep != nil {
+		return
+	}
+	if next != r.refused {
+		err := calls.Replace(next)
+		if err == nil {
+			r.game = next
+			r.close()
+			return
+		}
+		r.refused = next
+		m.ports.Log.With(telemetry.Fields{"version": next.Version()}).Warn("Douki cannot hand a match to its game's new version while it runs: %v", err)
+		if m.Config.Durable && rules.Migrates(next) { // A resume migrates its state.
+			m.room.Shutdown()
+		}
+	}
+	if !r.game.HasWorker() && m.Config.Durable {
+		m.room.Shutdown()
+	} else if !r.game.HasWorker() {
+		m.room.End(wire.EndShutdown, "the game has a new version, which cannot go on with this match")
+	}
+}
+
+func (r *remote) close() {
+	if r.line != nil {
+		r.line.Close()
+		r.line = nil
+	}
+}
+
+func (r *remote) Hear(line Line, result *worker.Result) {
+	r.match.Do(func() {
+		if line == r.line {
+			r.match.room.Hear(result)
+		}
+	})
+}
+
+func (r *remote) Lose(line Line, inHand bool) {
+	r.match.Do(func() {
+		if line != r.line {
+			return
+		}
+		calls := r.match.room.Rules().Remote()
+		if r.line = nil; !inHand {
+			calls.Reset()
+		} else if failed := calls.Lose(); failed != nil {
+			r.match.room.Hear(failed)
+		}
+	})
+}
+
+// post is Match.Post for such rules, which answer with the next tick.
+func (r *remote) post(ctx context.Context, data []byte) ([]byte, error) {
+	m, answered := r.match, make(chan rules.Answer, 1)
+	if err := m.within(ctx, func() { m.room.Rules().Remote().Post(data, func(a rules.Answer) { answered <- a }) }); err != nil {
+		return nil, err
+	}
+	select {
+	case a := <-answered:
+		if a.Err != nil {
+			return nil, failure.New(failure.FailedPrecondition, "%v", a.Err)
+		}
+		return a.Reply, nil
+	case <-m.Summary.ended:
+		return nil, failure.New(failure.Unavailable, "the match stopped before its rules took the post")
+	case <-ctx.Done():
+		return nil, failure.New(failure.Unavailable, "the match waits for a worker, and its rules will get the post then")
+	}
+}

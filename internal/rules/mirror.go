@@ -1,0 +1,258 @@
+package rules
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/sync/world"
+	"github.com/douki/douki/wire"
+	"github.com/douki/douki/wire/worker"
+)
+
+// movedBytes is the size of one entity in Exchange.Moved.
+const movedBytes = 20
+
+// mirror is what a worker knows of its match, so that each exchange holds only what has changed.
+type mirror struct {
+	runner *Runner
+	world  world.Mirror
+	preset string
+
+	isSetUp  bool
+	seats    map[wire.Slot]*worker.Seat
+	entities []known // By id.
+	state    []byte  // The match's own.
+}
+
+type known struct {
+	id wire.EntityID
+	world.Sample
+	// unplaced is set when the worker can only guess where the entity is, and whether it walks.
+	unplaced bool
+}
+
+func (m *mirror) reset() { m.isSetUp = false }
+
+func (m *mirror) index(id wire.EntityID) (int, bool) {
+	return slices.BinarySearchFunc(m.entities, id, func(k known, id wire.EntityID) int { return cmp.Compare(k.id, id) })
+}
+
+// find gives nil for an entity that the worker does not have.
+func (m *mirror) find(id wire.EntityID) *known {
+	if i, found := m.index(id); found {
+		return &m.entities[i]
+	}
+	return nil
+}
+
+func (m *mirror) insert(k known) {
+	i, _ := m.index(k.id)
+	m.entities = slices.Insert(m.entities, i, k)
+}
+
+// holds is false if a player's entity has been taken out of the world since the last exchange. The rules alone remove the others.
+func (m *mirror) holds() bool {
+	for i := range m.entities {
+		if k := &m.entities[i]; k.Slot != 0 {
+			if _, found := m.world.Sample(k.id); !found {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (m *mirror) exchange(calls []*pending) *worker.Exchange {
+	match := &m.runner.match
+	e := &worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Calls: make([]*worker.Call, len(calls))}
+	removed := m.forgetRemoved(e)
+	if !m.isSetUp {
+		e.Setup, e.Removed = m.setup(), nil
+		m.isSetUp, m.seats, m.entities, m.state = true, map[wire.Slot]*worker.Seat{}, nil, nil
+	}
+	m.addSeats(e)
+	m.addEntities(e)
+	if state := match.World.Fields(0); !bytes.Equal(state, m.state) {
+		m.state, e.Entities = state, append(e.Entities, &worker.Entity{State: state})
+	}
+	for i, p := range calls {
+		e.Calls[i] = m.call(e, p, removed)
+	}
+	return e
+}
+
+func (m *mirror) setup() *worker.Setup {
+	match := &m.runner.match
+	least, greatest := match.World.Bounds()
+	s := &worker.Setup{
+		Key: match.Key, Preset: m.preset, Zone: match.Zone, Tags: match.Tags, TickRate: uint32(match.TickRate),
+		Bounds: []int32{least.X, least.Y, greatest.X, greatest.Y}, Map: describe(match.World.Map()), EyeHeight: m.world.EyeHeight(),
+	}
+	for _, door := range match.World.Walls().Doors() {
+		if match.World.Walls().IsOpen(door) {
+			s.OpenDoors = append(s.OpenDoors, door)
+		}
+	}
+	return s
+}
+
+func describe(level *world.Map) string {
+	if len(level.Walls.Walls())+len(level.Objects)+len(level.Properties) == 0 {
+		return ""
+	}
+	type fields = map[string]any
+	objects := make([]fields, len(level.Objects))
+	for i, o := range level.Objects {
+		objects[i] = fields{
+			"id": o.ID, "name": o.Name, "class": o.Class, "layer": o.Layer, "x": o.At.X, "y": o.At.Y,
+			"points": o.Points, "area": o.Area, "solid": o.Solid, "properties": o.Properties,
+		}
+	}
+	return config.Encode(fields{"walls": level.Walls.Walls(), "spawns": level.Spawns, "properties": level.Properties, "objects": objects})
+}
+
+func (m *mirror) addSeats(e *worker.Exchange) {
+	seats := m.runner.match.Seats
+	for slot, seat := range seats {
+		_, present := m.runner.find(slot)
+		admitted, _ := seat.Admitted.(json.RawMessage)
+		old := m.seats[slot]
+		if old != nil && old.Present == present && old.Quit == seat.Quit && old.UserId == seat.UserID && old.Admitted == string(admitted) {
+			continue
+		}
+		m.seats[slot] = &worker.Seat{
+			Slot: uint32(slot), UserId: seat.UserID, Username: m.usernameOf(slot), Team: seat.Team, Data: seat.Data, Pick: seat.Pick,
+			Present: present, Quit: seat.Quit, Admitted: string(admitted),
+		}
+		e.Seats = append(e.Seats, m.seats[slot])
+	}
+	if len(m.seats) > len(seats) {
+		maps.DeleteFunc(m.seats, func(slot wire.Slot, _ *worker.Seat) bool {
+			_, kept := seats[slot]
+			if !kept {
+				e.Seats = append(e.Seats, &worker.Seat{Slot: uint32(slot)})
+			}
+			return !kept
+		})
+	}
+	slices.SortFunc(e.Seats, func(a, b *worker.Seat) int { return cmp.Compare(a.Slot, b.Slot) })
+}
+
+// usernameOf also finds a player who has left, while a call still names them.
+func (m *mirror) usernameOf(slot wire.Slot) string {
+	if i, present := m.runner.find(slot); present {
+		return m.runner.match.Players[i].Username
+	}
+	for _, p := range slices.Concat(m.runner.remote.open, m.runner.remote.unsent) {
+		if p.Hook == Left && p.Player.Slot == slot {
+			return p.Player.Username
+		}
+	}
+	return m.seats[slot].GetUsername()
+}
+
+// forgetRemoved gives the entities that have left the world, as the worker last knew them.
+func (m *mirror) forgetRemoved(e *worker.Exchange) (removed []known) {
+	m.entities = slices.DeleteFunc(m.entities, func(k known) bool {
+		_, found := m.world.Sample(k.id)
+		if !found {
+			removed, e.Removed = append(removed, k), append(e.Removed, uint32(k.id))
+		}
+		return !found
+	})
+	return removed
+}
+
+func (m *mirror) addEntities(e *worker.Exchange) {
+	if len(m.entities) < m.world.Count() {
+		for _, entity := range m.runner.match.World.Entities() {
+			if m.find(entity.ID) == nil {
+				m.insert(known{id: entity.ID, Sample: world.Sample{Radius: -1}, unplaced: true})
+			}
+		}
+	}
+	for i := range m.entities {
+		k := &m.entities[i]
+		now, _ := m.world.Sample(k.id)
+		if now.Radius != k.Radius || !bytes.Equal(now.Fields, k.Fields) {
+			e.Entities = append(e.Entities, entityOf(k.id, &now))
+		}
+		if k.unplaced || now.At != k.At || now.Pose != k.Pose || now.Walking != k.Walking {
+			if e.Moved == nil {
+				e.Moved = make([]byte, 0, movedBytes*(len(m.entities)-i))
+			}
+			e.Moved = appendMoved(e.Moved, k.id, &now)
+		}
+		k.Sample, k.unplaced = now, false
+	}
+}
+
+func entityOf(id wire.EntityID, s *world.Sample) *worker.Entity {
+	return &worker.Entity{Id: uint32(id), Kind: s.Kind, Slot: uint32(s.Slot), State: s.Fields, Radius: s.Radius}
+}
+
+func appendMoved(out []byte, id wire.EntityID, s *world.Sample) []byte {
+	flags := uint32(s.Pose.Yaw)
+	if s.Walking {
+		flags |= 1 << 16
+	}
+	for _, number := range [...]uint32{uint32(id), uint32(s.At.X), uint32(s.At.Y), uint32(s.Pose.Z), flags} {
+		out = binary.LittleEndian.AppendUint32(out, number)
+	}
+	return out
+}
+
+func (m *mirror) call(e *worker.Exchange, p *pending, removed []known) *worker.Call {
+	c := &worker.Call{Hook: p.hook, Slot: uint32(p.Player.Slot), Name: p.Name, Data: p.Data, Sees: p.Sees, Area: uint32(p.Area.ID), Error: p.failure}
+	entity, other := p.Entity, p.Other
+	switch p.Hook {
+	case AllowFire, AllowShot:
+		entity, other, c.Data, c.Shot = p.Shot.Attacker, p.Shot.Victim, p.Shot.Data, m.shot(&p.Shot)
+	case Mailed:
+		c.Data = []byte(config.Encode(p.Mail))
+	case Charged, Refused:
+		c.Data = []byte(config.Encode(p.Payment))
+	case Returned:
+		from := &p.Return
+		c.Data = []byte(config.Encode(map[string]string{"preset": from.Preset, "zone": from.Zone, "entry": from.Entry, "cause": from.Cause, "message": from.Message}))
+	}
+	if slot := p.Player.Slot; slot != 0 {
+		entity = game.Entity{ID: wire.EntityID(2*slot - 1), Slot: slot}
+	}
+	c.Entity, c.Other = uint32(entity.ID), uint32(other.ID)
+	m.addGone(e, entity, removed)
+	m.addGone(e, other, removed)
+	return c
+}
+
+// addGone describes an entity that a call names and the world no longer has, if anything is known of it.
+func (m *mirror) addGone(e *worker.Exchange, named game.Entity, removed []known) {
+	if named.ID == 0 || m.find(named.ID) != nil {
+		return
+	}
+	last := world.Sample{Kind: named.Kind, Slot: named.Slot, At: named.At, Fields: named.State}
+	if i := slices.IndexFunc(removed, func(k known) bool { return k.id == named.ID }); i >= 0 {
+		last = removed[i].Sample
+	}
+	if last.Kind != 0 || last.Slot != 0 {
+		gone := entityOf(named.ID, &last)
+		gone.Gone, e.Entities, e.Moved = true, append(e.Entities, gone), appendMoved(e.Moved, named.ID, &last)
+	}
+}
+
+func (m *mirror) shot(s *game.Shot) *worker.Shot {
+	shot := &worker.Shot{
+		Miss: s.Miss, Tick: s.Tick, Aim: []int32{s.DX, s.DY, s.DZ},
+		Attacker: []int32{s.Attacker.At.X, s.Attacker.At.Y, s.AttackerPose.Z}, Victim: []int32{s.Victim.At.X, s.Victim.At.Y, s.VictimPose.Z},
+	}
+	if impact, met := m.world.Strike(*s); met {
+		shot.Impact, shot.Struck = []int32{impact.At.X, impact.At.Y}, uint32(impact.Entity.ID)
+	}
+	return shot
+}
