@@ -3226,10 +3226,10 @@ namespace Douki.Wire
         internal RatingChange Read(Json json)
         {
             Slot = json["slot"].AsUInt32();
-            Mu = json["mu"].;
-            Sigma = json["sigma"].;
-            MuChange = json["mu_change"].;
-            SigmaChange = json["sigma_change"].;
+            Mu = json["mu"].AsDouble();
+            Sigma = json["sigma"].AsDouble();
+            MuChange = json["mu_change"].AsDouble();
+            SigmaChange = json["sigma_change"].AsDouble();
             return this;
         }
     }

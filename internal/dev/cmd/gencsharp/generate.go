@@ -52,7 +52,7 @@ func messages() ([]byte, error) {
 func fromJSON(field *schema.Field) string {
 	value := map[protoreflect.Kind]string{
 		protoreflect.Uint32Kind: "AsUInt32()", protoreflect.Int32Kind: "AsInt32()", protoreflect.Sint32Kind: "AsInt32()",
-		protoreflect.BoolKind: "AsBool()", protoreflect.StringKind: "AsString()",
+		protoreflect.BoolKind: "AsBool()", protoreflect.StringKind: "AsString()", protoreflect.DoubleKind: "AsDouble()",
 	}[field.Type]
 	text := "@ = #." + value + ";"
 	switch isBytes := field.Type == protoreflect.BytesKind; {
