@@ -113,7 +113,7 @@ func (m *Match) sendCommands() {
 type commands struct {
 	sending sync.Mutex
 
-	mu    sync.Mutex
+	mu   sync.Mutex
 	name string
 	// last is the last seq that was given out.
 	last uint32

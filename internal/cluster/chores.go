@@ -25,7 +25,7 @@ func (l *Local) maintain(ctx context.Context) {
 			return
 		case now := <-watch:
 			for _, m := range l.live.All() {
-				m.Watch(now)
+				m.Watchdog.Watch(now)
 			}
 		case <-report:
 			l.publishGauges()
@@ -43,7 +43,7 @@ func (l *Local) publishGauges() {
 		if state.Report.NeedsReferee {
 			unrefereed++
 		}
-		if m.StuckIn() != "" {
+		if m.Watchdog.StuckIn() != "" {
 			stuck++
 		}
 	}

@@ -59,7 +59,7 @@ type Description struct {
 // Describe does not wait for the match.
 func (m *Match) Describe() Description {
 	age := m.local.node.Now().Sub(m.Began)
-	return Description{m.Address(), int(age.Seconds()), json.RawMessage(m.Label()), m.StuckIn(), m.Summary.Read().Report}
+	return Description{m.Address(), int(age.Seconds()), json.RawMessage(m.Label()), m.Watchdog.StuckIn(), m.Summary.Read().Report}
 }
 
 // Vacancy is for the finder. It takes a match for invited users to be free, since its status shows no seats.

@@ -85,8 +85,8 @@ func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) 
 			return m.endStuck(ctx)
 		}
 	}
-	if errors.Is(err, host.ErrStuck) && m.StuckIn() != "" {
-		err = failure.New(failure.Unavailable, "the match is stuck in %s, and can only be ended without a result", m.StuckIn())
+	if errors.Is(err, host.ErrStuck) && m.Watchdog.StuckIn() != "" {
+		err = failure.New(failure.Unavailable, "the match is stuck in %s, and can only be ended without a result", m.Watchdog.StuckIn())
 	}
 	outcome.Match = m.Describe()
 	return outcome, err
@@ -114,8 +114,8 @@ func (n *Node) Drain(ctx context.Context) error {
 	for i, m := range durable {
 		handing.Go(func() {
 			switch err := m.HandOver(ctx); {
-			case m.StuckIn() != "":
-				faults[i] = fmt.Sprintf("%s is stuck in %s", m.Key, m.StuckIn())
+			case m.Watchdog.StuckIn() != "":
+				faults[i] = fmt.Sprintf("%s is stuck in %s", m.Key, m.Watchdog.StuckIn())
 			case err != nil:
 				faults[i] = fmt.Sprintf("%s: %v", m.Key, err)
 			case n.Store.FlushMatch(ctx, m.Key) != nil:

@@ -64,7 +64,7 @@ type Match struct {
 	factory  *Factory
 	ports    Ports
 	saves    saves
-	watchdog watchdog
+	Watchdog Watchdog
 	endOrder atomic.Pointer[wire.End]
 
 	// steps guards the rest, because storage and the RPCs reach the room between the passes of its loop.
@@ -86,7 +86,7 @@ func newMatch(f *Factory, r *room.Room) *Match {
 	m := &Match{
 		Key: r.Key, Config: r.Config, Began: f.Now(), Found: r.Found,
 		Summary: Summary{ended: make(chan struct{}), expected: map[string]bool{}},
-		factory: f, watchdog: watchdog{trace: r.Rules().Trace()}, steps: newStepLock(), room: r, labelled: r.View().Status(),
+		factory: f, Watchdog: Watchdog{trace: r.Rules().Trace()}, steps: newStepLock(), room: r, labelled: r.View().Status(),
 	}
 	m.saves.match, m.remote.match = m, m
 	m.remote.game, _ = r.Rules().Remote().Program().(Published)

@@ -44,7 +44,7 @@ func (m *Match) CheckResume(ctx context.Context, userID string) (err error) {
 		switch view := m.room.View(); {
 		case userID != "" && !view.HasPlayer(userID):
 			err = ErrStranger
-		case view.HandsOver() || m.isLost():
+		case view.HandsOver() || m.saves.isLost():
 			err = ErrHandingOver
 		case view.Ended():
 			err = ErrEnded
@@ -162,11 +162,11 @@ func (m *Match) change(ctx context.Context, step func() (unsaved bool, _ error))
 
 // Post puts server code's message to the rules.
 func (m *Match) Post(ctx context.Context, data []byte) (reply []byte, err error) {
-	if m.room.Rules().Remote() != nil && !m.isLost() {
+	if m.room.Rules().Remote() != nil && !m.saves.isLost() {
 		return m.remote.post(ctx, data)
 	}
 	stepErr := m.within(ctx, func() {
-		if m.isLost() {
+		if m.saves.isLost() {
 			err = ErrHandingOver
 		} else if reply, err = m.room.Post(data); err != nil {
 			err = failure.New(failure.FailedPrecondition, "%v", err)

@@ -130,8 +130,8 @@ func (s *saves) expect() (await func(context.Context) error) {
 }
 
 // isLost reports whether storage has given a durable match up. Its room hears of that a moment later.
-func (m *Match) isLost() bool {
-	m.saves.mu.Lock()
-	defer m.saves.mu.Unlock()
-	return m.Config.Durable && m.saves.failed
+func (s *saves) isLost() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.match.Config.Durable && s.failed
 }

@@ -14,15 +14,16 @@ const (
 	warnInterval = time.Minute
 )
 
-// watchdog is what has been logged of one match's slowness.
-type watchdog struct {
+// Watchdog sees from outside how long a match's step is taking, and in which rule.
+type Watchdog struct {
+	match *Match
 	trace           *rules.Trace
 	slowAt, stuckAt time.Time
 }
 
 // Watch logs a step that is taking long. One goroutine calls it now and then, which costs the match nothing.
-func (m *Match) Watch(now time.Time) {
-	w, held := &m.watchdog, m.steps.heldFor()
+func (w *Watchdog) Watch(now time.Time) {
+	m, held := w.match, w.match.steps.heldFor()
 	if held < slowAfter {
 		return
 	}
@@ -31,7 +32,7 @@ func (m *Match) Watch(now time.Time) {
 	switch {
 	case held >= stuckAfter && now.Sub(w.stuckAt) >= warnInterval:
 		w.stuckAt = now
-		log.Error("Douki match is stuck in %s", m.StuckIn())
+		log.Error("Douki match is stuck in %s", w.StuckIn())
 	case held < stuckAfter && rule != "" && now.Sub(w.slowAt) >= warnInterval:
 		w.slowAt = now
 		log.Warn("Douki match is slow in %s.%s", m.Config.Game, rule)
@@ -39,12 +40,12 @@ func (m *Match) Watch(now time.Time) {
 }
 
 // StuckIn names what the match is stuck in, such as "chess.Tick". It is "" for a match that is not stuck.
-func (m *Match) StuckIn() string {
-	if m.steps.heldFor() < stuckAfter {
+func (w *Watchdog) StuckIn() string {
+	if w.match.steps.heldFor() < stuckAfter {
 		return ""
 	}
-	if rule := m.watchdog.trace.Method(); rule != "" {
-		return m.Config.Game + "." + rule
+	if rule := w.trace.Method(); rule != "" {
+		return w.match.Config.Game + "." + rule
 	}
 	return "the server"
 }

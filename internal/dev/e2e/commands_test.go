@@ -1,17 +1,17 @@
 package e2e
 
 import (
-	"strconv"
 	"context"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/mono"
 	"github.com/douki/douki/internal/dev/stall/generated"
 	"github.com/douki/douki/wire"
-	"github.com/douki/douki/internal/dev/mono"
 )
 
 // buysOnceThroughDropsAndARestart ends with a restart, so it is the last use of its server.
