@@ -88,7 +88,7 @@ func newMatch(f *Factory, r *room.Room) *Match {
 		Summary: Summary{ended: make(chan struct{}), expected: map[string]bool{}},
 		factory: f, Watchdog: Watchdog{trace: r.Rules().Trace()}, steps: newStepLock(), room: r, labelled: r.View().Status(),
 	}
-	m.saves.match, m.remote.match = m, m
+	m.saves.match, m.remote.match, m.Watchdog.match = m, m, m
 	m.remote.game, _ = r.Rules().Remote().Program().(Published)
 	m.Summary.update(r)
 	for _, seat := range m.Summary.refresh(r.View()).Seats {

@@ -16,7 +16,7 @@ const (
 
 // Watchdog sees from outside how long a match's step is taking, and in which rule.
 type Watchdog struct {
-	match *Match
+	match           *Match
 	trace           *rules.Trace
 	slowAt, stuckAt time.Time
 }
