@@ -67,7 +67,7 @@ type csFile struct {
 // the game's through aliases, which no name of the game's can hide.
 func CSharp(s *schema.Schema, options CSharpOptions) ([]byte, error) {
 	f := &csFile{file{Schema: s, names: names{language: "C#"}, indent: "    "}, options}
-	f.nameTypes(append([]string{"Ops", "Commands", "Schema"}, csMembers...)...)
+	f.nameTypes(append([]string{"Ops", "Commands", "Schema", "GameRules"}, csMembers...)...)
 	namespace := f.fileOption("csharp_namespace")
 	if !csNamespace.MatchString(namespace) {
 		namespace = "Generated"
@@ -84,6 +84,7 @@ func CSharp(s *schema.Schema, options CSharpOptions) ([]byte, error) {
 	f.schema()
 	f.commands()
 	f.ops()
+	f.rules(namespace)
 	f.text.Truncate(len(strings.TrimSuffix(f.text.String(), "\n\n")))
 	f.printf("\n}")
 	return f.text.Bytes(), f.err
@@ -254,7 +255,7 @@ func (f *csFile) commands() {
 	if len(f.Commands) == 0 {
 		return
 	}
-	members := f.scope(append([]string{"Commands"}, csMembers...)...)
+	members := f.scope(append([]string{"Commands", "GameRules", "Match"}, csMembers...)...)
 	f.printf("/// <summary>What players can ask of the rules.</summary>\npublic static class Commands\n{")
 	for _, c := range f.Commands {
 		members.give(c.Desc, pascal(c.Name))

@@ -304,4 +304,24 @@ namespace Moba
             }
         }
     }
+
+    #if DOUKI_RULES
+    /// <summary>What the game's rules extend. Each command is an abstract method.</summary>
+    public abstract class GameRules : global::Douki.Rules.Rules<global::Douki.Rules.NoState, global::Douki.Rules.NoState>
+    {
+        protected GameRules() : base(
+            "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
+            "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
+            "BnByb3RvMwreAwoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJ8CgVBcmVuYRIWCgZib2RpZXMYASABKAxSBmJvZGllcxIkCghmaWdodGVycxgCIAMo" +
+            "CzIILkZpZ2h0ZXJSCGZpZ2h0ZXJzEhcKB2xhc3RfaWQYAyABKA1SBmxhc3RJZBIWCgZ3aW5uZXIYBCABKAVSBndpbm5lcjoE6PMYASKIAQoHRmlnaHRlchIO" +
+            "CgJpZBgBIAEoDVICaWQSGQoEcm9sZRgCIAEoDjIFLlJvbGVSBHJvbGUSFgoGaGVhbHRoGAMgASgFUgZoZWFsdGgSHQoKc3RyaWtlc19hdBgEIAEoDVIJc3Ry" +
+            "aWtlc0F0EhsKCWRhc2hlc19hdBgFIAEoDVIIZGFzaGVzQXQiKAoEV2FsaxIMCgF4GAEgASgRUgF4EgwKAXkYAiABKBFSAXk6BPDzGAEiJAoESHVudBIWCgZ0" +
+            "YXJnZXQYASABKA1SBnRhcmdldDoE8PMYAiIsCgREYXNoEg4KAmR4GAEgASgRUgJkeBIOCgJkeRgCIAEoEVICZHk6BPDzGAMqJgoEUm9sZRIICgRIRVJPEAAS" +
+            "CAoEQkFTRRABEgoKBk1JTklPThACQgeqAgRNb2JhYgZwcm90bzM=" +
+            ""
+        )
+        {
+        }
+    }
+    #endif
 }

@@ -39,7 +39,7 @@ func TestThePackagesAgree(t *testing.T) {
 	if unity := readManifest(t, "client/csharp/package.json"); unity.Version != js.Version {
 		t.Errorf("the Unity package is version %s, not %s", unity.Version, js.Version)
 	}
-	if !strings.Contains(string(read(t, "tools/nuget/Douki.csproj")), "<Version>"+js.Version+"</Version>") {
+	if !strings.Contains(string(read(t, "tools/nuget/Directory.Build.props")), "<Version>"+js.Version+"</Version>") {
 		t.Errorf("the NuGet package is not version %s", js.Version)
 	}
 }

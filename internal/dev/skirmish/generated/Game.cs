@@ -280,4 +280,25 @@ namespace Generated
             }
         }
     }
+
+    #if DOUKI_RULES
+    /// <summary>What the game's rules extend. Each command is an abstract method.</summary>
+    public abstract class GameRules : global::Douki.Rules.Rules<global::Douki.Rules.NoState, global::Douki.Rules.NoState>
+    {
+        protected GameRules() : base(
+            "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
+            "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
+            "BnByb3RvMwqsBAoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byLKAQoGQmF0dGxlEhsKBXVuaXRzGAEgAygLMgUuVW5pdFIFdW5pdHMSJQoEZmFtZRgC" +
+            "IAMoCzIRLkJhdHRsZS5GYW1lRW50cnlSBGZhbWUSIQoEZGljZRgDIAEoCzINLmRvdWtpLlN0cmVhbVIEZGljZRIaCghyZWNydWl0cxgEIAEoDVIIcmVjcnVp" +
+            "dHMaNwoJRmFtZUVudHJ5EhAKA2tleRgBIAEoCVIDa2V5EhQKBXZhbHVlGAIgASgDUgV2YWx1ZToCOAE6BOjzGAEivQEKBFVuaXQSDgoCaWQYASABKA1SAmlk" +
+            "EhQKBW93bmVyGAIgASgNUgVvd25lchIaCgJhdBgDIAEoCzIKLmRvdWtpLlZlY1ICYXQSHgoEZ29hbBgEIAEoCzIKLmRvdWtpLlZlY1IEZ29hbBIaCgVzcGVl" +
+            "ZBgFIAEoD0IE2PMYAVIFc3BlZWQSFgoGaGVhbHRoGAYgASgFUgZoZWFsdGgSHwoGc3RhbmNlGAcgASgOMgcuU3RhbmNlUgZzdGFuY2UiJwoHUmVjcnVpdBIW" +
+            "CgZiYW5uZXIYASABKAlSBmJhbm5lcjoE8PMYASIpCgVNYXJjaBIaCgJ0bxgBIAEoCzIKLmRvdWtpLlZlY1ICdG86BPDzGAIqIwoGU3RhbmNlEgsKB1JFU1RJ" +
+            "TkcQABIMCghNQVJDSElORxABYgZwcm90bzM=" +
+            ""
+        )
+        {
+        }
+    }
+    #endif
 }

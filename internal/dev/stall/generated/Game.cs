@@ -311,4 +311,31 @@ namespace Generated
         public static readonly declared::Command<Order, Receipt> Buy = new declared::Command<Order, Receipt>("Buy", () => new Receipt());
         public static readonly declared::Command<Order, Empty> Haggle = new declared::Command<Order, Empty>("Haggle", () => new Empty());
     }
+
+    #if DOUKI_RULES
+    /// <summary>What the game's rules extend. Each command is an abstract method.</summary>
+    public abstract class GameRules : global::Douki.Rules.Rules<global::Generated.Shopper, global::Generated.Stall>
+    {
+        protected GameRules() : base(
+            "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
+            "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
+            "BnByb3RvMwo/Chtnb29nbGUvcHJvdG9idWYvZW1wdHkucHJvdG8SD2dvb2dsZS5wcm90b2J1ZiIHCgVFbXB0eWIGcHJvdG8zCp8DCgpnYW1lLnByb3RvGhBk" +
+            "b3VraS9nYW1lLnByb3RvGhtnb29nbGUvcHJvdG9idWYvZW1wdHkucHJvdG8iPwoHU2hvcHBlchIWCgZhcHBsZXMYASABKAVSBmFwcGxlcxIWCgNoYXQYAiAB" +
+            "KAlCBNDzGAFSA2hhdDoEyPMYACIhCgVTdGFsbBISCgRzb2xkGAEgASgFUgRzb2xkOgTY8xgBIh8KBU9yZGVyEhYKBmFwcGxlcxgBIAEoBVIGYXBwbGVzIj8K" +
+            "B1JlY2VpcHQSFgoGYXBwbGVzGAEgASgFUgZhcHBsZXMSHAoGbWFyZ2luGAIgASgFQgTI8xgCUgZtYXJnaW4iPgoEU2FsZRIUCgVidXllchgBIAEoCVIFYnV5" +
+            "ZXISGgoFcHJpY2UYAiABKAVCBMjzGAFSBXByaWNlOgTg8xgBMlQKCENvbW1hbmRzEhcKA0J1eRIGLk9yZGVyGgguUmVjZWlwdBIvCgZIYWdnbGUSBi5PcmRl" +
+            "choWLmdvb2dsZS5wcm90b2J1Zi5FbXB0eSIFyPMYiCdiBnByb3RvMw==" +
+            ""
+        )
+        {
+            base.DeclareEvent<global::Generated.Sale>("Sale");
+            base.DeclareCommand<global::Generated.Order, global::Generated.Receipt>("Buy", Buy);
+            base.DeclareCommand<global::Generated.Order, global::Generated.Empty>("Haggle", Haggle);
+        }
+
+        public abstract global::Generated.Receipt Buy(Match m, global::Douki.Rules.Player<global::Generated.Shopper> player, global::Generated.Order request);
+
+        public abstract global::Generated.Empty Haggle(Match m, global::Douki.Rules.Player<global::Generated.Shopper> player, global::Generated.Order request);
+    }
+    #endif
 }

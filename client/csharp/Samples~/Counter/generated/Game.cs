@@ -105,4 +105,20 @@ namespace Generated
             }
         }
     }
+
+    #if DOUKI_RULES
+    /// <summary>What the game's rules extend. Each command is an abstract method.</summary>
+    public abstract class GameRules : global::Douki.Rules.Rules<global::Douki.Rules.NoState, global::Douki.Rules.NoState>
+    {
+        protected GameRules() : base(
+            "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
+            "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
+            "BnByb3RvMwpwCgpnYW1lLnByb3RvGhBkb3VraS9nYW1lLnByb3RvIiMKBUNvdW50EhQKBXRvdGFsGAEgASgNUgV0b3RhbDoE6PMYASIjCgNBZGQSFgoGYW1v" +
+            "dW50GAEgASgNUgZhbW91bnQ6BPDzGAFiBnByb3RvMw==" +
+            ""
+        )
+        {
+        }
+    }
+    #endif
 }
