@@ -16,6 +16,8 @@ NPM := npm --prefix $(JS)
 BUF := $(JS)/node_modules/.bin/buf
 GOLANGCI_LINT ?= go tool -modfile tools/dev/go.mod golangci-lint
 DIST ?= dist
+# Those for which a release also has the command line.
+SYSTEMS ?= darwin/arm64 windows/amd64
 SEEDS ?= 10000
 FUZZTIME ?= 15s
 
@@ -111,8 +113,8 @@ baselines: compatible ## Promise today's protocol and Go API, at a release
 	tools/compatible record
 
 dist: $(JS)/node_modules ## Build the server, the plugin, the command line and the client packages into DIST
-	@tools/install compilers
-	@go run ./internal/dev/cmd/dist "$(DIST)"
+	@tools/install compilers postgres
+	@SYSTEMS="$(SYSTEMS)" go run ./internal/dev/cmd/dist "$(DIST)"
 
 # npm takes the licence only from the package's own folder.
 dist-js: $(JS)/node_modules ## Build the TypeScript package alone into DIST
@@ -120,9 +122,10 @@ dist-js: $(JS)/node_modules ## Build the TypeScript package alone into DIST
 	$(NPM) run build
 	to=$$(cd "$(DIST)" && pwd) && cd $(JS) && npm pack --ignore-scripts --loglevel=error --pack-destination "$$to"
 
-dist-nuget: ## Build the C# client's NuGet package alone into DIST
+dist-nuget: ## Build the C# NuGet packages alone into DIST
 	@tools/install dotnet
 	tools/dotnet pack tools/nuget/Douki.csproj --nologo --verbosity quiet --output "$(DIST)" >&2
+	tools/dotnet pack tools/nuget/Douki.Rules.csproj --nologo --verbosity quiet --output "$(DIST)" >&2
 
 pins: ## Name the modules whose versions differ from Nakama's. PLUGIN is another plugin's folder
 	@go run ./internal/dev/cmd/pins -plugin "$${PLUGIN:-.}"

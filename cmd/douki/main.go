@@ -1,4 +1,4 @@
-// Command douki is Douki's command line, for replays, configs and running servers.
+// Command douki is Douki's command line, for games, replays, configs and running servers.
 package main
 
 import (
@@ -15,6 +15,9 @@ import (
 
 // commands has a field for each command group. A command's Run may ask for a *console and a context.Context.
 type commands struct {
+	New      newCommand      `cmd:"" help:"Make a small game that runs."`
+	Dev      devCommand      `cmd:"" help:"Run the game in this folder, and follow every edit."`
+	Publish  publishCommand  `cmd:"" help:"Activate a version of a game, or go back one."`
 	Generate generateCommand `cmd:"" help:"Write the types of a game.proto for Go, TypeScript and C#."`
 	Replay   replayCommands  `cmd:"" help:"Fetch, read, compare and verify replays."`
 	Config   configCommands  `cmd:"" help:"Check a match config, or write a server config."`

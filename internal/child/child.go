@@ -27,6 +27,9 @@ const (
 // A Process is a child that a terminal's Ctrl-C does not reach, so that children can be stopped
 // in order, and that cannot outlive this program.
 type Process struct {
+	// Patience is how long Stop waits before it kills.
+	Patience time.Duration
+
 	name   string
 	cmd    *exec.Cmd
 	tail   *tail
@@ -36,7 +39,7 @@ type Process struct {
 // Start starts cmd, copying what it prints to output, which may be nil.
 // On Linux, the kernel sends the child orphanSignal if this program dies first.
 func Start(name string, cmd *exec.Cmd, output io.Writer, orphanSignal syscall.Signal) (*Process, error) {
-	p := &Process{name: name, cmd: cmd, tail: &tail{copyTo: output}, exited: make(chan struct{})}
+	p := &Process{Patience: stopTimeout, name: name, cmd: cmd, tail: &tail{copyTo: output}, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = p.tail, p.tail
 	cmd.WaitDelay = time.Second
 	if cmd.SysProcAttr == nil {
@@ -112,7 +115,7 @@ func (p *Process) Stop(signal syscall.Signal) {
 	send(p.cmd.Process, signal)
 	select {
 	case <-p.exited:
-	case <-time.After(stopTimeout):
+	case <-time.After(p.Patience):
 		_ = p.cmd.Process.Kill()
 		<-p.exited
 	}

@@ -38,12 +38,12 @@ func openCluster(ctx context.Context, dir, archive string) (*cluster, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("the database's folder cannot be made (%w); choose another DATA", err)
+		return nil, fmt.Errorf("the database's folder cannot be made (%w); choose another data folder", err)
 	}
 	version, err := os.ReadFile(filepath.Join(dir, dataFolder, "PG_VERSION"))
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isNew {
-		return nil, fmt.Errorf("the database cannot be read (%w); run as the user who made it, or choose another DATA", err)
+		return nil, fmt.Errorf("the database cannot be read (%w); run as the user who made it, or choose another data folder", err)
 	}
 	c := &cluster{dir: dir, owner: unprivileged()}
 	if c.programs, err = findPostgres(strings.TrimSpace(string(version)), archive); err != nil {

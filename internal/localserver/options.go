@@ -57,7 +57,7 @@ func (o *Options) Prepare() (err error) {
 		err = os.MkdirAll(o.Data, 0o755)
 	}
 	if err != nil {
-		return fmt.Errorf("the data folder cannot be made (%w); choose another DATA", err)
+		return fmt.Errorf("the data folder cannot be made (%w); choose another data folder", err)
 	}
 	return nil
 }

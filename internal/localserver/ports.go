@@ -77,9 +77,9 @@ func checkFree(network string, port int) error {
 	}
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return fmt.Errorf("port %d (%s) is already in use; stop the program that holds it, or choose another PORT", port, network)
+		return fmt.Errorf("port %d (%s) is already in use; stop the program that holds it, or choose another port", port, network)
 	case err != nil:
-		return fmt.Errorf("port %d cannot be opened (%w); choose another PORT", port, err)
+		return fmt.Errorf("port %d cannot be opened (%w); choose another port", port, err)
 	}
 	return socket.Close()
 }

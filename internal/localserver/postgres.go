@@ -94,7 +94,7 @@ func (p *Postgres) Start(ctx context.Context) error {
 	if err := started.Await(ctx, p.ready); err != nil {
 		p.Stop()
 		if strings.Contains(started.Log(), `lock file "postmaster.pid" already exists`) {
-			return fmt.Errorf("another server is using %s; stop it, or choose another DATA", p.cluster.dir)
+			return fmt.Errorf("another server is using %s; stop it, or choose another data folder", p.cluster.dir)
 		}
 		return err
 	}

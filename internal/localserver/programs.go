@@ -60,7 +60,7 @@ func findPostgres(major, archive string) (programs, error) {
 		}
 	}
 	if major != "" {
-		return programs{}, fmt.Errorf("the database in DATA needs PostgreSQL %s, which is not installed; install it, or choose another DATA", major)
+		return programs{}, fmt.Errorf("the stored database needs PostgreSQL %s, which is not installed; install it, or choose another data folder", major)
 	}
 	return programs{}, errors.New("PostgreSQL is not installed; install your system's package of it")
 }

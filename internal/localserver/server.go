@@ -127,6 +127,9 @@ func (s *Server) Postgres() *Postgres { return s.postgres }
 // Log is the end of what Nakama has printed since it last started.
 func (s *Server) Log() string { return s.nakama.Log() }
 
+// Exited is closed when Nakama has gone. Restart replaces it.
+func (s *Server) Exited() <-chan struct{} { return s.nakama.Exited() }
+
 // Wait returns nil when ctx is done, or an error as soon as Nakama exits.
 func (s *Server) Wait(ctx context.Context) error {
 	select {

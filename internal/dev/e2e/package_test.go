@@ -34,6 +34,8 @@ func TestWhatMakeDistBuildsWorksOutsideTheCheckout(t *testing.T) {
 			t.Errorf("douki config check printed %s", label)
 		}
 	})
+	t.Run("TypeScript starter", func(t *testing.T) { playTypeScriptStarter(t, dist) })
+	t.Run("Go starter", func(t *testing.T) { playGoStarter(t, dist) })
 	t.Run("npm tarball", func(t *testing.T) {
 		game := t.TempDir()
 		mustRun(t, userCommand(game, "sh", "-c", `npm install --prefix . --prefer-offline --ignore-scripts --no-audit "$0"/douki-*.tgz`, dist))

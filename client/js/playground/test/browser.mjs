@@ -22,15 +22,22 @@ function isOwn({ protocol, host, hostname, pathname }) {
 }
 
 /** Opens the playground as a new visitor. */
-export async function visit(query, options = {}, prepare = async () => {}) {
+export function visit(query, options = {}, prepare = async () => {}) {
+  return open(`${playground}?${new URLSearchParams(query)}`, options, (page) => {
+    page.on("request", (request) => isOwn(new URL(request.url())) || complaints.push(request.url()));
+    return prepare(page);
+  });
+}
+
+/** Opens any page as a new visitor. */
+export async function open(address, options = {}, prepare = async () => {}) {
   const page = await browser.newPage({ viewport: { width: 1000, height: 700 }, ...options });
   pages.push(page);
   page.setDefaultTimeout(patienceMs);
   page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
   page.on("pageerror", (error) => complaints.push(error.stack));
-  page.on("request", (request) => isOwn(new URL(request.url())) || complaints.push(request.url()));
   await prepare(page);
-  await page.goto(`${playground}?${new URLSearchParams(query)}`);
+  await page.goto(address);
   return page;
 }
 

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/douki/douki/internal/dev/devserver"
 )
 
@@ -23,12 +25,12 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: dist FOLDER")
 	}
-	if err := release(os.Args[1]); err != nil {
+	if err := write(os.Args[1]); err != nil {
 		log.Fatal("douki: ", err)
 	}
 }
 
-func release(dir string) error {
+func write(dir string) error {
 	work, err := os.MkdirTemp("", "douki-dist-")
 	if err != nil {
 		return err
@@ -60,10 +62,12 @@ func build(work string) (map[string]string, error) {
 		return nil, err
 	}
 	fmt.Println("Building the command line and the client packages")
-	for _, step := range []func(string) error{buildCommand, packJS, packNuGet, packCSharp, writeLicences} {
-		if err := step(work); err != nil {
-			return nil, err
-		}
+	var steps errgroup.Group
+	for _, step := range []func(string) error{buildCommands, packJS, packNuGet, packCSharp, packUnity, packGo, packPostgres, writeLicences} {
+		steps.Go(func() error { return step(work) })
+	}
+	if err := steps.Wait(); err != nil {
+		return nil, err
 	}
 	files := map[string]string{"nakama": server.Nakama, "douki.so": server.Plugin, "local.yml": "local.yml", "LICENSE": "LICENSE"}
 	made, err := os.ReadDir(work)
