@@ -19,6 +19,8 @@ import (
 type kind struct {
 	hooks    Hooks
 	commands map[string]commandMethod
+	// keepsStates is set if the rules' own fields can hold declared states from one call to the next.
+	keepsStates bool
 	// fault is why the rules cannot run.
 	fault error
 }
@@ -43,7 +45,7 @@ func kindOf(rules game.Rules) *kind {
 	if !found {
 		hooks, badHook := findHooks(key.Type, key.schema)
 		commands, badCommand := findCommands(key.Type, key.schema)
-		k := &kind{hooks: hooks, commands: commands}
+		k := &kind{hooks: hooks, commands: commands, keepsStates: canHoldState(key.Type, map[reflect.Type]bool{})}
 		if fault := errors.Join(badHook, badCommand); fault != nil {
 			k.fault = fmt.Errorf("%v: %w", key.Type, fault)
 		}

@@ -59,6 +59,26 @@ func declares(t reflect.Type, want *declared.Type) bool {
 	return isMessage && t.Kind() == reflect.Pointer && message.Declaration() == want
 }
 
+// canHoldState reports whether a value of a type can lead to a declared state that the world has lent.
+func canHoldState(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] || t == reflect.TypeFor[game.Match]() || t == reflect.TypeFor[game.World]() {
+		return false
+	}
+	seen[t] = true
+	switch message := reflect.TypeFor[declared.Message](); t.Kind() {
+	case reflect.Interface:
+		return message.Implements(t)
+	case reflect.Map:
+		return canHoldState(t.Key(), seen) || canHoldState(t.Elem(), seen)
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return canHoldState(t.Elem(), seen)
+	case reflect.Struct:
+		return reflect.PointerTo(t).Implements(message) ||
+			slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return canHoldState(f.Type, seen) })
+	}
+	return false
+}
+
 // Commands is the rules as those who give them commands see them.
 type Commands struct{ runner *Runner }
 
@@ -111,10 +131,18 @@ func (cs Commands) atomically(call func() error) (err error) {
 	for _, u := range r.undoers {
 		u.Mark()
 	}
-	if r.schema == nil || r.match.World == nil {
+	running, ended, result, places, work := r.running, r.ended, r.result, r.places, len(r.Work.unstarted)
+	switch {
+	case r.schema == nil || r.match.World == nil:
 		err = call()
-	} else {
+	case r.keepsStates:
+		err = r.links.Thoroughly(call)
+	default:
 		err = r.match.World.Atomically(call)
+	}
+	if err != nil && r.schema != nil {
+		r.running, r.ended, r.result, r.places = running, ended, result, places
+		r.Work.cancelFrom(work)
 	}
 	if err != nil {
 		for _, u := range r.undoers {

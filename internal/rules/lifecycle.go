@@ -31,6 +31,12 @@ func (w *Work) add(work game.Work) error {
 	return nil
 }
 
+// cancelFrom drops all but the first so many of those that are yet to be started.
+func (w *Work) cancelFrom(count int) {
+	w.unanswered -= len(w.unstarted) - count
+	w.unstarted = w.unstarted[:count]
+}
+
 // Take gives the work that is yet to be started. Answer must follow for each.
 func (w *Work) Take() (taken []game.Work) {
 	taken, w.unstarted = w.unstarted, nil

@@ -48,6 +48,7 @@ type Runner struct {
 	declaredCharacters bool
 	rules              game.Rules
 	commands           map[string]commandMethod
+	keepsStates        bool
 	undoers            []Undoer
 	remote             *Remote
 	links              *world.Links
@@ -70,7 +71,7 @@ func New(rules game.Rules, setup Setup) *Runner {
 	}
 	if rules != nil {
 		k := kindOf(r.rules)
-		r.hooks, r.commands = k.hooks, k.commands
+		r.hooks, r.commands, r.keepsStates = k.hooks, k.commands, k.keepsStates
 	}
 	if declarer, ok := r.rules.(game.Declarer); ok {
 		r.schema = declarer.Schema()

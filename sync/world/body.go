@@ -3,8 +3,6 @@ package world
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/sync/walls"
@@ -242,14 +240,24 @@ func (s *Stage) SetKindBody(kind uint32, body Body) error {
 	if err := body.check(); err != nil || body == b.ofKind(kind) {
 		return err
 	}
-	b.set[kind] = body
-	b.prepare(kind)
-	for _, id := range slices.Sorted(maps.Keys(s.entities)) {
-		if e := s.entities[id]; e.Kind == kind {
-			b.resize(e)
+	old, wasSet := b.set[kind]
+	s.ifUndone(func() {
+		if b.set[kind] = old; !wasSet {
+			delete(b.set, kind)
 		}
-	}
+		b.resizeKind(kind)
+	})
+	b.set[kind] = body
+	b.resizeKind(kind)
 	return nil
+}
+
+func (b *bodies) resizeKind(kind uint32) {
+	b.prepare(kind)
+	for _, id := range b.world.stage.OfKind(kind) {
+		e, _ := b.world.stage.find(id)
+		b.resize(e)
+	}
 }
 
 // SetBody gives one entity a body of its own, in place of its kind's.

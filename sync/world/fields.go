@@ -113,13 +113,19 @@ func (s *Stage) mustCommit(e *entity) {
 }
 
 func (s *Stage) commit(e *entity) error {
-	if e.fields == nil || e.fields.lent == nil {
-		return nil
-	}
-	if s.scratch = e.fields.lent.Append(s.scratch[:0]); bytes.Equal(s.scratch, e.fields.all) {
+	if !s.hasChanged(e) {
 		return nil
 	}
 	return s.setFields(e, bytes.Clone(s.scratch))
+}
+
+// hasChanged compares the rules' struct with what is committed, and leaves its encoding in scratch.
+func (s *Stage) hasChanged(e *entity) bool {
+	if e.fields == nil || e.fields.lent == nil {
+		return false
+	}
+	s.scratch = e.fields.lent.Append(s.scratch[:0])
+	return !bytes.Equal(s.scratch, e.fields.all)
 }
 
 // replace is setFields for bytes that the rules' struct does not have yet.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/wire"
 )
 
@@ -15,6 +16,8 @@ const (
 	maxPrivateBytes = 8192
 	// maxOwnBytes bounds the declared fields that a client writes, so that it cannot use up the room that the rules need.
 	maxOwnBytes = 2048
+	// maxOwnJSONBytes bounds them as stock SDKs get them, where an empty message of two bytes has all its names and zeros.
+	maxOwnJSONBytes = 16 << 10
 )
 
 var errDeclared = errors.New("this game's state is declared; give the field seen_by or written_by in game.proto")
@@ -50,6 +53,9 @@ func (w *World) setOwnFields(p *player, sent []byte) *wire.Refusal {
 	}
 	if _, err = declaration.WithOwn(nil, own); err != nil {
 		return wire.Refuse(wire.NotAllowed, "%v", err)
+	}
+	if err = checkSize("state in JSON", declaration.AppendJSONChanges(nil, nil, own, schema.Owner), maxOwnJSONBytes); err != nil {
+		return tooLarge(err)
 	}
 	if refusal := w.vetoState(p, own); refusal != nil {
 		return refusal

@@ -88,6 +88,7 @@ func (w *World) MigrateMatch(saved []byte) error {
 // Character gives a seat's declared state in a form that any zone can check and read. It needs Config.Characters.
 func (w *World) Character(slot wire.Slot) []byte {
 	p := w.seats.find(slot)
+	w.stage.keep(&p.entity)
 	w.stage.mustCommit(&p.entity)
 	return append(protowire.AppendBytes([]byte(characterMark), p.layout), p.fields.all...)
 }

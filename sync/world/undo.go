@@ -10,7 +10,11 @@ import (
 // attempt is what a call under Atomically must have back if it fails.
 type attempt struct {
 	open bool
-	kept []memento
+	// thorough is set if the call may write through pointers that were lent before it.
+	thorough bool
+	kept     []memento
+	// reverts take back the call's settings, in the order in which it made them.
+	reverts []func()
 	// These are lengths of the Stage's lists, and its count, from before the call.
 	notices, removed, ruleEvents int
 	walls                        *walls.Map
@@ -29,11 +33,18 @@ type memento struct {
 	conduct             conduct
 }
 
-// Atomically runs a call of the rules. If it fails or panics, or leaves a state too large, all that it did to entities is undone:
-// their state, places, motion, bodies, coming and going, and its events and doors. That covers the match's state, and each entity that the call has
-// named by its id, so its cost goes by what the call touches. Visibility and SetKindBody are not undone. Calls do not nest.
-func (s *Stage) Atomically(call func() error) (err error) {
-	s.attempt = attempt{true, s.attempt.kept, len(s.notices), len(s.removed), s.ruleEvents, s.Walls()}
+// Atomically runs a call of the rules. If it fails or panics, or leaves a state too large, all that it did to the world is undone, but for SetLinger.
+// That covers the match's state, and each entity that the call has named by its id, so its cost goes by what the call touches. Calls do not nest.
+func (s *Stage) Atomically(call func() error) error { return s.attemptCall(call, false) }
+
+// Thoroughly is Stage.Atomically for rules that keep the states which they are lent. It encodes each of those twice.
+func (s *Links) Thoroughly(call func() error) error {
+	s.world.stage.commitAll()
+	return s.world.stage.attemptCall(call, true)
+}
+
+func (s *Stage) attemptCall(call func() error, thorough bool) (err error) {
+	s.attempt = attempt{true, thorough, s.attempt.kept, nil, len(s.notices), len(s.removed), s.ruleEvents, s.Walls()}
 	succeeded := false
 	defer func() {
 		if s.attempt.open = false; !succeeded {
@@ -45,7 +56,10 @@ func (s *Stage) Atomically(call func() error) (err error) {
 		s.attempt.kept = emptied(s.attempt.kept)
 	}()
 	s.keep(&s.match)
-	err = call()
+	err = func() error {
+		defer s.keepWritten()
+		return call()
+	}()
 	for _, m := range s.attempt.kept {
 		if err == nil && !m.entity.retired {
 			err = s.commit(m.entity)
@@ -55,12 +69,30 @@ func (s *Stage) Atomically(call func() error) (err error) {
 	return err
 }
 
+// keepWritten finds the states that the call has changed without asking for them. What is committed is still from before it.
+func (s *Stage) keepWritten() {
+	for i := 0; s.attempt.thorough && i < len(s.lent); i++ {
+		if e := s.lent[i]; !e.kept && s.hasChanged(e) {
+			s.keep(e)
+		}
+	}
+}
+
+// ifUndone notes how to take a setting back.
+func (s *Stage) ifUndone(revert func()) {
+	if s.attempt.open {
+		s.attempt.reverts = append(s.attempt.reverts, revert)
+	}
+}
+
 // keep must come before any change that a call makes to an entity.
 func (s *Stage) keep(e *entity) {
 	if !s.attempt.open || e.kept {
 		return
 	}
-	s.mustCommit(e)
+	if !s.attempt.thorough {
+		s.mustCommit(e)
+	}
 	m := memento{e, e.inWorld(), e.teleported, e.At, e.pose, e.ownSpeed, e.motion.direction, e.State, nil, e.ownedBytes, e.conduct()}
 	if e.fields != nil {
 		m.fields = e.fields.all
@@ -72,6 +104,9 @@ func (s *Stage) undo() {
 	a := &s.attempt
 	s.notices, s.removed, s.ruleEvents = slices.Delete(s.notices, a.notices, len(s.notices)), s.removed[:a.removed], a.ruleEvents
 	s.world.bodies.setWalls(a.walls)
+	for _, revert := range slices.Backward(a.reverts) {
+		revert()
+	}
 	for _, m := range a.kept {
 		s.restore(m)
 	}
@@ -83,7 +118,7 @@ func (s *Stage) undo() {
 func (s *Stage) restore(m memento) {
 	e := m.entity
 	switch {
-	case !m.inWorld && e != &s.match: // The call spawned it.
+	case !m.inWorld && e.Slot == 0 && e != &s.match: // The call spawned it.
 		if e.inWorld() {
 			s.remove(e)
 		}

@@ -2,6 +2,7 @@ package world
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -82,6 +83,20 @@ func (v *visibility) setForAll(id wire.EntityID, to Visibility) {
 	if v.forgetEntity(id); to != Nearby {
 		v.entities[id], v.forAll = &exposure{to, map[wire.Slot]Visibility{}}, true
 		v.list(id, 0, to == Always)
+	}
+}
+
+// restorerOf gives the change that makes an entity's visibility what it is now.
+func (v *visibility) restorerOf(id wire.EntityID) func(*visibility) {
+	var old exposure
+	if x := v.entities[id]; x != nil {
+		old = exposure{x.usual, maps.Clone(x.except)}
+	}
+	return func(v *visibility) {
+		v.setForAll(id, old.usual)
+		for viewer, own := range old.except {
+			v.set(id, viewer, own)
+		}
 	}
 }
 
@@ -213,7 +228,8 @@ func (s *Stage) SetSight(viewer wire.Slot, cells int) error {
 	if err == nil && (cells < 1 || cells > maxSightCells) {
 		err = fmt.Errorf("a sight of %d cells is not from 1 to %d", cells, maxSightCells)
 	}
-	if err == nil && int64(cells) != max(1, s.world.visibility.cells[viewer]) {
+	if old := s.world.visibility.cells[viewer]; err == nil && int64(cells) != max(1, old) {
+		s.ifUndone(func() { s.world.sights.changeVisibility(func(v *visibility) { v.cells[viewer] = old }) })
 		s.world.sights.filter(p)
 		s.world.sights.changeVisibility(func(v *visibility) { v.cells[viewer], v.special[viewer] = int64(cells), true })
 	}
@@ -227,7 +243,12 @@ func (s *Stage) Follow(viewer, target wire.Slot) error {
 	if err == nil && target != 0 {
 		_, err = s.findSeat(target)
 	}
-	if err == nil && target != s.world.visibility.following[viewer] {
+	if old := s.world.visibility.following[viewer]; err == nil && target != old {
+		untold := p.post.following
+		s.ifUndone(func() {
+			s.world.sights.changeVisibility(func(v *visibility) { v.following[viewer] = old })
+			p.post.following = untold
+		})
 		s.world.sights.filter(p)
 		s.world.sights.changeVisibility(func(v *visibility) { v.following[viewer], v.special[viewer] = target, true })
 		p.post.following = &target
@@ -247,6 +268,10 @@ func (s *Stage) findRuled(id wire.EntityID, v Visibility) (*entity, error) {
 }
 
 func (s *Stage) rule(e *entity, v Visibility, change func(*visibility)) {
+	if s.attempt.open {
+		restore := s.world.visibility.restorerOf(e.ID)
+		s.ifUndone(func() { s.world.sights.changeVisibility(restore) })
+	}
 	e.ruled, e.everHidden = true, e.everHidden || v == Never
 	s.touch(e) // For the gallery.
 	s.world.sights.changeVisibility(change)
