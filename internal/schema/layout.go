@@ -44,8 +44,10 @@ func layoutOf(root *Message) Layout {
 			path := fmt.Sprint(prefix, f.Number)
 			l.places[path] = place{f.Name, f.shape(), f.was}
 			if f.Type == protoreflect.EnumKind {
+				// The field's earlier names serve for its values too. A map's are on the map.
+				was := slices.Concat(f.was, l.places[strings.TrimSuffix(prefix, ".")].was)
 				for value := range all(f.Desc.Enum().Values()) {
-					l.places[fmt.Sprint(path, "=", value.Number())] = place{name: string(value.Name())}
+					l.places[fmt.Sprint(path, "=", value.Number())] = place{name: string(value.Name()), was: was}
 				}
 			}
 			// A recursion is followed once round, so that putting another message in its place shows.
@@ -89,11 +91,11 @@ func (m *Message) Reads(stored Layout) (Layout, error) {
 		p, declared := now.places[path]
 		name := func() string { return m.Name + stored.nameOf(path) }
 		switch moved := paths[parent+old.name]; {
-		case moved != "" && moved != path && !slices.Contains(p.was, old.name):
+		case moved != "" && moved != path && (old.shape == "" || !slices.Contains(p.was, old.name)):
 			return Layout{}, fmt.Errorf("%s is stored as number %s, and is now declared as %s", name(), path[len(parent):], moved[len(parent):])
-		case !declared || old.shape == "":
+		case !declared:
 		case p.name != old.name && !slices.Contains(p.was, old.name):
-			return Layout{}, fmt.Errorf("%s is stored as number %s, which is now %s; give that a number of its own, or [(douki.was) = %q] if it is the same field",
+			return Layout{}, fmt.Errorf("%s is stored as number %s, which is now %s; give that a number of its own, or give the field [(douki.was) = %q] if it is only renamed",
 				name(), path[len(parent):], p.name, old.name)
 		case !old.widensTo(p):
 			return Layout{}, fmt.Errorf("%s is stored as %s, and is now declared as %s", name(), old.shape, p.shape)

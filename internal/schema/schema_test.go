@@ -187,12 +187,17 @@ func TestAChangeThatWouldMisreadIsRefusedByName(t *testing.T) {
 		{"map<sint32, uint32>", "map<string, uint32>", "Hero.kills.key is stored as sint32"},
 		{"repeated Item contents", "repeated Swing contents", "Hero.bag.contents.name is stored as number 1"},
 		{"CROUCHING = 1", "LYING = 1; CROUCHING = 2", "Hero.stance.CROUCHING is stored as number 1, and is now declared as 2"},
+		{"CROUCHING = 1", "FLYING = 1", "Hero.stance.CROUCHING is stored as number 1, which is now FLYING"},
+		{"CROUCHING = 1;", "", ""},
 		{"int64 i64", "int32 i64", "Hero.numbers.i64 is stored as int64"},
 	} {
 		_, err := sample(t, c.old, c.now).Kinds[0].Reads(stored)
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%q for %q gave %v, not %q", c.now, c.old, err, c.want)
 		}
+	}
+	if _, err := sample(t, "CROUCHING = 1", "DUCKING = 1", "stance = 5 [", `stance = 5 [(douki.was) = "CROUCHING", `).Kinds[0].Reads(stored); err != nil {
+		t.Errorf("a renamed enum value: %v", err)
 	}
 	without, _ := sample(t, "bytes portrait = 12;", "").Kinds[0].Reads(stored)
 	if _, err := sample(t, "bytes portrait = 12;", "string motto = 12;").Kinds[0].Reads(without); err == nil {
