@@ -119,10 +119,15 @@ func ClientOp(message proto.Message) (Op, bool) {
 	return op, ok
 }
 
+// NewClientMessage gives an empty message for an op code that a client sends, or nil if it holds none.
+func NewClientMessage(op Op) proto.Message { return newMessage(fromClient[op]) }
+
 // NewServerMessage gives an empty message for an op code that the server sends, or nil if it holds none.
-func NewServerMessage(op Op) proto.Message {
-	if message, ok := fromServer[op]; ok {
-		return message.ProtoReflect().New().Interface()
+func NewServerMessage(op Op) proto.Message { return newMessage(fromServer[op]) }
+
+func newMessage(like proto.Message) proto.Message {
+	if like == nil {
+		return nil
 	}
-	return nil
+	return like.ProtoReflect().New().Interface()
 }

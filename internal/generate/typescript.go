@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"encoding/base64"
 	"fmt"
 	"path"
 	"strings"
@@ -34,7 +35,33 @@ func TypeScript(s *schema.Schema) ([]byte, error) {
 		f.printf("\n/** A turn's ops in order. Those that do not decode are left out. */")
 		f.printf("export const opsIn = douki.declared.opsOf(%s);", f.record(byNumber(f.Ops)))
 	}
+	if len(f.Kinds) > 0 || f.Match != nil || f.Lockstep != nil {
+		f.rules()
+	}
 	return f.text.Bytes(), f.err
+}
+
+// rules writes what a game's rules import. A client's bundle leaves it out.
+func (f *tsFile) rules() {
+	free := func(name string) string {
+		if f.top.taken[name] != nil {
+			return "Rules" + name
+		}
+		return name
+	}
+	player := "Player"
+	if m := f.Kinds[0]; m != nil {
+		player = f.of(m.Desc)
+	} else if f.top.taken[player] != nil {
+		player = "Rules" + player
+	}
+	f.printf("\nconst game = /* @__PURE__ */ (() => ({ ...schema, player: %q }) as const)();", player)
+	f.printf("/** The rules' hold on a running match. */\nexport type %s = douki.rules.Match<typeof game>;", free("Match"))
+	f.printf("/** An entity of one kind, or of any, as the rules have it. */")
+	f.printf("export type %s<K extends douki.rules.Kind<typeof game> = douki.rules.Kind<typeof game>> = douki.rules.EntityOf<typeof game, K>;", free("Entity"))
+	f.printf("export { %s } from \"douki\";", strings.TrimSuffix("Refusal as "+free("Refusal"), " as Refusal"))
+	f.printf("/** Gives rules their types. The default export of rules.ts is what it returns. */")
+	f.printf("export const defineRules = /* @__PURE__ */ douki.definerOf(game, %q);", base64.StdEncoding.EncodeToString(f.Descriptor))
 }
 
 func (f *tsFile) doc(d protoreflect.Descriptor) {

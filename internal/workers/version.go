@@ -12,8 +12,10 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/rules"
+	"github.com/douki/douki/internal/tiled"
 	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire/worker"
@@ -52,6 +54,12 @@ func (v *Version) Hooks() []worker.Hook { return v.hooks }
 
 // Map gives nil unless the game has one of that name.
 func (v *Version) Map(name string) *world.Map { return v.maps[name] }
+
+// Presets are the game's own.
+func (v *Version) Presets() parser.Presets { return v.presets }
+
+// Maps are the game's own.
+func (v *Version) Maps() tiled.Maps { return v.maps }
 
 // Start is never called: a match sends that to a worker.
 func (*Version) Start(*game.Match) {}
@@ -142,6 +150,9 @@ func (v *Version) Migrate(old game.Stored) (declared.Message, error) {
 func (v *Version) Work(name string, data []byte, done func([]byte, error)) game.Work {
 	return func(ctx context.Context, _ runtime.NakamaModule) func() {
 		answer, err := v.ask(ctx, "work", map[string]any{"name": name, "data": json.RawMessage(data)})
+		if err != nil {
+			answer = data
+		}
 		return func() { done(answer, err) }
 	}
 }

@@ -75,3 +75,12 @@ export const schema = {
 
 /** A turn's ops in order. Those that do not decode are left out. */
 export const opsIn = douki.declared.opsOf({ Walk, Hunt, Dash });
+
+const game = /* @__PURE__ */ (() => ({ ...schema, player: "Player" }) as const)();
+/** The rules' hold on a running match. */
+export type Match = douki.rules.Match<typeof game>;
+/** An entity of one kind, or of any, as the rules have it. */
+export type Entity<K extends douki.rules.Kind<typeof game> = douki.rules.Kind<typeof game>> = douki.rules.EntityOf<typeof game, K>;
+export { Refusal } from "douki";
+/** Gives rules their types. The default export of rules.ts is what it returns. */
+export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwreAwoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJ8CgVBcmVuYRIWCgZib2RpZXMYASABKAxSBmJvZGllcxIkCghmaWdodGVycxgCIAMoCzIILkZpZ2h0ZXJSCGZpZ2h0ZXJzEhcKB2xhc3RfaWQYAyABKA1SBmxhc3RJZBIWCgZ3aW5uZXIYBCABKAVSBndpbm5lcjoE6PMYASKIAQoHRmlnaHRlchIOCgJpZBgBIAEoDVICaWQSGQoEcm9sZRgCIAEoDjIFLlJvbGVSBHJvbGUSFgoGaGVhbHRoGAMgASgFUgZoZWFsdGgSHQoKc3RyaWtlc19hdBgEIAEoDVIJc3RyaWtlc0F0EhsKCWRhc2hlc19hdBgFIAEoDVIIZGFzaGVzQXQiKAoEV2FsaxIMCgF4GAEgASgRUgF4EgwKAXkYAiABKBFSAXk6BPDzGAEiJAoESHVudBIWCgZ0YXJnZXQYASABKA1SBnRhcmdldDoE8PMYAiIsCgREYXNoEg4KAmR4GAEgASgRUgJkeBIOCgJkeRgCIAEoEVICZHk6BPDzGAMqJgoEUm9sZRIICgRIRVJPEAASCAoEQkFTRRABEgoKBk1JTklPThACQgeqAgRNb2JhYgZwcm90bzM=");

@@ -113,6 +113,13 @@ export class Type<T extends object> {
     return writer.copy();
   }
 
+  /** Is `encode`, but gives the earlier bytes themselves if they are the same. */
+  reencode(message: Init<T>, earlier: Uint8Array): Uint8Array {
+    writer.length = 0;
+    encodeInto(writer, this, message as Fields);
+    return writer.equals(earlier) ? earlier : writer.copy();
+  }
+
   /** Throws a `DecodeError` for bytes that are not such a message. */
   decode(data: Uint8Array): T {
     return decodeInto(new Reader(data), this, this.blank()) as T;

@@ -67,6 +67,12 @@ export class Writer {
     return true;
   }
 
+  equals(bytes: Uint8Array): boolean {
+    if (bytes.length !== this.length) return false;
+    for (let i = 0; i < this.length; i++) if (this.#data[i] !== bytes[i]) return false;
+    return true;
+  }
+
   /** A copy of what has been written. */
   copy(): Uint8Array {
     return this.#data.slice(0, this.length);

@@ -57,3 +57,12 @@ export const schema = {
     haggle: { name: "Haggle", request: Order, reply: Empty },
   },
 } as const;
+
+const game = /* @__PURE__ */ (() => ({ ...schema, player: "Shopper" }) as const)();
+/** The rules' hold on a running match. */
+export type Match = douki.rules.Match<typeof game>;
+/** An entity of one kind, or of any, as the rules have it. */
+export type Entity<K extends douki.rules.Kind<typeof game> = douki.rules.Kind<typeof game>> = douki.rules.EntityOf<typeof game, K>;
+export { Refusal } from "douki";
+/** Gives rules their types. The default export of rules.ts is what it returns. */
+export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwo/Chtnb29nbGUvcHJvdG9idWYvZW1wdHkucHJvdG8SD2dvb2dsZS5wcm90b2J1ZiIHCgVFbXB0eWIGcHJvdG8zCp8DCgpnYW1lLnByb3RvGhBkb3VraS9nYW1lLnByb3RvGhtnb29nbGUvcHJvdG9idWYvZW1wdHkucHJvdG8iPwoHU2hvcHBlchIWCgZhcHBsZXMYASABKAVSBmFwcGxlcxIWCgNoYXQYAiABKAlCBNDzGAFSA2hhdDoEyPMYACIhCgVTdGFsbBISCgRzb2xkGAEgASgFUgRzb2xkOgTY8xgBIh8KBU9yZGVyEhYKBmFwcGxlcxgBIAEoBVIGYXBwbGVzIj8KB1JlY2VpcHQSFgoGYXBwbGVzGAEgASgFUgZhcHBsZXMSHAoGbWFyZ2luGAIgASgFQgTI8xgCUgZtYXJnaW4iPgoEU2FsZRIUCgVidXllchgBIAEoCVIFYnV5ZXISGgoFcHJpY2UYAiABKAVCBMjzGAFSBXByaWNlOgTg8xgBMlQKCENvbW1hbmRzEhcKA0J1eRIGLk9yZGVyGgguUmVjZWlwdBIvCgZIYWdnbGUSBi5PcmRlchoWLmdvb2dsZS5wcm90b2J1Zi5FbXB0eSIFyPMYiCdiBnByb3RvMw==");

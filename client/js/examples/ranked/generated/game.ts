@@ -52,3 +52,12 @@ export const schema = {
 
 /** A turn's ops in order. Those that do not decode are left out. */
 export const opsIn = douki.declared.opsOf({ Buttons });
+
+const game = /* @__PURE__ */ (() => ({ ...schema, player: "Player" }) as const)();
+/** The rules' hold on a running match. */
+export type Match = douki.rules.Match<typeof game>;
+/** An entity of one kind, or of any, as the rules have it. */
+export type Entity<K extends douki.rules.Kind<typeof game> = douki.rules.Kind<typeof game>> = douki.rules.EntityOf<typeof game, K>;
+export { Refusal } from "douki";
+/** Gives rules their types. The default export of rules.ts is what it returns. */
+export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwr0AgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byKXAQoEQm91dBIdCgVmaXJzdBgBIAEoCzIHLkZlbmNlclIFZmlyc3QSHwoGc2Vjb25kGAIgASgLMgcuRmVuY2VyUgZzZWNvbmQSIQoEZGljZRgDIAEoCzINLmRvdWtpLlN0cmVhbVIEZGljZRIbCgZ3aW5uZXIYBCABKA1IAFIGd2lubmVyiAEBOgTo8xgBQgkKB193aW5uZXIiXwoGRmVuY2VyEgwKAXgYASABKBFSAXgSFgoGaGVhbHRoGAIgASgRUgZoZWFsdGgSFAoFc3BlYXIYAyABKAhSBXNwZWFyEhkKCHJlYWR5X2F0GAQgASgNUgdyZWFkeUF0IlEKB0J1dHRvbnMSEgoEbGVmdBgBIAEoCFIEbGVmdBIUCgVyaWdodBgCIAEoCFIFcmlnaHQSFgoGc3RyaWtlGAMgASgIUgZzdHJpa2U6BPDzGAFiBnByb3RvMw==");

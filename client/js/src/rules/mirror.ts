@@ -1,0 +1,235 @@
+import { type Fields, Type } from "../declared/type.js";
+import { type Bounds, Walls } from "../walls/walls.js";
+import { Entity, Player } from "./entity.js";
+import type { Game } from "./game.js";
+import { type GameMap, parseMap } from "./level.js";
+import { Match } from "./match.js";
+import { Random } from "./random.js";
+import type { Definition } from "./rules.js";
+import { type Effect, type Exchange, Op, type Seat, type Setup } from "./worker_pb.js";
+
+const movedBytes = 20;
+const noBytes = new Uint8Array(0);
+const utf8 = { encoder: new TextEncoder(), decoder: new TextDecoder() };
+
+/** Stands in for a kind that game.proto does not have. It keeps the fields that are stored. */
+const undeclared = new Type<Fields>("an undeclared kind", {}, () => []);
+
+export const typeOf = (codec: unknown) => (codec ?? undeclared) as Type<Fields>;
+export const toJSON = (value: unknown) => utf8.encoder.encode(JSON.stringify(value ?? null));
+export const fromJSON = (data: Uint8Array) => JSON.parse(utf8.decoder.decode(data) || "null");
+/** Protobuf's strings hold no lone surrogate. */
+export const wellFormed = (text: string) => utf8.decoder.decode(utf8.encoder.encode(text));
+
+export function kindOf(game: Game, number: number): string {
+  const names = Object.keys(game.kinds);
+  return names.find((name) => game.kinds[name]?.options.kind === number) ?? (number ? "" : game.player);
+}
+
+export function whole(n: number): number {
+  if (!(Math.abs(n) < 2 ** 31 - 1)) throw new RangeError(`${n} is not a number that the world can hold`);
+  return Math.round(n) | 0;
+}
+
+/** A declared state, which is decoded when the rules first look at it. */
+export class State {
+  value: Fields | undefined;
+  /** The call in progress has looked at it. */
+  lent = false;
+
+  constructor(
+    readonly type: Type<Fields>,
+    readonly owner: Entity<Game> | undefined,
+    public bytes: Uint8Array = noBytes,
+  ) {}
+
+  set(bytes: Uint8Array): void {
+    this.bytes = bytes;
+    this.value = undefined;
+  }
+}
+
+/** A worker's copy of one match, and what the call in progress has done to it. */
+export class Mirror {
+  readonly match: Match<Game> = new Match(this);
+  readonly state: State;
+  readonly seats = new Map<number, Seat>();
+  readonly entities = new Map<number, Entity<Game>>();
+  /** Those that a call of this exchange names, though they have left the world. */
+  readonly departed = new Map<number, Entity<Game>>();
+  tick = 0;
+  nextEntity = 0;
+  nextTimer = 0;
+  hasEnded = false;
+
+  readonly #byKind = new Map<string, Entity<Game>[]>();
+  #seed: Uint8Array = noBytes;
+  #random: Random | undefined;
+  #map: GameMap | undefined;
+  #walls: Walls | undefined;
+
+  #effects: Partial<Effect>[] | undefined;
+  readonly #lent: State[] = [];
+  readonly #undo: (() => void)[] = [];
+
+  constructor(
+    readonly definition: Definition,
+    readonly setup: Setup,
+  ) {
+    this.state = new State(typeOf(definition.game.match), undefined);
+  }
+
+  get random(): Random {
+    this.#random ??= new Random(this.#seed);
+    return this.#random;
+  }
+
+  get map(): GameMap {
+    this.#map ??= parseMap(this.setup.map);
+    return this.#map;
+  }
+
+  get walls(): Walls {
+    this.#walls ??= this.setup.openDoors.reduce(
+      (walls, door) => walls.withDoor(door, true),
+      new Walls(this.map.walls).within(this.setup.bounds as unknown as Bounds),
+    );
+    return this.#walls;
+  }
+
+  set walls(walls: Walls) {
+    this.#walls = walls;
+  }
+
+  /** In order of id. */
+  ofKind(kind: string): Entity<Game>[] {
+    let list = this.#byKind.get(kind);
+    if (!list) {
+      if (!Object.hasOwn(this.definition.game.kinds, kind) && kind !== this.definition.game.player && kind)
+        throw new TypeError(`game.proto has no kind called ${kind}`);
+      list = [];
+      this.#byKind.set(kind, list);
+    }
+    return list;
+  }
+
+  add(entity: Entity<Game>): void {
+    const list = this.ofKind(entity.kind);
+    let at = list.length;
+    while (at > 0 && (list[at - 1] as Entity<Game>).id > entity.id) at--;
+    list.splice(at, 0, entity);
+    this.entities.set(entity.id, entity);
+    entity.gone = false;
+  }
+
+  remove(entity: Entity<Game>): void {
+    const list = this.ofKind(entity.kind);
+    list.splice(list.indexOf(entity), 1);
+    this.entities.delete(entity.id);
+    entity.gone = true;
+  }
+
+  /** Takes what has changed in the match. */
+  update(exchange: Exchange): void {
+    ({
+      tick: this.tick,
+      nextEntity: this.nextEntity,
+      nextTimer: this.nextTimer,
+      seed: this.#seed,
+    } = exchange);
+    this.#random = undefined;
+    if (this.departed.size > 0) this.departed.clear();
+    for (const seat of exchange.seats) {
+      const player = this.entities.get(2 * seat.slot - 1);
+      if (seat.userId) this.seats.set(seat.slot, seat);
+      else this.seats.delete(seat.slot);
+      if (seat.userId && player instanceof Player) player.seat = seat;
+    }
+    const removed = new Map(exchange.removed.map((id) => [id, this.entities.get(id)]));
+    for (const entity of removed.values()) if (entity) this.remove(entity);
+    for (const { id, kind, slot, state, radius, gone } of exchange.entities) {
+      if (id === 0) {
+        this.state.set(state);
+        continue;
+      }
+      const entity = this.entities.get(id) ?? removed.get(id) ?? this.#make(id, kind, slot);
+      if (gone) this.departed.set(id, entity);
+      else if (entity.gone) this.add(entity);
+      entity.declared.set(state);
+      entity.size = radius;
+    }
+    const moved = new DataView(exchange.moved.buffer, exchange.moved.byteOffset, exchange.moved.length);
+    for (let at = 0; at + movedBytes <= moved.byteLength; at += movedBytes) {
+      const id = moved.getUint32(at, true);
+      (this.entities.get(id) ?? this.departed.get(id))?.place(
+        moved.getInt32(at + 4, true),
+        moved.getInt32(at + 8, true),
+        moved.getInt32(at + 12, true),
+        moved.getInt32(at + 16, true),
+      );
+    }
+  }
+
+  #make(id: number, kind: number, slot: number): Entity<Game> {
+    const name = kindOf(this.definition.game, kind);
+    return slot ? new Player(this, id, name, slot) : new Entity(this, id, name);
+  }
+
+  /** Outside a call the state is a copy, so that nothing changes unnoticed. */
+  lend(state: State): Fields {
+    if (!this.#effects) return state.type.decode(state.bytes);
+    if (!state.lent) {
+      state.lent = true;
+      this.#lent.push(state);
+    }
+    state.value ??= state.type.decode(state.bytes);
+    return state.value;
+  }
+
+  /** Adds an effect to the call in progress, with the way to take its change to the mirror back. */
+  do(effect: Partial<Effect>, undo?: () => void): void {
+    if (!this.#effects) throw new Error("a match can be changed only while one of its hooks runs");
+    if (effect.data !== undefined && !(effect.data instanceof Uint8Array))
+      throw new TypeError("plain bytes are a Uint8Array");
+    if (effect.name) effect.name = wellFormed(effect.name);
+    this.#effects.push(effect);
+    if (undo) this.#undo.push(undo);
+  }
+
+  /** Gives the name and the bytes of an event. */
+  encode([name, event]: [string, unknown] | [Uint8Array]): Partial<Effect> {
+    if (typeof name !== "string") return { data: name };
+    if (!Object.hasOwn(this.definition.game.events, name))
+      throw new TypeError(`game.proto has no event called ${name}`);
+    const type = typeOf(this.definition.game.events[name]);
+    return { name: type.name, data: type.encode(event as never) };
+  }
+
+  /** Runs a call, and gives its effects. If it throws, the mirror is as it was. */
+  attempt(call: () => void): Partial<Effect>[] {
+    const effects: Partial<Effect>[] = [];
+    this.#effects = effects;
+    try {
+      call();
+      for (const state of this.#lent) this.#commit(state);
+      return effects;
+    } catch (error) {
+      for (const undo of this.#undo.reverse()) undo();
+      for (const state of this.#lent) state.value = undefined;
+      throw error;
+    } finally {
+      for (const state of this.#lent) state.lent = false;
+      this.#effects = undefined;
+      this.#lent.length = 0;
+      this.#undo.length = 0;
+    }
+  }
+
+  #commit(state: State): void {
+    if (state.owner?.gone) return;
+    const before = state.bytes;
+    state.bytes = state.type.reencode(state.value as never, before);
+    if (state.bytes !== before)
+      this.do({ op: Op.STATE, entity: state.owner?.id ?? 0, data: state.bytes }, () => state.set(before));
+  }
+}
