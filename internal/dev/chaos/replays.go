@@ -21,7 +21,7 @@ func (s *storm) countHoles(ctx context.Context, reports []bot.Report) (holes int
 		return 0, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.crowd.hosts)) {
-		if _, err := nodes.Call(ctx, nakama.Basic("defaulthttpkey"), nakama.RPC("douki_admin", fmt.Appendf(nil, `{"action": "end", "key": %q}`, key), nakama.Once)); err != nil {
+		if err := endMatch(ctx, nodes, key); err != nil {
 			_, _ = fmt.Fprintf(s.log, "Match %s could not be ended: %v\n", key, err)
 		}
 		recording, err := s.crowd.hosts[key].Recording(ctx, key, "")
@@ -34,4 +34,15 @@ func (s *storm) countHoles(ctx context.Context, reports []bot.Report) (holes int
 		}
 	}
 	return holes, nil
+}
+
+// endMatch tries again, as the answer says to when the match's node is slow.
+func endMatch(ctx context.Context, nodes *nakama.Nodes, key string) (err error) {
+	order := nakama.RPC("douki_admin", fmt.Appendf(nil, `{"action": "end", "key": %q}`, key), nakama.Once)
+	for range 3 {
+		if _, err = nodes.Call(ctx, nakama.Basic("defaulthttpkey"), order); err == nil {
+			break
+		}
+	}
+	return err
 }
