@@ -61,7 +61,7 @@ type game interface {
 }
 
 // MobaTag is in the label of a match in which bots play examples/moba.
-const MobaTag = "moba"
+const MobaTag = "moba_example"
 
 type mobaGame struct{ *moba.Game }
 

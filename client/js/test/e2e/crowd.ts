@@ -42,7 +42,7 @@ async function play(id: string) {
     }
   };
   const declared = match.welcome.label.includes("skirmish");
-  const isMoba = match.welcome.label.includes("moba");
+  const isMoba = match.welcome.label.includes("moba_example");
   const begin = (start: wire.Start) => {
     const game = declared ? new Skirmish(start) : isMoba ? new Moba() : new Toy(start);
     games.push(game);

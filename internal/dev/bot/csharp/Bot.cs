@@ -34,7 +34,7 @@ sealed class Bot
     static long UnixMs => DateTimeOffset.UtcNow.ToUnixTimeMilliseconds();
 
     static IGame Begin(string label, Start start) =>
-        label.Contains("skirmish") ? new Skirmish(start) : label.Contains("moba") ? new Moba.Game() : (IGame)new Toy(start);
+        label.Contains("skirmish") ? new Skirmish(start) : label.Contains("moba_example") ? new Moba.Game() : (IGame)new Toy(start);
 
     public void Corrupt()
     {

@@ -11,6 +11,7 @@ import (
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/dev/sim/twin"
 	"github.com/douki/douki/internal/erasure"
+	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/wire"
 )
@@ -257,9 +258,10 @@ func (s *storage) Replay(ctx context.Context, key string, _ store.Reader, _ stri
 	})
 }
 
-// Nobody is banned or erased in a run.
+// Nobody is banned or erased in a run, and a desync fails it without its states.
 
 func (*storage) Accounts(context.Context, time.Duration) ([]store.Account, error) { return nil, nil }
 func (*storage) ChargeDisk(context.Context, []string, []float64) error            { return nil }
 func (*storage) SweepAccounts(context.Context, time.Duration) error               { return nil }
 func (*storage) Erasures(context.Context, int) ([]erasure.Erasure, error)         { return nil, nil }
+func (*storage) KeepEvidence(context.Context, string, journal.Evidence) error     { return nil }
