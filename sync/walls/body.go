@@ -19,6 +19,7 @@ type Body struct {
 	Fixed bool
 
 	id        uint32
+	gone      bool   // It has been removed.
 	fraction  vector // How far it is from At, in fine units.
 	velocity  vector // How far it walked in the last step, in fine units.
 	dash      Point  // What is left of one.

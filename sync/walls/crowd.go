@@ -14,58 +14,67 @@ const (
 // crowd finds which bodies are near each other. It keeps only memory from one step to the next.
 type crowd struct {
 	pairs []pair
-	// bodies are those with a radius, cell by cell, and starts is where each cell's begin. The grid wraps round, so it needs no bounds.
-	bodies []*Body
-	starts []int32
-	side   int64
-	shift  int
+	// bodies are those that have joined, cell by cell, and starts is where each cell's begin. The grid wraps round, so it needs no bounds.
+	bodies, joined []member
+	starts         []int32
+	side           int64
+	shift          int
 	// common is the longest sight that is not unusual.
 	common int64
+}
+
+// member has what the search reads of a body, so that it need not wait for the rest.
+type member struct {
+	body  *Body
+	place vector
+	sight int64
 }
 
 type pair struct{ a, b *Body }
 
 // pair lists the bodies that collide and whose sights overlap.
-func (c *crowd) pair(all []*Body) {
-	c.file(all)
+func (c *crowd) pair() {
+	c.file()
 	c.pairs = c.pairs[:0]
 	for i := range c.bodies {
 		c.search(int32(i))
 	}
 }
 
-func (c *crowd) file(all []*Body) {
-	var count, mean int64
-	for _, b := range all {
-		if b.Radius > 0 {
-			count, mean = count+1, mean+b.sight
-		}
+// join adds a body for the next call of pair, with its place and sight as they are now.
+func (c *crowd) join(b *Body) {
+	if b.Radius > 0 {
+		c.joined = append(c.joined, member{b, b.place, b.sight})
+	}
+}
+
+func (c *crowd) file() {
+	count, mean := int64(len(c.joined)), int64(0)
+	for i := range c.joined {
+		mean += c.joined[i].sight
 	}
 	mean /= max(count, 1)
 	for c.side = 4; c.side*c.side < 2*count; {
 		c.side *= 2
 	}
 	c.shift, c.common = bits.Len64(uint64(max(mean, 1)-1)), 0
-	c.starts, c.bodies = append(c.starts[:0], make([]int32, c.side*c.side+1)...), append(c.bodies[:0], make([]*Body, count)...)
-	start := func(b *Body) *int32 {
-		return &c.starts[b.place.y>>c.shift&(c.side-1)*c.side+b.place.x>>c.shift&(c.side-1)]
+	c.starts, c.bodies = append(c.starts[:0], make([]int32, c.side*c.side+1)...), append(c.bodies[:0], c.joined...)
+	start := func(m member) *int32 {
+		return &c.starts[m.place.y>>c.shift&(c.side-1)*c.side+m.place.x>>c.shift&(c.side-1)]
 	}
-	for _, b := range all {
-		if b.Radius > 0 {
-			if *start(b)++; b.sight <= 2*mean {
-				c.common = max(c.common, b.sight)
-			}
+	for _, m := range c.joined {
+		if *start(m)++; m.sight <= 2*mean {
+			c.common = max(c.common, m.sight)
 		}
 	}
 	for cell := range c.side * c.side {
 		c.starts[cell+1] += c.starts[cell]
 	}
-	for _, b := range all {
-		if b.Radius > 0 {
-			*start(b)--
-			c.bodies[*start(b)] = b
-		}
+	for _, m := range c.joined {
+		*start(m)--
+		c.bodies[*start(m)] = m
 	}
+	c.joined = c.joined[:0]
 }
 
 // search pairs a body with those before it. One with an unusual sight instead finds all that see less.
@@ -83,9 +92,9 @@ func (c *crowd) search(i int32) {
 		row := c.starts[(top+y)&(c.side-1)*c.side:]
 		for x, rest := left&(c.side-1), min(near.high.x>>c.shift-left+1, c.side); rest > 0; x, rest = 0, rest-(c.side-x) {
 			for j := row[x]; j < min(row[min(x+rest, c.side)], limit); j++ {
-				b := c.bodies[j]
-				if b.place.minus(a.place).shorter(a.sight+b.sight) && (b.sight < rank || b.sight == rank && j < i) && a.collides(b) {
-					if c.pairs = append(c.pairs, pair{a, b}); len(c.pairs) == full {
+				b := &c.bodies[j]
+				if b.place.minus(a.place).shorter(a.sight+b.sight) && (b.sight < rank || b.sight == rank && j < i) && a.body.collides(b.body) {
+					if c.pairs = append(c.pairs, pair{a.body, b.body}); len(c.pairs) == full {
 						return
 					}
 				}

@@ -52,7 +52,7 @@ const (
 	hub     = -1
 	// hubsPerReach and cornersPerHub trade the number of links for the number of nodes on a path.
 	hubsPerReach  = 3
-	cornersPerHub = 4
+	cornersPerHub = 3
 	landmarks     = 4
 )
 

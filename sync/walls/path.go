@@ -9,7 +9,7 @@ const (
 	// lineWork is the work of testing a line, where looking at a node is 1.
 	lineWork = 16
 	// haste, in sixteenths, overrates the distance that is left. A search then looks at far fewer nodes, for a slightly longer path.
-	haste = 18
+	haste = 19
 )
 
 // Path is a way round the walls.
@@ -225,7 +225,7 @@ func (s *search) nearest(from vector, first int32, goal vector) (vector, int32) 
 func (s *search) approach(at, goal vector) vector {
 	for range maxLegs {
 		s.work += 8 * lineWork
-		next := s.probe.slide(at, goal.minus(at))
+		next := s.probe.slide(at, goal.minus(at).stride())
 		if next.distance(goal) >= at.distance(goal) {
 			break
 		}

@@ -2,6 +2,8 @@ package walls
 
 import (
 	"math"
+	"reflect"
+	"sync"
 	"testing"
 )
 
@@ -101,6 +103,20 @@ func TestAPathHeedsDoorsAndNarrowGaps(t *testing.T) {
 			t.Errorf("%s: got %v, which is %.0f long", name, path, got)
 		}
 	}
+}
+
+func TestManyGoroutinesShareAMap(t *testing.T) {
+	shared, c, goal := rooms(t), Circle{At: point(100, 120), Radius: 12}, point(500, 120)
+	want := rooms(t).Path(c, goal)
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			if got := shared.Path(c, goal); !reflect.DeepEqual(got, want) {
+				t.Errorf("got %v, want %v", got, want)
+			}
+		})
+	}
+	all.Wait()
 }
 
 func TestAPathMayBeginAndEndFarFromAllWalls(t *testing.T) {

@@ -72,7 +72,7 @@ func (s *Space) find(id uint32) (int, bool) {
 func (s *Space) Add(id uint32, body Body) *Body {
 	s.Remove(id)
 	i, _ := s.find(id)
-	body.id = id
+	body.id, body.gone, body.target = id, false, nil
 	s.bodies = slices.Insert(s.bodies, i, &body)
 	return &body
 }
@@ -80,6 +80,7 @@ func (s *Space) Add(id uint32, body Body) *Body {
 // Remove takes a body out, if it is there.
 func (s *Space) Remove(id uint32) {
 	if i, found := s.find(id); found {
+		s.bodies[i].gone = true
 		s.bodies = slices.Delete(s.bodies, i, i+1)
 	}
 }
@@ -104,8 +105,9 @@ func (s *Space) Step() []Event {
 	s.plan()
 	for _, b := range s.bodies {
 		s.aim(b)
+		s.crowd.join(b)
 	}
-	s.crowd.pair(s.bodies)
+	s.crowd.pair()
 	for _, pair := range s.crowd.pairs {
 		s.notice(pair.a, pair.b)
 		s.notice(pair.b, pair.a)
@@ -144,8 +146,9 @@ func (s *Space) plan() {
 func (s *Space) Touching() (pairs [][2]uint32) {
 	for _, b := range s.bodies {
 		b.place, b.sight = b.exact(), (b.radius()+1)*fine
+		s.crowd.join(b)
 	}
-	s.crowd.pair(s.bodies)
+	s.crowd.pair()
 	for _, pair := range s.crowd.pairs {
 		if a, b := pair.a, pair.b; a.place.minus(b.place).shorter((a.radius()+b.radius()+1)*fine + 1) {
 			pairs = append(pairs, [2]uint32{min(a.id, b.id), max(a.id, b.id)})
@@ -180,10 +183,7 @@ func (s *Space) Sweep(c Circle, to Point, skip uint32) (Hit, bool) {
 	if contact, blocked := s.walls.Sweep(c, to); blocked {
 		hit.Wall, hit.At = contact.Wall, contact.At
 	}
-	step := vectorOf(to).minus(from)
-	for step.extent() > maxStride {
-		step = step.over(2)
-	}
+	step := vectorOf(to).minus(from).stride()
 	way, least := segmentOf(from, from.plus(step)), from.distance(vectorOf(hit.At))+1
 	for _, b := range s.bodies {
 		at, reach := vectorOf(b.At), c.radius()+b.radius()

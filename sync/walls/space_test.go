@@ -2,7 +2,9 @@ package walls
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -170,7 +172,8 @@ func TestAWalkerKeepsItsSpeedRoundCorners(t *testing.T) {
 		b := s.Add(1, Body{Circle: Circle{At: point(100, 120), Radius: 15}, Speed: speed})
 		b.GoTo(point(500, 120), 0)
 		steps := int32(1)
-		for ; len(s.Step()) == 0; steps++ {
+		for len(s.Step()) == 0 {
+			steps++
 		}
 		if want := 1115 * rate / speed; b.At != point(500, 120) || steps < want*98/100 || steps > want*103/100+2 {
 			t.Errorf("at a speed of %d it came to %v in %d steps, want %d", speed, b.At, steps, want)
@@ -273,11 +276,11 @@ func meddle(s *Space, random *rand.Rand) {
 
 func TestNoBodyEndsAStepInAWallAndALoadMissesNothing(t *testing.T) {
 	for seed := range uint64(4) {
-		random, list := terrain(seed)
+		_, list := terrain(seed)
 		list[0].Door, list[5].Door, list[9].Door = "gate", "gate", "gate"
 		m := mapOf(t, list...).Within(terrainBounds)
 		s, twin := NewSpace(m, rate), rand.New(rand.NewPCG(seed, 3))
-		random = rand.New(rand.NewPCG(seed, 3))
+		random := rand.New(rand.NewPCG(seed, 3))
 		for step := range 500 {
 			loaded := NewSpace(m, rate)
 			s.Budget, loaded.Budget = 300, 300
@@ -296,6 +299,19 @@ func TestNoBodyEndsAStepInAWallAndALoadMissesNothing(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Snapshots and replays hold saved spaces, so every later release must load this one.
+func TestASpaceOfVersion1Loads(t *testing.T) {
+	data, err := os.ReadFile("testdata/v1.space")
+	s := NewSpace(rooms(t), rate)
+	if err = errors.Join(err, s.Load(data)); err != nil {
+		t.Fatal(err)
+	}
+	settle(t, s, func() {})
+	if !s.Map().IsOpen("gate") || s.Body(1).At != point(500, 300) || !s.Body(2).At.Within(s.Body(1).At, 16+10+5+1) {
+		t.Errorf("they end at %v and %v", s.Body(1).At, s.Body(2).At)
 	}
 }
 

@@ -58,6 +58,14 @@ func (v vector) direction() vector {
 	return v.times(one).over(max(v.length(), 1))
 }
 
+// stride shortens it to what a circle goes in one piece.
+func (v vector) stride() vector {
+	for v.extent() > maxStride {
+		v = v.over(2)
+	}
+	return v
+}
+
 // outward gives v×times/over, rounded away from zero.
 func (v vector) outward(times, over int64) vector {
 	_, x := scale(v.x, times, over)

@@ -24,7 +24,7 @@ type walk struct {
 	side int64
 }
 
-// stride is what a step works out for a body. None of it is kept.
+// stride is what a step works out for a body. No later step depends on it.
 type stride struct {
 	place   vector // In fine units, like all lengths here.
 	heading vector // A direction, or zero if it is not walking.
@@ -52,10 +52,14 @@ func (w *walk) follow(path []Point) {
 
 // watch keeps a chaser's goal near its target. The further off that is, the more it may move before a new search.
 func (s *Space) watch(b *Body) {
+	last := b.target
 	if b.stride = (stride{}); b.order.Kind != Chasing {
 		return
 	}
-	if b.target = s.Body(b.order.Target); b.target == nil {
+	if b.target = last; last == nil || last.gone || last.id != b.order.Target {
+		b.target = s.Body(b.order.Target)
+	}
+	if b.target == nil {
 		b.Stop()
 		s.events = append(s.events, Event{b.id, Unreachable})
 		return

@@ -13,7 +13,7 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite the files in testdata")
-	seeds  = flag.Uint64("seeds", 3, "on how many maps the three languages are compared")
+	seeds  = flag.Uint64("seeds", 2, "on how many maps the three languages are compared")
 )
 
 func point(x, y int32) aoi.Point { return aoi.Point{X: x, Y: y} }

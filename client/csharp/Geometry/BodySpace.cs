@@ -145,8 +145,7 @@ namespace Douki.Smooth
         public bool Sweep(Circle circle, Spot to, uint skip, out SweepHit hit)
         {
             hit = Walls.Sweep(circle, to, out Contact contact) ? new SweepHit { Wall = contact.Wall, At = contact.At } : new SweepHit { Wall = -1, At = to };
-            Vector from = circle.At, step = to - from;
-            while (step.Extent > Probe.MaxStride) step /= 2;
+            Vector from = circle.At, step = (to - from).Stride;
             var way = new Segment(from, from + step);
             long least = from.Distance(hit.At) + 1;
             foreach (Body b in bodies)

@@ -49,7 +49,7 @@ namespace Douki.Smooth
     internal sealed class Graph
     {
         public const long HubsPerReach = 3;
-        private const long CornersPerHub = 4;
+        private const long CornersPerHub = 3;
 
         public readonly List<Node> Nodes = new List<Node>();
         public readonly Box Area;

@@ -11,7 +11,7 @@ namespace Douki.Smooth
         private const int LineWork = 16;
 
         // In sixteenths, it overrates the distance that is left. A search then looks at far fewer nodes, for a slightly longer path.
-        private const long Haste = 18;
+        private const long Haste = 19;
 
         private readonly Heap queue = new Heap();
         private readonly List<Node> near = new List<Node>();
@@ -171,7 +171,7 @@ namespace Douki.Smooth
             for (int leg = 0; leg < Probe.MaxLegs; leg++)
             {
                 work += 8 * LineWork;
-                Vector next = probe.Slide(at, goal - at);
+                Vector next = probe.Slide(at, (goal - at).Stride);
                 if (next.Distance(goal) >= at.Distance(goal)) break;
                 at = next;
             }

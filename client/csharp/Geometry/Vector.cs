@@ -47,6 +47,9 @@ namespace Douki.Smooth
             }
         }
 
+        /// <summary>Shortened to what a circle goes in one piece.</summary>
+        public Vector Stride => Extent > Probe.MaxStride ? (this / 2).Stride : this;
+
         public static implicit operator Vector(Spot spot) => new Vector(spot.X, spot.Y);
 
         public static Vector operator +(Vector a, Vector b) => new Vector(a.X + b.X, a.Y + b.Y);

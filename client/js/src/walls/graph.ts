@@ -24,7 +24,7 @@ import {
 } from "./vector.js";
 
 export const hubsPerReach = 3;
-const cornersPerHub = 4;
+const cornersPerHub = 3;
 const landmarks = 4;
 /** It bounds the memory of a game whose bodies keep changing size. */
 const maxCached = 32;

@@ -9,7 +9,7 @@ import {
   rowSize,
 } from "./graph.js";
 import { maxLegs } from "./point.js";
-import type { Probe } from "./probe.js";
+import { type Probe, stride } from "./probe.js";
 import { Queue } from "./queue.js";
 import {
   clampTo,
@@ -28,7 +28,7 @@ import {
 /** The work of testing a line, where looking at a node is 1. */
 const lineWork = 16;
 /** In sixteenths, it overrates the distance that is left. A search then looks at far fewer nodes, for a slightly longer path. */
-const haste = 18;
+const haste = 19;
 /** The cost of a node that a search has finished with. */
 const done = -1;
 
@@ -235,7 +235,7 @@ class Search {
     let at = from;
     for (let leg = 0; leg < maxLegs; leg++) {
       this.work += 8 * lineWork;
-      const next = this.probe.slide(at, minus(goal, at));
+      const next = this.probe.slide(at, stride(minus(goal, at)));
       if (distance(next, goal) >= distance(at, goal)) break;
       at = next;
     }

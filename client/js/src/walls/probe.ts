@@ -25,6 +25,10 @@ import {
 /** The longest way of a circle that is measured in one piece. */
 export const maxStride = 1 << 24;
 
+/** Shortens a step to what a circle goes in one piece. */
+export const stride = (step: Point): Point =>
+  extent(step.x, step.y) > maxStride ? stride(over(step, 2)) : step;
+
 const scratch = new Segment(origin, origin);
 
 /** The walls as circles of one kind meet them. The bounds are those of the centre. */

@@ -1,15 +1,13 @@
 import { type Body, type BodyOptions, Mover, noRecord } from "./body.js";
 import { Crowd } from "./crowd.js";
 import { Segment } from "./edge.js";
-import { maxStride } from "./probe.js";
+import { stride } from "./probe.js";
 import { decode, encode } from "./save.js";
 import {
   clamp,
   distance,
-  extent,
   fine,
   minus,
-  over,
   type Point,
   plus,
   root,
@@ -139,9 +137,8 @@ export class Space {
   sweep(circle: Circle, to: Point, skip?: number): Hit | undefined {
     const [from, contact] = [whole(circle), this.#walls.sweep(circle, to)];
     let hit: Hit | undefined = contact && { wall: contact.wall, at: contact.at };
-    let [step, least] = [minus(whole(to), from), distance(from, hit?.at ?? whole(to)) + 1];
-    while (extent(step.x, step.y) > maxStride) step = over(step, 2);
-    const way = new Segment(from, plus(from, step));
+    let least = distance(from, hit?.at ?? whole(to)) + 1;
+    const way = new Segment(from, plus(from, stride(minus(whole(to), from))));
     for (const b of this.#tidied()) {
       const [at, reach] = [b.at(), radiusOf(circle) + radiusOf(b)];
       if (
