@@ -130,6 +130,14 @@ func TestAZoneThatWouldBeMisreadIsNotLoadedAndLosesNothing(t *testing.T) {
 	if _, err := m.Resume(edited(t, "uint32 visits", "string visits")); !strings.Contains(fmt.Sprint(err), "Zone.visits is stored as uint32") {
 		t.Errorf("got %v", err)
 	}
+	for want, rules := range map[string]game.Rules{
+		"in its characters, Hero.gold is stored as uint32": edited(t, "uint32 gold", "sint32 gold"),
+		"in its characters, Hero.gold is stored as number": edited(t, "uint32 gold", "uint32 gems"),
+	} {
+		if _, err := m.Resume(rules); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, not %s", err, want)
+		}
+	}
 	if m, err := m.Resume(unaided{}); err != nil || game.MatchState[generated.Zone](m.Game).Visits != 7 {
 		t.Errorf("the old rules no longer have it: %v", err)
 	}
@@ -142,7 +150,8 @@ func TestACharacterThatWouldBeMisreadIsTurnedAwayUnchanged(t *testing.T) {
 		"Hero.gold is stored as uint32": edited(t, "uint32 gold", "sint32 gold"), "Migrate failed: it panicked: oops": raised,
 	} {
 		server := goldServer()
-		m := redeploy(t, richTown(server, `{"preset": "town"}`), rules)
+		richTown(server, `{"preset": "town"}`).Shutdown()
+		m := server.New(rules, `{"preset": "town"}`) // Made afresh, so it knows nothing of her.
 		stored, _ := server.Characters.Of("ann")
 		refusals := gametest.Received[*wire.Refusal](m.Join("ann"))
 		m.Shutdown()

@@ -18,8 +18,13 @@ import (
 // saveVersion begins a saved world. docs/storage.md has the format. Every released version stays readable.
 const saveVersion = 2
 
-// matchKey stands for the match among the kinds, in a save's layouts.
-const matchKey = -1
+// These stand among the kinds, in a save's layouts.
+const (
+	matchKey = -1
+	// Characters are stored elsewhere, each with its layout. The zone remembers theirs too, so that rules which would
+	// misread them never run, and give newcomers characters that the old rules cannot read.
+	characterKey = -2
+)
 
 // Save gives all that lasts: the entities, also those of players who are away, and who sees what. Equal worlds give equal bytes.
 func (w *World) Save() []byte {
@@ -65,6 +70,8 @@ func (w *World) appendDeclared(out []byte, kinds map[int64]bool) []byte {
 	}
 	if kinds[matchKey] = true; len(w.seats.bySlot) > 0 && !w.config.Characters {
 		kinds[0] = true
+	} else if w.config.Characters && (len(w.seats.bySlot) > 0 || w.layouts[characterKey] != nil) {
+		kinds[characterKey] = true
 	}
 	out = appendSigned(out, int64(len(kinds)))
 	for _, key := range slices.Sorted(maps.Keys(kinds)) {
@@ -80,7 +87,7 @@ func (c *Config) declarationOf(key int64) *schema.Message {
 	if key == matchKey {
 		return c.Schema.MatchState()
 	}
-	return c.Schema.Kind(uint32(key))
+	return c.Schema.Kind(uint32(max(key, 0)))
 }
 
 func (w *World) appendEntity(out []byte, e *entity) []byte {
@@ -192,11 +199,14 @@ func (l *loader) each(read func()) {
 }
 
 func (l *loader) layout() {
-	key, data := l.number(matchKey, math.MaxUint32), l.bytes(len(l.rest))
+	key, data := l.number(characterKey, math.MaxUint32), l.bytes(len(l.rest))
 	if w := l.world; w.config.Schema == nil {
 		l.check(errors.New("its state is declared, and these rules have no Schema"))
 	} else {
 		w.layouts[key] = readLayout(w.config.declarationOf(key), data)
+	}
+	if w := l.world; l.err == nil && key == characterKey && w.config.Characters {
+		l.check(w.checkCharacters(w.layouts[key].err))
 	}
 }
 

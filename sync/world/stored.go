@@ -80,6 +80,18 @@ func (w *World) revive(e *entity, layout *storedLayout, old Stored) (err error) 
 	return w.stage.setState(e, now.Append(nil))
 }
 
+// checkCharacters takes what comes of reading their layout. Those of a higher version are refused one by one, as in a deploy.
+func (w *World) checkCharacters(err error) error {
+	switch version, differs := errors.AsType[*schema.VersionError](err); {
+	case err == nil:
+	case !differs:
+		return fmt.Errorf("in its characters, %w. To migrate them, raise the (douki.version) of %s", err, w.config.Schema.Kind(0).Name)
+	case version.Stored < version.Declared && w.rules.Migrate == nil:
+		return fmt.Errorf("in its characters, %w; give the rules the method Migrate", err)
+	}
+	return nil
+}
+
 // MigrateMatch makes the match's declared state from what the rules' Save gave before they declared any.
 func (w *World) MigrateMatch(saved []byte) error {
 	return w.revive(&w.stage.match, nil, Stored{Match: true, Data: saved})
