@@ -28,6 +28,19 @@ func (shopless) Travel(*game.Match, game.Player, *generated.Empty) (*generated.E
 	return nil, nil
 }
 
+func (shopless) Delve(*game.Match, game.Player, *generated.Empty) (*generated.Empty, error) {
+	return nil, nil
+}
+func (shopless) Sell(*game.Match, game.Player, *generated.Empty) (*generated.Empty, error) {
+	return nil, nil
+}
+func (shopless) Buy(*game.Match, game.Player, *generated.Empty) (*generated.Empty, error) {
+	return nil, nil
+}
+func (shopless) Give(*game.Match, game.Player, *generated.Gift) (*generated.Empty, error) {
+	return nil, nil
+}
+
 // release is the gold example's declaration at some point in its life, less its commands. Its rules do nothing.
 type release struct {
 	schema  *declared.Schema

@@ -91,6 +91,9 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 	if err := n.open(ctx, settings, server, time.Now); err != nil {
 		return err
 	}
+	if err := n.checkZones(ctx, settings); err != nil {
+		return err
+	}
 	n.nakama.logger.WithField("outgoing_queue_size", server.OutgoingQueueSize).Info("Douki is loaded")
 	go n.transport.PublishGauges(ctx)
 	go n.cluster.Workers.Follow(context.WithoutCancel(ctx))
@@ -99,6 +102,21 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 		n.cluster.Serve(context.WithoutCancel(ctx))
 	}()
 	return errors.Join(n.register(initializer, settings), initializer.RegisterHttp(workers.Path, n.cluster.Workers.Handler(server.httpKey), http.MethodGet))
+}
+
+// checkZones stops a deploy that would strand a stored zone. In development it only says so, since games come and go there.
+func (n *Node) checkZones(ctx context.Context, settings operator.Settings) error {
+	err := n.cluster.Zones.CheckStored(ctx)
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("%w\nPut back what it needs, or delete it with douki match delete-zone on a server that runs", err)
+	if settings.Development {
+		n.nakama.logger.Error("Douki: %v", err)
+		return nil
+	}
+	n.cluster.Close()
+	return err
 }
 
 func (n *Node) listen(settings operator.Settings) (err error) {

@@ -12,13 +12,16 @@ import (
 )
 
 type matchCommands struct {
-	List       matchList       `cmd:"" help:"List the matches that run on a server, and the end calls that are failing."`
+	List       matchList       `cmd:"" help:"List the matches that run on a server, the zones that sleep, and the end calls and effects that are failing."`
 	Inspect    matchInspect    `cmd:"" help:"Print a match's label and seats, as JSON."`
 	End        matchEnd        `cmd:"" help:"End a match for good. Its replay is kept."`
 	Remove     matchRemove     `cmd:"" help:"Remove a user from a match, and keep them out of it."`
 	Erase      matchErase      `cmd:"" help:"Take a user's id and name out of every match, and delete their character."`
 	Post       matchPost       `cmd:"" help:"Post a message to a match's rules, and print their reply."`
 	Drain      matchDrain      `cmd:"" help:"Have a server take no new match, and hand its durable ones over."`
+	Character  matchCharacter  `cmd:"" help:"Print where a user's character is, as JSON."`
+	Move       matchMove       `cmd:"" help:"Move a user's character to a zone."`
+	Mail       matchMail       `cmd:"" help:"Send mail to a user's character or to a zone."`
 	DeleteZone matchDeleteZone `cmd:"" help:"Delete a zone that is asleep. Its characters stay."`
 }
 
@@ -68,22 +71,39 @@ type adminRequest struct {
 	Result   []byte   `json:"result"`
 	Data     []byte   `json:"data,omitempty"`
 	Zone     string   `json:"zone,omitempty"`
+	Preset   string   `json:"preset,omitempty"`
+	ID       string   `json:"id,omitempty"`
 	AllNodes bool     `json:"all_nodes,omitempty"`
 }
 
 type adminAnswer struct {
-	Matches      []json.RawMessage
-	Reply        []byte
-	Unheard      []string
-	Erased       struct{ Matches int }
-	FailingCalls struct {
-		Count int
-		Worst []struct {
-			Key, Target string
-			Failures    int
-			LastError   string `json:"last_error"`
-		}
-	} `json:"failing_end_calls"`
+	Matches        []json.RawMessage
+	Reply          []byte
+	Unheard        []string
+	Erased         struct{ Matches int }
+	FailingCalls   failing  `json:"failing_end_calls"`
+	FailingEffects failing  `json:"failing_effects"`
+	Sleeping       sleeping `json:"sleeping_zones"`
+	Character      json.RawMessage
+}
+
+type failing struct {
+	Count int
+	Worst []struct {
+		Key, Target string
+		Failures    int
+		LastError   string `json:"last_error"`
+	}
+}
+
+func (f failing) print(c *console, what string) {
+	if f.Count > 0 {
+		c.print("")
+		c.print("%s that are failing: %d", what, f.Count)
+	}
+	for _, call := range f.Worst {
+		c.print("%s  %s, failures: %d  %s", call.Key, call.Target, call.Failures, call.LastError)
+	}
 }
 
 func (s serverFlags) admin(ctx context.Context, request adminRequest) (answer adminAnswer, _ error) {
@@ -132,13 +152,9 @@ func (m matchList) Run(ctx context.Context, c *console) error {
 		status := match.Label.Status
 		row(match.Address, match.Label.Preset, match.Key, status.Phase, status.Players, match.Turn, time.Duration(match.AgeSec)*time.Second)
 	}
-	if failing := answer.FailingCalls; failing.Count > 0 {
-		c.print("")
-		c.print("End calls that are failing: %d", failing.Count)
-		for _, call := range failing.Worst {
-			c.print("%s  %s, failures: %d  %s", call.Key, call.Target, call.Failures, call.LastError)
-		}
-	}
+	answer.Sleeping.print(c)
+	answer.FailingCalls.print(c, "End calls")
+	answer.FailingEffects.print(c, "Effects and mail")
 	return answer.unheard()
 }
 

@@ -1,4 +1,4 @@
-// Gold is two lasting zones, with coins to pick up, drop and carry between them. docs/zones.md walks through it.
+// Gold is lasting zones and a shop, with coins to pick up, carry, sell and mail. docs/zones.md walks through it.
 package main
 
 import (

@@ -13,3 +13,10 @@ mine:
   preset: town
   zone: mine
   tags: { road: town }
+
+dungeon:
+  preset: town
+  zone: dungeon
+  max_players: 2
+  expire_sec: 600
+  tags: { road: town }

@@ -22,8 +22,10 @@ func newZone() game.Rules { return zone{} }
 func (zone) Schema() *declared.Schema { return generated.Schema }
 
 // Start runs once in the zone's life. After that, the zone goes on from its save.
-func (zone) Start(m *game.Match) {
-	for range firstCoins {
+func (zone) Start(m *game.Match) { scatter(m, firstCoins) }
+
+func scatter(m *game.Match, coins int) {
+	for range coins {
 		_, _ = m.World.Add(game.Point{X: m.Rand.Between(600, 1400), Y: m.Rand.Between(600, 1400)}, &generated.Coin{})
 	}
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"testing"
+	"time"
 
 	"github.com/douki/douki/examples/gold/generated"
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/game/gametest"
 	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
@@ -72,5 +74,63 @@ func TestANewcomerIsTurnedAwayFromTheMineAndCanStartInTheTown(t *testing.T) {
 	refusal := gametest.Received[*wire.Refusal](mine.Join("ann"))[0]
 	if refusal.Code != wire.NotAdmitted || refusal.Message != "newcomers start in the town" || town.Join("ann").Slot != 1 {
 		t.Errorf("got %v", refusal)
+	}
+}
+
+func goldOf(m *gametest.Match, p *gametest.Player) uint32 {
+	return game.PlayerState[generated.Hero](m.Game, p.Slot).Gold
+}
+
+func TestGoldIsSoldForGemsAndBoughtBackInAnotherZone(t *testing.T) {
+	town, mine, characters := twoZones()
+	ann := town.Join("ann")
+	call(t, ann, generated.Commands.Sell)
+	if hero, _ := gametest.CharacterOf[generated.Hero](characters, "ann"); hero.Gold != 5 || characters.Wallet("ann")["gems"] != 1 {
+		t.Fatalf("the sale is confirmed, with %d gold saved and the wallet %v", hero.Gold, characters.Wallet("ann"))
+	}
+	call(t, ann, generated.Commands.Buy)
+	call(t, ann, generated.Commands.Buy)
+	call(t, ann, generated.Commands.Travel)
+	town.Tick(20)
+	ann = mine.Join("ann")
+	mine.Tick(30)
+	hero := gametest.StateOf[generated.Hero](ann, ann.Entity)
+	if hero.Gold != 10 || hero.News != "the wallet has 0 gems, and cannot change by -1" || characters.Wallet("ann")["gems"] != 0 {
+		t.Errorf("ann is %+v, with the wallet %v", hero, characters.Wallet("ann"))
+	}
+}
+
+func TestAGiftWaitsForItsPlayerAndArrivesOnceThroughACrash(t *testing.T) {
+	town, _, _ := twoZones()
+	if _, err := gametest.Call(town.Join("ann"), generated.Commands.Give, &generated.Gift{UserID: "bob"}); err != nil {
+		t.Fatal(err)
+	}
+	town.Tick(20)
+	for _, ticks := range []int{3, 30, 30} {
+		bob := town.Join("bob")
+		if town.Tick(ticks); goldOf(town, bob) != firstPurse+1 {
+			t.Errorf("bob has %d gold", goldOf(town, bob))
+		}
+		town, _ = town.Resume(newZone())
+	}
+}
+
+func TestWhatIsLeftInADungeonGoesToTheTownWhenItExpires(t *testing.T) {
+	town, _, characters := twoZones()
+	dungeon := gametest.Server{Presets: "presets.yml", Characters: characters}.New(newZone(), `{"preset": "dungeon", "zone": "dungeon-ann"}`)
+	call(t, town.Join("ann"), generated.Commands.Delve)
+	town.Tick(2)
+	call(t, dungeon.Join("ann"), generated.Commands.Take)
+	for _, sleep := range []time.Duration{9 * time.Minute, 10 * time.Minute} {
+		dungeon.Shutdown()
+		dungeon, _ = dungeon.ResumeAfter(sleep, newZone())
+		if dungeon.Tick(5); dungeon.Ended() != (sleep == 10*time.Minute) {
+			t.Fatalf("after %v, ended is %v", sleep, dungeon.Ended())
+		}
+	}
+	ann := town.Join("ann")
+	town.Tick(20)
+	if coins, _ := town.Post(nil); string(coins) != "99" || goldOf(town, ann) != firstPurse+1 {
+		t.Errorf("%s coins lie in the town, and ann has %d", coins, goldOf(town, ann))
 	}
 }

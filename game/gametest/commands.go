@@ -7,10 +7,13 @@ import (
 )
 
 // Call sends a command of game.proto, and gives its reply. The error is a game.Refusal with the text that the player is shown,
-// whatever the cause. That of any other error of the rules is in Match.Faults.
+// whatever the cause. That of any other error of the rules is in Match.Faults. After SaveFirst, ticks pass until the save.
 func Call[Request, Reply declared.Message](p *Player, command declared.Command[Request, Reply], request Request) (reply Reply, _ error) {
 	id, before := p.nextID(), len(p.received)
 	p.Send(wire.OpCommand, &wire.Command{Id: id, Name: &command.Name, Data: request.Append(nil)})
+	for view := p.match.room.View(); view.HoldsReplies() && !view.Ended(); {
+		p.match.Tick(1)
+	}
 	for _, message := range p.received[before:] {
 		switch m := message.(type) {
 		case *wire.Refusal:

@@ -35,6 +35,9 @@ type Match struct {
 	// Faults are what the server would have logged of failures to admit a player, to run a command or to save the match.
 	Faults []string
 
+	// Characters is the Server's, or else the match's own.
+	Characters *Characters
+
 	room    *room.Room
 	passes  int // Of the match loop, which may run faster than the tick rate.
 	server  Server
@@ -60,7 +63,7 @@ type Server struct {
 // New is the function of that name, for a config that may use the server's presets and maps.
 func (s Server) New(gameRules game.Rules, configJSON string) *Match {
 	parsed := must(s.settings().Presets.Parse([]byte(configJSON)))
-	identity := room.Identity{Key: "gametest", Config: parsed, Secret: make([]byte, secretBytes)}
+	identity := room.Identity{Key: "gametest", Config: parsed, Secret: make([]byte, secretBytes), Own: s.settings().Presets.Own(parsed)}
 	if parsed.Seed != nil {
 		identity.Seed = *parsed.Seed
 	}
@@ -68,9 +71,14 @@ func (s Server) New(gameRules game.Rules, configJSON string) *Match {
 		must(gameRules, rules.CheckNew(gameRules, parsed))
 	}
 	r := room.New(identity, s.host(gameRules, parsed))
-	return &Match{Game: r.Rules().Match(), room: r, server: s, storage: &storage{
-		characters: cmp.Or(s.Characters, new(Characters)), nakama: s.Nakama, zone: parsed.Zone, saved: journal.Saved{State: identity.Checkpoint().Encode()},
-	}}
+	s.Characters = cmp.Or(s.Characters, new(Characters))
+	return s.open(r, &storage{characters: s.Characters, nakama: s.Nakama, zone: parsed.Zone, saved: journal.Saved{State: identity.Checkpoint().Encode()}})
+}
+
+func (s Server) open(r *room.Room, stored *storage) *Match {
+	m := &Match{Game: r.Rules().Match(), Characters: s.Characters, room: r, server: s, storage: stored}
+	s.Characters.noteRunning(m)
+	return m
 }
 
 func (s Server) settings() operator.Settings {
@@ -83,7 +91,7 @@ func (s Server) host(gameRules game.Rules, c config.Match) room.Host {
 		zone, err := settings.Presets.Destination(to.Preset, to.Zone, func(name string) bool { return name != "" })
 		return game.Destination{Preset: zone.Preset, Zone: zone.Zone, Entry: to.Entry}, err
 	}
-	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Map: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve, Characters: settings.Presets.HaveCharacters(c)}
+	return room.Host{MaxLogBytes: maxLogBytes, Game: gameRules, Map: must(settings.Maps.Find(c.MapName())), ResolveZone: resolve}
 }
 
 // Shutdown stops the match as a graceful stop of its server does.
@@ -95,11 +103,18 @@ func (m *Match) Shutdown() {
 }
 
 // Resume gives a durable match as it was last saved, with new rules and nobody connected. Without Shutdown first, that is a crash.
-func (m *Match) Resume(gameRules game.Rules) (*Match, error) {
+func (m *Match) Resume(gameRules game.Rules) (*Match, error) { return m.ResumeAfter(0, gameRules) }
+
+// ResumeAfter is Resume after so long asleep. A zone takes its preset as the file now has it, and expires if its time is up.
+func (m *Match) ResumeAfter(sleep time.Duration, gameRules game.Rules) (*Match, error) {
 	if !m.room.Config.Durable || m.storage.ended {
 		return nil, errors.New("the match is not durable, or has ended")
 	}
-	r, err := room.Resume(m.storage.saved, func(c config.Match) (room.Host, error) {
+	saved, err := m.storage.saved.Following(m.server.settings().Presets.Follow)
+	if saved.Idle = sleep; err != nil {
+		return nil, err
+	}
+	r, err := room.Resume(saved, func(c config.Match) (room.Host, error) {
 		if gameRules == nil {
 			return m.server.host(nil, c), nil
 		}
@@ -108,7 +123,8 @@ func (m *Match) Resume(gameRules game.Rules) (*Match, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Match{Game: r.Rules().Match(), room: r, server: m.server, storage: m.storage}, nil
+	r.Zone.Expire()
+	return m.server.open(r, m.storage), nil
 }
 
 // Post gives the rules a message from server code.
@@ -162,6 +178,9 @@ func (m *Match) Tick(count int) {
 		m.deliver()
 	}
 }
+
+// Ended reports whether the match has ended for good, as a zone does when it expires.
+func (m *Match) Ended() bool { return m.storage.ended }
 
 // Result gives the match's, and whether it has ended `finished`.
 func (m *Match) Result() (result []byte, finished bool) { return m.room.View().Result() }

@@ -5,12 +5,26 @@ import (
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/ledger"
 )
 
-// Characters stands in for the database's. Zones that share one can send players to each other. The zero value is empty.
+// Characters stands in for the database: the characters, the mail, and what effects do to Nakama.
+// Zones that share one can send players and mail to each other. The zero value is empty.
 type Characters struct {
-	byUser map[string]journal.Character
+	byUser  map[string]journal.Character
+	running map[string]*Match // By zone.
+	nakama  ledger.Ledger
+	mail    []journal.Letter
+	letters int
+}
+
+func (c *Characters) noteRunning(m *Match) {
+	if c.running == nil {
+		c.running = map[string]*Match{}
+	}
+	c.running[m.room.Config.Zone] = m
 }
 
 // Of gives a user's character as it was last saved, and the zone that it lives in.
@@ -23,6 +37,18 @@ func (c *Characters) put(character journal.Character) {
 		c.byUser = map[string]journal.Character{}
 	}
 	c.byUser[character.UserID] = character
+}
+
+func (c *Characters) update(character journal.Character) {
+	old := c.byUser[character.UserID]
+	if character.Zone == "" && !character.Loose {
+		character.Zone, character.Preset = old.Zone, old.Preset
+	}
+	if character.Data == nil {
+		character.Data = old.Data
+	}
+	character.Loose, character.Leaves = false, false
+	c.put(character)
 }
 
 // storage is one match's database, which saves at once.
@@ -38,11 +64,9 @@ func (s *storage) save(record journal.Record) {
 	s.saved.Add(record)
 	s.ended = record.End != nil
 	for _, c := range record.Characters {
-		if old := s.characters.byUser[c.UserID]; c.Zone == "" {
-			c.Zone, c.Preset = old.Zone, old.Preset
-		}
-		s.characters.put(c)
+		s.characters.update(c)
 	}
+	s.characters.commit(record)
 	for _, c := range s.characters.byUser {
 		if s.ended && c.Zone == s.zone {
 			c.Zone, c.Entry = "", ""
@@ -64,4 +88,14 @@ func (s *storage) Settle(_ context.Context, character journal.Character) (int64,
 	return character.Stay, nil
 }
 
-func (s *storage) ZoneKey(_ context.Context, _, zone string) (string, error) { return zone, nil }
+func (s *storage) Reach(_ context.Context, c journal.Character) (key, obstacle string, _ error) {
+	if m := s.characters.running[c.Zone]; m != nil && !m.room.View().Ended() && !m.room.Hold(c.UserID) {
+		obstacle = game.ReturnFull
+	}
+	return c.Zone, obstacle, nil
+}
+
+func (s *storage) Move(ctx context.Context, _, to journal.Character) (journal.Character, error) {
+	s.characters.update(to)
+	return s.Character(ctx, to.UserID)
+}

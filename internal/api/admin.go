@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofrs/uuid/v5"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
@@ -27,6 +28,8 @@ type adminRequest struct {
 	cluster.Order
 	Cursor   string `json:"cursor"`
 	AllNodes bool   `json:"all_nodes"`
+	Preset   string `json:"preset"`
+	ID       string `json:"id"`
 }
 
 func decodeAdmin(c Call) (request adminRequest, err error) {
@@ -36,12 +39,15 @@ func decodeAdmin(c Call) (request adminRequest, err error) {
 }
 
 type adminAnswer struct {
-	Matches      []cluster.Description `json:"matches"`
-	FailingCalls *failingCalls         `json:"failing_end_calls,omitempty"`
-	Erased       *erased               `json:"erased,omitempty"`
-	Desyncs      []journal.Evidence    `json:"desyncs,omitempty"`
-	Reply        []byte                `json:"reply,omitempty"`
-	Draining     bool                  `json:"draining,omitempty"`
+	Matches        []cluster.Description `json:"matches"`
+	FailingCalls   *failingCalls         `json:"failing_end_calls,omitempty"`
+	FailingEffects *failingCalls         `json:"failing_effects,omitempty"`
+	Sleeping       *sleepers             `json:"sleeping_zones,omitempty"`
+	Character      *cluster.Whereabouts  `json:"character,omitempty"`
+	Erased         *erased               `json:"erased,omitempty"`
+	Desyncs        []journal.Evidence    `json:"desyncs,omitempty"`
+	Reply          []byte                `json:"reply,omitempty"`
+	Draining       bool                  `json:"draining,omitempty"`
 	// Unheard are the other nodes that did not answer.
 	Unheard []string `json:"unheard,omitempty"`
 }
@@ -83,11 +89,16 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 	case "erase":
 		answer.Erased, err = a.erase(ctx, request.UserID)
 		return answer, err
+	case "character", "move":
+		answer.Character, err = a.character(ctx, request)
+		return answer, err
+	case "mail":
+		return answer, a.Mail(ctx, request.ID, game.Mail{UserID: request.UserID, Zone: request.Zone, Data: request.Data})
 	case "delete_zone":
 		return answer, a.node.Zones.Delete(ctx, request.Zone)
 	}
 	return answer, failure.New(failure.InvalidArgument, `action: %.40q is not an action; `+
-		`use "list", "inspect", "end", "remove", "post", "desyncs", "erase", "delete_zone", "drain" or "undrain"`, request.Action)
+		`use "list", "inspect", "end", "remove", "post", "desyncs", "erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
 }
 
 func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {
@@ -102,15 +113,10 @@ func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer,
 
 func (a *API) list(ctx context.Context, allNodes bool) (answer adminAnswer, err error) {
 	answer.Draining = a.node.IsDraining()
-	if answer.Matches, answer.Unheard, err = a.node.List(ctx, allNodes); err != nil || a.node.EndCalls == nil {
-		return answer, err
+	if answer.Matches, answer.Unheard, err = a.node.List(ctx, allNodes); err == nil {
+		a.addStored(ctx, &answer)
 	}
-	ctx, cancel := context.WithTimeout(ctx, listCallsTimeout)
-	defer cancel()
-	if worst, count, err := a.node.Store.FailingCalls(ctx, maxListedCalls); err == nil && count > 0 {
-		answer.FailingCalls = &failingCalls{count, worst}
-	}
-	return answer, nil
+	return answer, err
 }
 
 func (a *API) erase(ctx context.Context, userID string) (*erased, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/sync/lockstep"
@@ -24,6 +25,7 @@ type errand struct {
 	Config *config.Match `json:"config,omitempty"`
 	Party  *party        `json:"party,omitempty"`
 	Order  *Order        `json:"order,omitempty"`
+	Move   *move         `json:"move,omitempty"`
 	Turn   lockstep.Turn `json:"turn,omitempty"`
 }
 
@@ -35,6 +37,8 @@ const (
 	verbLocate   = "locate"     // Key. It wakes nothing.
 	verbWake     = "wake"       // Key.
 	verbWakeZone = "wake_zone"  // Key. It also holds a seat.
+	verbReceive  = "receive"    // Key. It is verbWakeZone, but fails if there is no seat.
+	verbMove     = "move"       // Move.
 	verbHoldKey  = "hold_key"   // Key. It wakes nothing.
 	verbObey     = "obey"       // Order.
 	verbRead     = "read_turns" // Key and Turn.
@@ -53,12 +57,18 @@ func (n *Node) run(ctx context.Context, e errand) (_ any, err error) {
 	case verbLocate:
 		return n.Local.locate(ctx, e.Key, e.UserID)
 	case verbWake:
-		return n.waker.wake(ctx, e.Key)
+		return n.waker.wake(ctx, e.Key, e.UserID)
 	case verbWakeZone:
 		return n.Zones.wake(ctx, e.Key, e.UserID)
+	case verbReceive:
+		return n.Zones.receive(ctx, e.Key, e.UserID)
+	case verbMove:
+		return n.Local.move(ctx, *e.Move)
 	case verbHoldKey:
-		m := n.Local.Get(e.Key)
-		return m != nil && m.Hold(ctx, e.UserID), nil
+		if m := n.Local.Get(e.Key); m != nil {
+			return m.Hold(ctx, e.UserID), nil
+		}
+		return false, host.ErrStranger
 	case verbObey:
 		return n.Local.obey(ctx, *e.Order)
 	case verbRead:

@@ -39,7 +39,7 @@ func newLocal(n *Node) *Local {
 	})}
 	env := host.Env{
 		Studio: n.Studio, Log: n.Log, Metrics: n.Metrics, Now: n.Now, Owe: l.keeper.owe, KeepEvidence: n.keepEvidence,
-		Maps: n.Maps, Zones: n.Zones, HasCharacters: s.Presets.HaveCharacters, MaxLogBytes: s.MaxLogBytes, SocketQueue: n.SocketQueue,
+		Maps: n.Maps, Zones: n.Zones, Follow: s.Presets.Follow, MaxLogBytes: s.MaxLogBytes, SocketQueue: n.SocketQueue,
 	}
 	if len(n.CallTargets) > 0 {
 		env.MaxCallBytes = n.MaxRequestBytes

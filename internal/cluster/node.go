@@ -16,6 +16,7 @@ import (
 	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/tiled"
@@ -65,6 +66,7 @@ type Node struct {
 	Accounts *accounts.Accounts
 	Quotas   *accounts.Quotas
 
+	effects *endcall.Caller
 	calls   calls
 	waker   waker
 	close   context.CancelFunc
@@ -78,6 +80,7 @@ type Node struct {
 func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	n := &Node{Options: options, Quotas: accounts.NewQuotas(userLimits(options.Settings))}
 	n.Zones.node, n.waker.node, n.seekers = n, n, seekers{node: n, lines: map[lineKey][]*seeker{}}
+	n.waker.rates = registry.NewUserRates(wakesPerMinute/60.0, wakesPerMinute)
 	n.Local = newLocal(n)
 	n.Store, err = options.OpenStore(ctx, store.Options{
 		MaxReplayBytes: 2 * n.Settings.NodeLogBytes,
@@ -85,6 +88,7 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 		Retention:      n.Settings.ReplayRetention,
 		OnError:        func(err error) { n.Log.Warn("Douki's storage: %v", err) },
 		OnCommit:       func(took time.Duration) { n.Metrics.Time("douki_commit_time", took) },
+		OnLetters:      func() { n.effects.Nudge() },
 		Standing:       n.standing,
 	})
 	if err != nil {
@@ -94,6 +98,7 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 		n.Store.Close()
 		return nil, err
 	}
+	n.effects = endcall.NewFor(n.Store.Effects(), courier{n}.deliver, courier{n})
 	n.calls = newCalls(n.Store)
 	ctx, n.close = context.WithCancel(context.WithoutCancel(ctx))
 	go n.calls.serve(ctx, n.Log, n.answer)
@@ -108,6 +113,8 @@ func (n *Node) Serve(ctx context.Context) {
 	if n.EndCalls != nil {
 		go n.EndCalls.Run(ctx)
 	}
+	go n.effects.Run(ctx)
+	go n.Zones.rouse(ctx)
 	go n.Accounts.Run(ctx)
 	n.serving.Store(true)
 	n.announce(ctx)

@@ -63,14 +63,18 @@ func (n *Node) resumeFailure(key string, err error) error {
 	return n.StorageFailure(key, err)
 }
 
+// wakesPerMinute bounds the zones that one user wakes on a node. They do not count among the user's matches, since a town may stay awake for ever.
+const wakesPerMinute = 30
+
 // waker brings stored matches back.
 type waker struct {
 	node     *Node
 	searches singleflight.Group
+	rates    *registry.UserRates
 }
 
 // wake gives the address of a match, which it revives here if no node runs it.
-func (w *waker) wake(ctx context.Context, key string) (Address, error) {
+func (w *waker) wake(ctx context.Context, key, userID string) (Address, error) {
 	if w.node.stopping.Load() {
 		return Address{}, failure.New(failure.Unavailable, "this server is stopping; try another, or this one after its restart")
 	}
@@ -79,7 +83,7 @@ func (w *waker) wake(ctx context.Context, key string) (Address, error) {
 		defer telemetry.Recover(&err, w.node.Log)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resumeTimeout)
 		defer cancel()
-		return w.claim(ctx, key)
+		return w.claim(ctx, key, userID)
 	})
 	select {
 	case result := <-search:
@@ -90,7 +94,7 @@ func (w *waker) wake(ctx context.Context, key string) (Address, error) {
 	}
 }
 
-func (w *waker) claim(ctx context.Context, key string) (Address, error) {
+func (w *waker) claim(ctx context.Context, key, userID string) (Address, error) {
 	n := w.node
 	if n.Local.Get(key) != nil {
 		return n.Local.locate(ctx, key, "")
@@ -101,6 +105,11 @@ func (w *waker) claim(ctx context.Context, key string) (Address, error) {
 		return Address{}, n.resumeFailure(key, err)
 	case claim.Writer == nil:
 		return Address{claim.MatchID, key, claim.Address, true, claim.Node}, nil
+	case claim.Zone != "" && userID != "" && !w.rates.Allow(userID):
+		claim.Writer.Release()
+		n.Metrics.Count("douki_user_refusals", 1)
+		// Others may share this search, and their clients must try again.
+		return Address{}, failure.New(failure.Unavailable, "one user has woken more than %d zones in a minute; try again", wakesPerMinute)
 	}
 	m, err := n.Local.revive(ctx, key, claim)
 	if err != nil {

@@ -28,10 +28,15 @@ type Store interface {
 	FlushMatch(ctx context.Context, key string) error
 
 	ZoneKey(ctx context.Context, name string) (string, error)
-	AddZone(ctx context.Context, name, key string, durable bool, label string, state []byte) error
+	AddZone(ctx context.Context, name, key string, durable bool, label string, state []byte, ownExpireSec *int) error
 	DeleteZone(ctx context.Context, name string) error
 	Character(ctx context.Context, userID string) (journal.Character, error)
 	Settle(context.Context, journal.Character) (stay int64, _ error)
+	Relocate(ctx context.Context, from string, c journal.Character) (stay int64, _ error)
+	Effects() store.Effects
+	Sleepers(ctx context.Context, limit int) (latest []store.Sleeper, count int, _ error)
+	DueZones(ctx context.Context, expireSec map[string]int, limit int) ([]string, error)
+	SampleZones(ctx context.Context, limit int) ([]journal.Saved, error)
 
 	History(ctx context.Context, userID string, before store.Position, limit int) ([]store.Played, error)
 	Replay(ctx context.Context, key string, reader store.Reader, cursor string) (store.Page, error)

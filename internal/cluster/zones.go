@@ -51,11 +51,17 @@ func (z Zones) find(ctx context.Context, s Search) (Address, error) {
 
 // wake also holds a seat, which keeps the zone from going to sleep before the user is there. A full zone says so to the join.
 func (z Zones) wake(ctx context.Context, key, userID string) (Address, error) {
-	found, err := z.node.waker.wake(ctx, key)
-	if err == nil {
-		_, _ = send[bool](ctx, z.node, store.Peer{ID: found.node}, errand{Verb: verbHoldKey, UserID: userID, Key: key})
-	}
+	found, _, err := z.wakeAndHold(ctx, key, userID)
 	return found, err
+}
+
+func (z Zones) wakeAndHold(ctx context.Context, key, userID string) (_ Address, isFull bool, _ error) {
+	found, err := z.node.waker.wake(ctx, key, userID)
+	if err != nil {
+		return found, false, err
+	}
+	held, err := send[bool](ctx, z.node, store.Peer{ID: found.node}, errand{Verb: verbHoldKey, UserID: userID, Key: key})
+	return found, err == nil && !held, nil
 }
 
 // zone gives a zone's match if this node has it.
@@ -79,9 +85,9 @@ func (z Zones) keyOf(ctx context.Context, c config.Match, creator string, anyNod
 			return "", err
 		}
 		identity := host.NewIdentity(c)
-		identity.ByServer = creator == ""
+		identity.ByServer, identity.Own = creator == "", n.Settings.Presets.Own(c)
 		label := c.Label(identity.Key, config.Status{Phase: config.Lobby})
-		if err = n.Store.AddZone(ctx, c.Zone, identity.Key, c.Durable, label, identity.Checkpoint().Encode()); err == nil {
+		if err = n.Store.AddZone(ctx, c.Zone, identity.Key, c.Durable, label, identity.Checkpoint().Encode(), z.ownExpireSec(c.Preset, c.ExpireSec)); err == nil {
 			key, err = n.Store.ZoneKey(ctx, c.Zone)
 		}
 	}
@@ -140,10 +146,12 @@ func (z Zones) Settle(ctx context.Context, character journal.Character) (int64, 
 	return z.node.Store.Settle(ctx, character)
 }
 
-// ZoneKey gives the key of a zone, which it makes if there is none.
-func (z Zones) ZoneKey(ctx context.Context, preset, zone string) (string, error) {
-	if key, err := z.node.Store.ZoneKey(ctx, zone); !errors.Is(err, store.ErrNotFound) {
-		return key, err
+// zoneKey gives the key of a zone, which it makes if there is none.
+func (z Zones) zoneKey(ctx context.Context, preset, zone string) (string, error) {
+	if key, err := z.node.Store.ZoneKey(ctx, zone); err == nil {
+		return key, nil
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return "", z.node.StorageFailure("", err)
 	}
 	c, err := z.node.Settings.Presets.Zone(preset, zone)
 	if err != nil {

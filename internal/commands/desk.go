@@ -29,6 +29,8 @@ type Charge func(c *clients.Client, bytes int, now time.Duration) *wire.Refusal
 
 // Desk is one match's.
 type Desk struct {
+	Holds Holds
+
 	clients *clients.Set
 	rules   *rules.Runner
 	charge  Charge
@@ -41,7 +43,12 @@ type Desk struct {
 
 // New makes one that has heard of nobody.
 func New(set *clients.Set, runner *rules.Runner, charge Charge) *Desk {
-	return &Desk{clients: set, rules: runner, charge: charge, callers: map[string]*caller{}}
+	d := &Desk{clients: set, rules: runner, charge: charge, callers: map[string]*caller{}}
+	if d.Holds.desk = d; runner.Exist() {
+		runner.Match().SaveFirst = func() { d.Holds.wanted = true }
+		runner.Commands().Enlist(&d.Holds)
+	}
+	return d
 }
 
 // order is a command on its way through.
@@ -50,7 +57,8 @@ type order struct {
 	from   *clients.Client
 	stream *stream // Nil unless it is numbered.
 	// declared is nil for plain bytes.
-	declared *schema.Command
+	declared    *schema.Command
+	asksForSave bool
 }
 
 // Take handles a Command. barred, if not nil, is why its sender may give none now. A numbered command always gets
@@ -60,6 +68,9 @@ func (d *Desk) Take(c *clients.Client, m clients.Message, barred *wire.Refusal, 
 	if refusal := c.Decode(m, o.Command); refusal != nil {
 		return cmp.Or(barred, refusal)
 	}
+	if d.Holds.byUser[c.UserID] >= maxHeld {
+		return wire.Refuse(wire.RateLimited, "too many replies wait for the database")
+	}
 	if o.Seq != nil {
 		if c.Terms.Commands == "" || !c.IsPlayer() {
 			return cmp.Or(barred, wire.Refuse(wire.NotAllowed, "a command has a seq only from a player who joined with commands"))
@@ -67,7 +78,7 @@ func (d *Desk) Take(c *clients.Client, m clients.Message, barred *wire.Refusal, 
 		o.stream = d.callerOf(c.UserID).streamOf(c.Terms.Commands, now)
 		if isNext, repeat := o.stream.take(o.GetSeq(), o.GetAnswered()); !isNext {
 			if repeat != nil {
-				d.send(c, repeat)
+				d.Holds.send(c, repeat, false)
 			}
 			return nil
 		}
@@ -113,6 +124,7 @@ func (d *Desk) run(o *order, m clients.Message, now time.Duration) *wire.Refusal
 		if cools && err != nil {
 			delete(d.callerOf(o.from.UserID).readyAt, o.GetName())
 		}
+		o.asksForSave, d.Holds.wanted = d.Holds.wanted, false
 		d.reply(o, d.replyOf(o, data, err, now))
 	})
 	returned = true
@@ -154,7 +166,7 @@ func (d *Desk) reply(o *order, reply *wire.Reply) {
 	if o.stream != nil {
 		o.stream.keep(reply)
 	}
-	d.send(o.from, reply)
+	d.Holds.send(o.from, reply, o.asksForSave)
 }
 
 // DrainFaults gives the errors of commands, for the log.

@@ -36,7 +36,7 @@ func (d *Desk) decode(o *order, m clients.Message) *wire.Refusal {
 
 // send gives a client without generated code the reply's fields in place of its bytes. It skips one that has gone.
 func (d *Desk) send(c *clients.Client, reply *wire.Reply) {
-	if c.State() != clients.Entered {
+	if c.State() != clients.Entered && c.State() != clients.Travelling {
 		return
 	}
 	var declared *schema.Command

@@ -37,6 +37,7 @@ type Match struct {
 	Result          Result `json:"result,omitzero"`
 	Zone            string `json:"zone,omitempty"`
 	Characters      bool   `json:"characters,omitempty"`
+	ExpireSec       int    `json:"expire_sec,omitempty"`
 	Version         string `json:"version,omitempty"`
 	SenderKBPerSec  int    `json:"sender_kb_per_sec,omitempty"` // 0: DefaultSenderKBPerSec.
 	Rating          string `json:"rating,omitempty"`

@@ -1,4 +1,4 @@
-// Package endcall tells server code of each match's end. The calls wait in the database, so one that fails,
+// Package endcall works the outbox off: it tells server code of each match's end, and has effects carried out. The calls wait in the database, so one that fails,
 // or whose node dies, is made again by any node.
 package endcall
 
@@ -49,16 +49,37 @@ type Queue interface {
 // Caller makes one node's calls.
 type Caller struct {
 	store   Queue
-	targets map[string]Target
-	watcher Watcher
-	first   *semaphore.Weighted
-	running atomic.Int32 // Run's calls that are under way.
-	asking  atomic.Bool
+	deliver Deliver
+	// perMatch is how many calls one ending makes.
+	perMatch int
+	nudged   chan struct{}
+	watcher  Watcher
+	first    *semaphore.Weighted
+	running  atomic.Int32 // Run's calls that are under way.
+	asking   atomic.Bool
 }
 
 // New takes the targets by the names that the store was opened with.
 func New(s Queue, targets map[string]Target, watcher Watcher) *Caller {
-	return &Caller{store: s, targets: targets, watcher: watcher, first: semaphore.NewWeighted(maxFirstCalls)}
+	c := NewFor(s, func(ctx context.Context, call *store.Call) error { return targets[call.Target](ctx, call.Payload) }, watcher)
+	c.perMatch = len(targets)
+	return c
+}
+
+// Deliver makes one call, and may give it an Answer.
+type Deliver func(context.Context, *store.Call) error
+
+// NewFor makes a Caller of whatever calls a queue gives.
+func NewFor(s Queue, deliver Deliver, watcher Watcher) *Caller {
+	return &Caller{store: s, deliver: deliver, watcher: watcher, first: semaphore.NewWeighted(maxFirstCalls), nudged: make(chan struct{}, 1)}
+}
+
+// Nudge has Run look for calls at once.
+func (c *Caller) Nudge() {
+	select {
+	case c.nudged <- struct{}{}:
+	default:
+	}
 }
 
 // IsBusy reports whether Run is in the middle of a call.
@@ -68,7 +89,7 @@ func (c *Caller) IsBusy() bool { return c.asking.Load() || c.running.Load() > 0 
 func (c *Caller) CallFor(ctx context.Context, key string) {
 	if c.first.Acquire(ctx, 1) == nil {
 		defer c.first.Release(1)
-		calls, err := c.store.TakeCalls(ctx, key, len(c.targets))
+		calls, err := c.store.TakeCalls(ctx, key, c.perMatch)
 		c.check(err)
 		var group sync.WaitGroup
 		for _, call := range calls {
@@ -83,17 +104,13 @@ func (c *Caller) Run(ctx context.Context) {
 	c.check(c.store.HastenCalls(ctx))
 	var calls sync.WaitGroup
 	defer calls.Wait()
-	freed, more := make(chan struct{}, 1), false
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 			c.countFailing(ctx)
-		case <-freed:
-			if !more {
-				continue
-			}
+		case <-c.nudged:
 		}
 		room := maxRetries - int(c.running.Load())
 		c.asking.Store(true)
@@ -101,15 +118,11 @@ func (c *Caller) Run(ctx context.Context) {
 		c.check(err)
 		c.running.Add(int32(len(due)))
 		c.asking.Store(false)
-		more = len(due) == room
 		for _, call := range due {
 			calls.Go(func() {
 				c.call(ctx, call)
 				c.running.Add(-1)
-				select {
-				case freed <- struct{}{}:
-				default:
-				}
+				c.Nudge() // Another may have waited for its turn, or for room.
 			})
 		}
 	}
@@ -126,7 +139,7 @@ func (c *Caller) countFailing(ctx context.Context) {
 func (c *Caller) call(ctx context.Context, call store.Call) {
 	calling, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	err := c.targets[call.Target](calling, call.Payload)
+	err := c.deliver(calling, &call)
 	if c.watcher.Called(call, err); err == nil {
 		c.check(c.store.FinishCall(ctx, call))
 		return

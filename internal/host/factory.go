@@ -85,8 +85,8 @@ type Env struct {
 	Published func(config.Match) Published
 	Maps      func() tiled.Maps
 	Zones     Zones
-	// HasCharacters, if not nil, reports whether a zone's preset has that setting now.
-	HasCharacters func(config.Match) bool
+	// Follow gives the config that a stored zone has today.
+	Follow journal.Follow
 	// These three are those of room.Host.
 	MaxLogBytes, SocketQueue, MaxCallBytes int
 }
@@ -151,14 +151,22 @@ func (f *Factory) New(identity Identity) (*Match, error) {
 // Resume makes a match from what storage holds. Open must follow.
 func (f *Factory) Resume(key string, saved journal.Saved) (*Match, error) {
 	return f.build(key, func() (*room.Room, error) {
-		r, err := room.Resume(saved, func(c config.Match) (room.Host, error) { return f.hostFor(c, rules.CheckStored) })
+		r, err := f.resume(saved)
 		if err != nil {
 			// Another node may have the game or the checkpoint's version, so this must not read as "ended".
 			f.Log.With(telemetry.Fields{"key": key}).Warn("Douki cannot resume a match: %v", err)
-			return nil, failure.New(failure.Unavailable, "this server cannot resume the match: %v", err)
+			return nil, failure.New(failure.Unavailable, cannotResume+"%v", err)
 		}
 		return r, nil
 	})
+}
+
+func (f *Factory) resume(saved journal.Saved) (*room.Room, error) {
+	saved, err := saved.Following(f.Follow)
+	if err != nil {
+		return nil, err
+	}
+	return room.Resume(saved, func(c config.Match) (room.Host, error) { return f.hostFor(c, rules.CheckStored) })
 }
 
 // Check gives the error that New would for a config.
@@ -185,7 +193,6 @@ func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Matc
 // hostFor gives a room what this node has for its game and its map.
 func (f *Factory) hostFor(c config.Match, check func(game.Rules, config.Match) error) (host room.Host, err error) {
 	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, MaxCallBytes: f.MaxCallBytes, ResolveZone: f.Zones.Resolve}
-	host.Characters = f.HasCharacters != nil && f.HasCharacters(c)
 	newGame := f.Games[c.Game]
 	if newGame == nil && c.Game != "" && f.Published != nil {
 		if published := f.Published(c); published != nil {

@@ -28,10 +28,10 @@ func (m *Match) startJob(job room.Job) {
 	m.factory.Owe(func() {
 		var answer room.Answer
 		var err error
-		if job.Question != nil {
+		if job.Work == nil {
 			queueing, cancel := context.WithTimeout(context.Background(), admissionQueueing)
 			defer cancel()
-			// An admission cannot have touched the match, so its panic fails one join alone.
+			// An admission or a fetch cannot have touched the match, so its panic fails only itself.
 			answer, err = m.runJob(queueing, m.factory.admissions, admissionTimeout, job)
 			answer.Err, err = errors.Join(answer.Err, err), nil
 		} else {

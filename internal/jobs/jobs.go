@@ -1,4 +1,4 @@
-// Package jobs does what a room cannot wait for: admissions, finding a traveller's next zone, and the rules' slow work.
+// Package jobs does what a room cannot wait for: admissions, finding a traveller's next zone, fetching mail, and the rules' slow work.
 package jobs
 
 import (
@@ -24,46 +24,81 @@ type Backend interface {
 	Character(ctx context.Context, userID string) (journal.Character, error)
 	// Settle gives a character that had no zone the one that it names now. It fails if another zone was quicker.
 	Settle(ctx context.Context, character journal.Character) (stay int64, err error)
-	// ZoneKey gives the key of a zone, which it makes if there is none.
-	ZoneKey(ctx context.Context, preset, zone string) (string, error)
+	// Reach wakes a character's zone, which it makes if there is none, holds a seat there, and gives its key.
+	// The obstacle is "", game.ReturnFull or game.ReturnBroken.
+	Reach(ctx context.Context, character journal.Character) (key, obstacle string, err error)
+	// Move takes a character out of its zone, unless that has admitted it, and gives it as it then is.
+	Move(ctx context.Context, character, to journal.Character) (journal.Character, error)
+	// TakeMail gives a zone what waits for it.
+	TakeMail(ctx context.Context, wanted journal.Mailboxes) ([]journal.Letter, error)
 }
 
 // Run does a job.
-func Run(ctx context.Context, backend Backend, job room.Job) room.Answer {
-	if job.Question == nil {
-		return room.Answer{Then: job.Work(ctx, backend.Nakama())}
+func Run(ctx context.Context, backend Backend, job room.Job) (a room.Answer) {
+	switch {
+	case job.Question != nil:
+		a.Decision, a.Err = decide(ctx, backend, *job.Question)
+	case job.Fetch != nil:
+		a.Mail, a.Err = backend.TakeMail(ctx, job.Fetch.Mailboxes)
+	default:
+		a.Then = job.Work(ctx, backend.Nakama())
 	}
-	decision, err := decide(ctx, backend, *job.Question)
-	return room.Answer{Decision: decision, Err: err}
+	return a
 }
 
-func decide(ctx context.Context, backend Backend, q passage.Question) (a passage.Decision, err error) {
+// decide turns a character back from each zone that will not have it. The first time takes it to where it came from, and the second lets it go.
+func decide(ctx context.Context, backend Backend, q passage.Question) (d passage.Decision, err error) {
+	var c journal.Character
 	if q.HasCharacter {
-		if a.Character, err = backend.Character(ctx, q.Arrival.UserID); err != nil {
-			return a, err
+		c, err = backend.Character(ctx, q.Arrival.UserID)
+	}
+	for err == nil {
+		var cause, message string
+		switch {
+		case c.Zone != "" && (c.Zone != q.Arrival.Zone || q.Travels):
+			d = passage.Decision{Travel: &wire.Travel{Zone: c.Zone}}
+			d.Travel.Key, cause, err = backend.Reach(ctx, c)
+			if cause == game.ReturnFull && c.Zone == q.Arrival.Zone {
+				cause = "" // They are back, and their client waits for a seat.
+			} else if cause == game.ReturnFull && !q.GivesUp {
+				return passage.Decision{Later: true}, nil
+			}
+		case q.Travels:
+			return d, errors.New("the zone that they travel to is gone")
+		default:
+			if d, err = admit(ctx, backend, q, c); d.Refusal != nil && c.Zone != "" {
+				cause, message = game.ReturnRefused, d.Refusal.Message
+			}
+		}
+		if cause == "" || err != nil {
+			break
+		}
+		before := c
+		c, err = backend.Move(ctx, c, c.TurnedBack(cause, message))
+		if stayed := c.Zone == before.Zone && c.Stay == before.Stay; stayed || d.Refusal != nil && c.Zone == "" {
+			break
 		}
 	}
-	c := &a.Character
-	if c.Zone != "" && (c.Zone != q.Arrival.Zone || q.Travels) {
-		a.Travel = &wire.Travel{Zone: c.Zone}
-		a.Travel.Key, err = backend.ZoneKey(ctx, c.Preset, c.Zone)
-		return a, err
+	if err == nil && d.Travel != nil && d.Travel.Key == "" {
+		err = errors.New("their character's zone cannot start")
 	}
-	if q.Travels {
-		return a, errors.New("the zone that they travel to is gone")
-	}
+	return d, err
+}
+
+func admit(ctx context.Context, backend Backend, q passage.Question, c journal.Character) (d passage.Decision, err error) {
 	if q.Admitter != nil {
 		fields, _ := world.CharacterFields(c.Data)
 		q.Arrival.Character, q.Arrival.Entry = slices.Clone(fields), c.Entry
-		a.Admission, err = q.Admitter.Admit(ctx, backend.Nakama(), q.Arrival)
+		d.Admission, err = q.Admitter.Admit(ctx, backend.Nakama(), q.Arrival)
 	}
 	if refusal, refused := errors.AsType[game.Refusal](err); refused {
 		return passage.Decision{Refusal: wire.Refuse(wire.NotAdmitted, "%s", rules.ForPlayer(string(refusal)))}, nil
 	}
 	// A zone takes a character only once it has admitted them, or they could be kept out of the one place where they may be.
 	if err == nil && q.HasCharacter && c.Zone == "" {
-		c.Zone, c.Preset = q.Arrival.Zone, q.Preset
-		c.Stay, err = backend.Settle(ctx, *c)
+		c.Zone, c.Preset, c.Trail = q.Arrival.Zone, q.Preset, journal.Trail{Return: c.ReadTrail().Return}.Encode()
+		c.Stay, err = backend.Settle(ctx, c)
 	}
-	return a, err
+	d.Character = c
+	return d, err
 }

@@ -18,9 +18,9 @@ import (
 
 // backend is also the rules' Admit. It notes each step, and fails the one that it is told to.
 type backend struct {
-	livesIn, failsAt string
-	failure          error
-	steps            []string
+	livesIn, cameFrom, failsAt string
+	failure                    error
+	steps                      []string
 }
 
 func (b *backend) step(name string) error {
@@ -33,15 +33,31 @@ func (b *backend) step(name string) error {
 func (b *backend) Nakama() runtime.NakamaModule { return nil }
 
 func (b *backend) Character(context.Context, string) (journal.Character, error) {
-	return journal.Character{Zone: b.livesIn}, b.step("load")
+	var trail journal.Trail
+	if b.cameFrom != "" {
+		trail.From = &journal.Origin{Zone: b.cameFrom}
+	}
+	return journal.Character{Zone: b.livesIn, Trail: trail.Encode()}, b.step("load")
 }
 
 func (b *backend) Settle(context.Context, journal.Character) (int64, error) {
 	return 7, b.step("settle")
 }
 
-func (b *backend) ZoneKey(_ context.Context, _, zone string) (string, error) {
-	return zone + "-key", b.step("find")
+// Reach finds the zones named full and broken to be so.
+func (b *backend) Reach(_ context.Context, c journal.Character) (key, obstacle string, _ error) {
+	if c.Zone == game.ReturnFull || c.Zone == game.ReturnBroken {
+		obstacle = c.Zone
+	}
+	return c.Zone + "-key", obstacle, b.step("find")
+}
+
+func (b *backend) Move(_ context.Context, _, to journal.Character) (journal.Character, error) {
+	return to, b.step("move")
+}
+
+func (b *backend) TakeMail(context.Context, journal.Mailboxes) ([]journal.Letter, error) {
+	return nil, nil
 }
 
 func (b *backend) Admit(context.Context, runtime.NakamaModule, game.Arrival) (game.Admission, error) {
@@ -65,8 +81,14 @@ func TestAQuestionTakesItsStepsInOrder(t *testing.T) {
 		{backend{failsAt: "load", failure: down}, false, "load: down"},
 		{backend{failsAt: "settle", failure: down}, false, "load admit settle: down"},
 		{backend{livesIn: "mine", failsAt: "find", failure: down}, false, "load find: down"},
+		{backend{livesIn: "broken", cameFrom: "town"}, true, "load find move find: goes to town-key"},
+		{backend{livesIn: "full", cameFrom: "town"}, false, "load find move admit: enters with stay 0"},
+		{backend{livesIn: "broken", cameFrom: "full"}, false, "load find move find move admit settle: enters with stay 7"},
+		{backend{livesIn: "town", cameFrom: "mine", failsAt: "admit", failure: banned}, false, "load admit move find: goes to mine-key"},
+		{backend{livesIn: "town", failsAt: "admit", failure: banned}, false, "load admit move: not_admitted: banned"},
+		{backend{livesIn: "broken", failsAt: "move", failure: down}, false, "load find move: down"},
 	} {
-		q := &passage.Question{Admitter: &c.backend, Arrival: game.Arrival{Zone: "town"}, HasCharacter: true, Travels: c.travels}
+		q := &passage.Question{Admitter: &c.backend, Arrival: game.Arrival{Zone: "town"}, HasCharacter: true, Travels: c.travels, GivesUp: true}
 		a := jobs.Run(t.Context(), &c.backend, room.Job{Question: q})
 		outcome := fmt.Sprint("enters with stay ", a.Character.Stay)
 		switch {

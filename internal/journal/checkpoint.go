@@ -8,8 +8,8 @@ import (
 	"github.com/douki/douki/rng"
 )
 
-// Version 2 is version 1 with more settings.
-const newestVersion = 2
+// Each version is the one before with more fields. With version 3, the stored world may have a patch.
+const newestVersion = 3
 
 // Checkpoint is the stored form of what a durable match's turns do not say. Its fields are a file format:
 // none is renamed or changes its meaning, and every released version stays readable.
@@ -25,6 +25,9 @@ type Checkpoint struct {
 	Rematch bool   `json:"rematch,omitempty"`
 	// ByServer is set if server code made the match.
 	ByServer bool `json:"by_server,omitempty"`
+
+	// Own is where a zone's config differs from its preset, as a JSON merge patch.
+	Own json.RawMessage `json:"own,omitempty"`
 
 	// Start is a wire.Start in protobuf, and absent in the lobby.
 	Start    []byte   `json:"start,omitempty"`
@@ -69,6 +72,8 @@ type Seat struct {
 	UserID   string    `json:"user_id"`
 	Username string    `json:"username"`
 	Place    *[2]int32 `json:"place,omitempty"`
+	// AwayMS is set in a zone, for a player who was not there. Only the save with which it stops says for how long.
+	AwayMS *int64 `json:"away_ms,omitempty"`
 }
 
 // Absence is what a player has missed so far.
@@ -92,4 +97,19 @@ func DecodeCheckpoint(data []byte) (c Checkpoint, _ error) {
 		return c, fmt.Errorf("its saved state has version %d, and this Douki reads up to version %d", c.Version, newestVersion)
 	}
 	return c, nil
+}
+
+// Follow gives the config that a stored zone has today, and its Own.
+type Follow func(stored config.Match, own json.RawMessage) (config.Match, json.RawMessage, error)
+
+// Following gives a stored match with that config.
+func (s Saved) Following(follow Follow) (Saved, error) {
+	c, err := DecodeCheckpoint(s.State)
+	if err != nil || c.Config.Zone == "" {
+		return s, err
+	}
+	today, own, err := follow(c.Config.Match(), c.Own)
+	c.Config, c.Own = StoreConfig(today), own
+	s.State = c.Encode()
+	return s, err
 }

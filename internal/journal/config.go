@@ -35,6 +35,7 @@ type Additions struct {
 	Result          storedResult `json:"result,omitzero"`
 	Zone            string       `json:"zone,omitempty"`
 	Characters      bool         `json:"characters,omitempty"`
+	ExpireSec       int          `json:"expire_sec,omitempty"`
 	Version         string       `json:"version,omitempty"`
 	SenderKBPerSec  int          `json:"sender_kb_per_sec,omitempty"`
 	Rating          string       `json:"rating,omitempty"`
@@ -101,7 +102,7 @@ func StoreConfig(m config.Match) Config {
 		Lockstep: (*storedLockstep)(m.Lockstep), World: (*storedWorld)(m.World),
 		Additions: Additions{
 			Teams: m.Teams, Private: m.Private, LobbyTimeoutSec: m.LobbyTimeoutSec, Referee: m.Referee, Result: storedResult(m.Result),
-			Zone: m.Zone, Characters: m.Characters, Version: m.Version, SenderKBPerSec: m.SenderKBPerSec,
+			Zone: m.Zone, Characters: m.Characters, Version: m.Version, SenderKBPerSec: m.SenderKBPerSec, ExpireSec: m.ExpireSec,
 			Rating: m.Rating, Leaderboard: m.Leaderboard, Rematch: m.Rematch, RematchOf: m.RematchOf,
 		},
 	}
@@ -119,7 +120,7 @@ func (c Config) Match() config.Match {
 		Seed: c.Seed, Durable: c.Durable, EmptyTimeoutSec: c.EmptyTimeoutSec, Tags: c.Tags, Game: c.Game,
 		Lockstep: (*config.Lockstep)(c.Lockstep), World: (*config.World)(c.World),
 		Teams: c.Teams, Private: c.Private, LobbyTimeoutSec: c.LobbyTimeoutSec, Referee: c.Referee, Result: config.Result(c.Result),
-		Zone: c.Zone, Characters: c.Characters, Version: c.Version, SenderKBPerSec: c.SenderKBPerSec,
+		Zone: c.Zone, Characters: c.Characters, Version: c.Version, SenderKBPerSec: c.SenderKBPerSec, ExpireSec: c.ExpireSec,
 		Rating: c.Rating, Leaderboard: c.Leaderboard, Rematch: c.Rematch, RematchOf: c.RematchOf,
 	}
 	for _, seat := range c.Seats {

@@ -32,6 +32,12 @@ func (r Record) without(e erasure.Erasure) Record {
 	if e.IsIn(r.State) {
 		r.State, _ = e.JSON(r.State)
 	}
+	for i, letter := range r.Letters {
+		if e.IsIn(letter.Payload) {
+			r.Letters[i].Payload, _ = e.JSON(letter.Payload)
+			r.Letters[i].Address = e.Text(letter.Address)
+		}
+	}
 	if r.Start != nil {
 		r.Start = proto.CloneOf(r.Start)
 		r.Start.Players = e.Players(r.Start.Players)

@@ -29,8 +29,8 @@ type Source interface {
 	Label() string
 	// State gives the checkpoint, and the world that its Save describes.
 	State() (_ Checkpoint, world []byte, _ error)
-	// TakeCharacters gives those that have changed since it was last called.
-	TakeCharacters() []Character
+	// AddDealings adds what must be committed with the state, and no earlier record has: Characters, Letters, Taken and Confirms.
+	AddDealings(*Record)
 	// Snapshot is the latest trusted one. Its turn is 0 if there is none.
 	Snapshot() (turn lockstep.Turn, state []byte)
 	// UserIDs are those who have a seat or have played.
@@ -57,12 +57,14 @@ type Journal struct {
 	wroteTurn          lockstep.Turn
 	wroteStateAt       time.Duration
 	stateChanged       bool
+	hasLetters         bool
 	newPlayers         []string
 	erasures           []erasure.Erasure
 	// These are as storage has them, so that what has not changed is not written again.
-	wroteState, wroteWorld []byte
-	wroteSnapshot          lockstep.Turn
-	snapshotDueAt          time.Duration
+	wroteState    []byte
+	world         worldWriter
+	wroteSnapshot lockstep.Turn
+	snapshotDueAt time.Duration
 }
 
 // New makes the journal of a new match, whose end is or is not followed by a call or a settlement.
@@ -84,6 +86,9 @@ func (j *Journal) MarkRestored(snapshot lockstep.Turn) {
 
 // Touch says that the checkpoint has changed.
 func (j *Journal) Touch() { j.stateChanged = true }
+
+// NoteLetters says that there are effects or taken mail. A match that cannot go back hands them over at once, and any other with its state.
+func (j *Journal) NoteLetters() { j.hasLetters = !j.config.Durable }
 
 // NoteSeat has a newly seated user named in the next record, if storage keeps the match's players yet.
 func (j *Journal) NoteSeat(userID string) {
@@ -128,7 +133,7 @@ func (j *Journal) Save(from Source, now time.Duration) error {
 		j.stateChanged = true
 	}
 	// While storage is away, changes of state pile up here and not in its queue.
-	changed := j.unsaved == 0 && (durable && j.stateChanged || len(j.newPlayers) > 0)
+	changed := j.unsaved == 0 && (durable && j.stateChanged || len(j.newPlayers) > 0 || j.hasLetters)
 	if j.wroteStart && j.log == nil && waited < worldGap {
 		changed = false
 	}
@@ -156,7 +161,7 @@ func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error 
 	if end != nil {
 		record.Label, record.End, record.Call = from.Label(), end, from.Call(end)
 		record.Settlement = from.Settlement()
-		record.Characters = append(record.Characters, from.TakeCharacters()...)
+		from.AddDealings(&record)
 		if j.log == nil {
 			record.Players = from.UserIDs()
 		}
@@ -203,6 +208,10 @@ func (j *Journal) next(from Source, withTurns bool, now time.Duration) (record R
 		}
 		j.stateChanged, j.wroteStateAt = false, now
 	}
+	if j.hasLetters {
+		from.AddDealings(&record)
+		j.hasLetters, j.wroteStateAt = false, now
+	}
 	if j.owesSnapshot(from, now) {
 		turn, state := from.Snapshot()
 		record.Snapshot = wire.Protobuf.Marshal(&wire.Snapshot{Turn: uint32(turn), Data: state})
@@ -226,10 +235,8 @@ func (j *Journal) addState(record *Record, from Source) error {
 	if state := checkpoint.Encode(); !bytes.Equal(state, j.wroteState) {
 		record.State, j.wroteState = state, state
 	}
-	if !bytes.Equal(world, j.wroteWorld) {
-		record.World, j.wroteWorld = world, world
-	}
-	record.Characters = from.TakeCharacters()
+	record.World, record.Patch = j.world.write(world)
+	from.AddDealings(record)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"errors"
+	"time"
 
 	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
@@ -19,9 +20,13 @@ type Record struct {
 	Label string
 	// State is what a durable match needs besides its turns to be resumed. It holds the secret.
 	State []byte
-	// World and Characters are committed with State, so that nothing is ever both in a bag and on the ground.
-	World      []byte
-	Characters []Character
+	// World, or a Patch to the last one, and Characters are committed with State, so that nothing is ever both in a bag and on the ground.
+	World, Patch []byte
+	Characters   []Character
+	// So are the Letters that go into the outbox, and the mail that the rules have Taken out of it.
+	Letters, Taken []Letter
+	// Confirms, if not 0, counts all the replies that have waited for this record or an earlier one.
+	Confirms int
 	// Snapshot is a wire.Snapshot in protobuf, with all its data.
 	Snapshot []byte
 	// Players are user ids that may resume the match and read its replay from now on. One may come twice.
@@ -47,6 +52,10 @@ type Character struct {
 	Data []byte
 	// In a Record, these three are empty unless the character travels there.
 	Zone, Preset, Entry string
+	// Loose is set in a Record that lets the character go, for any zone to take.
+	Loose bool
+	// Trail is an encoded Trail. In a Record, nil leaves it as it is, as does nil Data.
+	Trail []byte
 	// Leaves is set in the last Record that has the character before its next admission.
 	Leaves bool
 }
@@ -77,14 +86,17 @@ func (s Span) After(turn uint32) Span {
 // Saved is a durable match as storage holds it.
 type Saved struct {
 	// State is that of the latest record that had one.
-	State           []byte
-	World, Snapshot []byte
+	State                  []byte
+	World, Patch, Snapshot []byte
+	// Idle is how long no node has run it.
+	Idle time.Duration
 	// Turns are all of the match's turns, from 1.
 	Turns []Span
 }
 
 func (r Record) isEmpty() bool {
-	return r.Start == nil && len(r.Label)+len(r.State)+len(r.World)+len(r.Characters)+len(r.Snapshot)+len(r.Players)+len(r.Turns) == 0
+	return r.Start == nil && len(r.Label)+len(r.State)+len(r.World)+len(r.Characters)+len(r.Snapshot)+len(r.Players)+len(r.Turns) == 0 &&
+		len(r.Patch)+len(r.Letters)+len(r.Taken)+r.Confirms == 0
 }
 
 // Add takes a record in, as storage does.
@@ -95,7 +107,9 @@ func (s *Saved) Add(r Record) {
 		}
 	}
 	replace(&s.State, r.State)
-	replace(&s.World, r.World)
+	if replace(&s.Patch, r.Patch); len(r.World) > 0 {
+		s.World, s.Patch = r.World, nil
+	}
 	replace(&s.Snapshot, r.Snapshot)
 	s.Turns = append(s.Turns, r.Turns...)
 }

@@ -4,22 +4,32 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/wire"
 )
 
-const maxCharacterBytes = 64 << 10
+const (
+	maxCharacterBytes = 64 << 10
+	// placeSaves is how many saves may pass before a moving player's place is written to their character. The zone's own save has it meanwhile.
+	placeSaves = 10
+)
 
 // resident is a player whom the rules have admitted.
 type resident struct {
 	character journal.Character
+	trail     journal.Trail
 	changed   bool
+	// shunned is the zone that has just sent them back. They may stand in its door.
+	shunned   string
+	shunUntil time.Duration
 }
 
-// States holds the characters that are declared state, while their players are here.
+// States holds the players' places, and the characters that are declared state, while their players are here.
 type States interface {
+	Place(slot wire.Slot) *[2]int32
 	Character(slot wire.Slot) []byte
 	SetCharacter(slot wire.Slot, data []byte) error
 	IsDeclared(character []byte) bool
@@ -39,7 +49,10 @@ func (p *Passage) settle(who *wire.Player, d *Decision) error {
 		character.Data = append([]byte{}, p.rules.NewCharacter(rules.PlayerOf(who))...)
 	}
 	// Saving it at once uses its entry up.
-	p.residents[wire.Slot(who.Slot)] = &resident{character, p.rules.KeepCharacters()}
+	r := &resident{character: character, trail: d.Character.ReadTrail(), changed: p.rules.KeepCharacters()}
+	if p.residents[wire.Slot(who.Slot)] = r; r.trail.Return != nil {
+		p.untold = append(p.untold, wire.Slot(who.Slot))
+	}
 	p.rules.Admitted(who, d.Value)
 	return nil
 }
@@ -59,21 +72,53 @@ func (r *resident) set(data []byte) {
 	}
 }
 
+// notePlace takes up where a player stands.
+func (p *Passage) notePlace(slot wire.Slot, r *resident) {
+	if at := p.states.Place(slot); at != nil && (r.trail.Place == nil || *at != *r.trail.Place) {
+		r.trail.Place, r.changed = at, true
+	}
+}
+
+func (r *resident) stored() journal.Character {
+	c := r.character
+	c.Trail = r.trail.Encode()
+	return c
+}
+
 // Release lets go of a slot whose seat has been freed. Its character leaves with the next save.
 func (p *Passage) Release(slot wire.Slot) {
 	if gone := p.refresh(slot); gone != nil && p.rules.KeepCharacters() {
-		gone.character.Leaves = true
-		p.leavers, p.unsaved[gone.character.UserID] = append(p.leavers, gone.character), true
+		if p.notePlace(slot, gone); gone.character.Zone != "" {
+			gone.trail = journal.Trail{From: &journal.Origin{Zone: p.config.Zone, Preset: p.config.Preset, Place: gone.trail.Place}}
+		}
+		p.letGo(gone.stored())
 	}
 	delete(p.residents, slot)
+	delete(p.returning, slot)
+}
+
+func (p *Passage) letGo(c journal.Character) {
+	c.Leaves = true
+	p.leavers, p.unsaved[c.UserID] = append(p.leavers, c), true
 }
 
 // TakeChanged gives the characters that must be saved with the zone as it is now: those who left, and then the rest in slot order.
 func (p *Passage) TakeChanged() (changed []journal.Character) {
+	if !p.rules.KeepCharacters() {
+		return nil
+	}
 	changed, p.leavers = p.leavers, nil
+	p.saves++
 	for _, seat := range p.table.All() {
-		if present := p.refresh(seat.Slot()); present != nil && present.changed {
-			changed, present.changed = append(changed, present.character), false
+		r := p.refresh(seat.Slot())
+		if r == nil {
+			continue
+		}
+		if r.changed || p.closed || !seat.Connected() || (p.saves+int(seat.Slot()))%placeSaves == 0 {
+			p.notePlace(seat.Slot(), r)
+		}
+		if r.changed {
+			changed, r.changed = append(changed, r.stored()), false
 		}
 	}
 	return changed

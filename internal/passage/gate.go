@@ -17,18 +17,28 @@ import (
 // gateWait is how long a client waits at the gate. It is told before its place lapses.
 const gateWait = seats.HoldTime - time.Second
 
+// A character whose zone is full is asked about every fullPause, and turned back after fullWait.
+const (
+	fullPause = 500 * time.Millisecond
+	fullWait  = 4 * time.Second
+)
+
 // Question is whether a client may pass the gate. It shares nothing that the loop changes.
 type Question struct {
 	Admitter              game.Admitter // Nil if the rules admit anyone.
 	Arrival               game.Arrival
 	Preset                string
 	HasCharacter, Travels bool
+	// GivesUp is set once they have waited long enough for a seat in their character's zone.
+	GivesUp bool
 
 	asker *waiter
 }
 
 // Decision answers a Question. The first of these that is set counts.
 type Decision struct {
+	// Later has the question asked again.
+	Later   bool
 	Refusal *wire.Refusal
 	Travel  *wire.Travel
 	game.Admission
@@ -37,9 +47,11 @@ type Decision struct {
 
 // waiter is a client that waits for work off the loop: a newcomer for their admission, or a traveller for the way on.
 type waiter struct {
-	client   *clients.Client
-	until    time.Duration
-	asked    bool
+	client       *clients.Client
+	since, askAt time.Duration
+	asked        bool
+	// stale is set if their character has been moved since they were asked about.
+	stale    bool
 	decision *Decision
 }
 
@@ -68,21 +80,26 @@ func (p *Passage) Waiting() int { return len(p.waiting) }
 
 func (p *Passage) hold(c *clients.Client, now time.Duration) {
 	if !slices.ContainsFunc(p.waiting, func(w *waiter) bool { return w.client == c }) {
-		p.waiting = append(p.waiting, &waiter{client: c, until: now + gateWait})
+		p.waiting = append(p.waiting, &waiter{client: c, since: now})
 	}
 }
 
 // nextDecided asks what it can, and takes out the first who waits no longer.
 func (p *Passage) nextDecided(now time.Duration) (decided *waiter) {
 	p.waiting = slices.DeleteFunc(p.waiting, func(w *waiter) bool {
+		if d := w.decision; d != nil && d.Later {
+			w.decision, w.asked, w.askAt = nil, false, now+fullPause
+		} else if d != nil && w.stale && d.Refusal == nil && d.Travel == nil {
+			w.decision, w.asked = nil, false
+		}
 		switch {
 		case w.client.State() == clients.Gone:
 			return true
 		case w.decision != nil:
-		case now >= w.until:
+		case now >= w.since+gateWait:
 			w.decision = &Decision{Refusal: tryAgain("the server took too long to let this player through")}
-		case !w.asked && !p.unsaved[w.client.UserID]:
-			p.ask(w)
+		case !w.asked && !p.unsaved[w.client.UserID] && now >= w.askAt:
+			p.ask(w, now)
 		}
 		if decided == nil && w.decision != nil {
 			decided = w
@@ -92,9 +109,10 @@ func (p *Passage) nextDecided(now time.Duration) (decided *waiter) {
 	return decided
 }
 
-func (p *Passage) ask(w *waiter) {
+func (p *Passage) ask(w *waiter, now time.Duration) {
 	c := w.client
-	w.asked, p.questions = true, append(p.questions, &Question{
+	w.asked, w.stale, p.questions = true, false, append(p.questions, &Question{
+		GivesUp:  now-w.since >= fullWait,
 		Admitter: p.rules.Admitter(), Preset: p.config.Preset, HasCharacter: p.rules.KeepCharacters(), Travels: c.State() == clients.Travelling, asker: w,
 		Arrival: game.Arrival{Player: rules.PlayerOf(c.Seat.Who), Key: p.key, Zone: p.config.Zone, Tags: maps.Clone(p.config.Tags), Returning: p.returning[c.Slot]},
 	})
@@ -125,17 +143,31 @@ func (p *Passage) carryOut(c *clients.Client, d *Decision) (_ Order, needed bool
 	default:
 		err := p.settle(c.Seat.Who, d)
 		if err == nil {
-			return Order{Enter: c, At: d.At}, true
+			return Order{Enter: c, At: p.placeOf(c.Slot, d)}, true
+		}
+		p.faults = append(p.faults, fmt.Sprintf("admitting user %s: %v", c.UserID, err))
+		// The zone that has just sent it could read it.
+		if trail := d.Character.ReadTrail(); trail.From != nil && trail.Place == nil && p.Move(d.Character.TurnedBack(game.ReturnBroken, ""), false) {
+			p.hold(c, p.now)
+			return Order{}, false
 		}
 		d.Refusal = tryAgain("this server cannot read the player's character")
-		p.faults = append(p.faults, fmt.Sprintf("admitting user %s: %v", c.UserID, err))
 		p.clients.Dismiss(c, 0, d.Refusal)
 	}
 	return Order{GiveUp: c.Seat}, hasSeat && d.Refusal.GetCode() != wire.TryAgain && !c.Seat.Connected()
 }
 
+// placeOf is where Admit wants a player, or else where their character stood. A seat that came back with a resume knows better.
+func (p *Passage) placeOf(slot wire.Slot, d *Decision) *game.Point {
+	if trail := p.residents[slot].trail; d.At == nil && trail.Place != nil && (!p.returning[slot] || trail.Return != nil) {
+		return &game.Point{X: trail.Place[0], Y: trail.Place[1]}
+	}
+	return d.At
+}
+
 // Close turns away the newcomers, and the travellers too if storage will never say that they have left.
 func (p *Passage) Close(travellersToo bool) {
+	p.closed = true
 	for _, w := range p.waiting {
 		if state := w.client.State(); state == clients.Admitted || state == clients.Travelling && travellersToo {
 			p.clients.Dismiss(w.client, 0, tryAgain("the match has stopped on this server"))

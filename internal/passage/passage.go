@@ -41,6 +41,13 @@ type Passage struct {
 	removals  []removal
 	leavers   []journal.Character
 	unsaved   map[string]bool // The users whose last word here is not committed.
+	// untold are those of whose return the rules have yet to hear.
+	untold []wire.Slot
+	saves  int
+	closed bool
+	now    time.Duration
+	// marked is how many removals there were before the rules' current call.
+	marked int
 
 	questions []*Question
 	faults    []string
@@ -57,6 +64,9 @@ func New(key string, c *config.Match, runner *rules.Runner, set *clients.Set, ta
 	}
 	m := runner.Match()
 	m.Remove, m.Travel, m.Character, m.SetCharacter = p.remove, p.travel, p.character, p.setCharacter
+	if runner.Exist() {
+		runner.Commands().Enlist(p)
+	}
 	return p
 }
 
@@ -73,6 +83,8 @@ type Order struct {
 
 // Next moves everyone on as far as it can without the room. The caller carries the Order out, and asks again.
 func (p *Passage) Next(now time.Duration) (Order, bool) {
+	p.now = now
+	p.tellReturns()
 	for len(p.removals) > 0 {
 		next := p.removals[0]
 		p.removals = p.removals[1:]

@@ -116,6 +116,7 @@ func (r *Room) endIfOver() {
 		r.End(wire.EndLimit, "the turn log is full")
 	case emptyFor < seconds(r.Config.EmptyTimeoutSec) || r.presence.table.Connected() > 0 || r.passage.Waiting() > 0:
 	case r.rules.Work.IsUnanswered() && emptyFor < seconds(r.Config.EmptyTimeoutSec)+workWait:
+	case r.Zone.isExpiring():
 	case r.Config.IsLastingZone():
 		r.rules.Stop(game.Stop{Reason: wire.EndEmpty, Resumable: true})
 		r.finish(&wire.End{Reason: wire.EndShutdown, Message: "the zone is going to sleep; resume it"}, "")

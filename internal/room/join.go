@@ -9,7 +9,10 @@ import (
 
 // Hold keeps a seat for a user who is about to join, and reports whether there is one for them.
 // With no user id it only reports.
-func (r *Room) Hold(userID string) bool { return r.presence.door.Hold(userID, r.now) }
+func (r *Room) Hold(userID string) bool {
+	r.Zone.visited = r.Zone.visited || userID != ""
+	return r.presence.door.Hold(userID, r.now)
+}
 
 // Admit decides on a join, and takes the seat at once, because the next attempt may come before this one's Enter.
 func (r *Room) Admit(userID, username string, metadata map[string]string) (*Client, *wire.Refusal) {
@@ -17,6 +20,7 @@ func (r *Room) Admit(userID, username string, metadata map[string]string) (*Clie
 	if refusal != nil {
 		return nil, refusal
 	}
+	r.Zone.visited = true
 	return r.presence.admit(userID, username, terms)
 }
 

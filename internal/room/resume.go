@@ -8,12 +8,16 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/internal/turnplay"
 	"github.com/douki/douki/wire"
 )
 
 // resumeWait is how long a resumed match waits for those who were present.
 const resumeWait = 30 * time.Second
+
+// longestOutage is how long a zone may have been down, and still wait for those who were in it.
+const longestOutage = 10 * time.Minute
 
 // unsavedDraws is how many numbers a world skips after a crash, since its players may have seen some that were never saved.
 const unsavedDraws = 1 << 16
@@ -22,12 +26,16 @@ const unsavedDraws = 1 << 16
 func (i *Identity) Checkpoint() journal.Checkpoint {
 	return journal.Checkpoint{
 		Key: i.Key, Config: journal.StoreConfig(i.Config), Seed: i.Seed, Secret: i.Secret, Matched: i.Matched, ByServer: i.ByServer, Found: i.Found,
-		Rematch: i.Rematch, Queued: i.Queued,
+		Own: i.Own, Rematch: i.Rematch, Queued: i.Queued,
 	}
 }
 
-// TakeCharacters is for the journal.
-func (v View) TakeCharacters() []journal.Character { return v.room.passage.TakeChanged() }
+// AddDealings is for the journal.
+func (v View) AddDealings(record *journal.Record) {
+	record.Characters = append(record.Characters, v.room.passage.TakeChanged()...)
+	v.room.effects.AddTo(record)
+	v.room.commands.Holds.AddTo(record)
+}
 
 // Snapshot is the latest trusted one.
 func (v View) Snapshot() (turnplay.Turn, []byte) { return v.room.turns.Snapshot() }
@@ -49,11 +57,22 @@ func (v View) State() (c journal.Checkpoint, world []byte, err error) {
 		c.Start = wire.Protobuf.Marshal(r.start)
 	}
 	for _, s := range r.presence.table.All() {
-		c.Seats = append(c.Seats, journal.Seat{Slot: s.Who.Slot, UserID: s.Who.UserId, Username: s.Who.Username, Place: r.world.Place(s.Slot())})
+		c.Seats = append(c.Seats, journal.Seat{Slot: s.Who.Slot, UserID: s.Who.UserId, Username: s.Who.Username, Place: r.world.Place(s.Slot()), AwayMS: awayMS(r, s)})
 	}
 	r.turns.Save(&c, r.now)
 	c.Callers = r.commands.Save(r.now)
 	return c, world, err
+}
+
+// awayMS gives the time only when a zone stops, so that one in which nothing happens is not written every second.
+func awayMS(r *Room, s *seats.Seat) *int64 {
+	switch {
+	case !r.Config.IsLastingZone() || s.Connected() || s.IsExpected(r.now) && r.phase != ended:
+		return nil
+	case r.phase != ended:
+		return new(int64)
+	}
+	return new(s.AwayFor(r.now).Milliseconds())
 }
 
 // Resume rebuilds a durable match from storage, at time 0. hostFor is given its config.
@@ -68,10 +87,10 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 	}
 	r := New(Identity{
 		Key: c.Key, Config: c.Config.Match(), Seed: c.Seed, Secret: c.Secret, Matched: c.Matched, ByServer: c.ByServer, Found: c.Found,
-		Rematch: c.Rematch, Queued: c.Queued,
+		Own: c.Own, Rematch: c.Rematch, Queued: c.Queued,
 	}, host)
 	r.resumed = true
-	restoreSeats(r, c)
+	restoreSeats(r, c, saved.Idle)
 	if err := r.commands.Load(c.Callers); err != nil {
 		return nil, fmt.Errorf("its saved replies are damaged: %w", err)
 	}
@@ -79,28 +98,42 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 		if err := restorePlay(r, c, saved.Turns); err != nil {
 			return nil, fmt.Errorf("its saved turns are damaged: %w", err)
 		}
-		if err := r.world.Load(c.Save, saved.World); err != nil {
+		world, err := saved.LatestWorld()
+		if err == nil {
+			err = r.world.Load(c.Save, world)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", nameOf(r.Config), err)
 		}
 	}
 	r.journal.MarkRestored(r.turns.RestoreSnapshot(saved.Snapshot))
+	if r.Zone.slept = saved.Idle; r.Config.IsLastingZone() {
+		r.presence.expire()
+	}
 	return r, nil
 }
 
-func restoreSeats(r *Room, c journal.Checkpoint) {
+// restoreSeats lets a zone's seats lapse by the clock, since nobody may wake it until they have.
+func restoreSeats(r *Room, c journal.Checkpoint, idle time.Duration) {
 	r.presence.table.Start(wire.Slot(c.LastSlot))
 	for _, userID := range c.Banned {
 		r.presence.door.Ban(userID)
 	}
 	for _, saved := range c.Seats {
-		s := r.presence.table.Restore(wire.Slot(saved.Slot), saved.UserID, saved.Username, 0)
+		var leftAt time.Duration
+		if saved.AwayMS != nil {
+			leftAt = -idle - time.Duration(*saved.AwayMS)*time.Millisecond
+		} else if r.Config.IsLastingZone() && idle > longestOutage {
+			leftAt = -idle
+		}
+		s := r.presence.table.Restore(wire.Slot(saved.Slot), saved.UserID, saved.Username, leftAt)
 		if r.world.Reserve(s.Slot()) != 0 && saved.Place != nil {
 			r.world.SetPlace(s.Slot(), saved.Place[0], saved.Place[1])
 			if c.Start != nil {
 				r.passage.NoteReturning(s.Slot())
 			}
 		}
-		if c.Start == nil || r.Config.Lockstep == nil {
+		if c.Start == nil || r.Config.Lockstep == nil && leftAt == 0 && saved.AwayMS == nil {
 			s.Keep(resumeWait, false)
 		}
 	}

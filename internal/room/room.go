@@ -6,6 +6,7 @@
 package room
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/douki/douki/internal/commands"
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/delivery"
+	"github.com/douki/douki/internal/effects"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/pace"
 	"github.com/douki/douki/internal/passage"
@@ -40,6 +42,8 @@ type Identity struct {
 	Found bool
 	// Rematch is set when a player of an ended match offered this one. The others need not take it.
 	Rematch bool
+	// Own is where a zone's config differs from its preset.
+	Own json.RawMessage
 }
 
 // Host is what the server that runs a match brings to it.
@@ -55,8 +59,6 @@ type Host struct {
 	Map *worldplay.Map
 	// ResolveZone is for rules that keep characters.
 	ResolveZone passage.ZoneFunc
-	// Characters says that the zone's preset has that setting now, though the stored config may be from before it did.
-	Characters bool
 }
 
 // What the shell hands to a room, and gets from it.
@@ -77,6 +79,7 @@ type (
 type Room struct {
 	Identity
 	progress
+	Zone Zone
 	host Host
 
 	presence *presence
@@ -86,6 +89,7 @@ type Room struct {
 	world    *worldplay.Play
 	rules    *rules.Runner
 	commands *commands.Desk
+	effects  *effects.Book
 	draws    draws
 	journal  *journal.Journal
 
@@ -123,7 +127,6 @@ func LoopRate(c config.Match) int { return pace.LoopRate(c) }
 func New(identity Identity, host Host) *Room {
 	r := &Room{Identity: identity, host: host, draws: draws{secret: identity.Secret}, forfeits: forfeits{leftAt: map[uint32]time.Duration{}}}
 	c := &r.Config
-	c.Characters = c.Characters || host.Characters
 	table := seats.NewTable(c)
 	door := seats.NewDoor(table)
 	r.clients = clients.NewSet(delivery.NewOutbox(host.SocketQueue), door)
@@ -135,6 +138,10 @@ func New(identity Identity, host Host) *Room {
 	r.world = worldplay.New(c, r.Secret, host.Map, r.rules, r.clients)
 	r.commands = commands.New(r.clients, r.rules, r.world.Charge)
 	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone, r.world)
+	r.effects, r.Zone.room = effects.New(r.rules, r.journal), r
+	if c.Durable {
+		r.commands.Holds.Journal = r.journal
+	}
 	r.passage.LastCommand = r.commands.Last
 	r.presence = &presence{
 		progress: &r.progress, table: table, door: door, lobby: seats.NewLobby(door, r.Matched, r.Rematch),
@@ -177,6 +184,8 @@ func (r *Room) Tick() {
 		r.world.PlayOut()
 	}
 	r.followPassage()
+	r.effects.Step(r.now)
+	r.Zone.step()
 	r.endIfOver()
 	r.save()
 	r.turns.CatchUp(r.now)
@@ -286,11 +295,12 @@ type Output struct {
 // call on the room; the payloads and records in them are not.
 func (r *Room) Drain() Output {
 	questions, faults := r.passage.Drain()
+	fetch, mailFaults := r.effects.Drain()
 	out := Output{
 		Messages: r.clients.Out.Drain(), Removed: r.clients.DrainRemoved(), Records: r.journal.Drain(),
 		Desyncs: r.turns.Reports().DrainDesyncs(), Evidence: r.turns.Reports().DrainEvidence(),
-		RefereeFault: r.Referee().DrainFault(), Faults: slices.Concat(faults, r.commands.DrainFaults(), r.rules.Remote().DrainFaults(), r.faults),
-		Jobs: jobsOf(questions, r.rules.Work.Take()),
+		RefereeFault: r.Referee().DrainFault(), Faults: slices.Concat(faults, mailFaults, r.commands.DrainFaults(), r.rules.Remote().DrainFaults(), r.faults),
+		Jobs: jobsOf(questions, fetch, r.rules.Work.Take()),
 	}
 	r.faults = nil
 	return out

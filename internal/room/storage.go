@@ -38,6 +38,8 @@ func nameOf(c config.Match) string {
 func (r *Room) Saved(record journal.Record) {
 	r.journal.Saved(r.now)
 	r.passage.Saved(record.Characters)
+	r.effects.Saved(record, r.now)
+	r.commands.Holds.Saved(record)
 	if r.ending.isCleared() {
 		return
 	}
@@ -67,3 +69,6 @@ func (r *Room) abandon(reason, why string) {
 	r.journal.Abandon()
 	r.sayGoodbyes()
 }
+
+// HoldsReplies reports whether the reply to some command waits for a save.
+func (v View) HoldsReplies() bool { return v.room.commands.Holds.Any() }

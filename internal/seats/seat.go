@@ -47,5 +47,8 @@ func (s *Seat) IsAwayFor(length, now time.Duration) bool {
 	return !s.connected && !s.IsExpected(now) && now-s.leftAt >= length
 }
 
+// AwayFor is how long a player who is not connected has been gone.
+func (s *Seat) AwayFor(now time.Duration) time.Duration { return now - s.leftAt }
+
 // Keep holds the seat after a resume. If awaited, play does not go on without the player until then.
 func (s *Seat) Keep(until time.Duration, awaited bool) { s.keptUntil, s.awaited = until, awaited }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/douki/douki/internal/journal"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // SettlementTarget is the Target of a Call whose payload is a journal.Settlement.
 const SettlementTarget = "settlement"
 
-// Call is an ending that server code has yet to accept.
+// Call is an ending that server code has yet to accept, or an effect that Nakama has.
 type Call struct {
 	Key       string `json:"key"`
 	Target    string `json:"target"`
@@ -28,7 +30,11 @@ type Call struct {
 	Failures  int    `json:"failures"`
 	LastError string `json:"last_error"`
 
-	setbacks int // How many the node had seen when it took the call.
+	// Answer is set by whoever carries an effect out, if rules are to hear how it went.
+	Answer *journal.Letter `json:"-"`
+
+	mark     Mark // With which an effect was taken.
+	setbacks int  // How many the node had seen when it took the call.
 }
 
 // TakeCalls gives this node up to limit calls that are due, or whose node has died: those of one match,
@@ -38,7 +44,8 @@ func (n *Node) TakeCalls(ctx context.Context, key string, limit int) ([]Call, er
 	defer cancel()
 	return steadily(ctx, n, func(m Mark) ([]Call, error) {
 		setbacks := len(n.sight.Load().setbacks)
-		calls, err := n.tables.TakeCalls(ctx, m, CallFilter{key, append([]string{SettlementTarget}, n.options.CallTargets...), limit, n.mayJudgeOthers()})
+		targets := append([]string{SettlementTarget}, n.options.CallTargets...)
+		calls, err := n.tables.TakeCalls(ctx, m, CallFilter{Key: key, Targets: targets, Limit: limit, Orphans: n.mayJudgeOthers()})
 		for i := range calls {
 			calls[i].setbacks = setbacks
 		}
@@ -67,11 +74,15 @@ func (n *Node) FinishCall(ctx context.Context, c Call) error {
 
 // RetryCall records why a call failed, and when any node may make it again.
 func (n *Node) RetryCall(ctx context.Context, c Call, cause error, after time.Duration) error {
-	text := strings.ReplaceAll(cause.Error(), "\x00", "")
-	c.LastError = strings.ToValidUTF8(text[:min(len(text), maxCallErrorBytes)], "")
+	c.LastError = textOf(cause)
 	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
 	return n.doSteadily(ctx, func(m Mark) error { return n.tables.RetryCall(ctx, m, c, after) })
+}
+
+func textOf(cause error) string {
+	text := strings.ReplaceAll(cause.Error(), "\x00", "")
+	return strings.ToValidUTF8(text[:min(len(text), maxCallErrorBytes)], "")
 }
 
 // HastenCalls makes every waiting call due. A node that has just started may have the cure for them.
@@ -79,7 +90,7 @@ func (n *Node) HastenCalls(ctx context.Context) error { return n.tables.HastenCa
 
 // FailingCalls counts the calls that have failed and wait to be made again, and lists those that have failed most.
 func (n *Node) FailingCalls(ctx context.Context, limit int) (worst []Call, count int, err error) {
-	return n.tables.FailingCalls(ctx, limit)
+	return n.tables.FailingCalls(ctx, false, limit)
 }
 
 // callForLost tells server code of the matches that will never get their End.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	keys "crypto/rand"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -23,11 +24,15 @@ type Change struct {
 	CreatedAt    time.Time
 	// Zone is for Take and AddZone.
 	Zone string
+	// ExpireSec is for AddZone. It is nil unless the zone has its own.
+	ExpireSec *int
 
 	MatchID, Label string
 	// Players are added to the earlier ones. With Start they replace them.
 	Players                       []string
 	State, World, Snapshot, Start []byte
+	// Patch is to the latest World, which clears it.
+	Patch []byte
 	// Call is queued if there is an Ending, and else kept in case the match is lost.
 	Ending, Call []byte
 	// Settlement is queued with the Ending, as a call to SettlementTarget.
@@ -39,14 +44,21 @@ type Change struct {
 	// A character that is not in the zone with that Stay is left out. If the change is Strict, it holds the whole change back.
 	// With an Ending, those that do not travel are left with no zone.
 	Characters []Move
-	Strict     bool
+	// Letters go into the outbox. Taken ones are deleted from it, and one that is not there holds a Strict change back.
+	Letters, Taken []journal.Letter
+	Strict         bool
 }
+
+// hasDealings reports whether a change hands something to other zones, or has had something from them.
+func (c *Change) hasDealings() bool { return len(c.Characters)+len(c.Letters)+len(c.Taken) > 0 }
 
 // Move is a character as its zone last had it.
 type Move struct {
 	journal.Character
 	// NextStay is set if it goes to another Zone.
 	NextStay int64
+	// From is for Settle: the zone that it is taken out of, if any.
+	From string
 }
 
 // moveOf draws a traveller's next stay at random. A counter would give the same number again after the database has gone back.
@@ -54,11 +66,18 @@ func moveOf(c journal.Character) Move {
 	if c.Zone == "" {
 		return Move{Character: c}
 	}
-	return Move{c, 1 + rand.Int64N(1<<62)}
+	return Move{Character: c, NextStay: drawStay()}
 }
+
+func drawStay() int64 { return 1 + rand.Int64N(1<<62) }
 
 func changeOf(r journal.Record) Change {
 	c := Change{Turns: r.Turns, Label: r.Label, Players: r.Players, State: r.State, World: r.World, Snapshot: r.Snapshot, Call: r.Call}
+	c.Patch, c.Taken = r.Patch, r.Taken
+	for _, letter := range r.Letters {
+		letter.Key = keys.Text()
+		c.Letters = append(c.Letters, letter)
+	}
 	if r.Start != nil {
 		c.Start = append([]byte{}, wire.Protobuf.Marshal(r.Start)...) // Not nil, even if empty.
 	}
@@ -72,8 +91,8 @@ func changeOf(r journal.Record) Change {
 }
 
 func (c *Change) touchesRow() bool {
-	return c.Released || c.Start != nil || c.Call != nil ||
-		len(c.MatchID)+len(c.Label)+len(c.Players)+len(c.State)+len(c.World)+len(c.Snapshot)+len(c.Characters) > 0
+	return c.Released || c.Start != nil || c.Call != nil || c.hasDealings() ||
+		len(c.MatchID)+len(c.Label)+len(c.Players)+len(c.State)+len(c.World)+len(c.Snapshot)+len(c.Patch) > 0
 }
 
 // merge takes in what a later change does to the row.
@@ -88,11 +107,15 @@ func (c *Change) merge(later *Change) {
 	}
 	c.Players = append(slices.Clip(c.Players), later.Players...)
 	if later.Ending != nil {
-		c.State, c.World, c.Snapshot, c.Call, c.Settlement = nil, nil, nil, later.Call, later.Settlement
+		c.State, c.World, c.Patch, c.Snapshot, c.Call, c.Settlement = nil, nil, nil, nil, later.Call, later.Settlement
 	} else {
+		if c.Patch = newer(c.Patch, later.Patch); len(later.World) > 0 {
+			c.Patch = later.Patch
+		}
 		c.State, c.World = newer(c.State, later.State), newer(c.World, later.World)
 		c.Snapshot, c.Call = newer(c.Snapshot, later.Snapshot), newer(c.Call, later.Call)
 	}
+	c.Letters, c.Taken = append(slices.Clip(c.Letters), later.Letters...), append(slices.Clip(c.Taken), later.Taken...)
 	if len(later.Characters) > 0 {
 		c.Characters = latest(c.Characters, later.Characters)
 	}
@@ -121,9 +144,12 @@ func newer(old, later []byte) []byte {
 func (c *Change) size() int {
 	const overheadBytes, playerBytes = 512, 64
 	size := overheadBytes + len(c.Label) + len(c.State) + len(c.Call) + playerBytes*len(c.Players)
-	size += len(c.World) + len(c.Snapshot) + len(c.Start) + len(c.Ending) + len(c.Settlement)
+	size += len(c.World) + len(c.Snapshot) + len(c.Start) + len(c.Ending) + len(c.Settlement) + len(c.Patch) + playerBytes*len(c.Taken)
+	for _, letter := range c.Letters {
+		size += 2*playerBytes + len(letter.Payload)
+	}
 	for _, m := range c.Characters {
-		size += playerBytes + len(m.Data)
+		size += playerBytes + len(m.Data) + len(m.Trail)
 	}
 	for _, span := range c.Turns {
 		size += len(span.Data)

@@ -26,6 +26,8 @@ type Claim struct {
 	Node, Address string
 	Saved         journal.Saved
 	Writer        *Writer
+	// Zone comes with the Writer, if the match is one.
+	Zone string
 }
 
 // CheckPlayer fails unless a user may resume a match. An empty userID is the server's.
@@ -64,6 +66,7 @@ func (n *Node) claim(ctx context.Context, m Mark, key string) (Claim, error) {
 			return Claim{}, cmp.Or(n.tables.FreeName(ctx, m, key), ErrNotFound)
 		case n.mayTake(o):
 			if claim, err := n.take(ctx, m, key, o.Epoch); !errors.Is(err, ErrFenced) {
+				claim.Saved.Idle = o.idle()
 				return claim, err
 			}
 		case o.Now.Equal(askedAt):
@@ -92,6 +95,14 @@ func (n *Node) ownershipOf(ctx context.Context, m Mark, key, userID string) (Own
 		return o, ErrNotFound
 	}
 	return o, nil
+}
+
+// idle is how long the match has been without a live owner.
+func (o Ownership) idle() time.Duration {
+	if o.Owner == "" {
+		return o.Now.Sub(o.Since)
+	}
+	return o.Now.Sub(o.AliveAt)
 }
 
 func (n *Node) mayTake(o Ownership) bool {
@@ -133,7 +144,7 @@ func (n *Node) take(ctx context.Context, m Mark, key string, epoch int64) (Claim
 		w.lastTurn = turns[len(turns)-1].Last
 	}
 	w.origin, w.loaded, w.savedTurn = Version{Epoch: epoch, Revision: row.Revision, Turn: w.lastTurn}, turns, w.lastTurn
-	claim := Claim{Writer: w, Saved: journal.Saved{State: row.State, World: row.World, Snapshot: row.Snapshot, Turns: turns}}
+	claim := Claim{Writer: w, Zone: row.Zone, Saved: journal.Saved{State: row.State, World: row.World, Patch: row.Patch, Snapshot: row.Snapshot, Turns: turns}}
 	switch {
 	case w.zone == "":
 		w.steps = []*Change{&row}

@@ -105,11 +105,13 @@ func (c *committer) write(ctx context.Context, mark Mark, portions []*portion) e
 	for i, s := range portions {
 		switch miss, wasMissed := missed[i]; {
 		case !wasMissed:
-			s.outcome = saved
+			if s.outcome = saved; len(commit.Changes[i].Letters) > 0 {
+				c.node.options.OnLetters()
+			}
 		case miss.Epoch != nil && *miss.Epoch != s.writer.epoch, miss.Epoch == nil && s.writer.hasRow:
 			s.outcome, s.err = fenced, ErrFenced
 		case miss.Early && !s.writer.mayWait():
-			s.outcome, s.err = rejected, c.lose(s.writer, "no node still holds the journey of one of its characters")
+			s.outcome, s.err = rejected, c.lose(s.writer, "no node still holds the journey of one of its characters, or mail that it took")
 		}
 	}
 	return nil

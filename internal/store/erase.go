@@ -132,7 +132,8 @@ func (s *Store) erasedTurns(ctx context.Context, e erasure.Erasure, key string) 
 // eraseFromCalls leaves a call that is being made, which would otherwise be made twice.
 func (s *Store) eraseFromCalls(ctx context.Context, e erasure.Erasure) error {
 	const query = `SELECT key, target, payload FROM douki_end_calls WHERE position($1::bytea IN payload) > 0`
-	const update = `UPDATE douki_end_calls SET payload = $4 WHERE key = $1 AND target = $2 AND payload = $3 AND (owner IS NULL OR due_at <= now())`
+	const update = `UPDATE douki_end_calls SET payload = $4 WHERE key = $1 AND target = $2 AND payload = $3 
+    AND (owner IS NULL OR due_at <= now() OR address IS NOT NULL)`
 	calls, err := collect(ctx, s.reads, func(c *Call) []any { return []any{&c.Key, &c.Target, &c.Payload} }, query, []byte(e.UserID))
 	for _, c := range calls {
 		payload, err := e.JSON(c.Payload)
@@ -164,6 +165,8 @@ WITH erasure AS (
     DELETE FROM douki_erasures WHERE user_id = $1 AND stand_in = $2 AND NOT EXISTS (SELECT FROM obstacles) RETURNING user_id
 ), characters AS (
     DELETE FROM douki_characters WHERE user_id IN (SELECT user_id FROM finished)
+), mail AS (
+    DELETE FROM douki_end_calls WHERE address IN (SELECT 'user:' || user_id FROM finished)
 )
 SELECT coalesce((SELECT why FROM obstacles LIMIT 1), '')`
 	if err := s.reads.QueryRowContext(ctx, finish, e.UserID, e.StandIn, s.mayJudgeOthers()).Scan(&waitsFor); err != nil {

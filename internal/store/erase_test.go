@@ -55,7 +55,7 @@ func TestAnErasureLeavesNoTraceAndEveryReplayWhole(t *testing.T) {
 		s.Create(fmt.Sprint("ended ", i), "id", false, time.Now(), newRecorder()).Append(record)
 	}
 	s.Create("live", "id", true, time.Now(), newRecorder()).Append(naming())
-	must(t, s.AddZone(t.Context(), "asleep", "asleep", true, "{}", []byte(`{"banned": ["`+goes+`"]}`)))
+	must(t, s.AddZone(t.Context(), "asleep", "asleep", true, "{}", []byte(`{"banned": ["`+goes+`"]}`), nil))
 	_, err := s.Settle(t.Context(), journal.Character{UserID: goes, Zone: "asleep"})
 	must(t, err)
 	must(t, s.Flush(bounded(t)))

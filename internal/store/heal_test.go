@@ -150,7 +150,7 @@ func (n *node) claim(key string) (*match, journal.Saved) {
 }
 
 func (n *node) wake(zone string) (_ *match, ground string) {
-	n.w.must(n.AddZone(n.w.Context(), zone, zone, true, `{"game": "gold"}`, []byte("blank")))
+	n.w.must(n.AddZone(n.w.Context(), zone, zone, true, `{"game": "gold"}`, []byte("blank"), nil))
 	m, saved := n.claim(zone)
 	return m, string(saved.World)
 }

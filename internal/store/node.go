@@ -44,6 +44,9 @@ func Start(ctx context.Context, tables Tables, options Options) (*Node, error) {
 	if options.OnCommit == nil {
 		options.OnCommit = func(time.Duration) {}
 	}
+	if options.OnLetters == nil {
+		options.OnLetters = func() {}
+	}
 	n := &Node{
 		tables: tables, options: options, node: rand.Text(), loads: semaphore.NewWeighted(maxLoads),
 		beating: semaphore.NewWeighted(1), beatSoon: make(chan struct{}, 1),

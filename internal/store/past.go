@@ -26,7 +26,7 @@ type past struct {
 	origin Version
 	// blank is a zone as AddZone stored it, if this was its first claim.
 	blank *Change
-	// steps are the changes to the row since the revision `forgotten`. Those that have characters stay apart, and the rest are merged.
+	// steps are the changes to the row since the revision `forgotten`. Those that have dealings stay apart, and the rest are merged.
 	steps     []*Change
 	forgotten int64
 	// The turns up to savedTurn are those of the match's log, which this shares. Until a record brings that, they are the claim's.
@@ -62,16 +62,16 @@ func (w *Writer) remember(e *entry) {
 		c.forget(w) // It has nothing to write again.
 		return
 	}
-	if len(w.steps) == 0 || len(e.Characters)+len(w.steps[len(w.steps)-1].Characters) > 0 {
+	if len(w.steps) == 0 || e.hasDealings() || w.steps[len(w.steps)-1].hasDealings() {
 		w.steps = append(w.steps, new(Change))
 	}
 	step := w.steps[len(w.steps)-1]
 	step.merge(&e.Change)
-	if len(e.Characters) > 0 || e.Released {
+	if e.hasDealings() || e.Released {
 		bytes := step.size()
 		if e.Released {
 			bytes += w.turnBytes()
-		} else if len(w.steps) > 1 && len(w.steps[len(w.steps)-2].Characters) == 0 {
+		} else if len(w.steps) > 1 && !w.steps[len(w.steps)-2].hasDealings() {
 			bytes += w.steps[len(w.steps)-2].size()
 		}
 		c.recent.add(w, step, bytes)
@@ -104,6 +104,8 @@ func (c *committer) expire(seen *sight) {
 	c.recent.expire(seen.at, func(w *Writer, step *Change) {
 		switch {
 		case w.abandoned:
+		case !step.Released && w.zone == "":
+			w.foldInto(step)
 		case !step.Released:
 			w.steps, w.forgotten = slices.Delete(w.steps, 0, slices.Index(w.steps, step)+1), step.Revision
 		case step.Ending != nil && w.zone == "":
@@ -114,6 +116,16 @@ func (c *committer) expire(seen *sight) {
 		}
 	})
 	c.endings.expire(seen.at, func(w *Writer, _ *Change) { c.forget(w) })
+}
+
+// foldInto forgets the dealings up to a step, and keeps the rest. A match that is no zone can then still be written again from nothing.
+func (p *past) foldInto(step *Change) {
+	at := slices.Index(p.steps, step)
+	for _, later := range p.steps[1 : at+1] {
+		p.steps[0].merge(later)
+	}
+	p.steps[0].Letters, p.forgotten = nil, step.Revision
+	p.steps = slices.Delete(p.steps, 1, at+1)
 }
 
 func (c *committer) forget(w *Writer) {

@@ -49,7 +49,7 @@ func (s *portion) trim(seen *sight) {
 			return
 		}
 		bytes += e.bytes
-		if len(e.Characters) > 0 && e.at.Before(seen.lastSetback().Add(strictTime)) {
+		if e.hasDealings() && e.at.Before(seen.lastSetback().Add(strictTime)) {
 			// Joined to a later one, it could wait for a zone that waits for it.
 			s.entries, s.strict = s.entries[:i+1], true
 			break

@@ -26,10 +26,10 @@ func (t statements) Take(ctx context.Context, m Mark, key string, epoch int64) (
 	const take = `
 UPDATE douki_matches SET owner = $1, epoch = greatest(epoch + 1, 1e6 * extract(epoch FROM now())), match_id = NULL, since = now()
 WHERE ` + expected + ` AND key = $4 AND epoch = $5 AND ending IS NULL
-RETURNING epoch, revision, durable, coalesce(created_at, since), coalesce(zone, ''), coalesce(label, ''), players, state, world, snapshot, start, lost_call`
+RETURNING epoch, revision, durable, coalesce(created_at, since), coalesce(zone, ''), coalesce(label, ''), players, state, world, snapshot, start, lost_call, patch`
 	c := Change{Key: key}
 	err := t.work.QueryRowContext(ctx, take, m.with(key, epoch)...).Scan(&c.Epoch, &c.Revision, &c.Durable, &c.CreatedAt, &c.Zone, &c.Label,
-		pgtype.NewMap().SQLScanner(&c.Players), &c.State, &c.World, &c.Snapshot, &c.Start, &c.Call)
+		pgtype.NewMap().SQLScanner(&c.Players), &c.State, &c.World, &c.Snapshot, &c.Start, &c.Call, &c.Patch)
 	if errors.Is(err, sql.ErrNoRows) {
 		return c, ErrFenced
 	}

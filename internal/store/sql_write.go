@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"time"
+
+	"github.com/douki/douki/internal/journal"
 )
 
 //go:embed write.sql
@@ -39,8 +41,11 @@ type rowChange struct {
 	Call       bytea     `json:"call,omitzero"`
 	Settlement bytea     `json:"settlement,omitzero"`
 	LastTurn   *uint32   `json:"last_turn,omitempty"`
-	// These two count from 1 in the blobs, which are too large to go as text.
+	// These three count from 1 in the blobs, which are too large to go as text.
 	World      int         `json:"world,omitzero"`
+	Patch      int         `json:"patch,omitzero"`
+	Letters    []letter    `json:"letters,omitempty"`
+	Taken      []letter    `json:"taken,omitempty"`
 	Snapshot   int         `json:"snapshot,omitzero"`
 	Characters []character `json:"characters,omitempty"`
 	Strict     bool        `json:"strict"`
@@ -54,6 +59,22 @@ type character struct {
 	Zone     string `json:"zone,omitempty"`
 	Preset   string `json:"preset,omitempty"`
 	Entry    string `json:"entry,omitempty"`
+	Trail    bytea  `json:"trail,omitzero"`
+	Loose    bool   `json:"loose,omitzero"`
+}
+
+type letter struct {
+	Key     string `json:"key"`
+	Target  string `json:"target"`
+	Address string `json:"address"`
+	Payload bytea  `json:"payload,omitzero"`
+}
+
+func lettersOf(list []journal.Letter) (letters []letter) {
+	for _, l := range list {
+		letters = append(letters, letter{l.Key, l.Target, l.Address, l.Payload})
+	}
+	return letters
 }
 
 // bytea is written the way PostgreSQL reads bytes from text.
@@ -111,12 +132,13 @@ func (p *parameters) add(c *Change) {
 		Place: place, Revision: c.Revision, New: c.New, Durable: c.Durable, MatchID: c.MatchID, CreatedAt: c.CreatedAt, Released: c.Released,
 		Players: c.Players, Label: c.Label, State: c.State, Start: c.Start, Ending: c.Ending, Call: c.Call, Settlement: c.Settlement,
 		World: p.addBlob(c.World), Snapshot: p.addBlob(c.Snapshot), Strict: c.Strict,
+		Patch: p.addBlob(c.Patch), Letters: lettersOf(c.Letters), Taken: lettersOf(c.Taken),
 	}
 	if c.Ending != nil {
 		row.LastTurn = &c.LastTurn
 	}
 	for _, m := range c.Characters {
-		row.Characters = append(row.Characters, character{m.UserID, m.Stay, m.NextStay, m.Data, m.Zone, m.Preset, m.Entry})
+		row.Characters = append(row.Characters, character{m.UserID, m.Stay, m.NextStay, m.Data, m.Zone, m.Preset, m.Entry, m.Trail, m.Loose})
 		p.characterIDs = append(p.characterIDs, m.UserID)
 	}
 	p.changes = append(p.changes, row)

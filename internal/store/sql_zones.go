@@ -20,9 +20,9 @@ func (t statements) ZoneKey(ctx context.Context, m Mark, name string) (key strin
 
 func (t statements) AddZone(ctx context.Context, m Mark, z Change) error {
 	const add = `
-INSERT INTO douki_matches (zone, key, durable, label, state, epoch, revision, since, players)
-SELECT $4, $5, $6, $7, $8, 0, 0, now(), '{}' WHERE ` + expected + ` ON CONFLICT DO NOTHING`
-	return run(ctx, t.work, add, m.with(z.Zone, z.Key, z.Durable, z.Label, z.State)...)
+INSERT INTO douki_matches (zone, key, durable, label, state, expire_sec, epoch, revision, since, players)
+SELECT $4, $5, $6, $7, $8, $9, 0, 0, now(), '{}' WHERE ` + expected + ` ON CONFLICT DO NOTHING`
+	return run(ctx, t.work, add, m.with(z.Zone, z.Key, z.Durable, z.Label, z.State, z.ExpireSec)...)
 }
 
 func (t statements) FreeName(ctx context.Context, m Mark, key string) error {
@@ -38,10 +38,10 @@ WITH freed AS (
         AND CASE WHEN m.zone IS NOT NULL THEN NOT m.durable OR m.label::json ->> 'game' = '' END
     RETURNING 1
 )
-SELECT stay, data, CASE WHEN EXISTS (SELECT FROM freed) THEN '' ELSE coalesce(zone, '') END, preset, entry
+SELECT stay, data, CASE WHEN EXISTS (SELECT FROM freed) THEN '' ELSE coalesce(zone, '') END, preset, entry, trail
 FROM douki_characters WHERE ` + expected + ` AND user_id = $4`
 	c := journal.Character{UserID: userID}
-	err := t.work.QueryRowContext(ctx, query, m.with(userID)...).Scan(&c.Stay, &c.Data, &c.Zone, &c.Preset, &c.Entry)
+	err := t.work.QueryRowContext(ctx, query, m.with(userID)...).Scan(&c.Stay, &c.Data, &c.Zone, &c.Preset, &c.Entry, &c.Trail)
 	if errors.Is(err, sql.ErrNoRows) {
 		return c, nil
 	}
@@ -59,11 +59,14 @@ func (t statements) Settle(ctx context.Context, m Mark, c Move) (moved bool, _ e
 WITH made AS (
     INSERT INTO douki_characters (user_id, zone, preset, stay) SELECT $4, $5, $6, $7 WHERE $8::bigint = 0 ON CONFLICT DO NOTHING RETURNING 1
 ), moved AS (
-    UPDATE douki_characters SET zone = $5, preset = $6, stay = $7
-    WHERE user_id = $4 AND zone IS NULL AND stay = $8 AND coalesce(data, '') = coalesce($9::bytea, '') RETURNING 1
+    UPDATE douki_characters SET zone = nullif($5, ''), preset = $6, stay = $7, entry = $11, trail = coalesce($12, trail)
+    WHERE user_id = $4 AND coalesce(zone, '') = $10 AND stay = $8 AND coalesce(data, '') = coalesce($9::bytea, '')
+        -- The lock makes a claim of the zone come wholly before or after.
+        AND (SELECT owner FROM douki_matches WHERE zone = $10 AND ending IS NULL FOR SHARE) IS NULL
+    RETURNING 1
 )
 SELECT EXISTS (TABLE made) OR EXISTS (TABLE moved) OR EXISTS (SELECT FROM douki_characters WHERE user_id = $4 AND stay = $7) WHERE ` + expected
-	err := t.work.QueryRowContext(ctx, settle, m.with(c.UserID, c.Zone, c.Preset, c.NextStay, c.Stay, c.Data)...).Scan(&moved)
+	err := t.work.QueryRowContext(ctx, settle, m.with(c.UserID, c.Zone, c.Preset, c.NextStay, c.Stay, c.Data, c.From, c.Entry, c.Trail)...).Scan(&moved)
 	return moved, translate(err)
 }
 

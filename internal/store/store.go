@@ -50,6 +50,8 @@ type Options struct {
 	OnError func(error)
 	// OnCommit hears of each commit that succeeded.
 	OnCommit func(took time.Duration)
+	// OnLetters hears that a commit has put effects or mail in the outbox.
+	OnLetters func()
 	// Standing is set on a node that answers the others' requests.
 	Standing func() Standing
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/douki/douki/internal/journal"
 )
 
 const (
@@ -38,9 +40,19 @@ DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM expired))`
 const sweepNodesStatement = `
 WITH requests AS (DELETE FROM douki_requests WHERE made_at < now() - interval '1 minute'),
     desyncs AS (DELETE FROM douki_desyncs d WHERE NOT EXISTS (SELECT FROM douki_matches WHERE key = d.key)),
+    stubs AS (DELETE FROM douki_end_calls WHERE target = 'sent' AND due_at < now() - interval '30 days'),
     locks AS (DELETE FROM douki_find_locks WHERE until < now())
 DELETE FROM douki_nodes
 WHERE alive_at < now() - make_interval(secs => $1) AND NOT EXISTS (SELECT FROM douki_matches WHERE owner = id)`
+
+// Only one statement can see that the effect has gone, and delete its receipt, with no failover between the two.
+const sweepReceiptsStatement = `
+DO $$ BEGIN
+    IF to_regclass('storage') IS NOT NULL THEN
+        DELETE FROM storage s WHERE collection = '` + journal.ReceiptCollection + `' AND update_time < now() - interval '1 minute'
+            AND NOT EXISTS (SELECT FROM douki_end_calls c WHERE c.key = s.key::text COLLATE "C");
+    END IF;
+END $$`
 
 func (s *Store) sweepInterval() time.Duration {
 	return min(max(s.options.Retention/2, time.Second), time.Minute)
@@ -62,6 +74,9 @@ func (s *Store) sweep(ctx context.Context) error {
 	}
 	if _, err := exec(ctx, s.reads, sweepTimeout, sweepNodesStatement, minAbandonedAge.Seconds()); err != nil {
 		return fmt.Errorf("deleting dead nodes: %w", err)
+	}
+	if _, err := exec(ctx, s.reads, sweepTimeout, sweepReceiptsStatement); err != nil {
+		return fmt.Errorf("deleting old receipts: %w", err)
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ type Commit struct {
 type Miss struct {
 	// Epoch is the row's, or nil if there is none. If it is the change's own, someone had locked the row just then.
 	Epoch *int64
-	// Early is set when a Strict change has a character that is not in its zone.
+	// Early is set when a Strict change has a character that is not in its zone, or took mail that is not there.
 	Early bool
 }
 
@@ -110,22 +110,28 @@ type ZoneTables interface {
 	Character(ctx context.Context, m Mark, userID string) (journal.Character, error)
 	// Residents gives the UserID and Stay of each character in a zone, in order.
 	Residents(ctx context.Context, m Mark, zone string) ([]Move, error)
-	// Settle moves a character that has no zone, if its Stay and Data are as given, and reports whether it has moved.
+	// Settle moves a character that has no zone, or whose zone no node has, if its Stay and Data are as given, and reports whether it has moved.
 	Settle(ctx context.Context, m Mark, move Move) (bool, error)
 }
 
-// CallTables are the statements about end calls.
+// CallTables are the statements about the outbox: end calls, effects and mail.
 type CallTables interface {
 	// TakeCalls gives the node some calls that are due.
 	TakeCalls(ctx context.Context, m Mark, wanted CallFilter) ([]Call, error)
-	// FinishCall deletes a call.
+	// HasCall reports whether a call is still there.
+	HasCall(ctx context.Context, m Mark, c Call) (bool, error)
+	// TakeMail gives the mail that is due, and puts its next time off. Giving it a second time counts as a failure.
+	TakeMail(ctx context.Context, m Mark, wanted journal.Mailboxes) ([]journal.Letter, error)
+	// SendMail adds mail, and a stub that keeps its key from being used again.
+	SendMail(ctx context.Context, m Mark, mail journal.Letter) error
+	// FinishCall deletes a call, or turns it into its Answer.
 	FinishCall(ctx context.Context, m Mark, c Call) error
 	// RetryCall frees one of the node's calls, with its LastError and one more failure.
 	RetryCall(ctx context.Context, m Mark, c Call, after time.Duration) error
 	// HastenCalls makes every free call due.
 	HastenCalls(ctx context.Context) error
-	// FailingCalls counts the calls that have failed, and lists those that have failed most.
-	FailingCalls(ctx context.Context, limit int) (worst []Call, count int, _ error)
+	// FailingCalls counts the end calls that have failed, or else the letters, and lists those that have failed most.
+	FailingCalls(ctx context.Context, letters bool, limit int) (worst []Call, count int, _ error)
 	// CallForLost queues the end call of each match that cannot be resumed, and whose node has given it up or been silent for LostAfter.
 	// It fences the match, so that a node which was only frozen cannot give it a second ending.
 	CallForLost(ctx context.Context, m Mark, targets []string) error
@@ -138,4 +144,6 @@ type CallFilter struct {
 	Limit   int
 	// Orphans adds the calls of nodes whose lease has lapsed.
 	Orphans bool
+	// Lease is how long the node has them. It is CallLease if 0.
+	Lease time.Duration
 }

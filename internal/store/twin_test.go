@@ -41,6 +41,7 @@ type script struct {
 	// epochs are those that Take has given, which differ between databases.
 	epochs map[int64]int
 	calls  []store.Call
+	mail   []journal.Letter
 }
 
 func newScript(t *testing.T, tables store.Tables, round uint64) *script {
@@ -115,9 +116,52 @@ func (s *script) change(key string) store.Change {
 		if move.Data = s.maybe(); move.Zone != "" {
 			move.Entry = string(s.maybe())
 		}
+		move.Trail, move.Loose = s.maybe(), move.Zone == "" && s.oneIn(6)
 		c.Characters = []store.Move{move}
 	}
+	if c.Ending == nil {
+		c.Patch = s.maybe()
+	}
+	if s.oneIn(3) {
+		c.Letters = []journal.Letter{s.letter()}
+	}
+	if s.oneIn(6) && len(s.mail) > 0 && !c.New {
+		c.Taken = []journal.Letter{s.mail[s.IntN(len(s.mail))]}
+	}
 	return c
+}
+
+// letter has targets of its round's own, which stand for an effect and for mail.
+func (s *script) letter() journal.Letter {
+	return journal.Letter{Key: fmt.Sprint("letter", s.Uint64()), Target: s.one("effect", "mail"), Address: s.user(), Payload: []byte("{}")}
+}
+
+func (s *script) outbox(m store.Mark) string {
+	switch s.IntN(3) {
+	case 0:
+		letter := s.letter()
+		letter.Key, letter.Target = s.one("once", "twice", "thrice"), s.one("mail")
+		return fmt.Sprintln("SendMail", s.tables.SendMail(s.ctx, m, letter))
+	case 1:
+		calls, err := s.tables.TakeCalls(s.ctx, m, store.CallFilter{Targets: []string{s.one("effect")}, Limit: 99})
+		slices.SortFunc(calls, func(a, b store.Call) int { return strings.Compare(a.Key, b.Key) })
+		answer := fmt.Sprintln("TakeCalls", calls, err)
+		for _, c := range calls {
+			if s.oneIn(2) {
+				c.Answer = &journal.Letter{Target: s.one("mail"), Address: s.user(), Payload: []byte("answer")}
+			}
+			s.calls = append(s.calls, c)
+		}
+		return answer
+	}
+	// Each is asked for once, since when it is due again goes by the clock.
+	wanted := journal.Mailboxes{Addresses: []string{s.user()}, Targets: []string{s.one("mail")}, Limit: 2}
+	for _, letter := range s.mail {
+		wanted.Except = append(wanted.Except, letter.Key)
+	}
+	mail, err := s.tables.TakeMail(s.ctx, m, wanted)
+	s.mail = append(s.mail, mail...)
+	return fmt.Sprintln("TakeMail", mail, err)
 }
 
 // step makes one statement, and describes its answer and what can then be read.
@@ -140,19 +184,25 @@ func (s *script) statement(key string) string {
 	if s.oneIn(20) {
 		m.Beat++
 	}
-	switch s.IntN(20) {
+	switch s.IntN(24) {
+	case 20, 21, 22, 23:
+		return s.outbox(m)
 	case 0, 1:
 		label := config.Match{TickRate: 1, Game: []string{"", "gold", "gold", "gold"}[s.IntN(4)]}.Label(key, config.Status{})
 		return fmt.Sprintln("AddZone", t.AddZone(ctx, m, store.Change{Key: key, Zone: s.zone(), Durable: !s.oneIn(5), Label: label, State: s.maybe()}))
 	case 2, 3:
-		moved, err := t.Settle(ctx, m, s.move(s.user(), true))
+		move := s.move(s.user(), true)
+		if move.Trail = s.maybe(); s.oneIn(2) {
+			move.From = s.zone()
+		}
+		moved, err := t.Settle(ctx, m, move)
 		return fmt.Sprintln("Settle", moved, err)
 	case 4, 5:
 		c, err := t.Take(ctx, m, key, s.version(key).Epoch+s.Int64N(5)/4)
 		if slices.Sort(c.Players); err != nil {
 			return fmt.Sprintln("Take", err)
 		}
-		return fmt.Sprintln("Take", s.name(c.Epoch), c.Revision, c.Durable, c.Zone, c.Label, c.Players, [][]byte{c.State, c.World, c.Snapshot, c.Start, c.Call})
+		return fmt.Sprintln("Take", s.name(c.Epoch), c.Revision, c.Durable, c.Zone, c.Label, c.Players, [][]byte{c.State, c.World, c.Patch, c.Snapshot, c.Start, c.Call})
 	case 6:
 		from := s.version(key)
 		from.Revision += s.Int64N(2)
@@ -187,10 +237,11 @@ func (s *script) answerCall(m store.Mark) string {
 	}
 	c := s.calls[0]
 	if s.calls = s.calls[1:]; s.oneIn(2) {
-		return fmt.Sprintln("FinishCall", s.tables.FinishCall(s.ctx, m, c))
+		held, err := s.tables.HasCall(s.ctx, m, c)
+		return fmt.Sprintln("FinishCall", held, err, s.tables.FinishCall(s.ctx, m, c))
 	}
 	c.LastError = "refused"
 	err := s.tables.RetryCall(s.ctx, m, c, time.Duration(s.IntN(2))*time.Hour)
-	worst, count, listErr := s.tables.FailingCalls(s.ctx, 99)
+	worst, count, listErr := s.tables.FailingCalls(s.ctx, s.oneIn(2), 99)
 	return fmt.Sprintln("RetryCall", err, len(worst), count, listErr)
 }

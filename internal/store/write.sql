@@ -6,7 +6,8 @@ WITH batch AS (
     SELECT * FROM batch JOIN json_to_recordset($10::text::json) AS c(
         place bigint, revision bigint, new boolean, durable boolean, match_id text, created_at timestamptz, released boolean,
         players text[], label text, state bytea, start bytea, ending bytea, call bytea, settlement bytea,
-        world integer, snapshot integer, last_turn bigint, characters json, strict boolean) USING (place)
+        world integer, snapshot integer, last_turn bigint, characters json,
+        patch integer, letters json, taken json, strict boolean) USING (place)
 ), fenced AS (
     -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
     SELECT b.place, b.key, m.revision, m.zone FROM batch b, LATERAL (
@@ -16,14 +17,18 @@ WITH batch AS (
     SELECT place FROM changes c JOIN fenced f USING (place), json_to_recordset(c.characters) AS n(user_id text, stay bigint)
     WHERE c.strict AND c.revision > f.revision
         AND NOT EXISTS (SELECT FROM douki_characters d WHERE d.user_id = n.user_id AND d.stay = n.stay AND d.zone = f.zone OFFSET 0)
+    UNION ALL
+    SELECT place FROM changes c JOIN fenced f USING (place), json_to_recordset(c.taken) AS t(key text, target text)
+    WHERE c.strict AND c.revision > f.revision
+        AND NOT EXISTS (SELECT FROM douki_end_calls o WHERE o.key = t.key AND o.target = t.target OFFSET 0)
 ), locked AS (
     SELECT place, key FROM fenced WHERE place NOT IN (TABLE early)
 ), created AS (
     INSERT INTO douki_matches (key, durable, owner, epoch, revision, match_id, created_at, since,
-        players, label, state, start, ending, lost_call, world, snapshot, last_turn)
+        players, label, state, start, ending, lost_call, world, snapshot, last_turn, patch)
     SELECT key, durable, CASE WHEN NOT released THEN $1::text END, epoch, revision, match_id, created_at, now(),
         ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending, CASE WHEN ending IS NULL THEN call END,
-        ($12::bytea[])[world], ($12::bytea[])[snapshot], last_turn
+        ($12::bytea[])[world], ($12::bytea[])[snapshot], last_turn, ($12::bytea[])[patch]
     FROM changes c WHERE c.new AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key OFFSET 0)
     ON CONFLICT DO NOTHING
     RETURNING key
@@ -41,21 +46,34 @@ WITH batch AS (
         ending   = c.ending,
         last_turn = c.last_turn,
         world    = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.world], m.world) END,
+        patch    = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.patch], CASE WHEN c.world IS NULL THEN m.patch END) END,
         snapshot = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.snapshot], m.snapshot) END,
         lost_call = CASE WHEN c.ending IS NULL THEN coalesce(c.call, m.lost_call) END
     FROM changes c JOIN locked USING (place)
     WHERE m.key = ANY ($4) AND m.key = c.key AND m.revision < c.revision AND m.ending IS NULL
-    RETURNING m.zone, c.ending IS NOT NULL AS ends, c.characters
+    RETURNING m.zone, c.ending IS NOT NULL AS ends, c.characters, c.letters, c.taken
 ), saved_characters AS (
     -- A retry may come after a traveller has been there and back again, so the zone's name alone is no fence.
     UPDATE douki_characters d SET
         data   = coalesce(n.data, d.data),
-        zone   = coalesce(n.zone, CASE WHEN NOT u.ends THEN d.zone END),
+        zone   = coalesce(n.zone, CASE WHEN NOT u.ends AND n.loose IS NULL THEN d.zone END),
         preset = coalesce(n.preset, d.preset),
         entry  = coalesce(n.entry, ''),
+        trail  = coalesce(n.trail, d.trail),
         stay   = coalesce(n.next_stay, d.stay)
-    FROM updated u, json_to_recordset(u.characters) AS n(user_id text, stay bigint, next_stay bigint, data bytea, zone text, preset text, entry text)
+    FROM updated u, json_to_recordset(u.characters) AS n(
+        user_id text, stay bigint, next_stay bigint, data bytea, zone text, preset text, entry text, trail bytea, loose boolean)
     WHERE d.user_id = ANY ($13::text[]) AND d.user_id = n.user_id AND d.stay = n.stay AND d.zone = u.zone
+), posted AS (
+    -- Only the statement that moves the revision on gets here, so a letter is posted once.
+    INSERT INTO douki_end_calls (key, target, address, payload)
+    SELECT l.key, l.target, l.address, l.payload
+    FROM (SELECT letters FROM updated UNION ALL SELECT letters FROM changes JOIN created USING (key)) AS u,
+        json_to_recordset(u.letters) AS l(key text, target text, address text, payload bytea)
+    ON CONFLICT DO NOTHING
+), delivered AS (
+    DELETE FROM douki_end_calls WHERE key = ANY (ARRAY(SELECT t.key FROM updated u, json_to_recordset(u.taken) AS t(key text)))
+        AND address IS NOT NULL
 ), owned AS (
     SELECT place, key FROM locked
     UNION ALL

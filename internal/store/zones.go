@@ -16,9 +16,9 @@ func (n *Node) ZoneKey(ctx context.Context, name string) (string, error) {
 }
 
 // AddZone stores a zone that has never run, for Claim to wake. It does nothing if the name is taken.
-func (n *Node) AddZone(ctx context.Context, name, key string, durable bool, label string, state []byte) error {
+func (n *Node) AddZone(ctx context.Context, name, key string, durable bool, label string, state []byte, ownExpireSec *int) error {
 	return n.doSteadily(ctx, func(m Mark) error {
-		return n.tables.AddZone(ctx, m, Change{Zone: name, Key: key, Durable: durable, Label: label, State: state})
+		return n.tables.AddZone(ctx, m, Change{Zone: name, Key: key, Durable: durable, Label: label, State: state, ExpireSec: ownExpireSec})
 	})
 }
 
@@ -33,14 +33,19 @@ func (n *Node) Character(ctx context.Context, userID string) (journal.Character,
 
 // Settle gives a character that had no zone the one that it names now, and gives its new stay.
 // It fails if the character is no longer as Character gave it.
-func (n *Node) Settle(ctx context.Context, c journal.Character) (stay int64, _ error) {
-	move := moveOf(c)
+func (n *Node) Settle(ctx context.Context, c journal.Character) (stay int64, err error) {
+	if stay, err = n.Relocate(ctx, "", c); err == nil && stay == 0 {
+		err = errors.New("the character has just gone into a zone on another socket")
+	}
+	return stay, err
+}
+
+// Relocate is Settle for a character that lives in a zone. It gives 0 if a node has that zone, or the character has changed.
+func (n *Node) Relocate(ctx context.Context, from string, c journal.Character) (stay int64, _ error) {
+	move := Move{Character: c, NextStay: drawStay(), From: from}
 	moved, err := steadily(ctx, n, func(m Mark) (bool, error) { return n.tables.Settle(ctx, m, move) })
-	switch {
-	case err != nil:
+	if err != nil || !moved {
 		return 0, err
-	case !moved:
-		return 0, errors.New("the character has just gone into a zone on another socket")
 	}
 	n.settled.add(move, n.beats.Load())
 	return move.NextStay, nil

@@ -11,6 +11,7 @@ type Hero struct {
 	Gold     uint32
 	Welcomed bool
 	Emote    string
+	News     string
 
 	unknown []byte
 }
@@ -30,6 +31,9 @@ func (m *Hero) Append(to []byte) []byte {
 	}
 	if len(m.Emote) > 0 {
 		to = codec.Text(append(to, 26), m.Emote)
+	}
+	if len(m.News) > 0 {
+		to = codec.Text(append(to, 34), m.News)
 	}
 	return append(to, m.unknown...)
 }
@@ -51,6 +55,8 @@ func (m *Hero) read(r *codec.Reader, outer []byte) {
 			m.Welcomed = r.Bool()
 		case 3:
 			m.Emote = r.Text()
+		case 4:
+			m.News = r.Text()
 		default:
 			m.unknown = append(m.unknown, r.Skip()...)
 		}
@@ -129,6 +135,45 @@ func (m *Zone) read(r *codec.Reader, outer []byte) {
 	r.Close(outer)
 }
 
+type Gift struct {
+	UserID string
+
+	unknown []byte
+}
+
+var typeOfGift = Schema.Message("Gift")
+
+// Declaration gives its message in Schema.
+func (*Gift) Declaration() *declared.Type { return typeOfGift }
+
+// Append adds the message's bytes.
+func (m *Gift) Append(to []byte) []byte {
+	if len(m.UserID) > 0 {
+		to = codec.Text(append(to, 10), m.UserID)
+	}
+	return append(to, m.unknown...)
+}
+
+// Decode replaces every field. After an error they mean nothing.
+func (m *Gift) Decode(data []byte) error {
+	*m = Gift{}
+	r := codec.NewReader(data)
+	m.read(&r, nil)
+	return r.Err()
+}
+
+func (m *Gift) read(r *codec.Reader, outer []byte) {
+	for r.Next() {
+		switch r.Number() {
+		case 1:
+			m.UserID = r.Text()
+		default:
+			m.unknown = append(m.unknown, r.Skip()...)
+		}
+	}
+	r.Close(outer)
+}
+
 type Empty struct {
 	unknown []byte
 }
@@ -170,6 +215,8 @@ func New(t *declared.Type) declared.Message {
 		return new(Coin)
 	case typeOfZone:
 		return new(Zone)
+	case typeOfGift:
+		return new(Gift)
 	case typeOfEmpty:
 		return new(Empty)
 	}
@@ -183,15 +230,21 @@ var Schema = declared.MustLoad("" +
 	"\x01(\rR\x04seed\x12\x0e\n\x02id\x18\x02 \x01(\rR\x02id\x12\x12\n\x04turn\x18\x03 \x01(\rR\x04turn\x12\x16\n" +
 	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n?\n\x1bg" +
 	"oogle/protobuf/empty.proto\x12\x0fgoogle.protobuf\"\a\n\x05E" +
-	"mptyb\x06proto3\n\x94\x03\n\ngame.proto\x1a\x10douki/game.proto\x1a\x1bg" +
-	"oogle/protobuf/empty.proto\"d\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01(\r" +
+	"mptyb\x06proto3\n\x9e\x05\n\ngame.proto\x1a\x10douki/game.proto\x1a\x1bg" +
+	"oogle/protobuf/empty.proto\"~\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01(\r" +
 	"B\x04\xc8\xf3\x18\x01R\x04gold\x12 \n\bwelcomed\x18\x02 \x01(\bB\x04\xc8\xf3\x18\x02R\bwelcomed\x12\x1a" +
-	"\n\x05emote\x18\x03 \x01(\tB\x04\xd0\xf3\x18\x01R\x05emote:\x04\xc8\xf3\x18\x00\"\f\n\x04Coin:\x04\xc8\xf3\x18\x01\"$" +
-	"\n\x04Zone\x12\x16\n\x06visits\x18\x01 \x01(\rR\x06visits:\x04\xd8\xf3\x18\x012\xb4\x01\n\bCommand" +
-	"s\x126\n\x04Take\x12\x16.google.protobuf.Empty\x1a\x16.google.proto" +
-	"buf.Empty\x126\n\x04Drop\x12\x16.google.protobuf.Empty\x1a\x16.goog" +
-	"le.protobuf.Empty\x128\n\x06Travel\x12\x16.google.protobuf.Em" +
-	"pty\x1a\x16.google.protobuf.Emptyb\x06proto3" +
+	"\n\x05emote\x18\x03 \x01(\tB\x04\xd0\xf3\x18\x01R\x05emote\x12\x18\n\x04news\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x01R\x04" +
+	"news:\x04\xc8\xf3\x18\x00\"\f\n\x04Coin:\x04\xc8\xf3\x18\x01\"$\n\x04Zone\x12\x16\n\x06visits\x18\x01 \x01(\r" +
+	"R\x06visits:\x04\xd8\xf3\x18\x01\"\x1f\n\x04Gift\x12\x17\n\auser_id\x18\x01 \x01(\tR\x06userId2" +
+	"\x83\x03\n\bCommands\x126\n\x04Take\x12\x16.google.protobuf.Empty\x1a\x16.g" +
+	"oogle.protobuf.Empty\x126\n\x04Drop\x12\x16.google.protobuf.E" +
+	"mpty\x1a\x16.google.protobuf.Empty\x128\n\x06Travel\x12\x16.google." +
+	"protobuf.Empty\x1a\x16.google.protobuf.Empty\x127\n\x05Delve\x12" +
+	"\x16.google.protobuf.Empty\x1a\x16.google.protobuf.Empty\x12" +
+	"6\n\x04Sell\x12\x16.google.protobuf.Empty\x1a\x16.google.protobu" +
+	"f.Empty\x125\n\x03Buy\x12\x16.google.protobuf.Empty\x1a\x16.google." +
+	"protobuf.Empty\x12%\n\x04Give\x12\x05.Gift\x1a\x16.google.protobuf." +
+	"Emptyb\x06proto3" +
 	"")
 
 // Commands are what players can ask of the rules.
@@ -199,8 +252,16 @@ var Commands = struct {
 	Take   declared.Command[*Empty, *Empty]
 	Drop   declared.Command[*Empty, *Empty]
 	Travel declared.Command[*Empty, *Empty]
+	Delve  declared.Command[*Empty, *Empty]
+	Sell   declared.Command[*Empty, *Empty]
+	Buy    declared.Command[*Empty, *Empty]
+	Give   declared.Command[*Gift, *Empty]
 }{
 	declared.NewCommand[Empty, Empty]("Take"),
 	declared.NewCommand[Empty, Empty]("Drop"),
 	declared.NewCommand[Empty, Empty]("Travel"),
+	declared.NewCommand[Empty, Empty]("Delve"),
+	declared.NewCommand[Empty, Empty]("Sell"),
+	declared.NewCommand[Empty, Empty]("Buy"),
+	declared.NewCommand[Gift, Empty]("Give"),
 }

@@ -108,7 +108,7 @@ func (p Presets) parse(text []byte, restricted bool) (config.Match, error) {
 	}
 	m, err := changes.over(p, preset, restricted)
 	if err == nil && m.Zone != "" && (!maps.Equal(m.Tags, preset.Tags) || !slices.Equal(m.Invited, preset.Invited)) {
-		return config.Match{}, errors.New("tags, invited: a zone keeps the config that made it, so a caller cannot set these; put them in a preset")
+		return config.Match{}, errors.New("tags, invited: a zone is shared by all who find it, so a caller cannot set these; put them in a preset")
 	}
 	return m, err
 }
@@ -167,14 +167,11 @@ func unknownPreset(name string, known []string) error {
 	return fmt.Errorf("preset: %s is unknown; the nearest is %q, and you can use %s", Quote(name), Nearest(name, known), either(known))
 }
 
-// HaveCharacters reports whether a zone's preset has the setting characters now. The zone may have been stored before it did.
-func (p Presets) HaveCharacters(c config.Match) bool {
-	preset, _ := p.Named(c.Preset)
-	return preset.Characters && c.IsLastingZone() && c.World != nil && c.Game == preset.Game
-}
-
 // Destination is Zone for a place that characters travel to.
 func (p Presets) Destination(preset, name string, keepsCharacters func(game string) bool) (config.Match, error) {
+	if name != Fold(name) {
+		return config.Match{}, fmt.Errorf("zone %s would be the same zone as %s; give its name in lower case", Quote(name), Quote(Fold(name)))
+	}
 	c, err := p.Zone(preset, name)
 	if err == nil && (!c.IsLastingZone() || !c.Characters && !keepsCharacters(c.Game)) {
 		err = fmt.Errorf("preset %q is not a durable zone whose rules keep characters", c.Preset)

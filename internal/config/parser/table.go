@@ -17,6 +17,7 @@ const (
 	maxWindowTurns     = 3600
 	maxDelayTurns      = 60 * 60 * maxTickRate // An hour at any tick rate.
 	maxWaitMS          = 24 * 60 * 60 * 1000
+	maxExpirySec       = 10 * 365 * 24 * 60 * 60
 	maxWaitSec         = 30 * 24 * 60 * 60
 	maxFollowDelayMS   = 10 * 60 * 1000
 	maxMovesPerTick    = 100_000
@@ -74,6 +75,8 @@ var table = []setting{
 		"A name that one match has at a time, on all nodes; empty for none. If durable, it sleeps when it is empty."),
 	top("characters", boolean, func(m *config.Match) *bool { return &m.Characters },
 		"In a durable zone, a player's declared state is their character, which they carry from zone to zone."),
+	top("expire_sec", whole(0, maxExpirySec), func(m *config.Match) *int { return &m.ExpireSec },
+		"A durable zone that has slept for so long is deleted, after a last call to its rules; 0 is never."),
 	top("empty_timeout_sec", whole(1, maxWaitSec), func(m *config.Match) *int { return &m.EmptyTimeoutSec },
 		"How long a match without players lives, counted from its creation or from the last leave."),
 	senderRate(),

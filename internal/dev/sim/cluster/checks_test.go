@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/dev/sim/twin"
+	"github.com/douki/douki/internal/journal"
 )
 
 // checkTables follows every commit, since the next fault may leave the tables as they are now.
@@ -25,11 +27,28 @@ func (s *sim) checkTables() {
 			}
 		}
 	}
-	for _, c := range tables.Characters {
-		made += purseOf(c.Data) - firstPurse
+	for userID, c := range tables.Characters {
+		made += purseOf(c.Data) - firstPurse + int(tables.Nakama.Wallet(userID)["coins"])
+	}
+	for _, c := range tables.Calls {
+		// An effect whose receipt is closed has happened, though it is still in the outbox.
+		switch done := tables.Nakama.Object(journal.ReceiptCollection, c.Key, "") == "{}"; {
+		case c.Target == journal.Mail, c.Target == journal.Charged, c.Target == journal.Pay && !done, c.Target == journal.Charge && done:
+			made++
+		case c.Target == journal.Declined:
+			s.reach("charge declined")
+		}
 	}
 	if made != 0 {
 		s.fail("gold: %+d coins", made)
+	}
+}
+
+func (s *sim) checkEffectsDone() {
+	for _, c := range s.database.Snapshot().Calls {
+		if slices.Contains(journal.EffectTargets, c.Target) {
+			s.fail("progress: the effect %s %s never happened: %s", c.Target, c.Payload, c.LastError)
+		}
 	}
 }
 

@@ -204,7 +204,9 @@ func (l log) Info(format string, args ...any) {
 	if strings.Contains(line, "has lost some of its saves") {
 		l.sim.losses.Add(1)
 	}
-	if strings.Contains(line, "panic") && !strings.Contains(line, "referee") {
+	if strings.Contains(line, "a bug in the shop") {
+		l.sim.reach("rules panicked")
+	} else if strings.Contains(line, "panic") && !strings.Contains(line, "referee") {
 		l.sim.fail("%s: %s", l.prefix, line)
 	}
 }

@@ -38,7 +38,7 @@ func (p *process) carry(ctx context.Context, name string, statement func() error
 	}
 	run := func() error {
 		err := statement()
-		if name == "Write" || name == "Settle" {
+		if name == "Write" || name == "Settle" || name == "MultiUpdate" || name == "FinishCall" {
 			p.sim.checkTables()
 		}
 		return err
@@ -257,6 +257,9 @@ func (s *storage) Replay(ctx context.Context, key string, _ store.Reader, _ stri
 		return page, errors.Join(wire.Protobuf.Unmarshal(m.Start, page.Start), wire.Protobuf.Unmarshal(m.Ending, page.End))
 	})
 }
+
+// No zone is woken for its mail, or expires.
+func (*storage) DueZones(context.Context, map[string]int, int) ([]string, error) { return nil, nil }
 
 // Nobody is banned or erased in a run, and a desync fails it without its states.
 

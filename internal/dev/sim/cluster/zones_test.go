@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// TestZones has traders carry gold between zones, and duellists end matches, through every fault.
+// TestZones has traders carry gold between zones, sell, buy and mail it, and duellists end matches, through every fault.
 func TestZones(t *testing.T) {
 	faults := []string{"cut", "stall", "deploy", "crash", "freeze", "freeze", "partition", "flaky link", "database away", "failover", "disaster", "disaster"}
 	runSeeds(t, 12, func(s *sim) {
@@ -25,6 +26,7 @@ func TestZones(t *testing.T) {
 		traders := make([]*trader, 5)
 		for i := range traders {
 			traders[i] = &trader{sim: s, user: s.newUser(fmt.Sprint("trader", i))}
+			traders[i].friend = traders[max(0, i-1)].user.UserID()
 			players.Go(func() { traders[i].play(ctx) })
 		}
 		for i := range 3 {
@@ -44,13 +46,14 @@ func TestZones(t *testing.T) {
 		players.Wait()
 		time.Sleep(3 * time.Minute) // An empty match ends, and a call whose answer was lost is made again.
 		s.endings.checkCalled()
+		s.checkEffectsDone()
 	}, append(faults, "travel", "resume", "fenced", "zone went back", "late statement", "lost answer", "request between nodes",
-		"end call: finished", "end call: error")...)
+		"wallet changed", "rules panicked", "charge declined", "end call: finished", "end call: error")...)
 }
 
 const firstPurse = 10
 
-// gold is the rules. The ground can give any number of coins, so all that zones and purses have gained adds up to 0.
+// gold is the rules. The ground can give any number of coins, so all that zones, purses, wallets and the outbox have gained adds up to 0.
 type gold struct {
 	Gained int
 	// Purses are those of the characters that the zone had when it was saved.
@@ -97,14 +100,34 @@ func (g *gold) Load(_ *game.Match, state []byte) error {
 	return nil
 }
 
+func addToPurse(m *game.Match, p game.Player, coins int) error {
+	return m.SetCharacter(p.Slot, []byte(strconv.Itoa(purseOf(m.Character(p.Slot))+coins)))
+}
+
+func (*gold) Charged(m *game.Match, p game.Player, charge game.Payment) error {
+	if charge.Refusal != "" {
+		return nil
+	}
+	return addToPurse(m, p, 1)
+}
+
+func (g *gold) Mailed(m *game.Match, to game.Player, _ game.Mail) error {
+	if to.Slot == 0 {
+		g.Gained++
+		return nil
+	}
+	return addToPurse(m, to, 1)
+}
+
 func (g *gold) Command(m *game.Match, p game.Player, data []byte) ([]byte, error) {
 	move := func(coins int) error {
-		err := m.SetCharacter(p.Slot, []byte(strconv.Itoa(purseOf(m.Character(p.Slot))+coins)))
+		err := addToPurse(m, p, coins)
 		if err == nil {
 			g.Gained -= coins
 		}
 		return err
 	}
+	coin := game.Payment{UserID: p.UserID, Amounts: game.Wallet{"coins": 1}}
 	switch command := string(data); {
 	case g.closed:
 		return nil, errors.New("the cave is closed")
@@ -112,6 +135,18 @@ func (g *gold) Command(m *game.Match, p game.Player, data []byte) ([]byte, error
 		return nil, move(1)
 	case command == "drop":
 		return nil, move(-1)
+	case command == "buy":
+		return nil, m.Charge(coin)
+	case command == "sell" || command == "sell and panic":
+		m.SaveFirst()
+		if err := errors.Join(m.Pay(coin), addToPurse(m, p, -1)); err != nil || command == "sell" {
+			return nil, err
+		}
+		panic("a bug in the shop")
+	case command == "tithe":
+		return nil, errors.Join(m.Send(game.Mail{Zone: "town"}), addToPurse(m, p, -1))
+	case strings.HasPrefix(command, "give "):
+		return nil, errors.Join(m.Send(game.Mail{UserID: strings.TrimPrefix(command, "give ")}), addToPurse(m, p, -1))
 	case command != "close":
 		return nil, m.Travel(p.Slot, game.Destination{Preset: command})
 	case m.Zone == "cave":
@@ -129,6 +164,7 @@ func (g *gold) Command(m *game.Match, p game.Player, data []byte) ([]byte, error
 type trader struct {
 	sim      *sim
 	user     *client.Client
+	friend   string
 	tradedAt deadline
 }
 
@@ -163,8 +199,10 @@ func (t *trader) trade(ctx context.Context, m *client.Match, dice *dice) {
 			}
 		case <-next:
 			next = time.After(dice.upTo(600 * time.Millisecond))
-			command := pick(dice, "take", "drop")
-			if dice.oneIn(4) {
+			command := pick(dice, "take", "drop", "sell", "buy", "tithe", "give "+t.friend)
+			if dice.oneIn(150) {
+				command = "sell and panic"
+			} else if dice.oneIn(4) {
 				command = pick(dice, "town", "town", "mine", "mine", "cave", "close", "quit")
 			}
 			if command == "quit" {

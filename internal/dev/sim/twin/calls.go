@@ -17,8 +17,9 @@ type CallKey struct{ Key, Target string }
 // Call is such a row.
 type Call struct {
 	store.Call
-	Owner string
-	DueAt time.Time
+	Owner, Address string
+	Seq            int64
+	DueAt          time.Time
 }
 
 func (s State) queueCalls(key string, payload []byte, targets []string) {
@@ -36,8 +37,8 @@ func (t Tables) TakeCalls(ctx context.Context, mark store.Mark, f store.CallFilt
 			return cmp.Or(a.Failures-b.Failures, a.DueAt.Compare(b.DueAt), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Target, b.Target))
 		}) {
 			isDue := !c.DueAt.After(time.Now()) || f.Orphans && s.IsDead(c.Owner)
-			if isDue && len(taken) < f.Limit && slices.Contains(f.Targets, c.Target) && (f.Key == "" || f.Key == c.Key) {
-				c.Owner, c.DueAt = mark.Node, time.Now().Add(store.CallLease)
+			if isDue && len(taken) < f.Limit && slices.Contains(f.Targets, c.Target) && (f.Key == "" || f.Key == c.Key) && s.isNextInLine(c, f.Targets) {
+				c.Owner, c.DueAt = mark.Node, time.Now().Add(cmp.Or(f.Lease, store.CallLease))
 				s.Calls[CallKey{c.Key, c.Target}] = c
 				taken = append(taken, store.Call{Key: c.Key, Target: c.Target, Payload: c.Payload, Failures: c.Failures})
 			}
@@ -49,7 +50,13 @@ func (t Tables) TakeCalls(ctx context.Context, mark store.Mark, f store.CallFilt
 // FinishCall deletes one.
 func (t Tables) FinishCall(ctx context.Context, mark store.Mark, done store.Call) error {
 	return tell(ctx, t, "FinishCall", &mark, func(s State) {
-		if key := (CallKey{done.Key, done.Target}); bytes.Equal(s.Calls[key].Payload, done.Payload) {
+		key := CallKey{done.Key, done.Target}
+		switch c, found := s.Calls[key]; {
+		case found && done.Answer != nil:
+			answer := store.Call{Key: c.Key, Target: done.Answer.Target, Payload: done.Answer.Payload}
+			delete(s.Calls, key)
+			s.Calls[CallKey{c.Key, answer.Target}] = Call{Call: answer, Address: done.Answer.Address, Seq: c.Seq, DueAt: time.Now()}
+		case bytes.Equal(c.Payload, done.Payload):
 			delete(s.Calls, key)
 		}
 	})
@@ -79,10 +86,10 @@ func (t Tables) HastenCalls(ctx context.Context) error {
 }
 
 // FailingCalls lists those that have failed.
-func (t Tables) FailingCalls(ctx context.Context, limit int) ([]store.Call, int, error) {
+func (t Tables) FailingCalls(ctx context.Context, letters bool, limit int) ([]store.Call, int, error) {
 	all, err := ask(ctx, t, "FailingCalls", nil, func(s State) (all []store.Call, _ error) {
 		for _, c := range s.Calls {
-			if c.Payload = nil; c.Failures > 0 {
+			if c.Payload = nil; c.Failures > 0 && (c.Seq > 0) == letters {
 				all = append(all, c.Call)
 			}
 		}

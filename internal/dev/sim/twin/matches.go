@@ -3,6 +3,7 @@ package twin
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ type Match struct {
 func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit) (map[int]store.Miss, error) {
 	return ask(ctx, t, "Write", &mark, func(s State) (map[int]store.Miss, error) {
 		missed, before := map[int]store.Miss{}, s
-		if slices.ContainsFunc(commit.Changes, func(c store.Change) bool { return len(c.Characters) > 0 }) {
+		if slices.ContainsFunc(commit.Changes, func(c store.Change) bool { return len(c.Characters)+len(c.Taken) > 0 }) {
 			before = s.clone() // A statement does not see its own changes.
 		}
 		for i, c := range commit.Changes {
@@ -32,7 +33,7 @@ func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit)
 				missed[i] = store.Miss{}
 			case exists && m.Epoch != c.Epoch:
 				missed[i] = store.Miss{Epoch: &m.Epoch}
-			case exists && c.Strict && c.Revision > m.Revision && slices.ContainsFunc(c.Characters, isAway):
+			case exists && c.Strict && c.Revision > m.Revision && (slices.ContainsFunc(c.Characters, isAway) || slices.ContainsFunc(c.Taken, before.lacks)):
 				missed[i] = store.Miss{Epoch: &m.Epoch, Early: true}
 			default:
 				if !exists {
@@ -45,6 +46,12 @@ func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit)
 				if !exists || m.Revision < c.Revision && m.Ending == nil {
 					m.update(c, mark.Node)
 					s.saveCharacters(before, m, c.Characters)
+					for _, letter := range c.Letters {
+						t.post(letter)
+					}
+					for _, letter := range c.Taken {
+						maps.DeleteFunc(s.Calls, func(_ CallKey, row Call) bool { return row.Key == letter.Key && row.Target != "sent" })
+					}
 				}
 				m.addTurns(c.Turns)
 				s.Matches[c.Key] = m
@@ -69,10 +76,12 @@ func (m *Match) update(c store.Change, node string) {
 	}
 	m.Players = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Players, c.Players))))
 	replace(&m.State, c.State)
-	replace(&m.World, c.World)
+	if replace(&m.Patch, c.Patch); c.World != nil {
+		m.World, m.Patch = c.World, c.Patch
+	}
 	replace(&m.Snapshot, c.Snapshot)
 	if replace(&m.Call, c.Call); c.Ending != nil {
-		m.State, m.World, m.Snapshot, m.Call = nil, nil, nil, nil
+		m.State, m.World, m.Patch, m.Snapshot, m.Call = nil, nil, nil, nil, nil
 	}
 }
 

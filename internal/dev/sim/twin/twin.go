@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/ledger"
 	"github.com/douki/douki/internal/store"
 )
 
@@ -18,7 +19,7 @@ type Database struct {
 	state  State
 	starts int // How often the server has started.
 	// lastEpoch stands in for a clock that never shows the same time twice.
-	lastEpoch int64
+	lastEpoch, lastSeq int64
 }
 
 // State is all the rows at one moment. No row's slices are changed in place, so a copy of the maps is a snapshot.
@@ -27,6 +28,8 @@ type State struct {
 	Matches    map[string]Match
 	Characters map[string]journal.Character
 	Calls      map[CallKey]Call
+	// Nakama is its tables, which are in the same database.
+	Nakama *ledger.Ledger
 }
 
 // Node is a row of douki_nodes.
@@ -39,11 +42,11 @@ type Node struct {
 
 // New makes empty tables.
 func New() *Database {
-	return &Database{state: State{map[string]Node{}, map[string]Match{}, map[string]journal.Character{}, map[CallKey]Call{}}}
+	return &Database{state: State{map[string]Node{}, map[string]Match{}, map[string]journal.Character{}, map[CallKey]Call{}, new(ledger.Ledger)}}
 }
 
 func (s State) clone() State {
-	return State{maps.Clone(s.Nodes), maps.Clone(s.Matches), maps.Clone(s.Characters), maps.Clone(s.Calls)}
+	return State{maps.Clone(s.Nodes), maps.Clone(s.Matches), maps.Clone(s.Characters), maps.Clone(s.Calls), s.Nakama.Clone()}
 }
 
 // Snapshot is a backup, or what a replica has.
@@ -60,6 +63,13 @@ func (d *Database) Restore(s State, newServer bool) {
 	if d.state = s.clone(); newServer {
 		d.starts++
 	}
+}
+
+// Transact runs one of Nakama's transactions.
+func (d *Database) Transact(transaction func(*ledger.Ledger) error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return transaction(d.state.Nakama)
 }
 
 // IsDead reports whether a node's lease has lapsed.

@@ -36,9 +36,12 @@ func (s State) saveCharacters(before State, m Match, moves []store.Move) {
 		if c.Entry = move.Entry; move.Data != nil {
 			c.Data = move.Data
 		}
+		if move.Trail != nil {
+			c.Trail = move.Trail
+		}
 		if move.Zone != "" {
 			c.Zone, c.Preset, c.Stay = move.Zone, move.Preset, move.NextStay
-		} else if m.Ending != nil {
+		} else if m.Ending != nil || move.Loose {
 			c.Zone = ""
 		}
 		s.Characters[move.UserID] = c
@@ -107,8 +110,12 @@ func (t Tables) Character(ctx context.Context, mark store.Mark, userID string) (
 func (t Tables) Settle(ctx context.Context, mark store.Mark, move store.Move) (bool, error) {
 	return ask(ctx, t, "Settle", &mark, func(s State) (bool, error) {
 		c, exists := s.Characters[move.UserID]
-		if !exists && move.Stay == 0 || exists && c.Zone == "" && c.Stay == move.Stay && bytes.Equal(c.Data, move.Data) {
+		from, _ := s.Zone(move.From)
+		if !exists && move.Stay == 0 || exists && c.Zone == move.From && from.Owner == "" && c.Stay == move.Stay && bytes.Equal(c.Data, move.Data) {
 			c.UserID, c.Zone, c.Preset, c.Stay = move.UserID, move.Zone, move.Preset, move.NextStay
+			if c.Entry = move.Entry; move.Trail != nil && exists {
+				c.Trail = move.Trail
+			}
 			s.Characters[move.UserID] = c
 		}
 		return c.Stay == move.NextStay, nil
