@@ -25,6 +25,7 @@ type commands struct {
 	Match    matchCommands   `cmd:"" help:"List, inspect and end running matches, and remove players."`
 	Desync   desyncCommand   `cmd:"" help:"Show how the states of a match's desyncs differ."`
 	Bench    benchCommand    `cmd:"" help:"Fill a server with bots, and report latency, bytes and losses."`
+	Room     roomCommand     `cmd:"" help:"Run one match over a pipe, for a test of rules in TypeScript or C#."`
 }
 
 const description = `The command line of Douki, netcode for Nakama.

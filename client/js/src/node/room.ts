@@ -6,6 +6,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import type { Init } from "../declared/index.js";
+import { hooksOf } from "../rules/calls.js";
 import type { Player } from "../rules/entity.js";
 import type { CommandName, EventName, EventOf, Game, Point, ReplyOf, RequestOf } from "../rules/game.js";
 import { Refusal } from "../rules/game.js";
@@ -70,6 +71,7 @@ export class Room<G extends Game> {
   private constructor(definition: Definition<G>, { folder = ".", nakama, keepFaults = false }: RoomOptions) {
     const command = process.env.DOUKI_COMMAND || "douki";
     const hello = { game: nameOf(folder), files: filesOf(folder), code: new Uint8Array(0) };
+    hooksOf(definition as unknown as Definition);
     const child = spawn(command, ["room"]);
     let [resolve, reject] = [() => {}, (_: Error) => {}];
     let [unread, said] = [Buffer.alloc(0), ""];
@@ -81,7 +83,7 @@ export class Room<G extends Game> {
     });
     const lose = (why: string) => {
       reject(new Error(why));
-      this.#session?.lose(why);
+      this.#session.lose(why);
     };
     child.on("error", ({ message }) =>
       lose(`cannot run ${command}; put it on PATH, or set DOUKI_COMMAND: ${message}`),
@@ -99,23 +101,17 @@ export class Room<G extends Game> {
         this.#session.receive(message);
       }
     });
-    try {
-      this.#session = new Session({
-        definition: definition as unknown as Definition,
-        hello,
-        nakama,
-        onWelcome: ({ error }) => (error ? reject(new Error(error)) : resolve()),
-        send(message) {
-          const length = Buffer.alloc(lengthBytes);
-          length.writeUInt32LE(message.length);
-          child.stdin.write(Buffer.concat([length, message]));
-        },
-      });
-    } catch (error) {
-      this.#welcome.catch(() => {});
-      child.stdin.end();
-      throw error;
-    }
+    this.#session = new Session({
+      definition: definition as unknown as Definition,
+      hello,
+      nakama,
+      onWelcome: ({ error }) => (error ? reject(new Error(error)) : resolve()),
+      send(message) {
+        const length = Buffer.alloc(lengthBytes);
+        length.writeUInt32LE(message.length);
+        child.stdin.write(Buffer.concat([length, message]));
+      },
+    });
   }
 
   /** The match as it stands, to look at. Change it in `run`. */
