@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"crypto/rand"
+	"time"
 
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/rules"
@@ -12,7 +13,11 @@ import (
 	"github.com/douki/douki/wire/worker"
 )
 
-const seedBytes = 16
+const (
+	seedBytes = 16
+	// workerPatience is how long a match waits for a worker before that is logged.
+	workerPatience = 5 * time.Second
+)
 
 // Published is one version of a game whose rules run in workers. Its methods do not wait, but for those of a Program.
 type Published interface {
@@ -49,7 +54,8 @@ type remote struct {
 	game  Published // Nil for rules in Go.
 	line  Line
 	// refused is a later version that cannot read the match as it runs.
-	refused Published
+	refused      Published
+	waitingSince time.Time
 }
 
 // drive follows every step.
@@ -68,7 +74,7 @@ func (r *remote) drive() {
 		}
 		if r.line == nil {
 			calls.Reset()
-			r.line = r.game.Hire(r)
+			r.hire()
 		}
 		if r.line != nil {
 			exchange, alone := calls.Next()
@@ -79,6 +85,18 @@ func (r *remote) drive() {
 	}
 	if room.View().Ended() {
 		r.close()
+	}
+}
+
+func (r *remote) hire() {
+	m := r.match
+	if r.line = r.game.Hire(r); r.line != nil {
+		r.waitingSince = time.Time{}
+	} else if now := m.factory.Now(); r.waitingSince.IsZero() {
+		r.waitingSince = now
+	} else if now.Sub(r.waitingSince) > workerPatience {
+		r.waitingSince = now.Add(warnInterval)
+		m.ports.Log.With(telemetry.Fields{"game": m.Config.Game, "version": r.game.Version()}).Warn("Douki's match waits for a worker")
 	}
 }
 

@@ -19,6 +19,8 @@ const (
 	maxUnsentCalls = 4096
 	// failingSeconds is how long every tick may fail before the match stops.
 	failingSeconds = 2
+	// maxStuck is how many different requests of one user may get a command stuck, before it takes none of theirs.
+	maxStuck = 3
 )
 
 // faultRate keeps a hook that fails on every tick from filling the log.
@@ -46,8 +48,8 @@ type Remote struct {
 	// awaited is set while the world's step waits for the open calls.
 	awaited, starting bool
 	leaving           map[wire.Slot]int
-	// stuck are the commands that did not return, which would hold up every match of the worker again.
-	stuck map[userCommand]bool
+	// stuck are the requests of commands that did not return, which would hold up every match of the worker again.
+	stuck map[userCommand][]string
 
 	failedTicks int
 	failed      bool
@@ -74,7 +76,7 @@ type pending struct {
 }
 
 func newRemote(runner *Runner, program Program, setup Setup) *Remote {
-	r := &Remote{runner: runner, program: program, leaving: map[wire.Slot]int{}, stuck: map[userCommand]bool{}}
+	r := &Remote{runner: runner, program: program, leaving: map[wire.Slot]int{}, stuck: map[userCommand][]string{}}
 	r.mirror.runner, r.mirror.preset, r.timers.match = runner, setup.Preset, &runner.match
 	r.effects = effects{Remote: r, match: &runner.match, resolve: setup.Resolve}
 	return r
@@ -276,7 +278,8 @@ func (r *Remote) settle(p *pending, from *worker.Answer) (isTrue bool) {
 		a = Answer{Err: game.Refusal(*from.Refusal)}
 	case from.Stuck:
 		if a = (Answer{Err: fmt.Errorf("%w: %s", errStuck, from.GetError())}); p.Hook == Command {
-			r.stuck[userCommand{p.Player.UserID, p.Name}] = true
+			key := userCommand{p.Player.UserID, p.Name}
+			r.stuck[key] = append(r.stuck[key], string(p.Data))
 		}
 	case from.Error != nil:
 		a = Answer{Err: errors.New(*from.Error)}
@@ -301,7 +304,11 @@ func (r *Remote) settle(p *pending, from *worker.Answer) (isTrue bool) {
 }
 
 func (r *Remote) isBarred(p *pending) bool {
-	return len(r.stuck) > 0 && p.Hook == Command && r.stuck[userCommand{p.Player.UserID, p.Name}]
+	if len(r.stuck) == 0 || p.Hook != Command {
+		return false
+	}
+	requests := r.stuck[userCommand{p.Player.UserID, p.Name}]
+	return len(requests) >= maxStuck || slices.Contains(requests, string(p.Data))
 }
 
 // stands is false for a timer that has been cancelled since it fell due, and for what a player without a seat was to get or give.

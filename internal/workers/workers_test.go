@@ -1,0 +1,131 @@
+package workers
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/heroiclabs/nakama-common/runtime"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/internal/dev/stall/generated"
+	"github.com/douki/douki/wire/worker"
+)
+
+const yard = `{"type": "map", "orientation": "orthogonal", "width": 4, "height": 2, "tilewidth": 100, "tileheight": 100, "layers": [
+	{"type": "objectgroup", "name": "walls", "objects": [{"id": 1, "x": 10, "y": 10, "width": 5, "height": 5}]}]}`
+
+func helloOf(presets string) *worker.Hello {
+	return &worker.Hello{Game: "Stall", Schema: generated.Schema.Descriptor, Files: []*worker.File{
+		{Path: presetsPath, Data: []byte(presets)}, {Path: "maps/Yard.tmj", Data: []byte(yard)},
+	}}
+}
+
+func open(hello *worker.Hello) (*content, error) {
+	name, _, err := identify(hello)
+	if err != nil {
+		return nil, err
+	}
+	return read(name, hello, nil)
+}
+
+func TestPresetsWithAWorldRunTheGameAndLockstepKeepsItsVersion(t *testing.T) {
+	c, err := open(helloOf(`
+world: {preset: mmo, world: {map: yard}}
+zone: {preset: world, zone: z, durable: true, characters: true}
+bare: {preset: world, game: ""}
+both: {preset: hybrid}
+duel: {preset: rts, referee: judge}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string][2]string{"world": {"stall"}, "zone": {"stall"}, "bare": {}, "both": {"stall", c.version}, "duel": {"", c.version}} {
+		if p, _ := c.presets.Named(name); [2]string{p.Game, p.Version} != want {
+			t.Errorf("%s has the game %q and the version %q, want %q", name, p.Game, p.Version, want)
+		}
+	}
+	if p, _ := c.presets.Named("zone"); p.World.Bounds != c.maps["yard"].Bounds || len(c.referees()) != 1 {
+		t.Errorf("the bounds are %v, and the referees %v", p.World.Bounds, c.referees())
+	}
+}
+
+func TestAVersionChangesWithTheGameAlone(t *testing.T) {
+	version := func(hello *worker.Hello) string {
+		name, _, _ := identify(hello)
+		return name.version
+	}
+	plain, recoded := helloOf("a:\n  preset: mmo\n"), helloOf("a:\n  preset: mmo\n")
+	recoded.Code = []byte{1}
+	if v := version(plain); v != version(helloOf("\uFEFFa:\r\n  preset: mmo\r\n")) || v == version(recoded) || v == version(helloOf("a:\n  preset: fps\n")) {
+		t.Error("the version follows something else")
+	}
+}
+
+func TestMistakesNameTheirFile(t *testing.T) {
+	for presets, want := range map[string]string{
+		"a: {preset: mmo, world: {map: garden}}": `presets.yml: preset "a": world.map`,
+		"a: {tick_rat: 5}":                       `presets.yml: preset "a"`,
+	} {
+		if _, err := open(helloOf(presets)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", presets, err, want)
+		}
+	}
+}
+
+func TestABatchWaitsForTheLastAndASuspectGoesAlone(t *testing.T) {
+	c := newConnection(nil, nil)
+	for _, alone := range []bool{false, false, true, false} {
+		l := c.open(nil)
+		l.Send(new(worker.Exchange), alone)
+		l.Close()
+	}
+	for i, want := range []int{2, 1, 1} {
+		m := c.take()
+		if len(m.Exchanges) != want || c.take() != nil || len(m.Forget) > 0 != (i == 2) {
+			t.Fatalf("message %d is %v", i, m)
+		}
+		for _, e := range m.Exchanges {
+			c.hear([]*worker.Result{{Match: e.Match}})
+		}
+	}
+}
+
+type wallets struct{ runtime.NakamaModule }
+
+func (wallets) WalletUpdate(_ context.Context, _ string, changes map[string]int64, _ map[string]any, _ bool) (_, _ map[string]int64, _ error) {
+	return changes, nil, nil
+}
+
+func TestAWorkerCallsNakamaByName(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"method": "WalletUpdate", "args": ["ann", {"gems": 5}]}`:        `[{"gems":5},null]`,
+		`{"method": "WalletUpdate", "args": [5]}`:                         "cannot unmarshal number",
+		`{"method": "WalletUpdate", "args": ["ann", {}, {}, true, true]}`: "too many arguments",
+		`{"method": "Wallet"}`:                                            "no such method",
+	} {
+		answer, err := AnswerWith(wallets{})(t.Context(), nil, "nakama", []byte(body))
+		got, _ := json.Marshal(answer)
+		if err != nil {
+			got = []byte(err.Error())
+		}
+		if !strings.Contains(string(got), want) {
+			t.Errorf("%s: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func FuzzHello(f *testing.F) {
+	seed, _ := proto.Marshal(helloOf("a: {preset: mmo, world: {map: yard}}"))
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		hello := new(worker.Hello)
+		if proto.Unmarshal(data, hello) != nil {
+			return
+		}
+		if c, err := open(hello); err == nil && c.reads(c) != nil {
+			t.Errorf("a version cannot read its own state: %v", c.reads(c))
+		}
+	})
+}
