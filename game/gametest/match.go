@@ -58,10 +58,13 @@ type Server struct {
 	Nakama runtime.NakamaModule
 	// Characters, if nil, is one of the match's own.
 	Characters *Characters
+
+	remote remote
 }
 
 // New is the function of that name, for a config that may use the server's presets and maps.
 func (s Server) New(gameRules game.Rules, configJSON string) *Match {
+	s.remote, _ = gameRules.(remote)
 	parsed := must(s.settings().Presets.Parse([]byte(configJSON)))
 	identity := room.Identity{Key: "gametest", Config: parsed, Secret: make([]byte, secretBytes), Own: s.settings().Presets.Own(parsed)}
 	if parsed.Seed != nil {
@@ -82,6 +85,9 @@ func (s Server) open(r *room.Room, stored *storage) *Match {
 }
 
 func (s Server) settings() operator.Settings {
+	if s.remote != nil {
+		return s.remote.Settings()
+	}
 	return must(operator.Load(map[string]string{"DOUKI_PRESETS": s.Presets, "DOUKI_MAPS": s.Maps}))
 }
 
@@ -164,6 +170,7 @@ func (m *Match) join(name, role string) *Player {
 
 // Tick lets the time of count ticks pass.
 func (m *Match) Tick(count int) {
+	m.deliver()
 	loopRate := room.LoopRate(m.room.Config)
 	tickRate := m.room.Config.TickRate
 	ticks := m.passes*tickRate/loopRate + count
@@ -187,6 +194,9 @@ func (m *Match) Result() (result []byte, finished bool) { return m.room.View().R
 
 // deliver plays the sockets, a database that saves at once, and slow work that takes no time.
 func (m *Match) deliver() {
+	if m.server.remote != nil {
+		m.server.remote.Drive(m.room)
+	}
 	out := m.room.Drain()
 	for _, message := range out.Messages {
 		for _, to := range message.To {
