@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 
 	"github.com/douki/douki/internal/referee"
 	"github.com/douki/douki/replay"
@@ -54,12 +53,17 @@ func ReadRecording(file io.Reader) (*Recording, error) {
 
 // Judge plays the turns with a referee, and gives its result if it reaches one. A panic in the game is an error.
 func (r *Recording) Judge(newReferee func(start *wire.Start, label string) smooth.Referee) (result []byte, over bool, err error) {
-	game, err := referee.Begin(newReferee, r.Start, r.Label)
-	for i := 0; err == nil; i++ {
-		if result, over = game.Result(); over || i == len(r.Turns) {
-			return result, over, nil
-		}
-		_, err = game.Play(r.Turns[i], math.MaxUint32) // So far behind, it saves no state.
+	game, err := r.playOut(newReferee)
+	if err == nil {
+		result, over = game.Result()
 	}
-	return nil, false, err
+	return result, over, err
+}
+
+func (r *Recording) playOut(newReferee referee.NewGame) (*referee.Simulation, error) {
+	game, err := referee.Begin(newReferee, r.Start, r.Label)
+	if err == nil {
+		err = game.PlayOut(r.Turns)
+	}
+	return game, err
 }

@@ -29,11 +29,6 @@ func (c *Client) Find(ctx context.Context, config string) (Ref, error) {
 	return c.locate(ctx, "douki_find", []byte(config), nakama.Repeatable)
 }
 
-// Rematch gives a new match with the config and the seats of an ended one. Each of its players who calls gets the same match.
-func (c *Client) Rematch(ctx context.Context, key string) (Ref, error) {
-	return c.locate(ctx, "douki_rematch", request{Key: key}.encode(), nakama.Repeatable)
-}
-
 // Resume finds a match that the user plays in, reviving a durable one whose server stopped.
 // Its error is [ErrGone] or [ErrEnded] when trying again cannot help.
 func (c *Client) Resume(ctx context.Context, key string) (Ref, error) {
@@ -110,6 +105,12 @@ type request struct {
 	Name    string `json:"name,omitempty"`
 	Version string `json:"version,omitempty"`
 	AnyNode bool   `json:"any_node,omitempty"`
+	Ticket  string `json:"ticket,omitempty"`
+	Leave   bool   `json:"leave,omitempty"`
+	Decline bool   `json:"decline,omitempty"`
+	Around  bool   `json:"around,omitempty"`
+	Limit   int    `json:"limit,omitempty"`
+	Replays bool   `json:"replays,omitempty"`
 }
 
 func (r request) encode() []byte {
@@ -118,17 +119,24 @@ func (r request) encode() []byte {
 }
 
 func (c *Client) locate(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict) (Ref, error) {
-	var reply struct {
-		Ref
-		Address   string
-		Elsewhere bool
-	}
+	var reply location
 	err := c.ask(ctx, id, payload, judge, &reply)
 	if err == nil && reply.ID == "" {
 		err = fmt.Errorf("%s: %w: the reply names no match", id, ErrMalformed)
 	}
-	c.user.NoteHome(reply.ID, reply.Address, reply.Elsewhere)
-	return reply.Ref, err
+	return c.note(reply), err
+}
+
+// location is a reply that names a match and its node.
+type location struct {
+	Ref
+	Address   string
+	Elsewhere bool
+}
+
+func (c *Client) note(l location) Ref {
+	c.user.NoteHome(l.ID, l.Address, l.Elsewhere)
+	return l.Ref
 }
 
 func (c *Client) ask(ctx context.Context, id string, payload []byte, judge func(error) nakama.Verdict, into any) error {

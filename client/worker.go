@@ -48,6 +48,8 @@ type Worker struct {
 type job struct {
 	Ref
 	Token string `json:"token"`
+	// Replay is the token of a match that has ended unjudged, which has no ID.
+	Replay string `json:"replay"`
 }
 
 // Run takes jobs until ctx ends, and then returns nil. Its matches pass to other workers.
@@ -74,7 +76,7 @@ func (w Worker) Run(ctx context.Context) error {
 func (w Worker) serve(ctx context.Context, nodes *nakama.Nodes, address string, places *semaphore.Weighted) error {
 	for wasReachable := true; places.Acquire(ctx, 1) == nil; {
 		var given job
-		reply, err := nodes.CallAt(ctx, address, nakama.Basic(w.HTTPKey), nakama.RPC("douki_referee", request{Name: w.Name, Version: w.Version}.encode(), nil))
+		reply, err := nodes.CallAt(ctx, address, nakama.Basic(w.HTTPKey), nakama.RPC("douki_referee", request{Name: w.Name, Version: w.Version, Replays: true}.encode(), nil))
 		if err == nil {
 			err = json.Unmarshal(reply, &given)
 		}
@@ -86,7 +88,7 @@ func (w Worker) serve(ctx context.Context, nodes *nakama.Nodes, address string, 
 				w.OnError(err)
 			}
 		}
-		if wasReachable = err == nil; given.ID == "" {
+		if wasReachable = err == nil; given.Token == "" {
 			places.Release(1)
 			_ = sleep(ctx, jobPollInterval)
 			continue
@@ -108,6 +110,9 @@ func (w Worker) judge(ctx context.Context, address string, given job) error {
 	if err != nil {
 		return err
 	}
+	if given.Replay != "" {
+		return w.judgeReplay(ctx, c, given)
+	}
 	m := newMatch(c, JoinOptions{Snapshot: true, NoReconnect: true}, maxQueuedEvents)
 	m.referee = true
 	if err := m.join(ctx, given.Ref); err != nil {
@@ -118,6 +123,21 @@ func (w Worker) judge(ctx context.Context, address string, given job) error {
 	defer m.Close()
 	defer context.AfterFunc(ctx, m.cancel)()
 	return j.run()
+}
+
+func (w Worker) judgeReplay(ctx context.Context, c *Client, given job) error {
+	recording, err := c.Recording(ctx, given.Key, given.Replay)
+	if err != nil {
+		return err
+	}
+	game, err := recording.playOut(w.NewReferee)
+	if err != nil {
+		return err
+	}
+	result, _ := game.Result()
+	verdict, _ := json.Marshal(map[string]any{"key": given.Key, "result": result, "places": game.Places()}) // These always encode.
+	_, err = c.user.Call(ctx, nakama.Basic(w.HTTPKey), nakama.RPC("douki_verdict", verdict, nakama.Repeatable))
+	return expose(err)
 }
 
 // judging is a worker's side of one match.

@@ -95,10 +95,12 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 		return err
 	}
 	n.nakama.logger.WithField("outgoing_queue_size", server.OutgoingQueueSize).Info("Douki is loaded")
+	n.api.QueueClosed = n.queueClosed(settings, server, initializer)
 	go n.transport.PublishGauges(ctx)
 	go n.cluster.Workers.Follow(context.WithoutCancel(ctx))
 	go func() {
 		server.awaitStart(ctx)
+		go n.api.QueueClosed() //nolint:errcheck // It logs why.
 		n.cluster.Serve(context.WithoutCancel(ctx))
 	}()
 	return errors.Join(n.register(initializer, settings), initializer.RegisterHttp(workers.Path, n.cluster.Workers.Handler(server.httpKey), http.MethodGet))

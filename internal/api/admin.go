@@ -45,6 +45,7 @@ type adminAnswer struct {
 	Sleeping       *sleepers             `json:"sleeping_zones,omitempty"`
 	Character      *cluster.Whereabouts  `json:"character,omitempty"`
 	Erased         *erased               `json:"erased,omitempty"`
+	Voided         *voided               `json:"voided,omitempty"`
 	Desyncs        []journal.Evidence    `json:"desyncs,omitempty"`
 	Reply          []byte                `json:"reply,omitempty"`
 	Draining       bool                  `json:"draining,omitempty"`
@@ -78,6 +79,9 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 	case "desyncs":
 		answer.Desyncs, err = a.desyncs(ctx, request.Key)
 		return answer, err
+	case "void":
+		answer.Voided, err = a.void(ctx, request.Key)
+		return answer, err
 	case "drain":
 		if err := a.node.Drain(ctx); err != nil {
 			return answer, err
@@ -98,7 +102,7 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 		return answer, a.node.Zones.Delete(ctx, request.Zone)
 	}
 	return answer, failure.New(failure.InvalidArgument, `action: %.40q is not an action; `+
-		`use "list", "inspect", "end", "remove", "post", "desyncs", "erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
+		`use "list", "inspect", "end", "void", "remove", "post", "desyncs", "erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
 }
 
 func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {

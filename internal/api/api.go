@@ -10,6 +10,7 @@ import (
 
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/queue"
 	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/telemetry"
 )
@@ -25,15 +26,23 @@ type API struct {
 	node  *cluster.Node
 	calls *registry.UserRates
 	pages *pageGate
+	queue *queue.Queue
+	// appeals limits how often the database is asked for a replay to judge, by referee.
+	appeals *registry.UserRates
 	// mismatches limits the warnings of workers whose version no waiting match has.
 	mismatches rate.Sometimes
 	// Seats, if set, chooses the seats of each match that the matchmaker makes.
 	Seats SeatFunc
+	// QueueClosed, if set, says why the queue takes no tickets.
+	QueueClosed func() error
 }
 
 // New makes one.
 func New(node *cluster.Node) *API {
-	return &API{node: node, calls: registry.NewUserRates(callsPerSecond, callBurst), pages: newPageGate(), mismatches: rate.Sometimes{Interval: time.Minute}}
+	a := &API{node: node, calls: registry.NewUserRates(callsPerSecond, callBurst), pages: newPageGate(), mismatches: rate.Sometimes{Interval: time.Minute}}
+	a.appeals = registry.NewUserRates(1, 1)
+	a.queue = queue.New(queue.Options{Node: node, Regions: node.Settings.Regions, Preset: a.queuePreset, IsOpen: node.Settings.IsOpen, Seat: a.seatQueued})
+	return a
 }
 
 // RPC answers with JSON, or with an error of package failure.
@@ -46,6 +55,11 @@ func (a *API) RPCs() map[string]RPC {
 		"douki_find":    rpc(a, a.find),
 		"douki_resume":  rpc(a, a.resume),
 		"douki_rematch": rpc(a, a.rematch),
+		"douki_offer":   rpc(a, a.offer),
+		"douki_queue":   rpc(a, a.enqueue),
+		"douki_rating":  rpc(a, a.rating),
+		"douki_ladder":  rpc(a, a.ladder),
+		"douki_verdict": rpc(a, a.verdict),
 		"douki_replay":  rpc(a, a.replay),
 		"douki_share":   rpc(a, a.share),
 		"douki_matches": rpc(a, a.history),

@@ -28,6 +28,9 @@ func (a *API) parseConfig(c Call) (config.Match, error) {
 	if err != nil {
 		return parsed, failure.New(failure.InvalidArgument, "%v", err)
 	}
+	if c.UserID != "" {
+		return parsed.Unrated(), nil
+	}
 	return parsed, nil
 }
 

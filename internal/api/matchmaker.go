@@ -83,22 +83,25 @@ func (a *API) configForMatched(ctx context.Context, queue string, group []runtim
 	if !slices.Contains(a.node.Settings.Presets.Names(), queue) {
 		preset, version, _ = strings.Cut(queue, "@")
 	}
-	patch := map[string]any{"preset": preset}
-	if version != "" {
-		patch["version"] = version
-	}
-	parse := func() (config.Match, error) { return a.node.Settings.Presets.Parse([]byte(config.Encode(patch))) }
-	plain, err := parse()
+	patch := patchFor(preset, version)
+	plain, err := a.parsePatch(patch)
 	if err == nil {
 		err = a.checkGroup(plain, len(group), mixed)
 	}
 	if err != nil {
 		return plain, err
 	}
+	// Clients write these tickets, and so could choose whom they meet.
+	seated, err := a.seatGroup(ctx, plain, patch, group, false)
+	return seated.Unrated(), err
+}
+
+// seatGroup gives the config of a match for a group, from its preset and the patch that names that.
+func (a *API) seatGroup(ctx context.Context, plain config.Match, patch map[string]any, group []runtime.MatchmakerEntry, fixed bool) (config.Match, error) {
 	patch["min_players"], patch["max_players"] = min(plain.MinPlayers, len(group)), max(plain.MaxPlayers, len(group))
-	if plain.Teams == 0 && a.Seats == nil {
+	if !fixed && plain.Teams == 0 && a.Seats == nil {
 		patch["invited"] = userIDsOf(group)
-		return parse()
+		return a.parsePatch(patch)
 	}
 	seats, err := formSeats(group, plain.Teams)
 	if err == nil && a.Seats != nil {
@@ -108,10 +111,10 @@ func (a *API) configForMatched(ctx context.Context, queue string, group []runtim
 		err = errors.New("the function given to WithSeats returned none")
 	}
 	if err != nil {
-		return plain, fmt.Errorf("seats for %q: %w", preset, err)
+		return plain, fmt.Errorf("seats for %q: %w", plain.Preset, err)
 	}
 	patch["seats"] = seats
-	return parse()
+	return a.parsePatch(patch)
 }
 
 // checkGroup lets an open preset stretch to fit those who were matched. Clients write their own tickets, so a closed

@@ -10,6 +10,7 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/ladder"
 	"github.com/douki/douki/wire"
 )
 
@@ -43,6 +44,8 @@ type job struct {
 	MatchID string `json:"match_id,omitempty"`
 	Key     string `json:"key,omitempty"`
 	Token   string `json:"token,omitempty"`
+	// Replay is the token that opens a match which ended unjudged. Such a job has no MatchID.
+	Replay string `json:"replay,omitempty"`
 }
 
 // offerJob is douki_referee. It gives this node's oldest match that wants this version of this referee.
@@ -50,6 +53,7 @@ func (a *API) offerJob(ctx context.Context, c Call) (job, error) {
 	var request struct {
 		Name    string `json:"name"`
 		Version string `json:"version"`
+		Replays bool   `json:"replays"`
 	}
 	if err := cmp.Or(c.requireServer("douki_referee"), c.decode(&request)); err != nil {
 		return job{}, err
@@ -75,8 +79,29 @@ func (a *API) offerJob(ctx context.Context, c Call) (job, error) {
 		} else if m.HireReferee(ctx, userID) {
 			expiry := a.node.Now().Add(jobTokenLife).Unix()
 			token, _, err := a.node.Nakama.AuthenticateTokenGenerate(userID, "referee", expiry, map[string]string{refereeVar: m.Key})
-			return job{m.Address().MatchID, m.Key, token}, err
+			return job{MatchID: m.Address().MatchID, Key: m.Key, Token: token}, err
 		}
 	}
-	return job{}, nil
+	if !request.Replays || !a.appeals.Allow(id) {
+		return job{}, nil
+	}
+	return a.offerReplay(ctx, id, userID), nil
+}
+
+// offerReplay gives no job after an error, so that an outage of the database stops no worker.
+func (a *API) offerReplay(ctx context.Context, refereeID, userID string) (j job) {
+	const timeout, tokenLife = time.Second, 10 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var err error
+	if j.Key, err = a.node.Ladders.Store.TakeAppeal(ctx, refereeID, ladder.AppealLease); j.Key != "" {
+		j.Replay, err = a.node.Store.Share(ctx, j.Key, "")
+	}
+	if j.Replay != "" {
+		j.Token, _, err = a.node.Nakama.AuthenticateTokenGenerate(userID, "referee", a.node.Now().Add(tokenLife).Unix(), nil)
+	}
+	if err != nil {
+		return job{}
+	}
+	return j
 }

@@ -42,6 +42,10 @@ const (
 	verbHoldKey  = "hold_key"   // Key. It wakes nothing.
 	verbObey     = "obey"       // Order.
 	verbRead     = "read_turns" // Key and Turn.
+	verbQueued   = "queued"     // Key and Party.
+	verbPhase    = "phase"      // Key.
+	verbOffer    = "offer"      // Key.
+	verbDecline  = "decline"    // Key.
 	verbList     = "list"
 	verbListUser = "list_user"
 )
@@ -73,6 +77,12 @@ func (n *Node) run(ctx context.Context, e errand) (_ any, err error) {
 		return n.Local.obey(ctx, *e.Order)
 	case verbRead:
 		return n.Local.readTurns(ctx, e.Key, e.Turn)
+	case verbQueued:
+		return n.Local.openQueued(ctx, e.Key, *e.Party)
+	case verbPhase:
+		return n.Local.phaseOf(e.Key)
+	case verbOffer, verbDecline:
+		return n.Local.offerOf(ctx, e.Key, e.UserID, e.Verb == verbDecline)
 	case verbList:
 		return n.Local.describeAll(), nil
 	case verbListUser:

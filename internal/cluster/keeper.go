@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/douki/douki/wire"
 )
 
 // settleTimeout is how long the node waits for one match's last record and first end call.
@@ -51,11 +53,17 @@ func (k *keeper) keeps(m *Match, isCalling bool) bool {
 	return k.match == m && (k.owed.Load() > 0 || isCalling)
 }
 
-// settle waits for a match's last record, and then makes its end call.
-func (l *Local) settle(key string) {
+// settle waits for a match's last record, and then makes its calls. Its End waits to hear how it was settled, on whichever node.
+func (l *Local) settle(m *Match) {
 	ctx, cancel := context.WithTimeout(context.Background(), settleTimeout)
 	defer cancel()
-	if n := l.node; n.Store.FlushMatch(ctx, key) == nil && n.EndCalls != nil {
-		n.EndCalls.CallFor(ctx, key)
+	n := l.node
+	if n.Store.FlushMatch(ctx, m.Key) != nil {
+		return
 	}
+	go m.Settle(context.WithoutCancel(ctx), func() []*wire.RatingChange {
+		changes, _ := n.Ladders.Await(context.WithoutCancel(ctx), m.Key) // End goes without them.
+		return changes
+	})
+	n.EndCalls.CallFor(ctx, m.Key)
 }

@@ -93,7 +93,7 @@ func (m *Match) confirm(ctx context.Context) error {
 // IsKept reports whether the loop of a match that has finished must go on, to hold a stopping server open.
 func (m *Match) IsKept() bool {
 	n := m.local.node
-	kept := m.local.keeper.keeps(m, n.EndCalls != nil && n.EndCalls.IsBusy())
+	kept := m.local.keeper.keeps(m, n.EndCalls.IsBusy())
 	if kept && n.stopping.Load() && len(m.local.live.All()) == 0 {
 		// A second pass shows that the loop has gone on.
 		if m.passesKept++; m.passesKept == 2 {
@@ -114,7 +114,7 @@ type owner struct{ match *Match }
 
 func (o owner) Ended() {
 	l := o.match.local
-	l.keeper.owe(func() { l.settle(o.match.Key) })
+	l.keeper.owe(func() { l.settle(o.match) })
 }
 
 func (o owner) Finished() {

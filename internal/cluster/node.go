@@ -16,6 +16,7 @@ import (
 	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/ladder"
 	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
@@ -60,7 +61,8 @@ type Options struct {
 type Node struct {
 	Options
 	Store    Store
-	EndCalls *endcall.Caller // Nil if no server code wants them.
+	EndCalls *endcall.Caller
+	Ladders  ladder.Ladders
 	Local    *Local
 	Zones    Zones
 	Accounts *accounts.Accounts
@@ -102,17 +104,19 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	n.calls = newCalls(n.Store)
 	ctx, n.close = context.WithCancel(context.WithoutCancel(ctx))
 	go n.calls.serve(ctx, n.Log, n.answer)
-	if len(n.CallTargets) > 0 {
-		n.EndCalls = endcall.New(n.Store, n.CallTargets, callWatcher{n.Log, n.Metrics})
+	n.Ladders = ladder.Ladders{Store: n.Store.Ladders(), Tickets: n.Store.Tickets(), Nakama: n.Nakama}
+	targets := map[string]endcall.Target{store.SettlementTarget: n.Ladders.Settle}
+	for name, target := range n.CallTargets {
+		targets[name] = n.Ladders.WithRatings(target)
 	}
+	n.EndCalls = endcall.New(n.Store, targets, callWatcher{n.Log, n.Metrics})
 	return n, nil
 }
 
 // Serve says that the server can run matches, and does the node's chores until ctx ends.
 func (n *Node) Serve(ctx context.Context) {
-	if n.EndCalls != nil {
-		go n.EndCalls.Run(ctx)
-	}
+	go n.EndCalls.Run(ctx)
+	go n.hearAppeals(ctx)
 	go n.effects.Run(ctx)
 	go n.Zones.rouse(ctx)
 	go n.Accounts.Run(ctx)

@@ -16,6 +16,9 @@ type Store interface {
 	endcall.Queue
 	accounts.Store
 
+	Ladders() store.Ladders
+	Tickets() store.Tickets
+
 	Beat(context.Context) error
 	HasLease() bool
 	HasPeers() bool

@@ -5,6 +5,7 @@ package referee
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -97,6 +98,14 @@ func (s *Simulation) Play(turn *wire.Turn, head uint32) (report Report, err erro
 		}
 	}
 	return report, s.askResult()
+}
+
+// PlayOut takes the next turns of a replay, until the game is over.
+func (s *Simulation) PlayOut(turns []*wire.Turn) (err error) {
+	for i := 0; i < len(turns) && !s.over && err == nil; i++ {
+		_, err = s.Play(turns[i], math.MaxUint32) // So far behind, it saves no state.
+	}
+	return err
 }
 
 // Checksum is that of the last turn played, whether or not players report that turn.

@@ -33,7 +33,8 @@ func (v View) Call(end *wire.End) []byte {
 	} else if r.Config.Durable {
 		e.Reason = wire.EndEmpty
 	}
-	return encodeWithin(e, r.host.MaxCallBytes)
+	const changeBytes = 160 // A rating's change is added when the call is made.
+	return encodeWithin(e, r.host.MaxCallBytes-changeBytes*len(e.Places))
 }
 
 // Origin is who made the match, as game.Ending has it.

@@ -163,12 +163,14 @@ WITH erasure AS (
     SELECT 'the end call of match ' || key || ' is being made' FROM douki_end_calls, erasure WHERE position(convert_to($1, 'UTF8') IN payload) > 0
 ), finished AS (
     DELETE FROM douki_erasures WHERE user_id = $1 AND stand_in = $2 AND NOT EXISTS (SELECT FROM obstacles) RETURNING user_id
+), ranked AS (
+    SELECT douki_forget_ranked(user_id) AS done FROM finished
 ), characters AS (
     DELETE FROM douki_characters WHERE user_id IN (SELECT user_id FROM finished)
 ), mail AS (
     DELETE FROM douki_end_calls WHERE address IN (SELECT 'user:' || user_id FROM finished)
 )
-SELECT coalesce((SELECT why FROM obstacles LIMIT 1), '')`
+SELECT coalesce((SELECT why FROM obstacles LIMIT 1), '') FROM (SELECT count(done) FROM ranked) AS forgotten`
 	if err := s.reads.QueryRowContext(ctx, finish, e.UserID, e.StandIn, s.mayJudgeOthers()).Scan(&waitsFor); err != nil {
 		return "", fmt.Errorf("finishing an erasure: %w", err)
 	}

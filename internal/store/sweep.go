@@ -72,6 +72,9 @@ func (s *Store) sweep(ctx context.Context) error {
 			return fmt.Errorf("deleting expired matches: %w", err)
 		}
 	}
+	if _, err := exec(ctx, s.reads, sweepTimeout, sweepRankedStatement, ended.Seconds()); err != nil {
+		return fmt.Errorf("deleting old tickets and receipts: %w", err)
+	}
 	if _, err := exec(ctx, s.reads, sweepTimeout, sweepNodesStatement, minAbandonedAge.Seconds()); err != nil {
 		return fmt.Errorf("deleting dead nodes: %w", err)
 	}

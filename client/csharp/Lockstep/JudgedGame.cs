@@ -18,6 +18,13 @@ namespace Douki
             AskResult();
         }
 
+        public static JudgedGame PlayOut(Recording recording, Func<Start, string, IReferee> newReferee)
+        {
+            var judged = new JudgedGame(newReferee, recording.Start, recording.Label);
+            for (int i = 0; i < recording.Turns.Count && judged.Result == null; i++) judged.Play(recording.Turns[i]);
+            return judged;
+        }
+
         public Terms Terms { get; }
 
         public uint Played { get; private set; }

@@ -63,9 +63,7 @@ namespace Douki
         /// </summary>
         public static byte[] Judge(Recording recording, Func<Start, string, IReferee> newReferee)
         {
-            var judged = new JudgedGame(newReferee, recording.Start, recording.Label);
-            for (int i = 0; i < recording.Turns.Count && judged.Result == null; i++) judged.Play(recording.Turns[i]);
-            return judged.Result;
+            return JudgedGame.PlayOut(recording, newReferee).Result;
         }
 
         /// <summary>Makes a turn the one that is due. The following updates take the game there, and time stands still meanwhile.</summary>

@@ -75,7 +75,7 @@ namespace Douki
 
         private async Task TakeJobs(string address, SemaphoreSlim places, CancellationToken cancel)
         {
-            string request = Json.Object("name", name, "version", Version);
+            string request = "{\"replays\":true," + Json.Object("name", name, "version", Version).Substring(1);
             for (bool wasReachable = true; ;)
             {
                 await places.WaitAsync(cancel);
@@ -107,7 +107,9 @@ namespace Douki
             {
                 var node = new Server(address) { Key = server.Key, Http = server.Http, NewSocket = server.NewSocket, Delay = server.Delay };
                 var options = new JoinOptions { Snapshot = true, NoReconnect = true, Referee = true };
-                using (Match match = Client.FromToken(node, job.Token).Join(job.Match, options, cancel).GetAwaiter().GetResult()) Follow(match, cancel);
+                var client = Client.FromToken(node, job.Token);
+                if (job.Replay != "") JudgeReplay(client, job, address, cancel);
+                else using (Match match = client.Join(job.Match, options, cancel).GetAwaiter().GetResult()) Follow(match, cancel);
             }
             catch (Exception e)
             {
@@ -117,6 +119,14 @@ namespace Douki
             {
                 places.Release();
             }
+        }
+
+        private void JudgeReplay(Client client, Job job, string address, CancellationToken cancel)
+        {
+            var game = JudgedGame.PlayOut(client.Recording(job.Match.Key, job.Replay, cancel).GetAwaiter().GetResult(), newReferee);
+            string verdict = "{\"key\":" + Json.Quote(job.Match.Key) + ",\"places\":[" + string.Join(",", game.Places) + "],\"result\":"
+                + (game.Result == null ? "null" : Json.Quote(Convert.ToBase64String(game.Result))) + "}";
+            nodes.CallAt(address, authorization, Nodes.RpcPath("douki_verdict"), verdict, cancel).GetAwaiter().GetResult();
         }
 
         private void Follow(Match match, CancellationToken cancel)
@@ -135,11 +145,13 @@ namespace Douki
         {
             public MatchRef Match;
             public string Token;
+            /// <summary>The token of a match that has ended unjudged, or "".</summary>
+            public string Replay;
 
             /// <summary>Gives null if the node had none.</summary>
-            public static Job Read(Json json) => json["match_id"].AsString() == ""
+            public static Job Read(Json json) => json["token"].AsString() == ""
                 ? null
-                : new Job { Match = new MatchRef(json["match_id"].AsString(), json["key"].AsString()), Token = json["token"].AsString() };
+                : new Job { Match = new MatchRef(json["match_id"].AsString(), json["key"].AsString()), Token = json["token"].AsString(), Replay = json["replay"].AsString() };
         }
     }
 }

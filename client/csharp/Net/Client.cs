@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
 using System.Threading;
@@ -63,9 +64,26 @@ namespace Douki
         public Task<MatchRef> Find(string config, CancellationToken cancel = default(CancellationToken)) =>
             Locate("douki_find", config, Judge.Repeatable, cancel);
 
-        /// <summary>Gives a new match with the config and the seats of an ended one. Each of its players who calls gets the same match.</summary>
+        /// <summary>Offers a new match with the config and the seats of an ended one, or accepts another player's offer. It is not rated.</summary>
         public Task<MatchRef> Rematch(string key, CancellationToken cancel = default(CancellationToken)) =>
-            Locate("douki_rematch", Json.Object("key", key), Judge.Repeatable, cancel);
+            Locate("douki_rematch", "{\"key\":" + Json.Quote(key) + ",\"any_node\":true}", Judge.Repeatable, cancel);
+
+        /// <summary>Waits until a player offers a rematch of an ended match, and gives their user id.</summary>
+        public Task<string> RematchOffer(string key, CancellationToken cancel = default(CancellationToken)) => Matchmaking.AwaitOffer(this, key, cancel);
+
+        /// <summary>Turns an offer down, which cancels its match.</summary>
+        public Task DeclineRematch(string key, CancellationToken cancel = default(CancellationToken)) =>
+            Call("douki_offer", "{\"key\":" + Json.Quote(key) + ",\"decline\":true}", Judge.Repeatable, cancel);
+
+        /// <summary>Gives the user's own entry on a ladder, which is a preset's rating.</summary>
+        public Task<Rating> Rating(string ladder, CancellationToken cancel = default(CancellationToken)) =>
+            Ask("douki_rating", Json.Object("name", ladder), Judge.Repeatable, Douki.Rating.Read, cancel);
+
+        /// <summary>Gives a ladder's best entries, up to 100.</summary>
+        public Task<List<Rating>> Top(string ladder, int count = 10, CancellationToken cancel = default(CancellationToken)) => Entries(ladder, count, "false", cancel);
+
+        /// <summary>Gives the user's entry with up to so many on each side, best first. It gives none before their first match.</summary>
+        public Task<List<Rating>> Around(string ladder, int count = 10, CancellationToken cancel = default(CancellationToken)) => Entries(ladder, count, "true", cancel);
 
         /// <summary>
         /// Finds a match that the user plays in, reviving a durable one whose server stopped.
@@ -90,8 +108,16 @@ namespace Douki
         public Task<Match> Join(MatchRef match, JoinOptions options = null, CancellationToken cancel = default(CancellationToken)) =>
             Match.Join(this, match, options ?? new JoinOptions(), cancel);
 
-        /// <summary>Waits until the matchmaker has made a match for this user. Cancelling leaves the queue.</summary>
-        public Task<MatchRef> Queue(QueueTicket ticket, CancellationToken cancel = default(CancellationToken)) => new Matchmaking(User, ticket).Wait(cancel);
+        /// <summary>
+        /// Waits until the server has made a match for this user. Cancelling leaves the queue. The wait outlasts a lost connection
+        /// and a dead node. The error's code is disconnected once no node has answered for two minutes.
+        /// </summary>
+        public Task<MatchRef> Queue(QueueTicket ticket, CancellationToken cancel = default(CancellationToken))
+        {
+            if (string.IsNullOrEmpty(ticket.PartyCode) && ticket.PartySize > 1 && ticket.Invite == null)
+                throw new ArgumentException("a party's leader needs Invite, to learn the code for the others");
+            return Matchmaking.Queue(this, ticket, cancel);
+        }
 
         /// <summary>Queues with a ticket that has only a preset and the numbers of players.</summary>
         public Task<MatchRef> Matchmake(string preset, int minPlayers, int maxPlayers, CancellationToken cancel = default(CancellationToken)) =>
@@ -162,12 +188,16 @@ namespace Douki
         Task<string> Call(string id, string payload, Func<DoukiException, Failure> judge, CancellationToken cancel) =>
             User.Authorized(token => User.Nodes.Call("Bearer " + token, Nodes.RpcPath(id), payload ?? "", judge, cancel), cancel);
 
-        async Task<T> Ask<T>(string id, string payload, Func<DoukiException, Failure> judge, Func<Json, T> read, CancellationToken cancel) =>
+        internal async Task<T> Ask<T>(string id, string payload, Func<DoukiException, Failure> judge, Func<Json, T> read, CancellationToken cancel) =>
             Read(id, await Call(id, payload, judge, cancel), read);
 
-        Task<MatchRef> Locate(string id, string payload, Func<DoukiException, Failure> judge, CancellationToken cancel) => Ask(id, payload, judge, ReadRef, cancel);
+        Task<MatchRef> Locate(string id, string payload, Func<DoukiException, Failure> judge, CancellationToken cancel) => Ask(id, payload, judge, RefIn, cancel);
 
-        MatchRef ReadRef(Json json)
+        Task<List<Rating>> Entries(string ladder, int count, string around, CancellationToken cancel) =>
+            Ask("douki_ladder", FormattableString.Invariant($"{{\"name\":{Json.Quote(ladder)},\"around\":{around},\"limit\":{count} }}"), Judge.Repeatable,
+                json => json["entries"].Items.ConvertAll(Douki.Rating.Read), cancel);
+
+        internal MatchRef RefIn(Json json)
         {
             var found = new MatchRef(json["match_id"].AsString(), json["key"].AsString());
             if (found.Id == "") throw new FormatException("the reply names no match");

@@ -7,9 +7,7 @@ namespace Douki
     /// <summary>One message on Nakama's socket, in protobuf. The numbers are those of Nakama's realtime.proto.</summary>
     internal struct Envelope
     {
-        public const int Error = 11, MatchData = 14, MatchDataSend = 15, MatchJoin = 16, MatchmakerAdd = 19, MatchmakerMatched = 20,
-            Notifications = 23, Ping = 32, Party = 34, PartyCreate = 35, PartyJoin = 36, PartyLeader = 39, PartyClose = 42,
-            PartyMatchmakerAdd = 45, PartyPresenceEvent = 50;
+        public const int Error = 11, MatchData = 14, MatchDataSend = 15, MatchJoin = 16, Notifications = 23, Ping = 32;
 
         /// <summary>Marks the notification with which session.single_socket closes a user's older socket.</summary>
         const int SingleSocketCode = -7;

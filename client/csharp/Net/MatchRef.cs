@@ -16,7 +16,7 @@ namespace Douki
         /// <summary>Nakama's id, which lasts as long as the server process.</summary>
         public string Id { get; }
 
-        /// <summary>Douki's, which lasts for ever. The matchmaker leaves it empty; Welcome has it.</summary>
+        /// <summary>Douki's, which lasts for ever.</summary>
         public string Key { get; }
     }
 

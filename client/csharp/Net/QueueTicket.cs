@@ -1,24 +1,23 @@
 using System;
 using System.Collections.Generic;
+using System.Globalization;
 using System.Linq;
 using Douki.Wire;
 
 namespace Douki
 {
-    /// <summary>A request to Nakama's matchmaker. The server needs `matchmaker` in DOUKI_HOOKS.</summary>
+    /// <summary>Asks the server's queue for a match. It needs only Preset.</summary>
     public sealed class QueueTicket
     {
-        const string QuerySyntax = "-+=&|><!(){}[]^\"~*?:\\/ ";
-
         /// <summary>The preset of the match to be made.</summary>
         public string Preset = "";
-        /// <summary>The game's version. Players meet only those of the same one.</summary>
-        public string Version = "";
-        /// <summary>How many players the match needs, and how many it takes.</summary>
+        /// <summary>Players meet only those of the same version of the game, and the same region.</summary>
+        public string Version = "", Region = "";
+        /// <summary>If set, these narrow how many play, in a preset that is not rated.</summary>
         public int MinPlayers, MaxPlayers;
-        /// <summary>If set, what the number of players must divide by, such as the number of teams.</summary>
+        /// <summary>If set, what the number of players must divide by.</summary>
         public int Multiple;
-        /// <summary>In Nakama's query syntax. It is added to the term for the preset and the version.</summary>
+        /// <summary>Terms such as +properties.mode:ctf and -properties.level:10, for a preset that is not rated.</summary>
         public string Query = "";
         /// <summary>Properties that others' queries see.</summary>
         public readonly Dictionary<string, string> Strings = new Dictionary<string, string>();
@@ -30,28 +29,39 @@ namespace Douki
         public Action<string> Invite;
         /// <summary>Joins the party that has this code. The leader's ticket then stands for all but Preset and Version.</summary>
         public string PartyCode = "";
+        /// <summary>Hears every few seconds how long the user has waited, and how many wait for the same. It is called where Invite is.</summary>
+        public Action<TimeSpan, int> OnWaiting;
 
-        internal string QueueName => string.IsNullOrEmpty(Version) ? Preset : Preset + "@" + Version;
-
-        /// <summary>Writes the fields that MatchmakerAdd and PartyMatchmakerAdd share, which begin at different numbers.</summary>
-        internal void Write(Bytes to, int first)
+        internal string Encode(string id)
         {
-            string escaped = string.Concat(QueueName.Select(c => QuerySyntax.IndexOf(c) >= 0 ? "\\" + c : c.ToString()));
-            Writer.Int32(to, Envelope.NumberTag(first), MinPlayers);
-            Writer.Int32(to, Envelope.NumberTag(first + 1), MaxPlayers);
-            Writer.String(to, Envelope.Tag(first + 2), ("+properties.douki:" + escaped + " " + Query).Trim());
-            Envelope.WriteMap(to, first + 3, new Dictionary<string, string>(Strings) { ["douki"] = QueueName });
-            foreach (var number in Numbers)
-            {
-                int entry = Writer.Begin(to, Envelope.Tag(first + 4));
-                Writer.String(to, Envelope.Tag(1), number.Key);
-                Writer.Double(to, Envelope.NumberTag(2) | 1, number.Value);
-                Writer.End(to, entry);
-            }
-            if (Multiple <= 0) return;
-            int wrapper = Writer.Begin(to, Envelope.Tag(first + 5));
-            Writer.Int32(to, Envelope.NumberTag(1), Multiple);
-            Writer.End(to, wrapper);
+            var properties = Strings.Select(p => Json.Quote(p.Key) + ":" + Json.Quote(p.Value ?? ""))
+                .Concat(Numbers.Select(p => Json.Quote(p.Key) + ":" + p.Value.ToString("R", CultureInfo.InvariantCulture)));
+            string texts = Json.Object("ticket", id, "preset", Preset, "version", Version, "region", Region, "query", Query, "party_code", PartyCode);
+            return FormattableString.Invariant($"{{\"min_players\":{MinPlayers},\"max_players\":{MaxPlayers},\"multiple\":{Multiple},\"party_size\":{PartySize},")
+                + "\"properties\":{" + string.Join(",", properties) + "}," + texts.Substring(1);
         }
+    }
+
+    /// <summary>A user's entry on a ladder.</summary>
+    public sealed class Rating
+    {
+        /// <summary>Who it is.</summary>
+        public string UserId, Username;
+        /// <summary>Their estimated skill, and how unsure that is. A ladder is sorted by Mu - 3 * Sigma.</summary>
+        public double Mu, Sigma;
+        /// <summary>How many have been rated.</summary>
+        public int Matches;
+        /// <summary>It counts from 1, and is 0 before the first match.</summary>
+        public int Rank;
+
+        internal static Rating Read(Json json) => new Rating
+        {
+            UserId = json["user_id"].AsString(),
+            Username = json["username"].AsString(),
+            Mu = json["mu"].AsDouble(),
+            Sigma = json["sigma"].AsDouble(),
+            Matches = json["matches"].AsInt32(),
+            Rank = json["rank"].AsInt32(),
+        };
     }
 }

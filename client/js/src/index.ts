@@ -4,7 +4,7 @@ export { DoukiError, HTTPError, JoinError } from "./client/errors.js";
 export type { Event, EventOf, Snapshot } from "./client/event.js";
 export type { Traffic } from "./client/line.js";
 export type { Match } from "./client/match.js";
-export type { Ticket } from "./client/matchmaker.js";
+export type { Rating, Ticket } from "./client/matchmaker.js";
 export type { JoinOptions } from "./client/options.js";
 export { play, type Recording, type ReplayPage } from "./client/replay.js";
 export type { Listing, Ref } from "./client/rpc.js";

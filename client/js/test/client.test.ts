@@ -192,20 +192,24 @@ test("a join moves on from a node that is down", async () => {
   expect(server.socket.url).toContain("up.invalid");
 });
 
-test("aborting leaves the matchmaker's queue", async () => {
+const payloads = () => server.fetch.mock.calls.map(([, { body }]) => JSON.parse(String(body)));
+
+test("aborting leaves the queue", async () => {
   const leaving = new AbortController();
-  const waiting = server.client().matchmake("rts", 2, 2, leaving.signal);
-  await pass(1000);
-  leaving.abort(new Error("bored"));
-  await expect(waiting).rejects.toThrow("bored");
+  server.fetch.mockResolvedValueOnce(Response.json({ ticket: "ab" }));
+  const onWaiting = () => leaving.abort(new Error("bored"));
+  await expect(server.client().queue({ preset: "rts", onWaiting }, leaving.signal)).rejects.toThrow("bored");
+  await pass(0);
+  expect(payloads()).toEqual([{ preset: "rts" }, { ticket: "ab", leave: true }]);
 });
 
-test("a wait in the queue notices a dead link, and tries the next node", async () => {
-  const waiting = server.client({}, ["silent.invalid", "up.invalid"]).matchmake("rts", 2, 2);
-  await pass(6100);
-  expect(server.socket.url).toContain("up.invalid");
-  server.socket.frame({ matchmaker_matched: { match_id: "made" } });
-  expect(await waiting).toEqual({ id: "made" });
+test("a wait in the queue keeps its ticket through an outage", async () => {
+  server.fetch.mockResolvedValueOnce(Response.json({ ticket: "ab" }));
+  for (let i = 0; i < 5; i++) server.fetch.mockRejectedValueOnce(new TypeError("fetch failed"));
+  const waiting = server.client({}, ["one.invalid", "two.invalid"]).queue({ preset: "rts" });
+  await pass(5000);
+  expect(await waiting).toEqual({ id: "first", key: "key" });
+  expect(payloads().at(-1)).toEqual({ preset: "rts", ticket: "ab" });
 });
 
 test("a stick that sends on every frame stays in the limit, and ends where it stopped", async () => {

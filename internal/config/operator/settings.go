@@ -27,7 +27,10 @@ type Settings struct {
 	Presets         parser.Presets
 	Maps            tiled.Maps
 	// ClientPresets are those that clients may name. Nil leaves it to CheckOpen.
-	ClientPresets   []string
+	ClientPresets []string
+	// Queue is "on", "off", or "" for on unless a matchmaker hook would be bypassed.
+	Queue           string
+	Regions         []string
 	OnEnd           string // An RPC's id, or a URL.
 	OnEndSecret     string
 	UDPListen       string // Host and port; both addresses are empty when UDP is off.
@@ -86,6 +89,18 @@ var table = map[string]func(s *Settings, value string) error{
 		for name := range strings.SplitSeq(value, ",") {
 			if name = parser.Fold(name); name != "" && parser.Fold(value) != "none" {
 				s.ClientPresets = append(s.ClientPresets, name)
+			}
+		}
+		return nil
+	},
+	"DOUKI_QUEUE": func(s *Settings, value string) (err error) {
+		s.Queue, err = parser.Choice(value, "on", "off")
+		return err
+	},
+	"DOUKI_REGIONS": func(s *Settings, value string) error {
+		for name := range strings.SplitSeq(value, ",") {
+			if name = parser.Fold(name); name != "" {
+				s.Regions = append(s.Regions, name)
 			}
 		}
 		return nil

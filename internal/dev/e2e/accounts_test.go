@@ -98,7 +98,7 @@ func TestAccountsOnTwoNodes(t *testing.T) {
 		if _, err := cheat.Join(soon(t), ref, stay); err == nil || !strings.Contains(err.Error(), "banned") {
 			t.Errorf("a join got %v", err)
 		}
-		expectNoMatch(t, cheat, honest)
+		wantStatus(t, cheat, "douki_queue", `{"preset": "moba"}`, http.StatusForbidden, "")
 		if !strings.Contains(n.traces(t, cheat), "douki_characters") {
 			t.Error("the ban cost them their character")
 		}
@@ -209,20 +209,6 @@ func TestAccountsOnTwoNodes(t *testing.T) {
 	})
 }
 
-// expectNoMatch has Nakama's matchmaker bring some tickets together, and expects Douki to make nothing of them.
-func expectNoMatch(t *testing.T, users ...*client.Client) {
-	var queueing sync.WaitGroup
-	for _, user := range users {
-		queueing.Go(func() {
-			ctx := soon(t)
-			if ref, err := user.Matchmake(ctx, "moba", 2, 2); err == nil || ctx.Err() != nil {
-				t.Errorf("got %v, %v", ref, err)
-			}
-		})
-	}
-	queueing.Wait()
-}
-
 // expectOpsRefused has a user send a full op each turn in many matches, until one is refused. It gives those matches.
 func expectOpsRefused(t *testing.T, user *client.Client, words string) (matches []*client.Match) {
 	const config = `{"preset": "moba", "tick_rate": 60, "min_players": 1, "fill_wait_ms": 0, "lockstep": {"late_turns": 600, "kick_turns": 600}}`
@@ -292,11 +278,10 @@ func TestOneAccountCostsBystandersNothing(t *testing.T) {
 
 	t.Run("its tickets", func(t *testing.T) {
 		user := newUser(t, server.URL())
-		expectNoMatch(t, user, user)
 		for range 12 {
 			create(t, user, `{}`)
 		}
-		expectNoMatch(t, user, newUser(t, server.URL()))
+		wantStatus(t, user, "douki_queue", `{"preset": "moba"}`, http.StatusTooManyRequests, "the limit")
 	})
 
 	t.Run("its sockets", func(t *testing.T) {

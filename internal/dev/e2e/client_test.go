@@ -169,7 +169,7 @@ func TestClientNamesWhatWasRefused(t *testing.T) {
 func TestClientMatchmakesAndLearnsThatItsMatchIsGone(t *testing.T) {
 	t.Parallel()
 	// Tokens that are always about to expire make every call renew the session.
-	server := startServer(t, devserver.Options{Flags: []string{"--matchmaker.interval_sec=1", "--session.token_expiry_sec=10"}})
+	server := startServer(t, devserver.Options{Flags: []string{"--session.token_expiry_sec=10"}})
 	users, refs := []*client.Client{newUser(t, server.URL()), newUser(t, server.URL())}, make([]client.Ref, 2)
 	group, ctx := errgroup.WithContext(soon(t))
 	for i, user := range users {

@@ -3,7 +3,6 @@ package ranked
 
 import (
 	"context"
-	"errors"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -12,17 +11,13 @@ import (
 	"github.com/douki/douki/internal/dev/nodejs"
 )
 
-// ServerOptions compiles the server's module into a data folder, and gives the settings that go with it.
-func ServerOptions(ctx context.Context, data string) (devserver.Options, error) {
+// ServerOptions gives the server's settings.
+func ServerOptions() (devserver.Options, error) {
 	root, err := devserver.Root()
-	options := devserver.Options{Data: data, Env: map[string]string{
+	return devserver.Options{Env: map[string]string{
 		"DOUKI_PRESETS":       filepath.Join(root, "client/js/examples/ranked/presets.yml"),
 		"DOUKI_CLIENT_CONFIG": "presets",
-		"DOUKI_ON_END":        "duel_ended",
-	}}
-	// Nakama looks for top-level functions, which nothing in the file itself calls.
-	flags := []string{"--format=esm", "--tree-shaking=false", "--target=es2020"}
-	return options, errors.Join(err, nodejs.Bundle(ctx, "examples/ranked/server.ts", filepath.Join(data, "modules/index.js"), flags...))
+	}}, err
 }
 
 // Worker is the command that runs the referee.
@@ -30,7 +25,7 @@ func Worker(ctx context.Context, scratch string, server *devserver.Server) (*exe
 	return nodejs.Command(ctx, scratch, "examples/ranked/worker.ts", server.URL())
 }
 
-// Bots is the command that plays two duels and prints the leaderboard.
+// Bots is the command that plays two duels and prints the ladder.
 func Bots(ctx context.Context, scratch string, server *devserver.Server) (*exec.Cmd, error) {
 	return nodejs.Command(ctx, scratch, "examples/ranked/bots.ts", "127.0.0.1", strconv.Itoa(server.Port()))
 }

@@ -39,6 +39,79 @@ $$;
 CREATE INDEX douki_matches_by_mention ON douki_matches USING gin (douki_ids_in(label, start, ending));
 CREATE INDEX douki_matches_unended ON douki_matches (key) WHERE ending IS NULL;
 
+-- A user's one place in the queue.
+CREATE TABLE douki_tickets (
+    user_id    text COLLATE "C" PRIMARY KEY,
+    username   text NOT NULL,
+    ticket     text NOT NULL,
+    pool       text NOT NULL,            -- JSON: the preset, the version and the region.
+    request    text NOT NULL,            -- JSON: the counts, the query and the properties.
+    party      text NOT NULL,
+    party_size integer NOT NULL,         -- 0 except for a party's leader.
+    skill      float8 NOT NULL,
+    since      timestamptz NOT NULL,
+    heard_at   timestamptz NOT NULL,     -- When its user last asked after it.
+    match_key  text NOT NULL DEFAULT '', -- Set when a node claims it for a match.
+    claimed_at timestamptz,
+    outcome    bytea                     -- JSON: that match's address, or why there is none.
+) WITH (fillfactor = 50);                -- heard_at is written every few seconds.
+CREATE INDEX douki_tickets_by_party ON douki_tickets (party) WHERE party <> '';
+CREATE INDEX douki_tickets_by_match ON douki_tickets (match_key) WHERE match_key <> '';
+
+CREATE TABLE douki_dodges (
+    user_id text PRIMARY KEY,
+    times   integer NOT NULL DEFAULT 1,
+    until   timestamptz NOT NULL
+);
+
+CREATE TABLE douki_ratings (
+    user_id text COLLATE "C" NOT NULL,
+    ladder  text NOT NULL,
+    mu      float8 NOT NULL,
+    sigma   float8 NOT NULL,
+    ordinal float8 GENERATED ALWAYS AS (mu - 3 * sigma) STORED,
+    matches integer NOT NULL DEFAULT 0,
+    hidden  boolean NOT NULL, -- While the account is banned.
+    PRIMARY KEY (user_id, ladder)
+);
+CREATE INDEX douki_ratings_by_place ON douki_ratings (ladder, ordinal, user_id) WHERE matches > 0 AND NOT hidden;
+
+-- The receipt of each ending that has been settled or voided.
+CREATE TABLE douki_settlements (
+    key         text COLLATE "C" PRIMARY KEY,
+    settled_at  timestamptz NOT NULL DEFAULT clock_timestamp(),
+    ladder      text NOT NULL DEFAULT '',
+    leaderboard boolean NOT NULL DEFAULT false,
+    referee     text,  -- Set while the match waits for that referee to judge its replay.
+    appeal      bytea,
+    due_at      timestamptz NOT NULL DEFAULT now(),
+    tries       integer NOT NULL DEFAULT 0
+);
+CREATE INDEX douki_settlements_by_time ON douki_settlements (settled_at);
+CREATE INDEX douki_settlements_by_referee ON douki_settlements (referee, due_at) WHERE referee IS NOT NULL;
+
+CREATE TABLE douki_rating_changes (
+    key       text COLLATE "C" NOT NULL REFERENCES douki_settlements ON DELETE CASCADE,
+    slot      bigint NOT NULL,
+    user_id   text COLLATE "C" NOT NULL,
+    old_mu    float8 NOT NULL,
+    old_sigma float8 NOT NULL,
+    mu        float8 NOT NULL,
+    sigma     float8 NOT NULL,
+    undone    boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (key, slot)
+);
+CREATE INDEX douki_rating_changes_by_user ON douki_rating_changes (user_id);
+
+CREATE OR REPLACE FUNCTION douki_forget_ranked(who text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM douki_tickets WHERE user_id = who;
+    DELETE FROM douki_dodges WHERE user_id = who;
+    DELETE FROM douki_ratings WHERE user_id = who;
+    DELETE FROM douki_rating_changes WHERE user_id = who;
+    RETURN true;
+END $$;
+
 -- Only a trigger sees every ban and deletion: the console runs no hook, and deleting one's own account leaves no tombstone.
 CREATE OR REPLACE FUNCTION douki_note_account() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -51,6 +124,10 @@ BEGIN
         RETURN NULL;
     ELSIF TG_OP = 'DELETE' THEN
         INSERT INTO douki_erasures (user_id) VALUES (id) ON CONFLICT DO NOTHING;
+        PERFORM douki_forget_ranked(id);
+    ELSE
+        UPDATE douki_ratings SET hidden = NEW.disable_time > 'epoch' WHERE user_id = id;
+        DELETE FROM douki_tickets WHERE user_id = id AND NEW.disable_time > 'epoch';
     END IF;
     INSERT INTO douki_accounts (digest, standing)
     VALUES (sha256(id::bytea), CASE WHEN TG_OP = 'DELETE' THEN 'deleted' WHEN NEW.disable_time > 'epoch' THEN 'banned' ELSE '' END)

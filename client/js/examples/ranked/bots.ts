@@ -1,5 +1,4 @@
-// Four bots play a duel each, and print the leaderboard. The arguments are the server's host and port.
-import { setTimeout } from "node:timers/promises";
+// Four bots play a duel each, and print the ladder. The arguments are the server's host and port.
 import { Client as Nakama, type Session } from "@heroiclabs/nakama-js";
 import { authenticateDevice, Client } from "douki";
 import { WebSocket } from "ws";
@@ -20,14 +19,6 @@ await Promise.all(
   }),
 );
 
-// The end call follows End by a moment, or by a restart if the server died just then.
-for (; ; await setTimeout(200)) {
-  const board = await nakama.listLeaderboardRecords(sessions[0] as Session, "wins", [], 100).catch(() => {});
-  const records = board?.records ?? [];
-  if (!names.every((name) => records.some(({ username }) => username === name))) continue;
-  // Every node lists the records in this order, while each keeps ranks of its own.
-  for (const [i, { username, score }] of records.entries())
-    console.log(`${i + 1}. ${username} has won ${score}`);
-  break;
-}
+for (const { rank, username, mu, matches } of await new Client(nakama, sessions[0] as Session).top("duels"))
+  console.log(`${rank}. ${username} is rated ${mu.toFixed(1)} after ${matches}`);
 process.exit(); // The SDK's calls leave timers behind.

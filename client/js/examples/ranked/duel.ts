@@ -41,6 +41,11 @@ export class Duel extends declared.Game<Bout> implements smooth.Referee {
   result(): Uint8Array | undefined {
     return resultOf(this.state);
   }
+
+  places(): number[] {
+    const { winner } = this.state;
+    return [winner === 2 ? 2 : 1, winner === 1 ? 2 : 1];
+  }
 }
 
 export function resultOf({ winner }: Bout): Uint8Array | undefined {

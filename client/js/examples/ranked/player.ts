@@ -6,7 +6,7 @@ import { Bout, Buttons } from "./generated/game.js";
 import { version } from "./version.js";
 
 export async function playDuel(client: Client, weapon: "dagger" | "spear"): Promise<wire.End> {
-  const ref = await client.queue({ preset: "duel", version, minPlayers: 2, maxPlayers: 2 });
+  const ref = await client.queue({ preset: "duel", version });
   const match = await client.join(ref);
   match.send({ type: "pick", data: new TextEncoder().encode(weapon) });
   match.send({ type: "ready" });

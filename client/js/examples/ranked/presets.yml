@@ -9,3 +9,5 @@ duel:
   private: true
   durable: true
   referee: duel
+  rating: duels
+  leaderboard: true

@@ -1,2 +1,2 @@
-/** Raise it whenever the rules in duel.ts change. Players, the referee and the server's module all go by it. */
+/** Raise it whenever the rules in duel.ts change. The players and the referee go by it. */
 export const version = "1";

@@ -1,12 +1,12 @@
 import type { Client as Nakama, Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
 import type { Walls } from "../walls/walls.js";
 import { TextAdapter } from "./adapter.js";
-import { once } from "./answers.js";
+import { once, repeatable } from "./answers.js";
 import { Connection } from "./connection.js";
 import { Departure, hasCode } from "./errors.js";
 import { Line } from "./line.js";
 import { Match } from "./match.js";
-import { queue, type Ticket } from "./matchmaker.js";
+import { ladder, queue, type Rating, rating, rematchOffer, type Ticket } from "./matchmaker.js";
 import type { JoinOptions } from "./options.js";
 import { search, stayConnected } from "./reconnect.js";
 import { gather, type Recording, type ReplayPage, replayPages } from "./replay.js";
@@ -52,26 +52,46 @@ export class Client {
     return resume(this.#server, key, signal);
   }
 
-  /** Gives a new match with the config and the seats of an ended one. Each of its players who calls gets the same match. */
+  /** Offers a new match with the config and the seats of an ended one, or accepts another player's offer. It is not rated. */
   rematch(key: string, signal?: AbortSignal): Promise<Ref> {
-    return locate(this.#server, "douki_rematch", { key }, signal);
+    return locate(this.#server, "douki_rematch", { key, any_node: true }, signal);
+  }
+
+  /** Waits until a player offers a rematch of an ended match, and gives their user id. */
+  rematchOffer(key: string, signal?: AbortSignal): Promise<string> {
+    return orAborted(signal, rematchOffer(this.#server, key, signal));
+  }
+
+  /** Turns an offer down, which cancels its match. */
+  async declineRematch(key: string, signal?: AbortSignal): Promise<void> {
+    await this.#server.call(rpc("douki_offer", { key, decline: true }), repeatable, signal);
+  }
+
+  /** Gives the user's own entry on a ladder, which is a preset's `rating`. */
+  rating(name: string, signal?: AbortSignal): Promise<Rating> {
+    return rating(this.#server, name, signal);
+  }
+
+  /** Gives a ladder's best entries, up to 100. */
+  top(name: string, count = 10, signal?: AbortSignal): Promise<Rating[]> {
+    return ladder(this.#server, { name, limit: count }, signal);
+  }
+
+  /** Gives the user's entry with up to so many on each side, best first. It gives none before their first match. */
+  around(name: string, count = 10, signal?: AbortSignal): Promise<Rating[]> {
+    return ladder(this.#server, { name, limit: count, around: true }, signal);
   }
 
   /**
-   * Waits until the matchmaker has made a match for this user. The key is known only once the match is joined.
-   * If the link dies, a lone player queues on the next node. The error's code is `disconnected` once there is none.
+   * Waits until the server has made a match for this user. Aborting leaves the queue, and a refusal is an `HTTPError`.
+   * The wait outlasts a lost connection and a dead node. The error's code is `disconnected` once no node has answered for two minutes.
    */
-  async queue(ticket: Ticket, signal?: AbortSignal): Promise<Pick<Ref, "id">> {
-    return { id: await orAborted(signal, queue(this.#server, ticket, signal)) };
+  queue(ticket: Ticket, signal?: AbortSignal): Promise<Ref> {
+    return orAborted(signal, queue(this.#server, ticket, signal));
   }
 
   /** `queue`, with a ticket that has only a preset and the numbers of players. */
-  matchmake(
-    preset: string,
-    minPlayers: number,
-    maxPlayers: number,
-    signal?: AbortSignal,
-  ): Promise<Pick<Ref, "id">> {
+  matchmake(preset: string, minPlayers: number, maxPlayers: number, signal?: AbortSignal): Promise<Ref> {
     return this.queue({ preset, minPlayers, maxPlayers }, signal);
   }
 

@@ -35,7 +35,12 @@ export async function locate(
   signal?: AbortSignal,
   judge: Judge = repeatable,
 ): Promise<Ref> {
-  const reply = (await server.call(rpc(id, payload), judge, signal)) as
+  return refIn(server, id, await server.call(rpc(id, payload), judge, signal));
+}
+
+/** Reads a reply that names a match, and notes its node. */
+export function refIn(server: Server, id: string, answer: unknown): Ref {
+  const reply = answer as
     | { match_id?: unknown; key?: unknown; address?: unknown; elsewhere?: unknown }
     | undefined;
   if (typeof reply?.match_id !== "string" || typeof reply.key !== "string") {

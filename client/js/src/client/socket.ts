@@ -14,16 +14,7 @@ const singleSocketCode = -7;
 export interface Envelope {
   error?: { code?: number; message?: string };
   match_data?: { op_code?: unknown; data?: unknown };
-  matchmaker_matched?: { match_id?: string };
   notifications?: { notifications?: { code?: number }[] };
-  party?: { party_id?: string; self?: Presence };
-  party_presence_event?: { joins?: Presence[]; leaves?: Presence[] };
-  party_leader?: object;
-  party_close?: object;
-}
-
-export interface Presence {
-  session_id?: string;
 }
 
 /** The refusal that stands for Nakama's session.single_socket closing this socket, if an envelope says that it will. */

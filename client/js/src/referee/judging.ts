@@ -16,13 +16,17 @@ const progressIntervalMs = 2000;
 export type NewReferee = (start: Start, label: string) => Referee;
 
 /** Plays a recording with a referee, and gives its result if it reaches one. */
-export function judge({ label, start, turns }: Recording, newReferee: NewReferee): Uint8Array | undefined {
+export function judge(recording: Recording, newReferee: NewReferee): Uint8Array | undefined {
+  return playOut(recording, newReferee).result();
+}
+
+export function playOut({ label, start, turns }: Recording, newReferee: NewReferee): Referee {
   const game = newReferee(start, label);
   for (const turn of turns) {
     if (game.result()) break;
     game.step(turn);
   }
-  return game.result();
+  return game;
 }
 
 /** A worker's side of one match. What the game throws is passed on. */

@@ -1,3 +1,4 @@
+import { base64Encode } from "@bufbuild/protobuf/wire";
 import type { WebSocketAdapter } from "@heroiclabs/nakama-js";
 import { TextAdapter } from "../client/adapter.js";
 import { repeatable, verdict } from "../client/answers.js";
@@ -7,11 +8,12 @@ import { Line } from "../client/line.js";
 import type { Match } from "../client/match.js";
 import { basic, callAt, type Node } from "../client/nodes.js";
 import { wholeNumber } from "../client/options.js";
+import { gather, replayPages } from "../client/replay.js";
 import { rpc } from "../client/rpc.js";
 import { Server } from "../client/server.js";
 import { sessionOf } from "../client/session.js";
 import { sleep } from "../client/timers.js";
-import { Judging, type NewReferee } from "./judging.js";
+import { Judging, type NewReferee, playOut } from "./judging.js";
 
 /** How often a worker asks a node that had no job for it. */
 const jobPollMs = 250;
@@ -42,6 +44,8 @@ interface Job {
   match_id: string;
   key: string;
   token: string;
+  /** The token of a match that has ended unjudged, which has no `match_id`. */
+  replay?: string;
 }
 
 /**
@@ -82,7 +86,7 @@ class Worker {
 
   async serve(node: Node): Promise<void> {
     const { signal, options } = this;
-    const request = rpc("douki_referee", { name: options.name, version: options.version });
+    const request = rpc("douki_referee", { name: options.name, version: options.version, replays: true });
     for (let wasReachable = true; !signal.aborted; ) {
       let job: Partial<Job> | undefined;
       if (this.#free > 0) {
@@ -96,9 +100,9 @@ class Worker {
             this.#onError(failure("disconnected", `asking ${node.host} for a job`, error));
           wasReachable = false;
         }
-        if (!job?.match_id) this.#free++;
+        if (!job?.token) this.#free++;
       }
-      if (job?.match_id) void this.#take(node, job as Job);
+      if (job?.token) void this.#take(node, job as Job);
       else await sleep(jobPollMs, signal);
     }
   }
@@ -112,6 +116,10 @@ class Worker {
         sessionOf(job.token),
         this.options.adapter ?? (() => new TextAdapter()),
       );
+      if (job.replay) {
+        await this.#judgeReplay(node, server, job);
+        return this.#finish(job.key, undefined);
+      }
       const match = await join(server, line, job.match_id);
       this.signal.throwIfAborted();
       this.#matches.set(match, new Judging(match, this.options.newReferee));
@@ -119,6 +127,14 @@ class Worker {
       line.close();
       this.#finish(job.key, error);
     }
+  }
+
+  async #judgeReplay(node: Node, server: Server, { key, replay: token }: Job): Promise<void> {
+    const { signal, options } = this;
+    const game = playOut(await gather(replayPages(server, { key, token }, signal)), options.newReferee);
+    const result = game.result();
+    const answer = result ? { key, result: base64Encode(result), places: game.places?.() } : { key };
+    await callAt(node, basic(options.httpKey), rpc("douki_verdict", answer), signal);
   }
 
   async play(): Promise<void> {

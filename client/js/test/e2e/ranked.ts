@@ -49,7 +49,9 @@ export async function doubles(): Promise<void> {
     return first.welcome.key;
   };
   const key = await play(ref);
+  const offer = users[2].rematchOffer(key);
   const again = await users[0].rematch(key);
+  assert.equal(await offer, (await users[0].rating("none")).userId);
   assert.deepEqual(await users[2].rematch(key), again);
   await play(again);
 

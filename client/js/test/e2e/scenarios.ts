@@ -79,7 +79,7 @@ export async function repair(): Promise<void> {
   for (const match of [...matches, watching]) match.close();
 }
 
-/** The matchmaker seats two players, and each kind of refusal is named. */
+/** The queue seats two players, and each kind of refusal is named. */
 export async function refusals(): Promise<void> {
   const [first, second, stranger] = await Promise.all([newUser(), newUser(), newUser()]);
   const [ref, same] = await Promise.all([first.matchmake("moba", 2, 2), second.matchmake("moba", 2, 2)]);

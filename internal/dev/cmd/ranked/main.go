@@ -28,7 +28,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(data)
-	options, err := ranked.ServerOptions(ctx, data)
+	options, err := ranked.ServerOptions()
 	if err != nil {
 		return err
 	}

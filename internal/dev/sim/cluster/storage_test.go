@@ -73,6 +73,10 @@ type storage struct {
 	subscribers map[string]chan struct{}
 }
 
+// A run has no queue and no ratings.
+func (*storage) Ladders() store.Ladders { return store.Ladders{} }
+func (*storage) Tickets() store.Tickets { return store.Tickets{} }
+
 // unsimulated is the rest, which panics.
 type unsimulated struct{ cluster.Store }
 

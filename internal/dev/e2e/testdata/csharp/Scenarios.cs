@@ -114,6 +114,10 @@ public static class Scenarios
         var listing = bob.Matches().Done().Matches.Single();
         Assert.True(listing.Key == made.Key && listing.Phase == "ended" && (DateTimeOffset.UtcNow - listing.CreatedAt).Duration().TotalMinutes < 5);
         Assert.Equal(ann.Rematch(made.Key).Done().Key, bob.Rematch(made.Key).Done().Key);
+        Assert.Equal(ann.UserId, bob.RematchOffer(made.Key).Done());
+        bob.DeclineRematch(made.Key).Done();
+        Assert.Equal(25.0, bob.Rating("none").Done().Mu);
+        Assert.Equal(0, bob.Around("none", 3).Done().Count);
     }
 
     public static void Party()
