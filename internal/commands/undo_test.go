@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	"github.com/heroiclabs/nakama-common/runtime"
@@ -41,6 +42,7 @@ func (h *hoarder) Haggle(m *game.Match, _ game.Player, _ *generated.Order) (*gen
 		h.worked = true
 		return nil
 	})
+	err = errors.Join(err, m.Remove(2, "for haggling"))
 	m.End(nil)
 	panic(err)
 }
