@@ -46,6 +46,30 @@ func (s *session) durableWorld(ctx context.Context) error {
 	return err
 }
 
+// saveGrowth counts all that PostgreSQL logs meanwhile, the node's heartbeats included.
+func (s *session) saveGrowth(ctx context.Context) error {
+	if !s.wants("save_growth") {
+		return nil
+	}
+	var written [2]float64
+	t := report.Table{{"Entities", "Bytes a second to PostgreSQL's log"}}
+	for i, things := range []int{500, 5000} {
+		d := douki(fmt.Sprint("douki_still_", things), 1, 1,
+			strings.Replace(worldConfig(wPlayers, 1), "{", fmt.Sprintf(`{"game": "still", "durable": true, "tags": {"things": "%d"}, `, things), 1))
+		d.tickRate = wTickRate
+		if _, err := s.play(ctx, d, func(host *server, _ *load.Crowd) (err error) {
+			written[i], err = walBytesPerSecond(ctx, host.DatabaseURL(), s.Window)
+			return err
+		}); err != nil {
+			return err
+		}
+		t.Add(fmt.Sprint(things), written[i])
+	}
+	s.printTable("One mover in a durable world", t)
+	s.record("save_growth", report.Series{written[1] / written[0]})
+	return nil
+}
+
 func walBytesPerSecond(ctx context.Context, databaseURL string, window time.Duration) (float64, error) {
 	db, err := sql.Open("pgx", databaseURL)
 	if err != nil {

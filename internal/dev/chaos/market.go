@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // The driver.
@@ -27,14 +28,15 @@ import (
 
 // These are the gold example's.
 const (
-	goldExample            = "examples/gold"
-	firstCoins, firstPurse = 50, 10
+	goldExample                      = "examples/gold"
+	firstCoins, firstPurse, gemPrice = 50, 10, 5
 )
 
-// market is players who drop and take each other's gold, and carry it between two zones.
+// market is players who drop, take, sell, buy and mail gold, and carry it between two zones.
 type market struct {
 	nodes   [2]*devserver.Server
 	traders []*client.Match
+	users   []*client.Client
 	calm    chan struct{}
 	trading sync.WaitGroup
 
@@ -45,6 +47,10 @@ type market struct {
 // Ledger is what became of the gold and its owners.
 type Ledger struct {
 	GoldDuplicated, GoldLost, TradersLost, Hops int
+	// WalletError is the gems by which wallets differ from their ledgers, or from the gold that was paid for them.
+	WalletError int
+	// Payments counts the ledgers' rows, and CharactersStranded the traders who could not log in afterwards.
+	Payments, CharactersStranded int
 	// Hop is the median time from asking to travel to the next zone's Welcome.
 	Hop time.Duration
 }
@@ -69,7 +75,7 @@ func openMarket(ctx context.Context, nodes [2]*devserver.Server, traders int) (*
 			return nil, err
 		}
 		context.AfterFunc(ctx, m.Close)
-		k.traders = append(k.traders, m)
+		k.traders, k.users = append(k.traders, m), append(k.users, user)
 	}
 	for _, m := range k.traders {
 		k.trading.Go(func() { k.trade(m) })
@@ -95,11 +101,18 @@ func (k *market) trade(m *client.Match) {
 				k.mu.Unlock()
 			}
 		case <-ticker.C:
-			command := []string{"Take", "Drop"}[random.N(2)]
-			if random.N(20) == 0 {
+			command, data := []string{"Take", "Drop"}[random.N(2)], []byte(nil)
+			switch random.N(20) {
+			case 0:
 				command, leftAt = "Travel", time.Now()
+			case 1:
+				command = "Sell"
+			case 2:
+				command = "Buy"
+			case 3:
+				command, data = "Give", (&generated.Gift{UserID: k.users[random.N(len(k.users))].UserID()}).Append(nil)
 			}
-			_ = m.Send(&wire.Command{Name: &command}) // It may be between two zones.
+			_ = m.Send(&wire.Command{Name: &command, Data: data}) // It may be between two zones.
 		}
 	}
 }
@@ -114,13 +127,15 @@ func (k *market) close(ctx context.Context) (l Ledger, err error) {
 		}
 		m.Close()
 	}
+	l.CharactersStranded = k.countStranded(ctx)
 	k.nodes[1].Shutdown()
 	k.nodes[0].Shutdown()
 	if err := k.nodes[0].Restart(ctx); err != nil {
 		return l, err
 	}
-	gold, countErr := k.count(ctx)
+	gold, countErr := k.count(ctx, &l)
 	surplus := gold - 2*firstCoins - len(k.traders)*firstPurse
+	l.WalletError += (max(surplus, -surplus) + gemPrice - 1) / gemPrice // A gem made or lost shows only in the sum.
 	l.GoldDuplicated, l.GoldLost, l.Hops = max(0, surplus), max(0, -surplus), len(k.hops)
 	if slices.Sort(k.hops); l.Hops > 0 {
 		l.Hop = k.hops[l.Hops/2]
@@ -128,15 +143,65 @@ func (k *market) close(ctx context.Context) (l Ledger, err error) {
 	return l, errors.Join(err, countErr)
 }
 
-func (k *market) count(ctx context.Context) (gold int, err error) {
+// countStranded has everyone log in at the town.
+func (k *market) countStranded(ctx context.Context) int {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	var stranded atomic.Int32
+	var logins sync.WaitGroup
+	for _, user := range k.users {
+		logins.Go(func() {
+			ref, err := user.Find(ctx, `{"preset": "town", "any_node": true}`)
+			var m *client.Match
+			if err == nil {
+				m, err = user.Join(ctx, ref, client.JoinOptions{})
+			}
+			if err == nil {
+				_, err = client.Await[*wire.World](ctx, m)
+				m.Close()
+			}
+			if err != nil {
+				stranded.Add(1)
+			}
+		})
+	}
+	logins.Wait()
+	return int(stranded.Load())
+}
+
+// goldOutside waits until every payment and charge has happened. It gives the worth of the gems, and of the mail that waits.
+func goldOutside(ctx context.Context, db *sql.DB, l *Ledger) (gold int, err error) {
+	const query = `
+SELECT count(*) FILTER (WHERE target IN ('pay', 'charge')), count(*) FILTER (WHERE target = 'mail'), count(*) FILTER (WHERE target = 'charged'),
+    (SELECT coalesce(sum((wallet ->> 'gems')::bigint), 0)::bigint FROM users),
+    (SELECT coalesce(sum((changeset ->> 'gems')::bigint), 0)::bigint FROM wallet_ledger),
+    (SELECT count(*) FROM wallet_ledger), (SELECT count(DISTINCT metadata ->> 'douki_effect') FROM wallet_ledger)
+FROM douki_end_calls`
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for ; ; time.Sleep(100 * time.Millisecond) {
+		var waiting, gifts, bought, gems, booked, effects int
+		if err := db.QueryRowContext(ctx, query).Scan(&waiting, &gifts, &bought, &gems, &booked, &l.Payments, &effects); err != nil {
+			return 0, fmt.Errorf("waiting for the last payments: %w", err)
+		}
+		if waiting == 0 {
+			l.WalletError = max(gems-booked, booked-gems) + l.Payments - effects
+			return gifts + gemPrice*(bought+gems), nil
+		}
+	}
+}
+
+func (k *market) count(ctx context.Context, l *Ledger) (gold int, err error) {
 	db, err := sql.Open("pgx", k.nodes[0].DatabaseURL())
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = db.Close() }()
-	if gold, err = goldInPurses(ctx, db); err != nil {
-		return 0, err
+	outside, outsideErr := goldOutside(ctx, db, l)
+	if gold, err = goldInPurses(ctx, db); err != nil || outsideErr != nil {
+		return 0, cmp.Or(outsideErr, err)
 	}
+	gold += outside
 	for _, zone := range []string{"town", "mine"} {
 		coins, err := coinsIn(ctx, k.nodes[0], zone)
 		if err != nil {

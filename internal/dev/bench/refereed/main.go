@@ -37,6 +37,7 @@ func (c *counter) Load(state []byte) error {
 func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer) error {
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithReferee("counter", func(*wire.Start, string) smooth.Referee { return new(counter) }),
+		match.WithGame("still", func() game.Rules { return new(still) }),
 		match.WithGame("herd", func() game.Rules { return new(herd) }))
 	return err
 }
