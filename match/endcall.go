@@ -15,6 +15,7 @@ import (
 	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/telemetry"
+	"github.com/douki/douki/internal/workers"
 )
 
 // The names under which calls wait in the database.
@@ -27,7 +28,9 @@ var errSharedSecret = errors.New("DOUKI_ON_END is a URL, so DOUKI_ON_END_SECRET 
 	"with which the web service could do all that the server can; `openssl rand -hex 32` makes one")
 
 func (n *Node) callTargets(ctx context.Context, settings operator.Settings, server nakamaConfig) (map[string]endcall.Target, error) {
-	targets := map[string]endcall.Target{}
+	targets := map[string]endcall.Target{
+		workers.EndTarget: func(ctx context.Context, payload []byte) error { return n.cluster.Workers.CallEnded(ctx, payload) },
+	}
 	switch isURL := strings.Contains(settings.OnEnd, "://"); {
 	case isURL && (settings.OnEndSecret == "" || settings.OnEndSecret == server.httpKey):
 		return nil, errSharedSecret

@@ -1,9 +1,21 @@
 package cluster
 
 import (
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
+	"github.com/douki/douki/internal/workers"
 )
+
+// callBytes is the largest payload of a match's end call, or 0 if nobody wants one. Workers hear only of their own games.
+func (n *Node) callBytes(c config.Match) int {
+	for target := range n.CallTargets {
+		if target != workers.EndTarget || n.Workers.Owns(c.Game, c.Preset) {
+			return n.MaxRequestBytes
+		}
+	}
+	return 0
+}
 
 // callWatcher puts the end calls in the log and the metrics.
 type callWatcher struct {
@@ -13,7 +25,9 @@ type callWatcher struct {
 
 func (w callWatcher) Called(call store.Call, err error) {
 	if err == nil {
-		w.metrics.Count("douki_end_calls", 1)
+		if call.Target != workers.EndTarget { // Most of those are for nobody.
+			w.metrics.Count("douki_end_calls", 1)
+		}
 		return
 	}
 	w.metrics.Count("douki_end_call_failures", 1)

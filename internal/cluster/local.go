@@ -41,9 +41,7 @@ func newLocal(n *Node) *Local {
 		Studio: n.Studio, Log: n.Log, Metrics: n.Metrics, Now: n.Now, Owe: l.keeper.owe, KeepEvidence: n.keepEvidence,
 		Maps: n.Maps, Zones: n.Zones, Follow: s.Presets.Follow, MaxLogBytes: s.MaxLogBytes, SocketQueue: n.SocketQueue,
 	}
-	if len(n.CallTargets) > 0 {
-		env.MaxCallBytes = n.MaxRequestBytes
-	}
+	env.MaxCallBytes = n.callBytes
 	if n.Workers != nil {
 		env.Published = n.Workers.Published
 	}

@@ -25,7 +25,8 @@ func (z Zones) CheckStored(ctx context.Context) error {
 	var faults []error
 	for _, saved := range samples {
 		// One that a later release has saved is that release's to run.
-		if c, err := journal.DecodeCheckpoint(saved.State); err == nil {
+		// A published game is checked when it is activated, and may need a worker to migrate.
+		if c, err := journal.DecodeCheckpoint(saved.State); err == nil && (z.node.Workers == nil || !z.node.Workers.Owns(c.Config.Match().Game, "")) {
 			if err := z.node.Local.factory.CheckStored(saved); err != nil {
 				faults = append(faults, fmt.Errorf("the stored zone %q could not wake: %w", c.Config.Zone, err))
 			}

@@ -87,8 +87,9 @@ type Env struct {
 	Zones     Zones
 	// Follow gives the config that a stored zone has today.
 	Follow journal.Follow
-	// These three are those of room.Host.
-	MaxLogBytes, SocketQueue, MaxCallBytes int
+	// These three are those of room.Host. The last may be nil.
+	MaxLogBytes, SocketQueue int
+	MaxCallBytes             func(config.Match) int
 }
 
 // Zones is what a match needs of the rest of the world.
@@ -192,7 +193,10 @@ func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Matc
 
 // hostFor gives a room what this node has for its game and its map.
 func (f *Factory) hostFor(c config.Match, check func(game.Rules, config.Match) error) (host room.Host, err error) {
-	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, MaxCallBytes: f.MaxCallBytes, ResolveZone: f.Zones.Resolve}
+	host = room.Host{MaxLogBytes: f.MaxLogBytes, SocketQueue: f.SocketQueue, ResolveZone: f.Zones.Resolve}
+	if f.MaxCallBytes != nil {
+		host.MaxCallBytes = f.MaxCallBytes(c)
+	}
 	newGame := f.Games[c.Game]
 	if newGame == nil && c.Game != "" && f.Published != nil {
 		if published := f.Published(c); published != nil {

@@ -45,7 +45,12 @@ func (r *requests) ask(ctx context.Context, name string, body any) (json.RawMess
 	r.mu.Unlock()
 	defer r.take(request.Id)
 	c := r.connection
-	c.change(func() { c.next.Requests = append(c.next.Requests, request) })
+	c.change(func() {
+		c.next.Requests = append(c.next.Requests, request)
+		if len(c.queued)+len(c.inHand) == 0 { // A request may be slow, so only an exchange shows that a worker has hung.
+			c.queued = append(c.queued, queued{exchange: new(worker.Exchange)})
+		}
+	})
 
 	var response *worker.Response
 	select {
