@@ -235,9 +235,13 @@ func Load(env map[string]string) (Settings, error) {
 			return Settings{}, fmt.Errorf("DOUKI_PRESETS: preset %q: world.map: %w", preset, err)
 		}
 	}
-	for _, name := range s.ClientPresets {
-		if known := s.Presets.Names(); !slices.Contains(known, name) {
-			return Settings{}, fmt.Errorf("DOUKI_CLIENT_PRESETS: %s is not a preset; the nearest is %q", parser.Quote(name), parser.Nearest(name, known))
+	for i, name := range s.ClientPresets {
+		switch known, slash := s.Presets.Names(), strings.LastIndex(name, "/"); {
+		case slices.Contains(known, name):
+		case slash >= 0: // Its game may not be published yet.
+			s.ClientPresets[i] = name[slash+1:]
+		default:
+			return Settings{}, fmt.Errorf("DOUKI_CLIENT_PRESETS: %s is not a preset; the nearest is %q. Write a published game's as GAME/PRESET", parser.Quote(name), parser.Nearest(name, known))
 		}
 	}
 	return s, nil

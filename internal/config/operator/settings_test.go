@@ -36,6 +36,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 		"DOUKI_REPLAY_RETENTION=1.5d 30m":       func(s *Settings) { s.ReplayRetention = 36*time.Hour + 30*time.Minute },
 		"DOUKI_MAX_LOG_MB=16 MB":                func(s *Settings) { s.MaxLogBytes = 16 << 20 },
 		"DOUKI_CLIENT_PRESETS= Moba, rts,":      func(s *Settings) { s.ClientPresets = []string{"moba", "rts"} },
+		"DOUKI_CLIENT_PRESETS=cave/duel":        func(s *Settings) { s.ClientPresets = []string{"duel"} },
 		"DOUKI_CLIENT_PRESETS=none":             func(s *Settings) { s.ClientPresets = []string{} },
 		"DOUKI_ON_END='note_end'":               func(s *Settings) { s.OnEnd = "note_end" },
 		"DOUKI_NODE_LOG_MB=512 MB":              func(s *Settings) { s.NodeLogBytes = 512 << 20 },
