@@ -75,8 +75,11 @@ public abstract class Entity
     public void Chase(Entity? target, int within = 0)
     {
         if (target is { IsGone: false }) Walk((Op.Chase, target.Id, 0, 0, within));
-        else if (IsWalking) Steer(0, 0);
+        else if (IsWalking) Stop();
     }
+
+    /// <summary>Ends its steering or its walk.</summary>
+    public void Stop() => Steer(0, 0);
 
     /// <summary>Moves it by so much over some ticks, sliding along walls: a dash, a roll or a knock-back.</summary>
     public void Dash(int dx, int dy, int ticks) => Order(Op.Dash, dx, dy, ticks);
@@ -110,15 +113,9 @@ public abstract class Entity
     }
 
     /// <summary>Sends an event to the players who see it.</summary>
-    public void Emit(Message @event)
+    public void Emit(Emitted @event)
     {
-        if (Order(Op.Emit) is { } effect) Carry(Mirror, effect, @event);
-    }
-
-    internal static void Carry(Mirror mirror, Effect effect, Message @event)
-    {
-        effect.Name = mirror.Kinds.EventName(@event.GetType());
-        @event.Encode(effect.Data);
+        if (Order(Op.Emit) is { } effect) @event.Fill(effect, Mirror.Kinds);
     }
 
     internal double SquareTo(Spot spot)
@@ -202,6 +199,30 @@ public class Entity<T> : Entity where T : Message, new()
     {
         base.Revert();
         isDecoded = isLent = false;
+    }
+}
+
+/// <summary>An event to send: a message of game.proto, or plain bytes. Either converts to it.</summary>
+public readonly struct Emitted
+{
+    private readonly object content;
+
+    private Emitted(object content) => this.content = content;
+
+    /// <summary>The message has option (douki.event).</summary>
+    public static implicit operator Emitted(Message message) => new(message);
+
+    /// <summary>There are at most 2,048 bytes.</summary>
+    public static implicit operator Emitted(byte[] bytes) => new(bytes);
+
+    internal void Fill(Effect effect, Kinds kinds)
+    {
+        if (content is Message message)
+        {
+            effect.Name = kinds.EventName(message.GetType());
+            message.Encode(effect.Data);
+        }
+        else effect.Data.Set((byte[])content);
     }
 }
 

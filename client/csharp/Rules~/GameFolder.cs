@@ -36,7 +36,7 @@ internal static class GameFolder
     {
         string maps = Path.Combine(folder, "maps");
         return (Directory.Exists(maps) ? Directory.GetFiles(maps, "*", SearchOption.AllDirectories) : [])
-            .Where(path => MapEndings.Contains(Path.GetExtension(path), StringComparer.OrdinalIgnoreCase))
+            .Where(path => !Path.GetFileName(path).StartsWith('.') && MapEndings.Contains(Path.GetExtension(path), StringComparer.OrdinalIgnoreCase))
             .Select(path => Path.GetRelativePath(folder, path).Replace(Path.DirectorySeparatorChar, '/'))
             .Order(StringComparer.Ordinal);
     }

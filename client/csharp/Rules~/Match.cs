@@ -30,11 +30,11 @@ public abstract partial class Rules<THero, TState>
         public uint After<T>(TimeSpan time, Action<Match, T> method, T data) => SetTimer(time, methods.NameOf(method), data);
 
         /// <summary>Runs a slow method of the rules off the loop, for up to 30 s, and then another as a hook. Input and result pass as JSON.</summary>
-        public void Work<TInput, TResult>(Func<Nakama, TInput, Task<TResult>> work, TInput input, Action<Match, Outcome<TResult>> then) =>
-            AddJson(Op.Work, methods.NameOf(work) + Methods.Then + methods.NameOf(then), input);
+        public void Work<TInput, TResult>(Func<Nakama, TInput, Task<TResult>> work, TInput input, Action<Match, TInput, Outcome<TResult>> then) =>
+            AddJson(Op.Work, methods.NameOf(work) + Methods.Then + methods.NameOf(then), new { input });
 
         /// <summary>The same, for work whose outcome the match need not hear.</summary>
-        public void Work<TInput>(Func<Nakama, TInput, Task> work, TInput input) => AddJson(Op.Work, methods.NameOf(work), input);
+        public void Work<TInput>(Func<Nakama, TInput, Task> work, TInput input) => AddJson(Op.Work, methods.NameOf(work), new { input });
     }
 }
 
@@ -68,7 +68,7 @@ public abstract partial class RunningMatch
     /// <summary>Ticks a second.</summary>
     public int TickRate { get; }
 
-    /// <summary>Counts from 1, and is 0 during Start.</summary>
+    /// <summary>Counts from 1 again after a resume, so use a timer for what must last.</summary>
     public uint Tick => Mirror.Tick;
 
     /// <summary>By slot.</summary>
@@ -152,7 +152,7 @@ public abstract partial class RunningMatch
         double least = first == null ? double.PositiveInfinity : ray.ShareTo(first.At);
         foreach (Entity entity in stops == null ? [] : Mirror.All<Entity>())
         {
-            if (ray.Enters(entity.At, (double)entity.Z + eyeHeight, entity.Radius) is { } share && share < least && stops!(entity))
+            if (entity.Radius > 0 && ray.Enters(entity.At, (double)entity.Z + eyeHeight, entity.Radius) is { } share && share < least && stops!(entity))
                 (first, least) = (new Impact(ray.At(share), entity), share);
         }
         return first;
@@ -167,14 +167,14 @@ public abstract partial class RunningMatch
     }
 
     /// <summary>Sends an event to every player and spectator.</summary>
-    public void Emit(Message @event) => Entity.Carry(Mirror, Mirror.Add(Op.EmitAll), @event);
+    public void Emit(Emitted @event) => @event.Fill(Mirror.Add(Op.EmitAll), Mirror.Kinds);
 
     /// <summary>Sends an event to the players who see a point.</summary>
-    public void Emit(Message @event, Spot at)
+    public void Emit(Emitted @event, Spot at)
     {
         Effect effect = Mirror.Add(Op.EmitAt);
         (effect.X, effect.Y) = (at.X, at.Y);
-        Entity.Carry(Mirror, effect, @event);
+        @event.Fill(effect, Mirror.Kinds);
     }
 
     /// <summary>Stops a timer, if it has not fired.</summary>
@@ -182,7 +182,7 @@ public abstract partial class RunningMatch
 
     /// <summary>Finishes the match. The rules then hear of nothing but Stopped.</summary>
     /// <param name="result">It reaches the players and Ended.</param>
-    /// <param name="places">For a rated match: entry n is slot n's place. 1 is best, and equal places tie.</param>
+    /// <param name="places">For a rated match: each slot's place, from slot 1 on. 1 is best, and equal places tie.</param>
     public void End(byte[]? result = null, IReadOnlyList<uint>? places = null)
     {
         Effect effect = Mirror.Add(Op.End);

@@ -1,5 +1,6 @@
 using System.Reflection;
 using System.Text.Json;
+using System.Text.Json.Nodes;
 using Douki.Rules.Wire;
 
 namespace Douki.Rules;
@@ -47,18 +48,18 @@ internal sealed class Methods
     {
         Work work = Codec.Read<Work>(json);
         MethodInfo method = Find(work.Name.Split(Then)[0]);
-        var task = (Task)Invoke(method, [nk, work.Data.Deserialize(method.GetParameters()[1].ParameterType, Codec.Options)])!;
+        var task = (Task)Invoke(method, [nk, work.Data.Input.Deserialize(method.GetParameters()[1].ParameterType, Codec.Options)])!;
         await task;
-        return Codec.Write(method.ReturnType.GetProperty(nameof(Task<object>.Result))?.GetValue(task));
+        return Codec.Write(new { work.Data.Input, Result = method.ReturnType.GetProperty(nameof(Task<object>.Result))?.GetValue(task) });
     }
 
     public void RunThen(RunningMatch m, Call call)
     {
         if (call.Name.Split(Then) is not [_, var name]) return;
         MethodInfo method = Find(name);
-        Type outcome = method.GetParameters()[1].ParameterType;
-        object? value = call.Error == "" ? JsonSerializer.Deserialize(call.Data.AsSpan(), outcome.GenericTypeArguments[0], Codec.Options) : null;
-        Invoke(method, [m, Activator.CreateInstance(outcome, value, call.Error == "" ? null : call.Error)]);
+        var (input, outcome, sent) = (method.GetParameters()[1].ParameterType, method.GetParameters()[2].ParameterType, Codec.Read<Parcel>(call.Data));
+        object? result = sent.Result?.Deserialize(outcome.GenericTypeArguments[0], Codec.Options);
+        Invoke(method, [m, sent.Input.Deserialize(input, Codec.Options), Activator.CreateInstance(outcome, result, call.Error == "" ? null : call.Error)]);
     }
 
     private MethodInfo Find(string name) => byName[name].ToList() switch
@@ -70,5 +71,8 @@ internal sealed class Methods
 
     private object? Invoke(MethodInfo method, object?[] arguments) => method.Invoke(rules, BindingFlags.DoNotWrapExceptions, null, arguments, null);
 
-    private sealed record Work(string Name, JsonElement Data);
+    private sealed record Work(string Name, Parcel Data);
+
+    /// <summary>What goes to slow work and comes back. After an error it has no result.</summary>
+    private sealed record Parcel(JsonNode? Input, JsonNode? Result);
 }

@@ -9,7 +9,7 @@ public sealed class Player<T> : Entity<T> where T : Message, new()
     internal Player() { }
 
     /// <summary>Who they are, and what they have brought.</summary>
-    public Seat Seat => Mirror.LastSeats[Slot];
+    public Seat Seat => Mirror.LastSeats.GetValueOrDefault(Slot) ?? new Seat(new Wire.Seat { Slot = Slot, Quit = true });
 
     /// <summary>Nakama's.</summary>
     public string UserId => Seat.UserId;
@@ -18,7 +18,7 @@ public sealed class Player<T> : Entity<T> where T : Message, new()
     public string Username => Seat.Username;
 
     /// <summary>Sends an event to this player alone, with the fields that an owner sees.</summary>
-    public void Tell(Message @event) => Carry(Mirror, Add(Op.EmitTo), @event);
+    public void Tell(Emitted @event) => @event.Fill(Add(Op.EmitTo), Mirror.Kinds);
 
     /// <summary>Lets them see so many cells in each direction, from 1 to 16.</summary>
     public void SetSight(int cells) => Add(Op.Sight).N = cells;
@@ -32,12 +32,12 @@ public sealed class Player<T> : Entity<T> where T : Message, new()
     /// <summary>Takes their seat away, once the hook has returned. They are shown the reason, and may join afresh.</summary>
     public void Kick(string reason) => Add(Op.Kick).Name = reason;
 
-    /// <summary>Sends their character to another zone, which is made if there is none of that name. Left follows.</summary>
-    public void Travel(string preset, string zone, string entry = "") => Add(Op.Travel).Data.Set(Codec.WriteBytes(new { preset, zone, entry }));
+    /// <summary>Sends their character to another zone, which is made if need be. A zone's name takes the place of the preset's. Left follows.</summary>
+    public void Travel(string preset, string zone = "", string entry = "") => Add(Op.Travel).Data.Set(Codec.WriteBytes(new { preset, zone, entry }));
 
     private Effect Add(Op op)
     {
-        Effect effect = Mirror.Add(op);
+        Effect effect = Order(op) ?? new Effect(); // What is meant for one who is gone goes nowhere.
         effect.Slot = Slot;
         return effect;
     }

@@ -13,10 +13,24 @@ public sealed class Refusal(string text) : Exception(text);
 public sealed class Nakama(Func<string, JsonArray, Task<JsonArray>> call)
 {
     /// <summary>Calls a method of Go's <c>runtime.NakamaModule</c>, with the arguments after its context. It gives all that it returns, and throws its error.</summary>
-    public Task<JsonArray> Call(string method, params object?[] arguments) => call(method, JsonSerializer.SerializeToNode(arguments, Codec.Options)!.AsArray());
+    public Task<JsonArray> Call(string method, params object?[] arguments) => call(method, JsonSerializer.SerializeToNode(arguments)!.AsArray());
 
     /// <summary>The same, and reads the first value that it returns. A property UserId reads <c>user_id</c>.</summary>
     public async Task<T?> Call<T>(string method, params object?[] arguments) => (await Call(method, arguments))[0].Deserialize<T>(Codec.Options);
+
+    /// <summary>Reads a user's wallet.</summary>
+    public async Task<Wallet> Wallet(string userId) => Codec.Read<Wallet>((string?)(await Call("AccountGetId", userId))[0]!["wallet"] ?? "{}");
+
+    /// <summary>Adds to a wallet, or takes from it. Within a match, Pay does that exactly once.</summary>
+    public Task UpdateWallet(string userId, Wallet changes, object? metadata = null) => Call("WalletUpdate", userId, changes, metadata ?? new { }, true);
+
+    /// <summary>Reads an object of the storage, or gives the default if there is none. With no user, the server owns it.</summary>
+    public async Task<T?> Read<T>(string collection, string key, string userId = "") =>
+        (await Call("StorageRead", [new[] { new { collection, key, userId } }]))[0] is JsonArray and [var found] ? Codec.Read<T>((string)found!["value"]!) : default;
+
+    /// <summary>Writes one, which its owner may read and no client may change. With the version "*", this fails if it exists.</summary>
+    public Task Write(string collection, string key, object value, string userId = "", string version = "") =>
+        Call("StorageWrite", [new[] { new { collection, key, userId, Value = Codec.Write(value), version, PermissionRead = 1 } }]);
 }
 
 /// <summary>What came of slow work. It has an Error if the work threw, took too long, or lost its worker.</summary>
@@ -24,8 +38,12 @@ public sealed record Outcome<T>(T? Value, string? Error);
 
 /// <summary>A user who asks to play. Character is null for one who has none, and Entry is what Travel gave.</summary>
 public sealed record Arrival<THero>(
-    uint Slot, string UserId, string Username, string Key, string Zone, IReadOnlyDictionary<string, string>? Tags, THero? Character, string Entry, bool Returning)
-    where THero : Message;
+    uint Slot, string UserId, string Username, string Key, string Zone, IReadOnlyDictionary<string, string> Tags, THero? Character, string Entry, bool Returning)
+    where THero : Message
+{
+    /// <summary>The match's.</summary>
+    public IReadOnlyDictionary<string, string> Tags { get; } = Tags ?? new Dictionary<string, string>();
+}
 
 /// <summary>Lets a player in, at a place or else at a spawn. Value is kept as JSON, for <see cref="Seat.Admitted"/>.</summary>
 public sealed record Admission(Spot? At = null, object? Value = null);

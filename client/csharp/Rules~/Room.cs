@@ -50,7 +50,8 @@ public sealed class Room<THero, TState> : IDisposable where THero : Message, new
     }
 
     /// <summary>The match as the rules see it. To change it, use <see cref="Run"/>.</summary>
-    public Rules<THero, TState>.Match Match => (Rules<THero, TState>.Match)pipe.Session.Newest!;
+    public Rules<THero, TState>.Match Match =>
+        (Rules<THero, TState>.Match?)pipe.Session.Newest ?? throw new InvalidOperationException("the match has not started; join its players first");
 
     /// <summary>If set, it takes what the server would have logged, and no step throws that.</summary>
     public Action<string>? OnFault { get; set; }
@@ -59,9 +60,9 @@ public sealed class Room<THero, TState> : IDisposable where THero : Message, new
     /// <exception cref="Refusal">They are turned away.</exception>
     public Client<THero> Join(string user)
     {
-        clients.TryAdd(user, new Client<THero>(user, () => Match, Step));
+        var client = clients[user] = new Client<THero>(user, () => Match, Step);
         Step("join", new { user });
-        return clients[user];
+        return client.Received("Refusal") is [var refusal, ..] ? throw new Refusal((string)refusal["message"]!) : client;
     }
 
     /// <summary>Lets so many ticks pass.</summary>
@@ -87,7 +88,7 @@ public sealed class Room<THero, TState> : IDisposable where THero : Message, new
     {
         JsonNode answer = JsonNode.Parse(pipe.Ask(name, body))!;
         foreach (JsonNode? sent in answer["messages"]?.AsArray() ?? [])
-            clients[(string)sent!["user"]!].Hear((int)sent["op"]!, sent["message"]!);
+            clients[(string)sent!["user"]!].Hear((string)sent["name"]!, sent["message"]!);
         foreach (JsonNode? fault in answer["faults"]?.AsArray() ?? [])
             (OnFault ?? throw new InvalidOperationException((string?)fault))((string)fault!);
         return answer;

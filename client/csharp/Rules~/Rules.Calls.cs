@@ -69,6 +69,9 @@ public abstract partial class Rules<THero, TState>
         commands[name] = (m, player, request) => run(m, player, Codec.Decode<TRequest>(request.ToArray()));
     }
 
+    // A call may be for what an earlier version of the rules had.
+    private static NotSupportedException Lacks(string name) => new($"these rules lack {name}");
+
     internal override RunningMatch NewMatch(Setup setup) => new Match(this, setup);
 
     internal override void Run(RunningMatch match, Call call, Answer answer)
@@ -78,7 +81,7 @@ public abstract partial class Rules<THero, TState>
         bool isUnknown = (call.Entity != 0 && entity == null) || (call.Other != 0 && other == null);
         bool isTooLate = (entity?.IsGone == true || other?.IsGone == true) && call.Hook is
             Hook.Arrived or Hook.Unreachable or Hook.EnteredArea or Hook.Touched or Hook.AllowShot or Hook.AllowEvent or Hook.AllowState;
-        if (isUnknown || isTooLate || !hooks.Contains(call.Hook)) return;
+        if (isUnknown || isTooLate) return;
 
         var player = (entity as Player<THero>)!;
         switch (call.Hook)
@@ -93,13 +96,14 @@ public abstract partial class Rules<THero, TState>
             case Hook.Unreachable: Unreachable(m, entity!); break;
             case Hook.EnteredArea: EnteredArea(m, entity!, m.Map.WithId(call.Area)); break;
             case Hook.LeftArea: LeftArea(m, entity!, m.Map.WithId(call.Area)); break;
+            case Hook.Touched when entity!.Slot == 0 && other!.Slot != 0: Touched(m, other, entity); break;
             case Hook.Touched: Touched(m, entity!, other!); break;
             case Hook.AllowFire: answer.Allows = AllowFire(m, new Shot(m.Mirror, call, entity, other)); break;
             case Hook.AllowShot: answer.Allows = AllowShot(m, new Shot(m.Mirror, call, entity, other)); break;
             case Hook.AllowEvent: answer.Allows = AllowEvent(m, player, call.Data.ToArray()); break;
             case Hook.AllowState: answer.Allows = AllowState(m, player, Codec.Decode<THero>(call.Data.ToArray())); break;
             case Hook.Command when call.Name == "": answer.Reply.Set(Command(m, player, call.Data.ToArray())); break;
-            case Hook.Command: commands[call.Name](m, player, call.Data)?.Encode(answer.Reply); break;
+            case Hook.Command: (commands.GetValueOrDefault(call.Name) ?? throw Lacks(call.Name))(m, player, call.Data)?.Encode(answer.Reply); break;
             case Hook.Posted: answer.Reply.Set(Posted(m, call.Data.ToArray())); break;
             case Hook.Mailed: Mailed(m, player, Codec.Read<Mail>(call.Data).Data ?? []); break;
             case Hook.Charged: Charged(m, player, Codec.Read<Payment>(call.Data)); break;

@@ -40,7 +40,7 @@ public abstract partial class Rules<THero, TState> : Rules where THero : Message
     /// <summary>An entity has left one.</summary>
     public virtual void LeftArea(Match m, Entity entity, MapObject area) { }
 
-    /// <summary>Two bodies have begun to touch.</summary>
+    /// <summary>Two bodies have begun to touch. A player comes first, and otherwise the lower id.</summary>
     public virtual void Touched(Match m, Entity a, Entity b) { }
 
     /// <summary>Hears of every shot, misses included, so as to count bullets. False refuses it.</summary>
@@ -56,16 +56,16 @@ public abstract partial class Rules<THero, TState> : Rules where THero : Message
     public virtual bool AllowState(Match m, Player<THero> owner, THero proposed) => true;
 
     /// <summary>Answers a command in plain bytes. One of game.proto goes to the method of its own name.</summary>
-    public virtual byte[] Command(Match m, Player<THero> player, byte[] data) => throw new Refusal("this game has only declared commands");
+    public virtual byte[] Command(Match m, Player<THero> player, byte[] data) => throw Lacks(nameof(Command));
 
     /// <summary>Answers a message from server code.</summary>
     public virtual byte[] Posted(Match m, byte[] data) => [];
 
     /// <summary>Takes a character's mail while its player is here. For the zone's own mail, the player is null.</summary>
-    public virtual void Mailed(Match m, Player<THero>? to, byte[] data) { }
+    public virtual void Mailed(Match m, Player<THero>? to, byte[] data) => throw Lacks(nameof(Mailed));
 
     /// <summary>Takes the answer to a Charge, in whichever zone the player next is. Unless it has a Refusal, the money has gone.</summary>
-    public virtual void Charged(Match m, Player<THero> player, Payment charge) { }
+    public virtual void Charged(Match m, Player<THero> player, Payment charge) => throw Lacks(nameof(Charged));
 
     /// <summary>Nakama has refused a Pay. The player is null if the user has no account, or the zone keeps no characters.</summary>
     public virtual void Refused(Match m, Player<THero>? player, Payment payment) { }
@@ -83,7 +83,7 @@ public abstract partial class Rules<THero, TState> : Rules where THero : Message
     public virtual Task<Admission> Admit(Nakama nk, Arrival<THero> arrival) => Task.FromResult(new Admission());
 
     /// <summary>Gives today's message for a state that was stored under a lower (douki.version).</summary>
-    public virtual Message Migrate(Stored old) => throw new NotSupportedException();
+    public virtual Message Migrate(Stored old) => throw Lacks(nameof(Migrate));
 
     /// <summary>Is told of a match that has ended for good, at least once. After an exception it is told again.</summary>
     public virtual Task Ended(Nakama nk, Ending ending) => Task.CompletedTask;
