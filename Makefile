@@ -72,7 +72,7 @@ soak: server-tools ## Run the simulator on SEEDS seeds, then every fuzz target f
 	tools/fuzz $(FUZZTIME)
 
 chaos: server-tools $(JS)/node_modules ## Play on two nodes through deploys, crashes and outages, for three minutes
-	@tools/install mono
+	@tools/install mono dotnet
 	@go run ./internal/dev/cmd/chaos
 
 crossplay: server-tools $(JS)/node_modules ## Play one match in Go, TypeScript and C#, and compare their checksums
@@ -80,6 +80,7 @@ crossplay: server-tools $(JS)/node_modules ## Play one match in Go, TypeScript a
 	@go run ./internal/dev/cmd/crossplay
 
 bench: server-tools $(JS)/node_modules ## Measure Douki beside its baselines
+	@tools/install dotnet
 	@go run ./internal/dev/cmd/bench
 
 bench-net: server-tools $(JS)/node_modules ## Measure UDP and WebTransport beside WebSocket on a lossy link. Needs root

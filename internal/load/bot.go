@@ -31,6 +31,7 @@ type bot struct {
 	period  time.Duration
 	turns   turnPlayer
 	world   worldPlayer
+	orders  commander
 	out     []byte
 	failure error
 
@@ -54,12 +55,13 @@ func (b *bot) join(ctx context.Context, match string) error {
 		request.Message = &rtapi.Envelope_MatchCreate{MatchCreate: &rtapi.MatchCreate{Name: match}}
 	} else {
 		b.socket.aim(match)
-		request.Message = &rtapi.Envelope_MatchJoin{MatchJoin: &rtapi.MatchJoin{
-			Id: &rtapi.MatchJoin_MatchId{MatchId: match},
-			Metadata: map[string]string{
-				"udp": strconv.FormatBool(plan.UDP), "webtransport": strconv.FormatBool(plan.OpenSession != nil), "packed": "true", "batch": "true",
-			},
-		}}
+		metadata := map[string]string{
+			"udp": strconv.FormatBool(plan.UDP), "webtransport": strconv.FormatBool(plan.OpenSession != nil), "packed": "true", "batch": "true", "deltas": "true",
+		}
+		if plan.Command != "" {
+			metadata["commands"] = newToken()
+		}
+		request.Message = &rtapi.Envelope_MatchJoin{MatchJoin: &rtapi.MatchJoin{Id: &rtapi.MatchJoin_MatchId{MatchId: match}, Metadata: metadata}}
 	}
 	err := b.socket.Write(request)
 	if err == nil {
@@ -115,6 +117,7 @@ func (b *bot) act(due bool) {
 	}
 	if b.config.World != nil && speak {
 		b.walk()
+		b.command()
 	}
 }
 

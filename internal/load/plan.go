@@ -36,6 +36,10 @@ type Plan struct {
 	IdleTicks int
 	// EventTicks, if set, is how often a walker sends an event.
 	EventTicks int
+	// Command, if set, names a declared command with an empty request, which a walker sends in one of CommandTicks ticks.
+	// Only commands are then timed, until the World that follows the reply.
+	Command      string
+	CommandTicks int
 	// Straggle makes every strict turn overdue: slot 1 answers at once, and the others over a turn late.
 	// Only their inputs are timed.
 	Straggle bool

@@ -73,6 +73,8 @@ func (b *bot) deliver(op wire.Op, payload []byte) {
 			b.takeTurns(payload)
 		case wire.OpWorld:
 			return b.takeWorld(payload)
+		case wire.OpReply:
+			return decoded(payload, b.takeReplyToCommand)
 		case wire.OpCorrection:
 			return decoded(payload, b.takeCorrection)
 		case wire.OpWelcome:

@@ -70,6 +70,7 @@ func (b *bot) takeWorld(payload []byte) error {
 		return err
 	}
 	t := b.crowd.tally.Load()
+	b.showCommands(t)
 	t.delivered.Add(int64(len(m.Moved) + len(m.Events)))
 	if b.config.Lockstep == nil {
 		t.lateness.add(w.schedule.lateness(b.crowd.now(), time.Duration(m.Tick)*b.period))
@@ -104,7 +105,9 @@ func (b *bot) answer(matches func(step) bool) {
 	w := &b.world
 	count := slices.IndexFunc(w.unanswered, matches) + 1
 	for _, s := range w.unanswered[:count] {
-		b.crowd.tally.Load().latency.add(b.crowd.now() - s.sentAt)
+		if b.crowd.plan.Command == "" {
+			b.crowd.tally.Load().latency.add(b.crowd.now() - s.sentAt)
+		}
 	}
 	b.returned += count
 	w.unanswered = slices.Delete(w.unanswered, 0, count)

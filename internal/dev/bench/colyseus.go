@@ -82,7 +82,8 @@ func (c *scripts) side(w config.Match) *side {
 		},
 		join: func(ctx context.Context, address string, player int) (rivalBot, error) {
 			at := aoi.Point{X: rand.Int32N(wCellSize * wCellsAcross), Y: rand.Int32N(wCellSize * wCellsAcross)}
-			return joinColyseus(ctx, address, load.NewWalker(w, at, uint64(player)))
+			conn, err := joinColyseus(ctx, address, fmt.Sprintf(`{"x": %d, "y": %d}`, at.X, at.Y))
+			return &colyseusBot{Conn: conn, walker: load.NewWalker(w, at, uint64(player))}, err
 		},
 	}}
 }
@@ -93,9 +94,8 @@ type colyseusBot struct {
 	out    []byte
 }
 
-func joinColyseus(ctx context.Context, address string, walker *load.Walker) (rivalBot, error) {
-	options := strings.NewReader(fmt.Sprintf(`{"x": %d, "y": %d}`, walker.At().X, walker.At().Y))
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/matchmake/joinOrCreate/world", options)
+func joinColyseus(ctx context.Context, address, options string) (*websocket.Conn, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/matchmake/joinOrCreate/world", strings.NewReader(options))
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func joinColyseus(ctx context.Context, address string, walker *load.Walker) (riv
 	if _, first, err := conn.ReadMessage(); !bytes.HasPrefix(first, []byte{colyseusJoinRoom}) {
 		return nil, fmt.Errorf("the room answers %q: %w", first, err)
 	}
-	return &colyseusBot{Conn: conn, walker: walker}, conn.WriteMessage(websocket.BinaryMessage, []byte{colyseusJoinRoom})
+	return conn, conn.WriteMessage(websocket.BinaryMessage, []byte{colyseusJoinRoom})
 }
 
 func (b *colyseusBot) act() error {

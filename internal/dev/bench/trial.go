@@ -26,7 +26,7 @@ const (
 )
 
 // usage is CPU seconds a second.
-type usage struct{ server, postgres, generator float64 }
+type usage struct{ server, worker, postgres, generator float64 }
 
 // watch measures a server's process, and this one, during a wait.
 func watch(pid int, wait func() error) (usage, error) {
@@ -55,6 +55,7 @@ type side struct {
 	baseline bool // What it loses is reported, and fails nothing.
 	guarded  bool
 	rival    *rival // Nil for a side that runs in Nakama.
+	worker   int    // The process that runs its rules, if any, whose CPU counts as the server's.
 	tickRate int    // 0 for a side that is not meant to keep a pace.
 	trials   []trial
 }
@@ -124,11 +125,20 @@ func (s *session) try(ctx context.Context, d *side) (t trial, err error) {
 		return s.tryRival(ctx, d)
 	}
 	t.Outcome, err = s.play(ctx, d, func(host *server, crowd *load.Crowd) (err error) {
-		t.usage, err = host.watch(func() error {
+		window := func() error {
 			crowd.Window()
 			defer func() { t.Window = crowd.Window() }()
 			return pause(ctx, s.Window)
+		}
+		var worker usage
+		t.usage, err = host.watch(func() (err error) {
+			if d.worker == 0 {
+				return window()
+			}
+			worker, err = watch(d.worker, window)
+			return err
 		})
+		t.server, t.worker = t.server+worker.server, worker.server
 		return errors.Join(err, host.checkReferees(ctx))
 	})
 	return t, err

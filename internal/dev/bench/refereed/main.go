@@ -1,4 +1,4 @@
-// The plugin that the benchmarks load: Douki as it ships, a referee that does next to nothing, and a herd of monsters.
+// The plugin that the benchmarks load: Douki as it ships, a referee that does next to nothing, a herd of monsters, and G.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/dev/bench/horde"
 	"github.com/douki/douki/match"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
@@ -38,6 +39,7 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithReferee("counter", func(*wire.Start, string) smooth.Referee { return new(counter) }),
 		match.WithGame("still", func() game.Rules { return new(still) }),
+		match.WithGame("horde", func() game.Rules { return horde.Rules{} }),
 		match.WithGame("herd", func() game.Rules { return new(herd) }))
 	return err
 }
