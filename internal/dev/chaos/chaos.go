@@ -30,6 +30,7 @@ type Options struct {
 type Result struct {
 	bot.Tally
 	Ledger
+	Commands
 	Clients int
 	// DeployPause is the longest wait for a turn that began during a graceful stop.
 	DeployPause time.Duration
@@ -44,6 +45,9 @@ func (r Result) Err() error {
 	}
 	if r.GoldDuplicated+r.GoldLost+r.TradersLost > 0 || r.Hops == 0 {
 		return fmt.Errorf("traders came to harm: %+v", r.Ledger)
+	}
+	if r.CommandsLost+r.CommandsRunTwice > 0 || r.CommandsRun == 0 {
+		return fmt.Errorf("commands to workers came to harm: %+v", r.Commands)
 	}
 	if r.ReplayHoles+r.FindsRefused > 0 {
 		return fmt.Errorf("%d replays have holes, and %d finds were refused", r.ReplayHoles, r.FindsRefused)
@@ -74,6 +78,9 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if s.crews, err = hire(ctx, s.nodes, scratch, options.Log); err != nil {
+		return result, err
+	}
 	if s.crowd, err = gather(ctx, s.nodes, options.Matches, scratch); err != nil {
 		return result, err
 	}
@@ -82,6 +89,7 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 		return result, err
 	}
 	stormErr := s.rage(ctx, options.Length)
+	commands := s.crews.dismiss()
 	reports, err := s.crowd.disperse(cancel)
 	for _, report := range reports {
 		if report.Lost != "" {
@@ -97,7 +105,7 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 	}
 	holes, replayErr := s.countHoles(ctx, reports)
 	ledger, marketErr := traders.close(ctx)
-	result = Result{bot.Count(reports), ledger, len(reports), s.longestDeployPause(reports), holes, s.findsRefused}
+	result = Result{bot.Count(reports), ledger, commands, len(reports), s.longestDeployPause(reports), holes, s.findsRefused}
 	return result, errors.Join(stormErr, err, replayErr, marketErr)
 }
 

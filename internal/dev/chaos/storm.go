@@ -30,6 +30,7 @@ type storm struct {
 	nodes    [2]*devserver.Server
 	database *database
 	crowd    *crowd
+	crews    *crews
 	log      io.Writer
 
 	reader    *client.Client
@@ -49,7 +50,8 @@ func (s *storm) rage(ctx context.Context, length time.Duration) error {
 		cause func(context.Context) error
 	}{
 		{"failover", s.failOver}, {"read-only switchover", s.switchOver}, {"rolling restart", s.deploy},
-		{"rush of finds", s.rush}, {"replay burst", s.burst}, {"kill -9", s.kill},
+		{"rush of finds", s.rush}, {"replay burst", s.burst}, {"workers killed, frozen and replaced", s.crews.harry},
+		{"kill -9", s.kill},
 		{"mass disconnect", s.crowd.dropAll}, {"database pause", s.pauseDatabase},
 	}
 	s.crowd.awaitPlay(ctx)

@@ -1,5 +1,5 @@
 // Chaos is `make chaos`. It fails if a client or an op is lost, a player diverges, the gold does not add up,
-// a replay has a hole, or a find is refused.
+// a command to a worker is lost or run twice, a replay has a hole, or a find is refused.
 package main
 
 import (
@@ -26,11 +26,14 @@ func main() {
 	stop()
 	if out := log.New(os.Stdout, "", 0); result.Clients > 0 {
 		out.Printf("%d clients queued %d ops, and traders made %d hops.", result.Clients, result.Ops, result.Hops)
+		out.Printf("Workers ran %d commands, and %d of them were killed, frozen or replaced.", result.CommandsRun, result.WorkersLost)
 		out.Print("figure clients_lost ", result.ClientsLost)
 		out.Print("figure ops_lost ", result.OpsLost+result.OpsDropped)
 		out.Print("figure diverged ", result.Diverged)
 		out.Print("figure gold_duplicated ", result.GoldDuplicated)
 		out.Print("figure gold_lost ", result.GoldLost)
+		out.Print("figure commands_lost ", result.CommandsLost)
+		out.Print("figure commands_run_twice ", result.CommandsRunTwice)
 		out.Print("figure replay_holes ", result.ReplayHoles)
 		out.Print("figure finds_refused ", result.FindsRefused)
 		out.Print("figure deploy_pause_ms ", result.DeployPause.Milliseconds())

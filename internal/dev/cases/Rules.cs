@@ -1,0 +1,152 @@
+using System.Text;
+using Douki.Rules;
+using Douki.Smooth;
+using Generated;
+
+/// <summary>The twin of rules.go. The last two trials are for workers alone.</summary>
+public sealed class YardRules : GameRules
+{
+    public override void Start(Match m) => m.Spawn(new Slime { Health = 30 }, new Spot(300, 100));
+
+    public override Task<Admission> Admit(Nakama nk, Arrival<Hero> arrival)
+    {
+        if (arrival.Tags.TryGetValue("closed", out string? why)) throw new Refusal($"closed {why}");
+        return Task.FromResult(new Admission(new Spot(150, 100), arrival.Entry == "" ? "front" : arrival.Entry));
+    }
+
+    public override void Joined(Match m, Player<Hero> hero) =>
+        Note(m, $"joined at {hero.X},{hero.Y} by the {hero.Seat.Admitted<string>()} with {hero.State.Gold} gold");
+
+    public override void Left(Match m, Player<Hero> hero)
+    {
+        if (hero.Seat.HasQuit) hero.State.Gold--;
+    }
+
+    public override void Arrived(Match m, Entity walker) => Note(m, $"arrived at {walker.X},{walker.Y}");
+
+    public override void Unreachable(Match m, Entity walker) => Note(m, $"stuck at x {walker.X}");
+
+    public override void EnteredArea(Match m, Entity entity, MapObject area) => Note(m, $"entered {area.Name}");
+
+    public override void LeftArea(Match m, Entity entity, MapObject area) => Note(m, $"left {area.Name}");
+
+    public override void Touched(Match m, Entity a, Entity b)
+    {
+        if (a is not Entity<Hero> hero || b is not Entity<Coin> coin) return;
+        hero.State.Gold++;
+        m.Remove(coin);
+        Note(m, "took a coin");
+    }
+
+    public override void Sight(Match m, Player<Hero> viewer, Entity other, bool sees)
+    {
+        if (!sees && !viewer.IsGone && other is Entity<Slime> { IsGone: false }) Note(m, "lost sight of the slime");
+    }
+
+    public override bool AllowFire(Match m, Shot shot)
+    {
+        Note(m, $"fired {Text(shot.Data)}, missing by [{shot.Miss}]");
+        return true;
+    }
+
+    public override bool AllowShot(Match m, Shot shot) => Text(shot.Data) != "a blank";
+
+    public override void Hit(Match m, Entity attacker, Entity victim)
+    {
+        if (victim is Entity<Slime> slime) Note(m, $"hit, leaving {--slime.State.Health}");
+    }
+
+    public override void Charged(Match m, Player<Hero> hero, Payment charge) =>
+        Note(m, $"charged {charge.Amounts["gems"]} for {charge.Note}, refused: {Text(charge.Refusal != null)}");
+
+    public override void Mailed(Match m, Player<Hero>? to, byte[] data) => Note(m, $"mail for slot {to?.Slot}: {Text(data)}");
+
+    public override Task Ended(Nakama nk, Ending ending) => Console.Error.WriteLineAsync($"ended with {Text(ending.Result ?? [])}");
+
+    public override Note Try(Match m, Player<Hero> hero, Trial trial)
+    {
+        var slime = m.Nearest<Slime>(hero)!;
+        string text = "";
+        switch (trial.Name)
+        {
+            case "look":
+                text = $"{hero.State.Gold} gold at {hero.X},{hero.Y}; deeds [{string.Join(' ', m.State.Deeds)}]; " +
+                    $"{m.All<Slime>().Count} slime of {slime.State.Health} at {slime.X},{slime.Y}; gate open: {Text(m.Walls.IsOpen("gate"))}";
+                break;
+            case "refuse" or "throw" or "meddle":
+                hero.State.Gold += 5;
+                m.State.Deeds.Add(trial.Name);
+                m.Spawn(new Slime { Health = 7 }, new Spot(400, 200));
+                m.Remove(slime);
+                hero.Teleport(new Spot(100, 100));
+                m.SetDoor("gate", true);
+                m.Pay(hero.UserId, new() { ["gems"] = 5 });
+                Note(m, "meddled");
+                if (trial.Name == "throw") throw new InvalidOperationException("a secret");
+                if (trial.Name == "refuse") throw new Refusal("not today");
+                break;
+            case "walk":
+                slime.GoTo(new Spot(250, 350));
+                break;
+            case "walk to a closed gate":
+                m.SetDoor("gate", false);
+                slime.GoTo(new Spot(800, 350));
+                break;
+            case "cast":
+                slime.Teleport(new Spot(300, 100));
+                Spot wall = m.Cast(hero.At, new Spot(900, 100))!.At, body = m.Cast(hero.At, new Spot(900, 100), other => other != hero)!.At;
+                text = $"wall at {wall.X},{wall.Y}; slime at {body.X},{body.Y}";
+                break;
+            case "drop a coin":
+                m.Spawn(new Coin(), hero.At).SetBody(10, isSensor: true);
+                break;
+            case "hide":
+                slime.SetVisibility(Visibility.Never, hero);
+                break;
+            case "wait":
+                m.Cancel(m.After(TimeSpan.FromSeconds(0.1), Ring, 2));
+                m.After(TimeSpan.FromSeconds(0.2), Ring, 4);
+                break;
+            case "work":
+                m.Work(KeepAndRead, hero.UserId, ShowLuck);
+                break;
+            case "buy":
+                foreach (int gems in new[] { 6, 5 }) m.Charge(hero.UserId, new() { ["gems"] = gems }, "a hat");
+                break;
+            case "mail":
+                m.MailUser(hero.UserId, "hello"u8.ToArray());
+                break;
+            case "travel":
+                hero.Travel(m.Tags["road"], entry: "back");
+                break;
+            case "end":
+                m.End("the end"u8.ToArray());
+                break;
+            case "count":
+                m.SaveFirst();
+                text = $"{++hero.State.Gold}";
+                break;
+            case "spin":
+                while (true) hero.State.Gold++;
+        }
+        return new Note { Text = text, Slime = slime.Id };
+    }
+
+    static void Ring(Match m, int ticks) => Note(m, $"rang after {ticks} ticks");
+
+    record Luck(int Lucky);
+
+    static async Task<int> KeepAndRead(Nakama nk, string userId)
+    {
+        await nk.Write("cases", "luck", new Luck(7), userId);
+        return (await nk.Read<Luck>("cases", "luck", userId))!.Lucky;
+    }
+
+    static void ShowLuck(Match m, string userId, Outcome<int> lucky) => Note(m, lucky.Error ?? $"read {lucky.Value}");
+
+    static void Note(Match m, string text) => m.Emit(new Note { Text = text });
+
+    static string Text(byte[] bytes) => Encoding.UTF8.GetString(bytes);
+
+    static string Text(bool value) => value ? "true" : "false";
+}

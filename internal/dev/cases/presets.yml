@@ -1,0 +1,18 @@
+# A run puts its language in place of LANGUAGE, so that all three share a server.
+LANGUAGE-yard:
+  preset: casual
+  tick_rate: 20
+  zone: LANGUAGE-yard
+  durable: true
+  characters: true
+  tags: { road: LANGUAGE-field }
+  world: { map: yard, max_speed: 1000, hits: attacker, hit_range: 400 }
+
+LANGUAGE-field:
+  preset: LANGUAGE-yard
+  zone: LANGUAGE-field
+
+LANGUAGE-closed:
+  preset: LANGUAGE-yard
+  zone: LANGUAGE-closed
+  tags: { closed: "for repairs" }

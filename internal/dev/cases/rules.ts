@@ -1,0 +1,129 @@
+// The twin of rules.go. The last two trials are for workers alone.
+import { defineRules, type Match, Refusal } from "./generated/game";
+
+const note = (m: Match, text: string) => m.emit("Note", { text });
+const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
+
+export default defineRules({
+  start(m) {
+    m.spawn("Slime", { x: 300, y: 100 }, { health: 30 });
+  },
+  admit({ tags, entry }) {
+    if (tags.closed) throw new Refusal(`closed ${tags.closed}`);
+    return { at: { x: 150, y: 100 }, value: entry || "front" };
+  },
+  joined: (m, hero) => note(m, `joined at ${hero.x},${hero.y} by the ${hero.admitted} with ${hero.state.gold} gold`),
+  left(_, hero) {
+    if (hero.hasQuit) hero.state.gold--;
+  },
+  arrived: (m, { x, y }) => note(m, `arrived at ${x},${y}`),
+  unreachable: (m, { x }) => note(m, `stuck at x ${x}`),
+  enteredArea: (m, _, area) => note(m, `entered ${area.name}`),
+  leftArea: (m, _, area) => note(m, `left ${area.name}`),
+  touched(m, a, b) {
+    if (a.kind !== "Hero" || b.kind !== "Coin") return;
+    a.state.gold++;
+    m.remove(b);
+    note(m, "took a coin");
+  },
+  sight(m, viewer, other, sees) {
+    if (!sees && !viewer.isGone && !other.isGone && other.kind === "Slime") note(m, "lost sight of the slime");
+  },
+  allowFire(m, { data, miss }) {
+    note(m, `fired ${textOf(data)}, missing by [${miss}]`);
+    return true;
+  },
+  allowShot: (_, { data }) => textOf(data) !== "a blank",
+  hit(m, _, victim) {
+    if (victim.kind === "Slime") note(m, `hit, leaving ${--victim.state.health}`);
+  },
+  charged: (m, _, charge) => note(m, `charged ${charge.amounts.gems} for ${charge.note}, refused: ${!!charge.refusal}`),
+  mailed: (m, to, data) => note(m, `mail for slot ${to?.slot}: ${textOf(data)}`),
+  ended: ({ result }) => console.error(`ended with ${atob(result)}`),
+  timers: {
+    ring: (m, ticks: number) => note(m, `rang after ${ticks} ticks`),
+  },
+  work: {
+    keepAndRead: {
+      async run(nakama, userId: string) {
+        const key = { collection: "cases", key: "luck", userId };
+        await nakama.write(key, { lucky: 7 });
+        return (await nakama.read<{ lucky: number }>(key))?.lucky;
+      },
+      done: (m, lucky: number) => note(m, `read ${lucky}`),
+    },
+  },
+  commands: {
+    try(m, hero, { name }) {
+      const slime = m.nearest(hero, "Slime");
+      if (!slime) throw new Error("the slime is gone");
+      let text = "";
+      switch (name) {
+        case "look":
+          text =
+            `${hero.state.gold} gold at ${hero.x},${hero.y}; deeds [${m.state.deeds.join(" ")}]; ` +
+            `${m.all("Slime").length} slime of ${slime.state.health} at ${slime.x},${slime.y}; gate open: ${m.walls.isOpen("gate")}`;
+          break;
+        case "refuse":
+        case "throw":
+        case "meddle":
+          hero.state.gold += 5;
+          m.state.deeds.push(name);
+          m.spawn("Slime", { x: 400, y: 200 }, { health: 7 });
+          m.remove(slime);
+          hero.teleport({ x: 100, y: 100 });
+          m.setDoor("gate", true);
+          m.pay(hero, { gems: 5 });
+          note(m, "meddled");
+          if (name === "throw") throw new Error("a secret");
+          if (name === "refuse") throw new Refusal("not today");
+          break;
+        case "walk":
+          slime.goTo({ x: 250, y: 350 });
+          break;
+        case "walk to a closed gate":
+          m.setDoor("gate", false);
+          slime.goTo({ x: 800, y: 350 });
+          break;
+        case "cast": {
+          slime.teleport({ x: 300, y: 100 });
+          const [wall, body] = [m.cast(hero, { x: 900, y: 100 }, () => false), m.cast(hero, { x: 900, y: 100 })];
+          text = `wall at ${wall?.x},${wall?.y}; slime at ${body?.x},${body?.y}`;
+          break;
+        }
+        case "drop a coin":
+          m.spawn("Coin", hero).setBody({ radius: 10, sensor: true });
+          break;
+        case "hide":
+          slime.setVisibility("never", hero);
+          break;
+        case "wait":
+          m.cancel(m.after(0.1, "ring", 2));
+          m.after(0.2, "ring", 4);
+          break;
+        case "work":
+          m.work("keepAndRead", hero.userId);
+          break;
+        case "buy":
+          for (const gems of [6, 5]) m.charge(hero, { gems }, "a hat");
+          break;
+        case "mail":
+          m.mail(hero, new TextEncoder().encode("hello"));
+          break;
+        case "travel":
+          hero.travel({ preset: m.tags.road ?? "", entry: "back" });
+          break;
+        case "end":
+          m.end("the end");
+          break;
+        case "count":
+          m.saveFirst();
+          text = `${++hero.state.gold}`;
+          break;
+        case "spin":
+          for (;;) hero.state.gold++;
+      }
+      return { text, slime: slime.id };
+    },
+  },
+});
