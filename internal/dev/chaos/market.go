@@ -213,7 +213,7 @@ func (k *market) count(ctx context.Context, l *Ledger) (gold int, err error) {
 }
 
 func goldInPurses(ctx context.Context, db *sql.DB) (gold int, err error) {
-	rows, err := db.QueryContext(ctx, `SELECT data FROM douki_characters WHERE preset IN ('town', 'mine')`)
+	rows, err := db.QueryContext(ctx, `SELECT data FROM douki_characters WHERE preset IN ('town', 'mine', 'dungeon')`)
 	if err != nil {
 		return 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/dev/cases"
 	"github.com/douki/douki/internal/dev/stall"
 	"github.com/douki/douki/match"
 )
@@ -46,6 +47,7 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithGame("fragile", func() match.Game { return fragile{} }),
 		match.WithGame("stall", func() match.Game { return stall.Rules{} }),
+		match.WithGame("cases", func() match.Game { return new(cases.Rules) }),
 		match.WithGame("horde", func() match.Game { return horde{} }),
 		match.WithGame("kennel", func() match.Game { return kennel{} }),
 	)
