@@ -117,6 +117,11 @@ func TestNoMatchIsCalledGoneWhileANodeIsSilent(t *testing.T) {
 	wantFailure(t, err, failure.Unavailable, "http://frozen, which does not answer")
 	_, err = h.locate("douki_resume", "ann", `{"key": "abc"}`)
 	wantFailure(t, err, failure.Unavailable, "does not answer")
+
+	_, err = db.Exec(`UPDATE douki_nodes SET alive_at = now() WHERE id = 'frozen'`) // As if it had just been killed.
+	must(t, err)
+	_, err = h.locate("douki_resume", "ann", `{"key": "abc"}`)
+	wantFailure(t, err, failure.NotFound, "the match is gone")
 }
 
 // brittle rules panic in one hook.

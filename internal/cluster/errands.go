@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
@@ -173,6 +174,21 @@ func canvass[Answer any](ctx context.Context, n *Node, e errand) ([]reply[Answer
 	return slices.DeleteFunc(replies, func(r reply[Answer]) bool { return r.err != nil && r.err.Error() == errStarting.Error() }), nil
 }
 
+// withoutTheDead waits to see whether the silent nodes have died, and leaves out those that have. Just after a crash, a lease has yet to lapse.
+func withoutTheDead[Answer any](ctx context.Context, n *Node, replies []reply[Answer]) []reply[Answer] {
+	isSilent := func(r reply[Answer]) bool { return errors.Is(r.err, errUnheard) }
+	for until := time.Now().Add(store.Lease); slices.ContainsFunc(replies, isSilent) && time.Now().Before(until); time.Sleep(answerPoll) {
+		living, err := n.Store.Peers(ctx, "")
+		if err != nil {
+			break
+		}
+		replies = slices.DeleteFunc(replies, func(r reply[Answer]) bool {
+			return isSilent(r) && !slices.ContainsFunc(living, func(p store.Peer) bool { return p.ID == r.from.ID })
+		})
+	}
+	return replies
+}
+
 // seek runs an errand on whichever node has its match. The answer is NotFound only if every live node says so.
 func seek[Answer any](ctx context.Context, n *Node, e errand) (Answer, error) {
 	value, err := send[Answer](ctx, n, here, e)
@@ -180,6 +196,9 @@ func seek[Answer any](ctx context.Context, n *Node, e errand) (Answer, error) {
 		return value, err
 	}
 	replies, listErr := canvass[Answer](ctx, n, e)
+	if !slices.ContainsFunc(replies, func(r reply[Answer]) bool { return r.err == nil }) {
+		replies = withoutTheDead(ctx, n, replies)
+	}
 	for _, r := range replies {
 		switch {
 		case errors.Is(r.err, errUnheard):

@@ -53,7 +53,7 @@ func (n *Node) Unstored(ctx context.Context, userID string) ([]Entry, error) {
 		return entries, nil
 	}
 	replies, err := canvass[[]Entry](ctx, n, errand{Verb: verbListUser, UserID: userID})
-	for _, r := range replies {
+	for _, r := range withoutTheDead(ctx, n, replies) {
 		if entries = append(entries, r.value...); r.err != nil {
 			err = r.err
 		}
