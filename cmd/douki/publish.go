@@ -46,7 +46,7 @@ func (cmd publishCommand) Run(ctx context.Context, c *console) error {
 		return nil
 	}
 	if !cmd.Force {
-		if err := cmd.awaitWorker(ctx, node, wanted); err != nil {
+		if err := cmd.awaitWorker(ctx, node, known, wanted); err != nil {
 			return err
 		}
 	}
@@ -94,16 +94,16 @@ func (cmd publishCommand) choose(ctx context.Context, c *console, node studio.No
 }
 
 // awaitWorker keeps new matches from waiting for rules that nobody runs.
-func (cmd publishCommand) awaitWorker(ctx context.Context, node studio.Node, v studio.Version) error {
-	for deadline := time.Now().Add(cmd.Wait); ; time.Sleep(250 * time.Millisecond) {
-		known, err := node.Publish(ctx, studio.Request{Action: "list"})
-		if err != nil || slices.ContainsFunc(known.Game(v.Game).Versions, func(r studio.Registered) bool { return r.Version == v.ID && r.Workers > 0 }) {
-			return err
-		}
+func (cmd publishCommand) awaitWorker(ctx context.Context, node studio.Node, known studio.Catalogue, v studio.Version) (err error) {
+	isServed := func(r studio.Registered) bool { return r.Version == v.ID && r.Workers > 0 }
+	for deadline := time.Now().Add(cmd.Wait); err == nil && !slices.ContainsFunc(known.Game(v.Game).Versions, isServed); {
 		if time.Now().After(deadline) {
 			return verdict{fmt.Errorf("this node has no worker of %s, so nothing was changed; start one, or give --force", v)}
 		}
+		time.Sleep(500 * time.Millisecond) // By then the node has seen that the process which told us the version has gone.
+		known, err = node.Publish(ctx, studio.Request{Action: "list"})
 	}
+	return err
 }
 
 func printVersions(c *console, known studio.Catalogue) {

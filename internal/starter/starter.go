@@ -31,6 +31,7 @@ type recipe struct{ layers, packages []string }
 
 var recipes = map[string]recipe{
 	"typescript": {[]string{"all", "page", "typescript"}, []string{release.NPMPackage, release.GoModule}},
+	"csharp":     {[]string{"all", "csharp"}, []string{release.NuGet, release.Unity, release.GoModule}},
 	"go":         {[]string{"all", "page", "go"}, []string{release.NPMPackage}},
 }
 

@@ -46,7 +46,7 @@ type session struct {
 	DevOptions
 	server   server    // Nil for a remote one.
 	workers  []*worker // The newest is last.
-	stopping sync.WaitGroup
+	retiring sync.WaitGroup
 }
 
 // Dev runs the game, and follows its edits until ctx is done. It leaves nothing running.
@@ -221,15 +221,16 @@ func (s *session) rest(stale context.Context) error {
 	return nil
 }
 
-func (s *session) retire(w *worker) { s.stopping.Go(func() { w.Stop(syscall.SIGTERM) }) }
+func (s *session) retire(w *worker) { s.retiring.Go(func() { w.Stop(syscall.SIGTERM) }) }
 
 // stop ends the server first, since its matches need their rules to the last.
 func (s *session) stop() {
+	s.stopping.Store(true)
 	if s.server != nil {
 		s.server.stop()
 	}
 	for _, w := range s.workers {
 		s.retire(w)
 	}
-	s.stopping.Wait()
+	s.retiring.Wait()
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/douki/douki/internal/child"
 )
@@ -49,6 +50,8 @@ type Game struct {
 	cleanUps []func()
 	// restored is the text of the C# project when it last built.
 	restored string
+	// stopping mutes the programs, which would complain of losing each other.
+	stopping atomic.Bool
 }
 
 // Open finds out which language the rules are in.
@@ -148,4 +151,8 @@ func (l *lines) Write(data []byte) (int, error) {
 	}
 }
 
-func (g *Game) echo(line string) { g.Print("%s", line) }
+func (g *Game) echo(line string) {
+	if !g.stopping.Load() {
+		g.Print("%s", line)
+	}
+}

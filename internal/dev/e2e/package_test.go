@@ -36,6 +36,7 @@ func TestWhatMakeDistBuildsWorksOutsideTheCheckout(t *testing.T) {
 	})
 	t.Run("TypeScript starter", func(t *testing.T) { playTypeScriptStarter(t, dist) })
 	t.Run("Go starter", func(t *testing.T) { playGoStarter(t, dist) })
+	t.Run("C# starter", func(t *testing.T) { playCSharpStarter(t, dist) })
 	t.Run("npm tarball", func(t *testing.T) {
 		game := t.TempDir()
 		mustRun(t, userCommand(game, "sh", "-c", `npm install --prefix . --prefer-offline --ignore-scripts --no-audit "$0"/douki-*.tgz`, dist))

@@ -34,6 +34,9 @@ func newGame(t *testing.T, dist, name, language string) *gameFolder {
 	if language != "go" {
 		check(t, os.WriteFile(filepath.Join(g.path, "go"), []byte("#!/bin/sh\nexit 127\n"), 0o755))
 	}
+	dotnet, err := filepath.Abs(filepath.Join(checkoutRoot, "tools/dotnet"))
+	check(t, err)
+	check(t, os.WriteFile(filepath.Join(g.path, "dotnet"), fmt.Appendf(nil, "#!/bin/sh\nPATH=${PATH#*%s:} exec %q \"$@\"\n", g.path, dotnet), 0o755))
 	g.run("douki new " + name + " --language " + language + " && mv " + name + " 'a colleague'")
 	g.dir = filepath.Join(g.dir, "a colleague")
 	return g
@@ -164,5 +167,23 @@ func playGoStarter(t *testing.T, dist string) {
 	awaitReach(t, match, 150)
 	g.edit(dev, "rules.go", ") Touched(", ") Touchd(", `Touchd.*last good rules go on`)
 	awaitReach(t, match, 150)
+	interrupt(t, dev)
+}
+
+func playCSharpStarter(t *testing.T, dist string) {
+	g, port := newGame(t, dist, "lair", "csharp"), devserver.FreePort()
+	api := "http://127.0.0.1:" + strconv.Itoa(port)
+	dev := g.dev("--port " + strconv.Itoa(port))
+	match := enterStarter(t, api, "", "lair")
+	g.edit(dev, "Rules/CaveRules.cs", "SwordReach = 100", "SwordReach = 150 +", `CaveRules\.cs\(\d+.*last good rules go on`)
+	g.edit(dev, "Rules/CaveRules.cs", "150 +", "150", "Loaded lair")
+	awaitReach(t, match, 150)
+	match.Close()
+	g.run("dotnet run --project Tests")
+
+	// The bot is built with Unity's script beside it, against stand-ins for the engine.
+	copyFile(t, "testdata/starter/Unity.cs", filepath.Join(g.dir, "Bot/Unity.cs"))
+	g.run("cp unity/CaveBehaviour.cs Bot && cmp generated/Game.cs unity/generated/Game.cs && dotnet build Bot --output Bot/bin/out")
+	g.await(startJob(t, g.command("exec dotnet Bot/bin/out/Bot.dll "+api)), 0, `gold [1-9]`)
 	interrupt(t, dev)
 }

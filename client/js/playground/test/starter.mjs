@@ -29,8 +29,13 @@ await run({
   },
   async "both are drawn, and nothing went wrong"() {
     for (const page of [ann, bob]) {
-      const middle = (canvas) => [...canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data];
-      await eventually("a bright cloak is in the middle", async () => Math.max(...(await page.$eval("canvas", middle)).slice(0, 3)) > 180);
+      const middle = (canvas) => [
+        ...canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data,
+      ];
+      await eventually(
+        "a bright cloak is in the middle",
+        async () => Math.max(...(await page.$eval("canvas", middle)).slice(0, 3)) > 180,
+      );
     }
     assert.deepEqual(complaints, []);
   },

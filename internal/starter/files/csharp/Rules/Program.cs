@@ -1,0 +1,1 @@
+return await Douki.Rules.Worker.Run(new CaveRules(), args);
