@@ -134,11 +134,17 @@ func TestAZoneFollowsItsPresetAndAPlaceOutlastsItsSeat(t *testing.T) {
 	}
 }
 
-func TestATravellerComesBackFromAFullZone(t *testing.T) {
-	server, _ := bankServer(t, "max_players: 1")
+func TestATravellerComesBackFromAZoneThatHasNoSeatForThem(t *testing.T) {
+	comeBack(t, "max_players: 1")
+	comeBack(t, "invited: [0b0b0b0b-0b0b-0b0b-0b0b-0b0b0b0b0b0b]")
+}
+
+func comeBack(t *testing.T, settings string) {
+	server, deploy := bankServer(t, "")
 	b := new(bank)
 	m := server.New(b, `{"preset": "bank"}`)
-	server.New(new(bank), `{"preset": "bank", "zone": "vault"}`).Join("bob")
+	deploy(settings)
+	server.New(new(bank), `{"preset": "bank", "zone": "vault"}`).Join("0b0b0b0b-0b0b-0b0b-0b0b-0b0b0b0b0b0b")
 	ann := m.Join("ann")
 	b.do(ann, func(m *game.Match, p game.Player) error {
 		return m.Travel(p.Slot, game.Destination{Preset: "bank", Zone: "vault"})

@@ -10,6 +10,9 @@ import (
 // Hold keeps a seat for a user who is about to join, and reports whether there is one for them.
 // With no user id it only reports.
 func (r *Room) Hold(userID string) bool {
+	if userID != "" && r.Config.Zone != "" && !r.Config.MayPlay(userID) {
+		return false // A traveller must not be sent to a door that stays shut.
+	}
 	r.Zone.visited = r.Zone.visited || userID != ""
 	return r.presence.door.Hold(userID, r.now)
 }

@@ -43,7 +43,7 @@ func (r Result) Err() error {
 	if r.ClientsLost+r.OpsLost+r.OpsDropped+r.Diverged > 0 || r.Ops == 0 {
 		return fmt.Errorf("players came to harm: %+v", r.Tally)
 	}
-	if r.GoldDuplicated+r.GoldLost+r.TradersLost > 0 || r.Hops == 0 {
+	if r.GoldDuplicated+r.GoldLost+r.TradersLost+r.WalletError+r.CharactersStranded > 0 || r.Hops == 0 || r.Payments == 0 {
 		return fmt.Errorf("traders came to harm: %+v", r.Ledger)
 	}
 	if r.CommandsLost+r.CommandsRunTwice > 0 || r.CommandsRun == 0 {
