@@ -32,6 +32,8 @@ func main() {
 		out.Print("figure diverged ", result.Diverged)
 		out.Print("figure gold_duplicated ", result.GoldDuplicated)
 		out.Print("figure gold_lost ", result.GoldLost)
+		out.Print("figure wallet_error ", result.WalletError)
+		out.Print("figure characters_stranded ", result.CharactersStranded)
 		out.Print("figure commands_lost ", result.CommandsLost)
 		out.Print("figure commands_run_twice ", result.CommandsRunTwice)
 		out.Print("figure replay_holes ", result.ReplayHoles)
