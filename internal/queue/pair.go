@@ -87,6 +87,7 @@ func (q *Queue) matchesOf(waiting []store.Ticket) (matches [][]Player) {
 		}
 		leaders[t.Pool] = append(leaders[t.Pool], t)
 	}
+	rules := map[string]pairing.Rules{} // By preset, since there may be as many pools as tickets.
 	for _, pool := range pools {
 		var parties []pairing.Party
 		var members [][]Player
@@ -96,9 +97,12 @@ func (q *Queue) matchesOf(waiting []store.Ticket) (matches [][]Player) {
 				parties, members = append(parties, party), append(members, players)
 			}
 		}
-		// A preset that has gone pairs with no teams, and its players then hear why they get no match.
-		c, _ := q.Preset(Pool{Preset: poolOf(leaders[pool][0]).Preset})
-		for _, match := range pairing.Pair(rulesOf(c), parties) {
+		preset := poolOf(leaders[pool][0]).Preset
+		if _, known := rules[preset]; !known {
+			c, _ := q.Preset(Pool{Preset: preset}) // One that has gone pairs with no teams, and its players then hear why they get no match.
+			rules[preset] = rulesOf(c)
+		}
+		for _, match := range pairing.Pair(rules[preset], parties) {
 			var players []Player
 			for _, i := range match {
 				players = append(players, members[i]...)

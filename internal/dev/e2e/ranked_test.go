@@ -23,6 +23,7 @@ import (
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/dev/toy"
+	"github.com/douki/douki/internal/rating"
 	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
@@ -276,6 +277,28 @@ func TestRankedPlayOnTwoNodes(t *testing.T) {
 		if after := queryOne[time.Time](t, db, since); after.Sub(before) > time.Second {
 			t.Errorf("the ticket dated from %v, and now from %v", before, after)
 		}
+	})
+
+	run("matches that end together are rated one after another", func(t *testing.T, _ client.Ticket, users []*client.Client) {
+		var keys []string
+		want := [][]rating.Rating{{rating.Initial}, {rating.Initial}}
+		for i := range 6 {
+			var ref client.Ref
+			_, made := httpCall(t, http.MethodPost, a.nodes[i%2].URL()+"/v2/rpc/douki_create?unwrap&http_key=defaulthttpkey", "",
+				fmt.Sprintf(`{"preset": "duel", "rating": "rush", "seats": [{"user_id": %q}, {"user_id": %q}]}`, users[0].UserID(), users[1].UserID()))
+			check(t, json.Unmarshal([]byte(made), &ref))
+			startAll(t, ref, users...)
+			keys, want = append(keys, ref.Key), rating.Rate([]rating.Team{{Players: want[0], Place: 1}, {Players: want[1], Place: 2}})
+		}
+		var ending sync.WaitGroup
+		for _, key := range keys {
+			ending.Go(func() { a.admin(t, `{"action": "end", "key": %q, "result": "", "places": [1, 2]}`, key) })
+		}
+		ending.Wait()
+		for _, key := range keys {
+			a.ending(t, key)
+		}
+		wantRatings(t, "rush", users, fmt.Sprintf("%.2f/%.2f after 6, %.2f/%.2f after 6", want[0][0].Mu, want[0][0].Sigma, want[1][0].Mu, want[1][0].Sigma))
 	})
 
 	run("parties", func(t *testing.T, duel client.Ticket, _ []*client.Client) {
