@@ -115,7 +115,7 @@ public static class Scenarios
         Assert.True(listing.Key == made.Key && listing.Phase == "ended" && (DateTimeOffset.UtcNow - listing.CreatedAt).Duration().TotalMinutes < 5);
         Assert.Equal(ann.Rematch(made.Key).Done().Key, bob.Rematch(made.Key).Done().Key);
         Assert.Equal(ann.UserId, bob.RematchOffer(made.Key).Done());
-        bob.DeclineRematch(made.Key).Done();
+        bob.DeclineRematch(made.Key).Wait();
         Assert.Equal(25.0, bob.Rating("none").Done().Mu);
         Assert.Equal(0, bob.Around("none", 3).Done().Count);
     }
