@@ -9,11 +9,8 @@ import (
 	"github.com/douki/douki/internal/room"
 )
 
-// What an operator may see of a match, and of one of its seats.
-type (
-	Report     = room.Report
-	SeatReport = room.SeatReport
-)
+// Report is what an operator may see of a match.
+type Report = room.Report
 
 // State is a match as of its last step.
 type State struct {
@@ -30,7 +27,7 @@ type State struct {
 
 // HasSeat goes by the report.
 func (s State) HasSeat(userID string) bool {
-	return slices.ContainsFunc(s.Report.Seats, func(seat SeatReport) bool { return seat.UserID == userID })
+	return slices.ContainsFunc(s.Report.Seats, func(seat room.SeatReport) bool { return seat.UserID == userID })
 }
 
 // Summary is what the node reads in place of the room, and so never waits for a game's rules.

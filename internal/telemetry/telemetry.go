@@ -27,7 +27,7 @@ type Metrics interface {
 	Time(name string, took time.Duration)
 }
 
-// Recover, when deferred, turns a panic into a logged stack and an error: in Nakama it would kill the server.
+// Recover is to be deferred. It turns a panic into a logged stack and an error: in Nakama it would kill the server.
 func Recover(err *error, log Log) {
 	if cause := recover(); cause != nil {
 		log.With(Fields{"stack": string(debug.Stack())}).Error("Douki recovered from a panic: %s", fmt.Sprint(cause))
