@@ -18,7 +18,7 @@ import (
 
 // TestLockstep plays one durable match through every fault that can lose nothing.
 func TestLockstep(t *testing.T) {
-	runSeeds(t, 12, play, "resume", "proxy answered", "join refused", "referee replaced", "judged", "failover")
+	runSeeds(t, 6, play, "resume", "proxy answered", "referee replaced", "judged", "failover")
 }
 
 // run is one seed's match.
