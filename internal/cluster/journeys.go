@@ -8,9 +8,9 @@ import (
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/jobs"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/telemetry"
-	"github.com/douki/douki/sync/world"
 )
 
 const (
@@ -145,8 +145,7 @@ func (z Zones) LookUp(ctx context.Context, userID string) (*Whereabouts, error) 
 	if err != nil {
 		return nil, err
 	}
-	data, _ := world.CharacterFields(c.Data)
-	return &Whereabouts{c.UserID, c.Zone, c.Preset, c.Entry, c.ReadTrail(), data}, nil
+	return &Whereabouts{c.UserID, c.Zone, c.Preset, c.Entry, c.ReadTrail(), jobs.BytesOf(c)}, nil
 }
 
 func (z Zones) lookUp(ctx context.Context, userID string) (journal.Character, error) {

@@ -87,8 +87,7 @@ func decide(ctx context.Context, backend Backend, q passage.Question) (d passage
 
 func admit(ctx context.Context, backend Backend, q passage.Question, c journal.Character) (d passage.Decision, err error) {
 	if q.Admitter != nil {
-		fields, _ := world.CharacterFields(c.Data)
-		q.Arrival.Character, q.Arrival.Entry = slices.Clone(fields), c.Entry
+		q.Arrival.Character, q.Arrival.Entry = BytesOf(c), c.Entry
 		d.Admission, err = q.Admitter.Admit(ctx, backend.Nakama(), q.Arrival)
 	}
 	if refusal, refused := errors.AsType[game.Refusal](err); refused {
@@ -101,4 +100,10 @@ func admit(ctx context.Context, backend Backend, q passage.Question, c journal.C
 	}
 	d.Character = c
 	return d, err
+}
+
+// BytesOf gives a copy of what the game itself keeps in a character: its plain bytes, or its declared message.
+func BytesOf(c journal.Character) []byte {
+	fields, _ := world.CharacterFields(c.Data)
+	return slices.Clone(fields)
 }

@@ -94,7 +94,7 @@ func (l *Ledger) StorageRead(_ context.Context, reads []*runtime.StorageRead) (o
 }
 
 // UsersGetId finds everyone.
-func (*Ledger) UsersGetId(_ context.Context, userIDs, _ []string) (users []*api.User, _ error) { //nolint:revive,staticcheck // Nakama's name.
+func (*Ledger) UsersGetId(_ context.Context, userIDs, _ []string) (users []*api.User, _ error) { //nolint:revive // Nakama's name.
 	for _, id := range userIDs {
 		users = append(users, &api.User{Id: id, Username: id})
 	}

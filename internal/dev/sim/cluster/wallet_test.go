@@ -37,7 +37,7 @@ func (p *process) MultiUpdate(ctx context.Context, _ []*runtime.AccountUpdate, w
 	return acks, nil, err
 }
 
-func (*process) UsersGetId(ctx context.Context, userIDs, _ []string) ([]*api.User, error) { //nolint:revive,staticcheck // Nakama's name.
+func (*process) UsersGetId(ctx context.Context, userIDs, _ []string) ([]*api.User, error) { //nolint:revive // Nakama's name.
 	return new(ledger.Ledger).UsersGetId(ctx, userIDs, nil)
 }
 
