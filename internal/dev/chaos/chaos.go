@@ -31,6 +31,7 @@ type Result struct {
 	bot.Tally
 	Ledger
 	Commands
+	Recount
 	Clients int
 	// DeployPause is the longest wait for a turn that began during a graceful stop.
 	DeployPause time.Duration
@@ -48,6 +49,9 @@ func (r Result) Err() error {
 	}
 	if r.CommandsLost+r.CommandsRunTwice > 0 || r.CommandsRun == 0 {
 		return fmt.Errorf("commands to workers came to harm: %+v", r.Commands)
+	}
+	if r.RatingsWrong > 0 || r.Duels == 0 {
+		return fmt.Errorf("ratings came to harm: %+v", r.Recount)
 	}
 	if r.ReplayHoles+r.FindsRefused > 0 {
 		return fmt.Errorf("%d replays have holes, and %d finds were refused", r.ReplayHoles, r.FindsRefused)
@@ -88,7 +92,12 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
+	duels, err := openLadder(ctx, s.nodes)
+	if err != nil {
+		return result, err
+	}
 	stormErr := s.rage(ctx, options.Length)
+	recount, ladderErr := duels.close(ctx, s.database.url())
 	commands := s.crews.dismiss()
 	reports, err := s.crowd.disperse(cancel)
 	for _, report := range reports {
@@ -105,8 +114,8 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 	}
 	holes, replayErr := s.countHoles(ctx, reports)
 	ledger, marketErr := traders.close(ctx)
-	result = Result{bot.Count(reports), ledger, commands, len(reports), s.longestDeployPause(reports), holes, s.findsRefused}
-	return result, errors.Join(stormErr, err, replayErr, marketErr)
+	result = Result{bot.Count(reports), ledger, commands, recount, len(reports), s.longestDeployPause(reports), holes, s.findsRefused}
+	return result, errors.Join(stormErr, ladderErr, err, replayErr, marketErr)
 }
 
 // startNodes gives two that share a database, and have the gold example's zones. With no URL, the first starts one.
@@ -117,6 +126,9 @@ func startNodes(ctx context.Context, databaseURL string, log io.Writer) (nodes [
 	}
 	example := filepath.Join(root, goldExample)
 	options := devserver.Options{Plugins: []string{example}, Env: map[string]string{"DOUKI_PRESETS": filepath.Join(example, "presets.yml")}, Progress: log}
+	if options.Env["DOUKI_PRESETS"], err = withDuel(options.Env["DOUKI_PRESETS"], filepath.Join(root, ".build")); err != nil {
+		return nodes, nil, err
+	}
 	options.DatabaseURL = databaseURL
 	if nodes[0], err = devserver.Start(ctx, options); err != nil {
 		return nodes, nil, err

@@ -36,6 +36,8 @@ func main() {
 		out.Print("figure characters_stranded ", result.CharactersStranded)
 		out.Print("figure commands_lost ", result.CommandsLost)
 		out.Print("figure commands_run_twice ", result.CommandsRunTwice)
+		out.Printf("%d duels from the queue were rated.", result.Duels)
+		out.Print("figure ratings_wrong ", result.RatingsWrong)
 		out.Print("figure replay_holes ", result.ReplayHoles)
 		out.Print("figure finds_refused ", result.FindsRefused)
 		out.Print("figure deploy_pause_ms ", result.DeployPause.Milliseconds())
