@@ -368,7 +368,7 @@ func TestRankedPlayOnTwoNodes(t *testing.T) {
 			}
 		}
 		a.nodes[1].Kill()
-		if ref := meet(t, duel, users[0]); <-refs != ref || <-refs != ref {
+		if ref := meet(t, duel, users[0]); [2]client.Ref{<-refs, <-refs} != [2]client.Ref{ref, ref} {
 			t.Errorf("the tabs did not get %v", ref)
 		}
 	}))
