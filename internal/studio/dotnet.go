@@ -22,7 +22,7 @@ func dotnetWorker(ctx context.Context, g *Game) ([]string, error) {
 		return nil, err
 	}
 	g.cleanUps = append(g.cleanUps, func() { _ = os.RemoveAll(dir) })
-	build := exec.Command("dotnet", "build", "Rules", "--output", dir, "--nologo", "--verbosity", "quiet", "-consoleLoggerParameters:ErrorsOnly",
+	build := exec.Command("dotnet", "build", "Rules", "--output", dir, "--nologo", "--verbosity", "quiet", "-consoleLoggerParameters:ErrorsOnly;NoSummary",
 		"-nodeReuse:false", "-property:UseSharedCompilation=true", "-property:SharedCompilationId="+compiler)
 	// Restoring packages takes as long as a build.
 	projects, _ := filepath.Glob("Rules/*.csproj")

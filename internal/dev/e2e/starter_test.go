@@ -36,7 +36,7 @@ func newGame(t *testing.T, dist, name, language string) *gameFolder {
 	}
 	dotnet, err := filepath.Abs(filepath.Join(checkoutRoot, "tools/dotnet"))
 	check(t, err)
-	check(t, os.WriteFile(filepath.Join(g.path, "dotnet"), fmt.Appendf(nil, "#!/bin/sh\nPATH=${PATH#*%s:} exec %q \"$@\"\n", g.path, dotnet), 0o755))
+	check(t, os.WriteFile(filepath.Join(g.path, "dotnet"), fmt.Appendf(nil, "#!/bin/sh\nPATH=%s:${PATH#*%s:} exec %q \"$@\"\n", dist, g.path, dotnet), 0o755))
 	g.run("douki new " + name + " --language " + language + " && mv " + name + " 'a colleague'")
 	g.dir = filepath.Join(g.dir, "a colleague")
 	return g
