@@ -160,6 +160,29 @@ test("admission and slow work use Nakama", async () => {
   expect([ann.hero.x, ann.hero.y, ann.hero.state.gold, room.match.state.slain]).toEqual([50, 60, 12, -1]);
 });
 
+test("a payment or a mail that the server refuses undoes its command", async () => {
+  const room = await open(
+    {
+      commands: {
+        strike(m, knight, { target }) {
+          knight.state.gold++;
+          m.mail(knight, Uint8Array.of(target));
+          m.pay(knight, { gems: target === 1 ? 5 : 0.5 });
+          m.saveFirst();
+        },
+      },
+      mailed: (_, knight, data) => void knight?.state.bag.push(`letter ${data[0]}`),
+    },
+    { keepFaults: true },
+    { preset: "deep_crypt" },
+  );
+  const ann = await room.join("ann");
+  await expect(ann.command("strike", { target: 2 })).rejects.toThrow("failed");
+  await ann.command("strike", { target: 1 });
+  await room.tick(30);
+  expect(ann.hero.state).toMatchObject({ gold: 1, bag: ["letter 1"] });
+});
+
 test("shots bring their ray, rays meet walls and bodies, and the hidden are not sent", async () => {
   const struck: unknown[] = [];
   const room = await open({

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -31,6 +32,7 @@ const (
 const stallPresets = `
 stall: {preset: mmo}
 market: {preset: mmo, zone: market, durable: true, characters: true}
+auction: {preset: moba, min_players: 1, max_players: 1, referee: auctioneer}
 `
 
 // stall is a game in TypeScript on two nodes.
@@ -158,6 +160,14 @@ func TestRulesInTypeScriptOutliveTheirWorkersAndVersions(t *testing.T) {
 	wantStatus(t, ann, "douki_find", `{"preset": "stall"}`, http.StatusBadRequest, "unknown")
 	s.publish(`"action": "activate"`, http.StatusOK, `"active":"`+w.version)
 	market, booth := s.enter(bob, "market"), s.enter(ann, "stall")
+
+	t.Log("the same worker is the referee")
+	_, made := serverRPC(t, first, "douki_create", `{"preset": "auction"}`)
+	var auction client.Ref
+	check(t, json.Unmarshal([]byte(made), &auction))
+	if end := await[*wire.End](t, join(t, newUser(t, first.URL()), auction, client.JoinOptions{})); string(end.Result) != "\x07" {
+		t.Errorf("the auction ended with %v", end)
+	}
 
 	t.Log("commands that fail")
 	s.fails(booth, isRefused, "no refunds, straw hat")

@@ -229,9 +229,13 @@ export class TestPlayer<G extends Game> {
     const [id, before] = [++this.#lastId, this.received("Refusal").length];
     const data = base64Encode(typeOf(declared?.request).encode(request as never));
     await this.send(fromClient.command.op, { id, name: declared?.name ?? name, data });
-    const reply = this.received("Reply").find((reply) => reply.id === id);
-    if (!reply || reply.error)
-      throw new Refusal(reply?.error ?? this.received("Refusal")[before]?.message ?? "no reply");
+    const replied = () => this.received("Reply").find((reply) => reply.id === id);
+    const refused = () => this.received("Refusal")[before]?.message;
+    // The reply to a command that calls saveFirst waits for the next save.
+    for (let ticks = 0; !replied() && !refused() && ticks < 2 * this.#room.match.tickRate; ticks++)
+      await this.#room.tick();
+    const reply = replied();
+    if (!reply || reply.error) throw new Refusal(reply?.error ?? refused() ?? "no reply");
     return typeOf(declared?.reply).decode(base64Decode(reply.data ?? "")) as never;
   }
 

@@ -31,6 +31,7 @@ export default defineRules({
       if (shopper) shopper.state.apples += 7;
     },
   },
+  referee: () => ({ step() {}, save: () => new Uint8Array(1), load() {}, result: () => Uint8Array.of(7) }),
   migrate: () => ({ apples: 1000 }),
   async ended({ reason, players }, nakama) {
     await nakama.write({ collection: "stall", key: "end", userId: players[0]?.user_id }, { reason });
