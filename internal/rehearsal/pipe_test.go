@@ -2,6 +2,7 @@ package rehearsal
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func FuzzPipe(f *testing.F) {
 		var out bytes.Buffer
 		p := &pipe{bytes.NewReader(data), &out}
 		message, err := p.Read()
-		if err == nil && (p.Write(message) != nil || !bytes.HasPrefix(data, out.Bytes())) || err == io.EOF && len(data) > 4 {
+		if err == nil && (p.Write(message) != nil || !bytes.HasPrefix(data, out.Bytes())) || errors.Is(err, io.EOF) && len(data) > 4 {
 			t.Errorf("%v was read as %v, with %v", data, message, err)
 		}
 	})

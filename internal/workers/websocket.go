@@ -33,7 +33,8 @@ func (h *Hub) Handler(key string) http.HandlerFunc {
 		}
 		conn.SetReadLimit(MaxMessageBytes)
 		go func() {
-			for ; conn.WriteControl(websocket.PingMessage, nil, time.Time{}) == nil; time.Sleep(pingInterval) {
+			for conn.WriteControl(websocket.PingMessage, nil, time.Time{}) == nil {
+				time.Sleep(pingInterval)
 			}
 		}()
 		_ = h.Serve(webSocket{conn}) // It has logged why.

@@ -96,8 +96,7 @@ func (s stall) enter(user *client.Client, preset string) *client.Match {
 	match := join(s.T, user, ref, client.JoinOptions{})
 	await[*wire.Start](s.T, match)
 	go func() {
-		for range match.Events() {
-		}
+		_, _ = client.Await[*wire.End](s.Context(), match) // A client whose events nobody reads stops.
 	}()
 	return match
 }
@@ -160,14 +159,6 @@ func TestRulesInTypeScriptOutliveTheirWorkersAndVersions(t *testing.T) {
 	wantStatus(t, ann, "douki_find", `{"preset": "stall"}`, http.StatusBadRequest, "unknown")
 	s.publish(`"action": "activate"`, http.StatusOK, `"active":"`+w.version)
 	market, booth := s.enter(bob, "market"), s.enter(ann, "stall")
-
-	t.Log("the same worker is the referee")
-	_, made := serverRPC(t, first, "douki_create", `{"preset": "auction"}`)
-	var auction client.Ref
-	check(t, json.Unmarshal([]byte(made), &auction))
-	if end := await[*wire.End](t, join(t, newUser(t, first.URL()), auction, client.JoinOptions{})); string(end.Result) != "\x07" {
-		t.Errorf("the auction ended with %v", end)
-	}
 
 	t.Log("commands that fail")
 	s.fails(booth, isRefused, "no refunds, straw hat")
@@ -232,4 +223,12 @@ func TestRulesInTypeScriptOutliveTheirWorkersAndVersions(t *testing.T) {
 	s.has(bob, "/v2/account", `gems\": 5`)
 	s.buy(s.enter(ann, "stall"), endsMatch)
 	s.has(ann, "/v2/storage/stall/"+ann.UserID(), "finished")
+
+	t.Log("the same worker is the referee")
+	_, made := serverRPC(t, first, "douki_create", `{"preset": "auction"}`)
+	var auction client.Ref
+	check(t, json.Unmarshal([]byte(made), &auction))
+	if end := await[*wire.End](t, join(t, newUser(t, first.URL()), auction, client.JoinOptions{})); string(end.Result) != "\x07" {
+		t.Errorf("the auction ended with %v", end)
+	}
 }

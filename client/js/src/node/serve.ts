@@ -36,6 +36,7 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
     const newReferee = definition.rules.referee;
     options.onServing(version, node);
     if (!newReferee || signal.aborted) return;
+    Object.assign(globalThis, { WebSocket: globalThis.WebSocket ?? WebSocket }); // Node 20 has none.
     judging ??= Promise.all(
       referees.map((referee) => runWorker({ ...referee, nodes, httpKey, newReferee, onError }, signal)),
     ).catch(onError);
