@@ -13,6 +13,7 @@ import (
 
 	"github.com/douki/douki/internal/erasure"
 	"github.com/douki/douki/internal/store"
+	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/wire"
 )
 
@@ -55,6 +56,7 @@ type Options struct {
 	Quotas  *Quotas
 	// TokenLife is how long a session's token lasts, and so how long a banned user may hold one.
 	TokenLife time.Duration
+	Log       telemetry.Log
 	OnError   func(error)
 }
 
@@ -101,7 +103,7 @@ func (a *Accounts) Run(ctx context.Context) {
 	for _, chore := range []func(context.Context) error{a.poll, a.eraseWaiting} {
 		chores.Go(func() {
 			for failing := false; sleep(ctx, pollInterval); {
-				err := chore(ctx)
+				err := a.try(ctx, chore)
 				if err != nil && !failing && ctx.Err() == nil {
 					a.options.OnError(err)
 				}
@@ -110,6 +112,12 @@ func (a *Accounts) Run(ctx context.Context) {
 		})
 	}
 	chores.Wait()
+}
+
+// try makes a panic fail one round. An erasure is stored, so it would otherwise kill every node in turn.
+func (a *Accounts) try(ctx context.Context, chore func(context.Context) error) (err error) {
+	defer telemetry.Recover(&err, a.options.Log)
+	return chore(ctx)
 }
 
 // Check says why a user may do nothing. A session that never had an account passes.

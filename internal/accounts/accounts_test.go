@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/douki/douki/internal/dev/logbook"
 	"github.com/douki/douki/internal/erasure"
 	"github.com/douki/douki/internal/limit"
 	"github.com/douki/douki/internal/store"
@@ -38,7 +39,7 @@ func start(t *testing.T, limits Limits, users ...string) *node {
 	var err error
 	n.Accounts, err = Open(t.Context(), Options{
 		Store: database{n}, Matches: func() map[string]Match { return map[string]Match{"k": n} },
-		Quotas: NewQuotas(limits), OnError: func(error) { n.note("error") },
+		Quotas: NewQuotas(limits), Log: new(logbook.Book), OnError: func(error) { n.note("error") },
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -272,5 +273,21 @@ func TestJoinsHaveARateAcrossMatches(t *testing.T) {
 		}
 		expectRefusal(t, q.CheckJoin("ann"), "10 joins a second")
 		expectRefusal(t, q.CheckJoin("bob"), "")
+	})
+}
+
+func TestAPanicFailsOneRound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := start(t, Limits{DiskBytes: 1 << 30}, "ann")
+		matches := n.options.Matches
+		n.options.Matches = func() map[string]Match {
+			n.options.Matches = matches
+			panic("a bug")
+		}
+		for _, want := range []string{"error", "forget ann"} {
+			if acts := n.after(1, func() { n.waiting = []erasure.Erasure{{UserID: "ann"}} }); !strings.HasPrefix(acts, want) {
+				t.Errorf("it did %q, not %q", acts, want)
+			}
+		}
 	})
 }

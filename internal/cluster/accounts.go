@@ -26,7 +26,7 @@ func (n *Node) MaxSockets() int { return userLimits(n.Settings).Matches }
 
 func (n *Node) openAccounts(ctx context.Context) (err error) {
 	n.Accounts, err = accounts.Open(ctx, accounts.Options{
-		Store: n.Store, Quotas: n.Quotas, TokenLife: n.TokenLife,
+		Store: n.Store, Quotas: n.Quotas, TokenLife: n.TokenLife, Log: n.Log,
 		OnError: func(err error) { n.Log.Warn("Douki's accounts: %v", err) },
 		Matches: func() map[string]accounts.Match {
 			matches := map[string]accounts.Match{}

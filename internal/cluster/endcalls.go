@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"context"
+
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/endcall"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/workers"
@@ -15,6 +18,14 @@ func (n *Node) callBytes(c config.Match) int {
 		}
 	}
 	return 0
+}
+
+// guard makes a panic fail one call. The call is stored, so it would otherwise kill every node in turn.
+func guard(target endcall.Target, log telemetry.Log) endcall.Target {
+	return func(ctx context.Context, payload []byte) (err error) {
+		defer telemetry.Recover(&err, log)
+		return target(ctx, payload)
+	}
 }
 
 // callWatcher puts the end calls in the log and the metrics.

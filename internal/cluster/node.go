@@ -105,9 +105,9 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	ctx, n.close = context.WithCancel(context.WithoutCancel(ctx))
 	go n.calls.serve(ctx, n.Log, n.answer)
 	n.Ladders = ladder.Ladders{Store: n.Store.Ladders(), Tickets: n.Store.Tickets(), Nakama: n.Nakama}
-	targets := map[string]endcall.Target{store.SettlementTarget: n.Ladders.Settle}
+	targets := map[string]endcall.Target{store.SettlementTarget: guard(n.Ladders.Settle, n.Log)}
 	for name, target := range n.CallTargets {
-		targets[name] = n.Ladders.WithRatings(target)
+		targets[name] = guard(n.Ladders.WithRatings(target), n.Log)
 	}
 	n.EndCalls = endcall.New(n.Store, targets, callWatcher{n.Log, n.Metrics})
 	return n, nil
@@ -153,9 +153,9 @@ func (n *Node) Close() {
 
 // standing is for each heartbeat.
 func (n *Node) standing() store.Standing {
-	s := store.Standing{Address: n.Settings.PublicURL, HasRoom: n.serving.Load() && n.hasRoom(), Load: n.Local.load()}
+	s := store.Standing{Address: n.Settings.PublicURL, HasRoom: n.serving.Load() && n.hasRoom()}
 	if !n.stopping.Load() {
-		s.Vacancies = n.Local.finder.Vacancies()
+		s.Load, s.Vacancies = n.Local.load(), n.Local.finder.Vacancies()
 	}
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/douki/douki/internal/erasure"
 )
@@ -149,6 +150,7 @@ func (s *Store) eraseFromCalls(ctx context.Context, e erasure.Erasure) error {
 
 // FinishErasure deletes the user's character and forgets the erasure, or else says what that waits for.
 // It waits for the nodes that are alive, and for those that have just fallen silent with matches in hand.
+// A match that is not durable may have no row, so a node's last load counts too, unless it was silent before this one started.
 func (s *Store) FinishErasure(ctx context.Context, e erasure.Erasure) (waitsFor string, _ error) {
 	finish := `
 WITH erasure AS (
@@ -156,7 +158,8 @@ WITH erasure AS (
 ), obstacles AS (
     SELECT 'the node ' || coalesce(nullif(address, ''), id) || ' has not answered' AS why FROM douki_nodes, erasure
     WHERE id <> ALL (heard_by) AND (NOT $3 OR id <> ALL (` + deadNodes + `)
-        OR id <> ALL (` + goneNodes + `) AND EXISTS (SELECT FROM douki_matches WHERE owner = id))
+        OR id <> ALL (` + goneNodes + `) AND (
+            load > 0 AND alive_at > now() - make_interval(secs => $4) OR EXISTS (SELECT FROM douki_matches WHERE owner = id)))
     UNION ALL
     SELECT 'match ' || key || ' still names the user' FROM douki_matches, erasure WHERE ` + namesUser + `
     UNION ALL
@@ -171,7 +174,7 @@ WITH erasure AS (
     DELETE FROM douki_end_calls WHERE address IN (SELECT 'user:' || user_id FROM finished)
 )
 SELECT coalesce((SELECT why FROM obstacles LIMIT 1), '') FROM (SELECT count(done) FROM ranked) AS forgotten`
-	if err := s.reads.QueryRowContext(ctx, finish, e.UserID, e.StandIn, s.mayJudgeOthers()).Scan(&waitsFor); err != nil {
+	if err := s.reads.QueryRowContext(ctx, finish, e.UserID, e.StandIn, s.mayJudgeOthers(), time.Since(s.started).Seconds()).Scan(&waitsFor); err != nil {
 		return "", fmt.Errorf("finishing an erasure: %w", err)
 	}
 	return waitsFor, nil

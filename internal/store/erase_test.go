@@ -106,6 +106,22 @@ func TestAnErasureWaitsForASilentNodeAndThenTakesItsMatch(t *testing.T) {
 	d.expect(`SELECT concat_ws(' ', owner, epoch) FROM douki_matches`, "2")
 }
 
+func TestAnErasureWaitsForASilentNodeWhoseMatchesHaveNoRows(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	s := d.node()
+	s.started = s.started.Add(-15 * time.Second)
+	d.run(`INSERT INTO douki_nodes (id, alive_at) VALUES ('silent', now())`)
+	eventually(t, "the node to trust its own link", s.mayJudgeOthers)
+	for standing, waits := range map[string]bool{"3, '10 s'": true, "0, '10 s'": false, "3, '25 s'": false} {
+		d.run(`UPDATE douki_nodes SET load = n, alive_at = now() - span::interval FROM (VALUES (` + standing + `)) AS v(n, span) WHERE id = 'silent'`)
+		e, _, err := s.OrderErasure(t.Context(), goes)
+		if must(t, err); strings.Contains(eraseOn(t, s, e), "has not answered") != waits {
+			t.Errorf("with the load and silence %s, waiting is not %v", standing, waits)
+		}
+	}
+}
+
 func TestEveryChangeOfAnAccountReachesTheNodes(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)

@@ -19,6 +19,7 @@ type Node struct {
 	tables  Tables
 	options Options
 	node    string
+	started time.Time
 	// Replays and worlds have committers of their own, so that a large one never delays a durable match's turn.
 	turns, replays, worlds *committer
 	settled                settlements
@@ -48,7 +49,7 @@ func Start(ctx context.Context, tables Tables, options Options) (*Node, error) {
 		options.OnLetters = func() {}
 	}
 	n := &Node{
-		tables: tables, options: options, node: rand.Text(), loads: semaphore.NewWeighted(maxLoads),
+		tables: tables, options: options, node: rand.Text(), started: time.Now(), loads: semaphore.NewWeighted(maxLoads),
 		beating: semaphore.NewWeighted(1), beatSoon: make(chan struct{}, 1),
 	}
 	n.turns = newCommitter(n, maxBacklogBytes)
