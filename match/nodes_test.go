@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -203,4 +204,53 @@ func TestADurableMatchIsHandedOverWhenDrainAnswersAndCanBeEndedWhileNoNodeRunsIt
 	must(t, err)
 	_, err = one.locate("douki_resume", "bob", keyOf(m))
 	wantFailure(t, err, failure.FailedPrecondition, "has ended")
+}
+
+func TestARepeatedOrderFailsUntilTheFirstIsSaved(t *testing.T) {
+	t.Parallel()
+	for name, order := range map[string]func(context.Context, *cluster.Node, string) error{
+		"drain": func(ctx context.Context, n *cluster.Node, _ string) error { return n.Drain(ctx) },
+		"end": func(ctx context.Context, n *cluster.Node, key string) error {
+			_, err := n.Command(ctx, cluster.Order{Action: cluster.End, Key: key})
+			return err
+		},
+	} {
+		db := newDatabase(t)
+		h := newFake(t, db)
+		m := h.create(`{"durable": true, "min_players": 1}`)
+		h.join(m, "ann")
+		h.passUntil(m, "the start", func() bool { return h.count("ann", wire.OpStart) > 0 })
+		must(t, h.node.cluster.Store.Flush(t.Context()))
+		locked, err := db.Begin()
+		must(t, err)
+		_, err = locked.Exec(`SELECT FROM douki_matches FOR UPDATE`)
+		must(t, err)
+		for try := range 4 {
+			ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+			if order(ctx, h.node.cluster, m.match.Key) == nil {
+				t.Errorf("%s succeeded at try %d, with nothing saved", name, try+1)
+			}
+			cancel()
+			h.skip(m, 5*time.Second)
+		}
+		must(t, locked.Rollback())
+		must(t, order(t.Context(), h.node.cluster, m.match.Key))
+	}
+}
+
+func TestADrainMissesNoDurableMatchThatIsBeingBuilt(t *testing.T) {
+	t.Parallel()
+	var whileBuilding func()
+	h := newFake(t, nil, WithGame("test", func() Game {
+		if whileBuilding != nil {
+			whileBuilding()
+		}
+		return sticky{stick: new(atomic.Bool)}
+	}))
+	whileBuilding = func() { must(t, h.node.cluster.Drain(t.Context())) }
+	_, err := h.locate("douki_create", "ann", `{"preset": "fps", "game": "test", "durable": true}`)
+	wantFailure(t, err, failure.Unavailable, "no new matches")
+	if left := h.node.cluster.Local.All(); len(left) > 0 {
+		t.Errorf("the drained node runs %d matches", len(left))
+	}
 }

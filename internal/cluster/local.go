@@ -18,6 +18,8 @@ import (
 // publishTimeout is how long a resumed match waits to record where it runs.
 const publishTimeout = 3 * time.Second
 
+var errDraining = failure.New(failure.Unavailable, "this server is being drained; try another")
+
 // Local is the matches that run on this node. Each is prepared, launched, started by its loop, and retired.
 type Local struct {
 	node    *Node
@@ -127,7 +129,7 @@ func (l *Local) prepare(origin registry.Origin, build func() (*host.Match, error
 
 func (l *Local) reserve(origin registry.Origin) (*registry.Reservation, error) {
 	if l.node.draining.Load() {
-		return nil, failure.New(failure.Unavailable, "this server is being drained; try another")
+		return nil, errDraining
 	}
 	if origin.Creator != "" {
 		if err := l.CheckUser(origin.Creator); err != nil {
@@ -186,7 +188,11 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 		}
 		log.Info("Douki match resumed")
 	}
-	l.live.Swap(m.Key, m)
+	// A drain that began while this match was being built has not seen it.
+	if l.live.Swap(m.Key, m); m.Config.Durable && l.node.draining.Load() {
+		l.retire(m)
+		return errDraining
+	}
 	context.AfterFunc(ctx, m.Close)
 	l.beats.await(m.LoopRate(), m.Found)
 	return nil

@@ -64,7 +64,7 @@ func (l *Local) obey(ctx context.Context, o Order) (Outcome, error) {
 		}
 	}
 	if m == nil {
-		return Outcome{}, failure.New(failure.NotFound, "no match with the key %.40q is running on any server", o.Key)
+		return Outcome{}, failure.New(failure.NotFound, "no match with the key %.40q is running on any server that answers", o.Key)
 	}
 	return m.Obey(ctx, o)
 }
@@ -83,6 +83,8 @@ func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) 
 	case End:
 		if err = m.End(ctx, o.Result, o.Places...); errors.Is(err, host.ErrStuck) && ctx.Err() == nil && o.Result == nil {
 			return m.endStuck(ctx)
+		} else if err == nil && m.Config.Durable && m.local.node.Store.FlushMatch(ctx, m.Key) != nil {
+			err = host.ErrNotSavedYet // It had ended before this order.
 		}
 	}
 	if errors.Is(err, host.ErrStuck) && m.Watchdog.StuckIn() != "" {
@@ -128,6 +130,9 @@ func (n *Node) Drain(ctx context.Context) error {
 		const maxNamed = 5
 		return failure.New(failure.Unavailable, "the server takes no new matches, but has not handed over %d of its durable ones: %s",
 			len(faults), strings.Join(faults[:min(len(faults), maxNamed)], "; "))
+	}
+	if n.Store.Flush(ctx) != nil { // A match that an earlier call stopped has left the list, perhaps unsaved.
+		return failure.New(failure.Unavailable, "the server takes no new matches, but those that have stopped wait for the database")
 	}
 	return nil
 }

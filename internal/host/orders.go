@@ -21,6 +21,7 @@ var (
 	ErrStuck       = failure.New(failure.Unavailable, "the match does not answer; try again")
 	ErrHandingOver = failure.New(failure.Unavailable, "the match is stopping on this server; try again")
 	ErrEnded       = failure.New(failure.FailedPrecondition, "the match has ended; douki_replay has its turns")
+	ErrNotSavedYet = failure.New(failure.Unavailable, "that is done on this server, but the database has not saved it yet")
 	// ErrStranger is also the answer for a key that never was, so that a stranger learns nothing.
 	ErrStranger = failure.New(failure.NotFound, "the match is gone, or the caller is not one of its players; only a durable match outlives its server")
 
@@ -81,7 +82,7 @@ func (m *Match) End(ctx context.Context, result *[]byte, places ...uint32) error
 	}
 	return m.change(ctx, func() (unsaved bool, _ error) {
 		switch view := m.room.View(); {
-		case view.HandsOver():
+		case view.HandsOver() || m.saves.isLost():
 			return false, ErrHandingOver
 		case view.Ended() && result != nil:
 			return false, failure.New(failure.FailedPrecondition, "the match has already stopped, with the reason %q", view.EndReason())

@@ -124,7 +124,7 @@ func (s *saves) expect() (await func(context.Context) error) {
 		case err := <-r.done:
 			return err
 		case <-ctx.Done():
-			return failure.New(failure.Unavailable, "that is done on this server, but the database has not saved it yet")
+			return ErrNotSavedYet
 		}
 	}
 }
