@@ -11,7 +11,7 @@ import (
 const howToMark = `name a layer "collision", or list the solid layers and object classes in the map's property "solid"; ` +
 	`if it has no walls, set that to "none"`
 
-// rule decides what is solid. docs/maps.md gives the three, in the order in which they are tried.
+// rule decides what is solid. docs/world.md lists the rules, in the order in which they are tried.
 type rule struct {
 	about string
 	layer func(s *sheet) bool

@@ -62,11 +62,13 @@ func (b *bodies) declare() {
 	if c.Schema != nil {
 		for _, kind := range c.Schema.Kinds {
 			b.given[kind.Kind] = Body{Radius: int32(min(kind.Radius, walls.MaxRadius))}
-			b.prepare(kind.Kind)
 		}
 	}
 	if c.PlayerRadius > 0 {
 		b.given[0] = Body{Radius: c.PlayerRadius}
+	}
+	for kind := range b.given {
+		b.prepare(kind)
 	}
 }
 
@@ -79,7 +81,12 @@ func (b *bodies) ofKind(kind uint32) Body {
 
 // prepare keeps the cost of a map's first search out of the ticks. Matches on one map share the result.
 func (b *bodies) prepare(kind uint32) {
-	if body := b.ofKind(kind); kind != 0 && body.Radius > 0 && !body.Fixed && !body.Sensor {
+	c, body := &b.world.config, b.ofKind(kind)
+	mayWalk := !body.Fixed
+	if kind == 0 {
+		mayWalk = c.ServerAuthority && c.HasRules
+	}
+	if mayWalk && body.Radius > 0 && !body.Sensor {
 		b.space.Map().Prepare(walls.Circle{Radius: body.Radius})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -328,5 +329,37 @@ func TestNoBodyEndsATickInAWall(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheMapIsReadyBeforeAPlayersFirstWalk(t *testing.T) {
+	var pillars []walls.Wall
+	for i := range int32(100) {
+		pillars = append(pillars, block(i%10*200, i/10*200, i%10*200+50, i/10*200+50))
+	}
+	allocations := func(work func()) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		work()
+		runtime.ReadMemStats(&after)
+		return after.Mallocs - before.Mallocs
+	}
+	for _, from := range []string{"config", "rules"} {
+		config := defaults([2]int32{125, 25})
+		config.ServerAuthority, config.HasRules, config.Map = true, true, mapOf(t, pillars...)
+		if from == "config" {
+			config.PlayerRadius = 16
+		}
+		r := newRig(t, config, nil)
+		if err := errors.Join(r.stage.SetKindBody(0, Body{Radius: 16}), r.stage.GoTo(1, point(325, 25), 0)); err != nil {
+			t.Fatal(err)
+		}
+		tick := allocations(func() { r.ticks(1) })
+		preparing := allocations(func() { r.bodies.space.Map().Prepare(walls.Circle{Radius: 17}) })
+		if tick > preparing/2 {
+			t.Errorf("with a radius from the %s, the first walk's tick allocated %d times, and preparing a map takes %d", from, tick, preparing)
+		}
+		r.ticks(20)
+		r.isNear(1, 325, 25, 0)
 	}
 }
