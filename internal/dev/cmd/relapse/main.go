@@ -30,7 +30,7 @@ var relapses = []relapse{
 	},
 	{
 		"a zone saves its ground, though the database has lost a traveller's arrival",
-		"internal/store/portion.go", "s.entries[:i+1], true", "s.entries[:i+1], false", "gold|one place",
+		"internal/store/portion.go", "s.entries[:i+1], true", "s.entries[:i+1], false", "gold",
 	},
 	{
 		"a match that has ended is forgotten, so a failover lets it end again",
