@@ -16,8 +16,8 @@ type attempt struct {
 	// reverts take back the call's settings, in the order in which it made them.
 	reverts []func()
 	// These are lengths of the Stage's lists, and its count, from before the call.
-	notices, removed, ruleEvents int
-	walls                        *walls.Map
+	notices, removed, sightings, ruleEvents int
+	walls                                   *walls.Map
 }
 
 // memento is an entity as it was when the call first reached for it.
@@ -44,7 +44,7 @@ func (s *Links) Thoroughly(call func() error) error {
 }
 
 func (s *Stage) attemptCall(call func() error, thorough bool) (err error) {
-	s.attempt = attempt{true, thorough, s.attempt.kept, nil, len(s.notices), len(s.removed), s.ruleEvents, s.Walls()}
+	s.attempt = attempt{true, thorough, s.attempt.kept, nil, len(s.notices), len(s.removed), len(s.sightings), s.ruleEvents, s.Walls()}
 	succeeded := false
 	defer func() {
 		if s.attempt.open = false; !succeeded {
@@ -113,6 +113,7 @@ func (s *Stage) undo() {
 	for _, m := range a.kept { // The target of a chase is back by now.
 		s.world.bodies.resume(m.entity, m.conduct)
 	}
+	s.sightings = s.sightings[:a.sightings] // Those of the call, and those of taking it back.
 }
 
 func (s *Stage) restore(m memento) {
