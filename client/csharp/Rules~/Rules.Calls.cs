@@ -21,8 +21,10 @@ public abstract class Rules
     internal Methods Methods { get; }
 
     /// <summary>Makes a lockstep game in its first state, for a match whose preset names a <c>referee</c>.</summary>
-    public virtual IReferee Referee(string name, Douki.Wire.Start start, string label) =>
-        throw new NotSupportedException($"a preset names the referee {name}, so the rules must override Referee");
+    public virtual IReferee Referee(string name, Douki.Wire.Start start, string label) => throw new NotSupportedException();
+
+    /// <summary>Rules that have none leave the presets' referees to other workers.</summary>
+    internal bool HasReferee => new Func<string, Douki.Wire.Start, string, IReferee>(Referee).Method.DeclaringType != typeof(Rules);
 
     internal abstract IEnumerable<Hook> Hooks { get; }
 

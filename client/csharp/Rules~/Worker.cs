@@ -162,7 +162,7 @@ public sealed class Worker
         if (welcome.Error != "") throw new Refusal(welcome.Error);
         Console.WriteLine(onlyVersion ? $"{game} {welcome.Version}" : $"Serving {game} {welcome.Version} at {node}");
         if (onlyVersion) stop.Cancel();
-        else if (Interlocked.Exchange(ref hasReferees, 1) == 0)
+        else if (rules.HasReferee && Interlocked.Exchange(ref hasReferees, 1) == 0)
         {
             foreach (Referee referee in welcome.Referees) _ = Judge(referee.Name, referee.Version);
         }
