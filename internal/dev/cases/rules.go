@@ -20,8 +20,8 @@ import (
 
 const kindSlime = 1
 
-// Rules are the game in Go. They have no timers, and so count ticks.
-type Rules struct{ ringAt uint32 }
+// Rules are the game in Go.
+type Rules struct{}
 
 func note(m *game.Match, format string, values ...any) {
 	must(m.World.EmitAll(&generated.Note{Text: fmt.Sprintf(format, values...)}))
@@ -34,16 +34,16 @@ func must(errs ...error) {
 }
 
 // Schema gives that of game.proto.
-func (*Rules) Schema() *declared.Schema { return generated.Schema }
+func (Rules) Schema() *declared.Schema { return generated.Schema }
 
 // Start adds the slime.
-func (*Rules) Start(m *game.Match) {
+func (Rules) Start(m *game.Match) {
 	_, err := m.World.Add(game.Point{X: 300, Y: 100}, &generated.Slime{Health: 30})
 	must(err)
 }
 
 // Admit refuses, or picks a place and a value.
-func (*Rules) Admit(_ context.Context, _ runtime.NakamaModule, a game.Arrival) (game.Admission, error) {
+func (Rules) Admit(_ context.Context, _ runtime.NakamaModule, a game.Arrival) (game.Admission, error) {
 	if why := a.Tags["closed"]; why != "" {
 		return game.Admission{}, game.Refusal("closed " + why)
 	}
@@ -51,41 +51,41 @@ func (*Rules) Admit(_ context.Context, _ runtime.NakamaModule, a game.Arrival) (
 }
 
 // Joined notes it.
-func (*Rules) Joined(m *game.Match, p game.Player) {
+func (Rules) Joined(m *game.Match, p game.Player) {
 	hero, _ := m.World.Player(p.Slot)
 	note(m, "joined at %d,%d by the %s with %d gold", hero.At.X, hero.At.Y, m.Seats[p.Slot].Admitted, game.PlayerState[generated.Hero](m, p.Slot).Gold)
 }
 
 // Left takes a toll from one who travels.
-func (*Rules) Left(m *game.Match, p game.Player) {
+func (Rules) Left(m *game.Match, p game.Player) {
 	if m.Seats[p.Slot].Quit {
 		game.PlayerState[generated.Hero](m, p.Slot).Gold--
 	}
 }
 
 // Tick rings when it is time.
-func (r *Rules) Tick(m *game.Match) {
-	if m.Tick == r.ringAt {
+func (Rules) Tick(m *game.Match) {
+	if m.Tick == game.MatchState[generated.Yard](m).RingAt {
 		note(m, "rang after 4 ticks")
 	}
 }
 
 // Arrived notes it.
-func (*Rules) Arrived(m *game.Match, e game.Entity) { note(m, "arrived at %d,%d", e.At.X, e.At.Y) }
+func (Rules) Arrived(m *game.Match, e game.Entity) { note(m, "arrived at %d,%d", e.At.X, e.At.Y) }
 
 // Unreachable notes it.
-func (*Rules) Unreachable(m *game.Match, e game.Entity) { note(m, "stuck at x %d", e.At.X) }
+func (Rules) Unreachable(m *game.Match, e game.Entity) { note(m, "stuck at x %d", e.At.X) }
 
 // EnteredArea notes it.
-func (*Rules) EnteredArea(m *game.Match, _ game.Entity, area game.Object) {
+func (Rules) EnteredArea(m *game.Match, _ game.Entity, area game.Object) {
 	note(m, "entered %s", area.Name)
 }
 
 // LeftArea notes it.
-func (*Rules) LeftArea(m *game.Match, _ game.Entity, area game.Object) { note(m, "left %s", area.Name) }
+func (Rules) LeftArea(m *game.Match, _ game.Entity, area game.Object) { note(m, "left %s", area.Name) }
 
 // Touched picks a coin up.
-func (*Rules) Touched(m *game.Match, a, b game.Entity) {
+func (Rules) Touched(m *game.Match, a, b game.Entity) {
 	if hero := game.StateOf[generated.Hero](m, a.ID); hero != nil && game.StateOf[generated.Coin](m, b.ID) != nil {
 		hero.Gold++
 		must(m.World.Remove(b.ID))
@@ -94,42 +94,42 @@ func (*Rules) Touched(m *game.Match, a, b game.Entity) {
 }
 
 // Sight notes a slime that is there, and out of sight.
-func (*Rules) Sight(m *game.Match, viewer wire.Slot, other wire.EntityID, sees bool) {
+func (Rules) Sight(m *game.Match, viewer wire.Slot, other wire.EntityID, sees bool) {
 	if _, isHere := m.World.Player(viewer); isHere && !sees && game.StateOf[generated.Slime](m, other) != nil {
 		note(m, "lost sight of the slime")
 	}
 }
 
 // AllowFire notes it.
-func (*Rules) AllowFire(m *game.Match, shot game.Shot) bool {
+func (Rules) AllowFire(m *game.Match, shot game.Shot) bool {
 	note(m, "fired %s, missing by [%s]", shot.Data, shot.Miss)
 	return true
 }
 
 // AllowShot vetoes a blank.
-func (*Rules) AllowShot(_ *game.Match, shot game.Shot) bool { return string(shot.Data) != "a blank" }
+func (Rules) AllowShot(_ *game.Match, shot game.Shot) bool { return string(shot.Data) != "a blank" }
 
 // Hit wounds.
-func (*Rules) Hit(m *game.Match, _, victim game.Entity) {
+func (Rules) Hit(m *game.Match, _, victim game.Entity) {
 	slime := game.StateOf[generated.Slime](m, victim.ID)
 	slime.Health--
 	note(m, "hit, leaving %d", slime.Health)
 }
 
 // Charged notes it.
-func (*Rules) Charged(m *game.Match, _ game.Player, charge game.Payment) error {
+func (Rules) Charged(m *game.Match, _ game.Player, charge game.Payment) error {
 	note(m, "charged %d for %s, refused: %t", charge.Amounts["gems"], charge.Note, charge.Refusal != "")
 	return nil
 }
 
 // Mailed notes it.
-func (*Rules) Mailed(m *game.Match, to game.Player, mail game.Mail) error {
+func (Rules) Mailed(m *game.Match, to game.Player, mail game.Mail) error {
 	note(m, "mail for slot %d: %s", to.Slot, mail.Data)
 	return nil
 }
 
 // Try does what a trial names.
-func (r *Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *generated.Note, err error) {
+func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *generated.Note, err error) {
 	w := m.World
 	hero, _ := w.Player(p.Slot)
 	slime, _ := w.Nearest(hero.ID, kindSlime)
@@ -165,7 +165,7 @@ func (r *Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *ge
 	case "hide":
 		err = w.SetVisibility(slime.ID, p.Slot, world.Never)
 	case "wait":
-		r.ringAt = m.Tick + 4
+		yard.RingAt = m.Tick + 4
 	case "work":
 		err = m.Go(func(ctx context.Context, nk runtime.NakamaModule) func() {
 			lucky, err := keepAndRead(ctx, nk, p.UserID)

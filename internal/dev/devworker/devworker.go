@@ -54,7 +54,9 @@ func Prepare(ctx context.Context, source, language, scratch string) (*Game, erro
 func (g *Game) buildCSharp(ctx context.Context, root, source string) error {
 	dotnet, artifacts := filepath.Join(root, "tools/dotnet"), filepath.Join(root, ".build/workers", g.Name)
 	g.program = []string{dotnet, filepath.Join(artifacts, "bin/Worker/release/Worker.dll")}
-	build := exec.CommandContext(ctx, dotnet, "build", filepath.Join(root, "internal/dev/devworker/Worker.csproj"),
+	project := filepath.Join(root, "internal/dev/devworker/Worker.csproj")
+	// Tests that run side by side share the artifacts.
+	build := exec.CommandContext(ctx, "flock", source, dotnet, "build", project,
 		"-p:Game="+source, "-c", "Release", "--artifacts-path", artifacts, "--nologo", "-v", "q")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", g.Name, err, output)

@@ -134,26 +134,33 @@ namespace Generated
     public sealed partial class Yard : declared::Message, wire::IReusable<Yard>
     {
         public readonly collections::List<string> Deeds = new collections::List<string>();
+        /// <summary>Rules in Go have no timers, and so count ticks.</summary>
+        public uint RingAt;
         readonly wire::Bytes unknown = new wire::Bytes();
 
         public override void Clear()
         {
             Deeds.Clear();
+            RingAt = 0;
             unknown.Clear();
         }
 
         public void CopyFrom(Yard other)
         {
             declared::Lists.Copy(other.Deeds, Deeds);
+            RingAt = other.RingAt;
             unknown.CopyFrom(other.unknown);
         }
 
         protected override int PutFields(wire::Bytes to, int at)
         {
+            byte[] b;
             for (int i = 0; i < Deeds.Count; i++)
             {
                 at = declared::Put.String(to, at, 10, Deeds[i]);
             }
+            b = declared::Put.Room(to, at, 6);
+            if (RingAt != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 16), RingAt);
             return declared::Put.Raw(to, at, unknown);
         }
 
@@ -168,6 +175,7 @@ namespace Generated
                     at = declared::Get.String(b, at + 1, end, out item);
                     Deeds.Add(item);
                 }
+                if (at < end && b[at] == 16) at = declared::Get.UInt32(b, at + 1, end, out RingAt);
                 if (at == start) at = SkipField(b, at, end, unknown);
             }
             return at;
@@ -178,6 +186,7 @@ namespace Generated
         static readonly declared::Field[] fields =
         {
             new declared::Field(1, "deeds", declared::FieldType.String).InList(),
+            new declared::Field(2, "ring_at", declared::FieldType.UInt32),
         };
     }
 
@@ -313,10 +322,10 @@ namespace Generated
         protected GameRules() : base(
             "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
             "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
-            "BnByb3RvMwqmAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byIqCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQ6CMjzGADQ8xgQIikKBVNs" +
-            "aW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIiIKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzOgTY8xgBIhsK" +
-            "BVRyaWFsEhIKBG5hbWUYASABKAlSBG5hbWUiNgoETm90ZRISCgR0ZXh0GAEgASgJUgR0ZXh0EhQKBXNsaW1lGAIgASgNUgVzbGltZToE4PMYATIgCghDb21t" +
-            "YW5kcxIUCgNUcnkSBi5UcmlhbBoFLk5vdGViBnByb3RvMw==" +
+            "BnByb3RvMwrFAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byIqCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQ6CMjzGADQ8xgQIikKBVNs" +
+            "aW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzEh0KB3Jpbmdf" +
+            "YXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUSEgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVz" +
+            "bGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=" +
             ""
         )
         {

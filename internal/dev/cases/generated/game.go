@@ -119,6 +119,8 @@ func (m *Coin) read(r *codec.Reader, outer []byte) {
 
 type Yard struct {
 	Deeds []string
+	// Rules in Go have no timers, and so count ticks.
+	RingAt uint32
 
 	unknown []byte
 }
@@ -132,6 +134,9 @@ func (*Yard) Declaration() *declared.Type { return typeOfYard }
 func (m *Yard) Append(to []byte) []byte {
 	for i := range m.Deeds {
 		to = codec.Text(append(to, 10), m.Deeds[i])
+	}
+	if m.RingAt != 0 {
+		to = codec.Uint64(append(to, 16), uint64(m.RingAt))
 	}
 	return append(to, m.unknown...)
 }
@@ -149,6 +154,8 @@ func (m *Yard) read(r *codec.Reader, outer []byte) {
 		switch r.Number() {
 		case 1:
 			*codec.Add(&m.Deeds) = r.Text()
+		case 2:
+			m.RingAt = uint32(r.Uint64())
 		default:
 			m.unknown = append(m.unknown, r.Skip()...)
 		}
@@ -265,14 +272,14 @@ var Schema = declared.MustLoad("" +
 	"\n\xb8\x01\n\x10douki/game.proto\x12\x05douki\"-\n\x03Vec\x12\x12\n\x01x\x18\x01 \x01(\x0fB\x04" +
 	"\xd8\xf3\x18\x01R\x01x\x12\x12\n\x01y\x18\x02 \x01(\x0fB\x04\xd8\xf3\x18\x01R\x01y\"f\n\x06Stream\x12\x12\n\x04seed\x18\x01 " +
 	"\x01(\rR\x04seed\x12\x0e\n\x02id\x18\x02 \x01(\rR\x02id\x12\x12\n\x04turn\x18\x03 \x01(\rR\x04turn\x12\x16\n" +
-	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n\xa6\x02\n\n" +
+	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n\xc5\x02\n\n" +
 	"game.proto\x1a\x10douki/game.proto\"*\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01" +
 	"(\x05B\x04\xc8\xf3\x18\x01R\x04gold:\b\xc8\xf3\x18\x00\xd0\xf3\x18\x10\")\n\x05Slime\x12\x16\n\x06health\x18\x01 \x01(" +
-	"\x05R\x06health:\b\xc8\xf3\x18\x01\xd0\xf3\x18\n\"\f\n\x04Coin:\x04\xc8\xf3\x18\x02\"\"\n\x04Yard\x12\x14\n\x05dee" +
-	"ds\x18\x01 \x03(\tR\x05deeds:\x04\xd8\xf3\x18\x01\"\x1b\n\x05Trial\x12\x12\n\x04name\x18\x01 \x01(\tR\x04na" +
-	"me\"6\n\x04Note\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n\x05slime\x18\x02 \x01(\rR\x05s" +
-	"lime:\x04\xe0\xf3\x18\x012 \n\bCommands\x12\x14\n\x03Try\x12\x06.Trial\x1a\x05.Noteb\x06pr" +
-	"oto3" +
+	"\x05R\x06health:\b\xc8\xf3\x18\x01\xd0\xf3\x18\n\"\f\n\x04Coin:\x04\xc8\xf3\x18\x02\"A\n\x04Yard\x12\x14\n\x05dee" +
+	"ds\x18\x01 \x03(\tR\x05deeds\x12\x1d\n\aring_at\x18\x02 \x01(\rB\x04\xc8\xf3\x18\x02R\x06ringAt:\x04" +
+	"\xd8\xf3\x18\x01\"\x1b\n\x05Trial\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\"6\n\x04Note\x12\x12\n\x04tex" +
+	"t\x18\x01 \x01(\tR\x04text\x12\x14\n\x05slime\x18\x02 \x01(\rR\x05slime:\x04\xe0\xf3\x18\x012 \n\bCom" +
+	"mands\x12\x14\n\x03Try\x12\x06.Trial\x1a\x05.Noteb\x06proto3" +
 	"")
 
 // Commands are what players can ask of the rules.

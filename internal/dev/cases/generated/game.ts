@@ -22,9 +22,12 @@ export const Coin: douki.declared.Type<Coin> = new douki.declared.Type("Coin", {
 
 export interface Yard {
   deeds: string[];
+  /** Rules in Go have no timers, and so count ticks. */
+  ringAt: number;
 }
 export const Yard: douki.declared.Type<Yard> = new douki.declared.Type("Yard", {}, () => [
   { number: 1, name: "deeds", property: "deeds", type: "string", list: true },
+  { number: 2, name: "ring_at", property: "ringAt", type: "uint32" },
 ]);
 
 export interface Trial {
@@ -61,4 +64,4 @@ export type Match = douki.rules.Match<typeof game>;
 export type Entity<K extends douki.rules.Kind<typeof game> = douki.rules.Kind<typeof game>> = douki.rules.EntityOf<typeof game, K>;
 export { Refusal } from "douki";
 /** Gives rules their types. The default export of rules.ts is what it returns. */
-export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwqmAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byIqCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQ6CMjzGADQ8xgQIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIiIKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzOgTY8xgBIhsKBVRyaWFsEhIKBG5hbWUYASABKAlSBG5hbWUiNgoETm90ZRISCgR0ZXh0GAEgASgJUgR0ZXh0EhQKBXNsaW1lGAIgASgNUgVzbGltZToE4PMYATIgCghDb21tYW5kcxIUCgNUcnkSBi5UcmlhbBoFLk5vdGViBnByb3RvMw==");
+export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwrFAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byIqCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQ6CMjzGADQ8xgQIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzEh0KB3JpbmdfYXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUSEgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVzbGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=");

@@ -47,7 +47,7 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithGame("fragile", func() match.Game { return fragile{} }),
 		match.WithGame("stall", func() match.Game { return stall.Rules{} }),
-		match.WithGame("cases", func() match.Game { return new(cases.Rules) }),
+		match.WithGame("cases", func() match.Game { return cases.Rules{} }),
 		match.WithGame("horde", func() match.Game { return horde{} }),
 		match.WithGame("kennel", func() match.Game { return kennel{} }),
 	)

@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/douki/douki/client"
+	"github.com/douki/douki/internal/dev/cases/generated"
+	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/devworker"
+	"github.com/douki/douki/wire"
+)
+
+const untouched = "0 gold at 150,100; deeds []; 1 slime of 30 at 300,100; gate open: false"
+
+// ruleCase is a trial, or with "fire" a shot. Its reply comes first, if it says anything, and then the rules' notes.
+type ruleCase struct {
+	trial string
+	heard []string
+}
+
+var sharedCases = []ruleCase{
+	{"look", []string{untouched, "joined at 150,100 by the front with 0 gold"}},
+	{"refuse", []string{"refused: not today"}},
+	{"look", []string{untouched}},
+	{"throw", []string{"failed"}},
+	{"look", []string{untouched}},
+	{"meddle", []string{"meddled"}},
+	{"look", []string{"5 gold at 100,100; deeds [meddle]; 1 slime of 7 at 400,200; gate open: true"}},
+	{"walk", []string{"entered pool", "arrived at 250,350"}},
+	{"walk to a closed gate", []string{"left pool", "stuck at x 490"}},
+	{"cast", []string{"wall at 500,100; slime at 290,100"}},
+	{"drop a coin", []string{"took a coin"}},
+	{"fire a blank", []string{"fired a blank, missing by []"}},
+	{"fire a bullet", []string{"fired a bullet, missing by []", "hit, leaving 6"}},
+	{"hide", []string{"lost sight of the slime"}},
+	{"fire a guess", []string{"fired a guess, missing by [unknown_entity]"}},
+	{"wait", []string{"rang after 4 ticks"}},
+	{"work", []string{"read 7"}},
+	{"buy", []string{"charged 6 for a hat, refused: true", "charged 5 for a hat, refused: false"}},
+	{"mail", []string{"mail for slot 1: hello"}},
+	{"travel", []string{"joined at 150,100 by the back with 5 gold"}},
+	{"look", []string{"5 gold at 150,100; deeds []; 1 slime of 30 at 300,100; gate open: false"}},
+}
+
+var workerCases = []ruleCase{{"spin", []string{"failed"}}, {"count", []string{"6"}}}
+
+func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
+	t.Parallel()
+	const source = "../cases"
+	presets, err := os.ReadFile(source + "/presets.yml")
+	check(t, err)
+	goPresets := filepath.Join(t.TempDir(), "presets.yml")
+	check(t, os.WriteFile(goPresets, []byte(strings.NewReplacer("LANGUAGE", "go", "preset: casual", "preset: casual\n  game: cases").Replace(string(presets))), 0o644))
+	maps, err := filepath.Abs(source + "/maps")
+	check(t, err)
+	plugin, err := devserver.BuildPlugin(t.Context(), "./internal/dev/e2e/testdata/worldgames")
+	check(t, err)
+	server := startServer(t, devserver.Options{Plugins: []string{plugin}, Env: map[string]string{"DOUKI_PRESETS": goPresets, "DOUKI_MAPS": maps}})
+
+	t.Run("go", func(t *testing.T) {
+		t.Parallel()
+		playCases(t, server, "go", sharedCases)
+	})
+	for language, ownLine := range map[string]string{devworker.TypeScript: "rules.ts:", devworker.CSharp: "Rules.cs:line"} {
+		t.Run(language, func(t *testing.T) {
+			t.Parallel()
+			game, err := devworker.Prepare(t.Context(), "internal/dev/cases", language, t.TempDir())
+			check(t, err)
+			said, err := os.Create(filepath.Join(game.Folder, "stderr"))
+			check(t, err)
+			defer said.Close()
+			log := func() string { text, _ := os.ReadFile(said.Name()); return string(text) }
+			defer func() { t.Logf("the worker said:\n%s", log()) }()
+			worker, err := game.Start(t.Context(), said, server.URL())
+			check(t, err)
+			check(t, worker.Activate(t.Context()))
+
+			playCases(t, server, language, slices.Concat(sharedCases, workerCases))
+			eventually(t, "the worker has the end call", func() bool { return strings.Contains(log(), "ended with the end") })
+			if !strings.Contains(server.Log(), ownLine) {
+				t.Errorf("the server's log lacks %q", ownLine)
+			}
+			check(t, worker.Stop(syscall.SIGTERM))
+		})
+	}
+}
+
+func playCases(t *testing.T, server *devserver.Server, language string, cases []ruleCase) {
+	user := newUser(t, server.URL())
+	closed, err := user.Find(soon(t), `{"preset": "`+language+`-closed"}`)
+	check(t, err)
+	if _, err := newUser(t, server.URL()).Join(soon(t), closed, client.JoinOptions{}); err == nil || !strings.Contains(err.Error(), "closed for repairs") {
+		t.Errorf("joining a closed zone gives %v", err)
+	}
+	ref, err := user.Find(soon(t), `{"preset": "`+language+`-yard"}`)
+	check(t, err)
+	match, notes := join(t, user, ref, client.JoinOptions{}), make(chan string, 100)
+	await[*wire.Start](t, match)
+	go func() {
+		for event := range match.Events() {
+			var note generated.Note
+			if e, ok := event.(*wire.Event); ok && client.Decode(e, &note) {
+				notes <- note.Text
+			} else if end, ok := event.(*wire.End); ok {
+				notes <- string(end.Result)
+			}
+		}
+	}()
+	var slime uint32
+	for i, c := range append(cases, ruleCase{"end", []string{"the end"}}) {
+		var heard []string
+		if bullet, isShot := strings.CutPrefix(c.trial, "fire "); isShot {
+			check(t, match.Send(&wire.Hit{Id: uint32(i), Other: slime, Tick: 1 << 30, Data: []byte(bullet)}))
+		} else {
+			reply, err := client.Call(soon(t), match, generated.Commands.Try, &generated.Trial{Name: c.trial})
+			if heard = replyLines(reply, err); err == nil {
+				slime = reply.Slime
+			}
+		}
+		for ctx := soon(t); len(heard) < len(c.heard) && ctx.Err() == nil; {
+			select {
+			case note := <-notes:
+				heard = append(heard, note)
+			case <-ctx.Done():
+			}
+		}
+		if !slices.Equal(heard, c.heard) {
+			t.Errorf("%s gives %q, want %q", c.trial, heard, c.heard)
+		}
+	}
+}
+
+func replyLines(reply *generated.Note, err error) []string {
+	refusal, isRefusal := errors.AsType[*client.CommandError](err)
+	switch {
+	case isRefusal && refusal.Code == "failed" && !strings.Contains(refusal.Message, "secret"):
+		return []string{refusal.Code}
+	case isRefusal:
+		return []string{refusal.Code + ": " + refusal.Message}
+	case err != nil:
+		return []string{err.Error()}
+	case reply.Text != "":
+		return []string{reply.Text}
+	}
+	return nil
+}
+
+func TestRulesOnDotnetAreTestedWithNoServer(t *testing.T) {
+	game, err := devworker.Prepare(t.Context(), "internal/dev/cases", devworker.CSharp, t.TempDir())
+	check(t, err)
+	douki := filepath.Join(game.Folder, "douki")
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", douki, "../../../cmd/douki").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	tests := game.Command(t.Context(), "test")
+	tests.Env = append(tests.Env, "DOUKI_COMMAND="+douki)
+	if output, err := tests.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
