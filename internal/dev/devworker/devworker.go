@@ -98,7 +98,7 @@ func (g *Game) Start(ctx context.Context, stderr io.Writer, nodes ...string) (*W
 	w.Env, w.Stderr = append(w.Env, "DOUKI_SERVER="+strings.Join(nodes, ",")), stderr
 	said, err := w.StdoutPipe()
 	if err == nil {
-		err = w.Cmd.Start()
+		err = w.Start()
 	}
 	if err != nil {
 		return nil, err
