@@ -16,6 +16,7 @@ import (
 	"github.com/douki/douki/internal/dev/cases/generated"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/internal/dev/devworker"
+	"github.com/douki/douki/wire"
 )
 
 const (
@@ -81,6 +82,9 @@ func (k *crews) seat(ctx context.Context, preset string, i int, count *atomic.In
 		return err
 	}
 	context.AfterFunc(ctx, m.Close)
+	if _, err := client.Await[*wire.Start](ctx, m); err != nil {
+		return err
+	}
 	go func() {
 		for range m.Events() { //nolint:revive // A client must take its events.
 		}
