@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math"
 	random "math/rand/v2"
@@ -90,10 +91,14 @@ func (s *session) holdQueue(ctx context.Context, nodes []*devserver.Server, user
 		enter := sync.OnceFunc(func() { <-entering; entered.Done() })
 		waiting.Go(func() {
 			defer enter()
-			_, err := user.Queue(ctx, client.Ticket{
+			ticket := client.Ticket{
 				Preset: "moba", Query: fmt.Sprintf("+properties.room:%d", i), Numbers: map[string]float64{"room": float64(i)},
 				OnWaiting: func(time.Duration, int) { enter(); answers.Add(1) },
-			})
+			}
+			_, err := user.Queue(ctx, ticket)
+			if errors.Is(err, client.ErrDisconnected) { // A first call is not repeated, and may meet an idle connection that has just been closed.
+				_, err = user.Queue(ctx, ticket)
+			}
 			stop(fmt.Errorf("a ticket stopped waiting: %w", err))
 		})
 		time.Sleep(spread / time.Duration(len(users)))
