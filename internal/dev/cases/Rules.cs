@@ -63,6 +63,8 @@ public sealed class YardRules : GameRules
 
     public override Task Ended(Nakama nk, Ending ending) => Console.Error.WriteLineAsync($"ended with {Text(ending.Result ?? [])}");
 
+    public override Douki.IReferee Referee(string name, Douki.Wire.Start start, string label) => new Judge();
+
     public override Note Try(Match m, Player<Hero> hero, Trial trial)
     {
         var slime = m.Nearest<Slime>(hero)!;
@@ -149,4 +151,17 @@ public sealed class YardRules : GameRules
     static string Text(byte[] bytes) => Encoding.UTF8.GetString(bytes);
 
     static string Text(bool value) => value ? "true" : "false";
+}
+
+sealed class Judge : Douki.IReferee
+{
+    bool played;
+
+    public void Step(Douki.Wire.Turn turn) => played = true;
+
+    public void Save(Douki.Wire.Bytes state) => state.Append(played ? (byte)1 : (byte)0);
+
+    public void Load(Douki.Wire.Bytes state) => played = state.Array[0] == 1;
+
+    public byte[]? Result() => played ? "judged"u8.ToArray() : null;
 }

@@ -16,3 +16,9 @@ LANGUAGE-closed:
   preset: LANGUAGE-yard
   zone: LANGUAGE-closed
   tags: { closed: "for repairs" }
+
+# The workers' referee ends it at once.
+LANGUAGE-duel:
+  preset: moba
+  min_players: 1
+  referee: LANGUAGE-judge

@@ -40,6 +40,19 @@ export default defineRules({
   charged: (m, _, charge) => note(m, `charged ${charge.amounts.gems} for ${charge.note}, refused: ${!!charge.refusal}`),
   mailed: (m, to, data) => note(m, `mail for slot ${to?.slot}: ${textOf(data)}`),
   ended: ({ result }) => console.error(`ended with ${atob(result)}`),
+  referee() {
+    let played = false;
+    return {
+      step() {
+        played = true;
+      },
+      save: () => Uint8Array.of(Number(played)),
+      load([saved]) {
+        played = saved === 1;
+      },
+      result: () => (played ? new TextEncoder().encode("judged") : undefined),
+    };
+  },
   timers: {
     ring: (m, ticks: number) => note(m, `rang after ${ticks} ticks`),
   },

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -87,6 +88,7 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 			if !strings.Contains(server.Log(), ownLine) {
 				t.Errorf("the server's log lacks %q", ownLine)
 			}
+			isJudged(t, server, language+"-duel")
 			check(t, worker.Stop(syscall.SIGTERM))
 		})
 	}
@@ -134,6 +136,16 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 		if !slices.Equal(heard, c.heard) {
 			t.Errorf("%s gives %q, want %q", c.trial, heard, c.heard)
 		}
+	}
+}
+
+func isJudged(t *testing.T, server *devserver.Server, preset string) {
+	var ref client.Ref
+	if _, body := serverRPC(t, server, "douki_create", `{"preset": "`+preset+`"}`); json.Unmarshal([]byte(body), &ref) != nil || ref.ID == "" {
+		t.Fatal(body)
+	}
+	if end := await[*wire.End](t, join(t, newUser(t, server.URL()), ref, client.JoinOptions{})); string(end.Result) != "judged" {
+		t.Errorf("the worker's referee gives %v", end)
 	}
 }
 
