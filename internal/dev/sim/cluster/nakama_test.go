@@ -76,6 +76,9 @@ func (p *process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	payload, _ := io.ReadAll(r.Body)
+	if path.Base(r.URL.Path) == "douki_referee" {
+		payload = withoutReplays(payload)
+	}
 	answer, err := rpc(r.Context(), api.Call{Caller: callerOf(r), Payload: string(payload)})
 	if p.awaitThaw(); err != nil {
 		text, _ := json.Marshal(failure.Of(err))
@@ -83,6 +86,15 @@ func (p *process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(statuses[failure.Of(err).Code])
 	}
 	_, _ = io.WriteString(w, answer)
+}
+
+// withoutReplays has a referee ask for live matches alone, since the twin has no appeals.
+func withoutReplays(payload []byte) []byte {
+	var request map[string]any
+	_ = json.Unmarshal(payload, &request) // It is the worker's own.
+	delete(request, "replays")
+	payload, _ = json.Marshal(request)
+	return payload
 }
 
 // session is one socket, and its presence in a match.
