@@ -71,30 +71,30 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 	if err := cmp.Or(c.requireServer("douki_admin"), err); err != nil {
 		return answer, err
 	}
-	switch request.Action {
+	switch do := (actions{a.node}); request.Action {
 	case cluster.Inspect, cluster.End, cluster.Remove, cluster.Post:
-		return a.command(ctx, request.Order)
+		return do.command(ctx, request.Order)
 	case "list":
-		return a.list(ctx, request.AllNodes)
+		return do.list(ctx, request.AllNodes)
 	case "desyncs":
-		answer.Desyncs, err = a.desyncs(ctx, request.Key)
+		answer.Desyncs, err = do.desyncs(ctx, request.Key)
 		return answer, err
 	case "void":
-		answer.Voided, err = a.void(ctx, request.Key)
+		answer.Voided, err = do.void(ctx, request.Key)
 		return answer, err
 	case "drain":
 		if err := a.node.Drain(ctx); err != nil {
 			return answer, err
 		}
-		return a.list(ctx, false)
+		return do.list(ctx, false)
 	case "undrain":
 		a.node.Undrain(ctx)
-		return a.list(ctx, false)
+		return do.list(ctx, false)
 	case "erase":
-		answer.Erased, err = a.erase(ctx, request.UserID)
+		answer.Erased, err = do.erase(ctx, request.UserID)
 		return answer, err
 	case "character", "move":
-		answer.Character, err = a.character(ctx, request)
+		answer.Character, err = do.character(ctx, request)
 		return answer, err
 	case "mail":
 		return answer, a.Mail(ctx, request.ID, game.Mail{UserID: request.UserID, Zone: request.Zone, Data: request.Data})
@@ -105,7 +105,10 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 		`use "list", "inspect", "end", "void", "remove", "post", "desyncs", "erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
 }
 
-func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {
+// actions are the operator's. They share none of the players' rates and queues.
+type actions struct{ node *cluster.Node }
+
+func (a actions) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {
 	if o.Zone != "" {
 		o.Key = ""
 	} else if o.Key, err = (keyed{o.Key}).key(); err != nil {
@@ -115,7 +118,7 @@ func (a *API) command(ctx context.Context, o cluster.Order) (answer adminAnswer,
 	return adminAnswer{Matches: []cluster.Description{outcome.Match}, Reply: outcome.Reply}, err
 }
 
-func (a *API) list(ctx context.Context, allNodes bool) (answer adminAnswer, err error) {
+func (a actions) list(ctx context.Context, allNodes bool) (answer adminAnswer, err error) {
 	answer.Draining = a.node.IsDraining()
 	if answer.Matches, answer.Unheard, err = a.node.List(ctx, allNodes); err == nil {
 		a.addStored(ctx, &answer)
@@ -123,7 +126,7 @@ func (a *API) list(ctx context.Context, allNodes bool) (answer adminAnswer, err 
 	return answer, err
 }
 
-func (a *API) erase(ctx context.Context, userID string) (*erased, error) {
+func (a actions) erase(ctx context.Context, userID string) (*erased, error) {
 	id, err := uuid.FromString(userID)
 	if err != nil {
 		return nil, failure.New(failure.InvalidArgument, "user_id: %.40q is not a user id; give that of the account which is to be erased", userID)
@@ -132,7 +135,7 @@ func (a *API) erase(ctx context.Context, userID string) (*erased, error) {
 	return &erased{Matches: matches}, err
 }
 
-func (a *API) desyncs(ctx context.Context, typed string) ([]journal.Evidence, error) {
+func (a actions) desyncs(ctx context.Context, typed string) ([]journal.Evidence, error) {
 	key, err := (keyed{typed}).key()
 	if err != nil {
 		return nil, err

@@ -94,7 +94,7 @@ type voided struct {
 	Players int `json:"players"`
 }
 
-func (a *API) void(ctx context.Context, typed string) (*voided, error) {
+func (a actions) void(ctx context.Context, typed string) (*voided, error) {
 	key, err := (keyed{typed}).key()
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func (a *API) Mail(ctx context.Context, id string, mail game.Mail) (err error) {
 }
 
 // character looks one up, after moving it if that is the action.
-func (a *API) character(ctx context.Context, request adminRequest) (*cluster.Whereabouts, error) {
+func (a actions) character(ctx context.Context, request adminRequest) (*cluster.Whereabouts, error) {
 	userID, err := parseUserID(request.UserID)
 	if err == nil && request.Action == "move" {
 		err = a.node.Zones.Send(ctx, userID, game.Destination{Preset: request.Preset, Zone: request.Zone})
@@ -51,7 +51,7 @@ func parseUserID(typed string) (string, error) {
 }
 
 // addStored adds to a listing what the database knows, if it answers in time.
-func (a *API) addStored(ctx context.Context, answer *adminAnswer) {
+func (a actions) addStored(ctx context.Context, answer *adminAnswer) {
 	ctx, cancel := context.WithTimeout(ctx, listCallsTimeout)
 	defer cancel()
 	if worst, count, err := a.node.Store.FailingCalls(ctx, maxListedCalls); err == nil && count > 0 {

@@ -145,7 +145,7 @@ func (m *Match) step(step func()) error {
 			reason = wire.EndShutdown
 		}
 		m.giveUp()
-		m.ports.Sockets.End(m.unsavedEnd(reason, panicMessage))
+		m.ports.Sockets.End(unsavedEnd(m.room, reason, panicMessage))
 	}
 	return errFailed
 }
@@ -158,10 +158,10 @@ func (m *Match) giveUp() {
 }
 
 // unsavedEnd is an End that bypasses the room. A durable match may yet be resumed, so it keeps its secret.
-func (m *Match) unsavedEnd(reason, message string) *wire.End {
+func unsavedEnd(r *room.Room, reason, message string) *wire.End {
 	end := &wire.End{Reason: reason, Message: message}
-	if !m.Config.Durable {
-		end.Secret = m.room.Secret
+	if !r.Config.Durable {
+		end.Secret = r.Secret
 	}
 	return end
 }

@@ -127,7 +127,7 @@ func (m *Match) Abort() {
 	} else {
 		m.Summary.markEnded(false)
 	}
-	m.ports.Sockets.Abort(m.unsavedEnd(wire.EndShutdown, endedByOperator))
+	m.ports.Sockets.Abort(unsavedEnd(m.room, wire.EndShutdown, endedByOperator))
 }
 
 // Remove frees a user's seat, and refuses their return. For a durable match it waits until that is saved.

@@ -61,10 +61,10 @@ func (n *Node) claim(ctx context.Context, m Mark, key string) (Claim, error) {
 			askedAt = o.Now
 		}
 		switch {
-		case n.mayTake(o) && !o.Durable && o.Epoch > 0:
+		case o.isOpenTo(n) && !o.Durable && o.Epoch > 0:
 			// The zone went down with its server, and its name is free again.
 			return Claim{}, cmp.Or(n.tables.FreeName(ctx, m, key), ErrNotFound)
-		case n.mayTake(o):
+		case o.isOpenTo(n):
 			if claim, err := n.take(ctx, m, key, o.Epoch); !errors.Is(err, ErrFenced) {
 				claim.Saved.Idle = o.idle()
 				return claim, err
@@ -105,7 +105,7 @@ func (o Ownership) idle() time.Duration {
 	return o.Now.Sub(o.AliveAt)
 }
 
-func (n *Node) mayTake(o Ownership) bool {
+func (o Ownership) isOpenTo(n *Node) bool {
 	if o.Owner == "" || o.Owner == n.node {
 		return true
 	}

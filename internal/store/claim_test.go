@@ -135,11 +135,11 @@ func TestANodeThatJustLostTheDatabaseJudgesNobodyDead(t *testing.T) {
 	far, link := newDatabase(t).behindLink()
 	s := far.node()
 	silent := Ownership{Owner: "other", MatchID: "id", Now: time.Now()}
-	if !s.mayTake(silent) {
+	if !silent.isOpenTo(s.Node) {
 		t.Fatal("a healthy node does not take a silent owner's match")
 	}
 	link.down.Store(true)
-	eventually(t, "doubt", func() bool { return !s.mayTake(silent) })
+	eventually(t, "doubt", func() bool { return !silent.isOpenTo(s.Node) })
 }
 
 func TestWhatCannotBeClaimed(t *testing.T) {

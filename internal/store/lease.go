@@ -129,7 +129,7 @@ func (n *Node) rejoin(ctx context.Context) error {
 
 func (n *Node) see(seen *sight) {
 	if n.sight.Swap(seen).Era != seen.Era {
-		for _, c := range n.committers() {
+		for _, c := range n.committers {
 			nudge(c.wake)
 		}
 	}

@@ -22,6 +22,7 @@ type Node struct {
 	started time.Time
 	// Replays and worlds have committers of their own, so that a large one never delays a durable match's turn.
 	turns, replays, worlds *committer
+	committers             []*committer // All three.
 	settled                settlements
 	loads                  *semaphore.Weighted
 
@@ -55,12 +56,13 @@ func Start(ctx context.Context, tables Tables, options Options) (*Node, error) {
 	n.turns = newCommitter(n, maxBacklogBytes)
 	n.replays = newCommitter(n, max(maxBacklogBytes, options.MaxReplayBytes))
 	n.worlds = newCommitter(n, maxBacklogBytes)
+	n.committers = []*committer{n.turns, n.replays, n.worlds}
 	n.turns.urgent, n.replays.shortestFirst = true, true
 	if err := n.introduce(ctx); err != nil {
 		return nil, err
 	}
 	n.life, n.stop = context.WithCancel(context.Background())
-	for _, c := range n.committers() {
+	for _, c := range n.committers {
 		n.workers.Go(func() { c.run(n.life) })
 	}
 	n.workers.Go(func() { n.keepBeating(n.life) })
@@ -71,8 +73,6 @@ func Start(ctx context.Context, tables Tables, options Options) (*Node, error) {
 
 // ID names the node in the tables.
 func (n *Node) ID() string { return n.node }
-
-func (n *Node) committers() []*committer { return []*committer{n.turns, n.replays, n.worlds} }
 
 // Flush waits until the listeners have heard of every record that was queued before the call,
 // and until every earlier Release has taken effect.

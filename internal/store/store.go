@@ -83,7 +83,7 @@ func Open(ctx context.Context, db *sql.DB, options Options) (_ *Store, err error
 	if options.Standing != nil {
 		s.workers.Go(func() { s.listen(s.life) })
 	}
-	s.workers.Go(func() { s.repeat(s.life, s.sweepInterval(), s.sweep) })
+	s.workers.Go(func() { s.repeat(s.life, s.options.sweepInterval(), s.sweep) })
 	return s, nil
 }
 

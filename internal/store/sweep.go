@@ -54,8 +54,8 @@ DO $$ BEGIN
     END IF;
 END $$`
 
-func (s *Store) sweepInterval() time.Duration {
-	return min(max(s.options.Retention/2, time.Second), time.Minute)
+func (o Options) sweepInterval() time.Duration {
+	return min(max(o.Retention/2, time.Second), time.Minute)
 }
 
 // sweep deletes the matches that have been ended or without a live owner for the retention, and dead nodes.
