@@ -197,6 +197,10 @@ func TestADurableMatchIsHandedOverWhenDrainAnswersAndCanBeEndedWhileNoNodeRunsIt
 	eventually(t, "the start", func() bool { return one.count("ann", wire.OpStart) > 0 })
 	_, err := two.admin(`{"action": "remove", "key": %q, "user_id": "ann"}`, m.match.Key)
 	must(t, err)
+	for _, h := range []*fake{one, two} {
+		_, err = h.admin(`{"action": "remove", "key": %q, "user_id": "ann"}`, m.match.Key)
+		wantFailure(t, err, failure.NotFound, "is not in the match")
+	}
 	_, err = one.admin(`{"action": "drain"}`)
 	must(t, err)
 

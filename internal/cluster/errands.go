@@ -207,6 +207,8 @@ func seek[Answer any](ctx context.Context, n *Node, e errand) (Answer, error) {
 			err = r.err
 		case !failure.Is(r.err, failure.NotFound):
 			return r.value, r.err
+		case e.Order != nil && r.err.Error() != e.Order.notRunning().Error():
+			return r.value, r.err // That node has the match, and what it lacks is the user.
 		}
 	}
 	return value, cmp.Or(listErr, err)

@@ -31,6 +31,14 @@ type Order struct {
 	Data   []byte   `json:"data"`
 }
 
+// notRunning is the answer of a node that lacks the match.
+func (o Order) notRunning() error {
+	if o.Zone != "" {
+		return failure.New(failure.NotFound, "the zone %.40q is not running on any server", o.Zone)
+	}
+	return failure.New(failure.NotFound, "no match with the key %.40q is running on any server that answers", o.Key)
+}
+
 // Outcome is the match as it stands after an Order, and its rules' reply to a post.
 type Outcome struct {
 	Match Description `json:"match"`
@@ -59,12 +67,10 @@ func (n *Node) Command(ctx context.Context, o Order) (Outcome, error) {
 func (l *Local) obey(ctx context.Context, o Order) (Outcome, error) {
 	m := l.Get(o.Key)
 	if o.Zone != "" {
-		if m = l.zone(o.Zone); m == nil {
-			return Outcome{}, failure.New(failure.NotFound, "the zone %.40q is not running on any server", o.Zone)
-		}
+		m = l.zone(o.Zone)
 	}
 	if m == nil {
-		return Outcome{}, failure.New(failure.NotFound, "no match with the key %.40q is running on any server that answers", o.Key)
+		return Outcome{}, o.notRunning()
 	}
 	return m.Obey(ctx, o)
 }
