@@ -31,7 +31,7 @@ async function play() {
   predictor.setWalls(walls);
 
   const canvas = document.querySelector("canvas") as HTMLCanvasElement;
-  const scene = new Scene(canvas, view, walls?.list ?? []);
+  const scene = new Scene(canvas, view, walls?.list ?? [], world.bounds);
   view.onChange(Slime, "health", (at, old, now) => at && scene.float(at, now.health - old.health, "#ffffff"));
   view.onChange(Hero, "health", (at, old, now) => at && scene.float(at, now.health - old.health, "#ff7d8c"));
   view.onChange(Hero, "gold", (at, old, now) => at && scene.float(at, now.gold - old.gold, "#ffd257"));

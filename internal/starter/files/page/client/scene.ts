@@ -3,6 +3,7 @@ import type { smooth, Wall } from "douki";
 import { Coin, Hero, Slime, type Swing } from "../generated/game";
 
 type Point = smooth.Point;
+type Bounds = readonly [left: number, top: number, right: number, bottom: number];
 
 /** Something that is drawn for a moment. `age` goes from 0 to 1. */
 interface Effect {
@@ -22,12 +23,14 @@ export class Scene {
   readonly #pen: CanvasRenderingContext2D;
   readonly #view: smooth.Interpolator;
   readonly #walls: readonly Wall[];
+  readonly #bounds: Bounds;
   #effects: Effect[] = [];
 
-  constructor(canvas: HTMLCanvasElement, view: smooth.Interpolator, walls: readonly Wall[]) {
+  constructor(canvas: HTMLCanvasElement, view: smooth.Interpolator, walls: readonly Wall[], bounds: Bounds) {
     this.#pen = canvas.getContext("2d") as CanvasRenderingContext2D;
     this.#view = view;
     this.#walls = walls;
+    this.#bounds = bounds;
   }
 
   draw(entities: smooth.Entity[], me: number, now: number): void {
@@ -44,6 +47,7 @@ export class Scene {
 
     this.#floor(eye, reach);
     this.#rocks();
+    this.#beyond(reach);
     for (const entity of [...entities].sort((a, b) => a.y - b.y)) {
       const [hero, slime] = [this.#view.stateOf(Hero, entity.id), this.#view.stateOf(Slime, entity.id)];
       if (hero) this.#hero(entity, hero, now);
@@ -118,6 +122,16 @@ export class Scene {
         pen.fill();
       }
     }
+  }
+
+  /** All is rock outside the map. */
+  #beyond(reach: number): void {
+    const [left, top, right, bottom] = this.#bounds;
+    this.#pen.beginPath();
+    this.#pen.rect(left, top, right - left, bottom - top - 20);
+    this.#pen.rect(left - reach, top - reach, right - left + 2 * reach, bottom - top + 2 * reach);
+    this.#pen.fillStyle = "#574e85";
+    this.#pen.fill("evenodd");
   }
 
   #hero({ x, y, slot }: smooth.Entity, { name, health }: Hero, now: number): void {
