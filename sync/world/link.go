@@ -130,7 +130,10 @@ func (s *Links) leave(p *player) {
 	if !slices.Contains(s.lingering, p) {
 		s.lingering = append(s.lingering, p)
 	}
-	p.lingersUntil = w.tick + uint32((p.linger+w.config.tick()-1)/w.config.tick())
+	if p.lingersUntil == 0 {
+		p.goneSince = w.tick
+	}
+	p.lingersUntil = p.goneSince + uint32((p.linger+w.config.tick()-1)/w.config.tick())
 }
 
 func (s *Links) dismiss(p *player) {

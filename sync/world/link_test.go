@@ -97,6 +97,24 @@ func TestAnEntityLingersWhereItCanBeHit(t *testing.T) {
 	r.hears(1, "3 leaves")
 }
 
+func TestALingerThatIsSetAgainStillCountsFromLeaving(t *testing.T) {
+	for again, want := range map[time.Duration]int{time.Second: 11, 2 * time.Second: 21, time.Millisecond: 6} {
+		r := newRig(t, defaults([2]int32{0, 0}), nil)
+		r.must(r.stage.SetLinger(1, time.Second))
+		r.leave(1)
+		ticks := 0
+		for ; r.links.Lingers(1) && ticks < 100; ticks++ {
+			if ticks >= 5 {
+				r.must(r.stage.SetLinger(1, again))
+			}
+			r.ticks(1)
+		}
+		if ticks != want {
+			t.Errorf("set to %v on every tick, the entity went after %d ticks, want %d", again, ticks, want)
+		}
+	}
+}
+
 func TestATeleportStandsAgainstOlderMoves(t *testing.T) {
 	for _, c := range []struct {
 		to    int32

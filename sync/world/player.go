@@ -27,6 +27,7 @@ type player struct {
 	linger  time.Duration
 	// lingersUntil is the last tick of an entity whose player has gone, and otherwise 0.
 	lingersUntil uint32
+	goneSince    uint32 // The tick from which it lingers.
 }
 
 // session is what starts again with each socket.
