@@ -10,14 +10,16 @@ import (
 	"github.com/douki/douki/internal/localserver"
 )
 
-// What a caller needs of localserver.
-type (
-	Options  = localserver.Options
-	Server   = localserver.Server
-	Postgres = localserver.Postgres
-)
+// Options is localserver's.
+type Options = localserver.Options
 
-// These too.
+// Server is localserver's.
+type Server = localserver.Server
+
+// Postgres is localserver's.
+type Postgres = localserver.Postgres
+
+// What else a caller needs of localserver.
 var (
 	Answers       = localserver.Answers
 	FreePort      = localserver.FreePort
