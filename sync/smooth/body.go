@@ -15,15 +15,23 @@ type body struct {
 	bounds    [4]int32
 	radius, z int32
 	// open is kept apart from the walls, since doors may open before the game has fetched those.
-	open  []int32
+	// A change replaces it, so that a predictor can be copied and compared.
+	open  *[]int32
 	given *walls.Map
 	walls *walls.Map // The same with the bounds and the doors. Nil for a point with no walls.
 }
 
 func (b *body) setWalls(m *walls.Map) {
 	if b.given, b.walls = m, nil; m != nil || b.radius > 0 {
-		b.walls = m.Within(b.bounds).WithOpen(b.open)
+		b.walls = m.Within(b.bounds).WithOpen(b.openDoors())
 	}
+}
+
+func (b *body) openDoors() []int32 {
+	if b.open == nil {
+		return nil
+	}
+	return *b.open
 }
 
 func (b *body) receive(update *wire.World) {
@@ -33,12 +41,13 @@ func (b *body) receive(update *wire.World) {
 	if update.Radius != nil {
 		b.radius = int32(*update.Radius)
 	}
-	b.open = slices.DeleteFunc(b.open, func(door int32) bool {
+	open := slices.DeleteFunc(slices.Clone(b.openDoors()), func(door int32) bool {
 		return slices.Contains(update.Closed, uint32(door)) || slices.Contains(update.Opened, uint32(door))
 	})
 	for _, door := range update.Opened {
-		b.open = append(b.open, int32(door))
+		open = append(open, int32(door))
 	}
+	b.open = &open
 	b.setWalls(b.given)
 }
 
