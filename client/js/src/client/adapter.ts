@@ -4,6 +4,9 @@ import type { Envelope } from "./socket.js";
 
 type Handler = ((event: never) => void) | null;
 
+/** How long a closed socket waits for the server's goodbye. The "ws" package would keep Node alive for 30 s. */
+const goodbyeMs = 1000;
+
 /**
  * The default adapter. It speaks as the SDK's WebSocketAdapterText does, which however throws where
  * nobody can catch it when a frame is not JSON. This one hands on an error envelope.
@@ -43,10 +46,13 @@ export class TextAdapter implements WebSocketAdapter {
   }
 
   close(): void {
-    this.#socket?.close();
-    // The "ws" package would keep Node alive for 30 s, waiting for a dead peer's goodbye.
-    this.#socket?.terminate?.();
+    const socket = this.#socket;
     this.#socket = undefined;
+    socket?.close();
+    if (!socket?.terminate || socket.readyState === socket.CLOSED) return;
+    // To cut it at once, with bytes unread, would reset the connection and could cost the server a last message such as Quit.
+    const timer = setTimeout(() => socket.terminate?.(), goodbyeMs);
+    socket.addEventListener("close", () => clearTimeout(timer));
   }
 }
 
