@@ -60,7 +60,7 @@ func TestAFailedGetLeavesTheFolderAsItWas(t *testing.T) {
 		{200, `<html>`, "not a page"},
 		{200, `{}`, "not a page"},
 		{200, `{"start":{},"end":{},"cursor":"more"}`, "not a page"},
-		{200, firstPage, "got turn 1 where turn 2 belongs"},
+		{200, firstPage, "it has turn 1 where turn 2 belongs"},
 	} {
 		path := tempFile(t, "earlier")
 		douki("", "replay", "get", someKey, "-o", path, "--server", serve(t, c.status, c.answer)).expect(t, exitTrouble, "", c.want)
