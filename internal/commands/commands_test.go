@@ -192,6 +192,22 @@ func (c *counter) last(op wire.Op) string {
 	return config.Encode(message)
 }
 
+func TestANumberedCommandOutwaitsTheLobby(t *testing.T) {
+	c := newCounter(t)
+	pair := c.room.Config
+	pair.MinPlayers = 2
+	c.room = room.New(room.Identity{Config: pair, Secret: make([]byte, 32)}, room.Host{Game: stall.Rules{}})
+	c.join(map[string]string{"commands": "0123456789abcdef"})
+	buy := wire.Protobuf.Marshal(&wire.Command{Name: new("Buy"), Data: (&generated.Order{Apples: 1}).Append(nil), Seq: new(uint32(1))})
+	c.send(buy)
+	bob, _ := c.room.Admit("bob", "bob", nil)
+	c.room.Enter(bob)
+	c.wait(time.Second)
+	if c.send(buy); c.sold() != 1 || len(c.heard[wire.OpReply]) != 1 {
+		t.Errorf("%d are sold, with the replies %q", c.sold(), c.heard[wire.OpReply])
+	}
+}
+
 func TestAStockSDKSpeaksInFields(t *testing.T) {
 	c := newCounter(t)
 	c.join(map[string]string{"encoding": "json"})

@@ -61,9 +61,9 @@ type order struct {
 	asksForSave bool
 }
 
-// Take handles a Command. barred, if not nil, is why its sender may give none now. A numbered command always gets
-// a Reply, since its sender waits for one. Any other gets a refusal if it does not reach the rules.
-func (d *Desk) Take(c *clients.Client, m clients.Message, barred *wire.Refusal, now time.Duration) *wire.Refusal {
+// Take handles a Command. barred, if not nil, is why its sender may give none now. A numbered command gets a Reply
+// once the match has started, since its sender waits for one. Any other gets a refusal if it does not reach the rules.
+func (d *Desk) Take(c *clients.Client, m clients.Message, barred *wire.Refusal, hasStarted bool, now time.Duration) *wire.Refusal {
 	o := order{Command: new(wire.Command), from: c}
 	if refusal := c.Decode(m, o.Command); refusal != nil {
 		return cmp.Or(barred, refusal)
@@ -74,6 +74,9 @@ func (d *Desk) Take(c *clients.Client, m clients.Message, barred *wire.Refusal, 
 	if o.Seq != nil {
 		if c.Terms.Commands == "" || !c.IsPlayer() {
 			return cmp.Or(barred, wire.Refuse(wire.NotAllowed, "a command has a seq only from a player who joined with commands"))
+		}
+		if !hasStarted {
+			return nil // Its sender sends it again.
 		}
 		o.stream = d.callerOf(c.UserID).streamOf(c.Terms.Commands, now)
 		if isNext, repeat := o.stream.take(o.GetSeq(), o.GetAnswered()); !isNext {

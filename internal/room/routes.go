@@ -154,7 +154,7 @@ func ping(r *Room, c *Client, m Message) *wire.Refusal {
 
 // command leaves it to the desk to say that a client is not playing, since one may wait for a Reply.
 func command(r *Room, c *Client, m Message) *wire.Refusal {
-	return r.commands.Take(c, m, playing.check(r, c), r.now)
+	return r.commands.Take(c, m, playing.check(r, c), r.announced, r.now)
 }
 
 func quit(r *Room, c *Client, _ *wire.Quit) *wire.Refusal {
