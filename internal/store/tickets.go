@@ -50,10 +50,15 @@ func ticketFields(t *Ticket) []any {
 	return []any{&t.UserID, &t.Username, &t.ID, &t.Pool, &t.Request, &t.Party, &t.PartySize, &t.Skill, &t.WaitedSec, &t.MatchKey, &t.Outcome}
 }
 
-// Find gives a user's ticket and those of a party, unless they have lapsed.
+// Find gives a user's ticket and those of a party, unless they have lapsed. One that a node claimed and never concluded waits again.
 func (q Tickets) Find(ctx context.Context, userID, party string) ([]Ticket, error) {
-	query := `SELECT ` + ticketColumns + ` FROM douki_tickets
-WHERE (user_id = $1 OR party = $2 AND party <> '') AND (match_key <> '' OR heard_at > ` + ago(TicketLife) + `)`
+	const isFound = `(user_id = $1 OR party = $2 AND party <> '')`
+	release := `UPDATE douki_tickets SET match_key = '' WHERE user_id IN (
+    SELECT user_id FROM douki_tickets WHERE ` + isFound + ` AND match_key <> '' AND ` + isWaiting + ` FOR UPDATE SKIP LOCKED)`
+	if err := run(ctx, q.pools.peers, release, userID, party); err != nil {
+		return nil, err
+	}
+	query := `SELECT ` + ticketColumns + ` FROM douki_tickets WHERE ` + isFound + ` AND (match_key <> '' OR heard_at > ` + ago(TicketLife) + `)`
 	return collect(ctx, q.pools.peers, ticketFields, query, userID, party)
 }
 
