@@ -19,6 +19,19 @@ async function open(hooks: Hooks, options: RoomOptions = {}, config: object = { 
   return room;
 }
 
+test("a list that is put in two states is a copy in each, once the hook has returned", async () => {
+  const kit = ["torch"];
+  const room = await open({
+    joined(_, knight) {
+      knight.state.bag = kit;
+    },
+  });
+  const [ann, bob] = [await room.join("ann"), await room.join("bob")];
+  await room.run(() => ann.hero.state.bag.push("crown"));
+  expect(await room.run(() => [...bob.hero.state.bag])).toEqual(["torch"]);
+  expect(kit).toEqual(["torch"]);
+});
+
 test("a command that fails changes nothing, in the worker or the match", async () => {
   const failures = [
     () => {

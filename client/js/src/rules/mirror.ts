@@ -1,4 +1,4 @@
-import { type Fields, Type } from "../declared/type.js";
+import { type Field, type Fields, Type } from "../declared/type.js";
 import { type Bounds, Walls } from "../walls/walls.js";
 import { Entity, Player } from "./entity.js";
 import type { Game } from "./game.js";
@@ -31,6 +31,9 @@ export function whole(n: number): number {
   return Math.round(n) | 0;
 }
 
+const holdsObjects = ({ type, list, key }: Field) =>
+  list || key || typeof type !== "string" || type === "bytes";
+
 /** A declared state, which is decoded when the rules first look at it. */
 export class State {
   value: Fields | undefined;
@@ -46,6 +49,12 @@ export class State {
   set(bytes: Uint8Array): void {
     this.bytes = bytes;
     this.value = undefined;
+  }
+
+  /** The rules may have put one list in two states, or a constant of theirs, so such a value must not outlast its call. */
+  takeBack(): void {
+    this.lent = false;
+    if (this.type.fields.some(holdsObjects)) this.value = undefined;
   }
 }
 
@@ -218,7 +227,7 @@ export class Mirror {
       for (const state of this.#lent) state.value = undefined;
       throw error;
     } finally {
-      for (const state of this.#lent) state.lent = false;
+      for (const state of this.#lent) state.takeBack();
       this.#effects = undefined;
       this.#lent.length = 0;
       this.#undo.length = 0;
