@@ -15,6 +15,7 @@ import (
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/tiled"
@@ -31,6 +32,7 @@ type Store interface {
 	Releases(context.Context) ([]store.Release, error)
 	Release(ctx context.Context, game, version string, last int64) (done bool, _ error)
 	TakeBack(ctx context.Context, id int64) (done bool, _ error)
+	SampleZones(ctx context.Context, limit int) ([]journal.Saved, error)
 }
 
 // Options are all that a Hub is given.

@@ -24,14 +24,20 @@ type published struct {
 }
 
 func (h *Hub) publish(list []*Version) {
+	p, presets := h.combine(list)
+	h.published.Store(p)
+	h.presets.Store(&presets)
+}
+
+// combine adds the operator's presets and maps to those of some versions.
+func (h *Hub) combine(list []*Version) (*published, parser.Presets) {
 	p, presets := &published{list, map[string]*Version{}, tiled.Maps{}}, parser.Presets{}
 	for _, v := range list {
 		p.active[v.game], presets = v, presets.With(v.presets)
 		maps.Copy(p.maps, v.maps)
 	}
 	maps.Copy(p.maps, h.Maps)
-	h.published.Store(p)
-	h.presets.Store(new(presets.With(h.Presets)))
+	return p, presets.With(h.Presets)
 }
 
 // Follow keeps this node's games those that are published, until ctx ends.
@@ -108,7 +114,12 @@ func (h *Hub) Activate(ctx context.Context, game, version string) error {
 	if last.Version == next.version && !h.isShadowed(game) {
 		return nil
 	}
-	return h.change(ctx, next, func() (bool, error) { return h.Store.Release(ctx, game, next.version, last.ID) })
+	return h.change(ctx, next, func() (bool, error) {
+		if err := h.checkZones(ctx, h.known(next)); err != nil {
+			return false, err
+		}
+		return h.Store.Release(ctx, game, next.version, last.ID)
+	})
 }
 
 // isShadowed reports whether a later game has taken a name of this one's, as it may in development.
@@ -118,7 +129,7 @@ func (h *Hub) isShadowed(game string) bool {
 	return i >= 0 && slices.ContainsFunc(p.list[i+1:], func(later *Version) bool { return clash(p.list[i], later.presets, later.maps) != "" })
 }
 
-// Back takes a game's last activation back.
+// Back takes a game's last activation back. The zones that only that version could wake do not hinder it, and stay stored.
 func (h *Hub) Back(ctx context.Context, game string) error {
 	releases, err := h.Refresh(ctx)
 	if releases == nil && err != nil {
