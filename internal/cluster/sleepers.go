@@ -54,9 +54,7 @@ func (z Zones) rouseDue(ctx context.Context) {
 	defer cancel()
 	n, expireSec := z.node, map[string]int{}
 	for _, preset := range n.Settings.Presets.All() {
-		if preset.ExpireSec > 0 {
-			expireSec[preset.Preset] = preset.ExpireSec
-		}
+		expireSec[preset.Preset] = preset.ExpireSec
 	}
 	keys, _ := n.Store.DueZones(ctx, expireSec, maxRoused) // The heartbeat reports a database that is away.
 	for _, key := range keys {

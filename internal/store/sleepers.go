@@ -36,7 +36,7 @@ ORDER BY since DESC, zone`
 }
 
 // DueZones gives the keys of some sleeping zones that have new mail, or have slept for their expire_sec.
-// That is the zone's own if it has one, and else its preset's as given.
+// That is the zone's own if it has one, and else its preset's as given. If the preset is gone, it is the one that the zone last ran with.
 func (s *Store) DueZones(ctx context.Context, expireSec map[string]int, limit int) ([]string, error) {
 	query := `
 WITH asleep AS NOT MATERIALIZED (
@@ -47,8 +47,9 @@ SELECT key FROM (
     SELECT z.key FROM douki_end_calls c JOIN asleep z ON z.zone = substr(c.address, 6)
     WHERE c.address >= 'zone:' AND c.address < 'zone;' AND c.made_at > z.since - interval '3 seconds'
     UNION
-    SELECT key FROM asleep WHERE CASE WHEN expire_sec IS NOT NULL OR cardinality($1::text[]) > 0 THEN
-        since < now() - make_interval(secs => nullif(coalesce(expire_sec, ($2::bigint[])[array_position($1, ` + labelOf + ` ->> 'preset')]), 0)) END
+    SELECT key FROM asleep WHERE CASE WHEN expire_sec IS NOT NULL OR 0 < ANY ($2::bigint[]) OR strpos(label, '"expire_sec"') > 0 THEN
+        since < now() - make_interval(secs => nullif(coalesce(
+            expire_sec, ($2::bigint[])[array_position($1::text[], ` + labelOf + ` ->> 'preset')], (` + labelOf + ` ->> 'expire_sec')::bigint), 0)) END
 ) AS due ORDER BY random() LIMIT $3`
 	presets, seconds := slices.Sorted(maps.Keys(expireSec)), []int64{}
 	for _, preset := range presets {
