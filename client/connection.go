@@ -69,6 +69,9 @@ func (c *connection) serve() error {
 			c.deliver(wire.OpRefusal, m.options.Encoding.Marshal(evicted()))
 		}
 	}
+	if m.quitting.Load() {
+		c.socket.Drain()
+	}
 	c.socket.Close()
 	c.closeUDP()
 	m.receiving.Lock() // Waits for a delivery that the UDP path had begun.
@@ -107,7 +110,11 @@ func (c *connection) deliver(op wire.Op, data []byte) {
 }
 
 func (c *connection) fail(cause error) {
-	if c.cause.CompareAndSwap(nil, &cause) {
+	switch {
+	case !c.cause.CompareAndSwap(nil, &cause):
+	case c.match.quitting.Load():
+		c.socket.Goodbye() // The reader closes it, once the server has heard.
+	default:
 		c.socket.Close()
 	}
 }

@@ -56,6 +56,7 @@ type Match struct {
 
 	welcome  atomic.Pointer[wire.Welcome]
 	conn     atomic.Pointer[connection] // Nil while there is none.
+	quitting atomic.Bool
 	pending  pending
 	merger   merger
 	commands commands

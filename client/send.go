@@ -44,6 +44,7 @@ func (m *Match) Send(message proto.Message) error {
 		m.merger.flush(m) // These are judged from where the player stands.
 		err = m.SendRaw(op, data)
 	case wire.OpQuit:
+		m.quitting.Store(true)
 		defer m.cancel() // Or the client would take the seat again.
 		fallthrough
 	default:
@@ -56,7 +57,7 @@ func (m *Match) Send(message proto.Message) error {
 }
 
 // Quit gives up the seat for good, and closes the match. The others can tell that from a lost connection,
-// unless the error says that the server could not be told.
+// unless the error says that the server could not be told. It waits up to a second for the server to hear.
 func (m *Match) Quit() error {
 	defer m.Close()
 	return m.Send(new(wire.Quit))

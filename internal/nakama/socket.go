@@ -26,6 +26,8 @@ const (
 	writeTimeout = 5 * time.Second
 	// goodbyeTimeout is how long closing waits to say so.
 	goodbyeTimeout = 100 * time.Millisecond
+	// answerTimeout is how long Drain waits for the server's goodbye.
+	answerTimeout = time.Second
 	// keptBufferBytes is the largest read buffer that a socket keeps between messages.
 	keptBufferBytes = 64 << 10
 	// singleSocketCode marks the notification with which session.single_socket closes a user's older socket.
@@ -175,7 +177,22 @@ func (s *Socket) Cut() { _ = s.conn.Close() }
 
 // Close says goodbye first.
 func (s *Socket) Close() {
+	s.Goodbye()
+	s.Cut()
+}
+
+// Goodbye asks the server to close the socket. Reading then ends with its answer, or soon without one.
+func (s *Socket) Goodbye() {
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(goodbyeTimeout))
-	s.Cut()
+	_ = s.conn.NetConn().SetReadDeadline(time.Now().Add(answerTimeout))
+}
+
+// Drain is for the reader, after Goodbye. To close before the answer resets the connection, which can cost the server the last messages.
+func (s *Socket) Drain() {
+	for {
+		if _, _, err := s.conn.NextReader(); err != nil {
+			return
+		}
+	}
 }
