@@ -123,18 +123,23 @@ func (c *content) stores() bool {
 	return slices.ContainsFunc(c.ownPresets(), func(p config.Match) bool { return p.Durable && p.Game == c.game })
 }
 
-// reads says why this version would misread what an earlier one has written.
-func (c *content) reads(earlier *content) error {
-	pairs := [][2]*schema.Message{{c.schema.MatchState(), earlier.schema.MatchState()}}
-	for _, kind := range slices.Sorted(maps.Keys(earlier.schema.Kinds)) {
-		pairs = append(pairs, [2]*schema.Message{c.schema.Kind(kind), earlier.schema.Kind(kind)})
+// reads says why this version would misread what the earlier ones, oldest first, have written.
+func (c *content) reads(earlier ...*schema.Schema) error {
+	kinds := map[uint32]*schema.Message{}
+	for _, s := range earlier {
+		maps.Copy(kinds, s.Kinds)
 	}
-	for _, pair := range pairs {
-		_, err := pair[0].Reads(pair[1].Layout())
+	states := []func(*schema.Schema) *schema.Message{(*schema.Schema).MatchState}
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		states = append(states, func(s *schema.Schema) *schema.Message { return s.Kind(kind) })
+	}
+	for _, state := range states {
+		now := state(c.schema)
+		_, err := now.Reads(layoutAfter(earlier, state))
 		switch version, differs := errors.AsType[*schema.VersionError](err); {
 		case err == nil:
 		case !differs:
-			return fmt.Errorf("%w. To migrate it, raise the (douki.version) of %s", err, pair[0].Name)
+			return fmt.Errorf("%w. To migrate it, raise the (douki.version) of %s", err, now.Name)
 		case version.Stored > version.Declared:
 			return err
 		case !slices.Contains(c.hooks, worker.Hook_HOOK_MIGRATE):
@@ -142,4 +147,15 @@ func (c *content) reads(earlier *content) error {
 		}
 	}
 	return nil
+}
+
+// layoutAfter is that of a state which has passed through each version, and so still has the fields that they removed.
+func layoutAfter(versions []*schema.Schema, state func(*schema.Schema) *schema.Message) (layout schema.Layout) {
+	for _, s := range versions {
+		var err error
+		if layout, err = state(s).Reads(layout); err != nil { // It was migrated there, or began afresh.
+			layout = state(s).Layout()
+		}
+	}
+	return layout
 }

@@ -7,10 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/tiled"
+	"github.com/douki/douki/wire/worker"
 )
 
 // followInterval is how soon a node hears of what another has published.
@@ -147,7 +151,7 @@ func (h *Hub) change(ctx context.Context, to id, write func() (done bool, _ erro
 	if next == nil {
 		return failure.New(failure.FailedPrecondition, "this node cannot read the version %s: %v", to.version, err)
 	}
-	if err := h.check(next); err != nil {
+	if err := h.check(ctx, next); err != nil {
 		return err
 	}
 	if done, err := write(); err != nil {
@@ -159,10 +163,14 @@ func (h *Hub) change(ctx context.Context, to id, write func() (done bool, _ erro
 	return nil
 }
 
-func (h *Hub) check(next *Version) error {
+func (h *Hub) check(ctx context.Context, next *Version) error {
 	p := h.published.Load()
 	if active := p.active[next.game]; active != nil && (active.stores() || h.IsPlayed(next.game)) {
-		if err := next.reads(active.content); err != nil {
+		earlier, err := h.releasedSchemas(ctx, next.game)
+		if err != nil {
+			return err
+		}
+		if err := next.reads(append(earlier, active.schema)...); err != nil {
 			return failure.New(failure.FailedPrecondition, "version %s cannot read the state of version %s, which plays on: %v", next.version, active.version, err)
 		}
 	}
@@ -176,6 +184,32 @@ func (h *Hub) check(next *Version) error {
 		}
 	}
 	return nil
+}
+
+// releasedSchemas are those of a game's activations, oldest first, but for any that this node cannot read.
+func (h *Hub) releasedSchemas(ctx context.Context, game string) (list []*schema.Schema, _ error) {
+	releases, err := h.Store.Releases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range releasesOf(game, releases) {
+		if v := h.known(id{game, r.Version}); v != nil {
+			list = append(list, v.schema)
+			continue
+		}
+		data, err := h.Store.GameHello(ctx, game, r.Version) // Loading it would also prepare its maps, and keep them.
+		if err != nil {
+			return nil, err
+		}
+		hello := new(worker.Hello)
+		if proto.Unmarshal(data, hello) != nil {
+			continue
+		}
+		if s, err := schema.Load(hello.Schema); err == nil {
+			list = append(list, s)
+		}
+	}
+	return list, nil
 }
 
 // clash names a preset or a map that would mean two things.

@@ -10,6 +10,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/dev/stall/generated"
+	"github.com/douki/douki/internal/schema"
+	"github.com/douki/douki/internal/schema/compile"
 	"github.com/douki/douki/wire/worker"
 )
 
@@ -74,6 +76,33 @@ func TestMistakesNameTheirFile(t *testing.T) {
 	}
 }
 
+func TestAVersionMustReadTheFieldsThatEarlierOnesRemoved(t *testing.T) {
+	const gold, title = "int32 gold = 1;", "string title = 1;"
+	for name, c := range map[string]struct {
+		heroes  []string
+		refused bool
+	}{
+		"a number used again":     {[]string{gold, "", title}, true},
+		"a field that comes back": {[]string{gold, "", gold}, false},
+		"a rename long ago":       {[]string{gold, `int32 gems = 1 [(douki.was) = "gold"];`, "int32 gems = 1;"}, false},
+		"a number freed by a migration": {
+			[]string{gold, "option (douki.version) = 1;", "option (douki.version) = 1;" + title}, false,
+		},
+	} {
+		var versions []*schema.Schema
+		for _, hero := range c.heroes {
+			s, err := compile.File("game.proto", []byte(`syntax = "proto3"; import "douki/game.proto"; message Hero { option (douki.kind) = 0; `+hero+"}"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			versions = append(versions, s)
+		}
+		if err := (&content{schema: versions[2]}).reads(versions[:2]...); (err != nil) != c.refused {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestABatchWaitsForTheLastAndASuspectGoesAlone(t *testing.T) {
 	c := newConnection(nil, nil)
 	for _, alone := range []bool{false, false, true, false} {
@@ -124,8 +153,8 @@ func FuzzHello(f *testing.F) {
 		if proto.Unmarshal(data, hello) != nil {
 			return
 		}
-		if c, err := open(hello); err == nil && c.reads(c) != nil {
-			t.Errorf("a version cannot read its own state: %v", c.reads(c))
+		if c, err := open(hello); err == nil && c.reads(c.schema) != nil {
+			t.Errorf("a version cannot read its own state: %v", c.reads(c.schema))
 		}
 	})
 }

@@ -218,6 +218,12 @@ func TestRulesInTypeScriptOutliveTheirWorkersAndVersions(t *testing.T) {
 	s.publish(`"action": "activate", "version": "`+s.start().version+`"`, http.StatusOK, "")
 	eventually(t, "the character is migrated", func() bool { total, _ := s.order(market, 0); return total == 1000 })
 
+	t.Log("a number is not free, though an earlier version has removed its field")
+	s.edit("game.proto", "string weather = 2;", "/* gap */")
+	s.publish(`"action": "activate", "version": "`+s.start().version+`"`, http.StatusOK, "")
+	s.edit("game.proto", "/* gap */", "int32 wind = 2;")
+	s.publish(`"action": "activate", "version": "`+s.start().version+`"`, http.StatusBadRequest, "Stall.weather is stored as number 2")
+
 	t.Log("payments and the end call")
 	s.buy(market, paysGems)
 	s.has(bob, "/v2/account", `gems\": 5`)
