@@ -32,9 +32,14 @@ func readManifest(t *testing.T, path string) (m manifest) {
 
 func TestThePackagesAgree(t *testing.T) {
 	js, root := readManifest(t, "client/js/package.json"), readManifest(t, "package.json")
-	if root.Name != js.Name || root.Version != js.Version || root.DevDependencies["typescript"] != js.DevDependencies["typescript"] ||
+	if root.Name != js.Name || root.Version != js.Version ||
 		!maps.Equal(root.Dependencies, js.Dependencies) || !maps.Equal(root.PeerDependencies, js.PeerDependencies) {
 		t.Errorf("package.json has %v, but client/js/package.json has %v", root, js)
+	}
+	for tool, version := range root.DevDependencies {
+		if js.DevDependencies[tool] != version {
+			t.Errorf("package.json builds with %s %s, but client/js/package.json with %q", tool, version, js.DevDependencies[tool])
+		}
 	}
 	if unity := readManifest(t, "client/csharp/package.json"); unity.Version != js.Version {
 		t.Errorf("the Unity package is version %s, not %s", unity.Version, js.Version)
