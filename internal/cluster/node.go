@@ -86,6 +86,7 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	n.Local = newLocal(n)
 	n.Store, err = options.OpenStore(ctx, store.Options{
 		MaxReplayBytes: 2 * n.Settings.NodeLogBytes,
+		HeldBytes:      n.Settings.NodeLogBytes / 64,
 		CallTargets:    slices.Sorted(maps.Keys(n.CallTargets)),
 		Retention:      n.Settings.ReplayRetention,
 		OnError:        func(err error) { n.Log.Warn("Douki's storage: %v", err) },

@@ -10,12 +10,12 @@ import (
 
 // A committer keeps what could otherwise be lost with the database, within an age and a size.
 const (
-	// These are for the saves of zones that have characters, and all of a match that has stopped on this node.
-	recentAge   = 2 * time.Minute
-	recentBytes = 32 << 20
-	// These are for endings, without their turns.
-	endingAge   = 24 * time.Hour
-	endingBytes = 8 << 20
+	// recentAge is for the saves of zones that have characters, and all of a match that has stopped on this node.
+	recentAge = 2 * time.Minute
+	// endingAge is for endings, without their turns.
+	endingAge = 24 * time.Hour
+	// usualHeldBytes stands in for Options.HeldBytes.
+	usualHeldBytes = 32 << 20
 	// minKeptAge is how long anything is kept, whatever its size.
 	minKeptAge = 5 * time.Second
 )

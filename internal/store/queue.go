@@ -42,9 +42,10 @@ type committer struct {
 }
 
 func newCommitter(n *Node, maxBytes int) *committer {
+	held := cmp.Or(n.options.HeldBytes, usualHeldBytes)
 	return &committer{
 		node: n, maxBytes: maxBytes, wake: make(chan struct{}, 1), held: map[*Writer]bool{},
-		recent: shelf{maxAge: recentAge, maxBytes: recentBytes}, endings: shelf{maxAge: endingAge, maxBytes: endingBytes},
+		recent: shelf{maxAge: recentAge, maxBytes: held}, endings: shelf{maxAge: endingAge, maxBytes: held / 4},
 	}
 }
 

@@ -44,6 +44,8 @@ type Options struct {
 	Retention time.Duration
 	// MaxReplayBytes is how much of the replays may wait for the database. It is at least maxBacklogBytes.
 	MaxReplayBytes int
+	// HeldBytes is how much of its recent saves each committer keeps, in case the database loses them. Older endings get a quarter as much.
+	HeldBytes int
 	// CallTargets name the kinds of server code that are told of each ending.
 	CallTargets []string
 	// OnError hears of failures in the background.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -115,7 +116,11 @@ func TestAThousandMatchesLeaveNothingBehind(t *testing.T) {
 	// Nakama's label index keeps its largest batch, at hundreds of objects a label, which would hide any leak.
 	// Held still, it keeps one id for each match. The slack is less than one more object for each.
 	const players, matches, slackGoroutines, slackObjects = 10, 1000, 5, 900
-	server := startServer(t, devserver.Options{DatabaseURL: sharedServer(t).DatabaseURL(), Flags: []string{"--match.label_update_interval_ms", "3600000"}})
+	// So would the endings that a node holds against a failover. With this little memory it keeps a few, once they are this old.
+	const held = 11 * time.Second
+	server := startServer(t, devserver.Options{
+		DatabaseURL: sharedServer(t).DatabaseURL(), Flags: []string{"--match.label_update_interval_ms", "3600000"}, Env: map[string]string{"DOUKI_NODE_LOG_MB": "1"},
+	})
 	users := make([]*client.Client, players)
 	for i := range users {
 		users[i] = newUser(t, server.URL())
@@ -147,6 +152,7 @@ func TestAThousandMatchesLeaveNothingBehind(t *testing.T) {
 	}
 
 	play(100) // Pools and caches fill once.
+	time.Sleep(held)
 	goroutines, objects := measure()
 	play(matches)
 	var nowGoroutines, nowObjects float64
