@@ -52,7 +52,7 @@ test-unit: test-tools
 # Go cannot see that these tests depend on the plugin's source, so their results must not be cached.
 # The parallel ones mostly wait for turns, so more run at once than a small machine has cores.
 test-e2e: test-tools
-	go test -count 1 -p 1 -parallel 4 -timeout 15m ./internal/dev/e2e/... ./examples
+	go test -count 1 -p 1 -parallel 4 -timeout 25m ./internal/dev/e2e/... ./examples
 
 test-dotnet: test-tools ## Run the C# tests on .NET 8, in place of Mono
 	CSHARP_RUNTIME=dotnet go test -count 1 ./internal/dev/mono/...

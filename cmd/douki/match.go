@@ -16,6 +16,7 @@ type matchCommands struct {
 	Inspect    matchInspect    `cmd:"" help:"Print a match's label and seats, as JSON."`
 	End        matchEnd        `cmd:"" help:"End a match for good. Its replay is kept."`
 	Remove     matchRemove     `cmd:"" help:"Remove a user from a match, and keep them out of it."`
+	Void       matchVoid       `cmd:"" help:"Take back what an ended match did to the ratings."`
 	Erase      matchErase      `cmd:"" help:"Take a user's id and name out of every match, and delete their character."`
 	Post       matchPost       `cmd:"" help:"Post a message to a match's rules, and print their reply."`
 	Drain      matchDrain      `cmd:"" help:"Have a server take no new match, and hand its durable ones over."`
@@ -38,6 +39,7 @@ type matchFlags struct {
 
 type (
 	matchInspect struct{ matchFlags }
+	matchVoid    struct{ matchFlags }
 	matchEnd     struct {
 		matchFlags
 		Result *string `placeholder:"TEXT" help:"End it as finished, with this result."`
@@ -81,6 +83,7 @@ type adminAnswer struct {
 	Reply          []byte
 	Unheard        []string
 	Erased         struct{ Matches int }
+	Voided         struct{ Players int }
 	FailingCalls   failing  `json:"failing_end_calls"`
 	FailingEffects failing  `json:"failing_effects"`
 	Sleeping       sleeping `json:"sleeping_zones"`
@@ -223,6 +226,14 @@ func (m matchRemove) Run(ctx context.Context, c *console) error {
 	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User})
 	if err == nil {
 		c.print("Removed %s from match %s.", m.User, m.Key)
+	}
+	return err
+}
+
+func (m matchVoid) Run(ctx context.Context, c *console) error {
+	answer, err := m.admin(ctx, adminRequest{Action: "void", Key: m.Key})
+	if err == nil {
+		c.print("Voided match %s. Ratings that changed: %d.", m.Key, answer.Voided.Players)
 	}
 	return err
 }

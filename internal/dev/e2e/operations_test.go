@@ -110,6 +110,7 @@ func TestTheOperatorListsInspectsAndEndsMatchesAndRemovesAPlayer(t *testing.T) {
 	if end := await[*wire.End](t, kept); end.Reason != wire.EndShutdown || len(end.Secret) == 0 {
 		t.Errorf("got %v", end)
 	}
+	douki.expect(0, "Ratings that changed: 0", "match", "void", ref.Key)
 }
 
 func TestAThousandMatchesLeaveNothingBehind(t *testing.T) {

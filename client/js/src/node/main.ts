@@ -2,6 +2,7 @@ import inspector from "node:inspector";
 import net from "node:net";
 import { parseArgs } from "node:util";
 import { filesOf, loadRules, nameOf } from "./folder.js";
+import { endIfHung } from "./guard.js";
 import { Rejection, serve } from "./serve.js";
 
 const usage = `Usage: douki-worker [--version] [FOLDER]
@@ -36,6 +37,7 @@ async function run(folder: string, onlyVersion: boolean): Promise<void> {
   // A promise that the rules forgot must not cost every match its worker.
   process.on("unhandledRejection", (error) => console.error(error));
   if (DOUKI_INSPECT && !onlyVersion) openDebugger(Number(DOUKI_INSPECT));
+  else if (!onlyVersion) endIfHung();
   const onServing = (version: string, node: string) => {
     console.log(onlyVersion ? `${hello.game} ${version}` : `Serving ${hello.game} ${version} at ${node}`);
     if (onlyVersion) stopping.abort();
