@@ -40,6 +40,8 @@ describe("deltas", () => {
 test.each(["protobuf", "json"] as const)("the parts of a tick in %s give whole states", (encoding) => {
   const { own, ticks } = read("wire/testdata/declared.json");
   const plain = (world?: wire.World) => {
+    // Of an entity's changes in one tick, the last stands.
+    if (world) world.changed = [...new Map(world.changed.map((change) => [change.id, change])).values()];
     for (const list of [world?.entered, world?.moved, world?.changed]) list?.sort((a, b) => a.id - b.id);
     world?.left.sort((a, b) => a - b);
     return world && toJson(wire.WorldSchema, world);
