@@ -20,7 +20,7 @@ namespace Douki.Smooth
     }
 
     /// <summary>What a body was last told to do.</summary>
-    public struct Order
+    public struct BodyOrder
     {
         /// <summary>Which it is.</summary>
         public OrderKind Kind;
@@ -60,7 +60,7 @@ namespace Douki.Smooth
 
         // These are the fields of Body, walk and stride in Go, which explain them.
         internal Vector Fraction, Velocity;
-        internal Order Told;
+        internal BodyOrder Told;
         internal readonly List<Spot> Points = new List<Spot>();
         internal long Beyond, Record, Stalled, Side;
         internal bool Lost, Short, Resting, Caught;
@@ -78,7 +78,7 @@ namespace Douki.Smooth
         public Circle Circle => new Circle(At, Radius, Z, Ignores);
 
         /// <summary>Its order.</summary>
-        public Order Order => Told;
+        public BodyOrder Order => Told;
 
         /// <summary>The points that it has yet to pass.</summary>
         public IReadOnlyList<Spot> Path => Points;
@@ -101,10 +101,10 @@ namespace Douki.Smooth
         internal bool Walks => Told.Kind >= OrderKind.Going;
 
         /// <summary>Ends its order.</summary>
-        public void Stop() => Begin(default(Order));
+        public void Stop() => Begin(default(BodyOrder));
 
         /// <summary>Holds a direction, in which a length of 1,000 or more is its whole speed.</summary>
-        public void Steer(int dx, int dy) => Begin(new Order { Kind = OrderKind.Steering, Goal = new Spot(dx, dy) });
+        public void Steer(int dx, int dy) => Begin(new BodyOrder { Kind = OrderKind.Steering, Goal = new Spot(dx, dy) });
 
         /// <summary>Walks round walls and other bodies, until its centre is within a distance of a goal. Repeating an order costs nothing.</summary>
         public void GoTo(Spot goal, int within = 0)
@@ -115,13 +115,13 @@ namespace Douki.Smooth
                 Told.Kind = OrderKind.Going; // It keeps its place in a crowd that has arrived.
                 Lost = true;
             }
-            else if (!repeats || Told.Kind != OrderKind.Going) Begin(new Order { Kind = OrderKind.Going, Goal = goal, Within = within });
+            else if (!repeats || Told.Kind != OrderKind.Going) Begin(new BodyOrder { Kind = OrderKind.Going, Goal = goal, Within = within });
         }
 
         /// <summary>Follows another body, and rests whenever the gap between the two is within a distance.</summary>
         public void Chase(uint target, int within = 0)
         {
-            if (Told.Kind != OrderKind.Chasing || Told.Target != target) Begin(new Order { Kind = OrderKind.Chasing, Target = target });
+            if (Told.Kind != OrderKind.Chasing || Told.Target != target) Begin(new BodyOrder { Kind = OrderKind.Chasing, Target = target });
             Told.Within = within;
         }
 
@@ -133,7 +133,7 @@ namespace Douki.Smooth
         }
 
         // Takes an order, and forgets how far it had come.
-        internal void Begin(Order order)
+        internal void Begin(BodyOrder order)
         {
             Told = order;
             Follow();

@@ -92,7 +92,7 @@ namespace Douki.Smooth
                 b.Velocity = UpTo(2 * Smooth.Body.MaxSpeed * Fine);
                 b.DashLeft = Point();
                 b.DashSteps = Int();
-                b.Told = new Order { Kind = (OrderKind)Between(0, (long)OrderKind.Chasing), Goal = Point(), Target = UInt(), Within = Int() };
+                b.Told = new BodyOrder { Kind = (OrderKind)Between(0, (long)OrderKind.Chasing), Goal = Point(), Target = UInt(), Within = Int() };
                 b.Record = Count();
                 b.Stalled = Count();
                 b.Side = Between(-1, 1);
