@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gorilla/websocket"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/douki/douki/client"
@@ -149,12 +151,35 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 		awaitReach(t, match, 150)
 		g.edit(dev, mistake[0], mistake[2], mistake[1], "Loaded grotto")
 	}
-	eventually(t, "a debugger can attach", func() bool { return devserver.Answers(t.Context(), "http://127.0.0.1:9229/json") })
+	pauseInDebugger(t)
+	awaitReach(t, match, 150)
 	match.Close()
 	interrupt(t, dev)
 
 	developInDocker(t, g, dist)
 	deployStarter(t, g, dist)
+}
+
+// pauseInDebugger holds the worker for longer than a node or its own watchdog would wait for one that hangs.
+func pauseInDebugger(t *testing.T) {
+	const listing = "http://127.0.0.1:9229/json"
+	eventually(t, "a debugger can attach", func() bool { return devserver.Answers(t.Context(), listing) })
+	_, targets := httpCall(t, http.MethodGet, listing, "", "")
+	debugger, response, err := websocket.DefaultDialer.DialContext(soon(t), regexp.MustCompile(`ws://[^"]+`).FindString(targets), nil)
+	check(t, err)
+	defer response.Body.Close()
+	defer debugger.Close()
+	check(t, debugger.SetReadDeadline(time.Now().Add(patience)))
+	call := func(method, awaited string) {
+		check(t, debugger.WriteJSON(map[string]any{"id": 1, "method": method}))
+		for heard := []byte(nil); !strings.Contains(string(heard), awaited); check(t, err) {
+			_, heard, err = debugger.ReadMessage()
+		}
+	}
+	call("Debugger.enable", "debuggerId")
+	call("Debugger.pause", "Debugger.paused")
+	time.Sleep(6 * time.Second)
+	call("Debugger.resume", "Debugger.resumed")
 }
 
 func playGoStarter(t *testing.T, dist string) {
