@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/sync/walls"
@@ -298,8 +299,12 @@ func (s *Stage) Nearest(id wire.EntityID, kind uint32) (Entity, bool) {
 	if from == nil {
 		return Entity{}, false
 	}
-	grid := s.world.bodies.gridOf(kind)
-	for reach := int64(s.world.config.CellSize)/2 + 1; reach < 1<<34; reach *= 2 {
+	grid, reach := s.world.bodies.gridOf(kind), int64(s.world.config.CellSize)/2+1
+	// What it chases is usually still the nearest, so one search of that reach does.
+	if prey := s.entities[wire.EntityID(from.order().Target)]; prey != nil && prey.Kind == kind {
+		reach = min(4*reach, int64(math.Hypot(float64(prey.At.X)-float64(from.At.X), float64(prey.At.Y)-float64(from.At.Y)))+1)
+	}
+	for ; reach < 1<<34; reach *= 2 {
 		var best *entity
 		var least float64
 		for spot := range grid.Within(from.At, reach) {

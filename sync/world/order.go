@@ -32,7 +32,10 @@ func (s *Stage) Chase(id, target wire.EntityID, within int32) error {
 	case id == target || s.entities[target] == nil:
 		return fmt.Errorf("entity %d is not another entity in the world", target)
 	}
-	s.world.bodies.give(e, walls.Order{Kind: walls.Chasing, Target: uint32(target), Within: max(within, 0)})
+	// Rules repeat it on every tick.
+	if order := (walls.Order{Kind: walls.Chasing, Target: uint32(target), Within: max(within, 0)}); order != e.order() {
+		s.world.bodies.give(e, order)
+	}
 	return nil
 }
 
