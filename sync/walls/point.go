@@ -54,18 +54,18 @@ type touch struct {
 }
 
 func (e *edge) touchedBy(r ray) (t touch, touches bool) {
-	if !e.box.overlaps(boxOf(r.from, r.to)) {
-		return t, false
-	}
 	step := e.to.minus(e.from)
 	start, end := step.cross(r.from.minus(e.from)), step.cross(r.to.minus(e.from))
 	near := sign(start)
 	if near == 0 {
 		near = -e.inward // A ray that starts on the edge may leave the wall, and not enter it.
 	}
+	if near*end > 0 {
+		return t, false
+	}
 	t = touch{edge: e, near: near, before: near * start, whole: near * (start - end)}
 	heading := r.to.minus(r.from)
-	return t, near*end <= 0 && t.whole > 0 && heading.turn(e.from.minus(r.from))*heading.turn(e.to.minus(r.from)) <= 0 &&
+	return t, t.whole > 0 && heading.turn(e.from.minus(r.from))*heading.turn(e.to.minus(r.from)) <= 0 &&
 		(e.height == 0 || compareProducts(r.toZ-r.fromZ, t.before, e.height-r.fromZ, t.whole) < 0) &&
 		(e.height != 0 && r.fromZ >= e.height || e.locate(r.from) != inside)
 }
@@ -84,7 +84,12 @@ func (t touch) pushOut(p vector) vector {
 // firstTouches adds the edges that a ray meets first, in their order. There are several where it meets a corner.
 func (p *probe) firstTouches(r ray, first []touch) []touch {
 	line, around := swath{from: r.from, to: r.to}, boxOf(r.from, r.to)
-	for row, last := p.edgeGrid.rowsOf(line); row <= last; row++ {
+	low, high := p.edgeGrid.rowsOf(line)
+	row, onward := low, int64(1)
+	if r.to.y < r.from.y {
+		row, onward = high, -1
+	}
+	for ; low <= row && row <= high; row += onward {
 		for _, number := range p.edgeGrid.inRow(line, row) {
 			if !p.edges[number].box.overlaps(around) {
 				continue
@@ -97,6 +102,10 @@ func (p *probe) firstTouches(r ray, first []touch) []touch {
 			t.number = number
 			if len(first) == 0 || t.compare(first[0]) < 0 {
 				first = append(first[:0], t)
+				// Nothing beyond it can come first. The margin is for rounding.
+				reached := swath{from: r.from, to: t.point(r), margin: 2}
+				around = boxOf(reached.from, reached.to).grown(reached.margin)
+				low, high = p.edgeGrid.rowsOf(reached)
 			} else if i, known := slices.BinarySearchFunc(first, number, touch.order); !known && t.compare(first[0]) == 0 {
 				first = slices.Insert(first, i, t)
 			}

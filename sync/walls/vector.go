@@ -31,7 +31,12 @@ func (v vector) normal() vector        { return vector{-v.y, v.x} }
 func (v vector) extent() int64 { return max(v.x, -v.x, v.y, -v.y) }
 
 // turn is the sign of the cross product, at any size.
-func (v vector) turn(w vector) int { return compareProducts(v.x, w.y, v.y, w.x) }
+func (v vector) turn(w vector) int {
+	if max(v.extent(), w.extent()) < 1<<31 {
+		return int(sign(v.cross(w)))
+	}
+	return compareProducts(v.x, w.y, v.y, w.x)
+}
 
 // shorter reports whether it is shorter than a length of at most 2²⁶.
 func (v vector) shorter(length int64) bool { return v.extent() < length && v.dot(v) < length*length }

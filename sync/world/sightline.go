@@ -74,7 +74,12 @@ func mayMeet(m *walls.Map, a, b outlook, bounds [4]int32) bool {
 	}
 	line := offsetBetween(a.at, b.at)
 	across, length := offset{-line.y, line.x}, math.Sqrt(line.dot(line))
+	one, other := across.dot(offsetBetween(a.at, contact.Side[0]))/length, across.dot(offsetBetween(a.at, contact.Side[1]))/length
 	for _, side := range [...]float64{1, -1} {
+		// No step gets past a whole wall that reaches further to this side than either can. The 2 is for rounding.
+		if max(side*one, side*other) > max(a.reach, b.reach)+2 && min(side*one, side*other) < -2 && m.Walls()[contact.Wall].Height == 0 {
+			continue
+		}
 		step := func(o outlook) offset {
 			return offsetBetween(o.at, m.Slide(o.at, across.from(o.at, side*o.reach/length), o.z, bounds))
 		}
