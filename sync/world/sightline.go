@@ -47,7 +47,7 @@ func (s *scenery) outlineOf(e *entity) outlook {
 }
 
 // spotAt is a little nearer than the point, which may be on the face of a wall, as a bullet's impact is.
-func (l lens) spotAt(at aoi.Point) outlook {
+func (l *lens) spotAt(at aoi.Point) outlook {
 	c := l.scenery.config
 	return outlook{at: offsetBetween(at, l.eye.At).from(at, 2/max(2, distance(at, l.eye.At))), z: c.EyeHeight, reach: float64(c.HitRadius)}
 }
@@ -169,11 +169,11 @@ func (p *peek) crosses(blocker walls.Contact, share float64) bool {
 }
 
 // sees reports whether the walls let a lens show something.
-func (l lens) sees(target outlook) bool {
+func (l *lens) sees(target outlook) bool {
 	return mayMeet(l.scenery.walls, l.viewpoint, target, l.scenery.config.Bounds)
 }
 
-func (l lens) seesDoor(door int) bool {
+func (l *lens) seesDoor(door int) bool {
 	s := l.scenery
 	if !s.config.LineOfSight {
 		return true

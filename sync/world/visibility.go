@@ -160,11 +160,11 @@ func (v *visibility) lensOf(slot wire.Slot, entities map[wire.EntityID]*entity) 
 	return l, true
 }
 
-func (l lens) hides(id wire.EntityID) bool {
+func (l *lens) hides(id wire.EntityID) bool {
 	return id != l.own.ID && id != l.eye.ID && l.of(id, l.eye.Slot) == Never
 }
 
-func (l lens) shows(e *entity, eyeCell, cell aoi.Cell) bool {
+func (l *lens) shows(e *entity, eyeCell, cell aoi.Cell) bool {
 	if e == l.own || e == l.eye {
 		return true
 	}
@@ -176,12 +176,12 @@ func (l lens) shows(e *entity, eyeCell, cell aoi.Cell) bool {
 	return l.reaches(eyeCell, cell) && (!l.walled || l.sees(l.scenery.outlineOf(e)))
 }
 
-func (l lens) reaches(from, to aoi.Cell) bool {
+func (l *lens) reaches(from, to aoi.Cell) bool {
 	return int64(max(magnitude(int64(from.X)-int64(to.X)), magnitude(int64(from.Y)-int64(to.Y)))) <= l.cells
 }
 
 // eachDistant visits all that the lens might show beyond its reach.
-func (l lens) eachDistant(entities map[wire.EntityID]*entity, visit func(*entity)) {
+func (l *lens) eachDistant(entities map[wire.EntityID]*entity, visit func(*entity)) {
 	visit(l.own)
 	for _, ids := range [...][]wire.EntityID{l.always[0], l.always[l.eye.Slot]} {
 		for _, id := range ids {
