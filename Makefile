@@ -87,8 +87,9 @@ bench-net: server-tools $(JS)/node_modules ## Measure UDP and WebTransport besid
 	@tools/install chromium
 	@go run ./internal/dev/cmd/benchnet
 
+# The linter's cache holds files' paths, so one that another checkout filled reports findings that this one has waived.
 lint: $(JS)/node_modules ## Lint and type-check the Go, the TypeScript and the protocol
-	$(GOLANGCI_LINT) run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.build/lint" $(GOLANGCI_LINT) run
 	$(BUF) lint
 	$(NPM) run lint
 	$(NPM) run typecheck
