@@ -1,6 +1,6 @@
 import { fixed, type smooth } from "douki";
+import { colourOf, ink, type Surface } from "../../drawing/surface.js";
 import { displayName } from "../net/users.js";
-import { colourOf, ink, type Surface } from "../page/surface.js";
 import { type Battle, fieldHeight, monsterHealth } from "./battle.js";
 import type { Body } from "./state.js";
 

@@ -1,7 +1,7 @@
 import type { smooth } from "douki";
+import { Surface } from "../../drawing/surface.js";
 import { element, isOn, show } from "../page/dom.js";
 import { watchPointer } from "../page/input.js";
-import { Surface } from "../page/surface.js";
 import type { Commander } from "./commander.js";
 import { drawBattle, toPoint } from "./draw.js";
 import { rally } from "./orders.js";

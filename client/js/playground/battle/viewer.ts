@@ -1,6 +1,6 @@
 import { Playback, type Recording } from "douki";
+import { Surface } from "../../drawing/surface.js";
 import { element, isOn, onClick, reveal, show } from "../page/dom.js";
-import { Surface } from "../page/surface.js";
 import { Battle, fieldWidth } from "./battle.js";
 import { drawBattle } from "./draw.js";
 import { checksum } from "./state.js";

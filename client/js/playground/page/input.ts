@@ -1,5 +1,5 @@
 import type { smooth } from "douki";
-import type { Surface } from "./surface.js";
+import type { Surface } from "../../drawing/surface.js";
 
 const directions: Record<string, smooth.Point> = {
   KeyW: { x: 0, y: -1 },

@@ -1,9 +1,9 @@
 // What the page says about a match: its figures, its players and its log.
 import type { Event } from "douki";
+import { colourOf } from "../../drawing/surface.js";
 import type { Meter } from "../net/meter.js";
 import type { Player } from "../player.js";
 import { element, log, make, show } from "./dom.js";
-import { colourOf } from "./surface.js";
 
 const unknown = "–";
 

@@ -1,11 +1,11 @@
 import type { Event, smooth } from "douki";
+import { Surface } from "../../drawing/surface.js";
+import { WorldPainter } from "../../drawing/world.js";
 import { sizeOf } from "../net/label.js";
 import { element, isOn, log, show } from "../page/dom.js";
 import { watchPointer } from "../page/input.js";
-import { Surface } from "../page/surface.js";
 import type { Player } from "../player.js";
 import { distance } from "./avatar.js";
-import { WorldPainter } from "./draw.js";
 import type { Walker } from "./walker.js";
 
 /** How near to an entity, in world units, a click counts as a shot at it. */

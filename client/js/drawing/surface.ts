@@ -2,6 +2,9 @@ import type { smooth } from "douki";
 
 type Point = smooth.Point;
 
+/** A finer grid than this would only grey the floor. */
+const minCellPixels = 4;
+
 export const ink = {
   text: "#e8ecf4",
   faint: "#232c40",
@@ -21,6 +24,7 @@ export class Surface {
   readonly canvas: HTMLCanvasElement;
   readonly #pen: CanvasRenderingContext2D;
   #scale = 1;
+  #origin: Point = { x: 0, y: 0 };
 
   constructor(canvas: HTMLCanvasElement) {
     const pen = canvas.getContext("2d", { alpha: false });
@@ -29,23 +33,30 @@ export class Surface {
     this.#pen = pen;
   }
 
-  /** Starts a frame of a field that reaches from (0, 0) to `size`, with a grid line every `cell`. */
-  begin(size: Point, cell: number): void {
+  /** Starts a frame of a field that has a `size` and its top left at `origin`, with a grid line every `cell`. */
+  begin(size: Point, cell: number, origin: Point = { x: 0, y: 0 }): void {
     const { canvas } = this;
     const width = Math.round(canvas.clientWidth * devicePixelRatio);
     const height = Math.round((width * size.y) / size.x);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     this.#scale = canvas.clientWidth / size.x;
     this.#pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    this.box({ x: 0, y: 0 }, size, ink.floor);
-    for (let x = cell; x < size.x; x += cell) this.line({ x, y: 0 }, { x, y: size.y }, ink.faint);
-    for (let y = cell; y < size.y; y += cell) this.line({ x: 0, y }, { x: size.x, y }, ink.faint);
+    this.#origin = origin;
+    const end = { x: origin.x + size.x, y: origin.y + size.y };
+    this.box(origin, end, ink.floor);
+    if (cell * this.#scale < minCellPixels) return;
+    const first = (from: number) => (Math.floor(from / cell) + 1) * cell;
+    for (let x = first(origin.x); x < end.x; x += cell)
+      this.line({ x, y: origin.y }, { x, y: end.y }, ink.faint);
+    for (let y = first(origin.y); y < end.y; y += cell)
+      this.line({ x: origin.x, y }, { x: end.x, y }, ink.faint);
   }
 
   /** The point of the field that is under a pointer. */
-  locate(event: PointerEvent): Point {
+  locate(event: MouseEvent): Point {
     const { left, top } = this.canvas.getBoundingClientRect();
-    return { x: (event.clientX - left) / this.#scale, y: (event.clientY - top) / this.#scale };
+    const { x, y } = this.#origin;
+    return { x: x + (event.clientX - left) / this.#scale, y: y + (event.clientY - top) / this.#scale };
   }
 
   box(from: Point, to: Point, colour: string, alpha = 1): void {
@@ -107,7 +118,7 @@ export class Surface {
   }
 
   #pixels({ x, y }: Point): [number, number] {
-    return [x * this.#scale, y * this.#scale];
+    return [(x - this.#origin.x) * this.#scale, (y - this.#origin.y) * this.#scale];
   }
 
   #dip(colour: string, alpha: number): CanvasRenderingContext2D {

@@ -1,5 +1,5 @@
 import type { smooth, Wall } from "douki";
-import { colourOf, ink, type Surface } from "../page/surface.js";
+import { colourOf, ink, type Surface } from "./surface.js";
 
 type Point = smooth.Point;
 
@@ -45,8 +45,8 @@ export class WorldPainter {
     surface.begin(this.#size, this.#cell);
     // The view goes by where the server had the player at the tick on screen, whatever is predicted.
     const own = reported.find(({ id }) => id === ownId);
-    if (own) this.#lightCells(own);
-    for (const { points } of walls) surface.polygon(points, ink.wall);
+    if (own) lightCells(surface, own, this.#cell);
+    drawWalls(surface, walls);
     const entities = reported.map((entity) => (entity === own ? { ...own, ...predicted } : entity));
 
     this.#noteChanges(entities, now);
@@ -81,21 +81,6 @@ export class WorldPainter {
     });
   }
 
-  #lightCells(own: Point): void {
-    const cell = this.#cell;
-    const corner = (dx: number, dy: number) => ({
-      x: (Math.floor(own.x / cell) + dx) * cell,
-      y: (Math.floor(own.y / cell) + dy) * cell,
-    });
-    this.#surface.box(corner(-1, -1), corner(2, 2), ink.accent, 0.07);
-    this.#surface.box(corner(0, 0), corner(1, 1), ink.accent, 0.07);
-    for (const edge of [-1, 0, 1, 2]) {
-      const alpha = edge === -1 || edge === 2 ? 0.6 : 0.15;
-      this.#surface.line(corner(edge, -1), corner(edge, 2), ink.accent, alpha);
-      this.#surface.line(corner(-1, edge), corner(2, edge), ink.accent, alpha);
-    }
-  }
-
   #noteChanges(entities: readonly smooth.Entity[], now: number): void {
     const before = this.#drawn;
     this.#drawn = new Map(entities.map((entity) => [entity.id, entity]));
@@ -118,4 +103,23 @@ export class WorldPainter {
   #fade(born: number, lifeMs: number, draw: Fading["draw"]): void {
     this.#fading.push({ born, lifeMs, draw });
   }
+}
+
+/** Lights the nine cells that are in view from a point. */
+export function lightCells(surface: Surface, own: Point, cell: number): void {
+  const corner = (dx: number, dy: number) => ({
+    x: (Math.floor(own.x / cell) + dx) * cell,
+    y: (Math.floor(own.y / cell) + dy) * cell,
+  });
+  surface.box(corner(-1, -1), corner(2, 2), ink.accent, 0.07);
+  surface.box(corner(0, 0), corner(1, 1), ink.accent, 0.07);
+  for (const edge of [-1, 0, 1, 2]) {
+    const alpha = edge === -1 || edge === 2 ? 0.6 : 0.15;
+    surface.line(corner(edge, -1), corner(edge, 2), ink.accent, alpha);
+    surface.line(corner(-1, edge), corner(2, edge), ink.accent, alpha);
+  }
+}
+
+export function drawWalls(surface: Surface, walls: readonly Pick<Wall, "points">[]): void {
+  for (const { points } of walls) surface.polygon(points, ink.wall);
 }
