@@ -99,15 +99,7 @@ namespace Douki
             greeted.TrySetResult(false);
         }
 
-        /// <summary>Our own socket and the UDP link wait for the server as they close, which a frame must not.</summary>
-        public Task DisposeSoon()
-        {
-            Fail(DoukiException.Closed());
-            if (socket is DefaultSocket) return Task.Run((Action)Dispose);
-            Dispose();
-            return Task.CompletedTask;
-        }
-
+        /// <summary>It never waits, since a frame calls it.</summary>
         public void Dispose()
         {
             lock (gate)
@@ -116,6 +108,12 @@ namespace Douki
                 disposed = true;
             }
             Fail(DoukiException.Closed());
+            if (udp == null) Close();
+            else Platform.Close(Close);
+        }
+
+        void Close()
+        {
             udp?.Dispose(); // Its last messages need the socket.
             try
             {

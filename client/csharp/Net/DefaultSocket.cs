@@ -7,28 +7,32 @@ using Douki.Wire;
 
 namespace Douki
 {
-    /// <summary>A ClientWebSocket. A thread of its own does the writing, so that Send neither waits nor allocates.</summary>
+    /// <summary>The platform's WebSocket. A thread of its own does the writing, so that Send neither waits nor allocates.</summary>
     internal sealed class DefaultSocket : ISocket
     {
-        /// <summary>How long Dispose waits for what is queued, and then for the thread.</summary>
+        /// <summary>How long closing waits for what is queued, and then for the server.</summary>
         const int GoodbyeMs = 200;
         /// <summary>With more than this unsent, the link counts as dead.</summary>
         const int MaxQueuedBytes = 1 << 20;
 
-        readonly ClientWebSocket socket = new ClientWebSocket();
         readonly FrameQueue outbox = new FrameQueue(MaxQueuedBytes);
         readonly object gate = new object();
+        WebSocket socket;
         Thread writer;
         Task reading;
         bool disposed;
 
         public async Task Open(string url, string token, Action<byte[], int, int> received, Action<Exception> closed, CancellationToken cancel)
         {
-            socket.Options.SetRequestHeader("Authorization", "Bearer " + token);
-            await socket.ConnectAsync(new Uri(url), cancel).ConfigureAwait(false);
+            WebSocket opened = await Handshake.Open(new Uri(url), token, cancel).ConfigureAwait(false);
             lock (gate)
             {
-                if (disposed) throw new ObjectDisposedException("socket");
+                if (disposed)
+                {
+                    opened.Dispose();
+                    throw new ObjectDisposedException("socket");
+                }
+                socket = opened;
                 writer = new Thread(KeepWriting) { Name = "Douki socket", IsBackground = true };
                 writer.Start();
                 reading = Task.Run(() => KeepReading(received, closed));
@@ -49,11 +53,15 @@ namespace Douki
                 disposed = true;
                 Monitor.Pulse(gate);
             }
+            if (socket != null) Platform.Close(Close);
+        }
+
+        void Close()
+        {
             // Closing with unread bytes resets the connection, which can cost the server a last message such as Quit.
-            if (writer != null && writer.Join(GoodbyeMs)) reading.Wait(GoodbyeMs);
+            if (writer.Join(GoodbyeMs)) reading.Wait(GoodbyeMs);
             socket.Abort();
             socket.Dispose();
-            writer?.Join(GoodbyeMs);
         }
 
         async Task KeepReading(Action<byte[], int, int> received, Action<Exception> closed)

@@ -33,6 +33,7 @@ namespace Douki
             if (FromTurn == 0) copy.FromTurn = defaults.FromTurn;
             if (ReconnectFor <= TimeSpan.Zero) copy.ReconnectFor = defaults.ReconnectFor;
             if (Silence <= TimeSpan.Zero) copy.Silence = defaults.Silence;
+            copy.Udp &= Platform.HasThreads;
             return copy;
         }
 

@@ -24,7 +24,6 @@ namespace Douki
         // While the match is open, exactly one of these three is set.
         Connection connection;
         Task<Connection> reconnecting;
-        Task closing;
         Task<Recording> replay;
         Route route;
         Silence silence;
@@ -79,7 +78,7 @@ namespace Douki
         /// <summary>Cuts the connection as a failing network would, so that a game can test what follows.</summary>
         public void Drop() => connection?.Fail(DoukiException.Disconnected("dropped on purpose"));
 
-        /// <summary>Leaves the match, and ends its sockets and threads. The one event that follows is a Status that is Closed.</summary>
+        /// <summary>Leaves the match without waiting: its sockets and threads end soon after. The one event that follows is a Status that is Closed.</summary>
         public void Dispose()
         {
             if (State != ConnectionState.Closed)
@@ -88,7 +87,6 @@ namespace Douki
                 Finish(DoukiException.Closed());
             }
             commands.Complete();
-            closing?.Wait();
         }
 
         void Emit(object e)
@@ -205,16 +203,10 @@ namespace Douki
 
         void Disconnect()
         {
-            Close(connection);
+            connection?.Dispose();
             connection = null;
             merger.Flush(); // Into nothing: the next connection may be to another zone, and pending has what it needs.
             upload = null;
-        }
-
-        void Close(Connection spent)
-        {
-            if (spent == null) return;
-            closing = closing == null || closing.IsCompleted ? spent.DisposeSoon() : Task.WhenAll(closing, spent.DisposeSoon());
         }
 
         void Finish(DoukiException why)
@@ -224,7 +216,7 @@ namespace Douki
             lifetime.Cancel();
             if (reconnecting != null)
             {
-                Close(route.Latest);
+                route.Latest?.Dispose();
                 Discard(reconnecting);
             }
             reconnecting = null;

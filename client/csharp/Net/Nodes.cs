@@ -36,8 +36,8 @@ namespace Douki
             foreach (string address in server.Addresses)
                 if (Clean(address) == null) throw new ArgumentException("\"" + address + "\" is not an address: write it as \"http://host:port\" or \"https://host\"");
             Addresses = server.Addresses.Select(Clean).ToList();
-            http = server.Http ?? new DefaultHttp();
-            newSocket = server.NewSocket ?? (() => new DefaultSocket());
+            http = server.Http ?? Platform.NewHttp();
+            newSocket = server.NewSocket ?? Platform.NewSocket;
             Timing = new Timing(server);
         }
 

@@ -5,10 +5,7 @@ using System.Threading.Tasks;
 
 namespace Douki
 {
-    /// <summary>
-    /// Where Nakama is, and how to reach it. With Http, NewSocket and Delay all replaced and UDP off,
-    /// the client uses no thread or timer of its own, as WebGL requires.
-    /// </summary>
+    /// <summary>Where Nakama is, and how to reach it. In Unity's web builds, the default calls, sockets and delays are the browser's.</summary>
     public sealed class Server
     {
         /// <summary>Takes the API addresses of nodes that share one database, such as "http://127.0.0.1:7350".</summary>
@@ -20,7 +17,7 @@ namespace Douki
         public string Key = "defaultkey";
         /// <summary>Makes the calls. If null, HttpClient does.</summary>
         public IHttp Http;
-        /// <summary>Makes each socket. If null, they are ClientWebSockets.</summary>
+        /// <summary>Makes each socket. If null, they are the platform's WebSockets.</summary>
         public Func<ISocket> NewSocket;
         /// <summary>Waits for a time, or until it is cancelled. If null, Task.Delay does.</summary>
         public Func<TimeSpan, CancellationToken, Task> Delay;
@@ -47,12 +44,12 @@ namespace Douki
         public string Body = "";
     }
 
-    /// <summary>One WebSocket of binary messages. Dispose closes it, after sending what it can of what is queued.</summary>
+    /// <summary>One WebSocket of binary messages. Dispose does not wait. It closes it, after sending what it can of what is queued.</summary>
     public interface ISocket : IDisposable
     {
         /// <summary>Connects. Both callbacks may be called from any thread, one call at a time.</summary>
         /// <param name="url">A ws or wss address that has a query.</param>
-        /// <param name="token">To send as "Authorization: Bearer", or else as the query's "token".</param>
+        /// <param name="token">To send as "Authorization: Bearer", or else as the query's "token". It may be null, for none.</param>
         /// <param name="received">Takes each whole message: a buffer, an offset and a count. It keeps none of it.</param>
         /// <param name="closed">Takes the reason, or null, once an open socket has closed.</param>
         /// <param name="cancel">Gives up connecting.</param>

@@ -18,7 +18,7 @@ namespace Douki
 
         public Timing(Server server)
         {
-            delay = server.Delay ?? Task.Delay;
+            delay = server.Delay ?? Platform.Delay;
             clock = server.Clock ?? (() => Now);
         }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // library is the client's source, named from client/csharp.
-var library = []string{"Douki/*.cs", "Declared/*.cs", "Wire/*.cs", "Net/*.cs", "Udp/*.cs", "Lockstep/*.cs", "Smooth/*.cs", "Geometry/*.cs"}
+var library = []string{"Douki/*.cs", "Declared/*.cs", "Wire/*.cs", "Net/*.cs", "Udp/*.cs", "Lockstep/*.cs", "Smooth/*.cs", "Geometry/*.cs", "WebGL/*.cs"}
 
 // Command gives the command that runs a program. Its sources are as for [Build].
 func Command(ctx context.Context, sources []string, arguments ...string) (*exec.Cmd, error) {
