@@ -65,6 +65,7 @@ linters:
             - "**/internal/terms/*.go"
             - "**/internal/turncodec/*.go"
             - "**/internal/turnplay/*.go"
+            - "**/internal/vitals/*.go"
             - "**/internal/worldplay/*.go"
             # The first declares what runs off the loop, and the second plays the shell that runs it.
             - "!**/game/lifecycle.go"

@@ -53,7 +53,7 @@ func TestLogsPastTheBudgetRefuseNewMatchesAndThenEndTheLargest(t *testing.T) {
 	grow := func(turns int) {
 		for range turns {
 			h.skip(large, 100*time.Millisecond)
-			large.match.Inspect(t.Context())
+			large.match.Inspector.Report(t.Context(), nil)
 			next := large.state().Report.Turn + 1
 			inputs := make([]runtime.MatchData, 12)
 			for i := range inputs {
@@ -61,7 +61,7 @@ func TestLogsPastTheBudgetRefuseNewMatchesAndThenEndTheLargest(t *testing.T) {
 			}
 			h.pass(large, inputs...)
 		}
-		large.match.Inspect(t.Context())
+		large.match.Inspector.Report(t.Context(), nil)
 	}
 	grow(92)
 	_, err := h.locate("douki_create", "", "{}")
@@ -115,7 +115,7 @@ func TestGhostsAndJoinsThatNeverEnterAreSweptAway(t *testing.T) {
 	h.skip(m, transport.SweepInterval)
 	h.skip(m, transport.SweepInterval)
 	h.pass(m)
-	m.match.Inspect(t.Context())
+	m.match.Inspector.Report(t.Context(), nil)
 	if players := m.state().Players; players != 1 || m.match.Summary.Expects("late") {
 		t.Errorf("%d players are left", players)
 	}

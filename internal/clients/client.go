@@ -19,6 +19,7 @@ type Client struct {
 	Terms Terms
 
 	state  State
+	tally  tally
 	intake intake
 }
 

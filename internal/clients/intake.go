@@ -43,7 +43,7 @@ func isLastWord(op wire.Op) bool {
 
 // Allow charges a message to its sender's rate. Past that, a last word is kept for the next pass.
 func (s *Set) Allow(c *Client, m Message, now time.Duration) bool {
-	if c.intake.messages.Take(messageRate, now-m.Waited) {
+	if c.tally.bytesIn += len(m.Data); c.intake.messages.Take(messageRate, now-m.Waited) {
 		return true
 	}
 	if isLastWord(m.Op) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/wire"
 )
 
 // The values of Order.Action.
@@ -29,6 +30,8 @@ type Order struct {
 	Result *[]byte  `json:"result"`
 	Places []uint32 `json:"places,omitempty"`
 	Data   []byte   `json:"data"`
+	// History asks Inspect for the last minutes of the ticks, and of these slots.
+	History []wire.Slot `json:"history,omitzero"`
 }
 
 // notRunning is the answer of a node that lacks the match.
@@ -79,7 +82,10 @@ func (l *Local) obey(ctx context.Context, o Order) (Outcome, error) {
 func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) {
 	switch o.Action {
 	case Inspect:
-		m.Inspect(ctx)
+		report := m.Inspector.Report(ctx, o.History)
+		outcome.Match = m.Describe()
+		outcome.Match.Report = report
+		return outcome, nil
 	case Post:
 		if err = m.confirm(ctx); err == nil {
 			outcome.Reply, err = m.Post(ctx, o.Data)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/stream"
+	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/wire"
 )
 
@@ -98,6 +99,16 @@ func (e *Endpoint) Err() error { return e.err }
 
 // PeerClosed reports whether the peer has said its farewell.
 func (e *Endpoint) PeerClosed() bool { return e.peerClosed }
+
+// ReadLink says whether the path that is named carries the messages, and what became of the peer's datagrams since the last call.
+func (e *Endpoint) ReadLink(path vitals.Path, now time.Duration) vitals.Link {
+	o := &e.opener
+	link := vitals.Link{Path: vitals.Nakama, Sent: int(o.highest - o.countedTo), Arrived: int(o.arrived)}
+	if o.arrived, o.countedTo = 0, o.highest; e.IsCarrying(now) {
+		link.Path = path
+	}
+	return link
+}
 
 // Receive takes a datagram, which it overwrites, and reports whether it was the peer's and new.
 func (e *Endpoint) Receive(datagram []byte, from netip.AddrPort, now time.Duration) bool {

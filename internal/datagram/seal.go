@@ -77,6 +77,8 @@ type opener struct {
 	direction
 	highest uint32
 	seen    uint64 // Bit n stands for the number highest-n.
+	// arrived counts those that were opened since highest was countedTo.
+	arrived, countedTo uint32
 }
 
 // open decrypts a datagram in place. Only an authentic, well-formed and new one changes the opener.
@@ -113,4 +115,5 @@ func (o *opener) remember(number uint32) {
 		o.highest = number
 	}
 	o.seen |= 1 << (o.highest - number)
+	o.arrived++
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/stream"
+	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/wire"
 )
 
@@ -83,6 +84,12 @@ func (l *SessionLink) Drain(take func(op wire.Op, data []byte, at time.Time)) er
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.err
+}
+
+// ReadLink is [Endpoint.ReadLink].
+func (l *SessionLink) ReadLink() (link vitals.Link) {
+	l.with(func(e *Endpoint) { link = e.ReadLink(vitals.WebTransport, time.Since(l.started)) })
+	return link
 }
 
 // Close sends by the socket all that is unacknowledged. Closing again does nothing.

@@ -27,6 +27,7 @@ type Recipient struct {
 
 	encoding   wire.Encoding
 	sentInPass int
+	bytesSent  int
 	frameKB    int
 	// backlog holds what did not fit in the passes so far, oldest first.
 	backlog []held
@@ -62,6 +63,12 @@ func (r *Recipient) HasOverflowed() bool { return len(r.backlog) > MaxBacklog }
 // EndPass gives the client a new share of its socket's queue.
 func (r *Recipient) EndPass() { r.sentInPass = 0 }
 
+// TakeBytesSent counts the payloads since the last call.
+func (r *Recipient) TakeBytesSent() (bytes int) {
+	bytes, r.bytesSent = r.bytesSent, 0
+	return bytes
+}
+
 // DropBacklog is for a socket that has no later pass, and whose last message must reach it.
 func (r *Recipient) DropBacklog() { r.sentInPass, r.backlog = 0, nil }
 
@@ -77,6 +84,7 @@ func (r *Recipient) admits(op wire.Op, data []byte, perPass int) bool {
 	default:
 		r.sentInPass++
 	}
+	r.bytesSent += len(data)
 	return true
 }
 

@@ -60,12 +60,13 @@ type Match struct {
 	Found bool
 
 	// These serve any goroutine, also while the match is stuck.
-	Summary  Summary
-	factory  *Factory
-	ports    Ports
-	saves    saves
-	Watchdog Watchdog
-	endOrder atomic.Pointer[wire.End]
+	Summary   Summary
+	factory   *Factory
+	ports     Ports
+	saves     saves
+	Watchdog  Watchdog
+	Inspector Inspector
+	endOrder  atomic.Pointer[wire.End]
 
 	// steps guards the rest, because storage and the RPCs reach the room between the passes of its loop.
 	steps    *stepLock
@@ -89,6 +90,7 @@ func newMatch(f *Factory, r *room.Room) *Match {
 		factory: f, Watchdog: Watchdog{trace: r.Rules().Trace()}, steps: newStepLock(), room: r, labelled: r.View().Status(),
 	}
 	m.saves.match, m.remote.match, m.Watchdog.match = m, m, m
+	m.Inspector = Inspector{match: m, sampledAt: m.Began}
 	m.remote.game, _ = r.Rules().Remote().Program().(Published)
 	m.Summary.update(r)
 	for _, seat := range m.Summary.refresh(r.View()).Seats {
@@ -116,7 +118,9 @@ func (m *Match) Label() string { return m.Config.Label(m.Key, m.Summary.Read().S
 func (m *Match) Do(step func()) {
 	m.steps.lock()
 	defer m.steps.unlock()
+	began := m.factory.Now()
 	_ = m.step(step) // The match has dealt with a panic.
+	m.Inspector.noteStep(m.factory.Now().Sub(began))
 }
 
 // within is Do, but gives up when ctx ends or the match is stuck. It fails unless the step ran to its end.
@@ -235,9 +239,11 @@ func (m *Match) Pass(receive func(now time.Time)) (finished bool) {
 		receive(began)
 		m.room.Tick()
 		m.hireOwnReferee()
+		m.Inspector.sampleIfDue(began)
 	})
 	m.updateLabel()
-	if m.meter.notePass(m.factory.Metrics, began, m.factory.Now().Sub(began)) {
+	took := m.factory.Now().Sub(began)
+	if m.Inspector.noteStep(took); m.meter.notePass(m.factory.Metrics, began, took) {
 		m.meter.report(m.factory.Metrics, m.room.View().Counts())
 		m.refresh()
 	}

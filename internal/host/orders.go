@@ -189,9 +189,6 @@ func (m *Match) HandOver(ctx context.Context) error {
 	}
 }
 
-// Inspect brings the summary's report up to date, unless the match is stuck.
-func (m *Match) Inspect(ctx context.Context) { _ = m.within(ctx, m.refresh) }
-
 // TurnsSoFar is a part of a running match's replay.
 type TurnsSoFar struct {
 	Label string

@@ -54,8 +54,8 @@ type remote struct {
 	game  Published // Nil for rules in Go.
 	line  Line
 	// refused is a later version that cannot read the match as it runs.
-	refused      Published
-	waitingSince time.Time
+	refused              Published
+	waitingSince, sentAt time.Time
 }
 
 // drive follows every step.
@@ -80,6 +80,7 @@ func (r *remote) drive() {
 			exchange, alone := calls.Next()
 			exchange.Seed = make([]byte, seedBytes)
 			_, _ = rand.Read(exchange.Seed) // It never returns an error.
+			r.sentAt = r.match.factory.Now()
 			r.line.Send(exchange, alone)
 		}
 	}
@@ -135,6 +136,7 @@ func (r *remote) close() {
 func (r *remote) Hear(line Line, result *worker.Result) {
 	r.match.Do(func() {
 		if line == r.line {
+			r.match.Inspector.work.Worker += r.match.factory.Now().Sub(r.sentAt)
 			r.match.room.Hear(result)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/turnplay"
+	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/wire"
 )
 
@@ -45,6 +46,11 @@ type Report struct {
 	// NeedsReferee is set while a match that has a referee in its config has none at work.
 	NeedsReferee bool `json:"needs_referee,omitempty"`
 	RefereeLag   int  `json:"referee_lag_turns,omitempty"`
+	// WaitingFor are the slots without whose inputs a strict turn is overdue. It is nil in any other match.
+	WaitingFor []wire.Slot `json:"waiting_for,omitzero"`
+	// The host adds these, and each seat's figures. Measuring is set while round trips and the rules' time are yet to come.
+	Measuring bool             `json:"measuring,omitempty"`
+	TickTime  *vitals.TickTime `json:"tick_time,omitempty"`
 }
 
 // SeatReport is one seat in a Report.
@@ -53,6 +59,7 @@ type SeatReport struct {
 	UserID    string    `json:"user_id"`
 	Username  string    `json:"username"`
 	Connected bool      `json:"connected"`
+	*vitals.Player
 }
 
 // Report describes the match.
@@ -62,8 +69,14 @@ func (v View) Report() Report {
 	if referee := r.Referee(); referee != nil {
 		report.NeedsReferee, report.RefereeLag = referee.IsMissing(), referee.Lag()
 	}
+	if c := r.Config.Lockstep; c != nil && c.Mode == config.Strict {
+		report.WaitingFor = []wire.Slot{}
+	}
 	for _, s := range r.presence.table.All() {
-		report.Seats = append(report.Seats, SeatReport{s.Slot(), s.Who.UserId, s.Who.Username, s.Connected()})
+		report.Seats = append(report.Seats, SeatReport{Slot: s.Slot(), UserID: s.Who.UserId, Username: s.Who.Username, Connected: s.Connected()})
+		if report.WaitingFor != nil && r.phase == running && (s.IsAwaited() || r.turns.WaitsFor(s.Slot())) {
+			report.WaitingFor = append(report.WaitingFor, s.Slot())
+		}
 	}
 	return report
 }

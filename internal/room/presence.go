@@ -110,7 +110,7 @@ func (p *presence) hears(c *Client, op wire.Op) bool {
 
 // refuse tells a client why its message had no effect. One that lags must go.
 func (p *presence) refuse(c *Client, op wire.Op, refusal *wire.Refusal) {
-	switch {
+	switch c.NoteRefusal(refusal); {
 	case refusal.Code == wire.Lagging:
 		p.remove(c, op, refusal)
 	case refusal.Code != wire.RateLimited || op == wire.OpResync || c.MayWarn(p.now):

@@ -56,7 +56,7 @@ var routes = map[wire.Op]struct {
 	wire.OpHit:         {playingWorld, toWorld((*worldplay.Play).Hit)},
 	wire.OpSetState:    {playingWorld, toWorld((*worldplay.Play).SetState)},
 	wire.OpCommand:     {0, command},
-	wire.OpClientProbe: {playingWorld, toWorld((*worldplay.Play).Probe)},
+	wire.OpClientProbe: {0, probe},
 	wire.OpFollow:      {needWorld, decoded(follow)},
 }
 

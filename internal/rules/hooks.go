@@ -3,6 +3,7 @@ package rules
 import (
 	"reflect"
 	"sync/atomic"
+	"time"
 
 	"github.com/douki/douki/game"
 )
@@ -90,10 +91,33 @@ func Of(hooks ...Hook) (set Hooks) {
 func (s Hooks) Has(hook Hook) bool { return s&(1<<hook) != 0 }
 
 // Trace tells any goroutine which hook is running, so that a slow one can be named.
-type Trace struct{ current atomic.Int32 }
+type Trace struct {
+	current atomic.Int32
+	// Stopwatch is for the match's own goroutine.
+	Stopwatch Stopwatch
+}
+
+// Stopwatch adds up the time that hooks take, while it has a clock.
+type Stopwatch struct {
+	Now   func() time.Time
+	Spent time.Duration
+	began time.Time
+}
 
 // Method is the name of the innermost one, or "".
 func (t *Trace) Method() string { return Hook(t.current.Load()).String() }
 
-func (t *Trace) enter(hook Hook) (outer Hook) { return Hook(t.current.Swap(int32(hook))) }
-func (t *Trace) leave(outer Hook)             { t.current.Store(int32(outer)) }
+func (t *Trace) enter(hook Hook) (outer Hook) {
+	outer = Hook(t.current.Swap(int32(hook)))
+	if w := &t.Stopwatch; w.Now != nil && outer == 0 {
+		w.began = w.Now()
+	}
+	return outer
+}
+
+func (t *Trace) leave(outer Hook) {
+	t.current.Store(int32(outer))
+	if w := &t.Stopwatch; w.Now != nil && outer == 0 {
+		w.Spent += w.Now().Sub(w.began)
+	}
+}

@@ -42,6 +42,9 @@ func (s *Seat) Arrived() { s.arriving-- }
 // IsExpected reports whether the player is on the way.
 func (s *Seat) IsExpected(now time.Duration) bool { return s.arriving > 0 || now < s.keptUntil }
 
+// IsAwaited reports whether a resumed match holds its next turn back for the player.
+func (s *Seat) IsAwaited() bool { return s.awaited }
+
 // IsAwayFor reports whether the player has been gone so long, and is not on the way back.
 func (s *Seat) IsAwayFor(length, now time.Duration) bool {
 	return !s.connected && !s.IsExpected(now) && now-s.leftAt >= length

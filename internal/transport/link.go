@@ -9,6 +9,7 @@ import (
 	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/wire"
 )
 
@@ -23,6 +24,8 @@ type Link interface {
 	Drain(take func(op wire.Op, data []byte, at time.Time)) error
 	// Prefetch says that Drain is about to be called.
 	Prefetch()
+	// ReadLink is called once in a [vitals.Period].
+	ReadLink() vitals.Link
 	Close()
 }
 
@@ -41,6 +44,7 @@ func (w *webSocket) Send(wire.Op, []byte)                         { w.all.audien
 func (w *webSocket) Tunnel([]byte) bool                           { return false }
 func (w *webSocket) Drain(func(wire.Op, []byte, time.Time)) error { return nil }
 func (w *webSocket) Prefetch()                                    {}
+func (w *webSocket) ReadLink() vitals.Link                        { return vitals.Link{Path: vitals.Nakama} }
 func (w *webSocket) Close()                                       {}
 
 // flush must follow each message.
@@ -147,6 +151,8 @@ func (l *udpLink) Drain(take func(wire.Op, []byte, time.Time)) error {
 }
 
 func (l *udpLink) Prefetch() { prefetch.Value(l.link) }
+
+func (l *udpLink) ReadLink() vitals.Link { return l.link.ReadLink() }
 
 func (l *udpLink) Close() {
 	l.link.Close()

@@ -19,6 +19,7 @@ import (
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
 )
@@ -78,6 +79,8 @@ type socket struct {
 
 func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive // Nakama's name.
 func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive // Nakama's name.
+
+func (s *socket) ReadLink() vitals.Link { return s.link.ReadLink() }
 
 // New makes the sockets of the match that has this id in Nakama.
 func New(shared *Shared, matchID string, log telemetry.Log) *Sockets {

@@ -1,8 +1,11 @@
 package turnplay
 
 import (
+	"time"
+
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/sync/lockstep"
+	"github.com/douki/douki/wire"
 )
 
 // Turn is a turn's number.
@@ -20,6 +23,17 @@ func (p *Play) Counts() Counts {
 		counts.LateInputs, counts.Desyncs = p.turns.LateInputs(), p.reports.desyncs
 	}
 	return counts
+}
+
+// WaitsFor reports whether a strict turn is overdue for want of a slot's input.
+func (p *Play) WaitsFor(slot wire.Slot) bool { return p.turns != nil && p.turns.WaitsFor(slot) }
+
+// TakeLateness is that of a slot since the last call.
+func (p *Play) TakeLateness(slot wire.Slot) (inputs int, heldUp time.Duration) {
+	if p.turns == nil {
+		return 0, 0
+	}
+	return p.turns.TakeLateness(slot)
 }
 
 // HasTurns reports whether this is a lockstep match that has begun.

@@ -12,6 +12,7 @@ import (
 	"github.com/douki/douki/internal/port"
 	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/internal/stream"
+	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/wire"
 )
 
@@ -68,6 +69,12 @@ func (l *Link) Drain(take func(op wire.Op, data []byte, at time.Time)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return cmp.Or(l.err, l.end.Err())
+}
+
+// ReadLink is [datagram.Endpoint.ReadLink].
+func (l *Link) ReadLink() (link vitals.Link) {
+	l.with(func(e *datagram.Endpoint) { link = e.ReadLink(vitals.UDP, l.server.now()) })
+	return link
 }
 
 // Close sends by the socket all that is unacknowledged, and voids the ticket. What has not been

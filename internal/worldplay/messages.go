@@ -26,13 +26,16 @@ func (p *Play) Steer(c *clients.Client, m clients.Message, _ time.Duration) *wir
 }
 
 // Probe takes one that has come back.
-func (p *Play) Probe(c *clients.Client, m clients.Message, now time.Duration) *wire.Refusal {
-	var probe wire.Probe
-	refusal := c.Decode(m, &probe)
-	if refusal == nil {
-		p.world.Links().Probe(c.Slot, &probe, now-m.Waited)
+func (p *Play) Probe(c *clients.Client, probe *wire.Probe, arrived time.Duration) {
+	p.world.Links().Probe(c.Slot, probe, arrived)
+}
+
+// Read gives how many of a slot's moves the world has refused since the last call, and its round trip if the world measures that.
+func (p *Play) Read(slot wire.Slot) (refusedMoves int, roundTrip time.Duration) {
+	if p.world == nil {
+		return 0, 0
 	}
-	return refusal
+	return p.world.Links().Read(slot)
 }
 
 // SetState takes the state of the sender's entity.

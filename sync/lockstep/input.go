@@ -14,6 +14,9 @@ func (s *Sequencer) Input(slot wire.Slot, turn Turn, ops [][]byte, now time.Dura
 		return wire.Refuse(wire.NotAllowed, "slot %d is not playing", slot)
 	}
 	if !p.accepted.has(turn) {
+		if turn < s.Next() || s.waiting && turn == s.Next() {
+			p.lateInputs++
+		}
 		if refusal := s.judge(p, turn, ops, now); refusal != nil {
 			return refusal
 		}

@@ -42,6 +42,7 @@ type Sequencer struct {
 	anyExhausted bool
 	waiting      bool
 	waitingSince time.Duration
+	waitedUntil  time.Duration
 	lateInputs   int
 	scratch      []byte
 }
@@ -161,17 +162,32 @@ func (s *Sequencer) Complete() bool {
 // up for StallTimeout. The caller removes them.
 func (s *Sequencer) Wait(now time.Duration) (stalled []wire.Slot) {
 	if !s.waiting {
-		s.waiting, s.waitingSince = true, now
-	}
-	if now-s.waitingSince < s.config.StallTimeout {
-		return nil
+		s.waiting, s.waitingSince, s.waitedUntil = true, now, now
 	}
 	for _, p := range s.players {
-		if p.holdsUp(s.Next()) {
+		if !p.holdsUp(s.Next()) {
+			continue
+		}
+		if p.heldUp += now - s.waitedUntil; now-s.waitingSince >= s.config.StallTimeout {
 			stalled = append(stalled, p.slot)
 		}
 	}
+	s.waitedUntil = now
 	return stalled
+}
+
+// WaitsFor reports whether the next turn is overdue, and lacks a player's input.
+func (s *Sequencer) WaitsFor(slot wire.Slot) bool {
+	p := s.player(slot)
+	return s.waiting && p != nil && p.holdsUp(s.Next())
+}
+
+// TakeLateness says how many of a player's inputs came after their turn was due, and how long turns waited for them, since the last call.
+func (s *Sequencer) TakeLateness(slot wire.Slot) (inputs int, heldUp time.Duration) {
+	if p := s.player(slot); p != nil {
+		inputs, heldUp, p.lateInputs, p.heldUp = p.lateInputs, p.heldUp, 0, 0
+	}
+	return inputs, heldUp
 }
 
 func (s *Sequencer) find(slot wire.Slot) (index int, found bool) {

@@ -30,6 +30,10 @@ type player struct {
 	// extra is what late inputs and draws have added to the next turn.
 	extra load
 
+	// These are since TakeLateness.
+	lateInputs int
+	heldUp     time.Duration
+
 	lagging      bool
 	laggingSince time.Duration
 }

@@ -27,6 +27,8 @@ type probing struct {
 	tripCount       int
 	// held is the direction that silence has interrupted.
 	held [2]int32
+	// refusedMoves are since the last Read.
+	refusedMoves int
 }
 
 // roundTrip is the longest of the last few, since a client's buffer grows with the jitter.
@@ -90,6 +92,19 @@ func (s *Links) Probe(slot wire.Slot, probe *wire.Probe, arrived time.Duration) 
 		w.stage.steer(&p.entity, l.held[0], l.held[1])
 	}
 	l.held = [2]int32{}
+}
+
+// Read gives how many of a player's moves were refused since the last call, and their latest round trip, or 0.
+func (s *Links) Read(slot wire.Slot) (refusedMoves int, roundTrip time.Duration) {
+	p := s.world.seats.find(slot)
+	if p == nil {
+		return 0, 0
+	}
+	l := &p.link
+	if refusedMoves, l.refusedMoves = l.refusedMoves, 0; l.tripCount > 0 {
+		roundTrip = max(1, l.trips[(l.tripCount-1)%len(l.trips)])
+	}
+	return refusedMoves, roundTrip
 }
 
 // rewindOf is how far back a player's screen can be. It takes nil, for the match's limit.

@@ -54,6 +54,7 @@ func (w *World) Move(slot wire.Slot, message *wire.Move, now time.Duration) *wir
 			w.bodies.rescue(&p.entity)
 			p.epochs.agree(p)
 		}
+		p.link.refusedMoves++
 		w.dispatch.correct(p)
 		return nil
 	}

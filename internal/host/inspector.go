@@ -1,0 +1,87 @@
+package host
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/douki/douki/internal/vitals"
+	"github.com/douki/douki/wire"
+)
+
+const (
+	// watchedFor is how long after a look a match goes on with what costs something: probing its players, and timing rules in Go.
+	watchedFor = vitals.Kept * vitals.Period
+	// shortestSample keeps one that a look has cut short from showing wild rates.
+	shortestSample = vitals.Period / 8
+)
+
+// Inspector keeps a match's figures, and shows an operator its insides. Its state is used within a step.
+type Inspector struct {
+	match  *Match
+	tracks map[wire.Slot]*vitals.Track
+	ticks  vitals.Ticks
+	work   vitals.Work
+
+	sampledAt, watchedSince, watchedUntil time.Time
+}
+
+// noteStep follows each step of play.
+func (i *Inspector) noteStep(took time.Duration) {
+	i.work.Steps += took
+	i.work.Slowest = max(i.work.Slowest, took)
+}
+
+// sampleIfDue is part of each pass.
+func (i *Inspector) sampleIfDue(now time.Time) {
+	if now.Sub(i.sampledAt) >= vitals.Period {
+		i.sample(now)
+	}
+}
+
+func (i *Inspector) sample(now time.Time) {
+	m, covers := i.match, max(now.Sub(i.sampledAt), shortestSample)
+	players, tracks := m.room.View().Vitals(), make(map[wire.Slot]*vitals.Track, len(i.tracks))
+	for slot, reading := range players.Read() {
+		track := i.tracks[slot]
+		if track == nil {
+			track = new(vitals.Track)
+		}
+		track.Add(reading, covers)
+		tracks[slot] = track
+	}
+	stopwatch := &m.room.Rules().Trace().Stopwatch
+	i.work.Rules, i.work.Split = stopwatch.Spent, stopwatch.Now != nil || m.remote.game != nil || !m.room.Rules().Exist()
+	i.ticks.Add(i.work, covers.Seconds()*float64(m.Config.TickRate))
+	i.tracks, i.work, i.sampledAt = tracks, vitals.Work{}, now
+
+	if stopwatch.Now, stopwatch.Spent = nil, 0; now.Before(i.watchedUntil) {
+		stopwatch.Now = m.factory.Now
+		players.Probe()
+	}
+}
+
+// Report brings the summary's up to date, and adds the figures. A list of slots, even an empty one, asks for
+// the history of the ticks and of those players. Of a stuck match it gives what was last known.
+func (i *Inspector) Report(ctx context.Context, history []wire.Slot) Report {
+	m := i.match
+	report := m.Summary.Read().Report
+	_ = m.within(ctx, func() {
+		m.refresh()
+		now := m.factory.Now()
+		first := !now.Before(i.watchedUntil)
+		if i.watchedUntil = now.Add(watchedFor); first {
+			i.sample(now) // So that the next has everything.
+			i.watchedSince = now
+		}
+		report = m.Summary.Read().Report
+		report.Measuring = !i.sampledAt.After(i.watchedSince)
+		report.TickTime, report.Seats = i.ticks.Time(history != nil), slices.Clone(report.Seats)
+		for n, seat := range report.Seats {
+			if track := i.tracks[seat.Slot]; track != nil {
+				report.Seats[n].Player = track.Player(slices.Contains(history, seat.Slot))
+			}
+		}
+	})
+	return report
+}
