@@ -3128,7 +3128,8 @@ func (x *Pong) GetHeldMs() uint32 {
 	return 0
 }
 
-// Op code 121. Follows Welcome for a client that joined with `udp` or `webtransport`; see docs/udp.md.
+// Op code 121. Precedes Welcome for a client that joined with `websocket`, and otherwise follows it for one
+// that joined with `udp` or `webtransport`; see docs/udp.md.
 type Ticket struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// host:port, or empty when the server has no UDP path.
@@ -3141,8 +3142,10 @@ type Ticket struct {
 	Url string `protobuf:"bytes,5,opt,name=url,proto3" json:"url,omitempty"`
 	// The SHA-256 of each certificate that the session may show. Empty when browsers trust the certificate as it is.
 	CertificateHashes [][]byte `protobuf:"bytes,6,rep,name=certificate_hashes,json=certificateHashes,proto3" json:"certificate_hashes,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Where to open Douki's socket, best first: a URL, or a path at the address of Nakama's socket. Each is a secret.
+	Sockets       []string `protobuf:"bytes,7,rep,name=sockets,proto3" json:"sockets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ticket) Reset() {
@@ -3213,6 +3216,13 @@ func (x *Ticket) GetUrl() string {
 func (x *Ticket) GetCertificateHashes() [][]byte {
 	if x != nil {
 		return x.CertificateHashes
+	}
+	return nil
+}
+
+func (x *Ticket) GetSockets() []string {
+	if x != nil {
+		return x.Sockets
 	}
 	return nil
 }
@@ -3540,14 +3550,15 @@ const file_douki_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
 	"\x04tick\x18\x03 \x01(\rR\x04tick\x12\x17\n" +
-	"\aheld_ms\x18\x04 \x01(\rR\x06heldMs\"\xa3\x01\n" +
+	"\aheld_ms\x18\x04 \x01(\rR\x06heldMs\"\xbd\x01\n" +
 	"\x06Ticket\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\fR\x02id\x12\x16\n" +
 	"\x06secret\x18\x03 \x01(\fR\x06secret\x12\x16\n" +
 	"\x06cipher\x18\x04 \x01(\tR\x06cipher\x12\x10\n" +
 	"\x03url\x18\x05 \x01(\tR\x03url\x12-\n" +
-	"\x12certificate_hashes\x18\x06 \x03(\fR\x11certificateHashes\"d\n" +
+	"\x12certificate_hashes\x18\x06 \x03(\fR\x11certificateHashes\x12\x18\n" +
+	"\asockets\x18\a \x03(\tR\asockets\"d\n" +
 	"\aRefusal\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x17\n" +

@@ -29,8 +29,9 @@ const (
 	OpQuit         Op = 16
 	OpCommand      Op = 17
 	OpPing         Op = 20
-	OpClientTunnel Op = 21 // The UDP path's own bytes, while they travel by WebSocket.
+	OpClientTunnel Op = 21 // A link's own bytes, while they travel by Nakama's socket.
 	OpClientProbe  Op = 22
+	OpHangUp       Op = 23 // The client has given up Douki's socket. It has no payload.
 )
 
 // The op codes that the server sends.
@@ -53,7 +54,7 @@ const (
 	OpTravel         Op = 116
 	OpPong           Op = 120
 	OpTicket         Op = 121
-	OpServerTunnel   Op = 122 // The UDP path's own bytes, while they travel by WebSocket.
+	OpServerTunnel   Op = 122 // A link's own bytes, while they travel by Nakama's socket.
 	OpServerProbe    Op = 123
 	OpRefusal        Op = 199
 )

@@ -56,6 +56,9 @@ func (l *SessionLink) FromSocket(data []byte) {
 	l.step(func(e *Endpoint, now time.Duration) { e.ReceiveTunnel(data, now) })
 }
 
+// Retunnel says that the tunnel has moved to another socket.
+func (l *SessionLink) Retunnel() { l.step(func(e *Endpoint, _ time.Duration) { e.Tunnel.Restart() }) }
+
 // FromSession takes a datagram.
 func (l *SessionLink) FromSession(datagram []byte) {
 	l.step(func(e *Endpoint, now time.Duration) {

@@ -74,6 +74,18 @@ type Socket struct {
 
 // Dial opens a socket to one of the nodes.
 func (n *Nodes) Dial(ctx context.Context, address, authorization string, meter Meter) (*Socket, error) {
+	s, err := n.Open(ctx, SocketURL(address, "/ws?format=protobuf"), http.Header{"Authorization": {authorization}}, meter)
+	if err != nil {
+		return nil, fmt.Errorf("opening a socket to %s: %w", address, err)
+	}
+	return s, nil
+}
+
+// SocketURL gives that of a path at a node's address.
+func SocketURL(address, path string) string { return "ws" + strings.TrimPrefix(address, "http") + path }
+
+// Open opens any WebSocket, by the same means as Nakama's.
+func (n *Nodes) Open(ctx context.Context, url string, header http.Header, meter Meter) (*Socket, error) {
 	// The dialer heeds a deadline but not a cancellation once it has connected.
 	stop := func() bool { return false }
 	defer func() { stop() }()
@@ -99,8 +111,7 @@ func (n *Nodes) Dial(ctx context.Context, address, authorization string, meter M
 			dialer.TLSClientConfig.NextProtos = nil // An upgrade needs HTTP/1.1.
 		}
 	}
-	target := "ws" + strings.TrimPrefix(address, "http") + "/ws?format=protobuf"
-	conn, response, err := dialer.DialContext(ctx, target, http.Header{"Authorization": {authorization}})
+	conn, response, err := dialer.DialContext(ctx, url, header)
 	if response != nil {
 		defer func() { _ = response.Body.Close() }()
 	}
@@ -108,7 +119,7 @@ func (n *Nodes) Dial(ctx context.Context, address, authorization string, meter M
 		if response != nil && response.StatusCode >= http.StatusBadRequest {
 			_, err = readReply(response)
 		}
-		return nil, fmt.Errorf("opening a socket to %s: %w", address, err)
+		return nil, err
 	}
 	conn.SetReadLimit(maxMessageBytes)
 	s := &Socket{conn: conn}
@@ -166,6 +177,18 @@ func (s *Socket) write(envelope *rtapi.Envelope) (err error) {
 	if s.out, err = (proto.MarshalOptions{}).MarshalAppend(s.out[:0], envelope); err != nil {
 		return err
 	}
+	return s.flush()
+}
+
+// WriteBytes sends one message that is no envelope.
+func (s *Socket) WriteBytes(head, body []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out = append(append(s.out[:0], head...), body...)
+	return s.flush()
+}
+
+func (s *Socket) flush() error {
 	if err := s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 		return err
 	}

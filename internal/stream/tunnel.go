@@ -21,11 +21,19 @@ type TunnelMessage struct {
 
 // Encode gives the payload.
 func (m TunnelMessage) Encode() []byte {
-	b := make([]byte, 1, tunnelHeaderBytes+OffsetBytes+len(m.Chunk.Data))
+	return m.AppendTo(make([]byte, 0, m.Size()))
+}
+
+// Size is the length of the payload.
+func (m TunnelMessage) Size() int { return tunnelHeaderBytes + OffsetBytes + len(m.Chunk.Data) }
+
+// AppendTo adds the payload to b.
+func (m TunnelMessage) AppendTo(b []byte) []byte {
+	var flags byte
 	if m.Closed {
-		b[0] = flagClosed
+		flags = flagClosed
 	}
-	return m.Chunk.AppendTo(binary.BigEndian.AppendUint32(b, uint32(m.Ack)))
+	return m.Chunk.AppendTo(binary.BigEndian.AppendUint32(append(b, flags), uint32(m.Ack)))
 }
 
 // ParseTunnelMessage shares b.
@@ -40,7 +48,7 @@ func ParseTunnelMessage(b []byte) (TunnelMessage, bool) {
 // A Duty is what datagrams cannot do just now, and so falls to the tunnel.
 type Duty struct{ Bytes, Acks bool }
 
-// A Tunnel carries a Stream through the Nakama socket.
+// A Tunnel carries a Stream through a WebSocket: Nakama's, or Douki's own.
 type Tunnel struct {
 	limits *Limits
 	out    *Sender
@@ -49,6 +57,14 @@ type Tunnel struct {
 	acked   Offset        // What the last tunnel message acknowledged.
 	ackAt   time.Duration // When one is owed just to acknowledge.
 	retryAt time.Duration // When what was tunnelled is taken for dropped.
+	moved   bool          // To another socket, which has had no message yet.
+}
+
+// Restart follows a change of socket. What the last one took may be lost or overtaken, so all that is
+// unacknowledged goes again, and so does the acknowledgement.
+func (t *Tunnel) Restart() {
+	t.out.Rewind(ByTunnel)
+	t.retryAt, t.moved = Never, true
 }
 
 // Timers are the times at which IsDue may change by itself.
@@ -58,7 +74,7 @@ func (t *Tunnel) Timers() (ack, retry time.Duration) { return t.ackAt, t.retryAt
 func (t *Tunnel) IsDue(duty Duty, now time.Duration) bool {
 	t.watchForDrop(now)
 	t.scheduleAck(duty, now)
-	return t.sendable(duty) > 0 || now >= t.ackAt
+	return t.sendable(duty) > 0 || now >= t.ackAt || t.moved
 }
 
 func (t *Tunnel) watchForDrop(now time.Duration) {
@@ -95,8 +111,13 @@ func (t *Tunnel) Next(duty Duty, now time.Duration) []byte {
 	if !t.IsDue(duty, now) {
 		return nil
 	}
-	t.acked, t.ackAt = t.in.next, Never
-	return TunnelMessage{Ack: t.in.next, Chunk: t.out.Take(ByTunnel, t.sendable(duty))}.Encode()
+	return t.Take(duty).Encode()
+}
+
+// Take is Next for one who has asked IsDue. The message is valid until the stream changes.
+func (t *Tunnel) Take(duty Duty) TunnelMessage {
+	t.acked, t.ackAt, t.moved = t.in.next, Never, false
+	return TunnelMessage{Ack: t.in.next, Chunk: t.out.Take(ByTunnel, t.sendable(duty))}
 }
 
 // Farewell returns the last messages for the socket, which hold all that the peer may lack.

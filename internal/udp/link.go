@@ -55,6 +55,14 @@ func (l *Link) FromSocket(data []byte) {
 	})
 }
 
+// Retunnel says that the tunnel has moved to another socket.
+func (l *Link) Retunnel() {
+	l.with(func(e *datagram.Endpoint) {
+		e.Tunnel.Restart()
+		l.schedule(0)
+	})
+}
+
 // Drain passes the messages that have arrived to take, in order, each with the time of its arrival.
 // The data is valid only during the call, which may use any method of the link but Drain.
 // An error says why the player should be removed: the queue overflowed, or they broke the protocol.

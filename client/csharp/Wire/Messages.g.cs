@@ -2723,7 +2723,7 @@ namespace Douki.Wire
         }
     }
 
-    /// <summary>Op code 121. Follows Welcome for a client that joined with `udp` or `webtransport`; see docs/udp.md.</summary>
+    /// <summary>Op code 121. Precedes Welcome for a client that joined with `websocket`, and otherwise follows it for one that joined with `udp` or `webtransport`; see docs/udp.md.</summary>
     public sealed partial class Ticket : declared::Message, wire::IReusable<Ticket>
     {
         /// <summary>host:port, or empty when the server has no UDP path.</summary>
@@ -2736,6 +2736,8 @@ namespace Douki.Wire
         public string Url = "";
         /// <summary>The SHA-256 of each certificate that the session may show. Empty when browsers trust the certificate as it is.</summary>
         public readonly wire::Repeated<wire::Bytes> CertificateHashes = new wire::Repeated<wire::Bytes>(() => new wire::Bytes());
+        /// <summary>Where to open Douki's socket, best first: a URL, or a path at the address of Nakama's socket. Each is a secret.</summary>
+        public readonly collections::List<string> Sockets = new collections::List<string>();
 
         public override void Clear()
         {
@@ -2745,6 +2747,7 @@ namespace Douki.Wire
             Cipher = "";
             Url = "";
             CertificateHashes.Clear();
+            Sockets.Clear();
         }
 
         public void CopyFrom(Ticket other)
@@ -2755,6 +2758,7 @@ namespace Douki.Wire
             Cipher = other.Cipher;
             Url = other.Url;
             CertificateHashes.CopyFrom(other.CertificateHashes);
+            declared::Lists.Copy(other.Sockets, Sockets);
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -2767,6 +2771,10 @@ namespace Douki.Wire
             for (int i = 0; i < CertificateHashes.Count; i++)
             {
                 at = declared::Put.Bytes(to, at, 50, CertificateHashes[i]);
+            }
+            for (int i = 0; i < Sockets.Count; i++)
+            {
+                at = declared::Put.String(to, at, 58, Sockets[i]);
             }
             return at;
         }
@@ -2782,6 +2790,12 @@ namespace Douki.Wire
                 if (at < end && b[at] == 34) at = declared::Get.String(b, at + 1, end, out Cipher);
                 if (at < end && b[at] == 42) at = declared::Get.String(b, at + 1, end, out Url);
                 while (at < end && b[at] == 50) at = declared::Get.Bytes(b, at + 1, end, CertificateHashes.Add());
+                while (at < end && b[at] == 58)
+                {
+                    string item = "";
+                    at = declared::Get.String(b, at + 1, end, out item);
+                    Sockets.Add(item);
+                }
                 if (at == start) at = SkipField(b, at, end, null);
             }
             return at;
@@ -3466,6 +3480,7 @@ namespace Douki.Wire
             Cipher = json["cipher"].AsString();
             Url = json["url"].AsString();
             foreach (var item in json["certificate_hashes"].Items) CertificateHashes.Add().Set(item.AsBytes());
+            foreach (var item in json["sockets"].Items) Sockets.Add(item.AsString());
             return this;
         }
     }
