@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
@@ -102,9 +103,8 @@ func (handler) MatchLeave(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runt
 	return state
 }
 
-func (h handler) MatchTerminate(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, _ runtime.MatchDispatcher, _ int64, state any, _ int) any {
-	h.node.cluster.Stop()
-	state.(*loop).match.Shutdown()
+func (handler) MatchTerminate(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, _ runtime.MatchDispatcher, _ int64, state any, graceSeconds int) any {
+	state.(*loop).match.Terminate(time.Duration(graceSeconds) * time.Second)
 	return state
 }
 

@@ -210,6 +210,18 @@ func TestADurableMatchIsHandedOverWhenDrainAnswersAndCanBeEndedWhileNoNodeRunsIt
 	wantFailure(t, err, failure.FailedPrecondition, "has ended")
 }
 
+func TestAStoppingNodeHandsItsMatchToAnotherBeforeAnyPlayerAsks(t *testing.T) {
+	t.Parallel()
+	one, two := twoNodes(t)
+	m := one.create(`{"durable": true, "min_players": 1}`)
+	one.join(m, "ann")
+	one.drive(m)
+	eventually(t, "a turn", func() bool { return one.count("ann", wire.OpTurns) > 0 })
+	handler{one.node}.MatchTerminate(t.Context(), nil, nil, nil, one, 0, m, 60)
+	eventually(t, "the match on the other node", func() bool { return two.node.cluster.Local.Get(m.match.Key) != nil })
+	eventually(t, "the end on this one", func() bool { return one.count("ann", wire.OpEnd) == 1 })
+}
+
 func TestARepeatedOrderFailsUntilTheFirstIsSaved(t *testing.T) {
 	t.Parallel()
 	for name, order := range map[string]func(context.Context, *cluster.Node, string) error{

@@ -28,6 +28,7 @@ type errand struct {
 	Order  *Order        `json:"order,omitempty"`
 	Move   *move         `json:"move,omitempty"`
 	Turn   lockstep.Turn `json:"turn,omitempty"`
+	Owner  string        `json:"owner,omitempty"`
 }
 
 // The verbs, with the fields that each reads besides the user. Nodes of two releases meet in a deploy, so none changes its meaning.
@@ -37,6 +38,8 @@ const (
 	verbSeat     = "seat"       // Party.
 	verbLocate   = "locate"     // Key. It wakes nothing.
 	verbWake     = "wake"       // Key.
+	verbTakeOver = "take_over"  // Key and Owner, who is then sent verbRelease.
+	verbRelease  = "release"    // Key.
 	verbWakeZone = "wake_zone"  // Key. It also holds a seat.
 	verbReceive  = "receive"    // Key. It is verbWakeZone, but fails if there is no seat.
 	verbMove     = "move"       // Move.
@@ -62,7 +65,11 @@ func (n *Node) run(ctx context.Context, e errand) (_ any, err error) {
 	case verbLocate:
 		return n.Local.locate(ctx, e.Key, e.UserID)
 	case verbWake:
-		return n.waker.wake(ctx, e.Key, e.UserID)
+		return n.waker.wake(ctx, e.Key, e.UserID, nil)
+	case verbTakeOver:
+		return n.handover.takeOver(ctx, e.Key, e.Owner)
+	case verbRelease:
+		return nil, n.handover.release(ctx, e.Key)
 	case verbWakeZone:
 		return n.Zones.wake(ctx, e.Key, e.UserID)
 	case verbReceive:

@@ -115,7 +115,7 @@ func (z Zones) move(ctx context.Context, c, to journal.Character, forced bool) (
 // takeFromDeadNode leaves a zone running, or with no owner if it cannot start.
 func (z Zones) takeFromDeadNode(ctx context.Context, zone string) {
 	if key, err := z.node.Store.ZoneKey(ctx, zone); err == nil {
-		_, _ = z.node.waker.wake(ctx, key, "")
+		_, _ = z.node.waker.wake(ctx, key, "", nil)
 	}
 }
 

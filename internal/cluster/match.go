@@ -90,6 +90,19 @@ func (m *Match) confirm(ctx context.Context) error {
 	return nil
 }
 
+// Terminate says that the server stops after a grace. A durable match is handed over within half of that, and any other ends.
+func (m *Match) Terminate(grace time.Duration) {
+	n := m.local.node
+	if n.stop(); !m.Config.Durable || !n.Store.HasPeers() {
+		m.Shutdown()
+		return
+	}
+	go func() {
+		n.handover.offer(context.Background(), m, grace/2)
+		m.Shutdown()
+	}()
+}
+
 // IsKept reports whether the loop of a match that has finished must go on, to hold a stopping server open.
 func (m *Match) IsKept() bool {
 	n := m.local.node

@@ -68,11 +68,12 @@ type Node struct {
 	Accounts *accounts.Accounts
 	Quotas   *accounts.Quotas
 
-	effects *endcall.Caller
-	calls   calls
-	waker   waker
-	close   context.CancelFunc
-	seekers seekers
+	effects  *endcall.Caller
+	calls    calls
+	waker    waker
+	handover handover
+	close    context.CancelFunc
+	seekers  seekers
 
 	// serving is set once the server has started. Until then it could run no match.
 	serving, draining, stopping atomic.Bool
@@ -83,6 +84,7 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	n := &Node{Options: options, Quotas: accounts.NewQuotas(userLimits(options.Settings))}
 	n.Zones.node, n.waker.node, n.seekers = n, n, seekers{node: n, lines: map[lineKey][]*seeker{}}
 	n.waker.rates = registry.NewUserRates(wakesPerMinute/60.0, wakesPerMinute)
+	n.handover.node = n
 	n.Local = newLocal(n)
 	n.Store, err = options.OpenStore(ctx, store.Options{
 		MaxReplayBytes: 2 * n.Settings.NodeLogBytes,
@@ -139,8 +141,8 @@ func (n *Node) MayRun(game string) bool {
 	return n.Store.HasPeers() || slices.ContainsFunc(n.Local.All(), func(m *Match) bool { return m.Config.Game == game && m.Summary.Read().EndReason == "" })
 }
 
-// Stop says that the server is stopping, so that other nodes send it nothing more.
-func (n *Node) Stop() {
+// stop says that the server is stopping, so that other nodes send it nothing more.
+func (n *Node) stop() {
 	if !n.stopping.Swap(true) {
 		go n.announce(context.Background())
 	}

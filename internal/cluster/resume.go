@@ -73,8 +73,8 @@ type waker struct {
 	rates    *registry.UserRates
 }
 
-// wake gives the address of a match, which it revives here if no node runs it.
-func (w *waker) wake(ctx context.Context, key, userID string) (Address, error) {
+// wake gives the address of a match, which it revives here if no node runs it. askOwner is that of store.Node.Claim.
+func (w *waker) wake(ctx context.Context, key, userID string, askOwner func()) (Address, error) {
 	if w.node.stopping.Load() {
 		return Address{}, failure.New(failure.Unavailable, "this server is stopping; try another, or this one after its restart")
 	}
@@ -83,7 +83,7 @@ func (w *waker) wake(ctx context.Context, key, userID string) (Address, error) {
 		defer telemetry.Recover(&err, w.node.Log)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resumeTimeout)
 		defer cancel()
-		return w.claim(ctx, key, userID)
+		return w.claim(ctx, key, userID, askOwner)
 	})
 	select {
 	case result := <-search:
@@ -94,12 +94,12 @@ func (w *waker) wake(ctx context.Context, key, userID string) (Address, error) {
 	}
 }
 
-func (w *waker) claim(ctx context.Context, key, userID string) (Address, error) {
+func (w *waker) claim(ctx context.Context, key, userID string, askOwner func()) (Address, error) {
 	n := w.node
 	if n.Local.Get(key) != nil {
 		return n.Local.locate(ctx, key, "")
 	}
-	claim, err := n.Store.Claim(ctx, key)
+	claim, err := n.Store.Claim(ctx, key, askOwner)
 	switch {
 	case err != nil:
 		return Address{}, n.resumeFailure(key, err)

@@ -58,7 +58,7 @@ func (z Zones) rouseDue(ctx context.Context) {
 	}
 	keys, _ := n.Store.DueZones(ctx, expireSec, maxRoused) // The heartbeat reports a database that is away.
 	for _, key := range keys {
-		if _, err := n.waker.wake(ctx, key, ""); err != nil {
+		if _, err := n.waker.wake(ctx, key, "", nil); err != nil {
 			continue // A zone that cannot start has said so in the log.
 		}
 		if m := n.Local.Get(key); m != nil {

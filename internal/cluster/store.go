@@ -19,6 +19,7 @@ type Store interface {
 	Ladders() store.Ladders
 	Tickets() store.Tickets
 
+	ID() string
 	Beat(context.Context) error
 	HasLease() bool
 	HasPeers() bool
@@ -27,7 +28,7 @@ type Store interface {
 
 	Create(key, matchID string, durable bool, createdAt time.Time, l store.Listener) *store.Writer
 	CheckPlayer(ctx context.Context, key, userID string) (isZone bool, _ error)
-	Claim(ctx context.Context, key string) (store.Claim, error)
+	Claim(ctx context.Context, key string, askOwner func()) (store.Claim, error)
 	FlushMatch(ctx context.Context, key string) error
 
 	ZoneKey(ctx context.Context, name string) (string, error)

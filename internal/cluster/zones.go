@@ -56,7 +56,7 @@ func (z Zones) wake(ctx context.Context, key, userID string) (Address, error) {
 }
 
 func (z Zones) wakeAndHold(ctx context.Context, key, userID string) (_ Address, isFull bool, _ error) {
-	found, err := z.node.waker.wake(ctx, key, userID)
+	found, err := z.node.waker.wake(ctx, key, userID, nil)
 	if err != nil {
 		return found, false, err
 	}

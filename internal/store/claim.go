@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/douki/douki/internal/journal"
@@ -43,14 +44,58 @@ func (n *Node) CheckPlayer(ctx context.Context, key, userID string) (isZone bool
 // Claim finds a durable match's live owner, or else becomes its owner. It waits until it can tell which,
 // for about a lease. A match recorded as this node's is claimed afresh, so ask only for one that does not
 // run here. At most maxLoads matches are being loaded at once, and the others queue.
-func (n *Node) Claim(ctx context.Context, key string) (Claim, error) {
+// With askOwner, it first reads the turns so far, and then calls that to have the match released. Play then waits only for the last few.
+func (n *Node) Claim(ctx context.Context, key string, askOwner func()) (Claim, error) {
 	if err := n.beforeReading(ctx, key, ""); err != nil {
 		return Claim{}, err
 	}
-	return steadily(ctx, n, func(m Mark) (Claim, error) { return n.claim(ctx, m, key) })
+	return steadily(ctx, n, func(m Mark) (_ Claim, err error) {
+		var ahead headStart
+		if askOwner != nil {
+			if ahead, err = readAhead(ctx, n, m, key); err != nil {
+				return Claim{}, err
+			}
+			askOwner()
+		}
+		return n.claim(ctx, m, key, ahead)
+	})
 }
 
-func (n *Node) claim(ctx context.Context, m Mark, key string) (Claim, error) {
+// headStart is a match's turns, as read while its owner still played it.
+type headStart struct {
+	players []string
+	turns   []journal.Span
+}
+
+func readAhead(ctx context.Context, n *Node, m Mark, key string) (headStart, error) {
+	o, err := n.ownershipOf(ctx, m, key, "")
+	if err != nil {
+		return headStart{}, err
+	}
+	if err := n.loads.Acquire(ctx, 1); err != nil {
+		return headStart{}, fmt.Errorf("queueing to load match %s: %w", key, err)
+	}
+	defer n.loads.Release(1)
+	turns, err := n.tables.Turns(ctx, m, key, 0)
+	return headStart{o.Players, turns}, err
+}
+
+// turnsFor gives none if a player has since been erased, which alone changes a saved turn.
+func (h headStart) turnsFor(players []string) []journal.Span {
+	if slices.ContainsFunc(h.players, func(userID string) bool { return !slices.Contains(players, userID) }) {
+		return nil
+	}
+	return h.turns
+}
+
+func lastTurnOf(spans []journal.Span) uint32 {
+	if len(spans) == 0 {
+		return 0
+	}
+	return spans[len(spans)-1].Last
+}
+
+func (n *Node) claim(ctx context.Context, m Mark, key string, ahead headStart) (Claim, error) {
 	var askedAt time.Time
 	for {
 		o, err := n.ownershipOf(ctx, m, key, "")
@@ -65,7 +110,7 @@ func (n *Node) claim(ctx context.Context, m Mark, key string) (Claim, error) {
 			// The zone went down with its server, and its name is free again.
 			return Claim{}, cmp.Or(n.tables.FreeName(ctx, m, key), ErrNotFound)
 		case o.isOpenTo(n):
-			if claim, err := n.take(ctx, m, key, o.Epoch); !errors.Is(err, ErrFenced) {
+			if claim, err := n.take(ctx, m, key, o.Epoch, ahead); !errors.Is(err, ErrFenced) {
 				claim.Saved.Idle = o.idle()
 				return claim, err
 			}
@@ -115,12 +160,14 @@ func (o Ownership) isOpenTo(n *Node) bool {
 }
 
 // take fences the owner of an epoch and loads the match. It returns ErrFenced if someone else was quicker.
-func (n *Node) take(ctx context.Context, m Mark, key string, epoch int64) (Claim, error) {
+func (n *Node) take(ctx context.Context, m Mark, key string, epoch int64, ahead headStart) (Claim, error) {
 	// The turn comes before the fence, so that a claim is never older than its publishTimeout for having queued.
-	if err := n.loads.Acquire(ctx, 1); err != nil {
-		return Claim{}, fmt.Errorf("queueing to load match %s: %w", key, err)
+	if len(ahead.turns) == 0 {
+		if err := n.loads.Acquire(ctx, 1); err != nil {
+			return Claim{}, fmt.Errorf("queueing to load match %s: %w", key, err)
+		}
+		defer n.loads.Release(1)
 	}
-	defer n.loads.Release(1)
 	row, err := n.tables.Take(ctx, m, key, epoch)
 	if err != nil {
 		// Not released: the new epoch may be another claimant's. If it is ours, publishTimeout frees it.
@@ -134,15 +181,15 @@ func (n *Node) take(ctx context.Context, m Mark, key string, epoch int64) (Claim
 		w.committer = n.replays
 	}
 	// Only a later statement sees the commit that the update may have had to wait for.
-	turns, err := n.tables.Turns(ctx, m, key)
+	turns := ahead.turnsFor(row.Players)
+	rest, err := n.tables.Turns(ctx, m, key, lastTurnOf(turns))
 	if err != nil {
 		w.abandoned = true
 		w.Release()
 		return Claim{}, fmt.Errorf("loading match %s: %w", key, err)
 	}
-	if len(turns) > 0 {
-		w.lastTurn = turns[len(turns)-1].Last
-	}
+	turns = append(turns, rest...)
+	w.lastTurn = lastTurnOf(turns)
 	w.origin, w.loaded, w.savedTurn = Version{Epoch: epoch, Revision: row.Revision, Turn: w.lastTurn}, turns, w.lastTurn
 	claim := Claim{Writer: w, Zone: row.Zone, Saved: journal.Saved{State: row.State, World: row.World, Patch: row.Patch, Snapshot: row.Snapshot, Turns: turns}}
 	switch {

@@ -15,13 +15,41 @@ func TestALiveOwnerKeepsItsMatch(t *testing.T) {
 	w, heard := begin(t, d.node(), "k", 2)
 	// A stalled machine must not end the lease. The claim still has to see a new heartbeat.
 	d.run("UPDATE douki_matches SET since = now() + '1h'")
-	claim, err := d.node().Claim(bounded(t), "k")
+	claim, err := d.node().Claim(bounded(t), "k", nil)
 	must(t, err)
 	if claim.MatchID != "k.first" || claim.Writer != nil {
 		t.Fatalf("got %+v, want the owner's match id", claim)
 	}
 	w.Append(turnRecord(3))
 	heard.saved(t)
+}
+
+func TestASuccessorReadsAheadAndMissesNeitherATurnNorAnErasure(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	owner, successor := d.node(), d.node()
+	// A turn that changes behind its back shows which ones the successor reads again.
+	for key, test := range map[string]struct {
+		meanwhile string
+		first     journal.Span
+	}{
+		"kept":   {"players = players", spanOf(1, 1, 8)},
+		"erased": {"players = '{}'", spanOf(1, 1, 3)},
+	} {
+		w, heard := begin(t, owner, key, 300)
+		claim, err := successor.Claim(bounded(t), key, func() {
+			w.Append(turnRecord(301))
+			heard.saved(t)
+			w.Release()
+			must(t, owner.FlushMatch(bounded(t), key))
+			d.run(fmt.Sprintf(`UPDATE douki_matches SET %s WHERE key = '%s'; UPDATE douki_turns SET data = '\x%x' WHERE key = '%[2]s' AND first_turn = 1`,
+				test.meanwhile, key, spanOf(1, 1, 3).Data))
+		})
+		must(t, err)
+		if want := joined([]journal.Span{test.first, spanOf(2, 301, 8)}); claim.Writer == nil || string(joined(claim.Saved.Turns)) != string(want) {
+			t.Errorf("%s: the claim has the wrong turns: %v", key, claim.Saved.Turns)
+		}
+	}
 }
 
 func TestClaimantsOfADeadNodesMatchGetOneMatch(t *testing.T) {
@@ -35,7 +63,7 @@ func TestClaimantsOfADeadNodesMatchGetOneMatch(t *testing.T) {
 	ids := make(chan string, len(nodes))
 	for _, s := range nodes {
 		go func() {
-			claim, err := s.Claim(bounded(t), "k")
+			claim, err := s.Claim(bounded(t), "k", nil)
 			if err == nil && claim.Writer != nil {
 				claim.MatchID = "k." + s.node
 				err = claim.Writer.Publish(t.Context(), claim.MatchID, newRecorder())
@@ -93,7 +121,7 @@ func TestAClaimLoadsEveryTurnThatItsOwnerHeardSaved(t *testing.T) {
 			}
 		}()
 		time.Sleep(commitGap * time.Duration(round) / 7)
-		claim, err := rival.take(t.Context(), rival.sight.Load().Mark, key, 1)
+		claim, err := rival.take(t.Context(), rival.sight.Load().Mark, key, 1, headStart{})
 		must(t, err)
 		if loaded, saved := claim.Saved.Turns[len(claim.Saved.Turns)-1].Last, receive(t, lastSaved); loaded != saved {
 			t.Fatalf("the claim has %d turns, and the owner saved %d", loaded, saved)
@@ -173,11 +201,11 @@ func TestWhatCannotBeClaimed(t *testing.T) {
 		_, err := s.CheckPlayer(bounded(t), c.key, c.user)
 		expectError(t, err, c.want)
 		if c.user == "" {
-			_, err := s.Claim(bounded(t), c.key)
+			_, err := s.Claim(bounded(t), c.key, nil)
 			expectError(t, err, c.want)
 		}
 	}
-	if _, err := s.Claim(bounded(t), "holed"); err == nil || !strings.Contains(err.Error(), "turns 1 to 3") {
+	if _, err := s.Claim(bounded(t), "holed", nil); err == nil || !strings.Contains(err.Error(), "turns 1 to 3") {
 		t.Errorf("a match with a missing turn gives %v", err)
 	}
 }

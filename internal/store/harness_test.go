@@ -163,7 +163,7 @@ func joined(spans []journal.Span) (data []byte) {
 // takeOver claims a match and checks that it holds exactly the turns of turnRecord up to the last.
 func takeOver(t testing.TB, s *Store, key string, last uint32) Claim {
 	t.Helper()
-	claim, err := s.Claim(bounded(t), key)
+	claim, err := s.Claim(bounded(t), key, nil)
 	must(t, err)
 	if claim.Writer == nil {
 		t.Fatalf("the claim names the live match %q, want a takeover", claim.MatchID)

@@ -137,7 +137,7 @@ func (n *node) create(key string, durable bool) *match {
 }
 
 func (n *node) claim(key string) (*match, journal.Saved) {
-	claim, err := n.Claim(n.w.Context(), key)
+	claim, err := n.Claim(n.w.Context(), key, nil)
 	if n.w.must(err); claim.Writer == nil {
 		n.w.Fatalf("match %s runs on another node", key)
 	}
@@ -251,7 +251,7 @@ func TestMatchesAreWrittenAgain(t *testing.T) {
 		busy.play(1).release()
 		w.awaitError("has gone back")
 		for _, key := range []string{"ended", "casual"} {
-			if _, err := a.Claim(w.Context(), key); !errors.Is(err, store.ErrEnded) {
+			if _, err := a.Claim(w.Context(), key, nil); !errors.Is(err, store.ErrEnded) {
 				w.Errorf("%s gives %v", key, err)
 			}
 		}

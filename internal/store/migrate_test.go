@@ -66,7 +66,7 @@ func TestADatabaseOfVersion2StillOpens(t *testing.T) {
 	takeOver(t, s, "running", 2)
 	key, err := s.ZoneKey(t.Context(), "town")
 	must(t, err)
-	claim, err := s.Claim(t.Context(), key)
+	claim, err := s.Claim(t.Context(), key, nil)
 	must(t, err)
 	if ann, err := s.Character(t.Context(), "ann"); err != nil || string(ann.Data) != "gold" || string(claim.Saved.World) != "world" {
 		t.Errorf("the character is %v, %v, and the world %q", ann, err, claim.Saved.World)

@@ -47,7 +47,7 @@ func TestClaimsQueueWhileLiveMatchesCommit(t *testing.T) {
 	must(t, s.loads.Acquire(bounded(t), maxLoads))
 	impatient, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	_, err := s.Claim(impatient, "queued")
+	_, err := s.Claim(impatient, "queued", nil)
 	expectError(t, err, context.DeadlineExceeded)
 	d.expect("SELECT epoch FROM douki_matches", "1")
 	begin(t, s, "live", 20)

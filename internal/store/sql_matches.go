@@ -14,11 +14,11 @@ import (
 func (t statements) Ownership(ctx context.Context, m Mark, key, userID string) (o Ownership, _ error) {
 	const query = `
 SELECT durable, zone IS NOT NULL, ending IS NOT NULL AND (durable OR start IS NOT NULL OR zone IS NOT NULL),
-    coalesce(owner, ''), coalesce(match_id, ''), coalesce(address, ''), epoch, since, coalesce(alive_at, since), now()
+    coalesce(owner, ''), coalesce(match_id, ''), coalesce(address, ''), epoch, since, coalesce(alive_at, since), now(), players
 FROM douki_matches LEFT JOIN douki_nodes ON id = owner
 WHERE ` + expected + ` AND key = $4 AND ($5 = '' OR $5 = ANY (players) OR zone IS NOT NULL)`
 	err := t.work.QueryRowContext(ctx, query, m.with(key, userID)...).
-		Scan(&o.Durable, &o.Zone, &o.Ended, &o.Owner, &o.MatchID, &o.Address, &o.Epoch, &o.Since, &o.AliveAt, &o.Now)
+		Scan(&o.Durable, &o.Zone, &o.Ended, &o.Owner, &o.MatchID, &o.Address, &o.Epoch, &o.Since, &o.AliveAt, &o.Now, pgtype.NewMap().SQLScanner(&o.Players))
 	return o, translate(err)
 }
 
@@ -44,16 +44,16 @@ WHERE ` + expected + ` AND key = $4 AND epoch = $5 AND revision = $6 AND ending 
 }
 
 // Turns joins a match's many short rows into spans.
-func (t statements) Turns(ctx context.Context, m Mark, key string) (spans []journal.Span, _ error) {
+func (t statements) Turns(ctx context.Context, m Mark, key string, after uint32) (spans []journal.Span, _ error) {
 	const query = `
 SELECT min(first_turn), max(last_turn), sum(last_turn - first_turn + 1)::bigint, string_agg(data, '' ORDER BY first_turn)
-FROM douki_turns WHERE ` + expected + ` AND key = $4 GROUP BY (first_turn - 1) / 256 ORDER BY 1`
+FROM douki_turns WHERE ` + expected + ` AND key = $4 AND first_turn > $5 GROUP BY (first_turn - 1) / 256 ORDER BY 1`
 	type counted struct {
 		journal.Span
 		count uint32
 	}
-	rows, err := collect(ctx, t.work, func(c *counted) []any { return []any{&c.First, &c.Last, &c.count, &c.Data} }, query, m.with(key)...)
-	next := uint32(1)
+	rows, err := collect(ctx, t.work, func(c *counted) []any { return []any{&c.First, &c.Last, &c.count, &c.Data} }, query, m.with(key, int64(after))...)
+	next := after + 1
 	for _, row := range rows {
 		if row.First != next || row.Last-row.First+1 != row.count {
 			return nil, fmt.Errorf("%w, among turns %d to %d", ErrDamaged, next, row.Last)

@@ -59,8 +59,8 @@ type MatchTables interface {
 	// Take gives an unended match a new epoch, and gives its row. It fails with ErrFenced unless the match had the old one.
 	// Epochs follow the clock, so two claims of one match differ even if the database has forgotten the first.
 	Take(ctx context.Context, m Mark, key string, epoch int64) (Change, error)
-	// Turns gives all of a match's in order, and fails with ErrDamaged if there is a gap.
-	Turns(ctx context.Context, m Mark, key string) ([]journal.Span, error)
+	// Turns gives a match's in order, after the one that ends a row, or 0. It fails with ErrDamaged if there is a gap.
+	Turns(ctx context.Context, m Mark, key string, after uint32) ([]journal.Span, error)
 	// Versions gives those of the matches that exist.
 	Versions(ctx context.Context, m Mark, keys []string) (map[string]Version, error)
 	// Retake repeats a Take that the database has lost. It does nothing unless the row's epoch and revision are still those of `from`.
@@ -96,6 +96,7 @@ type Ownership struct {
 	Durable, Zone, Ended    bool
 	Epoch                   int64
 	Since, AliveAt, Now     time.Time
+	Players                 []string
 }
 
 // ZoneTables are the statements about zones and characters.

@@ -170,7 +170,7 @@ func (s *script) step() string {
 	answer := s.statement(key)
 	v := s.version(key)
 	o, err := s.tables.Ownership(s.ctx, s.mark, key, s.user())
-	turns, turnsErr := s.tables.Turns(s.ctx, s.mark, key)
+	turns, turnsErr := s.tables.Turns(s.ctx, s.mark, key, 0)
 	answer += fmt.Sprintln(key, s.name(v.Epoch), v.Revision, v.Turn, v.Ended, o.Owner, o.MatchID, o.Durable, o.Zone, o.Ended, err,
 		string(store.Joined(turns)), errors.Is(turnsErr, store.ErrDamaged))
 	key, err = s.tables.ZoneKey(s.ctx, s.mark, s.zone())

@@ -11,7 +11,7 @@ import (
 // wakeZone makes a zone whose key is its name, and gives a function that saves a record.
 func wakeZone(t *testing.T, s *Store, name string) (*Writer, func(journal.Record)) {
 	must(t, s.AddZone(t.Context(), name, name, true, `{"game": ""}`, []byte("state"), nil))
-	claim, err := s.Claim(t.Context(), name)
+	claim, err := s.Claim(t.Context(), name, nil)
 	must(t, err)
 	must(t, claim.Writer.Publish(t.Context(), "id", newRecorder()))
 	return claim.Writer, func(record journal.Record) {

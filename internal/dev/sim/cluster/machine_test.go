@@ -171,7 +171,7 @@ func (m *machine) shutDown() {
 		}
 		for _, l := range loops {
 			if !told[l] {
-				told[l] = l.post(func() { p.node.Stop(); l.match.Shutdown() })
+				told[l] = l.post(func() { l.match.Terminate(grace) })
 			}
 		}
 	}

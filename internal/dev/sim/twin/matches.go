@@ -124,7 +124,7 @@ func (t Tables) Ownership(ctx context.Context, mark store.Mark, key, userID stri
 		}
 		o := store.Ownership{
 			Owner: m.Owner, MatchID: m.MatchID, Durable: m.Durable, Zone: m.Zone != "", Epoch: m.Epoch, Since: m.Since, AliveAt: m.Since, Now: time.Now(),
-			Ended: m.Ending != nil && (m.Durable || m.Start != nil || m.Zone != ""),
+			Ended: m.Ending != nil && (m.Durable || m.Start != nil || m.Zone != ""), Players: m.Players,
 		}
 		if n, found := s.Nodes[m.Owner]; found {
 			if o.AliveAt = n.AliveAt; n.Standing != nil {
@@ -161,12 +161,12 @@ func (t Tables) Retake(ctx context.Context, mark store.Mark, key string, from, t
 }
 
 // Turns gives a match's.
-func (t Tables) Turns(ctx context.Context, mark store.Mark, key string) ([]journal.Span, error) {
+func (t Tables) Turns(ctx context.Context, mark store.Mark, key string, after uint32) ([]journal.Span, error) {
 	return ask(ctx, t, "Turns", &mark, func(s State) ([]journal.Span, error) {
 		if s.Matches[key].HasGap() {
 			return nil, store.ErrDamaged
 		}
-		return s.Matches[key].Turns, nil
+		return slices.DeleteFunc(slices.Clone(s.Matches[key].Turns), func(row journal.Span) bool { return row.First <= after }), nil
 	})
 }
 
