@@ -141,6 +141,7 @@ func (s *stream) snapshotPart(part *wire.Snapshot) {
 }
 
 func (s *stream) world(update *wire.World) error {
+	first := s.view.stale
 	changes, err := s.view.apply(update)
 	if err != nil {
 		return s.fault(err)
@@ -149,7 +150,7 @@ func (s *stream) world(update *wire.World) error {
 		return nil
 	}
 	notices := unbatch(changes)
-	if hasNews(changes) || len(notices) == 0 {
+	if first || hasNews(changes) || len(notices) == 0 {
 		s.emit(changes)
 	}
 	for _, notice := range notices {

@@ -53,7 +53,8 @@ func (b *body) receive(update *wire.World) {
 
 // slide is the server's, on whole units. It keeps the fraction, which rounds to the same place again.
 func (b *body) slide(from, to Point) Point {
-	if b.walls == nil {
+	low, high := pointAt(b.bounds[0], b.bounds[1]), pointAt(b.bounds[2], b.bounds[3])
+	if to = (Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}); b.walls == nil {
 		return to
 	}
 	goal := walls.Point{X: coordinate(to.X), Y: coordinate(to.Y)}

@@ -30,6 +30,8 @@ type Interpolator struct {
 	drawn  []Entity
 	tick   float64
 	shown  uint32
+	pinned wire.EntityID
+	pin    Point
 
 	match      *state // Nil until it has one.
 	listeners  []func(*happening)
@@ -92,10 +94,20 @@ func (in *Interpolator) At(tick float64) []Entity {
 	in.tick, in.drawn = tick, in.drawn[:0]
 	for i := range in.tracks {
 		t := &in.tracks[i]
-		t.Point = t.at(tick).Point
+		t.Point = in.placeOf(t, t.at(tick))
 		in.drawn = append(in.drawn, t.Entity)
 	}
 	return in.drawn
+}
+
+// Pin draws one entity at a place of the caller's, such as a predictor's. An id of 0 pins none.
+func (in *Interpolator) Pin(id wire.EntityID, at Point) { in.pinned, in.pin = id, at }
+
+func (in *Interpolator) placeOf(t *track, at keyframe) Point {
+	if t.ID == in.pinned {
+		return in.pin
+	}
+	return at.Point
 }
 
 // Pose gives an entity's height and facing at the tick that At was last given.

@@ -35,6 +35,12 @@ func NewMovePredictor(entity wire.EntityID, easing Easing) *MovePredictor {
 // SetWalls makes Step slide along the walls of the match's map.
 func (p *MovePredictor) SetWalls(m *walls.Map) { p.body.setWalls(m) }
 
+// SetBounds makes Step slide along the edges of the world.
+func (p *MovePredictor) SetBounds(bounds [4]int32) {
+	p.body.bounds = bounds
+	p.body.setWalls(p.body.given)
+}
+
 // SetPose sets the height and the facing that Move reports, in a world of three dimensions.
 func (p *MovePredictor) SetPose(z int32, yaw uint16) { p.body.z, p.yaw = z, yaw }
 
@@ -51,7 +57,7 @@ func (p *MovePredictor) Receive(update *wire.World) {
 	p.speed = cmp.Or(update.Speed, p.speed)
 	p.body.receive(update)
 	if e := entered(update, p.entity); e != nil {
-		p.place, p.body.z, p.yaw, p.placed, p.epoch = pointAt(e.X, e.Y), e.Z, uint16(e.Yaw), true, 0
+		p.place, p.body.z, p.yaw, p.placed = pointAt(e.X, e.Y), e.Z, uint16(e.Yaw), true
 		p.drift.clear()
 	}
 	if slices.Contains(update.Jumped, uint32(p.entity)) {

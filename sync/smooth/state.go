@@ -2,12 +2,28 @@ package smooth
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/douki/douki/internal/protoscan"
 	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
 )
+
+// View is what is on screen: an [*Interpolator], or the client's WorldView, which has one.
+type View interface {
+	// Shown gives the tick whose positions are on screen: the one to put in a Hit.
+	Shown() uint32
+	// ShownFor is Shown for one entity. It is earlier for one whose moves are held back by moves_per_tick.
+	ShownFor(id wire.EntityID) uint32
+	interpolator() *Interpolator
+}
+
+func (in *Interpolator) interpolator() *Interpolator { return in }
+
+func (in *Interpolator) listen(listener func(*happening)) {
+	in.listeners = append(in.listeners, listener)
+}
 
 // pointerTo lets a caller name a generated struct, and leave its pointer type to be inferred.
 type pointerTo[T any] interface {
@@ -46,26 +62,23 @@ func (h *happening) concerns(of *declared.Type) bool {
 	return of.IsKind && of.Kind == h.entity.Kind
 }
 
-// StateOf gives an entity's declared state at the tick that At was last given. It gives nil if the entity is not in view,
+// StateOf gives an entity's declared state at the tick on screen. It gives nil if the entity is not in view,
 // or is of another kind. The struct is shared and never changes, so do not write to it.
-func StateOf[T any, P pointerTo[T]](in *Interpolator, id wire.EntityID) P {
-	if t, of := in.find(uint32(id)), P(nil).Declaration(); t != nil && of.IsKind && of.Kind == t.Kind {
+func StateOf[T any, P pointerTo[T]](view View, id wire.EntityID) P {
+	if t, of := view.interpolator().find(uint32(id)), P(nil).Declaration(); t != nil && of.IsKind && of.Kind == t.Kind {
 		return decode[T, P](t.state)
 	}
 	return nil
 }
 
 // MatchState is StateOf for the match's own state. It is empty until the first World is drawn.
-func MatchState[T any, P pointerTo[T]](in *Interpolator) P {
-	if in.match == nil {
-		return new(T)
-	}
-	return decode[T, P](in.match)
+func MatchState[T any, P pointerTo[T]](view View) P {
+	return decode[T, P](cmp.Or(view.interpolator().match, new(state)))
 }
 
-// OnEnter has At call a function for each entity of one kind that has entered the view.
-func OnEnter[T any, P pointerTo[T]](in *Interpolator, entered func(e Entity, state P)) {
-	in.listeners = append(in.listeners, func(h *happening) {
+// OnEnter calls a function for each entity of one kind that enters the view, when that tick is drawn.
+func OnEnter[T any, P pointerTo[T]](view View, entered func(e Entity, state P)) {
+	view.interpolator().listen(func(h *happening) {
 		if h.old == nil && h.concerns(P(nil).Declaration()) {
 			entered(h.entity, decode[T, P](h.now))
 		}
@@ -73,23 +86,41 @@ func OnEnter[T any, P pointerTo[T]](in *Interpolator, entered func(e Entity, sta
 }
 
 // OnLeave is like OnEnter for those that have left, with their last state.
-func OnLeave[T any, P pointerTo[T]](in *Interpolator, left func(e Entity, last P)) {
-	in.listeners = append(in.listeners, func(h *happening) {
+func OnLeave[T any, P pointerTo[T]](view View, left func(e Entity, last P)) {
+	view.interpolator().listen(func(h *happening) {
 		if h.now == nil && h.concerns(P(nil).Declaration()) {
 			left(h.entity, decode[T, P](h.old))
 		}
 	})
 }
 
+// OnAnyEnter is OnEnter for entities of every kind, declared or not.
+func OnAnyEnter(view View, entered func(Entity)) {
+	view.interpolator().listen(func(h *happening) {
+		if h.old == nil {
+			entered(h.entity)
+		}
+	})
+}
+
+// OnAnyLeave is OnLeave for entities of every kind.
+func OnAnyLeave(view View, left func(Entity)) {
+	view.interpolator().listen(func(h *happening) {
+		if h.now == nil {
+			left(h.entity)
+		}
+	})
+}
+
 // OnChange is like OnEnter for each change of one top-level field, named as in game.proto. It panics if T has no such field.
 // For the match's state the Entity is empty, and a first value that is not zero counts as a change.
-func OnChange[T any, P pointerTo[T]](in *Interpolator, field string, changed func(e Entity, old, now P)) {
+func OnChange[T any, P pointerTo[T]](view View, field string, changed func(e Entity, old, now P)) {
 	of := P(nil).Declaration()
 	declaration := of.Desc.Fields().ByTextName(field)
 	if declaration == nil {
 		panic(fmt.Sprintf("smooth: %s has no field %q", of.Name, field))
 	}
-	in.listeners = append(in.listeners, func(h *happening) {
+	view.interpolator().listen(func(h *happening) {
 		if h.old == nil || h.now == nil || !h.concerns(of) {
 			return
 		}
@@ -108,7 +139,7 @@ func (in *Interpolator) note(t *track, old, now *state) {
 	h := happening{old: old, now: now}
 	if t != nil {
 		h.entity = t.Entity
-		h.entity.Point = t.to.Point
+		h.entity.Point = in.placeOf(t, t.to)
 	}
 	in.happenings = append(in.happenings, h)
 }

@@ -197,8 +197,6 @@ func (p *SteerPredictor) predict(now time.Duration) Point {
 
 // travel meets walls a tick's step at a time, as the server does.
 func (p *SteerPredictor) travel(place, heading Point, from, until time.Duration) Point {
-	bounds := p.config.Bounds
-	low, high := pointAt(bounds[0], bounds[1]), pointAt(bounds[2], bounds[3])
 	for from < until {
 		velocity, next := heading.times(float64(p.config.MaxSpeed)), until
 		if from < p.dash.start {
@@ -209,8 +207,7 @@ func (p *SteerPredictor) travel(place, heading Point, from, until time.Duration)
 		if p.body.walls != nil {
 			next = min(next, from+p.ticks(1))
 		}
-		to := place.plus(velocity.times((next - from).Seconds()))
-		place, from = p.body.slide(place, Point{clamp(to.X, low.X, high.X), clamp(to.Y, low.Y, high.Y)}), next
+		place, from = p.body.slide(place, place.plus(velocity.times((next-from).Seconds()))), next
 	}
 	return place
 }

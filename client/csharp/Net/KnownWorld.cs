@@ -17,12 +17,14 @@ namespace Douki
         /// <summary>Those of a tick that has more to come. Protobuf joins messages that are written one after another.</summary>
         readonly Bytes parts = new Bytes();
         uint tick;
-        bool stale;
+
+        /// <summary>Whether the next update is a connection's first.</summary>
+        public bool Stale { get; private set; }
 
         /// <summary>The next update starts from nothing.</summary>
         public void Restart(uint own)
         {
-            stale = true;
+            Stale = true;
             unpacker.Reset(own);
             parts.Clear();
         }
@@ -58,12 +60,12 @@ namespace Douki
             if (!unpacker.Unpack(update) || !Join(update)) return false;
             if (update.More) return true;
             tick = update.Tick;
-            if (!stale) return ApplyTo(entities, update);
+            if (!Stale) return ApplyTo(entities, update);
             var fresh = new Dictionary<uint, Entity>();
             if (!ApplyTo(fresh, update)) return false;
             if (entities.Count > 0) RewriteAsChanges(update, entities, fresh);
             entities = fresh;
-            stale = false;
+            Stale = false;
             return true;
         }
 

@@ -47,6 +47,8 @@ namespace Douki
         public event Action<Fault> Faulted;
         /// <summary>The connection changed. The last event is one that is Closed.</summary>
         public event Action<Status> StatusChanged;
+        /// <summary>Every event, before the game's own handlers.</summary>
+        internal event Action<object> Raised;
 
         /// <summary>
         /// Raises the events that are waiting, on the caller's thread. Each one's argument is valid only during the call:
@@ -56,6 +58,7 @@ namespace Douki
         {
             for (object e = Poll(); e != null; e = Poll())
             {
+                Raise(Raised, e);
                 Raise(ReceivedWelcome, e);
                 Raise(ReceivedLobby, e);
                 Raise(ReceivedStart, e);

@@ -163,6 +163,7 @@ namespace Douki
 
         DoukiException World(World update)
         {
+            bool first = View.Stale;
             if (!View.Apply(update)) return Fault("the World of tick " + update.Tick + " does not fit the view");
             if (update.More) return null;
             if (update.Events.Count + update.Verdicts.Count == 0)
@@ -171,7 +172,7 @@ namespace Douki
                 emit(update);
                 return null;
             }
-            if (HasNews(update))
+            if (first || HasNews(update))
             {
                 withoutNotices.CopyFrom(update);
                 withoutNotices.Events.Clear();

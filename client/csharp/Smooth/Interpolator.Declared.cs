@@ -30,13 +30,16 @@ namespace Douki.Smooth
             match = new ShownState(schema.NewMatchState(), schema.NewMatchState());
         }
 
-        /// <summary>An entity's declared state at the tick that <see cref="At"/> was last given, or null if it is out of view or of another kind.</summary>
+        /// <summary>Raised within <see cref="At"/> for an entity of any kind, declared or not.</summary>
+        public event Action<ShownEntity> Entered, Left;
+
+        /// <summary>An entity's declared state at the tick on screen, or null if it is out of view or of another kind.</summary>
         public T StateOf<T>(uint id) where T : Message => Find(id)?.As<T>();
 
         /// <summary>The match's own state at that tick. It is empty until the first World is drawn.</summary>
         public T MatchState<T>() where T : Message => match?.Now as T;
 
-        /// <summary>Has <see cref="At"/> call a function for each entity of one kind that has entered the view. States are valid only during the call.</summary>
+        /// <summary>Calls a function for each entity of one kind that enters the view, when that tick is drawn. States are valid only during the call.</summary>
         public void OnEnter<T>(Action<ShownEntity, T> entered) where T : Message => Listen<T>(Change.Entered, (h, now) => entered(h.Entity, now));
 
         /// <summary>The same for those that have left, with their last state.</summary>
@@ -54,7 +57,7 @@ namespace Douki.Smooth
 
         private void Listen<T>(Change change, Action<Happening, T> hear) where T : Message
         {
-            if (schema == null) throw new InvalidOperationException("this Interpolator has no schema; make it with new Interpolator(new Schema())");
+            if (schema == null) throw new InvalidOperationException("this view has no schema; give its constructor the generated new Schema()");
             listeners.Add(h =>
             {
                 if (h.Change == change && h.State.Now is T state) hear(h, state);
@@ -63,10 +66,9 @@ namespace Douki.Smooth
 
         private void Note(Change change, ShownEntity entity, Wire.Bytes state)
         {
-            if (schema == null) return;
-            ShownState shown = entity == null ? match : entity.Declare(schema);
-            if (state != null) shown.Set(state);
-            if (listeners.Count > 0) happenings.Add(new Happening { Change = change, Entity = entity, State = shown });
+            ShownState shown = entity == null || schema == null ? match : entity.Declare(schema);
+            if (state != null) shown?.Set(state);
+            happenings.Add(new Happening { Change = change, Entity = entity, State = shown });
         }
 
         // It follows a whole update, so that a listener may look at any of it.
@@ -76,8 +78,10 @@ namespace Douki.Smooth
             {
                 foreach (Happening happening in happenings)
                 {
-                    happening.Entity?.Draw(tick);
+                    if (happening.Entity != null) Draw(happening.Entity, tick);
+                    if (happening.Change == Change.Entered) Entered?.Invoke(happening.Entity);
                     for (int i = 0; i < listeners.Count; i++) listeners[i](happening);
+                    if (happening.Change == Change.Left) Left?.Invoke(happening.Entity);
                 }
             }
             finally

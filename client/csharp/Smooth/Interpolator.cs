@@ -19,6 +19,8 @@ namespace Douki.Smooth
         private readonly Recycler<ShownEntity> spareEntities = new Recycler<ShownEntity>(() => new ShownEntity());
         private bool begun; // The moves of the first waiting update are under way.
         private double drawnTick;
+        private uint pinned;
+        private Point pin;
 
         /// <summary>The tick whose positions are nearest to what <see cref="At"/> last gave: the one to put in a Hit.</summary>
         public uint Shown { get; private set; }
@@ -53,10 +55,23 @@ namespace Douki.Smooth
             drawn.Clear();
             foreach (ShownEntity entity in tracks)
             {
-                entity.Draw(tick);
+                Draw(entity, tick);
                 drawn.Add(entity);
             }
             return drawn;
+        }
+
+        /// <summary>Draws one entity at a place of the caller's, such as a predictor's. An id of 0 pins none.</summary>
+        public void Pin(uint id, Point at)
+        {
+            pinned = id;
+            pin = at;
+        }
+
+        private void Draw(ShownEntity entity, double tick)
+        {
+            entity.Drawn = entity.At(tick);
+            if (entity.Id == pinned) entity.Drawn.Place = pin;
         }
 
         /// <summary>Is <see cref="Shown"/> for one entity. It is earlier for one whose moves are held back by moves_per_tick.</summary>
@@ -140,7 +155,7 @@ namespace Douki.Smooth
             Note(Change.Entered, track, entity.State);
         }
 
-        private ShownEntity Find(uint id)
+        internal ShownEntity Find(uint id)
         {
             int index = Search(id);
             return index < 0 ? null : tracks[index];

@@ -15,14 +15,15 @@ namespace Douki.Smooth
         private readonly Drift drift;
         private readonly Point[] sent = new Point[MaxUnanswered]; // What walked was at each recent Move, by seq.
         private readonly Move move = new Move();
-        private readonly OwnBody body = new OwnBody(null);
+        private readonly OwnBody body;
         private uint epoch; // That of the last Correction.
         private Point walked; // The sum of all steps.
         private uint seq;
 
-        /// <summary>Makes a predictor for the entity that Welcome names. A null easing is the default one.</summary>
-        public MovePredictor(uint entity, Easing easing = null)
+        /// <summary>Makes a predictor for the entity that Welcome names. A null easing is the default one, and null bounds are the whole plane.</summary>
+        public MovePredictor(uint entity, Easing easing = null, int[] bounds = null)
         {
+            body = new OwnBody(bounds);
             this.entity = entity;
             drift = new Drift(easing);
         }
@@ -57,7 +58,6 @@ namespace Douki.Smooth
                 Z = entered.Z;
                 Yaw = unchecked((ushort)entered.Yaw);
                 Placed = true;
-                epoch = 0;
                 drift.Clear();
             }
             // The Correction for a teleport came first, and is not to be eased.

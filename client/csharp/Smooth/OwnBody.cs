@@ -42,6 +42,7 @@ namespace Douki.Smooth
         /// <summary>The server's slide, on whole units. It keeps the fraction, which rounds to the same place again.</summary>
         public Point Slide(Point from, Point to)
         {
+            if (bounds != null) to = new Point(Point.Clamp(to.X, bounds[0], bounds[2]), Point.Clamp(to.Y, bounds[1], bounds[3]));
             if (IsFree) return to;
             Spot goal = to.Rounded, reached = walls.Move(new Circle(from.Rounded, radius, Z), goal);
             return to + (new Point(reached.X, reached.Y) - new Point(goal.X, goal.Y));

@@ -5,14 +5,14 @@ using Douki.Wire;
 
 namespace Douki.Smooth
 {
-    /// <summary>An entity as it is to be drawn. Its <see cref="Interpolator"/> changes it, and uses it again once the entity has left.</summary>
+    /// <summary>An entity as it is to be Drawn. Its <see cref="Interpolator"/> changes it, and uses it again once the entity has left.</summary>
     public sealed class ShownEntity
     {
         internal Keyframe From, To;
 
         // The ticks between which it goes from the one to the other.
         internal double Begin, End;
-        private Keyframe drawn;
+        internal Keyframe Drawn;
         // By kind, so that using the entity again allocates nothing.
         private Dictionary<uint, ShownState> states;
 
@@ -31,13 +31,13 @@ namespace Douki.Smooth
         public Bytes State { get; } = new Bytes();
 
         /// <summary>Where it is.</summary>
-        public Point Position => drawn.Place;
+        public Point Position => Drawn.Place;
 
         /// <summary>Its height, in a world of three dimensions.</summary>
-        public double Z => drawn.Z;
+        public double Z => Drawn.Z;
 
         /// <summary>Its facing, from 0 up to 65,536, the full turn.</summary>
-        public double Yaw => drawn.Yaw;
+        public double Yaw => Drawn.Yaw;
 
         /// <summary>Its declared state, or null if it is of another kind. It is good until the next <see cref="Interpolator.At"/>.</summary>
         public T As<T>() where T : Message => states != null && states.TryGetValue(Kind, out ShownState state) ? state.Now as T : null;
@@ -48,8 +48,6 @@ namespace Douki.Smooth
             if (!states.TryGetValue(Kind, out ShownState state)) states[Kind] = state = new ShownState(schema.NewKind(Kind), schema.NewKind(Kind));
             return state;
         }
-
-        internal void Draw(double tick) => drawn = At(tick);
 
         internal Keyframe At(double tick) => tick >= End ? To : From.Toward(To, Math.Max(0, (tick - Begin) / (End - Begin)));
 

@@ -14,14 +14,13 @@ namespace Douki.Smooth
         private const int MaxUnanswered = 256;
 
         // The length of a Steer that asks for max_speed.
-        private const double FullSteer = 1000;
+        internal const double FullSteer = 1000;
 
         // How much later than usual, besides a tick, an answer may be.
         private const long AnswerGrace = 200 * Nanos.Millisecond;
 
         private readonly uint entity;
         private readonly int tickRate;
-        private readonly int[] bounds;
         private readonly Drift drift;
         private readonly OwnBody body;
         private readonly Steer message = new Steer();
@@ -48,8 +47,7 @@ namespace Douki.Smooth
             this.entity = entity;
             this.tickRate = JitterBuffer.CheckTickRate(tickRate);
             this.maxSpeed = maxSpeed;
-            this.bounds = (int[])bounds.Clone();
-            body = new OwnBody(this.bounds);
+            body = new OwnBody((int[])bounds.Clone());
             drift = new Drift(easing);
         }
 
@@ -172,7 +170,7 @@ namespace Douki.Smooth
                 next = Math.Min(until, dashes ? dash.End : from < dash.Start ? dash.Start : until);
                 if (!body.IsFree) next = Math.Min(next, from + Ticks(1));
                 Point to = place + (dashes ? dash.Velocity : heading * maxSpeed) * Nanos.Seconds(next - from);
-                place = body.Slide(place, new Point(Point.Clamp(to.X, bounds[0], bounds[2]), Point.Clamp(to.Y, bounds[1], bounds[3])));
+                place = body.Slide(place, to);
             }
             return place;
         }

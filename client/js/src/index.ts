@@ -30,3 +30,4 @@ export type { WalkEvent } from "./walls/walk.js";
 export { type Bounds, type Circle, type Contact, type Path, type Wall, Walls } from "./walls/walls.js";
 export * as wire from "./wire/douki_pb.js";
 export type { ClientMessage } from "./wire/messages.js";
+export { type WorldLink, WorldView, type WorldViewOptions } from "./worldview/worldview.js";

@@ -152,7 +152,7 @@ export async function join(
   const connection = await orAborted(signal, connecting);
   line.adopt(connection);
   line.closeAfter(stayConnected(server, line, connection));
-  return new Match(line);
+  return new Match(line, (name) => fetchMap(server, name, line.signal));
 }
 
 /** An abort closes a socket, but it is the abort that the caller should hear of. */

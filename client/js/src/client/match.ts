@@ -1,4 +1,5 @@
 import type { Command, Init, Type } from "../declared/type.js";
+import type { Walls } from "../walls/walls.js";
 import { copyBytes } from "../wire/bytes.js";
 import type { Entity, Welcome } from "../wire/douki_pb.js";
 import type { ClientMessage } from "../wire/messages.js";
@@ -10,13 +11,16 @@ import { sleep } from "./timers.js";
 
 /**
  * One user's presence in a match. Take its events with `poll`, `for await` or `waitFor`, or give it to
- * a `Runner`: each event is given once. Close it when done.
+ * a `Runner` or a `WorldView`: each event is given once. Close it when done.
  */
 export class Match implements AsyncIterable<Event> {
   readonly #line: Line;
+  /** `Client.map`, which closing the match aborts. A replay lacks it. */
+  readonly map?: (name: string) => Promise<Walls>;
 
-  constructor(line: Line) {
+  constructor(line: Line, map?: (name: string) => Promise<Walls>) {
     this.#line = line;
+    if (map) this.map = map;
   }
 
   /** The match's key and label, and the user's slot and entity. */

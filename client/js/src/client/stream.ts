@@ -176,6 +176,7 @@ export class Stream {
 
   #world(part: wire.World): void {
     let update: wire.World | undefined;
+    const first = this.view.stale;
     try {
       update = this.view.apply(part);
     } catch (error) {
@@ -184,7 +185,7 @@ export class Stream {
     }
     if (!update) return;
     const notices = unbatch(update);
-    if (hasNews(update) || notices.length === 0) this.sink.emit({ ...update, type: "world" });
+    if (first || hasNews(update) || notices.length === 0) this.sink.emit({ ...update, type: "world" });
     for (const notice of notices) this.sink.emit(notice);
   }
 

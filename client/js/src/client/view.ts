@@ -17,6 +17,11 @@ export class View {
   #stale = false;
   #tick = 0;
 
+  /** Whether the next update is a connection's first. */
+  get stale(): boolean {
+    return this.#stale;
+  }
+
   /** The next update starts from nothing. */
   restart(own: number): void {
     this.#unpacker = new Unpacker(own);

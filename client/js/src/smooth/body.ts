@@ -12,7 +12,12 @@ export class OwnBody {
   /** The same with the bounds and the doors. Undefined for a point with no walls. */
   walls: Walls | undefined;
 
-  constructor(readonly bounds: Bounds = [-0x80000000, -0x80000000, 0x7fffffff, 0x7fffffff]) {}
+  constructor(private bounds: Bounds = [-0x80000000, -0x80000000, 0x7fffffff, 0x7fffffff]) {}
+
+  setBounds(bounds: Bounds): void {
+    this.bounds = bounds;
+    this.setWalls(this.#given);
+  }
 
   setWalls(walls: Walls | undefined): void {
     this.#given = walls;
@@ -30,7 +35,9 @@ export class OwnBody {
   }
 
   /** The server's slide, on whole units. It keeps the fraction, which rounds to the same place again. */
-  slide(from: Point, to: Point): Point {
+  slide(from: Point, { x, y }: Point): Point {
+    const [minX, minY, maxX, maxY] = this.bounds;
+    const to = { x: clamp(x, minX, maxX), y: clamp(y, minY, maxY) };
     if (!this.walls) return to;
     const circle = { x: coordinate(from.x), y: coordinate(from.y), radius: this.#radius, z: this.z };
     const goal = { x: coordinate(to.x), y: coordinate(to.y) };

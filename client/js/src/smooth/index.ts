@@ -1,7 +1,8 @@
 /**
  * Hides the network from a player's eyes. An `Interpolator` draws the others a little in the past, at the
  * tick that a `Buffer` chooses, while a `SteerPredictor` or a `MovePredictor` draws the player's own
- * entity in the present. In lockstep, a `Rollback` does the same for a whole `Game`.
+ * entity in the present. A `WorldView` wires these together, and is what a game uses.
+ * In lockstep, a `Rollback` does the same for a whole `Game`.
  *
  * Nothing here reads a clock: `now` is in milliseconds since any fixed moment, as from `performance.now()`.
  * @module

@@ -63,10 +63,6 @@ interface Happening {
   readonly now?: State;
 }
 
-function happeningOf({ identity, to: { x, y }, state }: Track, states: Omit<Happening, "entity">): Happening {
-  return { entity: { ...identity, x, y, state: state.bytes }, ...states };
-}
-
 /**
  * Shows a player's view at any moment between two ticks. Entities enter, leave, jump and change state
  * when their tick is drawn, not when it arrives.
@@ -78,6 +74,8 @@ export class Interpolator {
   readonly #tracks = new Map<number, Track>();
   #tick = 0;
   #shown = 0;
+  #pinned = 0;
+  #pin: Point | undefined;
   #match = new State();
   readonly #listeners = new Set<(happening: Happening) => void>();
 
@@ -100,11 +98,22 @@ export class Interpolator {
     if (next && tick >= next.tick - 1) this.#begin(next);
     if (next && tick >= next.tick - 0.5) this.#shown = next.tick;
     this.#tick = tick;
-    const drawn = [...this.#tracks.values()].map((track) => {
-      const { x, y } = track.at(tick);
-      return { ...track.identity, state: track.state.bytes, x, y };
-    });
+    const drawn = [...this.#tracks.values()].map((track) => this.#drawn(track, track.at(tick)));
     return drawn.sort((a, b) => a.id - b.id);
+  }
+
+  /** Draws one entity at a place of the caller's, such as a predictor's. An id of 0 pins none. */
+  pin(id: number, at?: Point): void {
+    [this.#pinned, this.#pin] = [id, at];
+  }
+
+  #drawn({ identity, state }: Track, place: Point): Entity {
+    const { x, y } = (identity.id === this.#pinned && this.#pin) || place;
+    return { ...identity, state: state.bytes, x, y };
+  }
+
+  #happening(track: Track, states: Omit<Happening, "entity">): Happening {
+    return { entity: this.#drawn(track, track.to), ...states };
   }
 
   /** An entity's height and facing at the tick that `at` was last given. */
@@ -160,8 +169,21 @@ export class Interpolator {
     });
   }
 
+  /** `onEnter`, for entities of every kind, declared or not. */
+  onAnyEnter(entered: (entity: Entity) => void): () => void {
+    return this.#listenToAll(({ entity, old }) => entity && !old && entered(entity));
+  }
+
+  /** `onLeave`, for entities of every kind. */
+  onAnyLeave(left: (entity: Entity) => void): () => void {
+    return this.#listenToAll(({ entity, now }) => entity && !now && left(entity));
+  }
+
   #listen({ options }: Pick<Type<object>, "options">, hear: (happening: Happening) => unknown): () => void {
-    const listener = (happening: Happening) => happening.entity?.kind === options.kind && hear(happening);
+    return this.#listenToAll((happening) => happening.entity?.kind === options.kind && hear(happening));
+  }
+
+  #listenToAll(listener: (happening: Happening) => unknown): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
@@ -210,14 +232,14 @@ export class Interpolator {
     const happenings: Happening[] = [];
     for (const id of [...update.left, ...update.entered.map(({ id }) => id)]) {
       const track = this.#tracks.get(id);
-      if (track) happenings.push(happeningOf(track, { old: track.state }));
+      if (track) happenings.push(this.#happening(track, { old: track.state }));
       this.#tracks.delete(id);
     }
     for (const entity of update.entered) {
       const { id, kind, slot, state } = entity;
       const track = new Track({ id, kind, slot }, new State(state), keyframeOf(entity, update.tick));
       this.#tracks.set(id, track);
-      happenings.push(happeningOf(track, { now: track.state }));
+      happenings.push(this.#happening(track, { now: track.state }));
     }
     const jumped = new Set(update.jumped);
     for (const moved of update.moved) {
@@ -230,7 +252,7 @@ export class Interpolator {
       if (!track) continue;
       const old = track.state;
       track.state = new State(state);
-      happenings.push(happeningOf(track, { old, now: track.state }));
+      happenings.push(this.#happening(track, { old, now: track.state }));
     }
     if (update.matchState) {
       const old = this.#match;

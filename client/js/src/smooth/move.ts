@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import type { Walls } from "../walls/walls.js";
+import type { Bounds, Walls } from "../walls/walls.js";
 import { type Correction, type Move, MoveSchema, type World } from "../wire/douki_pb.js";
 import { coordinate, OwnBody } from "./body.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
@@ -37,6 +37,11 @@ export class MovePredictor {
     this.#body.setWalls(walls);
   }
 
+  /** Makes `step` slide along the edges of the world. */
+  setBounds(bounds: Bounds): void {
+    this.#body.setBounds(bounds);
+  }
+
   /** Sets the height and the facing that `move` reports, in a world of three dimensions. */
   setPose(z: number, yaw: number): void {
     this.#body.z = coordinate(z);
@@ -64,7 +69,6 @@ export class MovePredictor {
     this.#place = { x: entered.x, y: entered.y };
     this.setPose(entered.z, entered.yaw);
     this.#placed = true;
-    this.#epoch = 0;
     this.#drift.clear();
   }
 

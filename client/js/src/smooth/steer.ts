@@ -4,12 +4,12 @@ import { type Correction, type Steer, SteerSchema, type World } from "../wire/do
 import { coordinate, OwnBody } from "./body.js";
 import { tickMs } from "./buffer.js";
 import { Drift, defaultEasing, type Easing } from "./easing.js";
-import { clamp, length, minus, origin, type Point, plus, times } from "./point.js";
+import { length, minus, origin, type Point, plus, times } from "./point.js";
 
 /** How many of its own messages a predictor remembers. Past it, the oldest is forgotten. */
 export const maxUnanswered = 256;
 /** The length of a Steer that asks for max_speed. */
-const fullSteer = 1000;
+export const fullSteer = 1000;
 /** Assumed until a Steer has been answered. */
 const firstRoundTripMs = 500;
 /** How much later than usual, besides a tick, an answer may be. */
@@ -184,7 +184,6 @@ export class SteerPredictor {
 
   /** It meets walls a tick's step at a time, as the server does. */
   #travel(start: Point, heading: Point, begin: number, until: number): Point {
-    const [minX, minY, maxX, maxY] = this.#config.bounds;
     let place = start;
     for (let from = begin; from < until; ) {
       let [velocity, next] = [times(heading, this.#speed), until];
@@ -193,10 +192,7 @@ export class SteerPredictor {
         [velocity, next] = [this.#dash.velocity, Math.min(next, this.#dash.end)];
       if (this.#body.walls) next = Math.min(next, from + this.#tickMs);
       const to = plus(place, times(velocity, (next - from) / 1000));
-      [place, from] = [
-        this.#body.slide(place, { x: clamp(to.x, minX, maxX), y: clamp(to.y, minY, maxY) }),
-        next,
-      ];
+      [place, from] = [this.#body.slide(place, to), next];
     }
     return place;
   }
