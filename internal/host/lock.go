@@ -23,6 +23,16 @@ func (l *stepLock) lock() {
 	l.stamp()
 }
 
+func (l *stepLock) tryLock() bool {
+	select {
+	case l.held <- struct{}{}:
+		l.stamp()
+		return true
+	default:
+		return false
+	}
+}
+
 // lockUnlessStuck gives up when ctx ends, or when the holder has had the lock for stuckAfter.
 func (l *stepLock) lockUnlessStuck(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, stuckAfter-l.heldFor())

@@ -32,16 +32,17 @@ type Published interface {
 	Hire(Employer) Line
 }
 
-// Employer is a match as its worker's connection sees it. Each method is called on a goroutine of its own.
+// Employer is a match as its worker's connection sees it.
 type Employer interface {
+	// Hear shares its goroutine with other matches, so it does not wait for its own.
 	Hear(Line, *worker.Result)
-	// Lose says whether the worker had the match's exchange in hand.
+	// Lose has a goroutine of its own. It says whether the worker had the match's exchange in hand.
 	Lose(_ Line, inHand bool)
 }
 
 // Line joins a match to one worker.
 type Line interface {
-	// Send needs the last exchange to have been answered. One that is alone shares its message with no other.
+	// Send keeps nothing of the exchange, and needs the last to have been answered. One that is alone shares its message with no other.
 	Send(_ *worker.Exchange, alone bool)
 	// IsCrowded reports whether another worker has far fewer matches.
 	IsCrowded() bool
@@ -56,6 +57,7 @@ type remote struct {
 	// refused is a later version that cannot read the match as it runs.
 	refused              Published
 	waitingSince, sentAt time.Time
+	seed                 [seedBytes]byte
 }
 
 // drive follows every step.
@@ -78,7 +80,7 @@ func (r *remote) drive() {
 		}
 		if r.line != nil {
 			exchange, alone := calls.Next()
-			exchange.Seed = make([]byte, seedBytes)
+			exchange.Seed = r.seed[:]
 			_, _ = rand.Read(exchange.Seed) // It never returns an error.
 			r.sentAt = r.match.factory.Now()
 			r.line.Send(exchange, alone)
@@ -134,12 +136,19 @@ func (r *remote) close() {
 }
 
 func (r *remote) Hear(line Line, result *worker.Result) {
-	r.match.Do(func() {
+	m := r.match
+	hear := func() {
 		if line == r.line {
-			r.match.Inspector.work.Worker += r.match.factory.Now().Sub(r.sentAt)
-			r.match.room.Hear(result)
+			m.Inspector.work.Worker += m.factory.Now().Sub(r.sentAt)
+			m.room.Hear(result)
 		}
-	})
+	}
+	if !m.steps.tryLock() {
+		go m.Do(hear)
+		return
+	}
+	defer m.steps.unlock()
+	_ = m.step(hear) // The match has dealt with a panic.
 }
 
 func (r *remote) Lose(line Line, inHand bool) {

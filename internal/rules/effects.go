@@ -151,7 +151,7 @@ func (x *effects) spawn(id wire.EntityID, kind uint32, at game.Point, state []by
 	}
 	_, err := x.match.World.Spawn(kind, at, state)
 	if err == nil { // A worker does not know the declared radius.
-		x.mirror.insert(known{id: id, Sample: world.Sample{Kind: kind, At: at, Fields: state}, unplaced: true})
+		x.mirror.insert(id, world.Sample{Kind: kind, At: at, Fields: state})
 	}
 	return err
 }
@@ -189,8 +189,8 @@ func (x *effects) emit(e *worker.Effect) error {
 }
 
 func (x *effects) setVisibility(id wire.EntityID, viewer wire.Slot, n int32) error {
-	switch _, found := x.mirror.world.Sample(id); {
-	case !found: // The same call has removed it.
+	switch {
+	case !x.mirror.world.Has(&world.Ref{ID: id}): // The same call has removed it.
 		return nil
 	case viewer == 0:
 		return x.match.World.SetVisibilityForAll(id, world.Visibility(n))

@@ -15,9 +15,6 @@ import (
 	"github.com/douki/douki/wire/worker"
 )
 
-// movedBytes is the size of one entity in Exchange.Moved.
-const movedBytes = 20
-
 // mirror is what a worker knows of its match, so that each exchange holds only what has changed.
 type mirror struct {
 	runner *Runner
@@ -28,10 +25,12 @@ type mirror struct {
 	seats    map[wire.Slot]*worker.Seat
 	entities []known // By id.
 	state    []byte  // The match's own.
+	// next is used again for each exchange.
+	next worker.Exchange
 }
 
 type known struct {
-	id wire.EntityID
+	ref world.Ref
 	world.Sample
 	// unplaced is set when the worker can only guess where the entity is, and whether it walks.
 	unplaced bool
@@ -40,7 +39,7 @@ type known struct {
 func (m *mirror) reset() { m.isSetUp = false }
 
 func (m *mirror) index(id wire.EntityID) (int, bool) {
-	return slices.BinarySearchFunc(m.entities, id, func(k known, id wire.EntityID) int { return cmp.Compare(k.id, id) })
+	return slices.BinarySearchFunc(m.entities, id, func(k known, id wire.EntityID) int { return cmp.Compare(k.ref.ID, id) })
 }
 
 // find gives nil for an entity that the worker does not have.
@@ -51,26 +50,27 @@ func (m *mirror) find(id wire.EntityID) *known {
 	return nil
 }
 
-func (m *mirror) insert(k known) {
-	i, _ := m.index(k.id)
+func (m *mirror) insert(id wire.EntityID, told world.Sample) {
+	k := known{world.Ref{ID: id}, told, true}
+	m.world.Has(&k.ref)
+	i, _ := m.index(id)
 	m.entities = slices.Insert(m.entities, i, k)
 }
 
 // holds is false if a player's entity has been taken out of the world since the last exchange. The rules alone remove the others.
 func (m *mirror) holds() bool {
 	for i := range m.entities {
-		if k := &m.entities[i]; k.Slot != 0 {
-			if _, found := m.world.Sample(k.id); !found {
-				return false
-			}
+		if k := &m.entities[i]; k.Slot != 0 && !m.world.Has(&k.ref) {
+			return false
 		}
 	}
 	return true
 }
 
 func (m *mirror) exchange(calls []*pending) *worker.Exchange {
-	match := &m.runner.match
-	e := &worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Calls: make([]*worker.Call, len(calls))}
+	match, e := &m.runner.match, &m.next
+	*e = worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Moved: e.Moved[:0], Calls: e.Calls[:0]}
+	m.world.Fetch()
 	removed := m.forgetRemoved(e)
 	if !m.isSetUp {
 		e.Setup, e.Removed = m.setup(), nil
@@ -81,8 +81,8 @@ func (m *mirror) exchange(calls []*pending) *worker.Exchange {
 	if state := match.World.Fields(0); !bytes.Equal(state, m.state) {
 		m.state, e.Entities = state, append(e.Entities, &worker.Entity{State: state})
 	}
-	for i, p := range calls {
-		e.Calls[i] = m.call(e, p, removed)
+	for _, p := range calls {
+		e.Calls = append(e.Calls, m.call(e, p, removed))
 	}
 	return e
 }
@@ -159,13 +159,14 @@ func (m *mirror) usernameOf(slot wire.Slot) string {
 
 // forgetRemoved gives the entities that have left the world, as the worker last knew them.
 func (m *mirror) forgetRemoved(e *worker.Exchange) (removed []known) {
-	m.entities = slices.DeleteFunc(m.entities, func(k known) bool {
-		_, found := m.world.Sample(k.id)
-		if !found {
-			removed, e.Removed = append(removed, k), append(e.Removed, uint32(k.id))
+	for i := range m.entities {
+		if k := &m.entities[i]; !m.world.Has(&k.ref) {
+			removed, e.Removed = append(removed, *k), append(e.Removed, uint32(k.ref.ID))
 		}
-		return !found
-	})
+	}
+	if len(removed) > 0 {
+		m.entities = slices.DeleteFunc(m.entities, func(k known) bool { return !m.world.Has(&k.ref) })
+	}
 	return removed
 }
 
@@ -173,21 +174,18 @@ func (m *mirror) addEntities(e *worker.Exchange) {
 	if len(m.entities) < m.world.Count() {
 		for _, entity := range m.runner.match.World.Entities() {
 			if m.find(entity.ID) == nil {
-				m.insert(known{id: entity.ID, Sample: world.Sample{Radius: -1}, unplaced: true})
+				m.insert(entity.ID, world.Sample{Radius: -1})
 			}
 		}
 	}
 	for i := range m.entities {
 		k := &m.entities[i]
-		now, _ := m.world.Sample(k.id)
+		now := k.ref.Sample()
 		if now.Radius != k.Radius || !bytes.Equal(now.Fields, k.Fields) {
-			e.Entities = append(e.Entities, entityOf(k.id, &now))
+			e.Entities = append(e.Entities, entityOf(k.ref.ID, &now))
 		}
 		if k.unplaced || now.At != k.At || now.Pose != k.Pose || now.Walking != k.Walking {
-			if e.Moved == nil {
-				e.Moved = make([]byte, 0, movedBytes*(len(m.entities)-i))
-			}
-			e.Moved = appendMoved(e.Moved, k.id, &now)
+			e.Moved = appendMoved(e.Moved, k.ref.ID, &now)
 		}
 		k.Sample, k.unplaced = now, false
 	}
@@ -202,10 +200,9 @@ func appendMoved(out []byte, id wire.EntityID, s *world.Sample) []byte {
 	if s.Walking {
 		flags |= 1 << 16
 	}
-	for _, number := range [...]uint32{uint32(id), uint32(s.At.X), uint32(s.At.Y), uint32(s.Pose.Z), flags} {
-		out = binary.LittleEndian.AppendUint32(out, number)
-	}
-	return out
+	out = binary.LittleEndian.AppendUint64(out, uint64(id)|uint64(s.At.X)<<32)
+	out = binary.LittleEndian.AppendUint64(out, uint64(uint32(s.At.Y))|uint64(s.Pose.Z)<<32)
+	return binary.LittleEndian.AppendUint32(out, flags)
 }
 
 func (m *mirror) call(e *worker.Exchange, p *pending, removed []known) *worker.Call {
@@ -237,7 +234,7 @@ func (m *mirror) addGone(e *worker.Exchange, named game.Entity, removed []known)
 		return
 	}
 	last := world.Sample{Kind: named.Kind, Slot: named.Slot, At: named.At, Fields: named.State}
-	if i := slices.IndexFunc(removed, func(k known) bool { return k.id == named.ID }); i >= 0 {
+	if i := slices.IndexFunc(removed, func(k known) bool { return k.ref.ID == named.ID }); i >= 0 {
 		last = removed[i].Sample
 	}
 	if last.Kind != 0 || last.Slot != 0 {

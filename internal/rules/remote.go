@@ -196,7 +196,7 @@ func (r *Remote) IsDue() bool { return len(r.open) > 0 && !r.flying }
 // HasFailed reports whether the match should stop.
 func (r *Remote) HasFailed() bool { return r.failed }
 
-// Next gives the exchange to send, but for its Match and Seed. One that is alone must go in a message of its own.
+// Next gives the exchange to send, but for its Match and Seed. It lasts until the next call. One that is alone must go in a message of its own.
 func (r *Remote) Next() (_ *worker.Exchange, alone bool) {
 	r.flying, r.sent = true, len(r.open)
 	if alone = r.sent > 0 && r.open[0].suspect; alone {

@@ -2,6 +2,7 @@ package workers
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,8 @@ const (
 	silenceLimit = 3 * time.Second
 	// maxBatch bounds the exchanges of one message, and so how long the first waits for the last.
 	maxBatch = 64
+	// A worker with gatherFrom matches gets a beat's exchanges in one message, since waking it costs as much as ten of them.
+	gatherFrom, gatherTime = 16, 2 * time.Millisecond
 )
 
 var errSilent = errors.New("it has not answered for " + silenceLimit.String())
@@ -44,14 +47,18 @@ type connection struct {
 	lines    map[uint32]*line // Nil once the worker is lost.
 	lastID   uint32
 	queued   []queued
+	encoded  []byte           // The exchanges that are queued, each as a ToWorker of its own.
 	next     *worker.ToWorker // But for its exchanges.
+	fault    error            // Of an exchange that cannot be encoded.
 	inHand   map[uint32]bool
 	handedAt time.Time
 }
 
 type queued struct {
-	exchange *worker.Exchange
-	alone    bool
+	match uint32
+	size  int
+	alone bool
+	at    time.Time
 }
 
 // line is a host.Line.
@@ -104,7 +111,17 @@ func (c *connection) change(edit func()) {
 
 func (l *line) Send(e *worker.Exchange, alone bool) {
 	e.Match = l.id
-	l.change(func() { l.queued = append(l.queued, queued{e, alone}) })
+	l.change(func() { l.queue(e, alone) })
+}
+
+// queue needs the lock.
+func (c *connection) queue(e *worker.Exchange, alone bool) {
+	encoded, err := proto.MarshalOptions{}.MarshalAppend(c.encoded, &worker.ToWorker{Exchanges: []*worker.Exchange{e}})
+	if err != nil {
+		c.fault = err
+		return
+	}
+	c.encoded, c.queued = encoded, append(c.queued, queued{e.Match, len(encoded) - len(c.encoded), alone, time.Now()})
 }
 
 func (l *line) IsCrowded() bool {
@@ -122,48 +139,57 @@ func (l *line) Close() {
 	})
 }
 
-// take gives the next message, or nil.
-func (c *connection) take() *worker.ToWorker {
+// gathering is how much longer the next batch should wait for the rest of its beat.
+func (c *connection) gathering() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m, count := c.next, 0
+	if len(c.lines) < gatherFrom || len(c.inHand) > 0 || len(c.queued) == 0 || len(c.queued) >= maxBatch {
+		return 0
+	}
+	return gatherTime - time.Since(c.queued[0].at)
+}
+
+// take appends the next message, if there is one. Messages that are put end to end read as one.
+func (c *connection) take(to []byte) ([]byte, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.fault != nil {
+		return nil, c.fault
+	}
+	m, count, size := c.next, 0, 0
 	for len(c.inHand) == 0 && count < min(len(c.queued), maxBatch) && (count == 0 || !c.queued[0].alone && !c.queued[count].alone) {
 		count++
 	}
 	for _, q := range c.queued[:count] {
-		m.Exchanges, c.inHand[q.exchange.Match], c.handedAt = append(m.Exchanges, q.exchange), true, time.Now()
+		size, c.inHand[q.match] = size+q.size, true
 	}
-	c.queued = slices.Delete(c.queued, 0, count)
+	if count > 0 {
+		c.handedAt = time.Now()
+	}
+	to = append(to, c.encoded[:size]...)
+	c.queued, c.encoded = slices.Delete(c.queued, 0, count), c.encoded[:copy(c.encoded, c.encoded[size:])]
 	var later []uint32
 	if len(c.queued) > 0 { // A match's last exchange may be among them.
 		later, m.Forget = m.Forget, nil
 	}
 	c.next = &worker.ToWorker{Forget: later}
-	if m.Welcome == nil && len(m.Exchanges)+len(m.Requests)+len(m.Responses)+len(m.Forget) == 0 {
-		return nil
-	}
-	return m
+	return proto.MarshalOptions{}.MarshalAppend(to, m)
 }
 
-// write sends until done is closed, and gives a worker up that stays silent.
-func (c *connection) write(done <-chan struct{}) error {
-	var buffer []byte
-	for {
+// write sends until done is closed.
+func (c *connection) write(done <-chan struct{}) (err error) {
+	for message := []byte(nil); err == nil; {
 		select {
 		case <-done:
 			return nil
 		case <-c.wake:
 		}
-		if m := c.take(); m != nil {
-			var err error
-			if buffer, err = (proto.MarshalOptions{}).MarshalAppend(buffer[:0], m); err == nil {
-				err = c.socket.Write(buffer)
-			}
-			if err != nil {
-				return err
-			}
+		time.Sleep(c.gathering())
+		if message, err = c.take(message[:0]); err == nil && len(message) > 0 {
+			err = c.socket.Write(message)
 		}
 	}
+	return err
 }
 
 // watch gives an error for a worker that is silent while another is not. The only one may be at a breakpoint, and its matches lose nothing by waiting.
@@ -201,19 +227,33 @@ func (c *connection) read(<-chan struct{}) error {
 	}
 }
 
+// hear hands results to their matches, on a goroutine for each core. One for each match would grow a new stack on every tick.
 func (c *connection) hear(results []*worker.Result) {
 	if len(results) == 0 {
 		return
 	}
+	type answer struct {
+		line   *line
+		result *worker.Result
+	}
+	answers := make(chan answer, len(results))
 	c.change(func() {
 		c.silent.Store(false)
 		for _, result := range results {
 			if l := c.lines[result.Match]; l != nil && c.inHand[l.id] {
-				go l.employer.Hear(l, result)
+				answers <- answer{l, result}
 			}
 			delete(c.inHand, result.Match)
 		}
 	})
+	close(answers)
+	for range min(len(answers), runtime.GOMAXPROCS(0)) {
+		go func() {
+			for a := range answers {
+				a.line.employer.Hear(a.line, a.result)
+			}
+		}()
+	}
 }
 
 // run serves the worker, and gives the reason for which it was lost.
@@ -237,5 +277,5 @@ func (c *connection) lose() {
 	for _, l := range c.lines {
 		go l.employer.Lose(l, c.inHand[l.id])
 	}
-	c.lines, c.queued = nil, nil
+	c.lines, c.queued, c.encoded = nil, nil, nil
 }

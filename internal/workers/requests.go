@@ -48,7 +48,7 @@ func (r *requests) ask(ctx context.Context, name string, body any) (json.RawMess
 	c.change(func() {
 		c.next.Requests = append(c.next.Requests, request)
 		if len(c.queued)+len(c.inHand) == 0 { // A request may be slow, so only an exchange shows that a worker has hung.
-			c.queued = append(c.queued, queued{exchange: new(worker.Exchange)})
+			c.queue(new(worker.Exchange), false)
 		}
 	})
 

@@ -110,9 +110,16 @@ func TestABatchWaitsForTheLastAndASuspectGoesAlone(t *testing.T) {
 		l.Send(new(worker.Exchange), alone)
 		l.Close()
 	}
+	take := func() *worker.ToWorker {
+		m := new(worker.ToWorker)
+		if data, err := c.take(nil); err != nil || proto.Unmarshal(data, m) != nil {
+			t.Fatalf("the message is %x: %v", data, err)
+		}
+		return m
+	}
 	for i, want := range []int{2, 1, 1} {
-		m := c.take()
-		if len(m.Exchanges) != want || c.take() != nil || len(m.Forget) > 0 != (i == 2) {
+		m := take()
+		if len(m.Exchanges) != want || proto.Size(take()) > 0 || len(m.Forget) > 0 != (i == 2) {
 			t.Fatalf("message %d is %v", i, m)
 		}
 		for _, e := range m.Exchanges {

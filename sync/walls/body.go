@@ -25,6 +25,7 @@ type Body struct {
 	dash      Point  // What is left of one.
 	dashSteps int32
 	order     Order
+	leg       [1]Point // Holds a straight path, which a chaser may get on every step.
 	walk
 	stride
 }
@@ -58,7 +59,7 @@ func (b *Body) Order() Order { return b.order }
 // DashLeft gives how far its dash has yet to go, and in how many steps.
 func (b *Body) DashLeft() (by Point, steps int32) { return b.dash, b.dashSteps }
 
-// Path gives the points that it has yet to pass. Do not change the list.
+// Path gives the points that it has yet to pass. Do not change the list, which lasts until the next step.
 func (b *Body) Path() []Point { return b.path }
 
 // Stop ends its order.

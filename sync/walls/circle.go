@@ -103,10 +103,17 @@ func (p *probe) contains(at vector) bool {
 	return false
 }
 
-func (p *probe) fits(at vector) bool { return p.bounds.holds(at) && p.clear(at, at) && !p.contains(at) }
+// isBare reports whether there are only the bounds. A crowd on such a map would spend a third of its step looking for walls.
+func (l *layout) isBare() bool { return len(l.solids) == 0 }
+
+func (p *probe) fits(at vector) bool {
+	return p.bounds.holds(at) && (p.isBare() || p.clear(at, at) && !p.contains(at))
+}
 
 func (p *probe) clear(from, to vector) bool {
-	if p.radius == 0 {
+	if p.isBare() {
+		return true
+	} else if p.radius == 0 {
 		return p.sees(from, to)
 	}
 	if step := to.minus(from); step.extent() > maxStride {
@@ -176,7 +183,9 @@ func (s *segment) distance(p vector) int64 {
 }
 
 func (p *probe) move(at, goal vector) vector {
-	goal = p.bounds.clamp(goal)
+	if goal = p.bounds.clamp(goal); p.isBare() && p.bounds.holds(at) {
+		return goal
+	}
 	if p.radius == 0 {
 		if at = p.slidePoint(at, goal); at != goal {
 			return p.free(at)
@@ -213,11 +222,15 @@ func (p *probe) slide(at, step vector) vector {
 	return at
 }
 
-// free tries places beside ever more distant edges, until none that is left could be nearer than the best.
 func (p *probe) free(at vector) vector {
 	if at = p.bounds.clamp(at); p.fits(at) {
 		return at
 	}
+	return p.dislodge(at)
+}
+
+// dislodge tries places beside ever more distant edges, until none that is left could be nearer than the best.
+func (p *probe) dislodge(at vector) vector {
 	wide := *p
 	wide.radius = max(p.radius, 1)
 	best, least, buried := at, int64(math.MaxInt64), p.contains(at)

@@ -36,7 +36,10 @@ func (m *Map) walker(c Circle) probe {
 }
 
 // Path finds a short way for a circle, through no gap that is too narrow and no door that is closed.
-func (m *Map) Path(c Circle, goal Point) Path {
+func (m *Map) Path(c Circle, goal Point) Path { return m.path(c, goal, nil) }
+
+// path puts the points in room, if they fit.
+func (m *Map) path(c Circle, goal Point, room []Point) Path {
 	p, at, wanted := m.walker(c), vectorOf(c.At), vectorOf(goal)
 	from, to := p.free(at), p.free(wanted)
 	points, work := []vector{to}, 3*lineWork
@@ -50,7 +53,7 @@ func (m *Map) Path(c Circle, goal Point) Path {
 		points, work = s.run(from, to, wanted), s.work
 		g.searches.Put(s)
 	}
-	path := Path{Points: make([]Point, 0, len(points)+1), Work: work}
+	path := Path{Points: slices.Grow(room[:0], len(points)), Work: work}
 	if from != at && from != points[0] {
 		path.Points = append(path.Points, from.point())
 	}

@@ -72,7 +72,7 @@ func (s *Space) find(id uint32) (int, bool) {
 func (s *Space) Add(id uint32, body Body) *Body {
 	s.Remove(id)
 	i, _ := s.find(id)
-	body.id, body.gone, body.target = id, false, nil
+	body.id, body.gone, body.target, body.path = id, false, nil, slices.Clone(body.path)
 	s.bodies = slices.Insert(s.bodies, i, &body)
 	return &body
 }
@@ -133,7 +133,7 @@ func (s *Space) plan() {
 	}
 	for i := 0; i < len(s.bodies) && s.debt < int64(s.Budget); i++ {
 		if b := s.bodies[(first+i)%len(s.bodies)]; b.lost && !b.resting {
-			path := s.walls.Path(b.Circle, b.order.Goal)
+			path := s.walls.path(b.Circle, b.order.Goal, b.leg[:])
 			b.follow(path.Points)
 			b.short = vectorOf(path.Points[len(path.Points)-1]).distance(vectorOf(b.order.Goal)) > int64(max(b.order.Within, 0))*fine
 			b.lost, s.served, s.debt = false, b.id, s.debt+int64(path.Work)

@@ -107,7 +107,7 @@ func (s *Space) pursue(b *Body, p *probe, pace int64) {
 	}
 	if b.caught {
 		b.walk = walk{lost: true, record: noRecord}
-		b.follow([]Point{goal.point()}) // The target has only just left, so there is no need to wait for the search.
+		b.follow(append(b.leg[:0], goal.point())) // The target has only just left, so there is no need to wait for the search.
 	}
 	if len(b.path) == 0 {
 		return

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/douki/douki/aoi"
+	"github.com/douki/douki/internal/prefetch"
 	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
@@ -20,8 +22,12 @@ type Body struct {
 	Sensor bool
 }
 
-// bodyLayer is the collision layer of all bodies. No wall has it.
-const bodyLayer = 31
+const (
+	// bodyLayer is the collision layer of all bodies. No wall has it.
+	bodyLayer = 31
+	// maxFetched is about how many walkers fit a core's own cache.
+	maxFetched = 512
+)
 
 // body is what an entity needs beyond a point. It has none until something asks for one, so a plain world pays nothing.
 type body struct {
@@ -44,6 +50,7 @@ type bodies struct {
 	// given are the kinds' bodies by the declaration and the config, and set those by the rules.
 	given, set        map[uint32]Body
 	space             *walls.Space
+	walkers           []*entity // Those of the space's bodies, in the same order.
 	dashing, awaiting []*entity
 	byKind            map[uint32]*aoi.Grid[*entity]
 	stepping          []*entity
@@ -131,7 +138,10 @@ func (b *bodies) dismiss(e *entity) {
 	if e.body.amongKind != nil {
 		b.byKind[e.Kind].Remove(e.body.amongKind)
 	}
-	b.space.Remove(uint32(e.ID))
+	if i, found := b.findWalker(e); found {
+		b.walkers = slices.Delete(b.walkers, i, i+1)
+		b.space.Remove(uint32(e.ID))
+	}
 	e.body.walker, e.body.amongKind, e.body.dash.ticks, e.body.awaited = nil, nil, 0, walls.Order{}
 	b.world.senses.note(e)
 }
@@ -162,8 +172,29 @@ func (b *bodies) resize(e *entity) {
 func (b *bodies) walkerOf(e *entity) *walls.Body {
 	if e.needBody().walker == nil {
 		e.body.walker = b.space.Add(uint32(e.ID), walls.Body{Circle: e.circle(), Layer: bodyLayer})
+		i, _ := b.findWalker(e)
+		b.walkers = slices.Insert(b.walkers, i, e)
 	}
 	return e.body.walker
+}
+
+func (b *bodies) findWalker(e *entity) (int, bool) {
+	return slices.BinarySearchFunc(b.walkers, e, func(a, b *entity) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// fetch asks for all that a tick needs of the walkers at once, since the node's other matches have had the cache meanwhile.
+func (b *bodies) fetch() {
+	walkers := b.walkers[:min(len(b.walkers), maxFetched)]
+	for i, e := range walkers {
+		prefetch.Value(e)
+		prefetch.Value(b.space.Bodies()[i])
+	}
+	for _, e := range walkers {
+		prefetch.Value(e.body)
+		if prefetch.Value(e.spot); len(e.trail) > 0 {
+			prefetch.Value(&e.trail[len(e.trail)-1])
+		}
+	}
 }
 
 // place gives the nearest position to a point that an entity can have. A point may stay in a wall, as a torch does.
@@ -207,11 +238,12 @@ func (b *bodies) slide(e *entity, dx, dy int64) aoi.Point {
 // step lets the bodies walk and push each other, and tells the rules whose walk has ended.
 func (b *bodies) step() {
 	w := b.world
-	if b.takeUpChases(); len(b.space.Bodies()) == 0 {
+	if b.takeUpChases(); len(b.walkers) == 0 {
 		return
 	}
-	for _, walker := range b.space.Bodies() {
-		e := w.stage.entities[wire.EntityID(walker.ID())]
+	b.fetch()
+	for _, e := range b.walkers {
+		walker := e.body.walker
 		walker.Circle, walker.Speed, walker.Fixed = e.circle(), w.config.speedOf(e), e.body.Fixed || e.Slot != 0
 		if e.body.Sensor {
 			walker.Ignores = 1 << bodyLayer

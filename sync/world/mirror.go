@@ -7,6 +7,7 @@ import (
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/internal/schema"
+	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
@@ -27,14 +28,28 @@ type Sample struct {
 	Fields  []byte // It is shared, so do not write to it.
 }
 
-// Sample finds an entity that is in the world.
-func (m Mirror) Sample(id wire.EntityID) (Sample, bool) {
-	e := m.world.stage.entities[id]
-	if e == nil {
-		return Sample{}, false
-	}
-	return Sample{e.Kind, e.Slot, e.At, e.pose, e.radius(), m.world.stage.IsWalking(id), e.fields.all}, true
+// Ref follows one entity, so that looking at it on every tick needs no search.
+type Ref struct {
+	ID     wire.EntityID
+	entity *entity
 }
+
+// Has reports whether a Ref's entity is in the world. Only then may it be sampled.
+func (m Mirror) Has(r *Ref) bool {
+	if r.entity == nil || !r.entity.inWorld() { // Another player may have the slot by now.
+		r.entity = m.world.stage.entities[r.ID]
+	}
+	return r.entity != nil
+}
+
+// Sample gives the entity as it is now.
+func (r *Ref) Sample() Sample {
+	e := r.entity
+	return Sample{e.Kind, e.Slot, e.At, e.pose, e.radius(), e.order().Kind != walls.Idle, e.fields.all}
+}
+
+// Fetch asks the processor for what the samples of the walkers need.
+func (m Mirror) Fetch() { m.world.bodies.fetch() }
 
 // Count is that of the entities in the world.
 func (m Mirror) Count() int { return len(m.world.stage.entities) }
