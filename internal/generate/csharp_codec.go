@@ -20,7 +20,7 @@ func (f *csFile) sized(field *schema.Field) int {
 
 func (f *csFile) room(size int) {
 	if size > 0 {
-		f.printf("b = declared::Put.Room(to, at, %d);", size)
+		f.printf("if ((b = to.Array).Length - at < %d) b = declared::Put.Grow(to, at, %[1]d);", size)
 	}
 }
 
@@ -32,6 +32,7 @@ func (f *csFile) putFields(m *schema.Message) {
 			break
 		}
 	}
+	f.quickLocals(m)
 	roomFor := 0 // One check makes room for a whole run of single numbers.
 	for i, field := range m.Fields {
 		size := 0
@@ -54,6 +55,8 @@ func (f *csFile) putFields(m *schema.Message) {
 
 func (f *csFile) putField(field *schema.Field, name string) {
 	switch v, byValue := f.value(field); {
+	case f.quick(field).put != "":
+		f.printf("%s", f.quickly(f.quick(field).put, field, name))
 	case field.IsMap:
 		f.printf("foreach (var entry in %s)\n{\nint start = at = declared::Put.Open(to, at, %d);", name, tagOf(field))
 		f.room(f.sized(field.Key()))
@@ -65,6 +68,8 @@ func (f *csFile) putField(field *schema.Field, name string) {
 		f.printf("if (%s.Count != 0)\n{\nint start = at = declared::Put.Open(to, at, %d);", name, protowire.EncodeTag(field.Number, protowire.BytesType))
 		f.printf("b = declared::Put.Room(to, at, %d * %s.Count);", v.size, name)
 		f.printf("foreach (var item in %s) at = declared::Put.%s(b, at, %s);\nat = declared::Put.Close(to, start, at);\n}", name, v.method, csNumber(field, "item"))
+	case field.Repeated && v.method == "Message":
+		f.printf("at = declared::Put.Messages(to, at, %d, %s);", tagOf(field), name)
 	case field.Repeated:
 		f.printf("for (int i = 0; i < %s.Count; i++)\n{", name)
 		f.room(f.sized(field))
@@ -110,7 +115,9 @@ func csNumber(field *schema.Field, value string) string {
 
 // getFields tries each field in order, which is how they nearly always come, and goes round again for any other order.
 func (f *csFile) getFields(m *schema.Message) {
-	f.printf("\nprotected override int GetFields(byte[] b, int at, int end, int depth)\n{\nwhile (at < end)\n{\nint start = at;")
+	f.printf("\nprotected override int GetFields(byte[] b, int at, int end, int depth)\n{")
+	f.quickLocals(m)
+	f.printf("while (at < end)\n{\nint start = at;")
 	for _, field := range m.Fields {
 		f.getField(field, f.of(field.Desc))
 	}
@@ -126,6 +133,8 @@ func (f *csFile) getField(field *schema.Field, name string) {
 	next, value := csTag(tagOf(field)), fmt.Sprintf("at + %d, end, depth", protowire.SizeTag(field.Number))
 	open := fmt.Sprintf("at = declared::Get.Open(b, at + %d, end, out int stop);", protowire.SizeTag(field.Number))
 	switch {
+	case f.quick(field).get != "":
+		f.printf("%s", f.quickly(f.quick(field).get, field, name))
 	case field.IsMap:
 		f.printf("while (%s)\n{\n%s", next, open)
 		f.getEntry(field, name)
@@ -138,6 +147,8 @@ func (f *csFile) getField(field *schema.Field, name string) {
 		}
 		f.printf("while (%s)", next)
 		f.getThen(field, value, "", name+".Add(item);")
+	case field.Repeated && field.Message != nil && tagOf(field) < 0x80:
+		f.printf("if (%s) at = declared::Get.Messages(b, at, end, depth, %s);", next, name)
 	case field.Repeated:
 		f.printf("while (%s) %s", next, f.get(field, value, name+".Add()"))
 	case field.Optional && byValue:

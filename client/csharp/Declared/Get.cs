@@ -16,7 +16,7 @@ namespace Douki.Declared
         /// <summary>How deep messages may nest. The outermost counts.</summary>
         public const int MaxDepth = 32;
 
-        internal const byte VecX = 1 << 3 | 5, VecY = 2 << 3 | 5;
+        public const byte VecX = 1 << 3 | 5, VecY = 2 << 3 | 5;
 
         const MethodImplOptions Inline = MethodImplOptions.AggressiveInlining;
 
@@ -126,7 +126,7 @@ namespace Douki.Declared
         }
 
         [MethodImpl(Inline)]
-        static int Word(byte[] b, int at) => b[at] | b[at + 1] << 8 | b[at + 2] << 16 | b[at + 3] << 24;
+        public static int Word(byte[] b, int at) => b[at] | b[at + 1] << 8 | b[at + 2] << 16 | b[at + 3] << 24;
 
         public static int Fixed32(byte[] b, int at, int end, out uint value)
         {
@@ -201,6 +201,34 @@ namespace Douki.Declared
             return depth == MaxDepth ? Failed : into.GetAsPart(b, at, stop, depth + 1);
         }
 
+        /// <summary>Reads the messages that follow one another under the next tag, which is of one byte.</summary>
+        public static int Messages<T>(byte[] b, int at, int end, int depth, Repeated<T> into) where T : Message, IReusable<T>
+        {
+            if (depth == MaxDepth) return Failed;
+            for (byte tag = b[at]; at < end && b[at] == tag;)
+            {
+                into.Count = Refill(b, ref at, end, depth + 1, into.Items, into.Count);
+                if (at < end && b[at] == tag) at = Message(b, at + 1, end, depth, into.Add());
+            }
+            return at;
+        }
+
+        // Reads short messages into the elements that a list has kept, and gives its count. Like Put's loop, it is not generic.
+        static int Refill(byte[] b, ref int place, int end, int depth, Message[] items, int count)
+        {
+            int at = place;
+            for (int tag = b[at]; at < end - 1 && b[at] == tag && count < items.Length; count++)
+            {
+                Message item = items[count];
+                int length = b[at + 1];
+                if (item == null || length >= 0x80 || length > end - at - 2) break;
+                item.Clear();
+                at = item.GetAsPart(b, at + 2, at + 2 + length, depth);
+            }
+            place = at;
+            return count;
+        }
+
         [MethodImpl(Inline)]
         public static int Vec(byte[] b, int at, int end, int depth, ref Vec value)
         {
@@ -210,7 +238,7 @@ namespace Douki.Declared
             return at + 11;
         }
 
-        static int AnyVec(byte[] b, int at, int end, int depth, ref Vec value)
+        public static int AnyVec(byte[] b, int at, int end, int depth, ref Vec value)
         {
             for (at = Open(b, at, end, out end); at < end;)
             {

@@ -21,7 +21,8 @@ namespace Douki.Declared
             return more <= b.Length - at ? b : Grow(to, at, more);
         }
 
-        static byte[] Grow(Bytes to, int at, int more)
+        /// <summary>The same, when they are known not to be free.</summary>
+        public static byte[] Grow(Bytes to, int at, int more)
         {
             to.Length = at;
             to.Reserve(more);
@@ -90,7 +91,6 @@ namespace Douki.Declared
         public static int Double(byte[] b, int at, double value) => SFixed64(b, at, BitConverter.DoubleToInt64Bits(value));
 
         /// <summary>Takes up to 11 bytes.</summary>
-        [MethodImpl(Inline)]
         public static int Vec(byte[] b, int at, int x, int y)
         {
             int end = at + 1;
@@ -98,6 +98,33 @@ namespace Douki.Declared
             if (y != 0) end = SFixed32(b, Tag(b, end, Get.VecY), y);
             b[at] = (byte)(end - at - 1);
             return end;
+        }
+
+        /// <summary>Writes a tag and a number under 2^7.</summary>
+        [MethodImpl(Inline)]
+        public static void OneByte(byte[] b, int at, byte tag, int value)
+        {
+            b[at] = tag;
+            b[at + 1] = (byte)value;
+        }
+
+        /// <summary>Writes a tag and a number from 2^7 to under 2^14.</summary>
+        [MethodImpl(Inline)]
+        public static void TwoBytes(byte[] b, int at, byte tag, int value)
+        {
+            OneByte(b, at, tag, value & 0xff | 0x80);
+            b[at + 2] = (byte)(value >> 7);
+        }
+
+        /// <summary>Writes a tag and a Vec with no zero in it, which take 12 bytes.</summary>
+        [MethodImpl(Inline)]
+        public static void WholeVec(byte[] b, int at, byte tag, int x, int y)
+        {
+            OneByte(b, at, tag, 10);
+            b[at + 2] = Get.VecX;
+            SFixed32(b, at + 3, x);
+            b[at + 7] = Get.VecY;
+            SFixed32(b, at + 8, y);
         }
 
         /// <summary>Takes up to 31 bytes.</summary>
@@ -146,6 +173,30 @@ namespace Douki.Declared
             return Close(to, start, value.PutAsPart(to, start));
         }
 
+        public static int Messages<T>(Bytes to, int at, uint tag, Repeated<T> list) where T : Message, IReusable<T> =>
+            Messages(to, at, tag, list.Items, list.Count);
+
+        // The loop is not generic, because in generic code Mono makes two calls for each use of the list.
+        static int Messages(Bytes to, int at, uint tag, Message[] items, int count)
+        {
+            byte[] b = to.Array;
+            for (int i = 0; i < count; i++)
+            {
+                if (tag < 0x80 && at < b.Length - 1) b[at] = (byte)tag;
+                else at = Open(to, at, tag) - 2;
+                int end = items[i].PutAsPart(to, at += 2);
+                b = to.Array;
+                if (end - at < 0x80) b[at - 1] = (byte)(end - at);
+                else
+                {
+                    end = CloseLong(to, at, end);
+                    b = to.Array;
+                }
+                at = end;
+            }
+            return at;
+        }
+
         public static int MessageUnlessEmpty(Bytes to, int at, uint tag, Message value)
         {
             int start = Open(to, at, tag), end = value.PutAsPart(to, start);
@@ -153,7 +204,6 @@ namespace Douki.Declared
         }
 
         /// <summary>Begins a field whose length is not yet known, and gives where its contents start.</summary>
-        [MethodImpl(Inline)]
         public static int Open(Bytes to, int at, uint tag) => UInt32(Room(to, at, 6), at, tag) + 1;
 
         /// <summary>Fills in that length, moving the contents if it takes more than a byte.</summary>

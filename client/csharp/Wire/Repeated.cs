@@ -16,7 +16,10 @@ namespace Douki.Wire
         public Repeated(Func<T> create) { this.create = create; }
 
         /// <summary>How many elements there are.</summary>
-        public int Count { get; private set; }
+        public int Count { get; internal set; }
+
+        /// <summary>The elements, then those that wait to be used again, and then nulls.</summary>
+        internal T[] Items => items;
 
         /// <summary>An element, counting from 0.</summary>
         public T this[int index]
