@@ -37,8 +37,9 @@ func apply(out, old, delta []byte, depth int) (_ []byte, err error) {
 	)
 	for len(steps.rest) > 0 {
 		set := protoscan.First(steps.rest)
+		tag, tagBytes := protowire.ConsumeVarint(steps.rest)
 		next, step := protowire.DecodeTag(steps.number())
-		if next < max(field, 1) || next > protowire.MaxValidNumber {
+		if next < max(field, 1) || next > protowire.MaxValidNumber || tagBytes != protowire.SizeVarint(tag) {
 			return nil, ErrMalformed
 		}
 		if next > field {
@@ -79,8 +80,7 @@ func apply(out, old, delta []byte, depth int) (_ []byte, err error) {
 			out = protoscan.Close(append(out, value.rest...), start)
 			steps.failed = steps.failed || edits.failed || value.failed || inner.Type != protowire.BytesType
 		default:
-			_, tagBytes := binary.Uvarint(set.Whole)
-			steps.take(uint64(len(set.Whole) - tagBytes))
+			steps.take(uint64(max(len(set.Whole)-tagBytes, 0)))
 			out, own, steps.failed = append(out, set.Whole...), nil, set.Number == 0
 		}
 		if steps.failed {

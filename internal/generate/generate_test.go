@@ -21,14 +21,14 @@ func read(t testing.TB, path string) []byte {
 	return data
 }
 
-func write(t *testing.T, path string, data []byte) {
+func write(t testing.TB, path string, data []byte) {
 	t.Helper()
 	if err := os.WriteFile(path, data, 0o644); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func generateFrom(t *testing.T, source []byte, language generate.Language) ([]byte, error) {
+func generateFrom(t testing.TB, source []byte, language generate.Language) ([]byte, error) {
 	t.Helper()
 	s, err := compile.File("game.proto", source)
 	if err != nil {
@@ -37,7 +37,7 @@ func generateFrom(t *testing.T, source []byte, language generate.Language) ([]by
 	return language.Write(s)
 }
 
-func writeSample(t *testing.T, dir string, language generate.Language) (path string) {
+func writeSample(t testing.TB, dir string, language generate.Language) (path string) {
 	text, err := generateFrom(t, read(t, "sample/game.proto"), language)
 	if err != nil {
 		t.Fatal(err)

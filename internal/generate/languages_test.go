@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/douki/douki/internal/delta"
 	"github.com/douki/douki/internal/dev/mono"
 	"github.com/douki/douki/internal/dev/nodejs"
 	"github.com/douki/douki/internal/generate"
@@ -38,6 +39,12 @@ func answer(question string) string {
 		return malformed
 	case "diff":
 		return strings.Join(schema.Diff(generated.Schema.Lockstep, data, other, 20), "; ")
+	case "delta":
+		applied, err := delta.Apply(data, other)
+		if err != nil {
+			return malformed
+		}
+		return toHex(applied)
 	case "bytes":
 		return strings.Join(schema.Diff(nil, data, other, 20), "; ")
 	default:
@@ -85,7 +92,7 @@ func TestThreeLanguagesGiveTheSameAnswers(t *testing.T) {
 	if refused < len(questions)/10 || refused > len(questions)/2 {
 		t.Errorf("%d of %d are malformed, so one kind is hardly tested", refused, len(questions))
 	}
-	for language, start := range map[string]func(*testing.T) *exec.Cmd{"TypeScript": typeScriptEcho, "CSharp": cSharpEcho} {
+	for language, start := range map[string]func(testing.TB) *exec.Cmd{"TypeScript": typeScriptEcho, "CSharp": cSharpEcho} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			echo := start(t)
@@ -105,11 +112,12 @@ func TestThreeLanguagesGiveTheSameAnswers(t *testing.T) {
 }
 
 // typeScriptEcho also checks the types, on the strictest settings.
-func typeScriptEcho(t *testing.T) *exec.Cmd {
+func typeScriptEcho(t testing.TB) *exec.Cmd {
 	dir := t.TempDir()
 	js, _ := filepath.Abs("../../client/js")
 	writeSample(t, dir, generate.Languages[1])
 	write(t, filepath.Join(dir, "echo.ts"), read(t, "testdata/echo.ts"))
+	write(t, filepath.Join(dir, "delta.ts"), fmt.Appendf(nil, "export { applyDelta } from %q;", js+"/src/declared/delta.js"))
 	write(t, filepath.Join(dir, "package.json"), []byte(`{"type": "module"}`))
 	write(t, filepath.Join(dir, "tsconfig.json"), fmt.Appendf(nil,
 		`{"extends": %q, "compilerOptions": {"typeRoots": [%q], "noUnusedLocals": false}, "include": ["*.ts"]}`,
@@ -124,7 +132,7 @@ func typeScriptEcho(t *testing.T) *exec.Cmd {
 	return echo
 }
 
-func cSharpEcho(t *testing.T) *exec.Cmd {
+func cSharpEcho(t testing.TB) *exec.Cmd {
 	echo, err := mono.Command(t.Context(), []string{writeSample(t, t.TempDir(), generate.Languages[2]), "internal/generate/testdata/Echo.cs"})
 	if err != nil {
 		t.Fatal(err)

@@ -41,6 +41,13 @@ namespace Douki.Declared
                 return Failed ? 0 : (uint)number;
             }
 
+            /// <summary>Gives 0 for a tag that is longer than it need be.</summary>
+            public uint Tag()
+            {
+                uint tag = Number();
+                return Failed || b[at - 1] == 0 ? 0 : tag;
+            }
+
             public Cursor Take(uint count) => Pass(!Failed && count <= Length ? at + (int)count : Get.Failed);
 
             public Cursor Bytes() => Take(Number());
@@ -52,6 +59,14 @@ namespace Douki.Declared
             {
                 Cursor ahead = this;
                 while (ahead.Field < field) ahead.Record();
+                return Pass(ahead.at);
+            }
+
+            /// <summary>Passes the records of one field that come next.</summary>
+            public Cursor Run(uint field)
+            {
+                Cursor ahead = this;
+                while (ahead.Field == field) ahead.Record();
                 return Pass(ahead.at);
             }
 
@@ -98,7 +113,7 @@ namespace Douki.Declared
             for (uint field = 1; steps.More;)
             {
                 Cursor whole = steps;
-                uint tag = steps.Number();
+                uint tag = steps.Tag();
                 if (tag >> 3 < field) return false;
                 old.Before(field = tag >> 3).AppendTo(to);
                 switch (tag & 7)
@@ -148,7 +163,7 @@ namespace Douki.Declared
         static Cursor RecordsOf(Cursor message, uint field)
         {
             message.Before(field);
-            return message.Before(field + 1);
+            return message.Run(field);
         }
 
         /// <summary>Whether two messages hold the same in one field.</summary>

@@ -35,6 +35,11 @@ static class Echo
                 turn.Inputs.Add().Ops.Add().Set(data);
                 foreach (var sent in ops.In(turn)) return Hex(sent.Op.ToOp());
                 return null;
+            case "delta":
+                Bytes old = new Bytes(), steps = new Bytes(), applied = new Bytes();
+                old.Set(data);
+                steps.Set(Unhex(words[2]));
+                return Delta.Apply(old, steps, applied) ? Hex(applied.ToArray()) : null;
             default: return string.Join("; ", Diff.Of(data, Unhex(words[2]), words[0] == "diff" ? battle : null));
         }
     }

@@ -1,6 +1,7 @@
 // Answers each line of vectors.txt, as answer does in languages_test.go.
 import { createInterface } from "node:readline";
 import { declared, type wire } from "douki";
+import { applyDelta } from "./delta.js";
 import { Battle, Halt, Hero, Map as Match, March, opsIn } from "./game.js";
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex") || "-";
@@ -28,6 +29,8 @@ function answer([question, first, second]: string[]): string {
       if (!sent) return "malformed";
       return hex(sent.type === "March" ? March.op(sent.op) : Halt.op());
     }
+    case "delta":
+      return hex(applyDelta(data, unhex(second)));
     case "diff":
       return declared.diff(data, unhex(second), Battle).join("; ");
     default:

@@ -31,6 +31,11 @@ class Records {
     return this.#while(() => this.field < field);
   }
 
+  /** Passes the records of one field that come next, and gives them. */
+  run(field: number): Uint8Array {
+    return this.#while(() => this.field === field);
+  }
+
   /** Passes so many records of one field, and gives them. */
   take(field: number, count: number): Uint8Array {
     const taken = this.#while(() => this.field === field && count > 0 && count-- > 0);
@@ -123,7 +128,7 @@ function applyEdits(out: Writer, value: Uint8Array, edits: Reader): void {
 export function recordsOf(message: Uint8Array, field: number): Uint8Array {
   const records = new Records(message);
   records.before(field);
-  return records.before(field + 1);
+  return records.run(field);
 }
 
 /** A message with each field of `over` in the place of its own. That is how an owner's private state joins the public one. */
