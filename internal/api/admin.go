@@ -13,7 +13,7 @@ import (
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/failure"
-	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/store"
 )
 
@@ -30,6 +30,9 @@ type adminRequest struct {
 	AllNodes bool   `json:"all_nodes"`
 	Preset   string `json:"preset"`
 	ID       string `json:"id"`
+	Search   string `json:"search"`
+	Node     string `json:"node"`
+	encoded
 }
 
 func decodeAdmin(c Call) (request adminRequest, err error) {
@@ -46,7 +49,10 @@ type adminAnswer struct {
 	Character      *cluster.Whereabouts  `json:"character,omitempty"`
 	Erased         *erased               `json:"erased,omitempty"`
 	Voided         *voided               `json:"voided,omitempty"`
-	Desyncs        []journal.Evidence    `json:"desyncs,omitempty"`
+	Desyncs        []desync              `json:"desyncs,omitempty"`
+	Overview       *overview             `json:"overview,omitempty"`
+	Picture        *host.Picture         `json:"picture,omitempty"`
+	Decoded        *decoded              `json:"decoded,omitempty"`
 	Reply          []byte                `json:"reply,omitempty"`
 	Draining       bool                  `json:"draining,omitempty"`
 	// Unheard are the other nodes that did not answer.
@@ -71,24 +77,33 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 	if err := cmp.Or(c.requireServer("douki_admin"), err); err != nil {
 		return answer, err
 	}
-	switch do := (actions{a.node}); request.Action {
-	case cluster.Inspect, cluster.End, cluster.Remove, cluster.Post:
+	do := actions{a.node, a.Catalog}
+	defer func() { do.log(c.Caller, request, err) }()
+	switch request.Action {
+	case cluster.Inspect, cluster.Picture, cluster.End, cluster.Remove, cluster.Post:
 		return do.command(ctx, request.Order)
 	case "list":
 		return do.list(ctx, request.AllNodes)
+	case "overview":
+		answer.Overview, err = do.overview(ctx, request.Search)
+		return answer, err
+	case "decode":
+		answer.Decoded, err = do.decode(request)
+		return answer, err
+	case "ban", "unban":
+		return answer, do.setBanned(ctx, request.UserID, request.Action == "ban")
+	case "revoke":
+		return answer, do.revoke(ctx, request.Key)
 	case "desyncs":
-		answer.Desyncs, err = do.desyncs(ctx, request.Key)
+		answer.Desyncs, err = do.desyncs(ctx, request)
 		return answer, err
 	case "void":
 		answer.Voided, err = do.void(ctx, request.Key)
 		return answer, err
-	case "drain":
-		if err := a.node.Drain(ctx); err != nil {
+	case "drain", "undrain":
+		if err := cluster.FleetOf(a.node).SetDraining(ctx, request.Node, request.Action == "drain"); err != nil {
 			return answer, err
 		}
-		return do.list(ctx, false)
-	case "undrain":
-		a.node.Undrain(ctx)
 		return do.list(ctx, false)
 	case "erase":
 		answer.Erased, err = do.erase(ctx, request.UserID)
@@ -102,11 +117,15 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 		return answer, a.node.Zones.Delete(ctx, request.Zone)
 	}
 	return answer, failure.New(failure.InvalidArgument, `action: %.40q is not an action; `+
-		`use "list", "inspect", "end", "void", "remove", "post", "desyncs", "erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
+		`use "list", "overview", "inspect", "picture", "decode", "end", "void", "remove", "ban", "unban", "revoke", "post", "desyncs", `+
+		`"erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
 }
 
 // actions are the operator's. They share none of the players' rates and queues.
-type actions struct{ node *cluster.Node }
+type actions struct {
+	node    *cluster.Node
+	catalog store.Catalog
+}
 
 func (a actions) command(ctx context.Context, o cluster.Order) (answer adminAnswer, err error) {
 	if o.Zone != "" {
@@ -115,7 +134,11 @@ func (a actions) command(ctx context.Context, o cluster.Order) (answer adminAnsw
 		return answer, err
 	}
 	outcome, err := a.node.Command(ctx, o)
-	return adminAnswer{Matches: []cluster.Description{outcome.Match}, Reply: outcome.Reply}, err
+	answer = adminAnswer{Matches: []cluster.Description{outcome.Match}, Reply: outcome.Reply}
+	if o.Action == cluster.Picture {
+		answer = adminAnswer{Matches: []cluster.Description{}, Picture: outcome.Picture}
+	}
+	return answer, err
 }
 
 func (a actions) list(ctx context.Context, allNodes bool) (answer adminAnswer, err error) {
@@ -133,18 +156,6 @@ func (a actions) erase(ctx context.Context, userID string) (*erased, error) {
 	}
 	matches, err := a.node.Erase(ctx, id.String())
 	return &erased{Matches: matches}, err
-}
-
-func (a actions) desyncs(ctx context.Context, typed string) ([]journal.Evidence, error) {
-	key, err := (keyed{typed}).key()
-	if err != nil {
-		return nil, err
-	}
-	evidence, err := a.node.Store.Evidence(ctx, key)
-	if err != nil {
-		return nil, a.node.StorageFailure(key, err)
-	}
-	return evidence, nil
 }
 
 // Signal answers nk.matchSignal, which cannot fail, so a refusal is an object with `error`.

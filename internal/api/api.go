@@ -12,6 +12,7 @@ import (
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/queue"
 	"github.com/douki/douki/internal/registry"
+	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/telemetry"
 )
 
@@ -31,6 +32,8 @@ type API struct {
 	appeals *registry.UserRates
 	// mismatches limits the warnings of workers whose version no waiting match has.
 	mismatches rate.Sometimes
+	// Catalog must be set before the first call.
+	Catalog store.Catalog
 	// Seats, if set, chooses the seats of each match that the matchmaker makes.
 	Seats SeatFunc
 	// QueueClosed, if set, says why the queue takes no tickets.

@@ -11,6 +11,8 @@ import (
 type Caller struct {
 	UserID string
 	Vars   map[string]string
+	// Operator says who calls from the inspector, for the log.
+	Operator string
 }
 
 func (c Caller) requireServer(what string) error {

@@ -33,25 +33,28 @@ type errand struct {
 
 // The verbs, with the fields that each reads besides the user. Nodes of two releases meet in a deploy, so none changes its meaning.
 const (
-	verbOpen     = "open"       // Config.
-	verbHold     = "hold_seats" // Party. It makes no match.
-	verbSeat     = "seat"       // Party.
-	verbLocate   = "locate"     // Key. It wakes nothing.
-	verbWake     = "wake"       // Key.
-	verbTakeOver = "take_over"  // Key and Owner, who is then sent verbRelease.
-	verbRelease  = "release"    // Key.
-	verbWakeZone = "wake_zone"  // Key. It also holds a seat.
-	verbReceive  = "receive"    // Key. It is verbWakeZone, but fails if there is no seat.
-	verbMove     = "move"       // Move.
-	verbHoldKey  = "hold_key"   // Key. It wakes nothing.
-	verbObey     = "obey"       // Order.
-	verbRead     = "read_turns" // Key and Turn.
-	verbQueued   = "queued"     // Key and Party.
-	verbPhase    = "phase"      // Key.
-	verbOffer    = "offer"      // Key.
-	verbDecline  = "decline"    // Key.
-	verbList     = "list"
-	verbListUser = "list_user"
+	verbOpen        = "open"       // Config.
+	verbHold        = "hold_seats" // Party. It makes no match.
+	verbSeat        = "seat"       // Party.
+	verbLocate      = "locate"     // Key. It wakes nothing.
+	verbWake        = "wake"       // Key.
+	verbTakeOver    = "take_over"  // Key and Owner, who is then sent verbRelease.
+	verbRelease     = "release"    // Key.
+	verbWakeZone    = "wake_zone"  // Key. It also holds a seat.
+	verbReceive     = "receive"    // Key. It is verbWakeZone, but fails if there is no seat.
+	verbMove        = "move"       // Move.
+	verbHoldKey     = "hold_key"   // Key. It wakes nothing.
+	verbObey        = "obey"       // Order.
+	verbRead        = "read_turns" // Key and Turn.
+	verbQueued      = "queued"     // Key and Party.
+	verbPhase       = "phase"      // Key.
+	verbOffer       = "offer"      // Key.
+	verbDecline     = "decline"    // Key.
+	verbSurvey      = "survey"     // Key, which is the text of a search.
+	verbDrainNode   = "drain"      // Key, which is the id of a Survey.
+	verbUndrainNode = "undrain"    // Likewise.
+	verbList        = "list"
+	verbListUser    = "list_user"
 )
 
 // run does an errand here.
@@ -91,6 +94,10 @@ func (n *Node) run(ctx context.Context, e errand) (_ any, err error) {
 		return n.Local.phaseOf(e.Key)
 	case verbOffer, verbDecline:
 		return n.Local.offerOf(ctx, e.Key, e.UserID, e.Verb == verbDecline)
+	case verbSurvey:
+		return Fleet{n}.surveyHere(store.Search{Text: e.Key, UserID: e.UserID}), nil
+	case verbDrainNode, verbUndrainNode:
+		return true, Fleet{n}.setDrainingHere(ctx, e.Key, e.Verb == verbDrainNode)
 	case verbList:
 		return n.Local.describeAll(), nil
 	case verbListUser:

@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/api"
@@ -22,6 +24,8 @@ var errDraining = failure.New(failure.Unavailable, "this server is being drained
 
 // Local is the matches that run on this node. Each is prepared, launched, started by its loop, and retired.
 type Local struct {
+	// id is random, since nodes may share a name and have no address.
+	id      string
 	node    *Node
 	factory *host.Factory
 	budget  *registry.Budget
@@ -36,7 +40,7 @@ type Local struct {
 
 func newLocal(n *Node) *Local {
 	s := &n.Settings
-	l := &Local{node: n, beats: beats{first: time.Now()}, budget: registry.NewBudget(registry.Limits{
+	l := &Local{id: strings.ToLower(rand.Text()[:8]), node: n, beats: beats{first: time.Now()}, budget: registry.NewBudget(registry.Limits{
 		Matches: s.NodeMatches, LogBytes: s.NodeLogBytes, MatchesPerUser: s.MatchesPerUser, MatchesPerMinute: s.MatchesPerMinute,
 	})}
 	env := host.Env{
@@ -89,6 +93,7 @@ func (l *Local) Prepare(ctx context.Context, identity host.Identity, origin regi
 	if err := l.checkUsers(ctx, identity.Config.Seats); err != nil {
 		return nil, err
 	}
+	identity.Creator = origin.Creator
 	return l.prepare(origin, func() (*host.Match, error) { return l.factory.New(identity) })
 }
 

@@ -34,6 +34,8 @@ const (
 
 // Options are all that a node is given.
 type Options struct {
+	// Name is Nakama's.
+	Name     string
 	Settings operator.Settings
 	Studio   host.Studio
 	Log      telemetry.Log

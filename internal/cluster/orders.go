@@ -16,6 +16,7 @@ import (
 // The values of Order.Action.
 const (
 	Inspect = "inspect"
+	Picture = "picture"
 	End     = "end"
 	Remove  = "remove"
 	Post    = "post"
@@ -32,6 +33,8 @@ type Order struct {
 	Data   []byte   `json:"data"`
 	// History asks Inspect for the last minutes of the ticks, and of these slots.
 	History []wire.Slot `json:"history,omitzero"`
+	// Look is for Picture.
+	host.Look
 }
 
 // notRunning is the answer of a node that lacks the match.
@@ -44,8 +47,9 @@ func (o Order) notRunning() error {
 
 // Outcome is the match as it stands after an Order, and its rules' reply to a post.
 type Outcome struct {
-	Match Description `json:"match"`
-	Reply []byte      `json:"reply"`
+	Match   Description   `json:"match"`
+	Reply   []byte        `json:"reply"`
+	Picture *host.Picture `json:"picture,omitempty"`
 }
 
 // Command has an order carried out on whichever node runs its match.
@@ -86,6 +90,10 @@ func (m *Match) Obey(ctx context.Context, o Order) (outcome Outcome, err error) 
 		outcome.Match = m.Describe()
 		outcome.Match.Report = report
 		return outcome, nil
+	case Picture:
+		if outcome.Picture, err = m.Inspector.Picture(ctx, o.Look); err == nil {
+			return outcome, nil
+		}
 	case Post:
 		if err = m.confirm(ctx); err == nil {
 			outcome.Reply, err = m.Post(ctx, o.Data)

@@ -85,7 +85,7 @@ func (z Zones) keyOf(ctx context.Context, c config.Match, creator string, anyNod
 			return "", err
 		}
 		identity := host.NewIdentity(c)
-		identity.ByServer, identity.Own = creator == "", n.Settings.Presets.Own(c)
+		identity.ByServer, identity.Creator, identity.Own = creator == "", creator, n.Settings.Presets.Own(c)
 		label := c.Label(identity.Key, config.Status{Phase: config.Lobby})
 		if err = n.Store.AddZone(ctx, c.Zone, identity.Key, c.Durable, label, identity.Checkpoint().Encode(), z.ownExpireSec(c.Preset, c.ExpireSec)); err == nil {
 			key, err = n.Store.ZoneKey(ctx, c.Zone)

@@ -1,11 +1,17 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/failure"
+	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/internal/vitals"
+	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/wire"
 )
 
@@ -84,4 +90,34 @@ func (i *Inspector) Report(ctx context.Context, history []wire.Slot) Report {
 		}
 	})
 	return report
+}
+
+// What an operator asks for, and gets.
+type (
+	// Look is what they want to see of a world.
+	Look = worldplay.Look
+	// Picture is a world as it stands.
+	Picture = worldplay.Picture
+)
+
+// Picture shows the match's world.
+func (i *Inspector) Picture(ctx context.Context, look Look) (picture *Picture, err error) {
+	if i.match.Config.World == nil {
+		return nil, failure.New(failure.FailedPrecondition, "the match has no world")
+	}
+	err = i.match.within(ctx, func() { picture = i.match.room.View().Picture(look) })
+	return picture, err
+}
+
+// Schema is that of a config's game, or nil if this node knows of none.
+func (f *Factory) Schema(c config.Match) *schema.Schema {
+	c.Game = cmp.Or(c.Game, c.Referee)
+	sample := f.sample(c.Game)
+	if sample == nil && f.Published != nil {
+		sample = f.Published(c)
+	}
+	if declarer, declares := sample.(game.Declarer); declares {
+		return declarer.Schema()
+	}
+	return nil
 }

@@ -25,6 +25,8 @@ type Checkpoint struct {
 	Rematch bool   `json:"rematch,omitempty"`
 	// ByServer is set if server code made the match.
 	ByServer bool `json:"by_server,omitempty"`
+	// Creator is the user who did, if any.
+	Creator string `json:"creator,omitempty"`
 
 	// Own is where a zone's config differs from its preset, as a JSON merge patch.
 	Own json.RawMessage `json:"own,omitempty"`

@@ -25,7 +25,7 @@ func (j *Journal) recall(userID string) {
 
 // without takes a record that has just been made, whose JSON is therefore sound.
 func (r Record) without(e erasure.Erasure) Record {
-	r.Label = e.Text(r.Label)
+	r.Label, r.MadeBy = e.Text(r.Label), e.Text(r.MadeBy)
 	r.Players = slices.DeleteFunc(r.Players, func(userID string) bool { return userID == e.UserID })
 	r.Call, _ = e.JSON(r.Call)
 	r.Settlement = e.Bytes(r.Settlement)

@@ -27,6 +27,7 @@ const (
 // Source is the match as it stands. A Journal asks only for what it is about to write.
 type Source interface {
 	Label() string
+	MadeBy() string
 	// State gives the checkpoint, and the world that its Save describes.
 	State() (_ Checkpoint, world []byte, _ error)
 	// AddDealings adds what must be committed with the state, and no earlier record has: Characters, Letters, Taken and Confirms.
@@ -160,7 +161,7 @@ func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error 
 	}
 	if end != nil {
 		record.Label, record.End, record.Call = from.Label(), end, from.Call(end)
-		record.Settlement = from.Settlement()
+		record.Settlement, record.MadeBy = from.Settlement(), from.MadeBy()
 		from.AddDealings(&record)
 		if j.log == nil {
 			record.Players = from.UserIDs()

@@ -18,6 +18,8 @@ var ErrFenced = errors.New("the match has been claimed by another owner, or give
 type Record struct {
 	// Label is the match's public label. The first record and the last have it.
 	Label string
+	// MadeBy is who made the match. The last record has it.
+	MadeBy string
 	// State is what a durable match needs besides its turns to be resumed. It holds the secret.
 	State []byte
 	// World, or a Patch to the last one, and Characters are committed with State, so that nothing is ever both in a bag and on the ground.

@@ -1,6 +1,8 @@
 package room
 
 import (
+	"cmp"
+
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/turnplay"
@@ -46,6 +48,9 @@ type Report struct {
 	// NeedsReferee is set while a match that has a referee in its config has none at work.
 	NeedsReferee bool `json:"needs_referee,omitempty"`
 	RefereeLag   int  `json:"referee_lag_turns,omitempty"`
+	Desyncs      int  `json:"desyncs,omitempty"`
+	// MadeBy is a user's id, "server", "matchmaker" or "queue". Of a match that was stored without it, it may be "client".
+	MadeBy string `json:"made_by"`
 	// WaitingFor are the slots without whose inputs a strict turn is overdue. It is nil in any other match.
 	WaitingFor []wire.Slot `json:"waiting_for,omitzero"`
 	// The host adds these, and each seat's figures. Measuring is set while round trips and the rules' time are yet to come.
@@ -66,6 +71,7 @@ type SeatReport struct {
 func (v View) Report() Report {
 	r := v.room
 	report := Report{Turn: r.turns.LastTurn(), LogBytes: r.turns.LogBytes(), Tick: r.world.LastTick(), Spectators: r.presence.door.Spectators(), Seats: []SeatReport{}}
+	report.Desyncs, report.MadeBy = v.Counts().Desyncs, v.MadeBy()
 	if referee := r.Referee(); referee != nil {
 		report.NeedsReferee, report.RefereeLag = referee.IsMissing(), referee.Lag()
 	}
@@ -79,6 +85,14 @@ func (v View) Report() Report {
 		}
 	}
 	return report
+}
+
+// MadeBy is as in a Report.
+func (v View) MadeBy() string {
+	if v.room.Queued {
+		return "queue"
+	}
+	return cmp.Or(v.room.Creator, v.room.Origin())
 }
 
 // TurnsSoFar gives Start and the visible turns from first on, up to about maxBytes. Start is nil until there are turns to read.

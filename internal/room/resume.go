@@ -26,7 +26,7 @@ const unsavedDraws = 1 << 16
 func (i *Identity) Checkpoint() journal.Checkpoint {
 	return journal.Checkpoint{
 		Key: i.Key, Config: journal.StoreConfig(i.Config), Seed: i.Seed, Secret: i.Secret, Matched: i.Matched, ByServer: i.ByServer, Found: i.Found,
-		Own: i.Own, Rematch: i.Rematch, Queued: i.Queued,
+		Own: i.Own, Rematch: i.Rematch, Queued: i.Queued, Creator: i.Creator,
 	}
 }
 
@@ -87,7 +87,7 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 	}
 	r := New(Identity{
 		Key: c.Key, Config: c.Config.Match(), Seed: c.Seed, Secret: c.Secret, Matched: c.Matched, ByServer: c.ByServer, Found: c.Found,
-		Own: c.Own, Rematch: c.Rematch, Queued: c.Queued,
+		Own: c.Own, Rematch: c.Rematch, Queued: c.Queued, Creator: c.Creator,
 	}, host)
 	r.resumed = true
 	restoreSeats(r, c, saved.Idle)

@@ -36,6 +36,8 @@ type Identity struct {
 	Secret []byte
 	// Matched is set when the matchmaker made the match, and ByServer when server code did. Otherwise a client did.
 	Matched, ByServer bool
+	// Creator is the user who asked for the match, if one did.
+	Creator string
 	// Queued is set, with Matched, when that matchmaker was Douki's own queue.
 	Queued bool
 	// Found is set when douki_find made the match, and may send others to it.

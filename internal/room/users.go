@@ -63,6 +63,9 @@ func (u Users) All() []string {
 		*m = mentions{true, r.start, erasure.IDsIn(config.Encode(r.Checkpoint().Config) + string(wire.Protobuf.Marshal(r.start)))}
 	}
 	stored := slices.Concat(m.userIDs, r.View().UserIDs(), r.presence.door.Banned(), r.commands.UserIDs())
+	if r.Creator != "" {
+		stored = append(stored, r.Creator)
+	}
 	userIDs := slices.DeleteFunc(stored, r.journal.HasErased)
 	for _, c := range r.clients.All() {
 		userIDs = append(userIDs, c.UserID)
@@ -99,6 +102,7 @@ func (u Users) Erase(e erasure.Erasure) {
 	r := u.room
 	u.Expel(e.UserID, "the operator erased this user")
 	r.journal.Erase(e)
+	r.Creator = e.Text(r.Creator)
 	if r.start != nil {
 		r.start = proto.CloneOf(r.start)
 		r.start.Players = e.Players(r.start.Players)

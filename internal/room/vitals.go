@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/douki/douki/internal/vitals"
+	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/wire"
 )
 
@@ -43,6 +44,9 @@ func (v Vitals) Read() iter.Seq2[wire.Slot, vitals.Reading] {
 		}
 	}
 }
+
+// Picture is nil without a world.
+func (v View) Picture(look worldplay.Look) *worldplay.Picture { return v.room.world.Picture(look) }
 
 // probe takes one that a client has sent back.
 func probe(r *Room, c *Client, m Message) *wire.Refusal {

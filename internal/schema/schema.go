@@ -108,6 +108,17 @@ var undeclared = &Message{Name: "an undeclared kind"}
 // Kind is never nil: a kind that the file does not declare has no fields.
 func (s *Schema) Kind(kind uint32) *Message { return cmp.Or(s.Kinds[kind], undeclared) }
 
+// KindNames gives the name of each kind. It takes nil, which has none.
+func (s *Schema) KindNames() map[uint32]string {
+	names := map[uint32]string{}
+	if s != nil {
+		for kind, m := range s.Kinds {
+			names[kind] = m.Name
+		}
+	}
+	return names
+}
+
 // MatchState is like Kind, for the match's own state.
 func (s *Schema) MatchState() *Message { return cmp.Or(s.Match, undeclared) }
 

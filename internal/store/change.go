@@ -28,6 +28,8 @@ type Change struct {
 	ExpireSec *int
 
 	MatchID, Label string
+	// MadeBy comes with an Ending.
+	MadeBy string
 	// Players are added to the earlier ones. With Start they replace them.
 	Players                       []string
 	State, World, Snapshot, Start []byte
@@ -73,7 +75,7 @@ func drawStay() int64 { return 1 + rand.Int64N(1<<62) }
 
 func changeOf(r journal.Record) Change {
 	c := Change{Turns: r.Turns, Label: r.Label, Players: r.Players, State: r.State, World: r.World, Snapshot: r.Snapshot, Call: r.Call}
-	c.Patch, c.Taken = r.Patch, r.Taken
+	c.Patch, c.Taken, c.MadeBy = r.Patch, r.Taken, r.MadeBy
 	for _, letter := range r.Letters {
 		letter.Key = keys.Text()
 		c.Letters = append(c.Letters, letter)
@@ -100,7 +102,7 @@ func (c *Change) merge(later *Change) {
 	if later.Revision == 0 {
 		return
 	}
-	c.Revision, c.Released, c.Ending, c.LastTurn = later.Revision, later.Released, later.Ending, later.LastTurn
+	c.Revision, c.Released, c.Ending, c.LastTurn, c.MadeBy = later.Revision, later.Released, later.Ending, later.LastTurn, later.MadeBy
 	c.MatchID, c.Label = cmp.Or(later.MatchID, c.MatchID), cmp.Or(later.Label, c.Label)
 	if later.Start != nil {
 		c.Start, c.Players = later.Start, nil

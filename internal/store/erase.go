@@ -15,7 +15,7 @@ import (
 const erasedAtOnce = 64
 
 // namesUser is SQL for a row of douki_matches that holds the user id $1.
-const namesUser = `(players @> ARRAY[$1::text] OR douki_ids_in(label, start, ending) @> ARRAY[$1]
+const namesUser = `(players @> ARRAY[$1::text] OR made_by = $1 OR douki_ids_in(label, start, ending) @> ARRAY[$1]
     OR ending IS NULL AND position(convert_to($1, 'UTF8') IN coalesce(state, '') || coalesce(lost_call, '')) > 0)`
 
 // goneNodes is SQL for the nodes that an erasure no longer waits for, although they own matches.
@@ -78,7 +78,7 @@ func (s *Store) eraseFromMatch(ctx context.Context, e erasure.Erasure, key strin
 	const update = `
 WITH erased AS (
     UPDATE douki_matches SET
-        players   = array_remove(players, $3), label = replace(label, $3, $4),
+        players   = array_remove(players, $3), label = replace(label, $3, $4), made_by = replace(made_by, $3, $4),
         start     = CASE WHEN start = $5 THEN $6 ELSE start END,
         state     = CASE WHEN state = $7 THEN $8 ELSE state END,
         ending    = CASE WHEN ending = $9 THEN $10 ELSE ending END,

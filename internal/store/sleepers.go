@@ -27,11 +27,18 @@ const labelOf = `replace(label, '\u0000', '\u0020')::json`
 
 // Sleepers counts them, and lists those that went to sleep last.
 func (s *Store) Sleepers(ctx context.Context, limit int) (latest []Sleeper, count int, err error) {
+	return sleepers(ctx, s.pools, Search{}, limit)
+}
+
+func sleepers(ctx context.Context, p *pools, s Search, limit int) (latest []Sleeper, count int, err error) {
 	query := `
 SELECT zone, key, coalesce(` + labelOf + ` ->> 'preset', ''), since, (SELECT count(*) FROM douki_characters c WHERE c.zone = m.zone), total
-FROM (SELECT zone, key, label, since, count(*) OVER () AS total FROM douki_matches WHERE ` + isAsleep + ` ORDER BY since DESC, zone LIMIT $1) AS m
+FROM (SELECT zone, key, label, since, count(*) OVER () AS total FROM douki_matches WHERE ` + isAsleep + `
+    AND (starts_with(zone, $2) OR starts_with(key, $2) OR strpos(label, '"preset":"' || $2) > 0 OR zone = (SELECT zone FROM douki_characters WHERE user_id = $3))
+    ORDER BY since DESC, zone LIMIT $1) AS m
 ORDER BY since DESC, zone`
-	latest, err = collect(ctx, s.reads, func(z *Sleeper) []any { return []any{&z.Zone, &z.Key, &z.Preset, &z.Since, &z.Characters, &count} }, query, limit)
+	fields := func(z *Sleeper) []any { return []any{&z.Zone, &z.Key, &z.Preset, &z.Since, &z.Characters, &count} }
+	latest, err = collect(ctx, p.reads, fields, query, limit, s.Text, s.UserID)
 	return latest, count, err
 }
 

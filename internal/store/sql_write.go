@@ -35,6 +35,7 @@ type rowChange struct {
 	Released   bool      `json:"released"`
 	Players    []string  `json:"players,omitempty"`
 	Label      string    `json:"label,omitempty"`
+	MadeBy     string    `json:"made_by,omitempty"`
 	State      bytea     `json:"state,omitzero"`
 	Start      bytea     `json:"start,omitzero"`
 	Ending     bytea     `json:"ending,omitzero"`
@@ -131,7 +132,7 @@ func (p *parameters) add(c *Change) {
 	row := rowChange{
 		Place: place, Revision: c.Revision, New: c.New, Durable: c.Durable, MatchID: c.MatchID, CreatedAt: c.CreatedAt, Released: c.Released,
 		Players: c.Players, Label: c.Label, State: c.State, Start: c.Start, Ending: c.Ending, Call: c.Call, Settlement: c.Settlement,
-		World: p.addBlob(c.World), Snapshot: p.addBlob(c.Snapshot), Strict: c.Strict,
+		World: p.addBlob(c.World), Snapshot: p.addBlob(c.Snapshot), Strict: c.Strict, MadeBy: c.MadeBy,
 		Patch: p.addBlob(c.Patch), Letters: lettersOf(c.Letters), Taken: lettersOf(c.Taken),
 	}
 	if c.Ending != nil {

@@ -7,7 +7,7 @@ WITH batch AS (
         place bigint, revision bigint, new boolean, durable boolean, match_id text, created_at timestamptz, released boolean,
         players text[], label text, state bytea, start bytea, ending bytea, call bytea, settlement bytea,
         world integer, snapshot integer, last_turn bigint, characters json,
-        patch integer, letters json, taken json, strict boolean) USING (place)
+        patch integer, letters json, taken json, strict boolean, made_by text) USING (place)
 ), fenced AS (
     -- The fence. A claim changes the epoch under this same lock, so it comes wholly before or after.
     SELECT b.place, b.key, m.revision, m.zone FROM batch b, LATERAL (
@@ -25,10 +25,10 @@ WITH batch AS (
     SELECT place, key FROM fenced WHERE place NOT IN (TABLE early)
 ), created AS (
     INSERT INTO douki_matches (key, durable, owner, epoch, revision, match_id, created_at, since,
-        players, label, state, start, ending, lost_call, world, snapshot, last_turn, patch)
+        players, label, state, start, ending, lost_call, world, snapshot, last_turn, made_by, patch)
     SELECT key, durable, CASE WHEN NOT released THEN $1::text END, epoch, revision, match_id, created_at, now(),
         ARRAY(SELECT DISTINCT unnest(players)), label, state, start, ending, CASE WHEN ending IS NULL THEN call END,
-        ($12::bytea[])[world], ($12::bytea[])[snapshot], last_turn, ($12::bytea[])[patch]
+        ($12::bytea[])[world], ($12::bytea[])[snapshot], last_turn, made_by, ($12::bytea[])[patch]
     FROM changes c WHERE c.new AND NOT EXISTS (SELECT FROM douki_matches m WHERE m.key = c.key OFFSET 0)
     ON CONFLICT DO NOTHING
     RETURNING key
@@ -45,6 +45,7 @@ WITH batch AS (
         start    = coalesce(c.start, m.start),
         ending   = c.ending,
         last_turn = c.last_turn,
+        made_by  = c.made_by,
         world    = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.world], m.world) END,
         patch    = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.patch], CASE WHEN c.world IS NULL THEN m.patch END) END,
         snapshot = CASE WHEN c.ending IS NULL THEN coalesce(($12::bytea[])[c.snapshot], m.snapshot) END,

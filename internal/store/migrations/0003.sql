@@ -191,3 +191,6 @@ ALTER TABLE douki_end_calls
 CREATE INDEX douki_end_calls_by_address ON douki_end_calls (address, seq) WHERE address IS NOT NULL;
 CREATE INDEX douki_end_calls_by_target ON douki_end_calls (target, due_at);
 CREATE INDEX douki_end_calls_failing ON douki_end_calls (failures) WHERE failures > 0;
+
+ALTER TABLE douki_matches ADD made_by text; -- Set with `ending`: a user's id, or what else made the match.
+CREATE INDEX douki_matches_by_maker ON douki_matches (made_by) WHERE made_by IS NOT NULL;

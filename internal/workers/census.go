@@ -1,0 +1,30 @@
+package workers
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Worker is what an operator sees of one that is connected.
+type Worker struct {
+	Game    string `json:"game"`
+	Version string `json:"version"`
+	// Active is set if its version is the published one.
+	Active  bool `json:"active"`
+	Matches int  `json:"matches"`
+	Silent  bool `json:"silent,omitempty"`
+}
+
+// Workers lists this node's, by game and version.
+func (h *Hub) Workers() []Worker {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	list, active := []Worker{}, h.published.Load().active
+	for _, v := range h.versions {
+		for _, c := range v.connections() {
+			list = append(list, Worker{v.game, v.version, active[v.game] == v, int(c.load.Load()), c.silent.Load()})
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Worker) int { return cmp.Or(cmp.Compare(a.Game, b.Game), cmp.Compare(a.Version, b.Version)) })
+	return list
+}
