@@ -20,6 +20,7 @@ import (
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/transport"
 	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/websocket"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/internal/workers"
 )
@@ -122,6 +123,9 @@ func (n *Node) checkZones(ctx context.Context, settings operator.Settings) error
 }
 
 func (n *Node) listen(settings operator.Settings) (err error) {
+	if n.transport.WebSocket, err = websocket.NewServer(settings.PublicURL); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
 	if settings.UDPListen != "" {
 		if n.transport.UDP, err = udp.Listen(settings.UDPListen, settings.UDPPublic); err != nil {
 			return fmt.Errorf("DOUKI_UDP_LISTEN: %w", err)
@@ -177,6 +181,11 @@ func (n *Node) register(initializer runtime.Initializer, settings operator.Setti
 	}
 	for id, rpc := range n.api.RPCs() {
 		errs = append(errs, initializer.RegisterRpc(id, adaptRPC(rpc)))
+	}
+	if sockets := n.transport.WebSocket; sockets != nil {
+		for _, path := range websocket.Paths {
+			errs = append(errs, initializer.RegisterHttp(path, sockets.ServeHTTP, http.MethodGet))
+		}
 	}
 	if settings.Matchmaker {
 		errs = append(errs, initializer.RegisterMatchmakerMatched(n.MatchmakerMatched))

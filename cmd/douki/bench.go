@@ -84,7 +84,7 @@ func (cmd benchCommand) plan() (load.Plan, error) {
 		}
 		cmd.Players = match.MaxPlayers
 	}
-	return load.Plan{Matches: cmd.Matches, Players: cmd.Players, Open: load.Find(settings), IdleTicks: cmd.Every - 1, UDP: cmd.UDP}, cmd.checkSizes()
+	return load.Plan{Matches: cmd.Matches, Players: cmd.Players, Open: load.Find(settings), IdleTicks: cmd.Every - 1, WebSocket: true, UDP: cmd.UDP}, cmd.checkSizes()
 }
 
 func (cmd benchCommand) checkSizes() error {

@@ -67,6 +67,9 @@ var serverRole = role{server: true, maxDatagramsPerSecond: 1000, Limits: stream.
 	TunnelAckDelay:    250 * time.Millisecond,
 }}
 
+// ServerLimits are those of a stream's server end, on every path.
+func ServerLimits() *stream.Limits { return &serverRole.Limits }
+
 // A client drains after every arrival and trusts its server, so its limits are loose.
 var clientRole = role{maxDatagramsPerSecond: math.MaxInt, Limits: stream.Limits{
 	MaxQueueBytes:     1 << 20,

@@ -13,7 +13,7 @@ import (
 
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/config"
-	"github.com/douki/douki/internal/udp"
+	"github.com/douki/douki/internal/link"
 	"github.com/douki/douki/wire"
 )
 
@@ -25,7 +25,8 @@ type bot struct {
 	seated, started, dropped chan struct{}
 
 	mu      sync.Mutex
-	link    *udp.Client // Set by the reader alone.
+	link    *link.Link // Set by the reader alone.
+	ticket  *wire.Ticket
 	config  config.Match
 	slot    wire.Slot
 	period  time.Duration
@@ -56,7 +57,8 @@ func (b *bot) join(ctx context.Context, match string) error {
 	} else {
 		b.socket.aim(match)
 		metadata := map[string]string{
-			"udp": strconv.FormatBool(plan.UDP), "webtransport": strconv.FormatBool(plan.OpenSession != nil), "packed": "true", "batch": "true", "deltas": "true",
+			"udp": strconv.FormatBool(plan.UDP), "webtransport": strconv.FormatBool(plan.OpenSession != nil), "websocket": strconv.FormatBool(plan.WebSocket),
+			"packed": "true", "batch": "true", "deltas": "true",
 		}
 		if plan.Command != "" {
 			metadata["commands"] = newToken()
@@ -167,5 +169,7 @@ func (b *bot) addTo(o *Outcome) {
 	}
 	if b.link != nil && b.link.OnUDP() {
 		o.OnUDP++
+	} else if b.link != nil && b.link.OnSocket() {
+		o.OnWebSocket++
 	}
 }

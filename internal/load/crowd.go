@@ -98,6 +98,8 @@ type Outcome struct {
 	// Dropped bots lost their socket, their seat or their match.
 	Dropped int `json:"clients_lost"`
 	OnUDP   int `json:"clients_on_udp"`
+	// OnWebSocket counts those on Douki's socket.
+	OnWebSocket int `json:"clients_on_websocket"`
 	// Cause is the reason for one of the drops, or else for one of the refusals.
 	Cause string `json:"cause,omitempty"`
 }

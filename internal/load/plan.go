@@ -1,5 +1,5 @@
-// Package load fills a server with bots and reports what they see. The bots speak to Nakama's
-// socket directly and decode only what they count, since they often share a machine with the server.
+// Package load fills a server with bots and reports what they see. The bots speak to the
+// sockets directly and decode only what they count, since they often share a machine with the server.
 package load
 
 import (
@@ -43,14 +43,16 @@ type Plan struct {
 	// Straggle makes every strict turn overdue: slot 1 answers at once, and the others over a turn late.
 	// Only their inputs are timed.
 	Straggle bool
-	UDP      bool
+	// WebSocket has the bots play on Douki's socket, as its clients do, wherever they would on Nakama's.
+	WebSocket bool
+	UDP       bool
 	// OpenSession, if set, has the bots play by WebTransport.
 	OpenSession func(*wire.Ticket) (udp.Port, error)
 	// Joined, if set, is called for each bot that enters its match, from any goroutine.
 	Joined func()
 }
 
-// WantsDatagrams reports whether the bots ask for a ticket.
+// WantsDatagrams reports whether the bots ask for UDP or WebTransport.
 func (p Plan) WantsDatagrams() bool { return p.UDP || p.OpenSession != nil }
 
 // Users are the accounts of the bots on one server. Their device ids are numbered, so that a later

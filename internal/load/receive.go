@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/link"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
 )
@@ -117,32 +118,38 @@ func (b *bot) takeWelcome(welcome *wire.Welcome) error {
 	b.config, b.slot, b.world.entity = c, wire.Slot(welcome.Slot), welcome.Entity
 	b.period = time.Second / time.Duration(c.TickRate)
 	close(b.seated)
-	if c.WaitReady && !b.crowd.plan.WantsDatagrams() {
-		b.send(wire.OpReady, new(wire.Ready))
-	}
-	return nil
+	return b.begin()
 }
 
-func (b *bot) takeTicket(ticket *wire.Ticket) (err error) {
-	if b.link != nil {
+func (b *bot) takeTicket(ticket *wire.Ticket) error {
+	if b.ticket != nil {
 		return errors.New("a second Ticket")
 	}
-	if b.link, err = b.dial(ticket); err == nil && b.config.WaitReady {
+	b.ticket = ticket
+	return b.begin()
+}
+
+// begin waits for Welcome and for the ticket, which may come in either order.
+func (b *bot) begin() (err error) {
+	plan := &b.crowd.plan
+	if !reached(b.seated) || b.ticket == nil && plan.WantsDatagrams() {
+		return nil
+	}
+	var session udp.Port
+	switch {
+	case plan.UDP && b.ticket.Address == "":
+		return errors.New("the ticket has no address, so the server's UDP path is off")
+	case plan.OpenSession != nil:
+		session, err = plan.OpenSession(b.ticket)
+	}
+	if err == nil && (session != nil || link.IsOffered(b.ticket)) {
+		beneath := link.Beneath{Nodes: b.socket.nodes, Address: b.socket.nodes.Addresses()[0], Meter: meter{b.crowd}, Send: b.socket.send}
+		b.link, err = link.Open(b.ticket, session, beneath, b.deliver)
+	}
+	if err == nil && b.config.WaitReady {
 		b.send(wire.OpReady, new(wire.Ready))
 	}
 	return err
-}
-
-func (b *bot) dial(ticket *wire.Ticket) (*udp.Client, error) {
-	open := b.crowd.plan.OpenSession
-	if open == nil {
-		return udp.Dial(ticket, b.socket.send, b.deliver)
-	}
-	session, err := open(ticket)
-	if err != nil {
-		return nil, err
-	}
-	return udp.DialSession(session, b.socket.send, b.deliver), nil
 }
 
 func (b *bot) start() {

@@ -12,6 +12,7 @@ import (
 // socket is a bot's, and knows which match it sends to.
 type socket struct {
 	*nakama.Socket
+	nodes   *nakama.Nodes
 	matchID atomic.Pointer[string]
 }
 
@@ -31,7 +32,7 @@ func (c *Crowd) dial(ctx context.Context, user *client.Client) (*socket, error) 
 		return nil, err
 	}
 	opened, err := nodes.Dial(ctx, nodes.Addresses()[0], "Bearer "+token, meter{c})
-	s := &socket{Socket: opened}
+	s := &socket{Socket: opened, nodes: nodes}
 	s.aim("")
 	return s, err
 }

@@ -13,13 +13,15 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// Link carries one player's messages, reliably and in order. Every player starts on their WebSocket, which stays
+// Link carries one player's messages, reliably and in order. Every player starts on Nakama's socket, which stays
 // open beneath any other link. No method waits for the network.
 type Link interface {
 	// Send queues a message. The links of one kind are flushed together, which is where their speed comes from.
 	Send(op wire.Op, data []byte)
-	// Tunnel takes the payload of an OpClientTunnel message, and reports whether this link has a tunnel.
-	Tunnel(data []byte) bool
+	// Tunnel takes a tunnel message from either socket, and reports whether this link has a tunnel.
+	Tunnel(data []byte, at time.Time) bool
+	// Retunnel says that the tunnel has moved to the other socket.
+	Retunnel()
 	// Drain passes on what has arrived outside Nakama's queue. An error means that the link has failed for good.
 	Drain(take func(op wire.Op, data []byte, at time.Time)) error
 	// Prefetch says that Drain is about to be called.
@@ -41,7 +43,8 @@ type webSocket struct {
 }
 
 func (w *webSocket) Send(wire.Op, []byte)                         { w.all.audience = append(w.all.audience, w.presence) }
-func (w *webSocket) Tunnel([]byte) bool                           { return false }
+func (w *webSocket) Tunnel([]byte, time.Time) bool                { return false }
+func (w *webSocket) Retunnel()                                    {}
 func (w *webSocket) Drain(func(wire.Op, []byte, time.Time)) error { return nil }
 func (w *webSocket) Prefetch()                                    {}
 func (w *webSocket) ReadLink() vitals.Link                        { return vitals.Link{Path: vitals.Nakama} }
@@ -99,18 +102,14 @@ func asksFor(link string, metadata map[string]string) bool {
 	return strings.EqualFold(strings.TrimSpace(metadata[link]), "true")
 }
 
-// open gives no link, and an empty ticket, on a node without UDP.
 func (u *udpLinks) open(cipher datagram.Cipher, tunnel datagram.Socket, alarm *datagram.Alarm) (Link, *wire.Ticket) {
-	if u.server == nil {
-		return nil, &wire.Ticket{}
-	}
 	u.links++
 	link := u.server.NewLink(cipher, tunnel, alarm)
 	return &udpLink{link: link, all: u}, link.Ticket()
 }
 
 func (u *udpLinks) poll() {
-	if u.server != nil {
+	if u.links > 0 {
 		u.server.Poll()
 	}
 }
@@ -141,7 +140,9 @@ func (l *udpLink) Send(op wire.Op, data []byte) {
 	}
 }
 
-func (l *udpLink) Tunnel(data []byte) bool {
+func (l *udpLink) Retunnel() { l.link.Retunnel() }
+
+func (l *udpLink) Tunnel(data []byte, _ time.Time) bool {
 	l.link.FromSocket(data)
 	return true
 }

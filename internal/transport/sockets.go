@@ -1,5 +1,5 @@
 // Package transport connects one match's room to its players. It keeps their Nakama sockets, notes who has left,
-// and moves each player's messages over a Link: the WebSocket itself, UDP, or WebTransport.
+// and moves each player's messages over a Link: Nakama's socket itself, Douki's own, UDP, or WebTransport.
 package transport
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/udp"
-	"github.com/douki/douki/internal/vitals"
+	"github.com/douki/douki/internal/websocket"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
 )
@@ -31,6 +31,7 @@ const prefetchedLinks = 16
 type Shared struct {
 	UDP          *udp.Server          // Nil when the operator has not turned it on.
 	WebTransport *webtransport.Server // Likewise.
+	WebSocket    *websocket.Server    // Nil except on Linux.
 	Guard        FloodGuard
 	Tracker      Tracker
 	Metrics      telemetry.Metrics
@@ -49,6 +50,7 @@ type Sockets struct {
 	web      webSockets
 	udp      udpLinks
 	browsers browserLinks
+	lines    *websocket.Set  // Nil if the node has no socket of its own.
 	alarm    *datagram.Alarm // Nil unless turns are strict.
 
 	mu       sync.Mutex         // Held to change open, so that Abort can read it.
@@ -68,6 +70,8 @@ type socket struct {
 
 	client            *room.Client
 	link              Link
+	line              *websocket.Line // Nil unless the link's tunnel may take Douki's socket.
+	wantsWebSocket    bool
 	wantsUDP          bool
 	wantsWebTransport bool
 	cipher            datagram.Cipher
@@ -79,8 +83,6 @@ type socket struct {
 
 func (s *socket) GetUserId() string    { return s.userID }    //nolint:revive // Nakama's name.
 func (s *socket) GetSessionId() string { return s.sessionID } //nolint:revive // Nakama's name.
-
-func (s *socket) ReadLink() vitals.Link { return s.link.ReadLink() }
 
 // New makes the sockets of the match that has this id in Nakama.
 func New(shared *Shared, matchID string, log telemetry.Log) *Sockets {
@@ -95,6 +97,9 @@ func (t *Sockets) Bind(m *host.Match, r *room.Room) {
 	t.match, t.room, t.sweptAt = m, r, m.Began
 	if c := m.Config.Lockstep; c != nil && c.Mode == config.Strict {
 		t.alarm = datagram.NewAlarm(func() { m.Do(t.hear) })
+	}
+	if t.shared.WebSocket != nil {
+		t.lines = t.shared.WebSocket.NewSet(t.alarm)
 	}
 }
 
@@ -133,7 +138,7 @@ func (t *Sockets) admit(presence runtime.Presence, metadata map[string]string) *
 	}
 	s.client, client.Socket = client, s
 	s.link, s.wantsUDP, s.cipher = &webSocket{s, &t.web}, asksFor("udp", metadata), datagram.ChooseCipher(metadata["udp_ciphers"])
-	s.wantsWebTransport = asksFor("webtransport", metadata)
+	s.wantsWebSocket, s.wantsWebTransport = asksFor("websocket", metadata), asksFor("webtransport", metadata)
 	s.allowance = rate.NewLimiter(floodMessagesPerSecond, floodBurst)
 	t.shared.Guard.watch(s.sessionID)
 	t.mu.Lock()
@@ -182,13 +187,15 @@ func (t *Sockets) receive(messages []runtime.MatchData, now time.Time) {
 	t.passedAt = now
 	for _, message := range messages {
 		s, op := t.open[message.GetSessionId()], wire.Op(message.GetOpCode())
+		waited := time.Duration(max(0, now.UnixMilli()-message.GetReceiveTime())) * time.Millisecond
 		switch {
 		case s == nil: // Removed since it sent this, and told why.
 		case !s.allowance.AllowN(now, 1):
 			t.removeFlooder(s, now)
-		case op == wire.OpClientTunnel && s.link.Tunnel(message.GetData()):
+		case op == wire.OpClientTunnel && s.link.Tunnel(message.GetData(), now.Add(-waited)):
+		case op == wire.OpHangUp && s.line != nil:
+			s.line.HangUp()
 		default:
-			waited := time.Duration(max(0, now.UnixMilli()-message.GetReceiveTime())) * time.Millisecond
 			t.room.Receive(s.client, room.Message{Op: op, Data: message.GetData(), Waited: waited})
 		}
 	}
@@ -206,7 +213,9 @@ func (t *Sockets) hear() {
 }
 
 func (t *Sockets) drainLinks(now time.Time) {
-	t.alarm.Reset()
+	if t.alarm.Reset(); t.lines != nil {
+		t.lines.Poll()
+	}
 	var s *socket
 	// One function serves every link: it escapes through the interface, and so costs an allocation.
 	take := func(op wire.Op, data []byte, at time.Time) {
@@ -220,7 +229,7 @@ func (t *Sockets) drainLinks(now time.Time) {
 		for _, s = range group {
 			if err := s.link.Drain(take); err != nil {
 				t.log.With(telemetry.Fields{"user_id": s.userID}).Warn("Douki removes a player: %v", err)
-				t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the datagram link fell too far behind or broke its rules; join again"))
+				t.room.Remove(s.client, wire.Refuse(wire.Lagging, "the link fell too far behind or broke its rules; join again"))
 			}
 		}
 	}
@@ -247,6 +256,9 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 	}
 	t.udp.flush()
 	t.browsers.flush()
+	if t.lines != nil {
+		t.lines.Flush()
+	}
 	for _, client := range removed {
 		if s := client.Socket.(*socket); t.close(s) {
 			t.web.kick(s)
@@ -257,6 +269,9 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 		if overdue {
 			t.alarm.Set()
 		}
+		if overdue && t.lines != nil {
+			t.lines.Watch()
+		}
 		if t.udp.isUrgent(overdue, time.Now()) {
 			t.udp.server.Hurry()
 		}
@@ -264,6 +279,12 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 }
 
 func (t *Sockets) send(message delivery.Message) {
+	if message.Op == wire.OpWelcome {
+		if s := message.To[0].Socket.(*socket); !s.closed && (s.wantsWebSocket || s.wantsUDP || s.wantsWebTransport) {
+			t.welcome(s, message.Data)
+			return
+		}
+	}
 	for _, recipient := range message.To {
 		if s := recipient.Socket.(*socket); !s.closed {
 			s.link.Send(message.Op, message.Data)
@@ -271,29 +292,6 @@ func (t *Sockets) send(message delivery.Message) {
 	}
 	count := len(t.web.audience)
 	t.web.flush(message.Op, message.Data, count == len(t.listed) && count == len(t.open) && len(t.leavers) == 0)
-	if message.Op == wire.OpWelcome {
-		t.upgrade(message.To[0].Socket.(*socket))
-	}
-}
-
-// upgrade answers a client that asked for another link with its Ticket. All that follows goes through that link.
-func (t *Sockets) upgrade(s *socket) {
-	if !s.wantsUDP && !s.wantsWebTransport || s.closed {
-		return
-	}
-	tunnel := t.web.only(s)
-	var link Link
-	var ticket *wire.Ticket
-	if s.wantsUDP {
-		link, ticket = t.udp.open(s.cipher, tunnel, t.alarm)
-	}
-	if link == nil && s.wantsWebTransport {
-		link, ticket = t.browsers.open(tunnel, t.alarm)
-	}
-	if link != nil {
-		s.link, t.polled = link, append(t.polled, s)
-	}
-	tunnel(wire.OpTicket, s.client.Encoding().Marshal(ticket))
 }
 
 // End tells everyone of the end over their links, for when the room has failed and cannot.
@@ -305,7 +303,7 @@ func (t *Sockets) End(end *wire.End) {
 	t.Deliver(messages, nil)
 }
 
-// Abort is End for a match that is stuck in the middle of a step. It uses the WebSockets alone, and nothing is sent after it.
+// Abort is End for a match that is stuck in the middle of a step. It uses Nakama's sockets alone, and nothing is sent after it.
 func (t *Sockets) Abort(end *wire.End) {
 	if t.aborted.Swap(true) {
 		return
@@ -322,6 +320,9 @@ func (t *Sockets) Close() {
 	for _, s := range t.open {
 		t.close(s)
 	}
+	if t.lines != nil {
+		t.lines.Close()
+	}
 }
 
 // close reports whether the socket was still open.
@@ -329,7 +330,9 @@ func (t *Sockets) close(s *socket) bool {
 	if s.closed {
 		return false
 	}
-	s.closed = true
+	if s.closed = true; s.line != nil {
+		s.line.Close()
+	}
 	s.link.Close()
 	t.polled = slices.DeleteFunc(t.polled, func(other *socket) bool { return other == s })
 	t.shared.Guard.unwatch(s.sessionID)

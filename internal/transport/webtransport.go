@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"time"
+
 	"github.com/douki/douki/internal/datagram"
 	"github.com/douki/douki/internal/webtransport"
 	"github.com/douki/douki/wire"
@@ -18,11 +20,7 @@ type browserLink struct {
 	queued bool
 }
 
-// open gives no link, and an empty ticket, on a node without WebTransport.
 func (b *browserLinks) open(tunnel datagram.Socket, alarm *datagram.Alarm) (Link, *wire.Ticket) {
-	if b.server == nil {
-		return nil, &wire.Ticket{}
-	}
 	link, ticket := b.server.Open(tunnel, alarm)
 	return &browserLink{Link: link, all: b}, ticket
 }
@@ -45,7 +43,7 @@ func (l *browserLink) Send(op wire.Op, data []byte) {
 
 func (l *browserLink) Prefetch() {}
 
-func (l *browserLink) Tunnel(data []byte) bool {
+func (l *browserLink) Tunnel(data []byte, _ time.Time) bool {
 	l.FromSocket(data)
 	return true
 }

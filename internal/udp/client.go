@@ -67,7 +67,7 @@ func Dial(t *wire.Ticket, s datagram.Socket, deliver func(op wire.Op, data []byt
 	return newClient(conn, end, s, deliver), nil
 }
 
-// DialSession is Dial for the other end of a [datagram.SessionLink].
+// DialSession is Dial for the other end of a [datagram.SessionLink]. With a nil session, the tunnel is all that there is.
 func DialSession(session Port, s datagram.Socket, deliver func(op wire.Op, data []byte)) *Client {
 	return newClient(session, datagram.NewSessionClient(), s, deliver)
 }
@@ -76,7 +76,9 @@ func newClient(conn Port, end *datagram.Endpoint, s datagram.Socket, deliver fun
 	c := &Client{conn: conn, socket: s, deliver: deliver, started: time.Now(), tunnel: make(chan struct{}, 1), end: end}
 	c.timer = time.AfterFunc(stream.Never, c.poll)
 	c.poll()
-	go c.read()
+	if conn != nil {
+		go c.read()
+	}
 	go c.writeTunnel()
 	return c
 }
@@ -118,6 +120,18 @@ func (c *Client) FromSocket(data []byte) {
 	c.drain()
 }
 
+// Retunnel says that the tunnel has moved to another socket.
+func (c *Client) Retunnel() {
+	c.step(func(e *datagram.Endpoint, _ time.Duration) { e.Tunnel.Restart() })
+}
+
+// IsOver reports whether the server has said its farewell.
+func (c *Client) IsOver() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.end.PeerClosed()
+}
+
 // OnUDP reports whether messages are travelling by UDP now.
 func (c *Client) OnUDP() bool {
 	c.mu.Lock()
@@ -131,12 +145,15 @@ func (c *Client) Close() {
 	if c.closed.Swap(true) {
 		return
 	}
-	_ = c.conn.Close()
+	if c.conn != nil {
+		_ = c.conn.Close()
+	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	c.mu.Lock()
 	c.timer.Stop()
 	close(c.tunnel)
+	c.end.Tunnel.Restart() // What another socket took may be overtaken by the leave.
 	farewell := c.end.Farewell()
 	c.mu.Unlock()
 	for _, m := range farewell {
@@ -152,8 +169,9 @@ func (c *Client) step(change func(e *datagram.Endpoint, now time.Duration)) {
 		return
 	}
 	now := time.Since(c.started)
-	change(c.end, now)
-	c.end.Transmit(&c.out, now)
+	if change(c.end, now); c.conn != nil {
+		c.end.Transmit(&c.out, now)
+	}
 	for _, d := range c.out.Datagrams {
 		_, _ = c.conn.WriteToUDPAddrPort(d.Data, d.Addr) // A refusal is one more way to be blocked.
 	}
