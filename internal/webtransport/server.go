@@ -68,6 +68,8 @@ func Listen(c Config) (*Server, error) {
 	s.quic = &quic.Transport{Conn: port, ConnContext: s.lobby.enter, VerifySourceAddress: s.lobby.isCrowded}
 	s.sessions = &wt.Server{
 		H3: &http3.Server{Handler: http.HandlerFunc(s.serve), MaxHeaderBytes: maxHeaderBytes},
+		// Safari refuses a server that states no limits for a session's streams, though none is ever opened.
+		Config: &wt.Config{MaxIncomingStreams: maxStreams, MaxIncomingUniStreams: maxStreams, MaxIncomingData: maxStreamBytes},
 		// A game may be served from anywhere. The ticket is the only credential, and no browser adds it unasked.
 		CheckOrigin: func(*http.Request) bool { return true },
 	}

@@ -176,3 +176,16 @@ func TestABusyPortIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// Safari gives up before its request unless all three are there.
+func TestTheSettingsStateASessionsLimits(t *testing.T) {
+	conn, err := connect(t, listen(t))
+	check(t, err)
+	client := new(http3.Transport).NewClientConn(conn)
+	<-client.ReceivedSettings()
+	for name, id := range map[string]uint64{"data": 0x2b61, "unidirectional streams": 0x2b64, "bidirectional streams": 0x2b65} {
+		if client.Settings().Other[id] == 0 {
+			t.Errorf("there is no limit on %s", name)
+		}
+	}
+}
