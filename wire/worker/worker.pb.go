@@ -191,6 +191,8 @@ const (
 	Op_OP_WORK       Op = 27 // name, data is JSON
 	Op_OP_END        Op = 28 // data is the result, name is JSON: the places, if any
 	Op_OP_OUTBOX     Op = 29 // name, data is JSON: what docs/workers.md lists
+	Op_OP_KILL_CAM   Op = 30 // slot, other is the slot whose view it is, n is the milliseconds
+	Op_OP_CLIP       Op = 31 // slot, n is the milliseconds, name is the note
 )
 
 // Enum value maps for Op.
@@ -226,6 +228,8 @@ var (
 		27: "OP_WORK",
 		28: "OP_END",
 		29: "OP_OUTBOX",
+		30: "OP_KILL_CAM",
+		31: "OP_CLIP",
 	}
 	Op_value = map[string]int32{
 		"OP_UNSPECIFIED": 0,
@@ -258,6 +262,8 @@ var (
 		"OP_WORK":        27,
 		"OP_END":         28,
 		"OP_OUTBOX":      29,
+		"OP_KILL_CAM":    30,
+		"OP_CLIP":        31,
 	}
 )
 
@@ -1904,7 +1910,7 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\fHOOK_CHARGED\x10\x1a\x12\x10\n" +
 	"\fHOOK_REFUSED\x10\x1b\x12\x11\n" +
 	"\rHOOK_RETURNED\x10\x1c\x12\x10\n" +
-	"\fHOOK_EXPIRED\x10\x1d*\xbc\x03\n" +
+	"\fHOOK_EXPIRED\x10\x1d*\xda\x03\n" +
 	"\x02Op\x12\x12\n" +
 	"\x0eOP_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bOP_STATE\x10\x01\x12\f\n" +
@@ -1939,7 +1945,9 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\aOP_WORK\x10\x1b\x12\n" +
 	"\n" +
 	"\x06OP_END\x10\x1c\x12\r\n" +
-	"\tOP_OUTBOX\x10\x1dB?Z*github.com/douki/douki/wire/worker\xaa\x02\x10Douki.Rules.Wireb\x06proto3"
+	"\tOP_OUTBOX\x10\x1d\x12\x0f\n" +
+	"\vOP_KILL_CAM\x10\x1e\x12\v\n" +
+	"\aOP_CLIP\x10\x1fB?Z*github.com/douki/douki/wire/worker\xaa\x02\x10Douki.Rules.Wireb\x06proto3"
 
 var (
 	file_worker_worker_proto_rawDescOnce sync.Once

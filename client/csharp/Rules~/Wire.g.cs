@@ -128,6 +128,10 @@ namespace Douki.Rules.Wire
         End = 28,
         /// <summary>name, data is JSON: what docs/workers.md lists</summary>
         Outbox = 29,
+        /// <summary>slot, other is the slot whose view it is, n is the milliseconds</summary>
+        KillCam = 30,
+        /// <summary>slot, n is the milliseconds, name is the note</summary>
+        Clip = 31,
     }
 
     /// <summary>One message from a worker.</summary>

@@ -121,6 +121,10 @@ export const Op = {
   END: 28,
   /** name, data is JSON: what docs/workers.md lists */
   OUTBOX: 29,
+  /** slot, other is the slot whose view it is, n is the milliseconds */
+  KILL_CAM: 30,
+  /** slot, n is the milliseconds, name is the note */
+  CLIP: 31,
 } as const;
 export type Op = (typeof Op)[keyof typeof Op];
 
