@@ -6,7 +6,7 @@ import (
 )
 
 // beatGap is about how far apart the beats are. Closer ones save less, and wider ones make each burst longer.
-const beatGap = time.Second / 60
+const beatGap = time.Second / 30
 
 // beats start the loops of matches with the same rate at a few shared moments. They then share one wake-up,
 // one reading of the UDP port and one commit. Nakama starts a match's ticker when MatchInit returns.

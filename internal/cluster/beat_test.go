@@ -8,7 +8,7 @@ import (
 
 func TestMatchesOfOneRateFallOnAFewBeats(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for rate, want := range map[int]int{10: 6, 15: 4, 20: 3, 25: 2, 30: 2, 45: 1, 60: 1} {
+		for rate, want := range map[int]int{10: 3, 15: 2, 20: 1, 25: 1, 30: 1, 45: 1, 60: 1} {
 			b := beats{first: time.Now()}
 			period, phases := time.Second/time.Duration(rate), map[time.Duration]bool{}
 			for i := range 1000 {
@@ -34,7 +34,7 @@ func TestARushOfFindsWaitsForOneBeat(t *testing.T) {
 			b.await(60, true)
 			time.Sleep(time.Millisecond)
 		}
-		if waited := time.Since(b.first) - time.Second; waited != beatGap {
+		if waited := time.Since(b.first) - time.Second; waited != time.Second/60 {
 			t.Errorf("they waited %v in all", waited)
 		}
 	})

@@ -20,17 +20,22 @@ const (
 )
 
 // bulk carries chunks through KCP's protocol core. KCP reads the process's clock for itself, and
-// allocates for every segment, so an endpoint makes one only when it first needs it.
+// allocates for every segment, so an endpoint starts it only when it first needs it.
+// The rest lies in the endpoint, which looks at it for every datagram.
 type bulk struct {
-	kcp      *kcp.KCP
+	kcp      *kcp.KCP // Nil until either end needs it.
 	output   [][]byte // What KCP wants sent.
 	updateAt time.Duration
 	unsent   bool // KCP has been given chunks, and has sent nothing since.
-	scratch  [kcpMTU]byte
+	scratch  *[kcpMTU]byte
 }
 
-func newBulk() *bulk {
-	b := &bulk{updateAt: never}
+// started gives b, ready for use.
+func (b *bulk) started() *bulk {
+	if b.kcp != nil {
+		return b
+	}
+	b.updateAt, b.scratch = never, new([kcpMTU]byte)
 	b.kcp = kcp.NewKCP(kcpConversation, func(segments []byte, size int) {
 		b.output = append(b.output, bytes.Clone(segments[:size]))
 	})

@@ -25,7 +25,7 @@ type Endpoint struct {
 	opener opener
 	path   path
 
-	bulk *bulk // Nil until either end needs KCP.
+	bulk bulk
 
 	speakAt    time.Duration // When a datagram is owed, as an acknowledgement or a keepalive.
 	repeatAt   time.Duration // When the send queue goes out again.
@@ -137,7 +137,7 @@ func (e *Endpoint) Receive(datagram []byte, from netip.AddrPort, now time.Durati
 		c, _ := stream.ParseChunk(p.content)
 		e.accept(c, now)
 	case kindKCP:
-		if !e.needBulk().input(p.content, func(c stream.Chunk) { e.accept(c, now) }) {
+		if !e.bulk.started().input(p.content, func(c stream.Chunk) { e.accept(c, now) }) {
 			e.err = errBadSegment
 		}
 	}
@@ -201,11 +201,4 @@ func (e *Endpoint) accept(c stream.Chunk, now time.Duration) {
 	if e.In.Next().Minus(e.acked) >= promptAckBytes {
 		e.speakAt = now
 	}
-}
-
-func (e *Endpoint) needBulk() *bulk {
-	if e.bulk == nil {
-		e.bulk = newBulk()
-	}
-	return e.bulk
 }

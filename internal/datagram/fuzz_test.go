@@ -76,7 +76,7 @@ func FuzzSession(f *testing.F) {
 		server.Out.Push(1, make([]byte, 2*maxRepeatBytes))
 		for _, d := range [][]byte{first, second} {
 			for _, reply := range answer(server, bytes.Clone(d), netip.AddrPort{}, 0) {
-				if p, ok := parsePacket(reply.Data[numberBytes:]); !ok || p.kind > kindChunk || server.bulk != nil {
+				if p, ok := parsePacket(reply.Data[numberBytes:]); !ok || p.kind > kindChunk || server.bulk.kcp != nil {
 					t.Fatalf("a session was sent %x, or has KCP", reply.Data)
 				}
 			}

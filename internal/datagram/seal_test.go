@@ -116,7 +116,7 @@ func TestTheReplayWindowAgreesWithASet(t *testing.T) {
 
 // kcpSegment is a first segment of data, which asks for an acknowledgement each time that it comes.
 func kcpSegment() []byte {
-	b := newBulk()
+	b := new(bulk).started()
 	b.kcp.Send(stream.Chunk{Data: []byte{1, 2, 'h', 'i'}}.AppendTo(nil))
 	b.kcp.Update()
 	return b.output[0]

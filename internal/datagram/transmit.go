@@ -83,9 +83,9 @@ func (e *Endpoint) transmitToken(out *Buffer, now time.Duration) {
 
 func (e *Endpoint) transmitBulk(c stream.Carrier, out *Buffer, now time.Duration) {
 	if c == stream.ByKCP {
-		e.needBulk().feed(&e.Out, now)
+		e.bulk.started().feed(&e.Out, now)
 	}
-	if e.bulk == nil {
+	if e.bulk.kcp == nil {
 		return
 	}
 	if c != stream.ByTunnel && !e.hasStalled() {
@@ -182,7 +182,7 @@ func (e *Endpoint) Due(now time.Duration) time.Duration {
 	if e.Out.Size() > 0 {
 		consider(e.repeatAt)
 	}
-	if e.bulk != nil {
+	if e.bulk.kcp != nil {
 		consider(e.bulk.updateAt)
 	}
 	return first

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"strconv"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +20,13 @@ type headers struct {
 		data    unix.Iovec
 		address [unix.SizeofSockaddrInet6]byte
 	}
+	stamps [Batch]stamp
+}
+
+// stamp is the control message of SO_TIMESTAMPNS.
+type stamp struct {
+	unix.Cmsghdr
+	at unix.Timespec
 }
 
 // Where the fields of a sockaddr_in and a sockaddr_in6 begin.
@@ -56,6 +64,20 @@ func (h *headers) address(i int, to netip.AddrPort) {
 		scope, _ := strconv.Atoi(zone) // As received wrote it.
 		binary.NativeEndian.PutUint32(raw[scopeAt:], uint32(scope))
 	}
+}
+
+func (h *headers) expectStamp(i int) {
+	h.messages[i].Control = (*byte)(unsafe.Pointer(&h.stamps[i]))
+	h.messages[i].SetControllen(int(unsafe.Sizeof(stamp{})))
+}
+
+// age reads a message's stamp, which is by the wall clock, and makes room for the next.
+func (h *headers) age(i int, nowUnixNano int64) (age time.Duration) {
+	if h.messages[i].Controllen > 0 {
+		age = max(0, time.Duration(nowUnixNano-h.stamps[i].at.Nano()))
+	}
+	h.expectStamp(i)
+	return age
 }
 
 func (h *headers) received(i int) (size int, from netip.AddrPort) {

@@ -4,23 +4,28 @@ package port
 import (
 	"net"
 	"net/netip"
+	"time"
 )
 
 const (
 	// Batch is how many datagrams one system call moves.
 	Batch = 64
-	// bufferBytes is what the kernel is asked to queue each way. It drops what does not fit.
-	bufferBytes = 4 << 20
+	// BufferBytes is what a server asks the kernel to queue each way. It drops what does not fit.
+	BufferBytes = 4 << 20
+	// StockBufferBytes is the most that Linux grants on its defaults.
+	StockBufferBytes = 208 << 10
 )
 
 // A Datagram is its bytes, and where they come from or go.
 type Datagram struct {
 	Data []byte
 	Addr netip.AddrPort
+	// Age is how long it waited to be read, if the port keeps time.
+	Age time.Duration
 }
 
 // Listen opens a port that cuts what it reads to maxBytes.
-func Listen(address *net.UDPAddr, maxBytes int) (*Port, error) {
+func Listen(address *net.UDPAddr, maxBytes, bufferBytes int) (*Port, error) {
 	conn, err := net.ListenUDP("udp", address)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,6 +35,7 @@ func adopt(conn *net.UDPConn, maxBytes int) (*Port, error) {
 	for i := range p.read {
 		p.read[i].Data = make([]byte, maxBytes)
 		p.in.point(i, p.read[i].Data)
+		p.in.expectStamp(i)
 	}
 	bell, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
@@ -63,6 +65,17 @@ func (p *Port) take(conn *net.UDPConn, bell int) (err error) {
 	return unix.EpollCtl(bell, unix.EPOLL_CTL_ADD, p.socket, &unix.EpollEvent{Events: unix.EPOLLONESHOT})
 }
 
+// KeepTime has the kernel note when each datagram arrives, so that a reader who comes late still knows.
+func (p *Port) KeepTime() {
+	_ = unix.SetsockoptInt(p.socket, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1) // Or else every Age is 0.
+}
+
+// BufferBytes is what the kernel has granted for arriving datagrams.
+func (p *Port) BufferBytes() int {
+	doubled, _ := unix.GetsockoptInt(p.socket, unix.SOL_SOCKET, unix.SO_RCVBUF)
+	return doubled / 2
+}
+
 // Wait returns once there is something to Read. It is for one goroutine.
 func (p *Port) Wait() error {
 	var events [1]unix.EpollEvent
@@ -78,10 +91,11 @@ func (p *Port) Wait() error {
 // Read gives up to Batch datagrams that have arrived, without waiting. They last until the next call, which must not overlap.
 func (p *Port) Read() []Datagram {
 	count := p.call(unix.SYS_RECVMMSG, &p.in, Batch)
+	now := time.Now().UnixNano()
 	for i := range count {
 		d := &p.read[i]
 		size, from := p.in.received(i)
-		d.Data, d.Addr = d.Data[:size], from
+		d.Data, d.Addr, d.Age = d.Data[:size], from, p.in.age(i, now)
 	}
 	return p.read[:count]
 }

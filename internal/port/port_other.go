@@ -16,12 +16,18 @@ func adopt(conn *net.UDPConn, maxBytes int) (*Port, error) {
 	return &Port{addr: conn.LocalAddr(), conn: conn, maxBytes: maxBytes, arrived: make(chan Datagram, 1)}, nil
 }
 
+// KeepTime does nothing here.
+func (p *Port) KeepTime() {}
+
+// BufferBytes is a guess here.
+func (p *Port) BufferBytes() int { return StockBufferBytes }
+
 // Wait returns once there is something to Read. It is for one goroutine, which must Read before it waits again.
 func (p *Port) Wait() error {
 	data := make([]byte, p.maxBytes)
 	size, from, err := p.conn.ReadFromUDPAddrPort(data)
 	if err == nil {
-		p.arrived <- Datagram{data[:size], from}
+		p.arrived <- Datagram{Data: data[:size], Addr: from}
 	}
 	return err
 }

@@ -18,7 +18,7 @@ func check(t *testing.T, err error) {
 }
 
 func listen(t *testing.T, ip string) *Port {
-	p, err := Listen(&net.UDPAddr{IP: net.ParseIP(ip)}, 8)
+	p, err := Listen(&net.UDPAddr{IP: net.ParseIP(ip)}, 8, BufferBytes)
 	check(t, err)
 	t.Cleanup(p.Close)
 	return p
@@ -54,7 +54,7 @@ func TestRepliesReachEachSenderInOrder(t *testing.T) {
 		for len(replies) <= count {
 			check(t, p.Wait())
 			for _, d := range p.Read() {
-				replies = append(replies, Datagram{append([]byte("re:"), d.Data...), d.Addr})
+				replies = append(replies, Datagram{Data: append([]byte("re:"), d.Data...), Addr: d.Addr})
 			}
 		}
 		p.Write(replies)
@@ -77,7 +77,7 @@ func TestCloseEndsAWaitAndFreesTheAddress(t *testing.T) {
 	if err := <-waited; err == nil || len(p.Read()) > 0 {
 		t.Errorf("a closed port still works: %v", err)
 	}
-	again, err := Listen(p.Addr().(*net.UDPAddr), 8)
+	again, err := Listen(p.Addr().(*net.UDPAddr), 8, BufferBytes)
 	check(t, err)
 	again.Close()
 }

@@ -10,8 +10,11 @@ import (
 
 const (
 	// commitGap is the least time between the starts of two commits. Under load it trades that much
-	// latency for fewer, larger commits; a record that finds the committer idle does not wait.
+	// latency for fewer, larger commits.
 	commitGap = 5 * time.Millisecond
+	// A record that finds the committer idle does not wait, unless it has busyWriters. The rest of the beat is then about to come, within beatSpread.
+	busyWriters = 20
+	beatSpread  = time.Millisecond
 	// The pause after a failure doubles from minBackoff to maxBackoff.
 	minBackoff = 20 * time.Millisecond
 	maxBackoff = 500 * time.Millisecond
@@ -35,7 +38,21 @@ func (c *committer) run(ctx context.Context) {
 			await(ctx, c.wake, pollInterval)
 		default:
 			await(ctx, c.wake, minKeptAge)
+			c.awaitBeat(ctx)
 		}
+	}
+}
+
+// awaitBeat returns once records have stopped coming, so that the matches of one beat share one commit.
+func (c *committer) awaitBeat(ctx context.Context) {
+	for began, before := time.Now(), 0; time.Since(began) < commitGap; sleep(ctx, beatSpread) {
+		c.mu.Lock()
+		held, waiting := len(c.held), len(c.waiting)
+		c.mu.Unlock()
+		if held < busyWriters || waiting == before {
+			return
+		}
+		before = waiting
 	}
 }
 

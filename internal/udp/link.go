@@ -105,7 +105,7 @@ func (l *Link) Close() {
 func (l *Link) receive(d port.Datagram, out *datagram.Buffer, now time.Duration) {
 	l.with(func(e *datagram.Endpoint) {
 		before := e.In.Next()
-		if e.Receive(d.Data, d.Addr, now) {
+		if e.Receive(d.Data, d.Addr, now-d.Age) {
 			l.transmitLocked(out, now)
 		}
 		if e.In.Next() != before {

@@ -14,9 +14,12 @@ const (
 	// From busySessions up, datagrams gather in the socket, because waking for each costs more than handling it.
 	// That costs an input at most freshFor, since a match reads the socket before its tick.
 	busySessions = 100
-	// They gather for gatherBudget divided by the sessions, which the kernel's smallest buffer holds, and at most for maxGather.
-	gatherBudget = 4 * time.Second
-	maxGather    = 8 * time.Millisecond
+	// They gather for a budget of time divided by the sessions. Linux's stock buffer holds stockBudget of 60 datagrams a second.
+	// A larger buffer raises it, up to what is usually one reading's worth.
+	stockBudget = 4 * time.Second
+	maxBudget   = 40 * time.Second
+	// maxGather outlasts the gap between two beats, so that on a busy node only the matches read.
+	maxGather = 40 * time.Millisecond
 	// freshFor is how long a reading serves the ticks that follow, and how long datagrams gather during a Hurry.
 	freshFor = time.Millisecond
 	// hurryFor outlasts a pass of a strict match's loop.
@@ -28,6 +31,7 @@ const (
 // reader takes the port's datagrams to their links. Its times are by the server's clock.
 type reader struct {
 	server *Server
+	budget time.Duration
 
 	gathering  atomic.Bool
 	readAt     atomic.Int64
@@ -63,6 +67,10 @@ func (s *Server) Hurry() {
 
 func (r *reader) age() time.Duration { return r.server.now() - time.Duration(r.readAt.Load()) }
 
+func (r *reader) patience(sessions int) time.Duration {
+	return min(r.budget/time.Duration(sessions), maxGather)
+}
+
 func (r *reader) isStale() bool { return r.gathering.Load() && r.age() >= freshFor }
 
 func (r *reader) run() {
@@ -87,7 +95,7 @@ func (r *reader) gather(timer *time.Timer) bool {
 		if sessions < busySessions {
 			break
 		}
-		delay := min(gatherBudget/time.Duration(sessions), maxGather)
+		delay := r.patience(sessions)
 		if r.server.now() < time.Duration(r.hurryUntil.Load()) {
 			delay = min(delay, freshFor)
 		}
@@ -133,8 +141,10 @@ func (r *reader) route(batch []port.Datagram, now time.Duration) {
 			l.opening.Fetch()
 		}
 	}
+	oldest := now - time.Duration(r.readAt.Load()) // The wall clock may have jumped.
 	for i, d := range batch {
 		if l := links[i]; l != nil {
+			d.Age = min(d.Age, oldest)
 			l.receive(d, &r.replies, now)
 		}
 	}

@@ -45,6 +45,70 @@ func TestATickHearsWhatHasGathered(t *testing.T) {
 	}
 }
 
+func TestAMessageThatGatheredKeepsTheTimeOfItsArrival(t *testing.T) {
+	s := listen(t)
+	p := connect(t, s)
+	eventually(t, "the client is on UDP", p.client.OnUDP)
+	p.echo(t, []byte("until the kernel stamps"))
+	s.reader.mu.Lock()
+	if err := p.client.Send(wire.OpPing, nil); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(200 * time.Millisecond)
+	read := time.Now()
+	s.reader.mu.Unlock()
+	var arrived time.Time
+	eventually(t, "the message", func() bool {
+		return p.Drain(func(_ wire.Op, _ []byte, at time.Time) { arrived = at }) != nil || !arrived.IsZero()
+	})
+	if !arrived.Before(read) {
+		t.Errorf("it is said to have arrived %v after the reading began", arrived.Sub(read))
+	}
+}
+
+func TestLinuxsStockBufferHoldsAllThatGathers(t *testing.T) {
+	s, err := open("127.0.0.1:0", "127.0.0.1:1", port.StockBufferBytes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	s.reader.mu.Lock()
+	defer s.reader.mu.Unlock()
+	input := port.Datagram{Data: make([]byte, 100), Addr: s.port.Addr().(*net.UDPAddr).AddrPort()}
+	for _, sessions := range []int{busySessions, 1000, 10_000} {
+		sent, read := int(float64(60*sessions)*s.reader.patience(sessions).Seconds()), 0
+		s.port.Write(slices.Repeat([]port.Datagram{input}, sent))
+		for batch := s.port.Read(); len(batch) > 0; batch = s.port.Read() {
+			read += len(batch)
+		}
+		if read != sent || sent == 0 {
+			t.Errorf("%d sessions: it held %d of %d datagrams", sessions, read, sent)
+		}
+	}
+}
+
+func TestAMessageOutlastsTheOverflowOfAStockBuffer(t *testing.T) {
+	s, err := open("127.0.0.1:0", "127.0.0.1:1", port.StockBufferBytes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	s.public = s.port.Addr().String()
+	p := connect(t, s)
+	eventually(t, "the client is on UDP", p.client.OnUDP)
+	s.reader.mu.Lock()
+	s.port.Write(slices.Repeat([]port.Datagram{{Data: make([]byte, 40), Addr: s.port.Addr().(*net.UDPAddr).AddrPort()}}, 5000))
+	err = p.client.Send(wire.OpPing, nil)
+	s.reader.mu.Unlock()
+	heard := 0
+	eventually(t, "the message", func() bool {
+		return err != nil || p.Drain(func(wire.Op, []byte, time.Time) { heard++ }) != nil || heard > 0
+	})
+	if heard != 1 {
+		t.Errorf("it came %d times: %v", heard, err)
+	}
+}
+
 func TestABusyServerOutlastsABurstOfJunk(t *testing.T) {
 	s := listen(t)
 	crowd(s)
@@ -66,7 +130,7 @@ func TestABusyServerOutlastsABurstOfJunk(t *testing.T) {
 }
 
 func TestOnlyOneOfTheMatchesThatMeetAFloodReadsFromIt(t *testing.T) {
-	socket, err := port.Listen(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}, 100)
+	socket, err := port.Listen(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}, 100, port.BufferBytes)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,7 +40,9 @@ type Server struct {
 }
 
 // Listen opens the port at listen. Tickets send clients to public. Both are host:port.
-func Listen(listen, public string) (*Server, error) {
+func Listen(listen, public string) (*Server, error) { return open(listen, public, port.BufferBytes) }
+
+func open(listen, public string, bufferBytes int) (*Server, error) {
 	host, number, err := net.SplitHostPort(public)
 	if n, badNumber := strconv.ParseUint(number, 10, 16); err != nil || badNumber != nil || host == "" || n == 0 {
 		return nil, fmt.Errorf("udp: the public address %q is not a host and port, such as \"game.example.com:7354\"", public)
@@ -50,10 +52,11 @@ func Listen(listen, public string) (*Server, error) {
 		return nil, fmt.Errorf("udp: the listen address %q: %w", listen, err)
 	}
 	// The spare byte tells a datagram that is too long from one that just fits.
-	p, err := port.Listen(address, datagram.MaxBytes+1)
+	p, err := port.Listen(address, datagram.MaxBytes+1, bufferBytes)
 	if err != nil {
 		return nil, fmt.Errorf("udp: %w", err)
 	}
+	p.KeepTime()
 	s := &Server{
 		port:    p,
 		public:  public,
@@ -63,6 +66,7 @@ func Listen(listen, public string) (*Server, error) {
 		closed:  make(chan struct{}),
 	}
 	s.reader.server, s.reader.roused = s, make(chan struct{}, 1)
+	s.reader.budget = min(maxBudget, stockBudget*time.Duration(p.BufferBytes())/port.StockBufferBytes)
 	s.sweeper.server, s.sweeper.sooner = s, make(chan struct{}, 1)
 	s.keepRunning(s.reader.run)
 	s.keepRunning(s.sweeper.run)

@@ -37,7 +37,9 @@ func (w *sweeper) run() {
 		case <-w.sooner:
 		case <-timer.C:
 			swept = w.server.now()
-			due = w.appendDue(due[:0], swept)
+			if due = w.appendDue(due[:0], swept); len(due) > 0 {
+				w.server.Poll() // An acknowledgement may have gathered.
+			}
 			w.server.Flush(due)
 			clear(due)
 		}

@@ -12,7 +12,7 @@ import (
 
 // Serve prints its address, and plays until the process ends. It uses Douki's own port, and so the same system calls.
 func Serve(players, tickRate int) error {
-	socket, err := port.Listen(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}, MaxDatagramBytes)
+	socket, err := port.Listen(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}, MaxDatagramBytes, port.BufferBytes)
 	if err != nil {
 		return err
 	}
