@@ -86,6 +86,7 @@ describe.each([
       deltas: "true",
       probes: "true",
       desyncs: "true",
+      websocket: "true",
       role: "spectator",
       snapshot: "true",
     };

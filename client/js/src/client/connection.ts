@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { DatagramLink } from "../datagram/link.js";
+import { DatagramLink, opTicket } from "../datagram/link.js";
 import { RefusalSchema, type Welcome } from "../wire/douki_pb.js";
 import { type Packet, type ServerMessage, unpack } from "../wire/messages.js";
 import { bySocket } from "./answers.js";
@@ -26,12 +26,19 @@ export class Connection {
     private readonly socket: Socket,
     readonly matchId: string,
     readonly welcome: Welcome,
+    ticket: Packet | undefined,
   ) {
     const beneath = {
+      origin: socket.origin,
       write: (packet: Packet) => socket.writePacket(matchId, packet),
       wake: () => socket.wake(),
     };
     this.#link = new DatagramLink(beneath, line.options.encoding, line.dial);
+    if (ticket) this.#link.claims(ticket);
+  }
+
+  get onDoukiSocket(): boolean {
+    return this.#link.onDoukiSocket;
   }
 
   get onWebTransport(): boolean {
@@ -42,10 +49,10 @@ export class Connection {
   static open(server: Server, line: Line, matchId: string, signal?: AbortSignal): Promise<Connection> {
     const join = async (socket: Socket) => {
       socket.write({ cid: "1", match_join: { match_id: matchId, metadata: line.joinMetadata() } });
-      const welcome = await within(joinTimeoutMs, signal, (limit) =>
+      const { welcome, ticket } = await within(joinTimeoutMs, signal, (limit) =>
         socket.until(limit, () => greeting(socket, line)),
       );
-      return new Connection(server, line, socket, matchId, welcome);
+      return new Connection(server, line, socket, matchId, welcome, ticket);
     };
     return server.onSocket(signal, join, bySocket, matchId);
   }
@@ -109,22 +116,23 @@ export class Connection {
   }
 }
 
-/** Waits for Welcome. Nakama's own reply to the join races with it, and says less. */
-async function greeting(socket: Socket, line: Line): Promise<Welcome> {
-  for (;;) {
+/** Waits for Welcome, and keeps a ticket that precedes it. Nakama's own reply to the join races with it, and says less. */
+async function greeting(socket: Socket, line: Line): Promise<{ welcome: Welcome; ticket?: Packet }> {
+  for (let ticket: Packet | undefined; ; ) {
     const envelope = await socket.read();
     if (envelope.error?.code === matchNotFound) throw new DoukiError("gone", "the match is gone");
     const eviction = evictionOf(envelope);
     if (eviction) throw refused(eviction);
     if (envelope.error) throw new JoinError(String(envelope.error.message));
     const packet = packetOf(envelope);
+    if (packet?.op === opTicket) ticket = packet;
     let message: ServerMessage | undefined;
     try {
       message = packet && unpack(line.options.encoding, packet);
     } catch (error) {
       throw failure("malformed", "reading Welcome", error);
     }
-    if (message?.type === "welcome") return message;
+    if (message?.type === "welcome") return { welcome: message, ticket };
     if (message?.type === "travel") throw new Departure(message);
     if (message?.type === "refusal") throw new JoinError(`${message.code}: ${message.message}`);
   }

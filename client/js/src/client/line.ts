@@ -1,4 +1,5 @@
 import { type Dial, platformDial } from "../datagram/session.js";
+import { hasWebSocket } from "../datagram/socket.js";
 import type { Welcome } from "../wire/douki_pb.js";
 import { maxCommandBytes, maxPayloadBytes } from "../wire/limits.js";
 import { type ClientMessage, fromClient, fromServer, type Packet, pack } from "../wire/messages.js";
@@ -29,6 +30,7 @@ export interface Traffic {
 interface Carrier {
   readonly welcome: Welcome;
   readonly onWebTransport?: boolean;
+  readonly onDoukiSocket?: boolean;
   send(packet: Packet): boolean;
   cut(why: string): void;
 }
@@ -85,6 +87,7 @@ export class Line {
       commands: this.#commands.token,
       probes: "true",
       desyncs: "true",
+      ...(!this.options.nakamaSocket && hasWebSocket() && { websocket: "true" }),
       ...(this.dial && { webtransport: "true" }),
       ...(this.role && { role: this.role }),
       // A game that has begun to play wants the turns that it missed, not a jump.

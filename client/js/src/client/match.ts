@@ -38,6 +38,11 @@ export class Match implements AsyncIterable<Event> {
     return { ...this.#line.traffic };
   }
 
+  /** Whether messages are travelling by Douki's own WebSocket now. */
+  get onDoukiSocket(): boolean {
+    return this.#line.connection?.onDoukiSocket ?? false;
+  }
+
   /** Whether messages are travelling by WebTransport now. */
   get onWebTransport(): boolean {
     return this.#line.connection?.onWebTransport ?? false;

@@ -17,6 +17,8 @@ export interface JoinOptions {
    * WebSocket. A function opens the sessions in place of the platform's `WebTransport`.
    */
   webTransport?: boolean | Dial;
+  /** Keeps play off Douki's own WebSocket, so that all of it passes through the adapter. It costs the server more. */
+  nakamaSocket?: boolean;
 }
 
 /** A timer that is set for longer fires at once. */
@@ -35,6 +37,7 @@ export function withDefaults(options: JoinOptions): Required<JoinOptions> {
     spectator,
     snapshot,
     webTransport,
+    nakamaSocket: options.nakamaSocket ?? false,
     fromTurn: wholeNumber("fromTurn", fromTurn, 1),
     reconnectForMs: wholeNumber("reconnectForMs", Math.min(reconnectForMs, longestTimerMs), 0),
     silenceMs: wholeNumber("silenceMs", Math.min(silenceMs, longestTimerMs), 1),

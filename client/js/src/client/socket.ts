@@ -42,7 +42,11 @@ export class Socket {
   #released = false;
   #cause = new DoukiError("disconnected", "the socket closed");
 
-  private constructor(adapter: WebSocketAdapter) {
+  private constructor(
+    adapter: WebSocketAdapter,
+    /** The node's scheme, host and port. */
+    readonly origin: string,
+  ) {
     this.#adapter = adapter;
     // The SDK's adapters take handlers only after connect.
     adapter.onOpen = () => this.#unread.push("open");
@@ -58,8 +62,9 @@ export class Socket {
     signal?: AbortSignal,
   ): Promise<Socket> {
     signal?.throwIfAborted();
-    adapter.connect(node.useSSL ? "wss://" : "ws://", node.host, node.port, false, token);
-    const socket = new Socket(adapter);
+    const scheme = node.useSSL ? "wss://" : "ws://";
+    adapter.connect(scheme, node.host, node.port, false, token);
+    const socket = new Socket(adapter, `${scheme}${node.host}:${node.port}`);
     try {
       await within(handshakeTimeoutMs, signal, (limit) => socket.until(limit, () => socket.#next()));
       return socket;

@@ -18,7 +18,8 @@ const nextLossyDelayMs = 40;
 const keepaliveDelayMs = 250;
 
 export interface Outlets {
-  datagram(bytes: Uint8Array): void;
+  /** Absent if the tunnel is all that there is. */
+  datagram?: (bytes: Uint8Array) => void;
   tunnel(bytes: Uint8Array): void;
 }
 
@@ -34,11 +35,16 @@ export class Endpoint {
   #speakAt = 0;
   #repeatAt = 0;
   #closed = false;
+  #malformed = false;
   /** Until the tunnel has delivered something, a datagram could overtake what was sent before the ticket came. */
   #mayOvertake = true;
 
   constructor(private readonly outlets: Outlets) {
     this.#tunnel = new Tunnel(this.#sender, this.#receiver, (bytes) => outlets.tunnel(bytes));
+  }
+
+  get isClosed(): boolean {
+    return this.#closed;
   }
 
   onDatagrams(now: number): boolean {
@@ -54,7 +60,9 @@ export class Endpoint {
 
   /** Gives the server's next message, if it has come. It throws on a malformed one. */
   take(): Packet | undefined {
-    return this.#receiver.take();
+    const packet = this.#receiver.take();
+    if (!packet && this.#malformed) throw new RangeError("a tunnel message is malformed");
+    return packet;
   }
 
   receiveDatagram(bytes: Uint8Array, now: number): void {
@@ -64,12 +72,17 @@ export class Endpoint {
     this.#accept(datagram.ack, datagram.chunk, now);
   }
 
-  /** It throws on a malformed message. */
   receiveTunnel(bytes: Uint8Array, now: number): void {
     const message = parseTunnelMessage(bytes);
-    if (!message) throw new RangeError("a tunnel message is malformed");
+    this.#malformed ||= !message;
+    if (!message || this.#malformed) return;
     this.#accept(message.ack, message.chunk, now);
     this.#closed ||= message.closed;
+  }
+
+  /** Follows the tunnel's move to another socket. */
+  retunnel(): void {
+    this.#tunnel.restart();
   }
 
   sessionOpened(): void {
@@ -86,7 +99,7 @@ export class Endpoint {
     this.#path.watchForStall(this.#repeats(now), now);
     const repeats = this.#repeats(now);
     if (repeats && (this.#grown || now >= Math.min(this.#repeatAt, this.#speakAt))) this.#repeat(now);
-    else if (now >= this.#speakAt) this.#speak(undefined, now);
+    else if (this.outlets.datagram && now >= this.#speakAt) this.#speak(undefined, now);
     this.#tunnel.transmit({ bytes: !repeats, acks: !this.#path.works(now) }, now);
     const timers = [...this.#path.timers, ...this.#tunnel.timers, this.#speakAt];
     return Math.min(...timers.filter((at) => at > now), repeats ? this.#repeatAt : Infinity);
@@ -117,7 +130,7 @@ export class Endpoint {
   #speak(chunk: Chunk | undefined, now: number): void {
     [this.#acked, this.#speakAt] = [this.#receiver.next, now + keepaliveDelayMs];
     const [lossy, echo] = [this.#path.isLossy(now), this.#path.highest];
-    this.outlets.datagram(encodeDatagram({ number: ++this.#number, lossy, echo, ack: this.#acked, chunk }));
+    this.outlets.datagram?.(encodeDatagram({ number: ++this.#number, lossy, echo, ack: this.#acked, chunk }));
   }
 
   /** An acknowledgement is owed even for bytes that are not new, since the last may have been lost. */

@@ -60,6 +60,10 @@ export function parseTunnelMessage(bytes: Uint8Array): TunnelMessage | undefined
   return { closed, ack: viewOf(bytes).getUint32(1), chunk };
 }
 
+/** Whether a tunnel message is more than an acknowledgement. */
+export const hasStreamBytes = (message: Uint8Array): boolean =>
+  message.length > tunnelHeaderBytes + offsetBytes;
+
 function withChunk(headerBytes: number, chunk: Chunk | undefined): Uint8Array {
   if (!chunk) return new Uint8Array(headerBytes);
   const bytes = new Uint8Array(headerBytes + offsetBytes + chunk.data.length);

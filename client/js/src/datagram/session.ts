@@ -4,7 +4,9 @@ import type { Ticket } from "../wire/douki_pb.js";
 
 /** The pause between sessions doubles from the first to the longest, until one hears from the server. */
 const firstPauseMs = 250;
-const longestPauseMs = 4000;
+const longestPauseMs = 300_000;
+/** The longest after a `Dial` that throws, which has cost the network nothing. */
+const longestIdlePauseMs = 4000;
 /** So many datagrams may wait for the browser. More are dropped, as if lost. */
 const maxWaitingDatagrams = 16;
 
@@ -52,7 +54,11 @@ export class Sessions {
   /** Opens one session after another, until the signal. It never rejects. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      await this.#serve(signal).catch(ignore); // Whatever went wrong, the socket carries on.
+      try {
+        await this.#serve(this.#dial(), signal).catch(ignore); // Whatever went wrong, the socket carries on.
+      } catch {
+        this.#pauseMs = Math.min(this.#pauseMs, longestIdlePauseMs);
+      }
       this.#writer = undefined;
       this.listener.ended();
       await sleep(this.#pauseMs, signal);
@@ -65,12 +71,15 @@ export class Sessions {
     if ((this.#writer?.desiredSize ?? 0) > -maxWaitingDatagrams) this.#writer?.write(datagram).catch(ignore);
   }
 
-  async #serve(signal: AbortSignal): Promise<void> {
+  #dial(): DatagramSession {
     const hashes = this.ticket.certificateHashes.map((hash) => ({
       algorithm: "sha-256",
       value: copyBytes(hash).buffer as ArrayBuffer,
     }));
-    const session = this.dial(this.ticket.url, hashes.length > 0 ? { serverCertificateHashes: hashes } : {});
+    return this.dial(this.ticket.url, hashes.length > 0 ? { serverCertificateHashes: hashes } : {});
+  }
+
+  async #serve(session: DatagramSession, signal: AbortSignal): Promise<void> {
     const close = () => {
       try {
         session.close();

@@ -15,13 +15,15 @@ interface Duty {
   readonly acks: boolean;
 }
 
-/** Carries a stream through the Nakama socket. */
+/** Carries a stream through a WebSocket: Nakama's, or Douki's own. */
 export class Tunnel {
   /** How much of the send queue has been tunnelled. */
   #sent = 0;
   #acked = 0;
   #ackAt = Infinity;
   #retryAt = Infinity;
+  /** It has moved to another socket, which has had no message yet. */
+  #moved = false;
 
   constructor(
     private readonly sender: Sender,
@@ -39,6 +41,11 @@ export class Tunnel {
     this.#retryAt = Infinity;
   }
 
+  /** What the last socket took may be lost or overtaken, so all that is unacknowledged goes again. */
+  restart(): void {
+    [this.#sent, this.#retryAt, this.#moved] = [0, Infinity, true];
+  }
+
   transmit(duty: Duty, now: number): void {
     if (now >= this.#retryAt) [this.#sent, this.#retryAt] = [0, Infinity];
     while (duty.bytes && this.#sent < Math.min(this.sender.size, windowBytes))
@@ -47,11 +54,12 @@ export class Tunnel {
 
     const owed = duty.acks ? distance(this.receiver.next, this.#acked) >>> 0 : 0;
     this.#ackAt = owed === 0 ? Infinity : Math.min(this.#ackAt, now + ackDelayMs);
-    if (owed >= promptAckBytes || now >= this.#ackAt) this.#send(0, false);
+    if (owed >= promptAckBytes || now >= this.#ackAt || this.#moved) this.#send(0, false);
   }
 
   /** Sends all that the server may lack. With nothing to add it is silent: Nakama hangs up on one who writes to a match it has left. */
   farewell(): void {
+    this.restart();
     while (this.#sent < this.sender.size)
       this.#send(maxChunkBytes, this.sender.size - this.#sent <= maxChunkBytes);
   }
@@ -59,7 +67,7 @@ export class Tunnel {
   #send(limit: number, closed: boolean): void {
     const chunk = this.sender.chunk(this.#sent, limit);
     this.#sent += chunk.data.length;
-    [this.#acked, this.#ackAt] = [this.receiver.next, Infinity];
+    [this.#acked, this.#ackAt, this.#moved] = [this.receiver.next, Infinity, false];
     this.write(encodeTunnelMessage({ closed, ack: this.#acked, chunk }));
   }
 }

@@ -6,6 +6,7 @@ import { chase } from "./chase.js";
 import { doubles, worker } from "./ranked.js";
 import { refusals, repair, world } from "./scenarios.js";
 import { sessions } from "./sessions.js";
+import { sockets } from "./sockets.js";
 
 Object.assign(globalThis, { WebSocket });
 
@@ -15,6 +16,7 @@ const scenarios: Record<string, (...words: string[]) => Promise<void>> = {
   refusals,
   repair,
   sessions,
+  sockets,
   worker,
   world,
 };
