@@ -16,24 +16,28 @@ const (
 	maxQueuedOps = 1024
 	// maxOpAttempts is how many turns an op may miss before it is reported as Dropped.
 	maxOpAttempts = 3
+	// opLife is how far the match may play on, in turns' time, before an op that waits for it is stale.
+	opLife = 5 * time.Second
 )
 
 // The reasons for [Dropped] that are a runner's own.
 var (
 	ErrMissed  = fmt.Errorf("the ops reached the server too late %d times", maxOpAttempts)
+	ErrExpired = fmt.Errorf("the match played on for over %v before the ops could reach it", opLife)
 	ErrSkipped = errors.New("a snapshot skipped the ops' turn, so they may or may not have applied")
 )
 
 // Dropped is a [Runner]'s event for ops that it has given up on.
 type Dropped struct {
 	Ops [][]byte
-	Err error // ErrMissed, ErrSkipped, ErrClosed, or the server's *wire.Refusal.
+	Err error // ErrMissed, ErrExpired, ErrSkipped, ErrClosed, or the server's *wire.Refusal.
 }
 
 type queuedOp struct {
 	data     []byte
 	attempts int
-	held     bool // It is for its own turn alone.
+	since    uint32 // The turn that it ages from.
+	held     bool   // It is for its own turn alone.
 }
 
 // input is one that has been named and not yet seen in a turn.
@@ -84,14 +88,14 @@ func checkOp(op []byte) error {
 	return nil
 }
 
-func (o *opTracker) add(op []byte) error {
+func (o *opTracker) add(op []byte, head uint32) error {
 	if err := checkOp(op); err != nil {
 		return err
 	}
 	if len(o.queue) >= maxQueuedOps {
 		return fmt.Errorf("%d ops are already waiting for a turn", len(o.queue))
 	}
-	o.queue = append(o.queue, queuedOp{data: bytes.Clone(op)})
+	o.queue = append(o.queue, queuedOp{data: bytes.Clone(op), since: head})
 	return nil
 }
 
@@ -107,6 +111,21 @@ func (o *opTracker) name(turn uint32, held []byte) {
 	}
 	o.inputs = append(o.inputs, &input{turn: turn, ops: o.queue[:count:count], unsent: true})
 	o.queue, o.named = o.queue[count:], turn
+	for i := range o.queue {
+		o.queue[i].since = turn // To wait for room on a working link is not to go stale.
+	}
+}
+
+// expire gives up on the ops that have waited since before a turn.
+func (o *opTracker) expire(before uint32) {
+	var stale []queuedOp
+	o.queue = slices.DeleteFunc(o.queue, func(op queuedOp) bool {
+		if op.since < before {
+			stale = append(stale, op)
+		}
+		return op.since < before
+	})
+	o.report(stale, ErrExpired)
 }
 
 func (o *opTracker) find(turn uint32) *input {

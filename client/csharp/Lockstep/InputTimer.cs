@@ -24,6 +24,9 @@ namespace Douki
         // During a flood the server does not announce every message that it drops.
         private const long StrictResend = Nanos.Second;
 
+        // How far the match may play on, in turns' time, before an op that waits for it is stale.
+        private const long OpLife = 5 * Nanos.Second;
+
         // The next turn, which would be named anyway, and one more.
         private const uint SpareReachTurns = 2;
 
@@ -75,6 +78,7 @@ namespace Douki
         /// <summary>Names what is due. No new input names a turn up to shown, the game's own. Strict turns do not wait for idle ones.</summary>
         public void Send(uint shown, bool idle, long now)
         {
+            Expire();
             uint turn = TurnAt(now);
             if (terms.Strict)
             {
@@ -136,10 +140,14 @@ namespace Douki
         // Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
         private void Reach(uint late)
         {
+            Expire();
             uint since = ops.Named - Math.Min(late, ops.Named);
             NameThrough(head.Turn, head.Turn + Math.Max(TurnsInFlight, since + SpareReachTurns));
             reached = ops.Named;
         }
+
+        // It goes by turns, so that no op goes stale while the match itself stands still.
+        private void Expire() => ops.Expire(head.Turn - Math.Min(head.Turn, terms.TurnsIn(OpLife)));
 
         // The turn that the server will be collecting when a message arrives.
         private uint ServerTurn(long roundTrip, long now) => head.Turn + 1 + terms.TurnsIn(Math.Min(now - head.At, RoundTrip.Max) + roundTrip);

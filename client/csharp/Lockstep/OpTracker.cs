@@ -9,6 +9,9 @@ namespace Douki
         public readonly Bytes Data = new Bytes();
         public int Attempts;
 
+        /// <summary>The turn that it ages from.</summary>
+        public uint Since;
+
         /// <summary>It is for its own turn alone.</summary>
         public bool Held;
     }
@@ -64,10 +67,11 @@ namespace Douki
 
         public bool HasQueued => queue.Count > 0;
 
-        public void Add(byte[] data, int offset, int count)
+        public void Add(byte[] data, int offset, int count, uint head)
         {
             if (queue.Count >= MaxQueued) throw new InvalidOperationException($"{queue.Count} ops are already waiting for a turn");
             queue.Add(NewOp(data, offset, count, false));
+            queue[queue.Count - 1].Since = head;
         }
 
         /// <summary>Makes the input for a turn after all those named, of the held op if there is one, and as many others as fit.</summary>
@@ -88,6 +92,19 @@ namespace Douki
             }
             queue.RemoveRange(0, input.Ops.Count);
             Inputs.Add(input);
+            foreach (QueuedOp op in queue) op.Since = turn; // To wait for room on a working link is not to go stale.
+        }
+
+        /// <summary>Gives up on the ops that have waited since before a turn.</summary>
+        public void Expire(uint before)
+        {
+            for (int i = 0; i < queue.Count; i++)
+            {
+                if (queue[i].Since >= before) continue;
+                spent.Add(queue[i]);
+                queue.RemoveAt(i--);
+            }
+            Drop(spent, "expired", "the match played on for over 5 s before the ops could reach it");
         }
 
         public NamedInput Find(uint turn)

@@ -6,7 +6,7 @@ export class DoukiError extends Error {
 
   /**
    * `code` is `gone`, `ended`, `closed`, `disconnected`, `malformed`, `unfair_draw`, `nakama`, `http`,
-   * `missed` or `skipped`, or else the server's own word for a refusal, such as `match_full`.
+   * `missed`, `expired` or `skipped`, or else the server's own word for a refusal, such as `match_full`.
    */
   constructor(
     readonly code: string,

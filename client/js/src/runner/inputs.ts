@@ -2,7 +2,7 @@ import { refused } from "../client/errors.js";
 import type { Refusal, Turn } from "../wire/douki_pb.js";
 import type { Head } from "./head.js";
 import type { Link } from "./link.js";
-import { type OpTracker, opData } from "./ops.js";
+import { type OpTracker, opData, opLifeMs } from "./ops.js";
 import { maxRoundTripMs, type RoundTrip } from "./roundtrip.js";
 import type { Terms } from "./terms.js";
 
@@ -55,6 +55,7 @@ export class Inputs {
   /** `shown` is the game's turn, which no new input may name. Strict turns do not wait for `idle` inputs. */
   send(link: Link, shown: number, idle: boolean, now: number): void {
     const { terms, head, ops } = this;
+    this.#expire();
     this.#name(shown, now);
     const flags = terms.strict ? idle && { idle } : this.held && { exact: true };
     for (const input of ops.inputs) {
@@ -107,9 +108,15 @@ export class Inputs {
    */
   #reach(late: number): void {
     const { head, ops } = this;
+    this.#expire();
     const since = Math.max(ops.named - late, 0);
     this.#nameThrough(head.turn, head.turn + Math.max(this.#turnsInFlight(), since + spareReachTurns));
     this.#reached = ops.named;
+  }
+
+  /** It goes by turns, so that no op goes stale while the match itself stands still. */
+  #expire(): void {
+    this.ops.expire(this.head.turn - Math.round(opLifeMs / this.terms.intervalMs));
   }
 
   #name(shown: number, now: number): void {

@@ -7,10 +7,14 @@ import { maxInputBytes, maxInputOps } from "../wire/limits.js";
 const maxQueuedOps = 1024;
 /** How many turns an op may miss before it is dropped. */
 const maxOpAttempts = 3;
+/** How far the match may play on, in turns' time, before an op that waits for it is stale. */
+export const opLifeMs = 5000;
 
 interface Op {
   readonly data: Uint8Array;
   attempts: number;
+  /** The turn that it ages from. */
+  since: number;
   /** It is for its own turn alone. */
   readonly held?: boolean;
 }
@@ -58,16 +62,16 @@ export class OpTracker {
     private readonly dropped: (ops: Uint8Array[], error: DoukiError) => void,
   ) {}
 
-  add(op: Uint8Array): void {
+  add(op: Uint8Array, head: number): void {
     const data = checkedCopy(op);
     if (this.queue.length >= maxQueuedOps)
       throw new RangeError(`${this.queue.length} ops are already waiting for a turn`);
-    this.queue.push({ data, attempts: 0 });
+    this.queue.push({ data, attempts: 0, since: head });
   }
 
   /** Makes the input for a turn after all those named, of the held op if there is one, and as many others as fit. */
   name(turn: number, held?: Uint8Array): void {
-    if (held) this.queue.unshift({ data: checkedCopy(held), attempts: 0, held: true });
+    if (held) this.queue.unshift({ data: checkedCopy(held), attempts: 0, since: turn, held: true });
     let count = 0;
     let size = 0;
     for (const { data } of this.queue) {
@@ -77,6 +81,15 @@ export class OpTracker {
     }
     this.inputs.push({ turn, ops: this.queue.splice(0, count), unsent: true, early: false, sentAt: 0 });
     this.named = turn;
+    for (const op of this.queue) op.since = turn; // To wait for room on a working link is not to go stale.
+  }
+
+  /** Gives up on the ops that have waited since before a turn. */
+  expire(before: number): void {
+    const stale = this.queue.filter(({ since }) => since < before);
+    this.queue = this.queue.filter(({ since }) => since >= before);
+    const why = `the match played on for over ${opLifeMs} ms before the ops could reach it`;
+    this.drop(stale, () => new DoukiError("expired", why));
   }
 
   find(turn: number): Input | undefined {

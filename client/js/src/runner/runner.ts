@@ -135,7 +135,7 @@ export class Runner {
   queue(op: Uint8Array): void {
     if (this.#slot === 0) throw new DoukiError("not_allowed", "a spectator has no inputs");
     if (this.#over) throw new DoukiError("closed", "the match is closed");
-    this.#ops.add(op);
+    this.#ops.add(op, this.#head.turn);
   }
 
   /**
