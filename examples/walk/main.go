@@ -1,11 +1,9 @@
-// Walk joins a world under server authority, paces east and west, and prints what a game would draw.
+// Walk joins a world, paces east and west, and prints what a game would draw.
 package main
 
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -40,76 +38,43 @@ func run(ctx context.Context, address, config string) error {
 		return err
 	}
 	defer match.Close()
-	terms, err := readTerms(match.Welcome())
+	return walk(match)
+}
+
+func walk(match *client.Match) error {
+	view, err := client.NewWorldView(match, client.WorldViewOptions{})
 	if err != nil {
 		return err
 	}
-	return walk(match, terms)
-}
-
-// readTerms takes what prediction needs from the match's label.
-func readTerms(welcome *wire.Welcome) (smooth.SteerConfig, error) {
-	var label struct {
-		TickRate int `json:"tick_rate"`
-		World    struct {
-			Authority string
-			MaxSpeed  int32 `json:"max_speed"`
-			Bounds    [4]int32
-		}
-	}
-	err := json.Unmarshal([]byte(welcome.Label), &label)
-	if err == nil && label.World.Authority != "server" {
-		err = errors.New("-config: the match needs a world under server authority, as in the preset mmo")
-	}
-	return smooth.SteerConfig{
-		Entity:   wire.EntityID(welcome.Entity),
-		TickRate: label.TickRate,
-		MaxSpeed: label.World.MaxSpeed,
-		Bounds:   label.World.Bounds,
-		Easing:   smooth.DefaultEasing(),
-	}, err
-}
-
-func walk(match *client.Match, terms smooth.SteerConfig) error {
-	self := smooth.NewSteerPredictor(terms)
-	buffer, others := smooth.NewBuffer(terms.TickRate), new(smooth.Interpolator)
-	frames, turnAround := time.Tick(time.Second/2), time.Tick(3*time.Second)
-	began, dx := time.Now(), int32(1000)
-	now := func() time.Duration { return time.Since(began) }
-	steer := func() { _ = match.Send(self.Steer(dx, 0, now())) } // It fails only once the match has closed.
-	for {
-		select {
-		case event, open := <-match.Events():
-			if !open {
-				return match.Err()
-			}
+	began, printed := time.Now(), time.Duration(0)
+	for ; ; time.Sleep(time.Second / 60) {
+		now := time.Since(began)
+		for _, event := range view.Update(now) {
 			switch e := event.(type) {
-			case *wire.Start:
-				steer()
-			case *wire.World:
-				buffer.Arrived(e.Tick, now())
-				others.Receive(e)
-				self.Receive(e, now())
-			case *wire.Correction:
-				self.Correct(e, now())
 			case *wire.End:
 				fmt.Printf("%s: %s\n", e.Reason, e.Result)
+			case client.Status:
+				if e.State == client.Closed {
+					return e.Err
+				}
 			}
-		case <-turnAround:
-			dx = -dx
-			steer()
-		case <-frames:
-			if at, entered := self.At(now()); entered {
-				draw(terms.Entity, at, others.At(buffer.Tick(now())))
-			}
+		}
+		if now%(6*time.Second) < 3*time.Second {
+			view.Steer(1, 0)
+		} else {
+			view.Steer(-1, 0)
+		}
+		if own, entered := view.Own(); entered && now-printed >= time.Second/2 {
+			printed = now
+			draw(own, view.Entities())
 		}
 	}
 }
 
-func draw(own wire.EntityID, at smooth.Point, view []smooth.Entity) {
-	fmt.Printf("me (%.0f, %.0f)", at.X, at.Y)
+func draw(own smooth.Entity, view []smooth.Entity) {
+	fmt.Printf("me (%.0f, %.0f)", own.X, own.Y)
 	for _, e := range view {
-		if e.ID != own {
+		if e.ID != own.ID {
 			fmt.Printf("; entity %d of kind %d (%.0f, %.0f)", e.ID, e.Kind, e.X, e.Y)
 		}
 	}

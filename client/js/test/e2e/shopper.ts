@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { WebSocket } from "ws";
 import { Sale, Shopper, Stall, schema } from "../../../../internal/dev/stall/generated/game.js";
-import { smooth } from "../../src/index.js";
+import { WorldView } from "../../src/index.js";
 import { newUser } from "./user.js";
 
 Object.assign(globalThis, { WebSocket });
@@ -22,18 +22,15 @@ const purchases = Array.from({ length: 40 }, async () => {
 await Promise.all(purchases);
 assert.equal((await match.call(schema.commands.buy, { apples: 1 })).apples, 43);
 
-const view = new smooth.Interpolator();
+const view = new WorldView(match);
 let [hat, buyer] = ["", ""];
 view.onChange(Shopper, "hat", (_entity, _old, now) => {
   hat = now.hat;
 });
 match.setState(Shopper, { hat: "fez", apples: 99 });
-for await (const event of match) {
-  buyer = Sale.of(event)?.buyer ?? buyer;
-  if (event.type !== "world") continue;
-  view.receive(event);
-  view.at(event.tick);
-  if (hat && buyer && view.matchState(Stall).sold === 43) break;
+while (!(hat && buyer && view.matchState(Stall).sold === 43)) {
+  for (const event of view.update(performance.now())) buyer = Sale.of(event)?.buyer ?? buyer;
+  await new Promise((resolve) => setTimeout(resolve, 16));
 }
 assert.deepEqual(view.stateOf(Shopper, match.welcome.entity), { apples: 43, hat: "fez" });
 match.close();

@@ -2,7 +2,6 @@ using System;
 using System.Linq;
 using System.Threading.Tasks;
 using Douki;
-using Douki.Smooth;
 using Generated;
 
 /// <summary>Plays the game stall on the node whose URL is its argument.</summary>
@@ -15,23 +14,20 @@ public static class Shopping
         int entered = 0, bought = 0;
         string buyer = "";
 
-        var view = new Interpolator(new Schema());
+        var view = new WorldView(match, new Schema());
         view.OnEnter<Shopper>((entity, shopper) => entered++);
         view.OnChange<Shopper>("apples", (entity, old, now) => bought = now.Apples);
         match.OnEvent<Sale>(new Schema(), (e, sale) => buyer = sale.Buyer);
 
-        match.ReceivedWorld += world =>
-        {
-            view.Receive(world);
-            view.At(world.Tick);
-        };
-        Seat.Play("the shopper is in view", () => entered > 0, match);
+        var clock = System.Diagnostics.Stopwatch.StartNew();
+        Action<string, Func<bool>> drawUntil = (what, holds) => Seat.Until(what, () => view.Update(clock.Elapsed).Count > 0 && holds());
+        drawUntil("the shopper is in view", () => entered > 0);
         Task shopping = Shop(match);
-        Seat.Play("the commands are answered", () => shopping.IsCompleted, match);
+        drawUntil("the commands are answered", () => shopping.IsCompleted);
         shopping.GetAwaiter().GetResult();
 
         match.SetState(new Shopper { Hat = "fez", Apples = 99 });
-        Seat.Play("the state is drawn", () => view.StateOf<Shopper>(match.Welcome.Entity).Hat == "fez" && buyer != "", match);
+        drawUntil("the state is drawn", () => view.Own.As<Shopper>().Hat == "fez" && buyer != "");
         Assert.Equal("1 43 43", entered + " " + bought + " " + view.MatchState<Stall>().Sold);
         var open = match.Call(Commands.Buy, new Order { Apples = 1 });
         match.Dispose();

@@ -16,8 +16,8 @@ for (string shown = ""; bot.IsPlaying; Thread.Sleep(50))
     if (target == null) continue;
     // Now and then it steps aside, in case a rock is in the way.
     Point way = target.Position - bot.Position;
-    if (Environment.TickCount64 % 4000 < 700) bot.Walk(-way.Y, way.X);
-    else bot.Walk(way.X, way.Y);
+    if (Environment.TickCount64 % 4000 < 700) bot.View.Steer(-way.Y, way.X);
+    else bot.View.Steer(way.X, way.Y);
     if (target.As<Slime>() != null && Distance(target) < 100) bot.Attack();
     if (shown != bot.Summary) Console.WriteLine(shown = bot.Summary);
 }

@@ -32,14 +32,14 @@ public sealed class CaveBehaviour : MonoBehaviour
     {
         if (player == null) return;
         entities = player.Update();
-        player.Walk(Input.GetAxisRaw("Horizontal"), -Input.GetAxisRaw("Vertical")); // A map's y grows downwards.
+        player.View.Steer(Input.GetAxisRaw("Horizontal"), -Input.GetAxisRaw("Vertical")); // A map's y grows downwards.
         if (Input.GetButton("Jump")) player.Attack();
     }
 
     void OnGUI()
     {
         if (player == null) return;
-        foreach (Wall wall in player.Walls)
+        foreach (Wall wall in (player.View.Walls ?? Walls.None).All)
             for (int i = 0; i < wall.Points.Length; i++)
             {
                 int[] from = wall.Points[i], to = wall.Points[(i + 1) % wall.Points.Length];
@@ -48,7 +48,7 @@ public sealed class CaveBehaviour : MonoBehaviour
             }
         foreach (ShownEntity entity in entities)
         {
-            if (entity.As<Hero>() != null) Draw(entity.Id == player.Id ? player.Position : entity.Position, 40, Color.cyan);
+            if (entity.As<Hero>() != null) Draw(entity.Position, 40, Color.cyan);
             else if (entity.As<Slime>() != null) Draw(entity.Position, 44, Color.green);
             else Draw(entity.Position, 20, Color.yellow);
         }

@@ -1,15 +1,14 @@
 // All the drawing. Nothing here knows of the network, so any engine can take its place.
-import type { smooth, Wall } from "douki";
+import type { smooth, WorldView } from "douki";
 import { Coin, Hero, Slime, type Swing } from "../generated/game";
 
 type Point = smooth.Point;
-type Bounds = readonly [left: number, top: number, right: number, bottom: number];
 
 /** Something that is drawn for a moment. `age` goes from 0 to 1. */
 interface Effect {
   readonly since: number;
   readonly ms: number;
-  draw(age: number, entities: smooth.Entity[]): void;
+  draw(age: number, entities: readonly smooth.Entity[]): void;
 }
 
 const cloaks = ["#5aa9ff", "#ff8a5c", "#c792ff", "#4fd8c6"];
@@ -21,20 +20,15 @@ const noise = (x: number, y: number) => Math.abs(Math.sin(x * 12.9898 + y * 78.2
 
 export class Scene {
   readonly #pen: CanvasRenderingContext2D;
-  readonly #view: smooth.Interpolator;
-  readonly #walls: readonly Wall[];
-  readonly #bounds: Bounds;
+  readonly #view: WorldView;
   #effects: Effect[] = [];
 
-  constructor(canvas: HTMLCanvasElement, view: smooth.Interpolator, walls: readonly Wall[], bounds: Bounds) {
+  constructor(canvas: HTMLCanvasElement, view: WorldView) {
     this.#pen = canvas.getContext("2d") as CanvasRenderingContext2D;
     this.#view = view;
-    this.#walls = walls;
-    this.#bounds = bounds;
   }
 
-  draw(entities: smooth.Entity[], me: number, now: number): void {
-    const eye = entities.find(({ id }) => id === me);
+  draw(entities: readonly smooth.Entity[], eye: Point | undefined, now: number): void {
     if (!eye) return;
     const pen = this.#pen;
     const [width, height] = [Math.round(innerWidth * devicePixelRatio), Math.round(innerHeight * devicePixelRatio)];
@@ -113,7 +107,7 @@ export class Scene {
   #rocks(): void {
     const pen = this.#pen;
     for (const [lift, fill, edge] of [[-10, "#0004", "#0000"], [0, "#2b2547", "#2b2547"], [10, "#2b2547", "#2b2547"], [20, "#574e85", "#574e85"]] as const) {
-      for (const { points } of this.#walls) {
+      for (const { points } of this.#view.walls?.list ?? []) {
         pen.beginPath();
         for (const [x, y] of points) pen.lineTo(x, y - lift);
         pen.closePath();
@@ -126,7 +120,7 @@ export class Scene {
 
   /** All is rock outside the map. */
   #beyond(reach: number): void {
-    const [left, top, right, bottom] = this.#bounds;
+    const [left, top, right, bottom] = this.#view.bounds;
     this.#pen.beginPath();
     this.#pen.rect(left, top, right - left, bottom - top - 20);
     this.#pen.rect(left - reach, top - reach, right - left + 2 * reach, bottom - top + 2 * reach);
