@@ -17,6 +17,9 @@ import (
 	"github.com/douki/douki/wire"
 )
 
+// socketPingInterval is how often Douki's clients ask whether Nakama's socket still lives beneath their own.
+const socketPingInterval = 5 * time.Second
+
 // bot is one player. One goroutine reads its socket, and another is its clock.
 type bot struct {
 	crowd  *Crowd
@@ -101,8 +104,13 @@ func (b *bot) keepTime() {
 	ticker := time.NewTicker(b.period)
 	defer ticker.Stop()
 	cycle := b.crowd.plan.IdleTicks + 1
+	pingTicks := int(socketPingInterval / b.period)
+	phase := rand.N(pingTicks)
 	for tick := rand.N(cycle); !reached(b.crowd.closed) && !reached(b.dropped); tick++ {
 		b.act(tick%cycle == 0)
+		if b.crowd.plan.WebSocket && (tick+phase)%pingTicks == 0 {
+			_ = b.socket.Write(&rtapi.Envelope{Cid: "2", Message: &rtapi.Envelope_Ping{Ping: new(rtapi.Ping)}}) // The reader learns of a broken socket.
+		}
 		<-ticker.C
 	}
 }

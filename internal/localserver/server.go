@@ -3,10 +3,12 @@ package localserver
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -94,7 +96,8 @@ func Answers(ctx context.Context, url string) bool {
 	if err != nil {
 		return false
 	}
-	direct := http.Transport{DisableKeepAlives: true}
+	// Nothing is sent or believed, so any certificate will do.
+	direct := http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	response, err := direct.RoundTrip(request)
 	if err != nil {
 		return false
@@ -104,7 +107,12 @@ func Answers(ctx context.Context, url string) bool {
 }
 
 // URL is the API's address, such as http://127.0.0.1:7350.
-func (s *Server) URL() string { return "http://" + s.options.hostPort(0) }
+func (s *Server) URL() string {
+	if slices.Contains(s.options.Flags, "--socket.ssl_certificate") {
+		return "https://" + s.options.hostPort(0)
+	}
+	return "http://" + s.options.hostPort(0)
+}
 
 // ConsoleURL is the address of Nakama's console.
 func (s *Server) ConsoleURL() string { return "http://" + address(s.options.Port+consoleOffset) }

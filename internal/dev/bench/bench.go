@@ -46,6 +46,7 @@ var targets = []target{
 	{"world_vs_naive", 0.45}, {"world_bytes", 0.44}, {"world_encode", 0.06}, {"world_filtered", 0.2}, {"world_growth", 12},
 	{"state_bytes", 0.5}, {"state_encode", 0.1},
 	{"crowd_events", 1.3}, {"durable_world_cost", 1.15}, {"save_growth", 2}, {"sight_cost", 1.5}, {"chase_growth", 12}, {"queue_growth", 1.5},
+	{"ws_vs_colyseus", 0.33}, {"ws_vs_relay", 0.25},
 	{"udp_vs_colyseus", 0.33}, {"udp_vs_relay", 0.18}, {"udp_vs_bare", 1.5}, {"strict_wait_udp", 0.06}, {"durable_late", 1.15},
 	{"snapshot_cost", 1.5}, {"path_length", 1.03}, {"path_vs_recast", 1}, {"bodies_vs_rapier", 0.5},
 	{"rules_vs_colyseus", 0.6}, {"rules_vs_colyseus_csharp", 0}, {"rules_vs_colyseus_socket", 0}, {"worker_late", 1.15}, {"worker_late_csharp", 0},

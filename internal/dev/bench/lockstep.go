@@ -11,7 +11,7 @@ import (
 )
 
 // lockstepSides are the ways to serve L.
-type lockstepSides struct{ plain, floor, relay, durable, refereed, guarded, idle, udp, durableUDP, bare, browsers *side }
+type lockstepSides struct{ plain, floor, relay, durable, refereed, guarded, idle, udp, durableUDP, bare, browsers, ws *side }
 
 func newLockstepSides() lockstepSides {
 	c, durable := lockstepConfig(config.Optimistic, lPlayers, false), lockstepConfig(config.Optimistic, lPlayers, true)
@@ -27,6 +27,7 @@ func newLockstepSides() lockstepSides {
 		browsers:   douki("douki_webtransport_quarter", lMatches/4, lPlayers, c), // Half, with its bots, overloads two cores.
 		durableUDP: douki("douki_durable_udp", lMatches, lPlayers, durable),
 	}
+	l.ws = byWebSocket(douki("douki_ws", lMatches, lPlayers, c), lTickRate)
 	l.refereed = douki("douki_refereed", lMatches, lPlayers, strings.Replace(c, "{", `{"referee": "counter", `, 1))
 	l.guarded.guarded, l.idle.plan.IdleTicks = true, 4
 	l.udp.plan.UDP, l.durableUDP.plan.UDP, l.browsers.plan.OpenSession = true, true, openSession
@@ -54,7 +55,8 @@ func (s *session) lockstep(ctx context.Context) error {
 	include(l.refereed, "referee_cost")
 	include(l.durable, "durable_cost")
 	include(l.guarded, "flood_guard")
-	include(l.relay, "lockstep_vs_relay", "lockstep_bytes", "udp_vs_relay")
+	include(l.relay, "lockstep_vs_relay", "lockstep_bytes", "udp_vs_relay", "ws_vs_relay")
+	include(l.ws, "ws_vs_relay")
 	include(l.idle, "idle")
 	if len(sides) == 0 {
 		return nil
@@ -110,6 +112,9 @@ func (s *session) recordLockstep(l lockstepSides) {
 	if l.relay.trials != nil && l.udp.trials != nil {
 		s.record("udp_vs_relay", cpuPerDelivery(l.udp, l.relay))
 	}
+	if l.ws.trials != nil {
+		s.record("ws_vs_relay", cpuPerDelivery(l.ws, l.relay))
+	}
 	if l.bare.trials != nil {
 		s.record("udp_vs_bare", cpuRatio(l.udp, l.bare))
 	}
@@ -136,12 +141,12 @@ func (s *session) printLockstepExtras(l lockstepSides) {
 		t.Add("One input in five: CPU / that with all", cpuRatio(l.idle, l.plain))
 	}
 	if l.udp.trials != nil && s.wants("udp") {
-		t.Add("UDP: CPU / that by WebSocket", cpuRatio(l.udp, l.plain))
+		t.Add("UDP: CPU / that by Nakama's socket", cpuRatio(l.udp, l.plain))
 		t.Add("UDP: CPU / the floor's", cpuRatio(l.udp, l.floor))
 	}
 	if l.browsers.trials != nil {
 		t.Add("WebTransport: CPU for a delivered input / that by UDP", cpuPerDelivery(l.browsers, l.udp))
-		t.Add("WebTransport: CPU for a delivered input / that by WebSocket", cpuPerDelivery(l.browsers, l.plain))
+		t.Add("WebTransport: CPU for a delivered input / that by Nakama's socket", cpuPerDelivery(l.browsers, l.plain))
 	}
 	if len(t) > 1 {
 		s.printTable("Beside L", t)

@@ -16,7 +16,9 @@ func (s *session) strict(ctx context.Context) error {
 	c := lockstepConfig(config.Strict, players, false)
 	ours, plain, udp := douki("douki_strict", matches, players, c), baseline("plain_strict", matches, players, c), douki("douki_strict_udp", matches, players, c)
 	ours.plan.Straggle, plain.plan.Straggle, udp.plan.Straggle, udp.plan.UDP = true, true, true, true
-	sides := []*side{ours, plain, udp}
+	ws := douki("douki_strict_ws", matches, players, c)
+	ws.plan.Straggle, ws.plan.WebSocket = true, true
+	sides := []*side{ours, plain, udp, ws}
 	if err := s.compare(ctx, sides...); err != nil {
 		return err
 	}

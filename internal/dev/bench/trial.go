@@ -72,6 +72,8 @@ func (d *side) fault(t trial) string {
 		return "too few messages heard"
 	case d.plan.WantsDatagrams() && t.OnUDP < d.plan.Matches*d.plan.Players:
 		return "not everyone on datagrams"
+	case d.plan.WebSocket && t.OnUDP+t.OnWebSocket < d.plan.Matches*d.plan.Players:
+		return "not everyone on Douki's socket"
 	}
 	return ""
 }

@@ -40,6 +40,13 @@ func douki(name string, matches, players int, config string) *side {
 	return &side{name: name, plan: load.Plan{Matches: matches, Players: players, Open: open}}
 }
 
+// byWebSocket has a side play as Douki's clients do by default, on a server with the flood guard that production needs.
+// Every other side that has no datagrams is on Nakama's socket.
+func byWebSocket(d *side, tickRate int) *side {
+	d.plan.WebSocket, d.guarded, d.tickRate = true, true, tickRate
+	return d
+}
+
 // baseline is served by the baseline plugin's handler of that name.
 func baseline(handler string, matches, players int, config string) *side {
 	open := func(ctx context.Context, members []*client.Client) (string, error) {

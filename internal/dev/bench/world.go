@@ -9,7 +9,7 @@ import (
 )
 
 func (s *session) world(ctx context.Context) error {
-	if !s.wants("world_vs_naive", "udp_vs_colyseus") {
+	if !s.wants("world_vs_naive", "udp_vs_colyseus", "ws_vs_colyseus") {
 		return nil
 	}
 	c := worldConfig(wPlayers, wPlayers)
@@ -17,9 +17,13 @@ func (s *session) world(ctx context.Context) error {
 	guarded, udp := douki("douki_world_flood_guard", 1, wPlayers, c), douki("douki_world_udp", 1, wPlayers, c)
 	guarded.guarded, udp.plan.UDP = true, true
 	ours.tickRate, naive.tickRate, guarded.tickRate, udp.tickRate = wTickRate, wTickRate, wTickRate, wTickRate
+	ws := byWebSocket(douki("douki_world_ws", 1, wPlayers, c), wTickRate)
 	var sides []*side
 	var rival *side
 	if s.wants("udp_vs_colyseus") {
+		sides = append(sides, udp)
+	}
+	if s.wants("udp_vs_colyseus", "ws_vs_colyseus") {
 		w, err := parser.BuiltinPresets().Parse([]byte(c))
 		if err != nil {
 			return err
@@ -29,9 +33,14 @@ func (s *session) world(ctx context.Context) error {
 			return err
 		}
 		rival = colyseus.side(w)
-		sides = append(sides, udp, rival)
+		sides = append(sides, rival)
 	}
-	sides = append(sides, ours)
+	if s.wants("ws_vs_colyseus") {
+		sides = append(sides, ws)
+	}
+	if s.wants("world_vs_naive", "flood_guard") {
+		sides = append(sides, ours)
+	}
 	if s.wants("world_vs_naive") {
 		sides = append(sides, naive)
 	}
@@ -46,8 +55,13 @@ func (s *session) world(ctx context.Context) error {
 	if naive.trials != nil {
 		s.record("world_vs_naive", cpuRatio(ours, naive))
 	}
-	if rival != nil {
+	if udp.trials != nil {
 		s.record("udp_vs_colyseus", cpuRatio(udp, rival))
+	}
+	if ws.trials != nil {
+		s.record("ws_vs_colyseus", cpuRatio(ws, rival))
+	}
+	if rival != nil {
 		t := report.Table{{"Side", "CPU / the Colyseus server's"}}
 		for _, d := range sides {
 			if !d.baseline {

@@ -38,7 +38,7 @@ async function openTable(plan: Plan): Promise<Table> {
     new Client(nakama, await authenticateDevice(nakama, crypto.randomUUID()));
   const [first, second] = [await newUser(), await newUser()];
   const ref = await first.create(plan.config);
-  const options = { reconnectForMs: 0, silenceMs: 60_000 };
+  const options = { reconnectForMs: 0, silenceMs: 60_000, nakamaSocket: true };
   const socket = await first.join(ref, options);
   const webTransport = await second.join(ref, { ...options, webTransport: true });
   for (let turn = 0; turn < plan.headStartTurns; turn++) {
