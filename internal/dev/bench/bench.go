@@ -41,13 +41,12 @@ type target struct {
 }
 
 var targets = []target{
-	{"lockstep_vs_floor", 1.1}, {"lockstep_vs_relay", 0}, {"lockstep_bytes", 0.12}, {"strict_wait", 0.35},
-	{"durable_cost", 1.3}, {"referee_cost", 1.15},
+	{"lockstep_vs_floor", 1.1}, {"lockstep_bytes", 0.12}, {"referee_cost", 1.15},
 	{"world_vs_naive", 0.45}, {"world_bytes", 0.44}, {"world_encode", 0.06}, {"world_filtered", 0.2}, {"world_growth", 12},
 	{"state_bytes", 0.5}, {"state_encode", 0.1},
 	{"crowd_events", 1.3}, {"durable_world_cost", 1.15}, {"save_growth", 2}, {"sight_cost", 1.5}, {"chase_growth", 12}, {"queue_growth", 1.5},
-	{"ws_vs_colyseus", 0.33}, {"ws_vs_relay", 0.25},
-	{"udp_vs_colyseus", 0.33}, {"udp_vs_relay", 0.18}, {"udp_vs_bare", 1.5}, {"strict_wait_udp", 0.06}, {"durable_late", 1.15},
+	{"ws_vs_colyseus", 0.33}, {"ws_vs_relay", 0.25}, {"durable_cost_udp", 1.25},
+	{"udp_vs_colyseus", 0.17}, {"udp_vs_relay", 0.15}, {"udp_vs_bare", 1.5}, {"strict_wait_udp", 0.06}, {"durable_late", 1.15},
 	{"snapshot_cost", 1.5}, {"path_length", 1.03}, {"path_vs_recast", 1}, {"bodies_vs_rapier", 0.5},
 	{"rules_vs_colyseus", 0.6}, {"rules_vs_colyseus_csharp", 0}, {"rules_vs_colyseus_socket", 0}, {"worker_late", 1.15}, {"worker_late_csharp", 0},
 }
@@ -57,7 +56,7 @@ func Names() (names []string) {
 	for _, t := range targets {
 		names = append(names, t.name)
 	}
-	return append(names, "flood_guard", "idle", "udp", "webtransport", "worker", "memory", "capacity")
+	return append(names, "webtransport", "worker", "memory")
 }
 
 // session is one run.
@@ -78,7 +77,7 @@ func Run(ctx context.Context, options Options) error {
 	s := &session{Options: options, figures: map[string]report.Series{}, lab: lab{progress: options.Progress}}
 	defer s.lab.close()
 	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
-	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.chase, s.pathLength, s.geometry, s.snapshots, s.lockstep, s.strict, s.world, s.sight, s.crowd, s.durableWorld, s.saveGrowth, s.worker, s.rules, s.queue, s.memory, s.capacity} {
+	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.chase, s.pathLength, s.geometry, s.snapshots, s.lockstep, s.strict, s.world, s.sight, s.crowd, s.durableWorld, s.saveGrowth, s.worker, s.rules, s.queue, s.memory} {
 		if err := cmp.Or(part(ctx), ctx.Err()); err != nil {
 			err = cmp.Or(context.Cause(ctx), err) // An interruption explains whatever else failed.
 			return errors.Join(append(s.losses, err)...)
@@ -107,6 +106,13 @@ func (s *session) wants(names ...string) bool {
 func (s *session) record(name string, ratios report.Series) {
 	if s.wants(name) {
 		s.figures[name] = ratios
+	}
+}
+
+// recordPair records a figure of two sides, which have been measured if it is wanted.
+func (s *session) recordPair(name string, ratio func(d, other *side) report.Series, d, other *side) {
+	if s.wants(name) {
+		s.figures[name] = ratio(d, other)
 	}
 }
 

@@ -7,21 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/douki/douki/internal/dev/report"
 	"github.com/douki/douki/internal/load"
 )
-
-func TestSearchFindsTheLastStepThatPasses(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		limit := rapid.IntRange(0, 9000).Draw(t, "limit")
-		got, err := search(1000, 100, 8000, func(players int) (bool, error) { return players <= limit, nil })
-		if want := min(limit/100*100, 8000); got != want || err != nil {
-			t.Fatalf("got %d, %v; want %d", got, err, want)
-		}
-	})
-}
 
 func TestRoundsAlternateInDirection(t *testing.T) {
 	var order []int

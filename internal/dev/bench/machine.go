@@ -2,7 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -73,38 +72,4 @@ func (c childrenTime) since(earlier childrenTime) (total time.Duration) {
 		total += used - earlier[pid]
 	}
 	return total
-}
-
-// splitCores gives this process's cores: all of them, the first, and the others.
-func splitCores() (all, first, others unix.CPUSet, err error) {
-	if err = unix.SchedGetaffinity(0, &all); err != nil {
-		return all, first, others, err
-	}
-	if all.Count() < 2 {
-		return all, first, others, errors.New("capacity needs two cores: one for the server, and one for the bots")
-	}
-	core := 0
-	for !all.IsSet(core) {
-		core++
-	}
-	others = all
-	first.Set(core)
-	others.Clear(core)
-	return all, first, others, nil
-}
-
-// pin confines every thread of a process. The second pass catches those born during the first.
-func pin(pid int, cores unix.CPUSet) error {
-	for range 2 {
-		threads, err := procfs.AllThreads(pid)
-		if err != nil {
-			return err
-		}
-		for _, thread := range threads {
-			if err := unix.SchedSetaffinity(thread.PID, &cores); err != nil && !errors.Is(err, unix.ESRCH) {
-				return fmt.Errorf("pinning process %d: %w", pid, err)
-			}
-		}
-	}
-	return nil
 }

@@ -36,6 +36,7 @@ const (
 func horde(name, config string, udp bool) *side {
 	d := douki(name, gMatches, gPlayers, config)
 	d.tickRate, d.plan.UDP, d.plan.Command, d.plan.CommandTicks = gTickRate, udp, "Attack", gTickRate
+	d.plan.WebSocket = !udp
 	return d
 }
 

@@ -9,16 +9,16 @@ import (
 )
 
 func (s *session) strict(ctx context.Context) error {
-	if !s.wants("strict_wait", "strict_wait_udp") {
+	if !s.wants("strict_wait_udp") {
 		return nil
 	}
 	const matches, players = 20, 2
 	c := lockstepConfig(config.Strict, players, false)
-	ours, plain, udp := douki("douki_strict", matches, players, c), baseline("plain_strict", matches, players, c), douki("douki_strict_udp", matches, players, c)
-	ours.plan.Straggle, plain.plan.Straggle, udp.plan.Straggle, udp.plan.UDP = true, true, true, true
+	plain, udp := baseline("plain_strict", matches, players, c), douki("douki_strict_udp", matches, players, c)
+	plain.plan.Straggle, udp.plan.Straggle, udp.plan.UDP = true, true, true
 	ws := douki("douki_strict_ws", matches, players, c)
 	ws.plan.Straggle, ws.plan.WebSocket = true, true
-	sides := []*side{ours, plain, udp, ws}
+	sides := []*side{plain, udp, ws}
 	if err := s.compare(ctx, sides...); err != nil {
 		return err
 	}
@@ -28,7 +28,6 @@ func (s *session) strict(ctx context.Context) error {
 			d.series(func(t trial) float64 { return float64(t.Latency.Count) }).Median(), d.series(serverCPU))
 	}
 	s.printTable(fmt.Sprintf("From the last input of an overdue turn to that turn: %d strict matches at %d turns a second", matches, lTickRate), t)
-	s.record("strict_wait", ours.series(meanLatency).Over(plain.series(meanLatency)))
 	s.record("strict_wait_udp", udp.series(meanLatency).Over(plain.series(meanLatency)))
 	return nil
 }

@@ -62,7 +62,7 @@ type side struct {
 
 // fault says how a trial fell behind, or is empty. One that did has done less work, which would flatter its CPU.
 func (d *side) fault(t trial) string {
-	planned := float64(d.plan.Matches*d.plan.Players*d.tickRate) / float64(d.plan.IdleTicks+1)
+	planned := float64(d.plan.Matches * d.plan.Players * d.tickRate)
 	switch {
 	case d.tickRate > 0 && t.Lateness.P99 >= 1000/float64(d.tickRate):
 		return "over a tick late"

@@ -5,19 +5,14 @@ import (
 	"fmt"
 
 	"github.com/douki/douki/internal/config/parser"
-	"github.com/douki/douki/internal/dev/report"
 )
 
 func (s *session) world(ctx context.Context) error {
-	if !s.wants("world_vs_naive", "udp_vs_colyseus", "ws_vs_colyseus") {
-		return nil
-	}
 	c := worldConfig(wPlayers, wPlayers)
-	ours, naive := douki("douki_world", 1, wPlayers, c), baseline("naive_world", 1, wPlayers, c)
-	guarded, udp := douki("douki_world_flood_guard", 1, wPlayers, c), douki("douki_world_udp", 1, wPlayers, c)
-	guarded.guarded, udp.plan.UDP = true, true
-	ours.tickRate, naive.tickRate, guarded.tickRate, udp.tickRate = wTickRate, wTickRate, wTickRate, wTickRate
-	ws := byWebSocket(douki("douki_world_ws", 1, wPlayers, c), wTickRate)
+	plain, naive := douki("douki_world", 1, wPlayers, c), baseline("naive_world", 1, wPlayers, c)
+	socket, udp := byWebSocket(douki("douki_world_ws", 1, wPlayers, c), wTickRate), douki("douki_world_udp", 1, wPlayers, c)
+	udp.plan.UDP = true
+	plain.tickRate, naive.tickRate, udp.tickRate = wTickRate, wTickRate, wTickRate
 	var sides []*side
 	var rival *side
 	if s.wants("udp_vs_colyseus") {
@@ -36,40 +31,22 @@ func (s *session) world(ctx context.Context) error {
 		sides = append(sides, rival)
 	}
 	if s.wants("ws_vs_colyseus") {
-		sides = append(sides, ws)
-	}
-	if s.wants("world_vs_naive", "flood_guard") {
-		sides = append(sides, ours)
+		sides = append(sides, socket)
 	}
 	if s.wants("world_vs_naive") {
-		sides = append(sides, naive)
+		sides = append(sides, plain, naive)
 	}
-	if s.wants("flood_guard") {
-		sides = append(sides, guarded)
+	if len(sides) == 0 {
+		return nil
 	}
 	if err := s.compare(ctx, sides...); err != nil {
 		return err
 	}
 	s.printSides(fmt.Sprintf("W: %d moving players on %d×%[2]d cells at %d ticks a second", wPlayers, wCellsAcross, wTickRate), sides)
 	s.printDelays(sides)
-	if naive.trials != nil {
-		s.record("world_vs_naive", cpuRatio(ours, naive))
-	}
-	if udp.trials != nil {
-		s.record("udp_vs_colyseus", cpuRatio(udp, rival))
-	}
-	if ws.trials != nil {
-		s.record("ws_vs_colyseus", cpuRatio(ws, rival))
-	}
-	if rival != nil {
-		t := report.Table{{"Side", "CPU / the Colyseus server's"}}
-		for _, d := range sides {
-			if !d.baseline {
-				t.Add(d.name, cpuRatio(d, rival))
-			}
-		}
-		s.printTable("W beside a whole Colyseus server", t)
-	}
+	s.recordPair("world_vs_naive", cpuRatio, plain, naive)
+	s.recordPair("udp_vs_colyseus", cpuRatio, udp, rival)
+	s.recordPair("ws_vs_colyseus", cpuRatio, socket, rival)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/config/parser"
+	"github.com/douki/douki/internal/pace"
 	"github.com/douki/douki/wire"
 )
 
@@ -51,7 +52,7 @@ func (handler) MatchInit(_ context.Context, logger runtime.Logger, _ *sql.DB, _ 
 		return nil, 1, ""
 	}
 	t := &table{config: c, label: c.Label("", config.Status{}), slots: map[string]uint32{}}
-	return t, c.TickRate, t.label
+	return t, pace.LoopRate(c), t.label
 }
 
 func (handler) MatchJoinAttempt(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, _ runtime.MatchDispatcher, _ int64, state any, _ runtime.Presence, _ map[string]string) (any, bool, string) {

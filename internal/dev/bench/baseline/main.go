@@ -26,7 +26,6 @@ func InitModule(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.Nakama
 		initializer.RegisterRpc("bench_create", create),
 		initializer.RegisterRpc("bench_busy", answering(busy)),
 		initializer.RegisterRpc("bench_memory", answering(memory)),
-		initializer.RegisterRpc("bench_cores", answering(cores)),
 		initializer.RegisterRpc("bench_profile", answering(profile)),
 	)
 }
@@ -64,12 +63,6 @@ func memory(context.Context, runtime.NakamaModule, string) (uint64, error) {
 	var stats goruntime.MemStats
 	goruntime.ReadMemStats(&stats)
 	return stats.HeapAlloc + stats.StackInuse, nil
-}
-
-// cores has the scheduler notice which cores the process may use now, and returns their number.
-func cores(context.Context, runtime.NakamaModule, string) (int, error) {
-	goruntime.SetDefaultGOMAXPROCS()
-	return goruntime.GOMAXPROCS(0), nil
 }
 
 // profile takes a duration, and returns the server's CPU profile for that long.

@@ -28,7 +28,7 @@ func run() error {
 	options := bench.Options{Out: os.Stdout, Progress: os.Stderr}
 	only := flag.String("only", "", "measure only these, with commas between: "+strings.Join(bench.Names(), ", "))
 	flag.IntVar(&options.Rounds, "rounds", 5, "how often each side of a pair is measured")
-	flag.DurationVar(&options.Window, "window", 4*time.Second, "how long each measurement lasts")
+	flag.DurationVar(&options.Window, "window", 3*time.Second, "how long each measurement lasts")
 	flag.StringVar(&options.Profiles, "profiles", "", "a `folder` for a CPU profile of the server under each side")
 	flag.StringVar(&options.Chart, "chart", ".build/performance.svg", "the `file` for the chart")
 	flag.Parse()
