@@ -135,6 +135,7 @@ func (n *Node) Drain(ctx context.Context) error {
 	var handing sync.WaitGroup
 	for i, m := range durable {
 		handing.Go(func() {
+			n.handover.offer(ctx, m, StorageTimeout/2)
 			switch err := m.HandOver(ctx); {
 			case m.Watchdog.StuckIn() != "":
 				faults[i] = fmt.Sprintf("%s is stuck in %s", m.Key, m.Watchdog.StuckIn())
