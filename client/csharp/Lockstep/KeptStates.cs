@@ -7,18 +7,24 @@ namespace Douki
     {
         private readonly uint[] turns;
         private readonly Bytes[] states;
-        private int next;
+        private int next, room;
 
         public KeptStates(int count)
         {
             turns = new uint[count];
             states = new Bytes[count];
+            for (int i = 0; i < count; i++) states[i] = new Bytes();
         }
 
         public void Keep(uint turn, Bytes state)
         {
-            // All get their memory with the first, so that later turns allocate none.
-            for (int i = 0; i < states.Length && states[i] == null; i++) (states[i] = new Bytes()).Reserve(state.Length);
+            // All grow together and with room to spare, so that later turns allocate nothing.
+            if (state.Length > room)
+            {
+                room = state.Length + state.Length / 4 + 256;
+                foreach (Bytes kept in states) kept.Reserve(room - kept.Length);
+                room = states[0].Array.Length;
+            }
             turns[next] = turn;
             states[next].CopyFrom(state);
             next = (next + 1) % turns.Length;

@@ -1,5 +1,4 @@
 using System;
-using System.Security.Cryptography;
 using Douki.Wire;
 
 namespace Douki
@@ -18,7 +17,7 @@ namespace Douki
         private const long PartInterval = 30 * Nanos.Millisecond, Credit = 100 * Nanos.Millisecond;
 
         private readonly ISession session;
-        private readonly SHA256 sha = SHA256.Create();
+        private readonly Sha256 sha = new Sha256();
         private readonly KeptStates checks = new KeptStates(KeptChecked), vouched = new KeptStates(KeptVouched), hashes = new KeptStates(KeptVouched);
         private readonly Wire.Checksum checksum = new Wire.Checksum();
         private readonly Snapshot voucher = new Snapshot();
@@ -46,7 +45,7 @@ namespace Douki
         {
             voucher.Turn = turn;
             voucher.Size = (uint)state.Length;
-            voucher.Hash.Set(sha.ComputeHash(state.Array, 0, state.Length));
+            sha.Hash(state, voucher.Hash);
             vouched.Keep(turn, state);
             hashes.Keep(turn, voucher.Hash);
             session.Send(voucher);
@@ -66,7 +65,7 @@ namespace Douki
             Bytes state = Checked(turn);
             if (state == null || !Fits(state)) return;
             evidence.Begin(turn, state);
-            evidence.Part.Hash.Set(sha.ComputeHash(state.Array, 0, state.Length));
+            sha.Hash(state, evidence.Part.Hash);
             nextPart = Math.Max(nextPart, now);
         }
 
