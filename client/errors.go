@@ -11,6 +11,7 @@ import (
 // The reasons that a call fails or a match closes, for [errors.Is].
 var (
 	ErrGone         = errors.New("the match is gone")
+	ErrNoMatch      = errors.New("the user has no match to rejoin")
 	ErrEnded        = errors.New("the match has ended")
 	ErrClosed       = errors.New("the match is closed")
 	ErrDisconnected = errors.New("not connected to the match")

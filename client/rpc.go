@@ -102,6 +102,7 @@ type request struct {
 	Key     string `json:"key,omitempty"`
 	Cursor  string `json:"cursor,omitempty"`
 	Token   string `json:"token,omitempty"`
+	Preset  string `json:"preset,omitempty"`
 	Name    string `json:"name,omitempty"`
 	Version string `json:"version,omitempty"`
 	AnyNode bool   `json:"any_node,omitempty"`

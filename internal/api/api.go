@@ -53,10 +53,14 @@ type RPC func(context.Context, Call) (string, error)
 
 // RPCs gives them by id.
 func (a *API) RPCs() map[string]RPC {
+	lookUp := directory{cluster.NewDirectory(a.node)}
 	return map[string]RPC{
 		"douki_create":  rpc(a, a.create),
 		"douki_find":    rpc(a, a.find),
 		"douki_resume":  rpc(a, a.resume),
+		"douki_rejoin":  rpc(a, lookUp.rejoin),
+		"douki_public":  rpc(a, lookUp.public),
+		"douki_watch":   rpc(a, lookUp.watch),
 		"douki_rematch": rpc(a, a.rematch),
 		"douki_offer":   rpc(a, a.offer),
 		"douki_queue":   rpc(a, a.enqueue),

@@ -49,7 +49,7 @@ func (a *API) history(ctx context.Context, c Call) (historyPage, error) {
 	if err != nil {
 		return historyPage{}, err
 	}
-	stored, err := a.node.Store.History(ctx, c.UserID, store.Position{CreatedAt: before.CreatedAt, Key: before.Key}, historyPageMatches+1)
+	stored, err := a.node.Store.History(ctx, c.UserID, store.Filter{Before: store.Position{CreatedAt: before.CreatedAt, Key: before.Key}, Limit: historyPageMatches + 1})
 	if err != nil {
 		return historyPage{}, a.node.StorageFailure("", err)
 	}
@@ -75,7 +75,7 @@ func (a *API) history(ctx context.Context, c Call) (historyPage, error) {
 
 // parseHistoryCursor gives the entry that a page follows.
 func parseHistoryCursor(cursor string) (cluster.Entry, error) {
-	end := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+	end := store.Latest.CreatedAt
 	if cursor == "" {
 		return cluster.Entry{CreatedAt: end}, nil
 	}

@@ -55,6 +55,9 @@ const (
 	verbUndrainNode = "undrain"    // Likewise.
 	verbList        = "list"
 	verbListUser    = "list_user"
+	verbAwaiting    = "awaiting"
+	verbPublic      = "public"
+	verbWatch       = "watch" // Key.
 )
 
 // run does an errand here.
@@ -100,6 +103,12 @@ func (n *Node) run(ctx context.Context, e errand) (_ any, err error) {
 		return true, Fleet{n}.setDrainingHere(ctx, e.Key, e.Verb == verbDrainNode)
 	case verbList:
 		return n.Local.describeAll(), nil
+	case verbAwaiting:
+		return n.Local.awaiting(ctx, e.UserID)
+	case verbPublic:
+		return n.Local.public(), nil
+	case verbWatch:
+		return n.Local.watch(ctx, e.Key, e.UserID)
 	case verbListUser:
 		return n.Local.entriesOf(e.UserID), nil
 	}

@@ -42,7 +42,7 @@ type Store interface {
 	DueZones(ctx context.Context, expireSec map[string]int, limit int) ([]string, error)
 	SampleZones(ctx context.Context, limit int) ([]journal.Saved, error)
 
-	History(ctx context.Context, userID string, before store.Position, limit int) ([]store.Played, error)
+	History(ctx context.Context, userID string, f store.Filter) ([]store.Played, error)
 	Replay(ctx context.Context, key string, reader store.Reader, cursor string) (store.Page, error)
 	Share(ctx context.Context, key, userID string) (token string, _ error)
 	KeepEvidence(ctx context.Context, key string, e journal.Evidence) error

@@ -64,6 +64,12 @@ func (m *Match) CheckResume(ctx context.Context, userID string) (err error) {
 	return ErrStuck
 }
 
+// Awaits reports whether the match keeps a seat for a user who has not quit it.
+func (m *Match) Awaits(ctx context.Context, userID string) (awaits bool, err error) {
+	err = m.within(ctx, func() { awaits = m.room.View().Awaits(userID) })
+	return err == nil && awaits, err
+}
+
 // OrderEnd has the match end after its current step or its next, and does not wait for that.
 func (m *Match) OrderEnd(reason, message string) {
 	m.endOrder.CompareAndSwap(nil, &wire.End{Reason: reason, Message: message})

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/api"
@@ -35,6 +36,8 @@ type User struct {
 
 	mu      sync.Mutex // Held through a renewal, so that callers share it.
 	session session
+	// given is a session from the game. It waits here, so that the game never waits for a renewal.
+	given atomic.Pointer[session]
 }
 
 type session struct {
@@ -102,12 +105,33 @@ func (s *session) planRefresh() {
 	s.refreshAt = time.Now().Add(wait)
 }
 
+// SetSession replaces the session with another of the same user's.
+func (u *User) SetSession(token, refreshToken string) error {
+	s, err := parseSession(token, refreshToken)
+	if err == nil && s.UserID != u.ID {
+		err = fmt.Errorf("the session is of the user %s, and this client is %s; make a new client", s.UserID, u.ID)
+	}
+	if err == nil {
+		u.given.Store(&s)
+	}
+	return err
+}
+
+func (u *User) takeGiven() bool {
+	given := u.given.Swap(nil)
+	if given != nil {
+		u.session = *given
+	}
+	return given != nil
+}
+
 // Token gives a session token, renewing it first if it is about to expire.
 func (u *User) Token(ctx context.Context) (string, error) { return u.tokenOtherThan(ctx, "") }
 
 func (u *User) tokenOtherThan(ctx context.Context, rejected string) (string, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	u.takeGiven()
 	if u.session.token != rejected && time.Until(time.Unix(u.session.Expires, 0)) > renewMargin {
 		return u.session.token, nil
 	}
@@ -122,6 +146,7 @@ func (u *User) KeepFresh(ctx context.Context) {
 		return
 	}
 	defer u.mu.Unlock()
+	u.takeGiven()
 	if u.session.refreshToken != "" && time.Now().After(u.session.refreshAt) && u.renew(ctx) != nil {
 		u.session.refreshAt = time.Now().Add(5 * soonestRefresh)
 	}
@@ -133,6 +158,9 @@ func (u *User) renew(ctx context.Context) (err error) {
 	}
 	if StatusOf(err) == http.StatusUnauthorized && u.deviceID != "" {
 		err = u.signInByDevice(ctx)
+	}
+	if u.takeGiven() {
+		return nil
 	}
 	return err
 }

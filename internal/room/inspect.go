@@ -1,6 +1,8 @@
 package room
 
 import (
+	"slices"
+
 	"cmp"
 
 	"github.com/douki/douki/internal/config"
@@ -107,6 +109,15 @@ func (v View) TurnsSoFar(first turnplay.Turn, maxBytes int) (_ *wire.Start, span
 
 // Expects reports whether a user has a seat, or one is held for them.
 func (v View) Expects(userID string) bool { return v.room.presence.door.Expects(userID) }
+
+// Awaits reports whether a user has a seat that they have not quit, or a fixed one in the lobby. A rematch is only an offer.
+func (v View) Awaits(userID string) bool {
+	r := v.room
+	if seat := r.presence.table.Of(userID); seat != nil {
+		return r.phase != ended && (seat.Connected() || !slices.Contains(r.presence.quitting, seat))
+	}
+	return r.phase == inLobby && r.Config.SeatOf(userID) >= 0 && r.Config.RematchOf == "" && !r.presence.door.IsBanned(userID)
+}
 
 // TakesNewcomers reports whether the match's phase lets new players in. Once false, it stays so.
 func (v View) TakesNewcomers() bool { return v.room.presence.door.TakesNewcomers() }

@@ -33,17 +33,12 @@ namespace Douki
         /// With no refresh token, calls and reconnects fail once the token has expired.
         /// </summary>
         /// <exception cref="ArgumentException">The token or an address is not one.</exception>
-        public static Client FromToken(Server server, string token, string refreshToken = null)
-        {
-            try
-            {
-                return new Client(new User(server, new Tokens(token, refreshToken), null));
-            }
-            catch (FormatException bad)
-            {
-                throw new ArgumentException(bad.Message, nameof(token));
-            }
-        }
+        public static Client FromToken(Server server, string token, string refreshToken = null) =>
+            new Client(new User(server, Given(token, refreshToken), null));
+
+        /// <summary>Takes a new session of the same user. All later calls and reconnects use it, those of open matches included.</summary>
+        /// <exception cref="ArgumentException">The token is not one, or is another user's.</exception>
+        public void SetSession(string token, string refreshToken = null) => User.Replace(Given(token, refreshToken));
 
         /// <summary>Signs in with a device id of 10 to 128 bytes, and makes the user if it is new.</summary>
         public static async Task<Client> Authenticate(Server server, string deviceId, CancellationToken cancel = default(CancellationToken))
@@ -107,6 +102,36 @@ namespace Douki
         /// <summary>Enters a match, and finishes once the server has welcomed the user. Cancelling covers only that.</summary>
         public Task<Match> Join(MatchRef match, JoinOptions options = null, CancellationToken cancel = default(CancellationToken)) =>
             Match.Join(this, match, options ?? new JoinOptions(), cancel);
+
+        /// <summary>
+        /// Enters the match that the user was playing when the app last ran, on whichever node. That is the newest one which
+        /// keeps their seat, or else the zone of their character. If there is neither, it gives null.
+        /// </summary>
+        public async Task<Match> Rejoin(JoinOptions options = null, CancellationToken cancel = default(CancellationToken))
+        {
+            var found = await Ask("douki_rejoin", "{\"any_node\":true}", Judge.Repeatable, json => json["match_id"].IsNull ? null : RefIn(json), cancel);
+            return found == null ? null : await Join(found, options, cancel);
+        }
+
+        /// <summary>Lists up to 50 running matches that anyone can watch, of one preset or of all. The most watched come first, and then the newest.</summary>
+        public Task<List<PublicMatch>> PublicMatches(string preset = null, CancellationToken cancel = default(CancellationToken)) =>
+            Ask("douki_public", Json.Object("preset", preset), Judge.Repeatable, json => json["matches"].Items.ConvertAll(PublicMatch.Read), cancel);
+
+        /// <summary>Enters a running match as a spectator. The error's code is gone if the user may watch none with this key.</summary>
+        public async Task<Match> Watch(string key, JoinOptions options = null, CancellationToken cancel = default(CancellationToken))
+        {
+            options = (options ?? new JoinOptions()).Settled();
+            options.Spectator = true;
+            try
+            {
+                return await Join(await Locate("douki_watch", Json.Object("key", key), Judge.Repeatable, cancel), options, cancel);
+            }
+            catch (DoukiException e)
+            {
+                if (Judge.CodeOf(e) == Judge.NotFound) throw e.As("gone");
+                throw;
+            }
+        }
 
         /// <summary>
         /// Waits until the server has made a match for this user. Cancelling leaves the queue. The wait outlasts a lost connection
@@ -203,6 +228,18 @@ namespace Douki
             if (found.Id == "") throw new FormatException("the reply names no match");
             User.Nodes.NoteHome(found.Id, json["address"].AsString(), json["elsewhere"].AsBool());
             return found;
+        }
+
+        static Tokens Given(string token, string refreshToken)
+        {
+            try
+            {
+                return new Tokens(token, refreshToken);
+            }
+            catch (FormatException bad)
+            {
+                throw new ArgumentException(bad.Message, nameof(token));
+            }
         }
 
         static Wall ReadWall(Json json) => new Wall

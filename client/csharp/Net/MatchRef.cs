@@ -1,5 +1,8 @@
 using System;
 using System.Collections.Generic;
+using System.Globalization;
+using System.Linq;
+using Douki.Wire;
 
 namespace Douki
 {
@@ -18,6 +21,33 @@ namespace Douki
 
         /// <summary>Douki's, which lasts for ever.</summary>
         public string Key { get; }
+    }
+
+    /// <summary>A running match that anyone can watch.</summary>
+    public sealed class PublicMatch
+    {
+        /// <summary>What <see cref="Client.Watch"/> takes.</summary>
+        public string Key;
+        /// <summary>As in its config, or "".</summary>
+        public string Preset, Version, Zone;
+        /// <summary>As in its config.</summary>
+        public Dictionary<string, string> Tags;
+        /// <summary>How many are connected.</summary>
+        public int Players, Spectators;
+        /// <summary>When it was made.</summary>
+        public DateTimeOffset CreatedAt;
+
+        internal static PublicMatch Read(Json json) => new PublicMatch
+        {
+            Key = json["key"].AsString(),
+            Preset = json["preset"].AsString(),
+            Version = json["version"].AsString(),
+            Zone = json["zone"].AsString(),
+            Tags = json["tags"].Members.ToDictionary(tag => tag.Key, tag => tag.Value.AsString()),
+            Players = json["players"].AsInt32(),
+            Spectators = json["spectators"].AsInt32(),
+            CreatedAt = DateTimeOffset.Parse(json["created_at"].AsString(), CultureInfo.InvariantCulture),
+        };
     }
 
     /// <summary>A page of a user's matches.</summary>

@@ -30,6 +30,13 @@ namespace Douki
 
         public Tokens Tokens => tokens;
 
+        public void Replace(Tokens given)
+        {
+            if (given.UserId != tokens.UserId)
+                throw new ArgumentException("the session is of the user " + given.UserId + ", and this client is " + tokens.UserId + "; make a new client");
+            lock (gate) tokens = given;
+        }
+
         public Task SignInByDevice(CancellationToken cancel) =>
             SignIn("/v2/account/authenticate/device?create=true", Json.Object("id", deviceId), cancel);
 
@@ -90,14 +97,16 @@ namespace Douki
 
         async Task Renew()
         {
-            if (tokens.RefreshToken == "") return;
+            Tokens old = tokens;
+            if (old.RefreshToken == "") return;
             try
             {
-                await SignIn("/v2/account/session/refresh", Json.Object("token", tokens.RefreshToken), CancellationToken.None);
+                await SignIn("/v2/account/session/refresh", Json.Object("token", old.RefreshToken), CancellationToken.None);
                 return;
             }
             catch (DoukiException e)
             {
+                if (tokens != old) return; // The game has given new ones meanwhile.
                 if (e.HttpStatus != 401 || deviceId == null) throw;
             }
             await SignInByDevice(CancellationToken.None);
@@ -105,8 +114,10 @@ namespace Douki
 
         async Task SignIn(string path, string body, CancellationToken cancel)
         {
+            Tokens old = tokens;
             string reply = await Nodes.Call(Nodes.Basic(serverKey), path, body, Judge.Repeatable, cancel);
-            tokens = Client.Read("signing in", reply, json => new Tokens(json["token"].AsString(), json["refresh_token"].AsString()));
+            Tokens renewed = Client.Read("signing in", reply, json => new Tokens(json["token"].AsString(), json["refresh_token"].AsString()));
+            lock (gate) tokens = tokens == old ? renewed : tokens;
         }
     }
 

@@ -7,7 +7,7 @@ export type { Match } from "./client/match.js";
 export type { Rating, Ticket } from "./client/matchmaker.js";
 export type { JoinOptions } from "./client/options.js";
 export { play, type Recording, type ReplayPage } from "./client/replay.js";
-export type { Listing, Ref } from "./client/rpc.js";
+export type { Listing, PublicMatch, Ref } from "./client/rpc.js";
 export { authenticateDevice, sessionOf } from "./client/session.js";
 export type { Dial } from "./datagram/session.js";
 export * as declared from "./declared/index.js";

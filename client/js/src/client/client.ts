@@ -10,7 +10,20 @@ import { ladder, queue, type Rating, rating, rematchOffer, type Ticket } from ".
 import type { JoinOptions } from "./options.js";
 import { search, stayConnected } from "./reconnect.js";
 import { gather, type Recording, type ReplayPage, replayPages } from "./replay.js";
-import { fetchMap, type Listing, listMatches, locate, type Ref, resume, rpc, share } from "./rpc.js";
+import {
+  fetchMap,
+  type Listing,
+  listMatches,
+  listPublic,
+  locate,
+  ownMatch,
+  type PublicMatch,
+  type Ref,
+  resume,
+  rpc,
+  share,
+  watchable,
+} from "./rpc.js";
 import { Server } from "./server.js";
 
 /** How a `Client` reaches the server. */
@@ -32,6 +45,11 @@ export class Client {
    */
   constructor(nakama: Nakama | readonly Nakama[], session: Session, options: ClientOptions = {}) {
     this.#server = new Server([nakama].flat(), session, options.adapter ?? (() => new TextAdapter()));
+  }
+
+  /** Takes a new session of the same user. All later calls and reconnects use it, those of open matches included. */
+  setSession(session: Session): void {
+    this.#server.setSession(session);
   }
 
   /** Makes a match from a config, such as `{ preset: "rts" }`, or from its JSON text. */
@@ -105,6 +123,25 @@ export class Client {
     signal?: AbortSignal,
   ): Promise<Match> {
     return join(this.#server, new Line(options), ref.id, signal, ref.key);
+  }
+
+  /**
+   * Enters the match that the user was playing when the app last ran, on whichever node. That is the newest one which
+   * keeps their seat, or else the zone of their character. If there is neither, it gives `undefined`.
+   */
+  async rejoin(options: JoinOptions = {}, signal?: AbortSignal): Promise<Match | undefined> {
+    const ref = await ownMatch(this.#server, signal);
+    return ref && this.join(ref, options, signal);
+  }
+
+  /** Lists up to 50 running matches that anyone can watch, of one preset or of all. The most watched come first, and then the newest. */
+  publicMatches(preset = "", signal?: AbortSignal): Promise<PublicMatch[]> {
+    return listPublic(this.#server, preset, signal);
+  }
+
+  /** Enters a running match as a spectator. The error's code is `gone` if the user may watch none with this key. */
+  async watch(key: string, options: JoinOptions = {}, signal?: AbortSignal): Promise<Match> {
+    return this.join(await watchable(this.#server, key, signal), { ...options, spectator: true }, signal);
   }
 
   /** Fetches the walls of a map, such as the `world.map` of a match's label. */

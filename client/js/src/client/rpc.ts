@@ -22,6 +22,19 @@ export interface Listing {
   readonly createdAt: Date;
 }
 
+/** A running match that anyone can watch. */
+export interface PublicMatch {
+  readonly key: string;
+  readonly preset: string;
+  readonly version: string;
+  readonly zone: string;
+  readonly tags: Readonly<Record<string, string>>;
+  /** Those who are connected. */
+  readonly players: number;
+  readonly spectators: number;
+  readonly createdAt: Date;
+}
+
 /** A payload that is a string goes as it is. */
 export function rpc(id: string, payload: object | string): Request {
   const body = typeof payload === "string" ? payload : JSON.stringify(payload);
@@ -60,6 +73,32 @@ export async function resume(server: Server, key: string, signal?: AbortSignal):
       throw failure("gone", "the match is gone", error);
     throw error;
   }
+}
+
+export async function ownMatch(server: Server, signal?: AbortSignal): Promise<Ref | undefined> {
+  const reply = await server.call(rpc("douki_rejoin", { any_node: true }), repeatable, signal);
+  return (reply as { match_id?: unknown } | undefined)?.match_id
+    ? refIn(server, "douki_rejoin", reply)
+    : undefined;
+}
+
+export async function listPublic(
+  server: Server,
+  preset: string,
+  signal?: AbortSignal,
+): Promise<PublicMatch[]> {
+  type Reply = { matches?: (Omit<PublicMatch, "createdAt"> & { created_at: string })[] } | undefined;
+  const reply = (await server.call(rpc("douki_public", { preset }), repeatable, signal)) as Reply;
+  return (reply?.matches ?? []).map(({ created_at: at, ...match }) => ({
+    ...match,
+    createdAt: new Date(at),
+  }));
+}
+
+export function watchable(server: Server, key: string, signal?: AbortSignal): Promise<Ref> {
+  return locate(server, "douki_watch", { key }, signal).catch((error) => {
+    throw codeOf(error) === grpc.notFound ? failure("gone", "the match is gone", error) : error;
+  });
 }
 
 export async function share(server: Server, key: string, signal?: AbortSignal): Promise<string> {

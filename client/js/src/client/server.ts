@@ -18,7 +18,7 @@ type Host = Node & { readonly serverkey: string; readonly autoRefreshSession: bo
 export class Server {
   readonly homes = new Homes();
   readonly #nodes: Nodes<Host>;
-  readonly #session: Session;
+  #session: Session;
   readonly #adapter: () => WebSocketAdapter;
   /** When a refresh token is about half spent. The game may renew the session too. */
   #refresh = { token: "", at: 0 };
@@ -27,6 +27,16 @@ export class Server {
     this.#nodes = new Nodes(nodes);
     this.#session = session;
     this.#adapter = adapter;
+  }
+
+  setSession(session: Session): void {
+    const [own, given] = [this.#session.user_id, session.user_id];
+    if (given !== own) {
+      throw new RangeError(
+        `the session is of the user ${given}, and this client is ${own}; make a new client`,
+      );
+    }
+    this.#session = session;
   }
 
   /** Calls as the user, on as many nodes as the judge allows. */
@@ -147,9 +157,13 @@ export class Server {
         body: JSON.stringify({ token: session.refresh_token }),
       };
       const attempt = (node: Host) => callAt(node, basic(node.serverkey), request, signal);
-      const renewed = (await this.#nodes.try(attempt, repeatable, signal)) as Tokens | undefined;
-      setTokens(session, renewed?.token ?? "", renewed?.refresh_token ?? "");
+      try {
+        const renewed = (await this.#nodes.try(attempt, repeatable, signal)) as Tokens | undefined;
+        setTokens(session, renewed?.token ?? "", renewed?.refresh_token ?? "");
+      } catch (error) {
+        if (this.#session === session) throw error; // Or else the game has given a new one meanwhile.
+      }
     }
-    return session.token;
+    return this.#session.token;
   }
 }

@@ -30,6 +30,41 @@ public static class Scenarios
         Assert.True(match.Send(result));
     }
 
+    public static void Rejoining()
+    {
+        string phone = Fresh();
+        Func<int, Client> launch = node => Client.Authenticate(new Server(urls[node]), phone).Done();
+        Client before = launch(0), fan = NewUser(urls[1]);
+        Assert.Equal(null, before.Rejoin().Done());
+        var made = before.Create(Config("{'preset': 'rts', 'min_players': 1, 'max_spectators': 2, 'tags': {'map': 'île'}}")).Done();
+        using (var killed = before.Join(made).Done()) killed.Next<Start>();
+
+        string token = launch(1).Token().Done();
+        var after = Client.FromToken(new Server(urls[1]), token);
+        using (var match = after.Rejoin().Done())
+        {
+            Assert.True(match.Welcome.Key == made.Key && match.Welcome.Slot == 1, "the same seat");
+            Seat.Until("the match is listed", () =>
+            {
+                Thread.Sleep(200);
+                return fan.PublicMatches("rts").Done().Any(m => m.Key == made.Key && m.Players == 1 && m.Tags["map"] == "île");
+            });
+            var options = new JoinOptions();
+            using (var watched = fan.Watch(made.Key, options).Done())
+                Assert.True(watched.Next<Start>() != null && watched.Welcome.Slot == 0 && !options.Spectator, "a spectator");
+            Assert.Equal("gone", fan.Watch(Fresh()).Fails().Code);
+
+            Assert.Throws<ArgumentException>(() => after.SetSession(fan.Token().Done()));
+            Assert.Throws<ArgumentException>(() => after.SetSession("nonsense"));
+            after.SetSession(token.Substring(0, token.LastIndexOf('.')) + ".AAAA");
+            Assert.Equal(401, after.PublicMatches().Fails().HttpStatus);
+            after.SetSession(launch(1).Token().Done());
+            after.PublicMatches().Done();
+            match.Drop();
+            match.Next<Status>(status => status.State == ConnectionState.Connected);
+        }
+    }
+
     public static void Calls()
     {
         var user = NewUser();
