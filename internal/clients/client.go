@@ -17,6 +17,8 @@ type Client struct {
 	// Slot is the one under which a player or the referee reports.
 	Slot  wire.Slot
 	Terms Terms
+	// Paused is set while its game is in the background.
+	Paused bool
 
 	state  State
 	tally  tally
@@ -59,6 +61,11 @@ func (c *Client) IsSpectator() bool { return c.Terms.Role == Spectator }
 
 // IsReferee reports whether it is a worker that judges the match.
 func (c *Client) IsReferee() bool { return c.Terms.Role == Referee }
+
+// Continues reports whether an older socket of the same user is from the same run of their game.
+func (c *Client) Continues(old *Client) bool {
+	return c.Terms.Commands != "" && c.Terms.Commands == old.Terms.Commands
+}
 
 // Everyone is an audience for Broadcast.
 func Everyone(*Client) bool { return true }

@@ -25,7 +25,7 @@ func (p *Play) Input(c *clients.Client, m clients.Message, now time.Duration) *w
 		input.Ops = input.Ops[:0]
 	}
 	refusal := p.turns.Input(c.Slot, turn, input.Ops, now)
-	if input.Idle {
+	if input.Idle || c.Paused {
 		p.turns.Idle(c.Slot, turn)
 	}
 	if refusal != nil {

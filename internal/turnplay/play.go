@@ -75,6 +75,9 @@ func (p *Play) Begin(start *wire.Start, limits Limits, now time.Duration) {
 		for _, who := range start.Players {
 			p.ledger.Arrive(who, now)
 		}
+		for _, c := range p.clients.Present() {
+			p.NotePause(c)
+		}
 	}
 }
 

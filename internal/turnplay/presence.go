@@ -42,6 +42,13 @@ func (p *Play) Leave(c *clients.Client, now time.Duration) {
 	}
 }
 
+// NotePause stops strict turns waiting for a player who has paused. They wait again from the first input after the pause.
+func (p *Play) NotePause(c *clients.Client) {
+	if c.Paused && c.IsPlayer() && p.turns != nil {
+		p.turns.Idle(c.Slot, 0)
+	}
+}
+
 // StopAwaiting goes on without a player who has not come back after a resume.
 func (p *Play) StopAwaiting(slot wire.Slot) { p.turns.Leave(slot) }
 

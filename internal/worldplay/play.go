@@ -130,6 +130,7 @@ func (p *Play) Enter(c *clients.Client, now time.Duration) {
 	p.rules.Start(p.world)
 	if p.world != nil {
 		p.world.Join(c.Slot, termsOf(c), now)
+		p.NotePause(c)
 	}
 	p.roster.note(c.Slot, who)
 	if !p.inGame[c.Slot] {
@@ -140,6 +141,13 @@ func (p *Play) Enter(c *clients.Client, now time.Duration) {
 
 func termsOf(c *clients.Client) world.Terms {
 	return world.Terms{Batch: c.Terms.Batch, Deltas: c.Terms.Deltas, Probes: c.Terms.Probes}
+}
+
+// NotePause holds a player's entity still for as long as they are paused.
+func (p *Play) NotePause(c *clients.Client) {
+	if p.world != nil {
+		p.world.Links().SetPaused(c.Slot, c.Paused)
+	}
 }
 
 // NoteQuit comes before the Leave of a player who will not be back.

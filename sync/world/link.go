@@ -25,8 +25,9 @@ type probing struct {
 	sentAt, heardAt time.Duration
 	trips           [4]time.Duration
 	tripCount       int
-	// held is the direction that silence has interrupted.
-	held [2]int32
+	// held is the direction that silence or a pause has interrupted.
+	held   [2]int32
+	paused bool
 	// refusedMoves are since the last Read.
 	refusedMoves int
 }
@@ -59,13 +60,12 @@ func (s *Links) check(now time.Duration) {
 	measures := !c.FixedRewind && (c.HasRules || w.config.judgesHits()) || c.LineOfSight
 	for i := 0; (measures || c.ServerAuthority) && i < len(w.present); i++ {
 		p := w.present[i]
-		if !p.link.probes {
+		if !p.link.probes || p.link.paused { // A game that is asleep would answer late, and so gain a longer rewind.
 			continue
 		}
 		l, runs := &p.link, p.seqTick != 0 && p.motion.moving()
 		if runs && now-l.heardAt > silentTime {
-			l.held = p.motion.direction
-			w.stage.steer(&p.entity, 0, 0)
+			s.interrupt(p)
 		}
 		asks := (runs || l.held != [2]int32{}) && now-l.heardAt > quietTime || measures && l.tripCount < len(l.trips)
 		if waited := now - l.sentAt; asks && waited >= leastProbeInterval || measures && waited >= probeInterval {
@@ -88,8 +88,35 @@ func (s *Links) Probe(slot wire.Slot, probe *wire.Probe, arrived time.Duration) 
 		l.tripCount++
 		w.visibility.roundTrips[slot] = l.roundTrip()
 	}
-	if l.held != [2]int32{} && !p.motion.moving() { // The client believes that its last Steer still holds.
-		w.stage.steer(&p.entity, l.held[0], l.held[1])
+	s.goOn(p)
+}
+
+// SetPaused stops a player's steering, or lets it go on.
+func (s *Links) SetPaused(slot wire.Slot, paused bool) {
+	p := s.world.seats.find(slot)
+	if p == nil || !p.isConnected() || p.link.paused == paused {
+		return
+	}
+	p.link.paused, p.link.probe, p.link.heardAt = paused, 0, s.world.tickedAt
+	if paused && p.seqTick != 0 && p.motion.moving() {
+		s.interrupt(p)
+	}
+	s.goOn(p)
+}
+
+func (s *Links) interrupt(p *player) {
+	p.link.held = p.motion.direction
+	s.world.stage.steer(&p.entity, 0, 0)
+}
+
+// goOn ends an interruption, since the client believes that its last Steer still holds.
+func (s *Links) goOn(p *player) {
+	l := &p.link
+	if l.paused {
+		return
+	}
+	if l.held != [2]int32{} && !p.motion.moving() {
+		s.world.stage.steer(&p.entity, l.held[0], l.held[1])
 	}
 	l.held = [2]int32{}
 }

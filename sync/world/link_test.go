@@ -160,3 +160,21 @@ func TestTheRulesAreGivenEveryShot(t *testing.T) {
 		t.Errorf("the rules got %+v", shots)
 	}
 }
+
+func TestAPausedPlayerStandsStillUntilTheyAreBack(t *testing.T) {
+	config := defaults([2]int32{0, 0})
+	config.ServerAuthority = true
+	r := newRig(t, config, nil)
+	r.accepted(r.Steer(1, &wire.Steer{Dx: 1000}))
+	r.ticks(2)
+	r.links.SetPaused(1, true)
+	r.ticks(2)
+	r.accepted(r.Steer(1, &wire.Steer{Dy: 1000}))
+	if r.ticks(2); r.at(1) != point(100, 0) {
+		t.Errorf("paused, it has come to %v", r.at(1))
+	}
+	r.links.SetPaused(1, false)
+	if r.ticks(2); r.at(1) != point(100, 100) {
+		t.Errorf("back, it has come to %v", r.at(1))
+	}
+}

@@ -32,7 +32,9 @@ func (w *World) Steer(slot wire.Slot, message *wire.Steer) *wire.Refusal {
 	}
 	p.link.heardAt, p.link.held = w.tickedAt, [2]int32{}
 	w.stage.setPose(&p.entity, Pose{p.pose.Z, uint16(message.Yaw)})
-	w.stage.steer(&p.entity, message.Dx, message.Dy)
+	if w.stage.steer(&p.entity, message.Dx, message.Dy); p.link.paused {
+		w.links.interrupt(p)
+	}
 	p.seq, p.seqTick = message.Seq, w.tick+1
 	p.turned = p.turned || p.motion.velocity != before
 	return nil
