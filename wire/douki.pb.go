@@ -3056,6 +3056,79 @@ func (x *Travel) GetLastCommand() uint32 {
 	return 0
 }
 
+// Op code 118. The last seconds of a player's view, which the rules show to this one. It has no field that only an owner sees.
+type KillCam struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In order. Each has plain lists and whole states.
+	Frames []*Frame `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	// Whose view it is.
+	Slot uint32 `protobuf:"varint,2,opt,name=slot,proto3" json:"slot,omitempty"`
+	// The match's, in the last part.
+	Label string `protobuf:"bytes,3,opt,name=label,proto3" json:"label,omitempty"`
+	// It did not fit the client's frame, and the next KillCam has more of its frames.
+	More          bool `protobuf:"varint,4,opt,name=more,proto3" json:"more,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KillCam) Reset() {
+	*x = KillCam{}
+	mi := &file_douki_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KillCam) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KillCam) ProtoMessage() {}
+
+func (x *KillCam) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KillCam.ProtoReflect.Descriptor instead.
+func (*KillCam) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *KillCam) GetFrames() []*Frame {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *KillCam) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *KillCam) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *KillCam) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
+}
+
 // Op code 120.
 type Pong struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3072,7 +3145,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3084,7 +3157,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3097,7 +3170,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{43}
+	return file_douki_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -3150,7 +3223,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[44]
+	mi := &file_douki_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3162,7 +3235,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[44]
+	mi := &file_douki_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3175,7 +3248,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{44}
+	return file_douki_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -3241,7 +3314,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[45]
+	mi := &file_douki_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +3326,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[45]
+	mi := &file_douki_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3266,7 +3339,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{45}
+	return file_douki_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Refusal) GetCode() string {
@@ -3295,6 +3368,333 @@ func (x *Refusal) GetTurn() uint32 {
 		return x.Turn
 	}
 	return 0
+}
+
+// A run of a world's recording.
+type Frames struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Frames        []*Frame               `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Frames) Reset() {
+	*x = Frames{}
+	mi := &file_douki_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Frames) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Frames) ProtoMessage() {}
+
+func (x *Frames) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Frames.ProtoReflect.Descriptor instead.
+func (*Frames) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *Frames) GetFrames() []*Frame {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+// What one tick did to the whole world, and to each player's view of it. docs/replays.md says how to play it.
+type Frame struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The world's tick. It goes on counting where a resumed world starts again. Ticks in which nothing changed have no frame.
+	Tick uint32 `protobuf:"varint,1,opt,name=tick,proto3" json:"tick,omitempty"`
+	// A keyframe starts from nothing, as the first World after a Welcome does.
+	Keyframe bool `protobuf:"varint,2,opt,name=keyframe,proto3" json:"keyframe,omitempty"`
+	// Every entity and the match's state, with the fields that everyone sees.
+	World *World `protobuf:"bytes,3,opt,name=world,proto3,oneof" json:"world,omitempty"`
+	// Three numbers for each entity that has come into a cell: its id, and the cell's x and y.
+	Cells []int32 `protobuf:"zigzag32,4,rep,packed,name=cells,proto3" json:"cells,omitempty"`
+	// Whether each door is open. It is empty if none has changed.
+	Doors   []bool    `protobuf:"varint,5,rep,packed,name=doors,proto3" json:"doors,omitempty"`
+	Sights  []*Sight  `protobuf:"bytes,6,rep,name=sights,proto3" json:"sights,omitempty"`
+	Notices []*Notice `protobuf:"bytes,7,rep,name=notices,proto3" json:"notices,omitempty"`
+	// Those who have come into the world. One may be listed again.
+	Players []*Player `protobuf:"bytes,8,rep,name=players,proto3" json:"players,omitempty"`
+	// The recording has reached its size limit, and the match went on without it.
+	Full          bool `protobuf:"varint,9,opt,name=full,proto3" json:"full,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Frame) Reset() {
+	*x = Frame{}
+	mi := &file_douki_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Frame) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Frame) ProtoMessage() {}
+
+func (x *Frame) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Frame.ProtoReflect.Descriptor instead.
+func (*Frame) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *Frame) GetTick() uint32 {
+	if x != nil {
+		return x.Tick
+	}
+	return 0
+}
+
+func (x *Frame) GetKeyframe() bool {
+	if x != nil {
+		return x.Keyframe
+	}
+	return false
+}
+
+func (x *Frame) GetWorld() *World {
+	if x != nil {
+		return x.World
+	}
+	return nil
+}
+
+func (x *Frame) GetCells() []int32 {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
+func (x *Frame) GetDoors() []bool {
+	if x != nil {
+		return x.Doors
+	}
+	return nil
+}
+
+func (x *Frame) GetSights() []*Sight {
+	if x != nil {
+		return x.Sights
+	}
+	return nil
+}
+
+func (x *Frame) GetNotices() []*Notice {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
+func (x *Frame) GetPlayers() []*Player {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+func (x *Frame) GetFull() bool {
+	if x != nil {
+		return x.Full
+	}
+	return false
+}
+
+// What changed in the way that one player saw the world.
+type Sight struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Slot  uint32                 `protobuf:"varint,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	// If set, the list of what is shown starts empty again. True means that the player sees their nine cells in its place.
+	Nearby *bool    `protobuf:"varint,2,opt,name=nearby,proto3,oneof" json:"nearby,omitempty"`
+	Shown  []uint32 `protobuf:"varint,3,rep,packed,name=shown,proto3" json:"shown,omitempty"`
+	Hidden []uint32 `protobuf:"varint,4,rep,packed,name=hidden,proto3" json:"hidden,omitempty"`
+	// As in Frame, as far as this player knew.
+	Doors []bool `protobuf:"varint,5,rep,packed,name=doors,proto3" json:"doors,omitempty"`
+	// These two are as in World. Only that player and the server get the first.
+	PrivateState  []byte  `protobuf:"bytes,6,opt,name=private_state,json=privateState,proto3,oneof" json:"private_state,omitempty"`
+	Following     *uint32 `protobuf:"varint,7,opt,name=following,proto3,oneof" json:"following,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sight) Reset() {
+	*x = Sight{}
+	mi := &file_douki_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sight) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sight) ProtoMessage() {}
+
+func (x *Sight) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sight.ProtoReflect.Descriptor instead.
+func (*Sight) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *Sight) GetSlot() uint32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *Sight) GetNearby() bool {
+	if x != nil && x.Nearby != nil {
+		return *x.Nearby
+	}
+	return false
+}
+
+func (x *Sight) GetShown() []uint32 {
+	if x != nil {
+		return x.Shown
+	}
+	return nil
+}
+
+func (x *Sight) GetHidden() []uint32 {
+	if x != nil {
+		return x.Hidden
+	}
+	return nil
+}
+
+func (x *Sight) GetDoors() []bool {
+	if x != nil {
+		return x.Doors
+	}
+	return nil
+}
+
+func (x *Sight) GetPrivateState() []byte {
+	if x != nil {
+		return x.PrivateState
+	}
+	return nil
+}
+
+func (x *Sight) GetFollowing() uint32 {
+	if x != nil && x.Following != nil {
+		return *x.Following
+	}
+	return 0
+}
+
+// An event or a verdict, and the slots that got it.
+type Notice struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Event   *Event                 `protobuf:"bytes,1,opt,name=event,proto3,oneof" json:"event,omitempty"`
+	Verdict *Verdict               `protobuf:"bytes,2,opt,name=verdict,proto3,oneof" json:"verdict,omitempty"`
+	Slots   []uint32               `protobuf:"varint,3,rep,packed,name=slots,proto3" json:"slots,omitempty"`
+	// It was for one player alone. Only they and the server get it.
+	Own           bool `protobuf:"varint,4,opt,name=own,proto3" json:"own,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notice) Reset() {
+	*x = Notice{}
+	mi := &file_douki_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notice) ProtoMessage() {}
+
+func (x *Notice) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notice.ProtoReflect.Descriptor instead.
+func (*Notice) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *Notice) GetEvent() *Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+func (x *Notice) GetVerdict() *Verdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return nil
+}
+
+func (x *Notice) GetSlots() []uint32 {
+	if x != nil {
+		return x.Slots
+	}
+	return nil
+}
+
+func (x *Notice) GetOwn() bool {
+	if x != nil {
+		return x.Own
+	}
+	return false
 }
 
 var File_douki_proto protoreflect.FileDescriptor
@@ -3545,7 +3945,12 @@ const file_douki_proto_rawDesc = "" +
 	"\x04zone\x18\x01 \x01(\tR\x04zone\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12&\n" +
 	"\flast_command\x18\x03 \x01(\rH\x00R\vlastCommand\x88\x01\x01B\x0f\n" +
-	"\r_last_command\"W\n" +
+	"\r_last_command\"p\n" +
+	"\aKillCam\x12'\n" +
+	"\x06frames\x18\x01 \x03(\v2\x0f.douki.v1.FrameR\x06frames\x12\x12\n" +
+	"\x04slot\x18\x02 \x01(\rR\x04slot\x12\x14\n" +
+	"\x05label\x18\x03 \x01(\tR\x05label\x12\x12\n" +
+	"\x04more\x18\x04 \x01(\bR\x04more\"W\n" +
 	"\x04Pong\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\rR\x04turn\x12\x12\n" +
@@ -3563,7 +3968,40 @@ const file_douki_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x17\n" +
 	"\aop_code\x18\x03 \x01(\rR\x06opCode\x12\x12\n" +
-	"\x04turn\x18\x04 \x01(\rR\x04turnB2Z#github.com/douki/douki/wire\xaa\x02\n" +
+	"\x04turn\x18\x04 \x01(\rR\x04turn\"1\n" +
+	"\x06Frames\x12'\n" +
+	"\x06frames\x18\x01 \x03(\v2\x0f.douki.v1.FrameR\x06frames\"\xae\x02\n" +
+	"\x05Frame\x12\x12\n" +
+	"\x04tick\x18\x01 \x01(\rR\x04tick\x12\x1a\n" +
+	"\bkeyframe\x18\x02 \x01(\bR\bkeyframe\x12*\n" +
+	"\x05world\x18\x03 \x01(\v2\x0f.douki.v1.WorldH\x00R\x05world\x88\x01\x01\x12\x14\n" +
+	"\x05cells\x18\x04 \x03(\x11R\x05cells\x12\x14\n" +
+	"\x05doors\x18\x05 \x03(\bR\x05doors\x12'\n" +
+	"\x06sights\x18\x06 \x03(\v2\x0f.douki.v1.SightR\x06sights\x12*\n" +
+	"\anotices\x18\a \x03(\v2\x10.douki.v1.NoticeR\anotices\x12*\n" +
+	"\aplayers\x18\b \x03(\v2\x10.douki.v1.PlayerR\aplayers\x12\x12\n" +
+	"\x04full\x18\t \x01(\bR\x04fullB\b\n" +
+	"\x06_world\"\xf4\x01\n" +
+	"\x05Sight\x12\x12\n" +
+	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x1b\n" +
+	"\x06nearby\x18\x02 \x01(\bH\x00R\x06nearby\x88\x01\x01\x12\x14\n" +
+	"\x05shown\x18\x03 \x03(\rR\x05shown\x12\x16\n" +
+	"\x06hidden\x18\x04 \x03(\rR\x06hidden\x12\x14\n" +
+	"\x05doors\x18\x05 \x03(\bR\x05doors\x12(\n" +
+	"\rprivate_state\x18\x06 \x01(\fH\x01R\fprivateState\x88\x01\x01\x12!\n" +
+	"\tfollowing\x18\a \x01(\rH\x02R\tfollowing\x88\x01\x01B\t\n" +
+	"\a_nearbyB\x10\n" +
+	"\x0e_private_stateB\f\n" +
+	"\n" +
+	"_following\"\xa4\x01\n" +
+	"\x06Notice\x12*\n" +
+	"\x05event\x18\x01 \x01(\v2\x0f.douki.v1.EventH\x00R\x05event\x88\x01\x01\x120\n" +
+	"\averdict\x18\x02 \x01(\v2\x11.douki.v1.VerdictH\x01R\averdict\x88\x01\x01\x12\x14\n" +
+	"\x05slots\x18\x03 \x03(\rR\x05slots\x12\x10\n" +
+	"\x03own\x18\x04 \x01(\bR\x03ownB\b\n" +
+	"\x06_eventB\n" +
+	"\n" +
+	"\b_verdictB2Z#github.com/douki/douki/wire\xaa\x02\n" +
 	"Douki.Wireb\x06proto3"
 
 var (
@@ -3578,7 +4016,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -3623,9 +4061,14 @@ var file_douki_proto_goTypes = []any{
 	(*LobbyPlayer)(nil),    // 40: douki.v1.LobbyPlayer
 	(*Reply)(nil),          // 41: douki.v1.Reply
 	(*Travel)(nil),         // 42: douki.v1.Travel
-	(*Pong)(nil),           // 43: douki.v1.Pong
-	(*Ticket)(nil),         // 44: douki.v1.Ticket
-	(*Refusal)(nil),        // 45: douki.v1.Refusal
+	(*KillCam)(nil),        // 43: douki.v1.KillCam
+	(*Pong)(nil),           // 44: douki.v1.Pong
+	(*Ticket)(nil),         // 45: douki.v1.Ticket
+	(*Refusal)(nil),        // 46: douki.v1.Refusal
+	(*Frames)(nil),         // 47: douki.v1.Frames
+	(*Frame)(nil),          // 48: douki.v1.Frame
+	(*Sight)(nil),          // 49: douki.v1.Sight
+	(*Notice)(nil),         // 50: douki.v1.Notice
 }
 var file_douki_proto_depIdxs = []int32{
 	20, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
@@ -3643,11 +4086,19 @@ var file_douki_proto_depIdxs = []int32{
 	37, // 12: douki.v1.World.events:type_name -> douki.v1.Event
 	38, // 13: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
 	40, // 14: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	48, // 15: douki.v1.KillCam.frames:type_name -> douki.v1.Frame
+	48, // 16: douki.v1.Frames.frames:type_name -> douki.v1.Frame
+	32, // 17: douki.v1.Frame.world:type_name -> douki.v1.World
+	49, // 18: douki.v1.Frame.sights:type_name -> douki.v1.Sight
+	50, // 19: douki.v1.Frame.notices:type_name -> douki.v1.Notice
+	20, // 20: douki.v1.Frame.players:type_name -> douki.v1.Player
+	37, // 21: douki.v1.Notice.event:type_name -> douki.v1.Event
+	38, // 22: douki.v1.Notice.verdict:type_name -> douki.v1.Verdict
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_douki_proto_init() }
@@ -3666,13 +4117,16 @@ func file_douki_proto_init() {
 	file_douki_proto_msgTypes[37].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[41].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[42].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[48].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[49].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[50].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   46,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -52,6 +52,7 @@ const (
 	OpLobby          Op = 114
 	OpReply          Op = 115
 	OpTravel         Op = 116
+	OpKillCam        Op = 118
 	OpPong           Op = 120
 	OpTicket         Op = 121
 	OpServerTunnel   Op = 122 // A link's own bytes, while they travel by Nakama's socket.
@@ -99,6 +100,7 @@ var (
 		OpLobby:          (*Lobby)(nil),
 		OpReply:          (*Reply)(nil),
 		OpTravel:         (*Travel)(nil),
+		OpKillCam:        (*KillCam)(nil),
 		OpPong:           (*Pong)(nil),
 		OpTicket:         (*Ticket)(nil),
 		OpServerProbe:    (*Probe)(nil),

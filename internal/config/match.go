@@ -168,6 +168,7 @@ type World struct {
 	PlayerRadius int32 `json:"player_radius,omitempty"`
 	LineOfSight  bool  `json:"line_of_sight,omitempty"`
 	FixedRewind  bool  `json:"fixed_rewind,omitempty"`
+	Record       bool  `json:"record,omitempty"`
 }
 
 // DefaultRewindMS is the default of World.RewindMS.
@@ -178,6 +179,9 @@ func (w *World) FixesRewind() bool { return w.FixedRewind || w.RewindMS != Defau
 
 // ShowsWorld reports whether spectators may follow a player.
 func (m Match) ShowsWorld() bool { return m.World != nil && m.World.FollowDelayMS != nil }
+
+// IsRecorded reports whether the match keeps a recording of its world.
+func (m Match) IsRecorded() bool { return m.World != nil && m.World.Record }
 
 // IsLastingZone reports whether the match sleeps when it is empty, and outlives a panic.
 func (m Match) IsLastingZone() bool { return m.Zone != "" && m.Durable }

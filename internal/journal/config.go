@@ -78,6 +78,7 @@ type storedWorld struct {
 	PlayerRadius int32 `json:"player_radius,omitempty"`
 	LineOfSight  bool  `json:"line_of_sight,omitempty"`
 	FixedRewind  bool  `json:"fixed_rewind,omitempty"`
+	Record       bool  `json:"record,omitempty"`
 }
 
 type storedSeat struct {

@@ -164,6 +164,8 @@ var table = []setting{
 		"The most moves that one viewer is sent in a tick; 0 is no limit."),
 	inWorld("follow_delay_ms", optional(whole(0, maxFollowDelayMS)), func(w *config.World) **int { return &w.FollowDelayMS },
 		"Lets spectators follow a player, this far behind. Unset, they see none of the world."),
+	inWorld("record", boolean, func(w *config.World) *bool { return &w.Record },
+		"Keep a recording of the world, for replays, kill-cams and clips."),
 }
 
 var (

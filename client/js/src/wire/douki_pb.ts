@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file douki.proto.
  */
 export const file_douki: GenFile = /*@__PURE__*/
-  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNInIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMEhMKBmRlc3luYxgGIAEoCEgAiAEBQgkKB19kZXN5bmMiJgoGUmVzdWx0EgwKBGRhdGEYASABKAwSDgoGcGxhY2VzGAIgAygNIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiXwoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNEhIKBWVwb2NoGAYgASgNSACIAQFCCAoGX2Vwb2NoIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQifQoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBARIQCgNzZXEYBCABKA1IAYgBARIVCghhbnN3ZXJlZBgFIAEoDUgCiAEBQgcKBV9uYW1lQgYKBF9zZXFCCwoJX2Fuc3dlcmVkIhIKBFBpbmcSCgoCaWQYASABKA0iEwoFUHJvYmUSCgoCaWQYASABKA0ifQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDRIZCgxsYXN0X2NvbW1hbmQYBiABKA1IAIgBAUIPCg1fbGFzdF9jb21tYW5kImMKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSLFAQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBARIMCgRxdWl0GAcgAygNQhAKDl9wYWNrZWRfaW5wdXRzIiYKCVNsb3RJbnB1dBIMCgRzbG90GAEgASgNEgsKA29wcxgCIAMoDCJnCgZEZXN5bmMSDAoEdHVybhgBIAEoDRINCgVzbG90cxgCIAMoDRIpCgljaGVja3N1bXMYAyADKAsyFi5kb3VraS52MS5TbG90Q2hlY2tzdW0SFQoNc25hcHNob3RfdHVybhgEIAEoDSIrCgxTbG90Q2hlY2tzdW0SDAoEc2xvdBgBIAEoDRINCgV2YWx1ZRgCIAEoDSJOCgVEcmF3bhINCgVpbmRleBgBIAEoDRIMCgRzbG90GAIgASgNEgoKAmlkGAMgASgNEg0KBWJvdW5kGAQgASgNEg0KBXZhbHVlGAUgASgNIqIBCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jEg4KBnBsYWNlcxgGIAMoDRInCgdyYXRpbmdzGAcgAygLMhYuZG91a2kudjEuUmF0aW5nQ2hhbmdlImAKDFJhdGluZ0NoYW5nZRIMCgRzbG90GAEgASgNEgoKAm11GAIgASgBEg0KBXNpZ21hGAMgASgBEhEKCW11X2NoYW5nZRgEIAEoARIUCgxzaWdtYV9jaGFuZ2UYBSABKAEiRgoGUm9zdGVyEiAKBmpvaW5lZBgBIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAIgAygNEgwKBHF1aXQYAyADKA0iPgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDRITCgZkZXN5bmMYAiABKAhIAIgBAUIJCgdfZGVzeW5jIr4FCgVXb3JsZBIMCgR0aWNrGAEgASgNEiEKB2VudGVyZWQYAiADKAsyEC5kb3VraS52MS5FbnRpdHkSHgoFbW92ZWQYAyADKAsyDy5kb3VraS52MS5Nb3ZlZBIMCgRsZWZ0GAQgAygNEiIKB2NoYW5nZWQYBSADKAsyES5kb3VraS52MS5DaGFuZ2VkEgsKA3NlcRgGIAEoDRIQCghzZXFfdGljaxgHIAEoDRITCgZwYWNrZWQYCCABKAxIAIgBARIOCgZqdW1wZWQYCSADKA0SHwoGZXZlbnRzGAogAygLMg8uZG91a2kudjEuRXZlbnQSIwoIdmVyZGljdHMYCyADKAsyES5kb3VraS52MS5WZXJkaWN0EhYKDnZlcmRpY3RfcGxhY2VzGAwgAygNEhoKDXByaXZhdGVfc3RhdGUYDSABKAxIAYgBARISCgVzcGVlZBgOIAEoBUgCiAEBEhYKCWZvbGxvd2luZxgPIAEoDUgDiAEBEg0KBXdhaXRzGBAgAygNEhQKDHBhY2tlZF9wb3NlcxgRIAEoDBIYCgttYXRjaF9zdGF0ZRgSIAEoDEgEiAEBEg4KBmRlbHRhcxgTIAEoCBIMCgRtb3JlGBQgASgIEhMKBnJhZGl1cxgeIAEoDUgFiAEBEhcKCmRhc2hfdGlja3MYHyABKA1IBogBARITCgZkYXNoX3gYICABKBFIB4gBARITCgZkYXNoX3kYISABKBFICIgBARIOCgZvcGVuZWQYIiADKA0SDgoGY2xvc2VkGCMgAygNQgkKB19wYWNrZWRCEAoOX3ByaXZhdGVfc3RhdGVCCAoGX3NwZWVkQgwKCl9mb2xsb3dpbmdCDgoMX21hdGNoX3N0YXRlQgkKB19yYWRpdXNCDQoLX2Rhc2hfdGlja3NCCQoHX2Rhc2hfeEIJCgdfZGFzaF95Im0KBkVudGl0eRIKCgJpZBgBIAEoDRIMCgRraW5kGAIgASgNEgwKBHNsb3QYAyABKA0SCQoBeBgEIAEoERIJCgF5GAUgASgREg0KBXN0YXRlGAYgASgMEgkKAXoYByABKBESCwoDeWF3GAggASgNIkEKBU1vdmVkEgoKAmlkGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREgsKA3lhdxgFIAEoDSIkCgdDaGFuZ2VkEgoKAmlkGAEgASgNEg0KBXN0YXRlGAIgASgMIlgKCkNvcnJlY3Rpb24SCwoDc2VxGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREhIKBWVwb2NoGAUgASgNSACIAQFCCAoGX2Vwb2NoIkEKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBAUIHCgVfbmFtZSJZCgdWZXJkaWN0EgoKAmlkGAEgASgNEhAKCGF0dGFja2VyGAIgASgNEg4KBnZpY3RpbRgDIAEoDRIQCghhY2NlcHRlZBgEIAEoCBIOCgZyZWFzb24YBSABKAkiLwoFTG9iYnkSJgoHcGxheWVycxgBIAMoCzIVLmRvdWtpLnYxLkxvYmJ5UGxheWVyIncKC0xvYmJ5UGxheWVyEgwKBHNsb3QYASABKA0SDwoHdXNlcl9pZBgCIAEoCRIQCgh1c2VybmFtZRgDIAEoCRIMCgR0ZWFtGAQgASgNEgwKBGRhdGEYBSABKAkSDAoEcGljaxgGIAEoDBINCgVyZWFkeRgHIAEoCCKCAQoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCRIRCgRjb2RlGAQgASgJSACIAQESEAoDc2VxGAUgASgNSAGIAQESEQoEbmFtZRgGIAEoCUgCiAEBQgcKBV9jb2RlQgYKBF9zZXFCBwoFX25hbWUiTwoGVHJhdmVsEgwKBHpvbmUYASABKAkSCwoDa2V5GAIgASgJEhkKDGxhc3RfY29tbWFuZBgDIAEoDUgAiAEBQg8KDV9sYXN0X2NvbW1hbmQiPwoEUG9uZxIKCgJpZBgBIAEoDRIMCgR0dXJuGAIgASgNEgwKBHRpY2sYAyABKA0SDwoHaGVsZF9tcxgEIAEoDSJ/CgZUaWNrZXQSDwoHYWRkcmVzcxgBIAEoCRIKCgJpZBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDgoGY2lwaGVyGAQgASgJEgsKA3VybBgFIAEoCRIaChJjZXJ0aWZpY2F0ZV9oYXNoZXMYBiADKAwSDwoHc29ja2V0cxgHIAMoCSJHCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgdvcF9jb2RlGAMgASgNEgwKBHR1cm4YBCABKA1CMlojZ2l0aHViLmNvbS9zZWVkLTZhMDAzNDE3L2RvdWtpL3dpcmWqAgpEb3VraS5XaXJlYgZwcm90bzM");
+  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNInIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMEhMKBmRlc3luYxgGIAEoCEgAiAEBQgkKB19kZXN5bmMiJgoGUmVzdWx0EgwKBGRhdGEYASABKAwSDgoGcGxhY2VzGAIgAygNIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiXwoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNEhIKBWVwb2NoGAYgASgNSACIAQFCCAoGX2Vwb2NoIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQifQoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBARIQCgNzZXEYBCABKA1IAYgBARIVCghhbnN3ZXJlZBgFIAEoDUgCiAEBQgcKBV9uYW1lQgYKBF9zZXFCCwoJX2Fuc3dlcmVkIhIKBFBpbmcSCgoCaWQYASABKA0iEwoFUHJvYmUSCgoCaWQYASABKA0ifQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDRIZCgxsYXN0X2NvbW1hbmQYBiABKA1IAIgBAUIPCg1fbGFzdF9jb21tYW5kImMKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSLFAQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBARIMCgRxdWl0GAcgAygNQhAKDl9wYWNrZWRfaW5wdXRzIiYKCVNsb3RJbnB1dBIMCgRzbG90GAEgASgNEgsKA29wcxgCIAMoDCJnCgZEZXN5bmMSDAoEdHVybhgBIAEoDRINCgVzbG90cxgCIAMoDRIpCgljaGVja3N1bXMYAyADKAsyFi5kb3VraS52MS5TbG90Q2hlY2tzdW0SFQoNc25hcHNob3RfdHVybhgEIAEoDSIrCgxTbG90Q2hlY2tzdW0SDAoEc2xvdBgBIAEoDRINCgV2YWx1ZRgCIAEoDSJOCgVEcmF3bhINCgVpbmRleBgBIAEoDRIMCgRzbG90GAIgASgNEgoKAmlkGAMgASgNEg0KBWJvdW5kGAQgASgNEg0KBXZhbHVlGAUgASgNIqIBCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jEg4KBnBsYWNlcxgGIAMoDRInCgdyYXRpbmdzGAcgAygLMhYuZG91a2kudjEuUmF0aW5nQ2hhbmdlImAKDFJhdGluZ0NoYW5nZRIMCgRzbG90GAEgASgNEgoKAm11GAIgASgBEg0KBXNpZ21hGAMgASgBEhEKCW11X2NoYW5nZRgEIAEoARIUCgxzaWdtYV9jaGFuZ2UYBSABKAEiRgoGUm9zdGVyEiAKBmpvaW5lZBgBIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAIgAygNEgwKBHF1aXQYAyADKA0iPgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDRITCgZkZXN5bmMYAiABKAhIAIgBAUIJCgdfZGVzeW5jIr4FCgVXb3JsZBIMCgR0aWNrGAEgASgNEiEKB2VudGVyZWQYAiADKAsyEC5kb3VraS52MS5FbnRpdHkSHgoFbW92ZWQYAyADKAsyDy5kb3VraS52MS5Nb3ZlZBIMCgRsZWZ0GAQgAygNEiIKB2NoYW5nZWQYBSADKAsyES5kb3VraS52MS5DaGFuZ2VkEgsKA3NlcRgGIAEoDRIQCghzZXFfdGljaxgHIAEoDRITCgZwYWNrZWQYCCABKAxIAIgBARIOCgZqdW1wZWQYCSADKA0SHwoGZXZlbnRzGAogAygLMg8uZG91a2kudjEuRXZlbnQSIwoIdmVyZGljdHMYCyADKAsyES5kb3VraS52MS5WZXJkaWN0EhYKDnZlcmRpY3RfcGxhY2VzGAwgAygNEhoKDXByaXZhdGVfc3RhdGUYDSABKAxIAYgBARISCgVzcGVlZBgOIAEoBUgCiAEBEhYKCWZvbGxvd2luZxgPIAEoDUgDiAEBEg0KBXdhaXRzGBAgAygNEhQKDHBhY2tlZF9wb3NlcxgRIAEoDBIYCgttYXRjaF9zdGF0ZRgSIAEoDEgEiAEBEg4KBmRlbHRhcxgTIAEoCBIMCgRtb3JlGBQgASgIEhMKBnJhZGl1cxgeIAEoDUgFiAEBEhcKCmRhc2hfdGlja3MYHyABKA1IBogBARITCgZkYXNoX3gYICABKBFIB4gBARITCgZkYXNoX3kYISABKBFICIgBARIOCgZvcGVuZWQYIiADKA0SDgoGY2xvc2VkGCMgAygNQgkKB19wYWNrZWRCEAoOX3ByaXZhdGVfc3RhdGVCCAoGX3NwZWVkQgwKCl9mb2xsb3dpbmdCDgoMX21hdGNoX3N0YXRlQgkKB19yYWRpdXNCDQoLX2Rhc2hfdGlja3NCCQoHX2Rhc2hfeEIJCgdfZGFzaF95Im0KBkVudGl0eRIKCgJpZBgBIAEoDRIMCgRraW5kGAIgASgNEgwKBHNsb3QYAyABKA0SCQoBeBgEIAEoERIJCgF5GAUgASgREg0KBXN0YXRlGAYgASgMEgkKAXoYByABKBESCwoDeWF3GAggASgNIkEKBU1vdmVkEgoKAmlkGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREgsKA3lhdxgFIAEoDSIkCgdDaGFuZ2VkEgoKAmlkGAEgASgNEg0KBXN0YXRlGAIgASgMIlgKCkNvcnJlY3Rpb24SCwoDc2VxGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREhIKBWVwb2NoGAUgASgNSACIAQFCCAoGX2Vwb2NoIkEKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBAUIHCgVfbmFtZSJZCgdWZXJkaWN0EgoKAmlkGAEgASgNEhAKCGF0dGFja2VyGAIgASgNEg4KBnZpY3RpbRgDIAEoDRIQCghhY2NlcHRlZBgEIAEoCBIOCgZyZWFzb24YBSABKAkiLwoFTG9iYnkSJgoHcGxheWVycxgBIAMoCzIVLmRvdWtpLnYxLkxvYmJ5UGxheWVyIncKC0xvYmJ5UGxheWVyEgwKBHNsb3QYASABKA0SDwoHdXNlcl9pZBgCIAEoCRIQCgh1c2VybmFtZRgDIAEoCRIMCgR0ZWFtGAQgASgNEgwKBGRhdGEYBSABKAkSDAoEcGljaxgGIAEoDBINCgVyZWFkeRgHIAEoCCKCAQoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCRIRCgRjb2RlGAQgASgJSACIAQESEAoDc2VxGAUgASgNSAGIAQESEQoEbmFtZRgGIAEoCUgCiAEBQgcKBV9jb2RlQgYKBF9zZXFCBwoFX25hbWUiTwoGVHJhdmVsEgwKBHpvbmUYASABKAkSCwoDa2V5GAIgASgJEhkKDGxhc3RfY29tbWFuZBgDIAEoDUgAiAEBQg8KDV9sYXN0X2NvbW1hbmQiVQoHS2lsbENhbRIfCgZmcmFtZXMYASADKAsyDy5kb3VraS52MS5GcmFtZRIMCgRzbG90GAIgASgNEg0KBWxhYmVsGAMgASgJEgwKBG1vcmUYBCABKAgiPwoEUG9uZxIKCgJpZBgBIAEoDRIMCgR0dXJuGAIgASgNEgwKBHRpY2sYAyABKA0SDwoHaGVsZF9tcxgEIAEoDSJ/CgZUaWNrZXQSDwoHYWRkcmVzcxgBIAEoCRIKCgJpZBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDgoGY2lwaGVyGAQgASgJEgsKA3VybBgFIAEoCRIaChJjZXJ0aWZpY2F0ZV9oYXNoZXMYBiADKAwSDwoHc29ja2V0cxgHIAMoCSJHCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgdvcF9jb2RlGAMgASgNEgwKBHR1cm4YBCABKA0iKQoGRnJhbWVzEh8KBmZyYW1lcxgBIAMoCzIPLmRvdWtpLnYxLkZyYW1lIukBCgVGcmFtZRIMCgR0aWNrGAEgASgNEhAKCGtleWZyYW1lGAIgASgIEiMKBXdvcmxkGAMgASgLMg8uZG91a2kudjEuV29ybGRIAIgBARINCgVjZWxscxgEIAMoERINCgVkb29ycxgFIAMoCBIfCgZzaWdodHMYBiADKAsyDy5kb3VraS52MS5TaWdodBIhCgdub3RpY2VzGAcgAygLMhAuZG91a2kudjEuTm90aWNlEiEKB3BsYXllcnMYCCADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEZnVsbBgJIAEoCEIICgZfd29ybGQitwEKBVNpZ2h0EgwKBHNsb3QYASABKA0SEwoGbmVhcmJ5GAIgASgISACIAQESDQoFc2hvd24YAyADKA0SDgoGaGlkZGVuGAQgAygNEg0KBWRvb3JzGAUgAygIEhoKDXByaXZhdGVfc3RhdGUYBiABKAxIAYgBARIWCglmb2xsb3dpbmcYByABKA1IAogBAUIJCgdfbmVhcmJ5QhAKDl9wcml2YXRlX3N0YXRlQgwKCl9mb2xsb3dpbmciiAEKBk5vdGljZRIjCgVldmVudBgBIAEoCzIPLmRvdWtpLnYxLkV2ZW50SACIAQESJwoHdmVyZGljdBgCIAEoCzIRLmRvdWtpLnYxLlZlcmRpY3RIAYgBARINCgVzbG90cxgDIAMoDRILCgNvd24YBCABKAhCCAoGX2V2ZW50QgoKCF92ZXJkaWN0QjJaI2dpdGh1Yi5jb20vc2VlZC02YTAwMzQxNy9kb3VraS93aXJlqgIKRG91a2kuV2lyZWIGcHJvdG8z");
 
 /**
  * Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
@@ -1616,6 +1616,48 @@ export const TravelSchema: GenMessage<Travel> = /*@__PURE__*/
   messageDesc(file_douki, 42);
 
 /**
+ * Op code 118. The last seconds of a player's view, which the rules show to this one. It has no field that only an owner sees.
+ *
+ * @generated from message douki.v1.KillCam
+ */
+export type KillCam = Message<"douki.v1.KillCam"> & {
+  /**
+   * In order. Each has plain lists and whole states.
+   *
+   * @generated from field: repeated douki.v1.Frame frames = 1;
+   */
+  frames: Frame[];
+
+  /**
+   * Whose view it is.
+   *
+   * @generated from field: uint32 slot = 2;
+   */
+  slot: number;
+
+  /**
+   * The match's, in the last part.
+   *
+   * @generated from field: string label = 3;
+   */
+  label: string;
+
+  /**
+   * It did not fit the client's frame, and the next KillCam has more of its frames.
+   *
+   * @generated from field: bool more = 4;
+   */
+  more: boolean;
+};
+
+/**
+ * Describes the message douki.v1.KillCam.
+ * Use `create(KillCamSchema)` to create a new message.
+ */
+export const KillCamSchema: GenMessage<KillCam> = /*@__PURE__*/
+  messageDesc(file_douki, 43);
+
+/**
  * Op code 120.
  *
  * @generated from message douki.v1.Pong
@@ -1653,7 +1695,7 @@ export type Pong = Message<"douki.v1.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_douki, 43);
+  messageDesc(file_douki, 44);
 
 /**
  * Op code 121. Precedes Welcome for a client that joined with `websocket`, and otherwise follows it for one
@@ -1713,7 +1755,7 @@ export type Ticket = Message<"douki.v1.Ticket"> & {
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
-  messageDesc(file_douki, 44);
+  messageDesc(file_douki, 45);
 
 /**
  * Op code 199. To the sender alone.
@@ -1749,5 +1791,188 @@ export type Refusal = Message<"douki.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_douki, 45);
+  messageDesc(file_douki, 46);
+
+/**
+ * A run of a world's recording.
+ *
+ * @generated from message douki.v1.Frames
+ */
+export type Frames = Message<"douki.v1.Frames"> & {
+  /**
+   * @generated from field: repeated douki.v1.Frame frames = 1;
+   */
+  frames: Frame[];
+};
+
+/**
+ * Describes the message douki.v1.Frames.
+ * Use `create(FramesSchema)` to create a new message.
+ */
+export const FramesSchema: GenMessage<Frames> = /*@__PURE__*/
+  messageDesc(file_douki, 47);
+
+/**
+ * What one tick did to the whole world, and to each player's view of it. docs/replays.md says how to play it.
+ *
+ * @generated from message douki.v1.Frame
+ */
+export type Frame = Message<"douki.v1.Frame"> & {
+  /**
+   * The world's tick. It goes on counting where a resumed world starts again. Ticks in which nothing changed have no frame.
+   *
+   * @generated from field: uint32 tick = 1;
+   */
+  tick: number;
+
+  /**
+   * A keyframe starts from nothing, as the first World after a Welcome does.
+   *
+   * @generated from field: bool keyframe = 2;
+   */
+  keyframe: boolean;
+
+  /**
+   * Every entity and the match's state, with the fields that everyone sees.
+   *
+   * @generated from field: optional douki.v1.World world = 3;
+   */
+  world?: World | undefined;
+
+  /**
+   * Three numbers for each entity that has come into a cell: its id, and the cell's x and y.
+   *
+   * @generated from field: repeated sint32 cells = 4;
+   */
+  cells: number[];
+
+  /**
+   * Whether each door is open. It is empty if none has changed.
+   *
+   * @generated from field: repeated bool doors = 5;
+   */
+  doors: boolean[];
+
+  /**
+   * @generated from field: repeated douki.v1.Sight sights = 6;
+   */
+  sights: Sight[];
+
+  /**
+   * @generated from field: repeated douki.v1.Notice notices = 7;
+   */
+  notices: Notice[];
+
+  /**
+   * Those who have come into the world. One may be listed again.
+   *
+   * @generated from field: repeated douki.v1.Player players = 8;
+   */
+  players: Player[];
+
+  /**
+   * The recording has reached its size limit, and the match went on without it.
+   *
+   * @generated from field: bool full = 9;
+   */
+  full: boolean;
+};
+
+/**
+ * Describes the message douki.v1.Frame.
+ * Use `create(FrameSchema)` to create a new message.
+ */
+export const FrameSchema: GenMessage<Frame> = /*@__PURE__*/
+  messageDesc(file_douki, 48);
+
+/**
+ * What changed in the way that one player saw the world.
+ *
+ * @generated from message douki.v1.Sight
+ */
+export type Sight = Message<"douki.v1.Sight"> & {
+  /**
+   * @generated from field: uint32 slot = 1;
+   */
+  slot: number;
+
+  /**
+   * If set, the list of what is shown starts empty again. True means that the player sees their nine cells in its place.
+   *
+   * @generated from field: optional bool nearby = 2;
+   */
+  nearby?: boolean | undefined;
+
+  /**
+   * @generated from field: repeated uint32 shown = 3;
+   */
+  shown: number[];
+
+  /**
+   * @generated from field: repeated uint32 hidden = 4;
+   */
+  hidden: number[];
+
+  /**
+   * As in Frame, as far as this player knew.
+   *
+   * @generated from field: repeated bool doors = 5;
+   */
+  doors: boolean[];
+
+  /**
+   * These two are as in World. Only that player and the server get the first.
+   *
+   * @generated from field: optional bytes private_state = 6;
+   */
+  privateState?: Uint8Array | undefined;
+
+  /**
+   * @generated from field: optional uint32 following = 7;
+   */
+  following?: number | undefined;
+};
+
+/**
+ * Describes the message douki.v1.Sight.
+ * Use `create(SightSchema)` to create a new message.
+ */
+export const SightSchema: GenMessage<Sight> = /*@__PURE__*/
+  messageDesc(file_douki, 49);
+
+/**
+ * An event or a verdict, and the slots that got it.
+ *
+ * @generated from message douki.v1.Notice
+ */
+export type Notice = Message<"douki.v1.Notice"> & {
+  /**
+   * @generated from field: optional douki.v1.Event event = 1;
+   */
+  event?: Event | undefined;
+
+  /**
+   * @generated from field: optional douki.v1.Verdict verdict = 2;
+   */
+  verdict?: Verdict | undefined;
+
+  /**
+   * @generated from field: repeated uint32 slots = 3;
+   */
+  slots: number[];
+
+  /**
+   * It was for one player alone. Only they and the server get it.
+   *
+   * @generated from field: bool own = 4;
+   */
+  own: boolean;
+};
+
+/**
+ * Describes the message douki.v1.Notice.
+ * Use `create(NoticeSchema)` to create a new message.
+ */
+export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
+  messageDesc(file_douki, 50);
 

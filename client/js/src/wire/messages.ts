@@ -43,6 +43,7 @@ export const fromServer = {
   lobby: { op: 114, schema: wire.LobbySchema },
   reply: { op: 115, schema: wire.ReplySchema },
   travel: { op: 116, schema: wire.TravelSchema },
+  killCam: { op: 118, schema: wire.KillCamSchema },
   pong: { op: 120, schema: wire.PongSchema },
   probe: { op: 123, schema: wire.ProbeSchema },
   refusal: { op: 199, schema: wire.RefusalSchema },

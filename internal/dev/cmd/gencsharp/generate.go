@@ -18,7 +18,7 @@ import (
 )
 
 // renamed has the fields that would be named as their class is, which C# forbids.
-var renamed = map[protoreflect.FullName]string{"douki.v1.Turn.turn": "Number", "douki.v1.Turns.turns": "Items"}
+var renamed = map[protoreflect.FullName]string{"douki.v1.Turn.turn": "Number", "douki.v1.Turns.turns": "Items", "douki.v1.Frames.frames": "Items"}
 
 // messages gives the classes that a game's messages would have, and then what only the protocol's need: op codes and JSON.
 func messages() ([]byte, error) {
