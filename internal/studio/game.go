@@ -48,8 +48,7 @@ type Game struct {
 	language language
 	// cleanUps undo what building has left, in reverse order.
 	cleanUps []func()
-	// restored is the text of the C# project when it last built.
-	restored string
+	built    dotnetBuild
 	// stopping mutes the programs, which would complain of losing each other.
 	stopping atomic.Bool
 }
@@ -121,16 +120,21 @@ func (g *Game) install(ctx context.Context) error {
 
 // run runs a tool that comes with some software. Its error has all that the tool printed.
 func run(ctx context.Context, software string, cmd *exec.Cmd) error {
+	printed, err := outputOf(ctx, software, cmd)
+	if err != nil && printed != "" {
+		return fmt.Errorf("%s %s failed:\n%s", filepath.Base(cmd.Args[0]), cmd.Args[1], printed)
+	}
+	return err
+}
+
+func outputOf(ctx context.Context, software string, cmd *exec.Cmd) (string, error) {
 	name := filepath.Base(cmd.Args[0])
 	if errors.Is(cmd.Err, exec.ErrNotFound) {
-		return fmt.Errorf("%s is not on PATH; install %s", name, software)
+		return "", fmt.Errorf("%s is not on PATH; install %s", name, software)
 	}
 	var output bytes.Buffer
 	err := child.Run(ctx, name, cmd, &output)
-	if err != nil && output.Len() > 0 {
-		return fmt.Errorf("%s %s failed:\n%s", name, cmd.Args[1], bytes.TrimSpace(output.Bytes()))
-	}
-	return err
+	return string(bytes.TrimSpace(output.Bytes())), err
 }
 
 // lines is a writer that calls a function for each whole line.
