@@ -37,7 +37,7 @@ func (h *hoarder) Buy(m *game.Match, p game.Player, order *generated.Order) (*ge
 }
 
 func (h *hoarder) Haggle(m *game.Match, _ game.Player, _ *generated.Order) (*generated.Empty, error) {
-	h.shoppers[2].Apples = 99
+	h.shoppers[2].Apples = m.Rand.Between(90, 99)
 	err := m.Go(func(context.Context, runtime.NakamaModule) func() {
 		h.worked = true
 		return nil
@@ -51,6 +51,7 @@ func TestAFailedCommandUndoesKeptPointersItsEndAndItsWork(t *testing.T) {
 	h := &hoarder{shoppers: map[wire.Slot]*generated.Shopper{}}
 	m := gametest.New(h, `{"preset": "mmo", "world": {"spawns": [[0, 0]]}}`)
 	ann, bob := m.Join("ann"), m.Join("bob")
+	undrawn := *m.Game.Rand
 	for _, apples := range []int32{2, 20, 3} {
 		if _, err := gametest.Call(ann, generated.Commands.Buy, &generated.Order{Apples: apples}); (err != nil) != (apples == 20) {
 			t.Errorf("buying %d: %v", apples, err)
@@ -60,5 +61,8 @@ func TestAFailedCommandUndoesKeptPointersItsEndAndItsWork(t *testing.T) {
 	m.Tick(2)
 	if own, his := gametest.StateOf[generated.Shopper](ann, ann.Entity), gametest.StateOf[generated.Shopper](ann, bob.Entity); own.Apples != 5 || his.Apples != 5 || h.worked {
 		t.Errorf("they have %d and %d apples; the work ran: %v", own.Apples, his.Apples, h.worked)
+	}
+	if *m.Game.Rand != undrawn {
+		t.Error("a failed command has drawn a number")
 	}
 }

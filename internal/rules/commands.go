@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/schema"
+	"github.com/douki/douki/rng"
 	"github.com/douki/douki/sync/declared"
 	"github.com/douki/douki/wire"
 )
@@ -132,6 +134,7 @@ func (cs Commands) atomically(call func() error) (err error) {
 		u.Mark()
 	}
 	running, ended, result, places, work := r.running, r.ended, r.result, r.places, len(r.Work.unstarted)
+	random := *cmp.Or(r.match.Rand, new(rng.Stream))
 	switch {
 	case r.schema == nil || r.match.World == nil:
 		err = call()
@@ -142,7 +145,9 @@ func (cs Commands) atomically(call func() error) (err error) {
 	}
 	if err != nil && r.schema != nil {
 		r.running, r.ended, r.result, r.places = running, ended, result, places
-		r.Work.cancelFrom(work)
+		if r.Work.cancelFrom(work); r.match.Rand != nil {
+			*r.match.Rand = random
+		}
 	}
 	if err != nil {
 		for _, u := range r.undoers {

@@ -156,9 +156,11 @@ func (s *Stage) SetLinger(slot wire.Slot, d time.Duration) error {
 	case d < 0 || d > maxLinger:
 		return fmt.Errorf("a linger of %v is not from 0 to %v", d, maxLinger)
 	}
-	if p.linger = d; p.lingersUntil != 0 {
-		s.world.links.leave(p)
-	}
+	s.unlessUndone(func() {
+		if p.linger = d; p.lingersUntil != 0 {
+			s.world.links.leave(p)
+		}
+	})
 	return nil
 }
 

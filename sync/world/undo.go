@@ -15,6 +15,8 @@ type attempt struct {
 	kept     []memento
 	// reverts take back the call's settings, in the order in which it made them.
 	reverts []func()
+	// deferred are the steps that cannot be taken back, and so wait for it to succeed.
+	deferred []func()
 	// These are lengths of the Stage's lists, and its count, from before the call.
 	notices, removed, sightings, ruleEvents int
 	walls                                   *walls.Map
@@ -33,7 +35,7 @@ type memento struct {
 	conduct             conduct
 }
 
-// Atomically runs a call of the rules. If it fails or panics, or leaves a state too large, all that it did to the world is undone, but for SetLinger.
+// Atomically runs a call of the rules. If it fails or panics, or leaves a state too large, all that it did to the world is undone.
 // That covers the match's state, and each entity that the call has named by its id, so its cost goes by what the call touches. Calls do not nest.
 func (s *Stage) Atomically(call func() error) error { return s.attemptCall(call, false) }
 
@@ -44,11 +46,14 @@ func (s *Links) Thoroughly(call func() error) error {
 }
 
 func (s *Stage) attemptCall(call func() error, thorough bool) (err error) {
-	s.attempt = attempt{true, thorough, s.attempt.kept, nil, len(s.notices), len(s.removed), len(s.sightings), s.ruleEvents, s.Walls()}
+	s.attempt = attempt{true, thorough, s.attempt.kept, nil, nil, len(s.notices), len(s.removed), len(s.sightings), s.ruleEvents, s.Walls()}
 	succeeded := false
 	defer func() {
 		if s.attempt.open = false; !succeeded {
 			s.undo()
+		}
+		for i := 0; succeeded && i < len(s.attempt.deferred); i++ {
+			s.attempt.deferred[i]()
 		}
 		for _, m := range s.attempt.kept {
 			m.entity.kept = false
@@ -82,6 +87,15 @@ func (s *Stage) keepWritten() {
 func (s *Stage) ifUndone(revert func()) {
 	if s.attempt.open {
 		s.attempt.reverts = append(s.attempt.reverts, revert)
+	}
+}
+
+// unlessUndone takes a step now or, within a call, once that has succeeded.
+func (s *Stage) unlessUndone(step func()) {
+	if s.attempt.open {
+		s.attempt.deferred = append(s.attempt.deferred, step)
+	} else {
+		step()
 	}
 }
 

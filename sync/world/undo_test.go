@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/douki/douki/internal/dev/states"
 	"github.com/douki/douki/wire"
@@ -40,6 +41,25 @@ func TestAFailedCallKeepsThePlayerWhoIsAway(t *testing.T) {
 	c.must(kept.Decode([]byte{8, 2}))
 	if c.Tick(0); string(c.readers[1].stateOf(1)) != "\x08\x02" {
 		t.Errorf("the player is shown %x", c.readers[1].stateOf(1))
+	}
+}
+
+func TestAFailedCallLeavesALingeringPlayerAsTheyWere(t *testing.T) {
+	c := newCave(t, states.Compile(t, sampleGame), nil)
+	s := &c.stage
+	c.join(1, wire.Protobuf, true)
+	c.must(s.SetLinger(1, time.Minute))
+	for _, isGone := range []bool{false, true} {
+		_ = s.Atomically(func() error { return errors.Join(s.SetLinger(1, 0), errDamaged) })
+		if !isGone {
+			c.Leave(1)
+		}
+		if c.Tick(0); !c.Links().Lingers(1) {
+			t.Fatalf("the player has gone, after a call that came when isGone was %t", isGone)
+		}
+	}
+	if c.must(s.Atomically(func() error { return s.SetLinger(1, 0) })); c.Links().Lingers(1) {
+		t.Error("the player lingers on")
 	}
 }
 
