@@ -165,7 +165,7 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 		return err
 	}
 	n.api = api.New(n.cluster)
-	n.api.Seats, hub.IsPlayed = n.seats, n.cluster.MayRun
+	n.api.Seats, hub.IsPlayed, hub.IsKept = n.seats, n.cluster.MayRun, n.cluster.Keeps
 	if _, err := hub.Refresh(ctx); err != nil {
 		n.nakama.logger.Warn("Douki cannot read the published games: %v", err)
 	}

@@ -113,6 +113,9 @@ func printVersions(c *console, known studio.Catalogue) {
 	for _, game := range known.Games {
 		for _, v := range game.Versions {
 			role := map[string]string{game.Previous: "  previous", game.Active: "  active"}[v.Version]
+			if v.InUse && v.Version != game.Active {
+				role += "  in use"
+			}
 			c.print("%s %s  %s  %s%s", game.Name, v.Version, v.RegisteredAt.UTC().Format(time.RFC3339), count(v.Workers, "worker"), role)
 		}
 	}

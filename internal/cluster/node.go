@@ -143,6 +143,11 @@ func (n *Node) MayRun(game string) bool {
 	return n.Store.HasPeers() || slices.ContainsFunc(n.Local.All(), func(m *Match) bool { return m.Config.Game == game && m.Summary.Read().EndReason == "" })
 }
 
+// Keeps reports whether this node has a match that cannot leave a version of its game.
+func (n *Node) Keeps(version string) bool {
+	return slices.ContainsFunc(n.Local.All(), func(m *Match) bool { return m.Config.Version == version && m.Summary.Read().EndReason == "" })
+}
+
 // stop says that the server is stopping, so that other nodes send it nothing more.
 func (n *Node) stop() {
 	if !n.stopping.Swap(true) {

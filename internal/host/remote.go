@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/douki/douki/internal/failure"
@@ -26,6 +28,8 @@ type Published interface {
 	// Map gives nil unless the game has one of that name.
 	Map(name string) *world.Map
 	HasWorker() bool
+	// IsInDevelopment reports whether the node is a developer's.
+	IsInDevelopment() bool
 	// Successor is the game's active version, if that is another and this node has a worker of it. Otherwise it is nil.
 	Successor() Published
 	// Hire gives a line to the worker with the fewest matches, or nil if there is none.
@@ -44,6 +48,8 @@ type Employer interface {
 type Line interface {
 	// Send keeps nothing of the exchange, and needs the last to have been answered. One that is alone shares its message with no other.
 	Send(_ *worker.Exchange, alone bool)
+	// Tell adds a line to the worker's log.
+	Tell(notice string)
 	// IsCrowded reports whether another worker has far fewer matches.
 	IsCrowded() bool
 	Close()
@@ -54,8 +60,8 @@ type remote struct {
 	match *Match
 	game  Published // Nil for rules in Go.
 	line  Line
-	// refused is a later version that cannot read the match as it runs.
-	refused              Published
+	// refused is a later version that cannot read the match as it runs, or whose tick has failed. In development, last is the one before this.
+	refused, last        Published
 	waitingSince, sentAt time.Time
 	seed                 [seedBytes]byte
 }
@@ -104,13 +110,21 @@ func (r *remote) hire() {
 }
 
 func (r *remote) followVersion(calls *rules.Remote) {
+	if cause := calls.TakeMisstep(); cause != nil {
+		r.goBack(calls, cause)
+	}
 	m, next := r.match, r.game.Successor()
 	if next == nil || m.Config.Lockstep != nil {
+		r.refused = nil
 		return
 	}
 	if next != r.refused {
 		err := calls.Replace(next)
 		if err == nil {
+			if next.IsInDevelopment() {
+				r.last = r.game
+				calls.PutOnTrial()
+			}
 			r.game = next
 			r.close()
 			return
@@ -126,6 +140,20 @@ func (r *remote) followVersion(calls *rules.Remote) {
 	} else if !r.game.HasWorker() {
 		m.room.End(wire.EndShutdown, "the game has a new version, which cannot go on with this match")
 	}
+}
+
+// goBack keeps a mistake in an edit from costing the match in play.
+func (r *remote) goBack(calls *rules.Remote, cause error) {
+	if !r.last.HasWorker() || calls.Replace(r.last) != nil {
+		return
+	}
+	firstLine, _, _ := strings.Cut(cause.Error(), "\n")
+	notice := fmt.Sprintf("The tick of version %s fails: %s\nThe match is back on version %s. The last good rules go on.", r.game.Version(), firstLine, r.last.Version())
+	if r.match.ports.Log.Warn("%s", notice); r.line != nil {
+		r.line.Tell(notice)
+	}
+	r.game, r.refused, r.last = r.last, r.game, nil
+	r.close()
 }
 
 func (r *remote) close() {

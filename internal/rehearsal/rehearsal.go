@@ -192,6 +192,7 @@ func (d *driver) Drive(r *room.Room) {
 	if calls == nil {
 		return
 	}
+	calls.SendViews() // A test may ask for one between calls.
 	for calls.Flush(); calls.IsDue(); calls.Flush() {
 		d.exchange(calls)
 	}

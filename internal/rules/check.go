@@ -61,8 +61,6 @@ func Check(rules game.Rules) error { return kindOf(rules).fault }
 func CheckStored(rules game.Rules, c config.Match) error {
 	switch hooks := kindOf(rules).hooks; {
 	case Check(rules) != nil:
-	case isProgram(rules) && c.World == nil:
-		return errors.New("rules in a worker need a world")
 	case KeepCharacters(rules, c) && !c.IsLastingZone():
 		return fmt.Errorf("%T keeps characters, so it needs a zone and durable", rules)
 	case c.Characters && hooks.Has(Schema) == hooks.Has(NewCharacter):

@@ -23,6 +23,13 @@ type effects struct {
 	resolve func(game.Destination) (game.Destination, error)
 	// final is what cannot be undone, and so waits until all the rest of its answer has held.
 	final []func() error
+	// isBackstage is set in a match whose config has no world.
+	isBackstage bool
+}
+
+// backstageOps are the effects that need no world.
+var backstageOps = []worker.Op{
+	worker.Op_OP_STATE, worker.Op_OP_KICK, worker.Op_OP_TIMER, worker.Op_OP_CANCEL, worker.Op_OP_WORK, worker.Op_OP_END, worker.Op_OP_OUTBOX,
 }
 
 // carryOut does all of one answer's effects, or none.
@@ -54,6 +61,9 @@ func (x *effects) lastly(effect func() error) error {
 
 func (x *effects) apply(e *worker.Effect) error {
 	w, id, slot, at := x.match.World, wire.EntityID(e.Entity), wire.Slot(e.Slot), game.Point{X: e.X, Y: e.Y}
+	if x.isBackstage && !slices.Contains(backstageOps, e.Op) {
+		return errors.New("this match has no world; give its preset one")
+	}
 	if k := x.mirror.find(id); k != nil && e.Op != worker.Op_OP_STATE {
 		k.unplaced = true
 	}
@@ -84,6 +94,8 @@ func (x *effects) apply(e *worker.Effect) error {
 		return w.SetFacing(id, uint16(e.N))
 	case worker.Op_OP_BODY:
 		return w.SetBody(id, game.Body{Radius: e.N, Fixed: e.X != 0, Sensor: e.Y != 0})
+	case worker.Op_OP_KIND_BODY:
+		return w.SetKindBody(e.Other, game.Body{Radius: e.N, Fixed: e.X != 0, Sensor: e.Y != 0})
 	case worker.Op_OP_DOOR:
 		return w.SetDoor(e.Name, e.N != 0)
 	case worker.Op_OP_EMIT, worker.Op_OP_EMIT_AT, worker.Op_OP_EMIT_TO, worker.Op_OP_EMIT_ALL:
@@ -150,8 +162,8 @@ func (x *effects) spawn(id wire.EntityID, kind uint32, at game.Point, state []by
 		return fmt.Errorf("the id is %d, and the next is %d", id, next)
 	}
 	_, err := x.match.World.Spawn(kind, at, state)
-	if err == nil { // A worker does not know the declared radius.
-		x.mirror.insert(id, world.Sample{Kind: kind, At: at, Fields: state})
+	if err == nil { // A worker can only guess the radius.
+		x.mirror.insert(id, world.Sample{Kind: kind, At: at, Radius: -1, Fields: state})
 	}
 	return err
 }

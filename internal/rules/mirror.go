@@ -20,6 +20,8 @@ type mirror struct {
 	runner *Runner
 	world  world.Mirror
 	preset string
+	// hasViews is set once the rules have asked what an entity sees. Most never do.
+	hasViews bool
 
 	isSetUp  bool
 	seats    map[wire.Slot]*worker.Seat
@@ -34,6 +36,7 @@ type known struct {
 	world.Sample
 	// unplaced is set when the worker can only guess where the entity is, and whether it walks.
 	unplaced bool
+	view     *worker.View
 }
 
 func (m *mirror) reset() { m.isSetUp = false }
@@ -51,7 +54,7 @@ func (m *mirror) find(id wire.EntityID) *known {
 }
 
 func (m *mirror) insert(id wire.EntityID, told world.Sample) {
-	k := known{world.Ref{ID: id}, told, true}
+	k := known{ref: world.Ref{ID: id}, Sample: told, unplaced: true}
 	m.world.Has(&k.ref)
 	i, _ := m.index(id)
 	m.entities = slices.Insert(m.entities, i, k)
@@ -77,7 +80,9 @@ func (m *mirror) exchange(calls []*pending) *worker.Exchange {
 		m.isSetUp, m.seats, m.entities, m.state = true, map[wire.Slot]*worker.Seat{}, nil, nil
 	}
 	m.addSeats(e)
-	m.addEntities(e)
+	if m.addEntities(e); m.hasViews {
+		m.addViews(e)
+	}
 	if state := match.World.Fields(0); !bytes.Equal(state, m.state) {
 		m.state, e.Entities = state, append(e.Entities, &worker.Entity{State: state})
 	}
@@ -92,7 +97,7 @@ func (m *mirror) setup() *worker.Setup {
 	least, greatest := match.World.Bounds()
 	s := &worker.Setup{
 		Key: match.Key, Preset: m.preset, Zone: match.Zone, Tags: match.Tags, TickRate: uint32(match.TickRate),
-		Bounds: []int32{least.X, least.Y, greatest.X, greatest.Y}, Map: describe(match.World.Map()), EyeHeight: m.world.EyeHeight(),
+		Bounds: []int32{least.X, least.Y, greatest.X, greatest.Y}, Map: describe(match.World.Map()), EyeHeight: m.world.EyeHeight(), HasViews: m.hasViews,
 	}
 	for _, door := range match.World.Walls().Doors() {
 		if match.World.Walls().IsOpen(door) {
@@ -188,6 +193,17 @@ func (m *mirror) addEntities(e *worker.Exchange) {
 			e.Moved = appendMoved(e.Moved, k.ref.ID, &now)
 		}
 		k.Sample, k.unplaced = now, false
+	}
+}
+
+func (m *mirror) addViews(e *worker.Exchange) {
+	for i := range m.entities {
+		k := &m.entities[i]
+		cell, sees := m.world.View(&k.ref)
+		if k.view == nil || k.view.CellX != cell.X || k.view.CellY != cell.Y || !slices.Equal(k.view.Sees, sees) {
+			k.view = &worker.View{Entity: uint32(k.ref.ID), CellX: cell.X, CellY: cell.Y, Filtered: sees != nil, Sees: sees}
+			e.Views = append(e.Views, k.view)
+		}
 	}
 }
 

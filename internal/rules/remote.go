@@ -19,6 +19,8 @@ const (
 	maxUnsentCalls = 4096
 	// failingSeconds is how long every tick may fail before the match stops.
 	failingSeconds = 2
+	// trialTicks is how many in a row may fail before rules on trial are given up.
+	trialTicks = 2
 	// maxStuck is how many different requests of one user may get a command stuck, before it takes none of theirs.
 	maxStuck = 3
 )
@@ -53,8 +55,11 @@ type Remote struct {
 
 	failedTicks int
 	failed      bool
-	faults      []string
-	logged      limit.Bucket
+	// onTrial is set while the match can go back to its last rules, and misstep is then why it should.
+	onTrial bool
+	misstep error
+	faults  []string
+	logged  limit.Bucket
 
 	// asked is set when a veto has put its question off, and given while its message is taken a second time.
 	asked bool
@@ -121,7 +126,21 @@ func (r *Remote) noteTick(a Answer) {
 	if r.failedTicks++; a.Err == nil {
 		r.failedTicks = 0
 	}
-	r.failed = r.failed || errors.Is(a.Err, errStuck) || r.failedTicks >= failingSeconds*r.runner.match.TickRate
+	switch isStuck := errors.Is(a.Err, errStuck); {
+	case r.onTrial && (isStuck || r.failedTicks >= trialTicks):
+		r.onTrial, r.misstep = false, a.Err
+	case isStuck || r.failedTicks >= failingSeconds*r.runner.match.TickRate:
+		r.failed = true
+	}
+}
+
+// PutOnTrial follows a Replace that can be taken back. The first time that the new tick keeps failing, that is a misstep, and does not stop the match.
+func (r *Remote) PutOnTrial() { r.onTrial = true }
+
+// TakeMisstep gives that tick's error once, or nil.
+func (r *Remote) TakeMisstep() (err error) {
+	err, r.misstep = r.misstep, nil
+	return err
 }
 
 // stop leaves the calls that are open unanswered, so that a client gives its commands again after a resume.
@@ -135,6 +154,14 @@ func (r *Remote) stop(stop game.Stop) {
 
 // Flush makes the calls that wait due now, without a tick.
 func (r *Remote) Flush() { r.open, r.unsent = append(r.open, r.unsent...), r.unsent[:0] }
+
+// SendViews has the exchanges say what each entity sees.
+func (r *Remote) SendViews() {
+	if !r.mirror.hasViews {
+		r.mirror.hasViews = true
+		r.mirror.reset()
+	}
+}
 
 // Test adds the call in which a test sets the scene.
 func (r *Remote) Test() { r.unsent = append(r.unsent, &pending{hook: worker.Hook_HOOK_TEST}) }
@@ -253,6 +280,9 @@ func (r *Remote) Hear(result *worker.Result) (steps bool) {
 		r.open = r.open[1:]
 		isTrue = r.settle(p, answers[i])
 	}
+	if result.WantsViews {
+		r.SendViews()
+	}
 	if !isTrue || result.Dropped {
 		r.mirror.reset()
 	}
@@ -342,6 +372,21 @@ func (r *Remote) Mirror(w *world.World) {
 	}
 }
 
+// Backstage makes a world for a match that has none. It holds only the declared state of the match and its players, and no client hears of it.
+func (r *Remote) Backstage() *world.World {
+	runner, hooks := r.runner, new(world.Rules)
+	if runner.Has(Migrate) {
+		hooks.Migrate = runner.migrate
+	}
+	w := world.New(world.Config{TickRate: runner.match.TickRate, CellSize: 1, Spawns: [][2]int32{{}}, Schema: runner.schema}, nowhere{}, hooks)
+	r.mirror.world, r.effects.isBackstage = w.Mirror(), true
+	return w
+}
+
+type nowhere struct{}
+
+func (nowhere) Send(wire.Op, []wire.Slot, wire.Payload) {}
+
 // Replace hands the match to another version of its rules, while no exchange is flying. It fails, and changes nothing,
 // if they cannot read its state as it is.
 func (r *Remote) Replace(next Program) error {
@@ -352,7 +397,7 @@ func (r *Remote) Replace(next Program) error {
 		runner.rules, runner.hooks = rules, hooks
 		return err
 	}
-	r.program, runner.schema, r.failedTicks = next, next.Schema(), 0
+	r.program, runner.schema, r.failedTicks, r.onTrial = next, next.Schema(), 0, false
 	clear(r.stuck)
 	r.Reset()
 	return nil

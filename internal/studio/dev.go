@@ -152,14 +152,18 @@ func (s *session) load(ctx, stale context.Context) (what string, err error) {
 	if err != nil {
 		return "", err
 	}
-	active, err := s.activate(ctx, next.Version)
+	before, err := s.Node.Publish(ctx, Request{Action: "list"})
+	if err == nil {
+		err = s.activate(ctx, before, next.Version)
+	}
 	if err != nil {
 		next.StopAll(syscall.SIGKILL)
 		return "", err
 	}
+	// A lockstep match keeps its version, and a world goes back to the last if the new tick fails.
 	s.workers = slices.DeleteFunc(s.workers, func(old *worker) bool {
-		needed := old.Version == active && next.Version != active
-		if !needed {
+		needed := old.Version != next.Version && before.needs(old.Version)
+		if old.releaseDebugger(); !needed {
 			s.retire(old)
 		}
 		return !needed
@@ -168,21 +172,19 @@ func (s *session) load(ctx, stale context.Context) (what string, err error) {
 	return next.String(), nil
 }
 
-// activate gives the version that is active afterwards.
-func (s *session) activate(ctx context.Context, v Version) (active Version, err error) {
-	known, err := s.Node.Publish(ctx, Request{Action: "list"})
-	if active = (Version{v.Game, known.Game(v.Game).Active}); err != nil || active == v {
-		return active, err
+func (s *session) activate(ctx context.Context, known Catalogue, v Version) error {
+	if known.Game(v.Game).Active == v.ID {
+		return nil
 	}
 	if !known.Development {
 		s.Print("%s is not a development server, so %s is registered but not active. douki publish activates it.", s.Node.URL, v)
-		return active, nil
+		return nil
 	}
-	_, err = s.Node.Publish(ctx, Request{Action: "activate", Game: v.Game, Version: v.ID, Development: true})
+	_, err := s.Node.Publish(ctx, Request{Action: "activate", Game: v.Game, Version: v.ID, Development: true})
 	if err != nil && !s.Remote {
 		err = fmt.Errorf("%w\nIf what is stored does not matter, start again with douki dev --fresh", err)
 	}
-	return v, err
+	return err
 }
 
 func (s *session) report(err error, ready bool) {

@@ -3,6 +3,7 @@ package studio
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -35,6 +36,7 @@ type Registered struct {
 	Version      string
 	RegisteredAt time.Time `json:"registered_at"`
 	Workers      int
+	InUse        bool `json:"in_use"`
 }
 
 // Game is empty if the node knows none of that name.
@@ -45,6 +47,12 @@ func (c Catalogue) Game(name string) Published {
 		}
 	}
 	return Published{}
+}
+
+// needs reports whether a version is active, or a match of the node still runs it.
+func (c Catalogue) needs(v Version) bool {
+	game := c.Game(v.Game)
+	return game.Active == v.ID || slices.ContainsFunc(game.Versions, func(r Registered) bool { return r.Version == v.ID && r.InUse })
 }
 
 // Request is what douki_publish takes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +23,11 @@ var errShown = errors.New("the rules did not load")
 type worker struct {
 	*child.Process
 	Version
+	input io.Writer
 }
+
+// releaseDebugger has it give the debuggers' port up to its successor.
+func (w *worker) releaseDebugger() { _, _ = io.WriteString(w.input, "\n") } // One that has exited has no port.
 
 func nodeWorker(context.Context, *Game) ([]string, error) {
 	return []string{"node", filepath.Join("node_modules", "douki", "bin", "worker.js")}, nil
@@ -49,6 +54,10 @@ func (g *Game) startWorker(ctx context.Context, node Node, settings ...string) (
 		return nil, err
 	}
 	cmd.Env = append(cmd.Env, settings...)
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
 	var serving atomic.Pointer[Version]
 	process, err := child.Start("The worker", cmd, &lines{each: func(line string) {
 		var v Version
@@ -69,7 +78,7 @@ func (g *Game) startWorker(ctx context.Context, node Node, settings ...string) (
 		}
 		return nil, err
 	}
-	return &worker{process, *serving.Load()}, nil
+	return &worker{process, *serving.Load(), input}, nil
 }
 
 // Version tells the node of the game as it is now, and gives its version.

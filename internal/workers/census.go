@@ -20,7 +20,11 @@ func (h *Hub) Workers() []Worker {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	list, active := []Worker{}, h.published.Load().active
-	for _, v := range h.versions {
+	for _, held := range h.versions {
+		v := held.Value()
+		if v == nil {
+			continue
+		}
 		for _, c := range v.connections() {
 			list = append(list, Worker{v.game, v.version, active[v.game] == v, int(c.load.Load()), c.silent.Load()})
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -122,6 +123,10 @@ func (c *connection) queue(e *worker.Exchange, alone bool) {
 		return
 	}
 	c.encoded, c.queued = encoded, append(c.queued, queued{e.Match, len(encoded) - len(c.encoded), alone, time.Now()})
+}
+
+func (l *line) Tell(notice string) {
+	l.change(func() { l.next.Notices = append(l.next.Notices, strings.ToValidUTF8(notice, "?")) })
 }
 
 func (l *line) IsCrowded() bool {

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"google.golang.org/protobuf/proto"
 
@@ -50,23 +52,26 @@ type Options struct {
 // Hub is one node's workers and games. It is safe for concurrent use.
 type Hub struct {
 	Options
-	// Store and IsPlayed must be set before any method but Presets and Maps is called.
+	// Store, IsPlayed and IsKept must be set before any method but Presets and Maps is called.
 	Store Store
 	// IsPlayed reports whether any node may have a match of a game.
 	IsPlayed func(game string) bool
+	// IsKept reports whether this node has a lockstep match that began with a version.
+	IsKept func(version string) bool
 
 	published atomic.Pointer[published]
 	presets   atomic.Pointer[parser.Presets]
 	// refreshing keeps an older list of releases from being stored after a newer one.
 	refreshing sync.Mutex
 
-	mu       sync.Mutex
-	versions map[id]*Version
+	mu sync.Mutex
+	// versions holds each only while it is active, or a worker or a match has it. The others are read again from the Store.
+	versions map[id]weak.Pointer[Version]
 }
 
 // New makes one that knows of no games.
 func New(options Options) *Hub {
-	h := &Hub{Options: options, versions: map[id]*Version{}}
+	h := &Hub{Options: options, versions: map[id]weak.Pointer[Version]{}}
 	h.publish(nil)
 	return h
 }
@@ -96,7 +101,7 @@ func (h *Hub) Published(c config.Match) host.Published {
 func (h *Hub) known(name id) *Version {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.versions[name]
+	return h.versions[name].Value()
 }
 
 // learn gives the one Version that this node has for an id.
@@ -110,10 +115,13 @@ func (h *Hub) learn(name id, hello *worker.Hello) (*Version, error) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.versions[name] == nil {
-		h.versions[name] = &Version{content: c, hub: h}
+	v := h.versions[name].Value()
+	if v == nil {
+		maps.DeleteFunc(h.versions, func(_ id, old weak.Pointer[Version]) bool { return old.Value() == nil })
+		v = &Version{content: c, hub: h}
+		h.versions[name] = weak.Make(v)
 	}
-	return h.versions[name], nil
+	return v, nil
 }
 
 // load gives nil for a version that is not stored.

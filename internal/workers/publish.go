@@ -118,8 +118,8 @@ func (h *Hub) Activate(ctx context.Context, game, version string) error {
 	if last.Version == next.version && !h.isShadowed(game) {
 		return nil
 	}
-	return h.change(ctx, next, func() (bool, error) {
-		if err := h.checkZones(ctx, h.known(next)); err != nil {
+	return h.change(ctx, next, func(v *Version) (bool, error) {
+		if err := h.checkZones(ctx, v); err != nil {
 			return false, err
 		}
 		return h.Store.Release(ctx, game, next.version, last.ID)
@@ -143,10 +143,10 @@ func (h *Hub) Back(ctx context.Context, game string) error {
 	if len(own) < 2 {
 		return failure.New(failure.FailedPrecondition, "the game %q has no earlier version to go back to", game)
 	}
-	return h.change(ctx, id{game, own[len(own)-2].Version}, func() (bool, error) { return h.Store.TakeBack(ctx, own[len(own)-1].ID) })
+	return h.change(ctx, id{game, own[len(own)-2].Version}, func(*Version) (bool, error) { return h.Store.TakeBack(ctx, own[len(own)-1].ID) })
 }
 
-func (h *Hub) change(ctx context.Context, to id, write func() (done bool, _ error)) error {
+func (h *Hub) change(ctx context.Context, to id, write func(*Version) (done bool, _ error)) error {
 	next, err := h.load(ctx, to)
 	if next == nil {
 		return failure.New(failure.FailedPrecondition, "this node cannot read the version %s: %v", to.version, err)
@@ -154,7 +154,7 @@ func (h *Hub) change(ctx context.Context, to id, write func() (done bool, _ erro
 	if err := h.check(ctx, next); err != nil {
 		return err
 	}
-	if done, err := write(); err != nil {
+	if done, err := write(next); err != nil {
 		return err
 	} else if !done {
 		return failure.New(failure.Unavailable, "another version of %q was published at the same moment; look, and try again", to.game)
@@ -197,7 +197,7 @@ func (h *Hub) releasedSchemas(ctx context.Context, game string) (list []*schema.
 			list = append(list, v.schema)
 			continue
 		}
-		data, err := h.Store.GameHello(ctx, game, r.Version) // Loading it would also prepare its maps, and keep them.
+		data, err := h.Store.GameHello(ctx, game, r.Version) // Loading it would also prepare its maps.
 		if err != nil {
 			return nil, err
 		}
@@ -235,11 +235,12 @@ type Listing struct {
 	Versions []ListedVersion `json:"versions"`
 }
 
-// ListedVersion has the number of this node's workers.
+// ListedVersion has the number of this node's workers, and whether a match of this node needs them.
 type ListedVersion struct {
 	Version      string    `json:"version"`
 	RegisteredAt time.Time `json:"registered_at"`
 	Workers      int       `json:"workers"`
+	InUse        bool      `json:"in_use"`
 }
 
 // List gives every game that a worker has registered, by name.
@@ -251,9 +252,10 @@ func (h *Hub) List(ctx context.Context) ([]Listing, error) {
 	registered, err := h.Store.GameVersions(ctx)
 	games := map[string]Listing{}
 	for _, r := range registered {
-		listed := ListedVersion{Version: r.Version, RegisteredAt: r.RegisteredAt}
+		listed := ListedVersion{Version: r.Version, RegisteredAt: r.RegisteredAt, InUse: h.IsKept(r.Version)}
 		if v := h.known(id{r.Game, r.Version}); v != nil {
 			listed.Workers = len(v.connections())
+			listed.InUse = listed.InUse || slices.ContainsFunc(v.connections(), func(c *connection) bool { return c.load.Load() > 0 })
 		}
 		games[r.Game] = Listing{Name: r.Game, Versions: append(games[r.Game].Versions, listed)}
 	}

@@ -67,6 +67,9 @@ func (*Version) Start(*game.Match) {}
 // HasWorker reports whether this node has one.
 func (v *Version) HasWorker() bool { return len(v.connections()) > 0 }
 
+// IsInDevelopment reports whether the node is a developer's.
+func (v *Version) IsInDevelopment() bool { return v.hub.Development }
+
 // Successor is the game's active version, if that is another and this node has a worker of it.
 func (v *Version) Successor() host.Published {
 	if active := v.hub.published.Load().active[v.game]; active != nil && active != v && active.HasWorker() {

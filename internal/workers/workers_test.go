@@ -3,10 +3,11 @@ package workers
 import (
 	"context"
 	"encoding/json"
+	"runtime"
 	"strings"
 	"testing"
 
-	"github.com/heroiclabs/nakama-common/runtime"
+	nakama "github.com/heroiclabs/nakama-common/runtime"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/dev/stall/generated"
@@ -39,11 +40,13 @@ zone: {preset: world, zone: z, durable: true, characters: true}
 bare: {preset: world, game: ""}
 both: {preset: hybrid}
 duel: {preset: rts, referee: judge}
+table: {preset: rts, game: stall}
+bench: {preset: table}
 `))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string][2]string{"world": {"stall"}, "zone": {"stall"}, "bare": {}, "both": {"stall", c.version}, "duel": {"", c.version}} {
+	for name, want := range map[string][2]string{"world": {"stall"}, "zone": {"stall"}, "bare": {}, "both": {"stall", c.version}, "duel": {"", c.version}, "bench": {"stall", c.version}} {
 		if p, _ := c.presets.Named(name); [2]string{p.Game, p.Version} != want {
 			t.Errorf("%s has the game %q and the version %q, want %q", name, p.Game, p.Version, want)
 		}
@@ -62,6 +65,15 @@ func TestAVersionChangesWithTheGameAlone(t *testing.T) {
 	recoded.Code = []byte{1}
 	if v := version(plain); v != version(helloOf("\uFEFFa:\r\n  preset: mmo\r\n")) || v == version(recoded) || v == version(helloOf("a:\n  preset: fps\n")) {
 		t.Error("the version follows something else")
+	}
+}
+
+func TestANodeForgetsAVersionThatNothingUses(t *testing.T) {
+	h, used, idle := New(Options{}), id{"stall", "1"}, id{"stall", "2"}
+	v, err1 := h.learn(used, helloOf("a: {preset: mmo}"))
+	_, err2 := h.learn(idle, helloOf("a: {preset: mmo}"))
+	if runtime.GC(); err1 != nil || err2 != nil || h.known(idle) != nil || h.known(used) != v {
+		t.Errorf("the node has %v and %v: %v, %v", h.known(used), h.known(idle), err1, err2)
 	}
 }
 
@@ -128,7 +140,7 @@ func TestABatchWaitsForTheLastAndASuspectGoesAlone(t *testing.T) {
 	}
 }
 
-type wallets struct{ runtime.NakamaModule }
+type wallets struct{ nakama.NakamaModule }
 
 func (wallets) WalletUpdate(_ context.Context, _ string, changes map[string]int64, _ map[string]any, _ bool) (_, _ map[string]int64, _ error) {
 	return changes, nil, nil

@@ -55,7 +55,7 @@ type Chosen struct {
 
 // Picture is nil without a world.
 func (p *Play) Picture(look Look) *Picture {
-	if p.world == nil {
+	if p.world == nil || p.isBackstage {
 		return nil
 	}
 	stage, declared := p.world.Stage(), p.rules.Schema()

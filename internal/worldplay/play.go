@@ -26,6 +26,8 @@ type Play struct {
 	roster  *roster      // Nil with lockstep, whose turns say who is in the game.
 	inGame  map[wire.Slot]bool
 	senders senders
+	// isBackstage is set if the world only holds the state of remote rules, and the match itself has none.
+	isBackstage bool
 	// watchers are the spectators' parts in the world, each from their first Follow.
 	watchers map[*clients.Client]*world.Watcher
 
@@ -74,6 +76,8 @@ func New(match *config.Match, secret []byte, level *Map, runner *rules.Runner, s
 			Characters:   runner.DeclareCharacters(),
 		}, set, runner.WorldRules())
 		runner.Remote().Mirror(p.world)
+	} else if remote := runner.Remote(); remote != nil {
+		p.world, p.isBackstage = remote.Backstage(), true
 	}
 	set.OnLeave(p.forget)
 	return p
@@ -89,10 +93,12 @@ func (p *Play) forget(c *clients.Client) {
 
 // Reserve gives a slot's entity, or 0 without a world.
 func (p *Play) Reserve(slot wire.Slot) wire.EntityID {
-	if p.world == nil {
-		return 0
+	if p.world != nil {
+		if id := p.world.Reserve(slot); !p.isBackstage {
+			return id
+		}
 	}
-	return p.world.Reserve(slot)
+	return 0
 }
 
 // Release forgets a slot whose seat has been freed.
@@ -105,7 +111,7 @@ func (p *Play) Release(slot wire.Slot) {
 
 // Place says where a seat's entity stands, or gives nil.
 func (p *Play) Place(slot wire.Slot) *[2]int32 {
-	if p.world != nil {
+	if p.world != nil && !p.isBackstage {
 		if x, y, placed := p.world.Place(slot); placed {
 			return &[2]int32{x, y}
 		}
@@ -200,7 +206,7 @@ func (p *Play) Hear(result *worker.Result, now time.Duration) {
 
 // LastTick is the world's, or 0 without one.
 func (p *Play) LastTick() uint32 {
-	if p.world == nil {
+	if p.world == nil || p.isBackstage {
 		return 0
 	}
 	return p.world.LastTick()

@@ -48,6 +48,16 @@ func (r *Ref) Sample() Sample {
 	return Sample{e.Kind, e.Slot, e.At, e.pose, e.radius(), e.order().Kind != walls.Idle, e.fields.all}
 }
 
+// View gives the entity's cell. If it sees anything but the nine around that, it also gives all that it does see.
+func (m Mirror) View(r *Ref) (_ aoi.Cell, sees []uint32) {
+	if e := r.entity; e.Slot != 0 && m.world.visibility.concerns(e.Slot) {
+		for _, other := range m.world.stage.View(e.ID) {
+			sees = append(sees, uint32(other.ID))
+		}
+	}
+	return r.entity.spot.Cell(), sees
+}
+
 // Fetch asks the processor for what the samples of the walkers need.
 func (m Mirror) Fetch() { m.world.bodies.fetch() }
 

@@ -193,6 +193,7 @@ const (
 	Op_OP_OUTBOX     Op = 29 // name, data is JSON: what docs/workers.md lists
 	Op_OP_KILL_CAM   Op = 30 // slot, other is the slot whose view it is, n is the milliseconds
 	Op_OP_CLIP       Op = 31 // slot, n is the milliseconds, name is the note
+	Op_OP_KIND_BODY  Op = 32 // other is the kind, and n, x and y are as in OP_BODY
 )
 
 // Enum value maps for Op.
@@ -230,6 +231,7 @@ var (
 		29: "OP_OUTBOX",
 		30: "OP_KILL_CAM",
 		31: "OP_CLIP",
+		32: "OP_KIND_BODY",
 	}
 	Op_value = map[string]int32{
 		"OP_UNSPECIFIED": 0,
@@ -264,6 +266,7 @@ var (
 		"OP_OUTBOX":      29,
 		"OP_KILL_CAM":    30,
 		"OP_CLIP":        31,
+		"OP_KIND_BODY":   32,
 	}
 )
 
@@ -371,7 +374,9 @@ type ToWorker struct {
 	Requests  []*Request             `protobuf:"bytes,3,rep,name=requests,proto3" json:"requests,omitempty"`
 	Responses []*Response            `protobuf:"bytes,4,rep,name=responses,proto3" json:"responses,omitempty"`
 	// Matches that have ended or gone to another worker.
-	Forget        []uint32 `protobuf:"varint,5,rep,packed,name=forget,proto3" json:"forget,omitempty"`
+	Forget []uint32 `protobuf:"varint,5,rep,packed,name=forget,proto3" json:"forget,omitempty"`
+	// Lines for the worker's log.
+	Notices       []string `protobuf:"bytes,6,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -437,6 +442,13 @@ func (x *ToWorker) GetResponses() []*Response {
 func (x *ToWorker) GetForget() []uint32 {
 	if x != nil {
 		return x.Forget
+	}
+	return nil
+}
+
+func (x *ToWorker) GetNotices() []string {
+	if x != nil {
+		return x.Notices
 	}
 	return nil
 }
@@ -708,7 +720,9 @@ type Exchange struct {
 	// The next timer has this id, and each one after it 1 more.
 	NextTimer uint32 `protobuf:"varint,10,opt,name=next_timer,json=nextTimer,proto3" json:"next_timer,omitempty"`
 	// 16 secret bytes.
-	Seed          []byte `protobuf:"bytes,11,opt,name=seed,proto3" json:"seed,omitempty"`
+	Seed []byte `protobuf:"bytes,11,opt,name=seed,proto3" json:"seed,omitempty"`
+	// Those that have changed, if the Setup has views.
+	Views         []*View `protobuf:"bytes,12,rep,name=views,proto3" json:"views,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -820,6 +834,92 @@ func (x *Exchange) GetSeed() []byte {
 	return nil
 }
 
+func (x *Exchange) GetViews() []*View {
+	if x != nil {
+		return x.Views
+	}
+	return nil
+}
+
+// What an entity sees.
+type View struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Entity uint32                 `protobuf:"varint,1,opt,name=entity,proto3" json:"entity,omitempty"`
+	// It sees the entities whose cells are at most one away on both axes, unless it is filtered.
+	CellX    int32 `protobuf:"zigzag32,2,opt,name=cell_x,json=cellX,proto3" json:"cell_x,omitempty"`
+	CellY    int32 `protobuf:"zigzag32,3,opt,name=cell_y,json=cellY,proto3" json:"cell_y,omitempty"`
+	Filtered bool  `protobuf:"varint,4,opt,name=filtered,proto3" json:"filtered,omitempty"`
+	// All that a filtered one sees, in order.
+	Sees          []uint32 `protobuf:"varint,5,rep,packed,name=sees,proto3" json:"sees,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *View) Reset() {
+	*x = View{}
+	mi := &file_worker_worker_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *View) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*View) ProtoMessage() {}
+
+func (x *View) ProtoReflect() protoreflect.Message {
+	mi := &file_worker_worker_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use View.ProtoReflect.Descriptor instead.
+func (*View) Descriptor() ([]byte, []int) {
+	return file_worker_worker_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *View) GetEntity() uint32 {
+	if x != nil {
+		return x.Entity
+	}
+	return 0
+}
+
+func (x *View) GetCellX() int32 {
+	if x != nil {
+		return x.CellX
+	}
+	return 0
+}
+
+func (x *View) GetCellY() int32 {
+	if x != nil {
+		return x.CellY
+	}
+	return 0
+}
+
+func (x *View) GetFiltered() bool {
+	if x != nil {
+		return x.Filtered
+	}
+	return false
+}
+
+func (x *View) GetSees() []uint32 {
+	if x != nil {
+		return x.Sees
+	}
+	return nil
+}
+
 // What does not change while a match runs.
 type Setup struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -835,13 +935,14 @@ type Setup struct {
 	// The doors that are open now. Only the rules change them.
 	OpenDoors     []string `protobuf:"bytes,8,rep,name=open_doors,json=openDoors,proto3" json:"open_doors,omitempty"`
 	EyeHeight     int32    `protobuf:"zigzag32,9,opt,name=eye_height,json=eyeHeight,proto3" json:"eye_height,omitempty"`
+	HasViews      bool     `protobuf:"varint,10,opt,name=has_views,json=hasViews,proto3" json:"has_views,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
 	*x = Setup{}
-	mi := &file_worker_worker_proto_msgTypes[7]
+	mi := &file_worker_worker_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -853,7 +954,7 @@ func (x *Setup) String() string {
 func (*Setup) ProtoMessage() {}
 
 func (x *Setup) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[7]
+	mi := &file_worker_worker_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -866,7 +967,7 @@ func (x *Setup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setup.ProtoReflect.Descriptor instead.
 func (*Setup) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{7}
+	return file_worker_worker_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Setup) GetKey() string {
@@ -932,6 +1033,13 @@ func (x *Setup) GetEyeHeight() int32 {
 	return 0
 }
 
+func (x *Setup) GetHasViews() bool {
+	if x != nil {
+		return x.HasViews
+	}
+	return false
+}
+
 // A seat that is new or has changed. One with no user id has been freed.
 type Seat struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -952,7 +1060,7 @@ type Seat struct {
 
 func (x *Seat) Reset() {
 	*x = Seat{}
-	mi := &file_worker_worker_proto_msgTypes[8]
+	mi := &file_worker_worker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1072,7 @@ func (x *Seat) String() string {
 func (*Seat) ProtoMessage() {}
 
 func (x *Seat) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[8]
+	mi := &file_worker_worker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1085,7 @@ func (x *Seat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seat.ProtoReflect.Descriptor instead.
 func (*Seat) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{8}
+	return file_worker_worker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Seat) GetSlot() uint32 {
@@ -1060,7 +1168,7 @@ type Entity struct {
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_worker_worker_proto_msgTypes[9]
+	mi := &file_worker_worker_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1072,7 +1180,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[9]
+	mi := &file_worker_worker_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1085,7 +1193,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{9}
+	return file_worker_worker_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -1149,7 +1257,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_worker_worker_proto_msgTypes[10]
+	mi := &file_worker_worker_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1161,7 +1269,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[10]
+	mi := &file_worker_worker_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1174,7 +1282,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{10}
+	return file_worker_worker_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Call) GetHook() Hook {
@@ -1267,7 +1375,7 @@ type Shot struct {
 
 func (x *Shot) Reset() {
 	*x = Shot{}
-	mi := &file_worker_worker_proto_msgTypes[11]
+	mi := &file_worker_worker_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1387,7 @@ func (x *Shot) String() string {
 func (*Shot) ProtoMessage() {}
 
 func (x *Shot) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[11]
+	mi := &file_worker_worker_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1400,7 @@ func (x *Shot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shot.ProtoReflect.Descriptor instead.
 func (*Shot) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{11}
+	return file_worker_worker_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Shot) GetMiss() string {
@@ -1351,14 +1459,16 @@ type Result struct {
 	// One for each call, in order.
 	Answers []*Answer `protobuf:"bytes,2,rep,name=answers,proto3" json:"answers,omitempty"`
 	// The worker has dropped its mirror after these answers. The server sends the other calls again, with a Setup.
-	Dropped       bool `protobuf:"varint,3,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Dropped bool `protobuf:"varint,3,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	// Beside dropped: the next call has asked what an entity sees. From now on the match sends views.
+	WantsViews    bool `protobuf:"varint,4,opt,name=wants_views,json=wantsViews,proto3" json:"wants_views,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_worker_worker_proto_msgTypes[12]
+	mi := &file_worker_worker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1480,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[12]
+	mi := &file_worker_worker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1493,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{12}
+	return file_worker_worker_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Result) GetMatch() uint32 {
@@ -1407,6 +1517,13 @@ func (x *Result) GetDropped() bool {
 	return false
 }
 
+func (x *Result) GetWantsViews() bool {
+	if x != nil {
+		return x.WantsViews
+	}
+	return false
+}
+
 // What came of a Call. One that is refused or has failed has no effects.
 type Answer struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1425,7 +1542,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_worker_worker_proto_msgTypes[13]
+	mi := &file_worker_worker_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1437,7 +1554,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[13]
+	mi := &file_worker_worker_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1450,7 +1567,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{13}
+	return file_worker_worker_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Answer) GetEffects() []*Effect {
@@ -1513,7 +1630,7 @@ type Effect struct {
 
 func (x *Effect) Reset() {
 	*x = Effect{}
-	mi := &file_worker_worker_proto_msgTypes[14]
+	mi := &file_worker_worker_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1525,7 +1642,7 @@ func (x *Effect) String() string {
 func (*Effect) ProtoMessage() {}
 
 func (x *Effect) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[14]
+	mi := &file_worker_worker_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1538,7 +1655,7 @@ func (x *Effect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Effect.ProtoReflect.Descriptor instead.
 func (*Effect) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{14}
+	return file_worker_worker_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Effect) GetOp() Op {
@@ -1616,7 +1733,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_worker_worker_proto_msgTypes[15]
+	mi := &file_worker_worker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1628,7 +1745,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[15]
+	mi := &file_worker_worker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1641,7 +1758,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{15}
+	return file_worker_worker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Request) GetId() uint32 {
@@ -1677,7 +1794,7 @@ type Response struct {
 
 func (x *Response) Reset() {
 	*x = Response{}
-	mi := &file_worker_worker_proto_msgTypes[16]
+	mi := &file_worker_worker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1689,7 +1806,7 @@ func (x *Response) String() string {
 func (*Response) ProtoMessage() {}
 
 func (x *Response) ProtoReflect() protoreflect.Message {
-	mi := &file_worker_worker_proto_msgTypes[16]
+	mi := &file_worker_worker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1702,7 +1819,7 @@ func (x *Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Response.ProtoReflect.Descriptor instead.
 func (*Response) Descriptor() ([]byte, []int) {
-	return file_worker_worker_proto_rawDescGZIP(), []int{16}
+	return file_worker_worker_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Response) GetId() uint32 {
@@ -1744,13 +1861,14 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\aresults\x18\x02 \x03(\v2\x17.douki.worker.v1.ResultR\aresults\x124\n" +
 	"\brequests\x18\x03 \x03(\v2\x18.douki.worker.v1.RequestR\brequests\x127\n" +
 	"\tresponses\x18\x04 \x03(\v2\x19.douki.worker.v1.ResponseR\tresponsesB\b\n" +
-	"\x06_hello\"\x8f\x02\n" +
+	"\x06_hello\"\xa9\x02\n" +
 	"\bToWorker\x127\n" +
 	"\awelcome\x18\x01 \x01(\v2\x18.douki.worker.v1.WelcomeH\x00R\awelcome\x88\x01\x01\x127\n" +
 	"\texchanges\x18\x02 \x03(\v2\x19.douki.worker.v1.ExchangeR\texchanges\x124\n" +
 	"\brequests\x18\x03 \x03(\v2\x18.douki.worker.v1.RequestR\brequests\x127\n" +
 	"\tresponses\x18\x04 \x03(\v2\x19.douki.worker.v1.ResponseR\tresponses\x12\x16\n" +
-	"\x06forget\x18\x05 \x03(\rR\x06forgetB\n" +
+	"\x06forget\x18\x05 \x03(\rR\x06forget\x12\x18\n" +
+	"\anotices\x18\x06 \x03(\tR\anoticesB\n" +
 	"\n" +
 	"\b_welcome\"\xa1\x01\n" +
 	"\x05Hello\x12\x12\n" +
@@ -1768,7 +1886,7 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\breferees\x18\x03 \x03(\v2\x18.douki.worker.v1.RefereeR\breferees\"7\n" +
 	"\aReferee\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\tR\aversion\"\x84\x03\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\"\xb1\x03\n" +
 	"\bExchange\x12\x14\n" +
 	"\x05match\x18\x01 \x01(\rR\x05match\x12\x12\n" +
 	"\x04tick\x18\x02 \x01(\rR\x04tick\x121\n" +
@@ -1783,8 +1901,15 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"next_timer\x18\n" +
 	" \x01(\rR\tnextTimer\x12\x12\n" +
-	"\x04seed\x18\v \x01(\fR\x04seedB\b\n" +
-	"\x06_setup\"\xb9\x02\n" +
+	"\x04seed\x18\v \x01(\fR\x04seed\x12+\n" +
+	"\x05views\x18\f \x03(\v2\x15.douki.worker.v1.ViewR\x05viewsB\b\n" +
+	"\x06_setup\"|\n" +
+	"\x04View\x12\x16\n" +
+	"\x06entity\x18\x01 \x01(\rR\x06entity\x12\x15\n" +
+	"\x06cell_x\x18\x02 \x01(\x11R\x05cellX\x12\x15\n" +
+	"\x06cell_y\x18\x03 \x01(\x11R\x05cellY\x12\x1a\n" +
+	"\bfiltered\x18\x04 \x01(\bR\bfiltered\x12\x12\n" +
+	"\x04sees\x18\x05 \x03(\rR\x04sees\"\xd6\x02\n" +
 	"\x05Setup\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x16\n" +
 	"\x06preset\x18\x02 \x01(\tR\x06preset\x12\x12\n" +
@@ -1796,7 +1921,9 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"open_doors\x18\b \x03(\tR\topenDoors\x12\x1d\n" +
 	"\n" +
-	"eye_height\x18\t \x01(\x11R\teyeHeight\x1a7\n" +
+	"eye_height\x18\t \x01(\x11R\teyeHeight\x12\x1b\n" +
+	"\thas_views\x18\n" +
+	" \x01(\bR\bhasViews\x1a7\n" +
 	"\tTagsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd5\x01\n" +
@@ -1837,11 +1964,13 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\battacker\x18\x04 \x03(\x11R\battacker\x12\x16\n" +
 	"\x06victim\x18\x05 \x03(\x11R\x06victim\x12\x16\n" +
 	"\x06impact\x18\x06 \x03(\x11R\x06impact\x12\x16\n" +
-	"\x06struck\x18\a \x01(\rR\x06struck\"k\n" +
+	"\x06struck\x18\a \x01(\rR\x06struck\"\x8c\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05match\x18\x01 \x01(\rR\x05match\x121\n" +
 	"\aanswers\x18\x02 \x03(\v2\x17.douki.worker.v1.AnswerR\aanswers\x12\x18\n" +
-	"\adropped\x18\x03 \x01(\bR\adropped\"\xcf\x01\n" +
+	"\adropped\x18\x03 \x01(\bR\adropped\x12\x1f\n" +
+	"\vwants_views\x18\x04 \x01(\bR\n" +
+	"wantsViews\"\xcf\x01\n" +
 	"\x06Answer\x121\n" +
 	"\aeffects\x18\x01 \x03(\v2\x17.douki.worker.v1.EffectR\aeffects\x12\x16\n" +
 	"\x06allows\x18\x02 \x01(\bR\x06allows\x12\x14\n" +
@@ -1910,7 +2039,7 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\fHOOK_CHARGED\x10\x1a\x12\x10\n" +
 	"\fHOOK_REFUSED\x10\x1b\x12\x11\n" +
 	"\rHOOK_RETURNED\x10\x1c\x12\x10\n" +
-	"\fHOOK_EXPIRED\x10\x1d*\xda\x03\n" +
+	"\fHOOK_EXPIRED\x10\x1d*\xec\x03\n" +
 	"\x02Op\x12\x12\n" +
 	"\x0eOP_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bOP_STATE\x10\x01\x12\f\n" +
@@ -1947,7 +2076,8 @@ const file_worker_worker_proto_rawDesc = "" +
 	"\x06OP_END\x10\x1c\x12\r\n" +
 	"\tOP_OUTBOX\x10\x1d\x12\x0f\n" +
 	"\vOP_KILL_CAM\x10\x1e\x12\v\n" +
-	"\aOP_CLIP\x10\x1fB?Z*github.com/douki/douki/wire/worker\xaa\x02\x10Douki.Rules.Wireb\x06proto3"
+	"\aOP_CLIP\x10\x1f\x12\x10\n" +
+	"\fOP_KIND_BODY\x10 B?Z*github.com/douki/douki/wire/worker\xaa\x02\x10Douki.Rules.Wireb\x06proto3"
 
 var (
 	file_worker_worker_proto_rawDescOnce sync.Once
@@ -1962,7 +2092,7 @@ func file_worker_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_worker_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_worker_worker_proto_goTypes = []any{
 	(Hook)(0),          // 0: douki.worker.v1.Hook
 	(Op)(0),            // 1: douki.worker.v1.Op
@@ -1973,45 +2103,47 @@ var file_worker_worker_proto_goTypes = []any{
 	(*Welcome)(nil),    // 6: douki.worker.v1.Welcome
 	(*Referee)(nil),    // 7: douki.worker.v1.Referee
 	(*Exchange)(nil),   // 8: douki.worker.v1.Exchange
-	(*Setup)(nil),      // 9: douki.worker.v1.Setup
-	(*Seat)(nil),       // 10: douki.worker.v1.Seat
-	(*Entity)(nil),     // 11: douki.worker.v1.Entity
-	(*Call)(nil),       // 12: douki.worker.v1.Call
-	(*Shot)(nil),       // 13: douki.worker.v1.Shot
-	(*Result)(nil),     // 14: douki.worker.v1.Result
-	(*Answer)(nil),     // 15: douki.worker.v1.Answer
-	(*Effect)(nil),     // 16: douki.worker.v1.Effect
-	(*Request)(nil),    // 17: douki.worker.v1.Request
-	(*Response)(nil),   // 18: douki.worker.v1.Response
-	nil,                // 19: douki.worker.v1.Setup.TagsEntry
+	(*View)(nil),       // 9: douki.worker.v1.View
+	(*Setup)(nil),      // 10: douki.worker.v1.Setup
+	(*Seat)(nil),       // 11: douki.worker.v1.Seat
+	(*Entity)(nil),     // 12: douki.worker.v1.Entity
+	(*Call)(nil),       // 13: douki.worker.v1.Call
+	(*Shot)(nil),       // 14: douki.worker.v1.Shot
+	(*Result)(nil),     // 15: douki.worker.v1.Result
+	(*Answer)(nil),     // 16: douki.worker.v1.Answer
+	(*Effect)(nil),     // 17: douki.worker.v1.Effect
+	(*Request)(nil),    // 18: douki.worker.v1.Request
+	(*Response)(nil),   // 19: douki.worker.v1.Response
+	nil,                // 20: douki.worker.v1.Setup.TagsEntry
 }
 var file_worker_worker_proto_depIdxs = []int32{
 	4,  // 0: douki.worker.v1.FromWorker.hello:type_name -> douki.worker.v1.Hello
-	14, // 1: douki.worker.v1.FromWorker.results:type_name -> douki.worker.v1.Result
-	17, // 2: douki.worker.v1.FromWorker.requests:type_name -> douki.worker.v1.Request
-	18, // 3: douki.worker.v1.FromWorker.responses:type_name -> douki.worker.v1.Response
+	15, // 1: douki.worker.v1.FromWorker.results:type_name -> douki.worker.v1.Result
+	18, // 2: douki.worker.v1.FromWorker.requests:type_name -> douki.worker.v1.Request
+	19, // 3: douki.worker.v1.FromWorker.responses:type_name -> douki.worker.v1.Response
 	6,  // 4: douki.worker.v1.ToWorker.welcome:type_name -> douki.worker.v1.Welcome
 	8,  // 5: douki.worker.v1.ToWorker.exchanges:type_name -> douki.worker.v1.Exchange
-	17, // 6: douki.worker.v1.ToWorker.requests:type_name -> douki.worker.v1.Request
-	18, // 7: douki.worker.v1.ToWorker.responses:type_name -> douki.worker.v1.Response
+	18, // 6: douki.worker.v1.ToWorker.requests:type_name -> douki.worker.v1.Request
+	19, // 7: douki.worker.v1.ToWorker.responses:type_name -> douki.worker.v1.Response
 	5,  // 8: douki.worker.v1.Hello.files:type_name -> douki.worker.v1.File
 	0,  // 9: douki.worker.v1.Hello.hooks:type_name -> douki.worker.v1.Hook
 	7,  // 10: douki.worker.v1.Welcome.referees:type_name -> douki.worker.v1.Referee
-	9,  // 11: douki.worker.v1.Exchange.setup:type_name -> douki.worker.v1.Setup
-	10, // 12: douki.worker.v1.Exchange.seats:type_name -> douki.worker.v1.Seat
-	11, // 13: douki.worker.v1.Exchange.entities:type_name -> douki.worker.v1.Entity
-	12, // 14: douki.worker.v1.Exchange.calls:type_name -> douki.worker.v1.Call
-	19, // 15: douki.worker.v1.Setup.tags:type_name -> douki.worker.v1.Setup.TagsEntry
-	0,  // 16: douki.worker.v1.Call.hook:type_name -> douki.worker.v1.Hook
-	13, // 17: douki.worker.v1.Call.shot:type_name -> douki.worker.v1.Shot
-	15, // 18: douki.worker.v1.Result.answers:type_name -> douki.worker.v1.Answer
-	16, // 19: douki.worker.v1.Answer.effects:type_name -> douki.worker.v1.Effect
-	1,  // 20: douki.worker.v1.Effect.op:type_name -> douki.worker.v1.Op
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	10, // 11: douki.worker.v1.Exchange.setup:type_name -> douki.worker.v1.Setup
+	11, // 12: douki.worker.v1.Exchange.seats:type_name -> douki.worker.v1.Seat
+	12, // 13: douki.worker.v1.Exchange.entities:type_name -> douki.worker.v1.Entity
+	13, // 14: douki.worker.v1.Exchange.calls:type_name -> douki.worker.v1.Call
+	9,  // 15: douki.worker.v1.Exchange.views:type_name -> douki.worker.v1.View
+	20, // 16: douki.worker.v1.Setup.tags:type_name -> douki.worker.v1.Setup.TagsEntry
+	0,  // 17: douki.worker.v1.Call.hook:type_name -> douki.worker.v1.Hook
+	14, // 18: douki.worker.v1.Call.shot:type_name -> douki.worker.v1.Shot
+	16, // 19: douki.worker.v1.Result.answers:type_name -> douki.worker.v1.Answer
+	17, // 20: douki.worker.v1.Answer.effects:type_name -> douki.worker.v1.Effect
+	1,  // 21: douki.worker.v1.Effect.op:type_name -> douki.worker.v1.Op
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_worker_worker_proto_init() }
@@ -2022,16 +2154,16 @@ func file_worker_worker_proto_init() {
 	file_worker_worker_proto_msgTypes[0].OneofWrappers = []any{}
 	file_worker_worker_proto_msgTypes[1].OneofWrappers = []any{}
 	file_worker_worker_proto_msgTypes[6].OneofWrappers = []any{}
-	file_worker_worker_proto_msgTypes[10].OneofWrappers = []any{}
-	file_worker_worker_proto_msgTypes[13].OneofWrappers = []any{}
-	file_worker_worker_proto_msgTypes[16].OneofWrappers = []any{}
+	file_worker_worker_proto_msgTypes[11].OneofWrappers = []any{}
+	file_worker_worker_proto_msgTypes[14].OneofWrappers = []any{}
+	file_worker_worker_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_worker_worker_proto_rawDesc), len(file_worker_worker_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

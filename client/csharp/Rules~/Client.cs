@@ -19,7 +19,7 @@ public sealed class Client<THero> where THero : Message, new()
 
     /// <summary>Their entity, as the rules see it.</summary>
     public Player<THero> Hero =>
-        match().Get((uint)Received("Welcome")[0]["entity"]!) as Player<THero> ?? throw new InvalidOperationException($"{User} is not in the world");
+        match().Get(2 * (uint)Received("Welcome")[0]["slot"]! - 1) as Player<THero> ?? throw new InvalidOperationException($"{User} is not in the world");
 
     /// <summary>The messages of one type that they have had, such as "End", in the JSON of docs/protocol.md.</summary>
     public IReadOnlyList<JsonNode> Received(string name) => [.. inbox.Where(entry => entry.Name == name).Select(entry => entry.Message)];

@@ -14,6 +14,7 @@ public abstract class Entity
     internal Mirror Mirror = null!;
     internal Place Place, PlaceBefore;
     internal bool IsTouched;
+    internal Wire.View? Sight;
 
     private protected Entity() { }
 
@@ -55,6 +56,9 @@ public abstract class Entity
 
     /// <summary>The straight distance between the two middles.</summary>
     public double DistanceTo(Entity other) => DistanceTo(other.At);
+
+    /// <summary>What it saw as this tick began, itself included, in order of id. That is its nine cells, or all that a player is shown.</summary>
+    public IReadOnlyList<Entity> View() => Mirror.ViewOf(this);
 
     /// <summary>Puts it at the nearest place where it fits, whatever its speed and the walls between. Clients draw it gliding there.</summary>
     public void Move(Spot to) => Put(Op.Move, to);

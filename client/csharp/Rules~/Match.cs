@@ -139,6 +139,31 @@ public abstract partial class RunningMatch
     /// <summary>The same, of every kind.</summary>
     public IReadOnlyList<Entity> Within(Spot centre, int radius) => Array.FindAll(Mirror.All<Entity>(), entity => entity.DistanceTo(centre) <= radius);
 
+    /// <summary>Each pair of circles that touch, with the larger first.</summary>
+    /// <param name="radius">Gives an entity's circle, in place of its body. One with a negative radius takes no part.</param>
+    public IReadOnlyList<(Entity Larger, Entity Smaller)> Overlaps(Func<Entity, int>? radius = null)
+    {
+        var circles = All().Select(entity => (Of: entity, R: (long)(radius?.Invoke(entity) ?? entity.Radius))).Where(c => c.R >= 0).OrderBy(c => c.Of.X - c.R).ToArray();
+        var pairs = new List<(Entity Larger, Entity Smaller)>();
+        for (int i = 0; i < circles.Length; i++)
+        {
+            for (int j = i + 1; j < circles.Length && circles[j].Of.X - circles[j].R <= circles[i].Of.X + circles[i].R; j++)
+            {
+                var (a, b) = (circles[i], circles[j]);
+                if (a.Of.DistanceTo(b.Of) <= a.R + b.R) pairs.Add(a.R > b.R || (a.R == b.R && a.Of.Id < b.Of.Id) ? (a.Of, b.Of) : (b.Of, a.Of));
+            }
+        }
+        return [.. pairs.OrderBy(pair => (pair.Larger.Id, pair.Smaller.Id))];
+    }
+
+    /// <summary>Gives a body to every entity of a kind, now and later, but for those that have their own. Their Radius shows it from the next tick.</summary>
+    public void SetBody<T>(int radius, bool isFixed = false, bool isSensor = false) where T : Message, new()
+    {
+        uint kind = Mirror.Kinds.Of<T>().Number;
+        Effect effect = Mirror.Add(Op.KindBody);
+        (effect.Other, effect.N, effect.X, effect.Y) = (kind, radius, isFixed ? 1 : 0, isSensor ? 1 : 0);
+    }
+
     /// <summary>Follows a ray to the first wall or body that it meets, as they stand now. It gives null if it meets none.</summary>
     /// <param name="from">Where it starts.</param>
     /// <param name="to">Where it ends.</param>

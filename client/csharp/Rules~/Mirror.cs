@@ -19,11 +19,12 @@ internal sealed class Mirror
     private readonly Stack<Action> undo = [];
     private readonly Bytes scratch = new();
     private readonly Entity own;
+    private readonly bool hasViews;
     private Answer? answer;
 
     public Mirror(Kinds kinds, Setup setup, Entity own)
     {
-        Kinds = kinds;
+        (Kinds, hasViews) = (kinds, setup.HasViews);
         (this.own = own).Mirror = this;
         Bounds = [.. setup.Bounds];
         Map = Map.Read(setup.Map);
@@ -49,6 +50,9 @@ internal sealed class Mirror
     public (uint NextEntity, uint NextTimer, bool HasEnded) Ledger;
 
     public Walls Walls { get; set; }
+
+    /// <summary>A call has asked for a view, and must be run again once the server sends them.</summary>
+    public bool WantsViews { get; private set; }
 
     public void Apply(Exchange exchange)
     {
@@ -79,6 +83,15 @@ internal sealed class Mirror
             entity.Place.Yaw = BinaryPrimitives.ReadUInt16LittleEndian(moved[16..]);
             entity.Place.IsWalking = moved[18] != 0;
         }
+        foreach (View view in exchange.Views) (entities[view.Entity].Sight ??= new View()).CopyFrom(view);
+    }
+
+    public Entity[] ViewOf(Entity viewer)
+    {
+        if (WantsViews = !hasViews) throw new InvalidOperationException("the views have yet to come");
+        if (viewer.IsGone || viewer.Sight is not { } own) return [];
+        if (own.Filtered) return [.. own.Sees.Select(Find).OfType<Entity>()];
+        return Array.FindAll(All<Entity>(), entity => entity.Sight is { } other && Math.Abs((long)other.CellX - own.CellX) <= 1 && Math.Abs((long)other.CellY - own.CellY) <= 1);
     }
 
     public Entity? Find(uint id) => entities.GetValueOrDefault(id);

@@ -7,6 +7,9 @@ namespace Douki.Rules;
 /// <summary>The worker's side of one connection, by WebSocket or by pipe. docs/workers.md gives the rules.</summary>
 internal sealed class Session : IDisposable
 {
+    // After an error in a tick, OnError hears of no other for this long. The same one would come on every tick.
+    private const int QuietMs = 10_000;
+
     private readonly Rules rules;
     private readonly Action<FromWorker> send;
     private readonly Dictionary<uint, RunningMatch> matches = [];
@@ -15,6 +18,7 @@ internal sealed class Session : IDisposable
     private readonly ToWorker received = new();
     private readonly FromWorker results = new();
     private uint lastRequest;
+    private long quietUntil;
     private volatile bool isClosed;
 
     /// <param name="rules">They run on the thread that calls Receive.</param>
@@ -49,6 +53,7 @@ internal sealed class Session : IDisposable
         results.Clear();
         foreach (Exchange exchange in received.Exchanges) Play(exchange, results.Results.Add());
         if (results.Results.Count > 0) send(results);
+        foreach (string notice in received.Notices) OnError?.Invoke(notice);
         foreach (Request sent in received.Requests)
         {
             var request = new Request { Id = sent.Id, Name = sent.Name, Json = sent.Json };
@@ -102,7 +107,8 @@ internal sealed class Session : IDisposable
             Answer answer = result.Answers.Add();
             if (match.Mirror.Ledger.HasEnded && call.Hook != Hook.Stopped) continue;
             Run(match, call, answer);
-            if (!answer.Stuck) continue;
+            if (result.WantsViews = match.Mirror.WantsViews) result.Answers.RemoveAt(result.Answers.Count - 1);
+            else if (!answer.Stuck) continue;
             // It was broken off at an unknown place, so the mirror cannot be trusted.
             result.Dropped = matches.Remove(exchange.Match);
             return;
@@ -129,6 +135,8 @@ internal sealed class Session : IDisposable
         {
             answer.Clear();
             (answer.Error, answer.Stuck) = (e.ToString(), e is Watchdog.Stuck);
+            if (match.Mirror.WantsViews || (call.Hook == Hook.Tick && Environment.TickCount64 < quietUntil)) return;
+            if (call.Hook == Hook.Tick) quietUntil = Environment.TickCount64 + QuietMs;
             OnError?.Invoke($"{(call.Name == "" ? call.Hook : call.Name)} failed in match {match.Key}: {answer.Error}");
         }
     }

@@ -95,6 +95,32 @@ test("a tick that keeps failing stops the match, and one that recovers does not"
   expect(ann.received("End")).toMatchObject([{ reason: "error" }]);
 });
 
+test("a match with no world keeps state and timers, and its players hear of no entity", async () => {
+  const room = await open(
+    {
+      start: (m) => void m.after(1, "finish"),
+      timers: { finish: (m) => m.end(`${m.state.slain}`) },
+      commands: {
+        strike(m, knight, { target }) {
+          if (target) knight.teleport({ x: 1, y: 1 });
+          m.state.slain += ++knight.state.gold;
+        },
+      },
+    },
+    { keepFaults: true },
+    { preset: "moba", game: "crypt", min_players: 1, max_players: 1, durable: true },
+  );
+  await (await room.join("ann")).command("strike", {});
+  await room.resume();
+  const ann = await room.join("ann");
+  await ann.command("strike", {});
+  await expect(ann.command("strike", { target: 1 })).rejects.toThrow("failed");
+  await room.tick(room.match.tickRate + 1);
+  expect(room.faults).toEqual([expect.stringContaining("has no world")]);
+  expect([ann.received("Welcome")[0]?.entity || 0, ann.received("World")]).toEqual([0, []]);
+  expect(ann.received("End")).toMatchObject([{ result: btoa("3") }]);
+});
+
 test("state, characters and timers outlast a resume, and left has the last word", async () => {
   const room = await open(
     {

@@ -38,7 +38,7 @@ func LoadPresets(path string) (Presets, error) {
 
 func parsePresets(text []byte, namedJSON bool) (Presets, error) { return parseFor("", text, namedJSON) }
 
-// parseFor gives a game to the presets that name none.
+// parseFor gives a game to the presets that have a world and name none.
 func parseFor(game string, text []byte, namedJSON bool) (Presets, error) {
 	root, err := readPresets(text, namedJSON)
 	switch {
@@ -49,7 +49,7 @@ func parseFor(game string, text []byte, namedJSON bool) (Presets, error) {
 	case len(root.members) > maxFilePresets:
 		return Presets{}, fmt.Errorf("%d presets are too many; the limit is %d", len(root.members), maxFilePresets)
 	}
-	r := resolver{done: Presets{added: map[string]config.Match{}, ownBounds: map[string]bool{}}, patches: map[string]patch{}, game: game}
+	r := resolver{done: Presets{added: map[string]config.Match{}, ownBounds: map[string]bool{}}, patches: map[string]patch{}, game: game, namesGame: map[string]bool{}}
 	for _, m := range root.members {
 		if err := r.declare(m); err != nil {
 			return Presets{}, fmt.Errorf("preset %s: %w", Quote(m.key), err)
@@ -58,6 +58,12 @@ func parseFor(game string, text []byte, namedJSON bool) (Presets, error) {
 	for _, m := range root.members {
 		if _, err := r.resolve(Fold(m.key), nil); err != nil {
 			return Presets{}, err
+		}
+	}
+	for name, m := range r.done.added {
+		if m.World == nil && !r.namesGame[name] {
+			m.Game = ""
+			r.done.added[name] = m
 		}
 	}
 	return r.done, nil
@@ -80,6 +86,8 @@ type resolver struct {
 	patches map[string]patch
 	done    Presets
 	game    string
+	// namesGame has the presets that set game, or build on one that does.
+	namesGame map[string]bool
 }
 
 func (r resolver) declare(m member) error {
@@ -124,7 +132,7 @@ func (r resolver) resolve(name string, waiting []string) (config.Match, error) {
 	if err != nil {
 		return blame(err)
 	}
-	m.Preset = name
+	m.Preset, r.namesGame[name] = name, r.namesGame[baseName] || r.patches[name].named["game"]
 	if err := checkLabel(m); err != nil { // Its own name may be longer than its base's.
 		return blame(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/douki/douki/internal/config"
 )
 
-// GamePresets reads the presets.yml of a published game. Those with a world run its rules unless they name others.
+// GamePresets reads the presets.yml of a published game. Those with a world run its rules unless they name others, and the rest if they name them.
 // Those whose matches must keep one version of the game are given it.
 func GamePresets(text []byte, game, version string, mapSizes map[string][4]int32) (Presets, error) {
 	p, err := parseFor(game, text, false)
@@ -15,9 +15,6 @@ func GamePresets(text []byte, game, version string, mapSizes map[string][4]int32
 		return Presets{}, err
 	}
 	for name, m := range p.added {
-		if m.World == nil && m.Game == game {
-			m.Game = ""
-		}
 		if m.Version == "" && (m.Referee != "" || m.Game == game && m.Lockstep != nil) {
 			m.Version = version
 		}

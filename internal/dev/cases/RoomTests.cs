@@ -71,6 +71,35 @@ public static class RoomTests
         Assert.True(Try(ann, "look").Text.StartsWith("9 gold"));
     }
 
+    public static void PlayersAreFollowedKeptAndKicked()
+    {
+        using var room = Room.Open(new YardRules(), """{"preset": "csharp-yard", "world": {"dimensions": 3, "cell_size": 100}}""");
+        var (ann, bob) = (room.Join("ann"), room.Join("bob"));
+        var slime = room.Match.All<Slime>()[0];
+        bool SeesAfter(Action<GameRules.Match> hook)
+        {
+            room.Run(hook);
+            room.Tick();
+            Assert.Equal(ann.Sees(slime), ann.Hero.View().Contains(slime));
+            return ann.Sees(slime);
+        }
+        Assert.True(!SeesAfter(m => slime.Teleport(new Spot(450, 100))));
+        Assert.True(SeesAfter(m => ann.Hero.SetSight(3)));
+        Assert.True(!SeesAfter(m => ann.Hero.Follow(bob.Hero)));
+        room.Run(m =>
+        {
+            slime.SetHeight(7);
+            slime.SetFacing(9);
+            slime.Steer(0, 1000);
+            bob.Hero.SetLinger(TimeSpan.FromSeconds(1));
+            ann.Hero.Kick("bye");
+        });
+        bob.Leave();
+        room.Tick(2);
+        Assert.Equal((7, 9, 200, 1), (slime.Z, (int)slime.Yaw, slime.Y, room.Match.All<Hero>().Count));
+        Assert.True(ann.Received("Refusal")[0].ToJsonString().Contains("bye"));
+    }
+
     public static void WhatAReloadWouldLoseIsRefused()
     {
         Assert.True(Assert.Throws<InvalidOperationException>(() => new Forgetful()).Message.StartsWith("Forgetful.score can change"));

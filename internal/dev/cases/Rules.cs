@@ -6,7 +6,10 @@ using Generated;
 /// <summary>The twin of rules.go. The last two trials are for workers alone.</summary>
 public sealed class YardRules : GameRules
 {
-    public override void Start(Match m) => m.Spawn(new Slime { Health = 30 }, new Spot(300, 100));
+    public override void Start(Match m)
+    {
+        if (m.Zone != "") m.Spawn(new Slime { Health = 30 }, new Spot(300, 100));
+    }
 
     public override Task<Admission> Admit(Nakama nk, Arrival<Hero> arrival)
     {
@@ -60,6 +63,34 @@ public sealed class YardRules : GameRules
         Note(m, $"charged {charge.Amounts["gems"]} for {charge.Note}, refused: {Text(charge.Refusal != null)}");
 
     public override void Mailed(Match m, Player<Hero>? to, byte[] data) => Note(m, $"mail for slot {to?.Slot}: {Text(data)}");
+
+    public override void Refused(Match m, Player<Hero>? hero, Payment payment) => Note(m, $"could not pay for {payment.Note}");
+
+    public override void Returned(Match m, Player<Hero> hero, Return from) => Note(m, $"came back, {from.Cause}: {from.Message}");
+
+    public override bool AllowEvent(Match m, Player<Hero> sender, byte[] data)
+    {
+        Note(m, $"said {Text(data)}");
+        return false;
+    }
+
+    public override bool AllowState(Match m, Player<Hero> owner, Hero proposed)
+    {
+        Note(m, $"tried {proposed.Hat} on");
+        return proposed.Hat != "a crown";
+    }
+
+    public override byte[] Command(Match m, Player<Hero> hero, byte[] data)
+    {
+        m.State.Deeds.Add(Text(data));
+        return Encoding.UTF8.GetBytes(string.Join(" and ", m.State.Deeds));
+    }
+
+    public override byte[] Posted(Match m, byte[] data)
+    {
+        Note(m, $"was posted {Text(data)}");
+        return [];
+    }
 
     public override Task Ended(Nakama nk, Ending ending) => Console.Error.WriteLineAsync($"ended with {Text(ending.Result ?? [])}");
 
@@ -120,6 +151,34 @@ public sealed class YardRules : GameRules
                 break;
             case "travel":
                 hero.Travel(m.Tags["road"], entry: "back");
+                break;
+            case "detour":
+                hero.Travel(m.Tags["detour"]);
+                break;
+            case "survey":
+                text = $"in [{hero.State.Hat}] at {hero.X},{hero.Y} sees {hero.View().Count}; slime of radius {slime.Radius} at {slime.X},{slime.Y} sees {slime.View().Count}";
+                foreach (var (larger, smaller) in m.Overlaps()) text += $"; {larger.Id} over {smaller.Id}";
+                break;
+            case "swell":
+                m.SetBody<Slime>(90, isSensor: true);
+                slime.Move(new Spot(250, 100));
+                break;
+            case "dash":
+                slime.Dash(100, 0, 1);
+                break;
+            case "chase":
+                slime.SetSpeed(400);
+                slime.Chase(hero, 40);
+                break;
+            case "shout":
+                hero.Emit(new Note { Text = "nearby" });
+                m.Emit(new Note { Text = "here" }, hero.At);
+                hero.Tell(new Note { Text = "to you" });
+                break;
+            case "scribble":
+                m.Write("cases", "scribble", new { }, hero.UserId);
+                m.Notify(hero.UserId, "scribbled");
+                m.Pay("00000000-0000-4000-8000-000000000001", new() { ["gems"] = 1 }, "a ghost");
                 break;
             case "end":
                 m.End("the end"u8.ToArray());

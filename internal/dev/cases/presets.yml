@@ -5,7 +5,7 @@ LANGUAGE-yard:
   zone: LANGUAGE-yard
   durable: true
   characters: true
-  tags: { road: LANGUAGE-field }
+  tags: { road: LANGUAGE-field, detour: LANGUAGE-closed }
   world: { map: yard, max_speed: 1000, hits: attacker, hit_range: 400 }
 
 LANGUAGE-field:
@@ -16,6 +16,12 @@ LANGUAGE-closed:
   preset: LANGUAGE-yard
   zone: LANGUAGE-closed
   tags: { closed: "for repairs" }
+
+# It has no world, and is for the workers alone.
+LANGUAGE-table:
+  preset: moba
+  min_players: 1
+  game: cases-LANGUAGE
 
 # The workers' referee ends it at once.
 LANGUAGE-duel:

@@ -18,7 +18,11 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-const kindSlime = 1
+const (
+	kindSlime = 1
+	// stranger has no account.
+	stranger = "00000000-0000-4000-8000-000000000001"
+)
 
 // Rules are the game in Go.
 type Rules struct{}
@@ -128,6 +132,44 @@ func (Rules) Mailed(m *game.Match, to game.Player, mail game.Mail) error {
 	return nil
 }
 
+// Refused notes it.
+func (Rules) Refused(m *game.Match, _ game.Player, payment game.Payment) error {
+	note(m, "could not pay for %s", payment.Note)
+	return nil
+}
+
+// Returned notes it.
+func (Rules) Returned(m *game.Match, _ game.Player, from game.Return) {
+	note(m, "came back, %s: %s", from.Cause, from.Message)
+}
+
+// AllowEvent notes it.
+func (Rules) AllowEvent(m *game.Match, _ game.Entity, data []byte) bool {
+	note(m, "said %s", data)
+	return false
+}
+
+// AllowState vetoes a crown.
+func (Rules) AllowState(m *game.Match, _ game.Entity, state []byte) bool {
+	var hero generated.Hero
+	must(hero.Decode(state))
+	note(m, "tried %s on", hero.Hat)
+	return hero.Hat != "a crown"
+}
+
+// Command counts it among the deeds.
+func (Rules) Command(m *game.Match, _ game.Player, data []byte) ([]byte, error) {
+	yard := game.MatchState[generated.Yard](m)
+	yard.Deeds = append(yard.Deeds, string(data))
+	return []byte(strings.Join(yard.Deeds, " and ")), nil
+}
+
+// Posted notes it.
+func (Rules) Posted(m *game.Match, data []byte) ([]byte, error) {
+	note(m, "was posted %s", data)
+	return nil, nil
+}
+
 // Try does what a trial names.
 func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *generated.Note, err error) {
 	w := m.World
@@ -179,6 +221,26 @@ func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *gener
 		err = m.Send(game.Mail{UserID: p.UserID, Data: []byte("hello")})
 	case "travel":
 		err = m.Travel(p.Slot, game.Destination{Preset: m.Tags["road"], Entry: "back"})
+	case "detour":
+		err = m.Travel(p.Slot, game.Destination{Preset: m.Tags["detour"]})
+	case "survey":
+		pairs := w.Overlaps(func(e game.Entity) int32 { return w.Body(e.ID).Radius })
+		text = fmt.Sprintf("in [%s] at %d,%d sees %d; slime of radius %d at %d,%d sees %d", purse.Hat, hero.At.X, hero.At.Y, len(w.View(hero.ID)),
+			w.Body(slime.ID).Radius, slime.At.X, slime.At.Y, len(w.View(slime.ID)))
+		for _, pair := range pairs {
+			text += fmt.Sprintf("; %d over %d", pair[0].ID, pair[1].ID)
+		}
+	case "swell":
+		must(w.SetKindBody(kindSlime, game.Body{Radius: 90, Sensor: true}), w.Move(slime.ID, game.Point{X: 250, Y: 100}))
+	case "dash":
+		err = w.Dash(slime.ID, 100, 0, 1)
+	case "chase":
+		must(w.SetSpeed(slime.ID, 400), w.Chase(slime.ID, hero.ID, 40))
+	case "shout":
+		must(w.Emit(hero.ID, &generated.Note{Text: "nearby"}), w.EmitAt(hero.At, &generated.Note{Text: "here"}), w.EmitTo(p.Slot, &generated.Note{Text: "to you"}))
+	case "scribble":
+		must(m.Write(game.StorageObject{Collection: "cases", Key: "scribble", UserID: p.UserID, Value: "{}"}), m.Notify(game.Notification{UserID: p.UserID, Subject: "scribbled", Code: 1}),
+			m.Pay(game.Payment{UserID: stranger, Amounts: game.Wallet{"gems": 1}, Note: "a ghost"}))
 	case "end":
 		m.End([]byte("the end"))
 	}

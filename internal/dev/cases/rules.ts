@@ -6,7 +6,7 @@ const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 
 export default defineRules({
   start(m) {
-    m.spawn("Slime", { x: 300, y: 100 }, { health: 30 });
+    if (m.zone) m.spawn("Slime", { x: 300, y: 100 }, { health: 30 });
   },
   admit({ tags, entry }) {
     if (tags.closed) throw new Refusal(`closed ${tags.closed}`);
@@ -39,6 +39,21 @@ export default defineRules({
   },
   charged: (m, _, charge) => note(m, `charged ${charge.amounts.gems} for ${charge.note}, refused: ${!!charge.refusal}`),
   mailed: (m, to, data) => note(m, `mail for slot ${to?.slot}: ${textOf(data)}`),
+  refused: (m, _, payment) => note(m, `could not pay for ${payment.note}`),
+  returned: (m, _, { cause, message }) => note(m, `came back, ${cause}: ${message}`),
+  allowEvent(m, _, data) {
+    note(m, `said ${textOf(data)}`);
+    return false;
+  },
+  allowState(m, _, { hat }) {
+    note(m, `tried ${hat} on`);
+    return hat !== "a crown";
+  },
+  command(m, _, data) {
+    m.state.deeds.push(textOf(data));
+    return new TextEncoder().encode(m.state.deeds.join(" and "));
+  },
+  posted: (m, data) => void note(m, `was posted ${textOf(data)}`),
   ended: ({ result }) => console.error(`ended with ${atob(result)}`),
   referee() {
     let played = false;
@@ -125,6 +140,36 @@ export default defineRules({
           break;
         case "travel":
           hero.travel({ preset: m.tags.road ?? "", entry: "back" });
+          break;
+        case "detour":
+          hero.travel({ preset: m.tags.detour ?? "" });
+          break;
+        case "survey":
+          text =
+            `in [${hero.state.hat}] at ${hero.x},${hero.y} sees ${hero.view().length}; ` +
+            `slime of radius ${slime.radius} at ${slime.x},${slime.y} sees ${slime.view().length}`;
+          for (const [larger, smaller] of m.overlaps()) text += `; ${larger.id} over ${smaller.id}`;
+          break;
+        case "swell":
+          m.setBody("Slime", { radius: 90, sensor: true });
+          slime.move({ x: 250, y: 100 });
+          break;
+        case "dash":
+          slime.dash({ x: 100, y: 0 }, 1);
+          break;
+        case "chase":
+          slime.setSpeed(400);
+          slime.chase(hero, 40);
+          break;
+        case "shout":
+          hero.emit("Note", { text: "nearby" });
+          m.emitAt(hero, "Note", { text: "here" });
+          hero.tell("Note", { text: "to you" });
+          break;
+        case "scribble":
+          m.write({ collection: "cases", key: "scribble", userId: hero.userId }, {});
+          m.notify(hero, "scribbled");
+          m.pay("00000000-0000-4000-8000-000000000001", { gems: 1 }, "a ghost");
           break;
         case "end":
           m.end("the end");

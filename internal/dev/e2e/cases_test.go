@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,7 +22,7 @@ import (
 
 const untouched = "0 gold at 150,100; deeds []; 1 slime of 30 at 300,100; gate open: false"
 
-// ruleCase is a trial, or with "fire" a shot. Its reply comes first, if it says anything, and then the rules' notes.
+// ruleCase is a trial, or a message that its first word names. Its reply comes first, if it says anything, and then the rules' notes.
 type ruleCase struct {
 	trial string
 	heard []string
@@ -48,9 +50,24 @@ var sharedCases = []ruleCase{
 	{"mail", []string{"mail for slot 1: hello"}},
 	{"travel", []string{"joined at 150,100 by the back with 5 gold"}},
 	{"look", []string{"5 gold at 150,100; deeds []; 1 slime of 30 at 300,100; gate open: false"}},
+	{"wear a cap", []string{"tried a cap on"}},
+	{"wear a crown", []string{"tried a crown on"}},
+	{"survey", []string{"in [a cap] at 150,100 sees 2; slime of radius 10 at 300,100 sees 2"}},
+	{"swell", nil},
+	{"hide", []string{"lost sight of the slime"}},
+	{"survey", []string{"in [a cap] at 150,100 sees 1; slime of radius 90 at 250,100 sees 2; 2 over 1"}},
+	{"dash", nil},
+	{"shout", []string{"nearby", "here", "to you"}},
+	{"survey", []string{"in [a cap] at 150,100 sees 1; slime of radius 90 at 350,100 sees 2"}},
+	{"chase", []string{"arrived at 290,100"}},
+	{"say hello", []string{"said hello"}},
+	{"order tea", []string{"tea"}},
+	{"post a letter", []string{"was posted a letter"}},
+	{"scribble", []string{"could not pay for a ghost"}},
+	{"detour", []string{"joined at 150,100 by the front with 4 gold", "came back, refused: closed for repairs"}},
 }
 
-var workerCases = []ruleCase{{"spin", []string{"failed"}}, {"count", []string{"6"}}}
+var workerCases = []ruleCase{{"spin", []string{"failed"}}, {"count", []string{"5"}}}
 
 func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 	t.Parallel()
@@ -89,6 +106,7 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 				t.Errorf("the server's log lacks %q", ownLine)
 			}
 			isJudged(t, server, language+"-duel")
+			keepsStateWithNoWorld(t, server, language+"-table")
 			check(t, worker.Stop(syscall.SIGTERM))
 		})
 	}
@@ -118,9 +136,18 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 	var slime uint32
 	for i, c := range append(cases, ruleCase{"end", []string{"the end"}}) {
 		var heard []string
-		if bullet, isShot := strings.CutPrefix(c.trial, "fire "); isShot {
-			check(t, match.Send(&wire.Hit{Id: uint32(i), Other: slime, Tick: 1 << 30, Data: []byte(bullet)}))
-		} else {
+		switch verb, rest, _ := strings.Cut(c.trial, " "); verb {
+		case "fire":
+			check(t, match.Send(&wire.Hit{Id: uint32(i), Other: slime, Tick: 1 << 30, Data: []byte(rest)}))
+		case "wear":
+			check(t, match.Send(&wire.SetState{State: (&generated.Hero{Hat: rest}).Append(nil)}))
+		case "say":
+			check(t, match.Send(&wire.ClientEvent{Data: []byte(rest)}))
+		case "order":
+			heard = []string{order(t, match, rest)}
+		case "post":
+			serverRPC(t, server, "douki_admin", fmt.Sprintf(`{"action": "post", "zone": "%s-field", "data": %q}`, language, base64.StdEncoding.EncodeToString([]byte(rest))))
+		default:
 			reply, err := client.Call(soon(t), match, generated.Commands.Try, &generated.Trial{Name: c.trial})
 			if heard = replyLines(reply, err); err == nil {
 				slime = reply.Slime
@@ -136,6 +163,21 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 		if !slices.Equal(heard, c.heard) {
 			t.Errorf("%s gives %q, want %q", c.trial, heard, c.heard)
 		}
+	}
+}
+
+func order(t *testing.T, match *client.Match, dish string) string {
+	reply, err := match.Command(soon(t), []byte(dish))
+	check(t, err)
+	return string(reply)
+}
+
+func keepsStateWithNoWorld(t *testing.T, server *devserver.Server, preset string) {
+	user := newUser(t, server.URL())
+	match := join(t, user, create(t, user, `{"preset": "`+preset+`"}`), client.JoinOptions{})
+	await[*wire.Start](t, match)
+	if order(t, match, "tea"); order(t, match, "cake") != "tea and cake" {
+		t.Error("a match with no world has lost its state")
 	}
 }
 

@@ -151,6 +151,14 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 		awaitReach(t, match, 150)
 		g.edit(dev, mistake[0], mistake[2], mistake[1], "Loaded grotto")
 	}
+	const tick, brokenTick = "  tick(m) {", `  tick(m) { JSON.parse("{");`
+	from := len(dev.printed())
+	g.edit(dev, "rules.ts", tick, brokenTick, `rules\.ts:\d+.*last good rules go on`)
+	awaitReach(t, match, 150)
+	if stacks := strings.Count(dev.printed()[from:], "rules.ts:"); stacks != 1 {
+		t.Errorf("a tick that throws is shown %d times", stacks)
+	}
+	g.edit(dev, "rules.ts", brokenTick, tick, "Loaded grotto")
 	pauseInDebugger(t)
 	awaitReach(t, match, 150)
 	match.Close()

@@ -1,5 +1,6 @@
 import inspector from "node:inspector";
 import net from "node:net";
+import { isatty } from "node:tty";
 import { parseArgs } from "node:util";
 import { filesOf, loadRules, nameOf } from "./folder.js";
 import { endIfHung } from "./guard.js";
@@ -56,9 +57,20 @@ async function run(folder: string, onlyVersion: boolean): Promise<void> {
   );
 }
 
-/** The worker that this one replaces still has the port, for a moment. */
+/** The worker that this one replaces still has the port, for a moment. A line of input from `douki dev` makes it let go. */
 function openDebugger(port: number): void {
-  const probe = net.createServer().unref();
-  probe.on("error", () => setTimeout(openDebugger, debuggerRetryMs, port).unref());
-  probe.listen(port, "127.0.0.1", () => probe.close(() => inspector.open(port)));
+  let isWanted = true;
+  const open = () => {
+    if (!isWanted) return;
+    const probe = net.createServer().unref();
+    probe.on("error", () => setTimeout(open, debuggerRetryMs).unref());
+    probe.listen(port, "127.0.0.1", () => probe.close(() => isWanted && inspector.open(port)));
+  };
+  open();
+  if (isatty(0)) return;
+  process.stdin.once("data", () => {
+    isWanted = false;
+    inspector.close();
+  });
+  process.stdin.unref?.(); // Only a pipe has that.
 }

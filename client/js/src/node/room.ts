@@ -197,7 +197,7 @@ export class TestPlayer<G extends Game> {
 
   /** Their entity, as the rules see it. */
   get hero(): Player<G> {
-    const hero = this.#room.match.get(this.#room.game.player, this.received("Welcome")[0]?.entity);
+    const hero = this.#room.match.get(this.#room.game.player, 2 * this.received("Welcome")[0]?.slot - 1);
     if (!hero) throw new Error(`${this.name} is not in the world`);
     return hero as never;
   }

@@ -39,6 +39,9 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
   #walking = false;
   /** The last that it was given, which need not be sent again while it walks. */
   #order: Partial<Effect> | undefined;
+  /** These two repeat that of a chase, since rules give it again on every tick. */
+  #prey = 0;
+  #gap = 0;
 
   /** @internal */
   constructor(mirror: Mirror, id: number, kind: K) {
@@ -89,6 +92,11 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
     return Math.sqrt((x - this.#x) ** 2 + (y - this.#y) ** 2);
   }
 
+  /** What it saw as this tick began, itself included, in order of id. That is its nine cells, or all that a player is shown. */
+  view(): AnyEntity<G>[] {
+    return this.#mirror.viewOf(this as never) as never;
+  }
+
   /** Walks round walls and bodies until it is so near to a goal. The rules then hear `arrived` or `unreachable`. */
   goTo({ x, y }: Point, within = 0): void {
     this.#give({ op: Op.GO_TO, x: whole(x), y: whole(y), n: whole(within) });
@@ -96,10 +104,9 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
 
   /** Is `goTo` for a goal that moves. With no target, it stops. */
   chase(target: { readonly id: number; readonly isGone: boolean } | undefined, within = 0): void {
-    const order = this.#order;
     if (!target || target.isGone) {
       if (this.#walking) this.stop();
-    } else if (!this.#walking || order?.other !== target.id || order.n !== within) {
+    } else if (!this.#walking || this.#prey !== target.id || this.#gap !== within) {
       this.#give({ op: Op.CHASE, other: target.id, n: whole(within) });
     }
   }
@@ -180,7 +187,7 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
     this.do(effect, () => {
       this.place(x, y, z, flags);
       this.size = size;
-      this.#order = order;
+      this.#keep(order);
     });
   }
 
@@ -195,8 +202,14 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
     const isRepeat = last && last.op === Op.GO_TO && last.x === order.x && last.y === order.y;
     if (isRepeat && order.op === Op.GO_TO && last.n === order.n && this.#walking) return;
     this.#change(order);
-    this.#order = order;
+    this.#keep(order);
     this.#walking = order.op !== Op.STEER;
+  }
+
+  #keep(order: Partial<Effect> | undefined): void {
+    this.#order = order;
+    this.#prey = order?.other ?? 0;
+    this.#gap = order?.n ?? 0;
   }
 }
 

@@ -1,10 +1,10 @@
 import { base64Encode } from "@bufbuild/protobuf/wire";
 import type { Init } from "../declared/index.js";
 import type { Bounds, Walls } from "../walls/walls.js";
-import { type AnyEntity, Entity, type EntityOf, type Player } from "./entity.js";
+import { type AnyEntity, type Body, Entity, type EntityOf, type Player } from "./entity.js";
 import type { Emitted, Game, Kind, MatchState, Point, StateOf } from "./game.js";
 import type { GameMap } from "./level.js";
-import { type Mirror, toJSON, whole } from "./mirror.js";
+import { type Mirror, toJSON, typeOf, whole } from "./mirror.js";
 import type { StorageKey } from "./nakama.js";
 import type { Random } from "./random.js";
 import type { Impact } from "./rules.js";
@@ -110,6 +110,24 @@ export class Match<G extends Game> {
     return this.#mirror.ofKind(kind).filter((entity) => entity.distanceTo(centre) <= radius) as never;
   }
 
+  /** Each pair of circles that touch, with the larger first. An entity's circle is its body, or has the radius given. One with a negative radius takes no part. */
+  overlaps(radius = (entity: AnyEntity<G>) => entity.radius): [AnyEntity<G>, AnyEntity<G>][] {
+    const circles = (this.#mirror.ordered as never as AnyEntity<G>[])
+      .map((entity) => ({ entity, r: radius(entity) }))
+      .filter(({ r }) => r >= 0)
+      .sort((a, b) => a.entity.x - a.r - (b.entity.x - b.r));
+    const pairs: [AnyEntity<G>, AnyEntity<G>][] = [];
+    circles.forEach((a, i) => {
+      for (let b = circles[++i]; b && b.entity.x - b.r <= a.entity.x + a.r; b = circles[++i]) {
+        if (a.entity.distanceTo(b.entity) > a.r + b.r) continue;
+        pairs.push(
+          (a.r - b.r || b.entity.id - a.entity.id) > 0 ? [a.entity, b.entity] : [b.entity, a.entity],
+        );
+      }
+    });
+    return pairs.sort(([a, b], [c, d]) => a.id - c.id || b.id - d.id);
+  }
+
   /**
    * Follows a level ray against the walls and the bodies as they stand now. It passes through the entity that it starts from,
    * and those that the filter refuses. A shot brings its own ray, cast in the past.
@@ -162,6 +180,14 @@ export class Match<G extends Game> {
     entity.do({ op: Op.REMOVE }, () => mirror.add(entity));
     mirror.remove(entity);
     mirror.departed.set(id, entity);
+  }
+
+  /** Gives a body to every entity of a kind, now and later, but for those that have their own. Their `radius` shows it from the next tick. */
+  setBody(kind: Kind<G>, { radius, fixed, sensor }: Body): void {
+    const mirror = this.#mirror;
+    mirror.ofKind(kind); // It throws for a name that game.proto lacks.
+    const other = typeOf(mirror.definition.game.kinds[kind]).options.kind ?? 0;
+    mirror.do({ op: Op.KIND_BODY, other, n: whole(radius), x: fixed ? 1 : 0, y: sensor ? 1 : 0 });
   }
 
   setDoor(name: string, open: boolean): void {

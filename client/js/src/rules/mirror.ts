@@ -6,7 +6,7 @@ import { type GameMap, parseMap } from "./level.js";
 import { Match } from "./match.js";
 import { Random } from "./random.js";
 import type { Definition } from "./rules.js";
-import { type Effect, type Exchange, Op, type Seat, type Setup } from "./worker_pb.js";
+import { type Effect, type Exchange, Op, type Seat, type Setup, type View } from "./worker_pb.js";
 
 const movedBytes = 20;
 const noBytes = new Uint8Array(0);
@@ -34,27 +34,68 @@ export function whole(n: number): number {
 const holdsObjects = ({ type, list, key }: Field) =>
   list || key || typeof type !== "string" || type === "bytes";
 
+/** The properties of each type that holds only numbers and text, and null for any other. */
+const flatTypes = new WeakMap<Type<Fields>, string[] | null>();
+
+function flatPropertiesOf(type: Type<Fields>): string[] | null {
+  if (!flatTypes.has(type))
+    flatTypes.set(type, type.fields.some(holdsObjects) ? null : type.fields.map(({ property }) => property));
+  return flatTypes.get(type) ?? null;
+}
+
 /** A declared state, which is decoded when the rules first look at it. */
 export class State {
-  value: Fields | undefined;
   /** The call in progress has looked at it. */
   lent = false;
+  #value: Fields | undefined;
+  readonly #flat: string[] | null;
+  /** What a flat value held when it was last encoded or decoded. Most calls only look, and comparing is cheaper than encoding. */
+  readonly #held: unknown[] = [];
 
   constructor(
     readonly type: Type<Fields>,
     readonly owner: Entity<Game> | undefined,
     public bytes: Uint8Array = noBytes,
-  ) {}
+  ) {
+    this.#flat = flatPropertiesOf(type);
+  }
+
+  get value(): Fields {
+    if (!this.#value) {
+      this.#value = this.type.decode(this.bytes);
+      this.#hasChanged(this.#value);
+    }
+    return this.#value;
+  }
 
   set(bytes: Uint8Array): void {
     this.bytes = bytes;
-    this.value = undefined;
+    this.#value = undefined;
+  }
+
+  /** Encodes what the rules have changed. `bytes` stays the same object if that is nothing. */
+  commit(): void {
+    const value = this.#value;
+    if (value && this.#hasChanged(value)) this.bytes = this.type.reencode(value as never, this.bytes);
   }
 
   /** The rules may have put one list in two states, or a constant of theirs, so such a value must not outlast its call. */
   takeBack(): void {
     this.lent = false;
-    if (this.type.fields.some(holdsObjects)) this.value = undefined;
+    if (!this.#flat) this.#value = undefined;
+  }
+
+  /** Since it was last asked. One that is not flat may have. */
+  #hasChanged(value: Fields): boolean {
+    const [flat, held] = [this.#flat, this.#held];
+    let changed = !flat;
+    for (let i = 0; flat && i < flat.length; i++) {
+      const now = value[flat[i] as string];
+      if (Object.is(now, held[i])) continue;
+      held[i] = now;
+      changed = true;
+    }
+    return changed;
   }
 }
 
@@ -70,8 +111,16 @@ export class Mirror {
   nextEntity = 0;
   nextTimer = 0;
   hasEnded = false;
+  /** A call has asked for a view, and must be run again once the server sends them. */
+  wantsViews = false;
 
+  /** In order of id, as `moved` is. */
+  readonly ordered: Entity<Game>[] = [];
+  readonly #views = new WeakMap<Entity<Game>, View>();
   readonly #byKind = new Map<string, Entity<Game>[]>();
+  /** Rules ask for one kind many times in a row. */
+  #lastKind: string | undefined;
+  #lastList: Entity<Game>[] = [];
   #seed: Uint8Array = noBytes;
   #random: Random | undefined;
   #map: GameMap | undefined;
@@ -112,6 +161,7 @@ export class Mirror {
 
   /** In order of id. */
   ofKind(kind: string): Entity<Game>[] {
+    if (kind === this.#lastKind) return this.#lastList;
     let list = this.#byKind.get(kind);
     if (!list) {
       if (!Object.hasOwn(this.definition.game.kinds, kind) && kind !== this.definition.game.player && kind)
@@ -119,23 +169,39 @@ export class Mirror {
       list = [];
       this.#byKind.set(kind, list);
     }
+    this.#lastKind = kind;
+    this.#lastList = list;
     return list;
   }
 
   add(entity: Entity<Game>): void {
-    const list = this.ofKind(entity.kind);
-    let at = list.length;
-    while (at > 0 && (list[at - 1] as Entity<Game>).id > entity.id) at--;
-    list.splice(at, 0, entity);
+    for (const list of [this.ofKind(entity.kind), this.ordered]) {
+      let at = list.length;
+      while (at > 0 && (list[at - 1] as Entity<Game>).id > entity.id) at--;
+      list.splice(at, 0, entity);
+    }
     this.entities.set(entity.id, entity);
     entity.gone = false;
   }
 
   remove(entity: Entity<Game>): void {
-    const list = this.ofKind(entity.kind);
-    list.splice(list.indexOf(entity), 1);
+    for (const list of [this.ofKind(entity.kind), this.ordered]) list.splice(list.indexOf(entity), 1);
     this.entities.delete(entity.id);
     entity.gone = true;
+  }
+
+  viewOf(viewer: Entity<Game>): Entity<Game>[] {
+    if (!this.setup.hasViews) {
+      this.wantsViews = true;
+      throw new Error("the views have yet to come");
+    }
+    const own = this.#views.get(viewer);
+    if (!own || viewer.gone) return [];
+    if (own.filtered) return own.sees.flatMap((id) => this.entities.get(id) ?? []);
+    return this.ordered.filter((entity) => {
+      const other = this.#views.get(entity);
+      return other && Math.abs(other.cellX - own.cellX) <= 1 && Math.abs(other.cellY - own.cellY) <= 1;
+    });
   }
 
   /** Takes what has changed in the match. */
@@ -154,6 +220,12 @@ export class Mirror {
       else this.seats.delete(seat.slot);
       if (seat.userId && player instanceof Player) player.seat = seat;
     }
+    if (exchange.removed.length + exchange.entities.length > 0) this.#replace(exchange);
+    this.#move(exchange.moved);
+    for (const view of exchange.views) this.#views.set(this.entities.get(view.entity) as Entity<Game>, view);
+  }
+
+  #replace(exchange: Exchange): void {
     const removed = new Map(exchange.removed.map((id) => [id, this.entities.get(id)]));
     for (const entity of removed.values()) if (entity) this.remove(entity);
     for (const { id, kind, slot, state, radius, gone } of exchange.entities) {
@@ -167,10 +239,16 @@ export class Mirror {
       entity.declared.set(state);
       entity.size = radius;
     }
-    const moved = new DataView(exchange.moved.buffer, exchange.moved.byteOffset, exchange.moved.length);
-    for (let at = 0; at + movedBytes <= moved.byteLength; at += movedBytes) {
+  }
+
+  #move({ buffer, byteOffset, length }: Uint8Array): void {
+    const moved = new DataView(buffer, byteOffset, length);
+    const ordered = this.ordered;
+    for (let at = 0, i = 0; at + movedBytes <= length; at += movedBytes) {
       const id = moved.getUint32(at, true);
-      (this.entities.get(id) ?? this.departed.get(id))?.place(
+      while (i < ordered.length - 1 && (ordered[i] as Entity<Game>).id < id) i++;
+      const next = ordered[i];
+      (next?.id === id ? next : (this.entities.get(id) ?? this.departed.get(id)))?.place(
         moved.getInt32(at + 4, true),
         moved.getInt32(at + 8, true),
         moved.getInt32(at + 12, true),
@@ -191,7 +269,6 @@ export class Mirror {
       state.lent = true;
       this.#lent.push(state);
     }
-    state.value ??= state.type.decode(state.bytes);
     return state.value;
   }
 
@@ -224,7 +301,7 @@ export class Mirror {
       return effects;
     } catch (error) {
       for (const undo of this.#undo.reverse()) undo();
-      for (const state of this.#lent) state.value = undefined;
+      for (const state of this.#lent) state.set(state.bytes);
       throw error;
     } finally {
       for (const state of this.#lent) state.takeBack();
@@ -237,7 +314,7 @@ export class Mirror {
   #commit(state: State): void {
     if (state.owner?.gone) return;
     const before = state.bytes;
-    state.bytes = state.type.reencode(state.value as never, before);
+    state.commit();
     if (state.bytes !== before)
       this.do({ op: Op.STATE, entity: state.owner?.id ?? 0, data: state.bytes }, () => state.set(before));
   }

@@ -1,13 +1,13 @@
 import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import type { Init } from "../declared/index.js";
 import { hooksOf, perform, present, synchronous } from "./calls.js";
+import { type Answered, type Given, readToWorker, writeResults } from "./exchanges.js";
 import type { Game } from "./game.js";
 import type { Match } from "./match.js";
 import { kindOf, Mirror, typeOf, wellFormed, whole } from "./mirror.js";
 import { Nakama } from "./nakama.js";
 import type { Definition } from "./rules.js";
 import {
-  type Answer,
   type Call,
   type Exchange,
   FromWorker,
@@ -15,7 +15,6 @@ import {
   Hook,
   type Request,
   type Response,
-  ToWorker,
   type Welcome,
 } from "./worker_pb.js";
 
@@ -27,7 +26,7 @@ export interface SessionOptions {
   readonly hello: Pick<Hello, "game" | "files" | "code">;
   send(message: Uint8Array): void;
   onWelcome(welcome: Welcome): void;
-  /** Hears of each error of the rules, which the server logs too. */
+  /** Hears of the errors of the rules, which the server logs too, and of its notices. */
   onError?(error: unknown): void;
   /** Runs the rules, and breaks them off if they take too long. */
   guard?(run: () => void): Outcome;
@@ -35,14 +34,10 @@ export interface SessionOptions {
   nakama?: Nakama["call"] | undefined;
 }
 
-interface Result {
-  match: number;
-  answers: Init<Answer>[];
-  dropped: boolean;
-}
-
 /** A call that has run for less than this was not the one that held the worker up. */
 const stuckMs = 500;
+/** After an error in a tick, `onError` hears of no other for this long. The same one would come on every tick. */
+const quietMs = 10_000;
 
 /** A worker's side of one connection, whatever carries it. docs/workers.md describes the messages. */
 export class Session {
@@ -59,6 +54,7 @@ export class Session {
   readonly #stalled = new Set<number>();
   #lastRequest = 0;
   #callBegan = 0;
+  #quietUntil = 0;
   #lost: string | undefined;
 
   constructor(options: SessionOptions) {
@@ -72,9 +68,10 @@ export class Session {
 
   /** Takes a message from the server. */
   receive(data: Uint8Array): void {
-    const { welcome, exchanges, requests, responses, forget } = ToWorker.decode(data);
+    const { welcome, exchanges, requests, responses, forget, notices } = readToWorker(data);
     if (welcome) this.#options.onWelcome(welcome);
-    if (exchanges.length > 0) this.#send({ results: this.#answerAll(exchanges) });
+    if (exchanges.length > 0) this.#options.send(writeResults(this.#answerAll(exchanges)));
+    for (const notice of notices) this.#options.onError?.(notice);
     for (const request of requests) void this.#respond(request);
     for (const response of responses) this.#waiting.get(response.id)?.(response);
     for (const match of forget) {
@@ -112,12 +109,12 @@ export class Session {
     return "returned";
   }
 
-  #answerAll(exchanges: Exchange[]): Result[] {
-    const results: Result[] = [];
+  #answerAll(exchanges: Exchange[]): Answered[] {
+    const results: Answered[] = [];
     while (results.length < exchanges.length) {
       const outcome = this.#guard(() => {
         for (const exchange of exchanges.slice(results.length)) {
-          const result = { match: exchange.match, answers: [], dropped: true };
+          const result = { match: exchange.match, answers: [], dropped: true, wantsViews: false };
           results.push(result);
           this.#answer(exchange, result);
         }
@@ -130,7 +127,7 @@ export class Session {
   }
 
   /** The first stall may be the machine's, so that call is only sent again. */
-  #breakOff(result: Result, exchange: Exchange | undefined, outcome: Outcome): void {
+  #breakOff(result: Answered, exchange: Exchange | undefined, outcome: Outcome): void {
     const call = exchange?.calls[result.answers.length];
     const isToBlame = outcome === "spun" || this.#stalled.has(result.match);
     this.mirrors.delete(result.match);
@@ -144,7 +141,7 @@ export class Session {
     this.#options.onError?.(error);
   }
 
-  #answer(exchange: Exchange, result: Result): void {
+  #answer(exchange: Exchange, result: Answered): void {
     if (exchange.setup)
       this.mirrors.set(exchange.match, new Mirror(this.#options.definition, exchange.setup));
     const mirror = this.mirrors.get(exchange.match);
@@ -152,13 +149,18 @@ export class Session {
     mirror.update(exchange);
     for (const call of exchange.calls) {
       this.#callBegan = performance.now();
-      result.answers.push(mirror.hasEnded ? {} : this.#call(mirror, call));
+      const answer = mirror.hasEnded ? {} : this.#call(mirror, call);
+      if (mirror.wantsViews) {
+        result.wantsViews = this.mirrors.delete(exchange.match);
+        return;
+      }
+      result.answers.push(answer);
     }
     result.dropped = false;
     this.#stalled.delete(exchange.match);
   }
 
-  #call(mirror: Mirror, call: Call): Init<Answer> {
+  #call(mirror: Mirror, call: Call): Given {
     let returned: unknown;
     try {
       const effects = mirror.attempt(() => {
@@ -168,14 +170,17 @@ export class Session {
         ? { effects, reply: returned }
         : { effects, allows: returned === true };
     } catch (error) {
-      return this.#describe(error);
+      if (mirror.wantsViews) return {};
+      const isRepeat = call.hook === Hook.TICK && performance.now() < this.#quietUntil;
+      if (call.hook === Hook.TICK && !isRepeat) this.#quietUntil = performance.now() + quietMs;
+      return this.#describe(error, isRepeat);
     }
   }
 
   /** A refusal is known by its name, since the rules may have their own copy of this package. */
-  #describe(error: unknown): { refusal: string } | { error: string } {
+  #describe(error: unknown, isRepeat = false): { refusal: string } | { error: string } {
     if (error instanceof Error && error.name === "Refusal") return { refusal: wellFormed(error.message) };
-    this.#options.onError?.(error);
+    if (!isRepeat) this.#options.onError?.(error);
     const { stack } = Object(error);
     return {
       error: wellFormed(typeof stack === "string" ? stack : `it threw a ${typeof error}: ${show(error)}`),

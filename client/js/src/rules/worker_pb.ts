@@ -125,6 +125,8 @@ export const Op = {
   KILL_CAM: 30,
   /** slot, n is the milliseconds, name is the note */
   CLIP: 31,
+  /** other is the kind, and n, x and y are as in OP_BODY */
+  KIND_BODY: 32,
 } as const;
 export type Op = (typeof Op)[keyof typeof Op];
 
@@ -179,11 +181,14 @@ export interface Result {
   answers: Answer[];
   /** The worker has dropped its mirror after these answers. The server sends the other calls again, with a Setup. */
   dropped: boolean;
+  /** Beside dropped: the next call has asked what an entity sees. From now on the match sends views. */
+  wantsViews: boolean;
 }
 export const Result: declared.Type<Result> = new declared.Type("Result", {}, () => [
   { number: 1, name: "match", property: "match", type: "uint32" },
   { number: 2, name: "answers", property: "answers", type: Answer, list: true },
   { number: 3, name: "dropped", property: "dropped", type: "bool" },
+  { number: 4, name: "wants_views", property: "wantsViews", type: "bool" },
 ]);
 
 /** What came of a Call. One that is refused or has failed has no effects. */
@@ -264,6 +269,8 @@ export interface ToWorker {
   responses: Response[];
   /** Matches that have ended or gone to another worker. */
   forget: number[];
+  /** Lines for the worker's log. */
+  notices: string[];
 }
 export const ToWorker: declared.Type<ToWorker> = new declared.Type("ToWorker", {}, () => [
   { number: 1, name: "welcome", property: "welcome", type: Welcome, optional: true },
@@ -271,6 +278,7 @@ export const ToWorker: declared.Type<ToWorker> = new declared.Type("ToWorker", {
   { number: 3, name: "requests", property: "requests", type: Request, list: true },
   { number: 4, name: "responses", property: "responses", type: Response, list: true },
   { number: 5, name: "forget", property: "forget", type: "uint32", list: true },
+  { number: 6, name: "notices", property: "notices", type: "string", list: true },
 ]);
 
 /** Answers Hello. After an error the server closes the connection. */
@@ -314,6 +322,8 @@ export interface Exchange {
   nextTimer: number;
   /** 16 secret bytes. */
   seed: Uint8Array;
+  /** Those that have changed, if the Setup has views. */
+  views: View[];
 }
 export const Exchange: declared.Type<Exchange> = new declared.Type("Exchange", {}, () => [
   { number: 1, name: "match", property: "match", type: "uint32" },
@@ -327,6 +337,7 @@ export const Exchange: declared.Type<Exchange> = new declared.Type("Exchange", {
   { number: 9, name: "next_entity", property: "nextEntity", type: "uint32" },
   { number: 10, name: "next_timer", property: "nextTimer", type: "uint32" },
   { number: 11, name: "seed", property: "seed", type: "bytes" },
+  { number: 12, name: "views", property: "views", type: View, list: true },
 ]);
 
 /** What does not change while a match runs. */
@@ -343,6 +354,7 @@ export interface Setup {
   /** The doors that are open now. Only the rules change them. */
   openDoors: string[];
   eyeHeight: number;
+  hasViews: boolean;
 }
 export const Setup: declared.Type<Setup> = new declared.Type("Setup", {}, () => [
   { number: 1, name: "key", property: "key", type: "string" },
@@ -354,6 +366,7 @@ export const Setup: declared.Type<Setup> = new declared.Type("Setup", {}, () => 
   { number: 7, name: "map", property: "map", type: "string" },
   { number: 8, name: "open_doors", property: "openDoors", type: "string", list: true },
   { number: 9, name: "eye_height", property: "eyeHeight", type: "sint32" },
+  { number: 10, name: "has_views", property: "hasViews", type: "bool" },
 ]);
 
 /** A seat that is new or has changed. One with no user id has been freed. */
@@ -450,4 +463,22 @@ export const Shot: declared.Type<Shot> = new declared.Type("Shot", {}, () => [
   { number: 5, name: "victim", property: "victim", type: "sint32", list: true },
   { number: 6, name: "impact", property: "impact", type: "sint32", list: true },
   { number: 7, name: "struck", property: "struck", type: "uint32" },
+]);
+
+/** What an entity sees. */
+export interface View {
+  entity: number;
+  /** It sees the entities whose cells are at most one away on both axes, unless it is filtered. */
+  cellX: number;
+  cellY: number;
+  filtered: boolean;
+  /** All that a filtered one sees, in order. */
+  sees: number[];
+}
+export const View: declared.Type<View> = new declared.Type("View", {}, () => [
+  { number: 1, name: "entity", property: "entity", type: "uint32" },
+  { number: 2, name: "cell_x", property: "cellX", type: "sint32" },
+  { number: 3, name: "cell_y", property: "cellY", type: "sint32" },
+  { number: 4, name: "filtered", property: "filtered", type: "bool" },
+  { number: 5, name: "sees", property: "sees", type: "uint32", list: true },
 ]);

@@ -10,17 +10,20 @@ namespace Generated
     public sealed partial class Hero : declared::Message, wire::IReusable<Hero>
     {
         public int Gold;
+        public string Hat = "";
         readonly wire::Bytes unknown = new wire::Bytes();
 
         public override void Clear()
         {
             Gold = 0;
+            Hat = "";
             unknown.Clear();
         }
 
         public void CopyFrom(Hero other)
         {
             Gold = other.Gold;
+            Hat = other.Hat;
             unknown.CopyFrom(other.unknown);
         }
 
@@ -37,6 +40,7 @@ namespace Generated
                 else if (unchecked((uint)x) < 0x4000) { declared::Put.TwoBytes(b, at, 8, x); at += 3; }
                 else at = declared::Put.Int64(b, declared::Put.Tag(b, at, 8), (long)Gold);
             }
+            if (!string.IsNullOrEmpty(Hat)) at = declared::Put.String(to, at, 18, Hat);
             return declared::Put.Raw(to, at, unknown);
         }
 
@@ -58,6 +62,7 @@ namespace Generated
                     }
                     Gold = unchecked((int)x);
                 }
+                if (at < end && b[at] == 18) at = declared::Get.String(b, at + 1, end, out Hat);
                 if (at == start) at = SkipField(b, at, end, unknown);
             }
             return at;
@@ -68,6 +73,7 @@ namespace Generated
         static readonly declared::Field[] fields =
         {
             new declared::Field(1, "gold", declared::FieldType.Int32),
+            new declared::Field(2, "hat", declared::FieldType.String).AsOwn(),
         };
     }
 
@@ -402,10 +408,10 @@ namespace Generated
         protected GameRules() : base(
             "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
             "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
-            "BnByb3RvMwrFAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byIqCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQ6CMjzGADQ8xgQIikKBVNs" +
-            "aW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzEh0KB3Jpbmdf" +
-            "YXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUSEgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVz" +
-            "bGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=" +
+            "BnByb3RvMwrdAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJCCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQSFgoDaGF0GAIgASgJQgTQ" +
+            "8xgBUgNoYXQ6CMjzGADQ8xgQIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVl" +
+            "ZHMYASADKAlSBWRlZWRzEh0KB3JpbmdfYXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUS" +
+            "EgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVzbGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=" +
             ""
         )
         {
