@@ -64,6 +64,11 @@ func TestMetricsTellOfAMatchAndNothingTellsItsSecrets(t *testing.T) {
 		if figure(metrics, `^\w*douki_`+name+`_count\{.*\} `) < 1 {
 			t.Errorf("no %s in the metrics", name)
 		}
+		for _, quantile := range []string{"0.5", "0.99"} { // As docs/grafana.json asks for them.
+			if !strings.Contains(metrics, `nakama_custom_douki_`+name+`{node_name="`) || figure(metrics, `^\w*douki_`+name+`\{.*quantile="`+quantile+`"\} `) < 0 {
+				t.Errorf("the dashboard would not find the quantile %s of %s", quantile, name)
+			}
+		}
 	}
 
 	state := consoleGet(t, server, "/v2/console/match/"+ref.ID+"/state")

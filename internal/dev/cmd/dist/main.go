@@ -69,7 +69,7 @@ func build(work string) (map[string]string, error) {
 	if err := steps.Wait(); err != nil {
 		return nil, err
 	}
-	files := map[string]string{"nakama": server.Nakama, "douki.so": server.Plugin, "local.yml": "local.yml", "LICENSE": "LICENSE"}
+	files := map[string]string{"nakama": server.Nakama, "douki.so": server.Plugin, "local.yml": "local.yml", "LICENSE": "LICENSE", "grafana.json": "docs/grafana.json"}
 	made, err := os.ReadDir(work)
 	for _, entry := range made {
 		files[entry.Name()] = filepath.Join(work, entry.Name())
