@@ -32,7 +32,7 @@ type nakamaConfig struct {
 	OutgoingQueueSize int
 	MaxRequestBytes   int
 	Certificate       string
-	httpKey           string
+	name, httpKey     string
 	modules           string
 	tokenLife         time.Duration
 }
@@ -49,7 +49,7 @@ func checkNakama(settings *operator.Settings, initializer runtime.Initializer, n
 	return nakamaConfig{
 		Address: c["socket.address"], Port: c.Int("socket.port"), Certificate: c["socket.ssl_certificate"],
 		OutgoingQueueSize: c.Int("socket.outgoing_queue_size"), MaxRequestBytes: c.Int("socket.max_request_size_bytes"),
-		modules: c["runtime.path"], httpKey: c["runtime.http_key"], tokenLife: time.Duration(c.Int("session.token_expiry_sec")) * time.Second,
+		name: c["name"], modules: c["runtime.path"], httpKey: c["runtime.http_key"], tokenLife: time.Duration(c.Int("session.token_expiry_sec")) * time.Second,
 	}, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/inspector"
 	"github.com/douki/douki/internal/store"
 	"github.com/douki/douki/internal/transport"
 	"github.com/douki/douki/internal/udp"
@@ -104,7 +105,11 @@ func (n *Node) start(ctx context.Context, initializer runtime.Initializer) error
 		go n.api.QueueClosed() //nolint:errcheck // It logs why.
 		n.cluster.Serve(context.WithoutCancel(ctx))
 	}()
-	return errors.Join(n.register(initializer, settings), initializer.RegisterHttp(workers.Path, n.cluster.Workers.Handler(server.httpKey), http.MethodGet))
+	return errors.Join(
+		n.register(initializer, settings),
+		initializer.RegisterHttp(workers.Path, n.cluster.Workers.Handler(server.httpKey), http.MethodGet),
+		initializer.RegisterHttp(inspector.Route, inspector.Handler(server.httpKey, n.api.RPCs()), http.MethodGet, http.MethodHead, http.MethodPost),
+	)
 }
 
 // checkZones stops a deploy that would strand a stored zone. In development it only says so, since games come and go there.
@@ -149,11 +154,12 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 		InGo: func(game string) bool { return n.studio.Games[game] != nil }, Answer: workers.AnswerWith(n.nakama.nk),
 	})
 	settings.Presets = hub.AllPresets()
+	var opened *store.Store
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
-		Settings: settings, Studio: n.studio, Log: nakamaLog{n.nakama.logger}, Metrics: nakamaMetrics{n.nakama.nk}, Now: now,
+		Name: server.name, Settings: settings, Studio: n.studio, Log: nakamaLog{n.nakama.logger}, Metrics: nakamaMetrics{n.nakama.nk}, Now: now,
 		Nakama: n.nakama.nk, SocketQueue: server.OutgoingQueueSize, MaxRequestBytes: server.MaxRequestBytes, Launch: n.launch,
-		OpenStore: func(ctx context.Context, options store.Options) (cluster.Store, error) {
-			opened, err := store.Open(ctx, n.nakama.db, options)
+		OpenStore: func(ctx context.Context, options store.Options) (_ cluster.Store, err error) {
+			opened, err = store.Open(ctx, n.nakama.db, options)
 			hub.Store = opened
 			return opened, err
 		},
@@ -169,6 +175,7 @@ func (n *Node) open(ctx context.Context, settings operator.Settings, server naka
 	if _, err := hub.Refresh(ctx); err != nil {
 		n.nakama.logger.Warn("Douki cannot read the published games: %v", err)
 	}
+	n.api.Catalog = store.CatalogOf(opened)
 	return nil
 }
 

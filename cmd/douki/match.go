@@ -9,13 +9,16 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/vitals"
 )
 
 type matchCommands struct {
 	List       matchList       `cmd:"" help:"List the matches that run on a server, the zones that sleep, and the end calls and effects that are failing."`
-	Inspect    matchInspect    `cmd:"" help:"Print a match's label and seats, as JSON."`
+	Inspect    matchInspect    `cmd:"" help:"Print a match's label, tick time and players' figures, as JSON."`
 	End        matchEnd        `cmd:"" help:"End a match for good. Its replay is kept."`
 	Remove     matchRemove     `cmd:"" help:"Remove a user from a match, and keep them out of it."`
+	Ban        matchBan        `cmd:"" help:"Ban a user's account, which removes them from every match."`
+	Revoke     matchRevoke     `cmd:"" help:"Make the token of a shared replay stop working."`
 	Void       matchVoid       `cmd:"" help:"Take back what an ended match did to the ratings."`
 	Erase      matchErase      `cmd:"" help:"Take a user's id and name out of every match, and delete their character."`
 	Post       matchPost       `cmd:"" help:"Post a message to a match's rules, and print their reply."`
@@ -38,9 +41,18 @@ type matchFlags struct {
 }
 
 type (
-	matchInspect struct{ matchFlags }
-	matchVoid    struct{ matchFlags }
-	matchEnd     struct {
+	matchInspect struct {
+		matchFlags
+		History []uint32 `placeholder:"SLOT" help:"Add the last minutes of these players' figures, and of the tick time."`
+	}
+	matchVoid   struct{ matchFlags }
+	matchRevoke struct{ matchFlags }
+	matchBan    struct {
+		serverFlags
+		User string `arg:"" help:"The user's id."`
+		Undo bool   `help:"Lift the ban."`
+	}
+	matchEnd struct {
 		matchFlags
 		Result *string `placeholder:"TEXT" help:"End it as finished, with this result."`
 	}
@@ -75,6 +87,7 @@ type adminRequest struct {
 	Zone     string   `json:"zone,omitempty"`
 	Preset   string   `json:"preset,omitempty"`
 	ID       string   `json:"id,omitempty"`
+	History  []uint32 `json:"history,omitempty"`
 	AllNodes bool     `json:"all_nodes,omitempty"`
 }
 
@@ -196,8 +209,21 @@ func (m matchDeleteZone) Run(ctx context.Context, c *console) error {
 	return err
 }
 
+func (a adminAnswer) isMeasuring() bool {
+	var match struct{ Measuring bool }
+	return len(a.Matches) > 0 && json.Unmarshal(a.Matches[0], &match) == nil && match.Measuring
+}
+
 func (m matchInspect) Run(ctx context.Context, c *console) error {
-	answer, err := m.admin(ctx, adminRequest{Action: "inspect", Key: m.Key})
+	request := adminRequest{Action: "inspect", Key: m.Key, History: m.History}
+	answer, err := m.admin(ctx, request)
+	// A match measures round trips and its rules only from the first look.
+	for until := time.Now().Add(2 * vitals.Period); err == nil && answer.isMeasuring() && time.Now().Before(until); {
+		time.Sleep(vitals.Period / 8)
+		if later, err := m.admin(ctx, request); err == nil { // The match may have ended meanwhile.
+			answer = later
+		}
+	}
 	for _, match := range answer.Matches {
 		var indented bytes.Buffer
 		if err := json.Indent(&indented, match, "", "  "); err != nil {
@@ -226,6 +252,26 @@ func (m matchRemove) Run(ctx context.Context, c *console) error {
 	_, err := m.admin(ctx, adminRequest{Action: "remove", Key: m.Key, UserID: m.User})
 	if err == nil {
 		c.print("Removed %s from match %s.", m.User, m.Key)
+	}
+	return err
+}
+
+func (m matchBan) Run(ctx context.Context, c *console) error {
+	action, said := "ban", "Banned %s."
+	if m.Undo {
+		action, said = "unban", "%s is not banned."
+	}
+	_, err := m.admin(ctx, adminRequest{Action: action, UserID: m.User})
+	if err == nil {
+		c.print(said, m.User)
+	}
+	return err
+}
+
+func (m matchRevoke) Run(ctx context.Context, c *console) error {
+	_, err := m.admin(ctx, adminRequest{Action: "revoke", Key: m.Key})
+	if err == nil {
+		c.print("The replay of match %s is not shared.", m.Key)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/douki/douki/internal/cluster"
 	"github.com/douki/douki/internal/config"
+	"github.com/douki/douki/internal/delta"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/schema"
@@ -20,13 +21,16 @@ const maxDifferences = 200
 type encoded struct {
 	// Label is that of the match, and says which game it is.
 	Label json.RawMessage `json:"label"`
-	// Kind is that of the entity whose state is in the request's data.
-	Kind *uint32  `json:"kind"`
-	Ops  [][]byte `json:"ops"`
+	// Kind is that of the entity whose state is in the request's data. Without one, that is the match's state.
+	Kind *uint32 `json:"kind"`
+	// PrivateState is set to see the entity as its owner does.
+	PrivateState *[]byte  `json:"private_state"`
+	Ops          [][]byte `json:"ops"`
 }
 
 type decoded struct {
 	Kinds  map[uint32]string `json:"kinds"`
+	Radii  map[uint32]uint32 `json:"radii"`
 	Fields json.RawMessage   `json:"fields,omitempty"`
 	// Ops has a null for each that the game does not declare.
 	Ops []*decodedOp `json:"ops,omitempty"`
@@ -46,18 +50,23 @@ func (a actions) schemaOf(label json.RawMessage) (*schema.Schema, error) {
 	return cluster.FleetOf(a.node).Schema(c), nil
 }
 
-// decode reads what a replay holds, as a party would see it. No replay has the fields that are the server's alone.
+// decode reads what a replay holds. No replay has the fields that are the server's alone.
 func (a actions) decode(request adminRequest) (*decoded, error) {
 	declared, err := a.schemaOf(request.Label)
-	answer := &decoded{Kinds: declared.KindNames()}
+	answer := &decoded{Kinds: declared.KindNames(), Radii: map[uint32]uint32{}}
 	if declared == nil {
 		return answer, err
 	}
-	if party := schema.Everyone; request.Kind != nil {
-		if request.Viewer != 0 {
-			party = schema.Owner
-		}
-		answer.Fields = fieldsOf(declared.Kinds[*request.Kind], request.Data, party)
+	for kind, m := range declared.Kinds {
+		answer.Radii[kind] = m.Radius
+	}
+	switch {
+	case request.Kind == nil:
+		answer.Fields = fieldsOf(declared.Match, request.Data, schema.Everyone)
+	case request.PrivateState == nil:
+		answer.Fields = fieldsOf(declared.Kinds[*request.Kind], request.Data, schema.Everyone)
+	default:
+		answer.Fields = fieldsOf(declared.Kinds[*request.Kind], delta.Overlay(request.Data, *request.PrivateState), schema.Owner)
 	}
 	answer.Ops = make([]*decodedOp, len(request.Ops))
 	for i, op := range request.Ops {

@@ -127,4 +127,9 @@ func (f Fleet) setDrainingHere(ctx context.Context, id string, draining bool) er
 }
 
 // Schema is that of a config's game, or nil.
-func (f Fleet) Schema(c config.Match) *schema.Schema { return f.node.Local.factory.Schema(c) }
+func (f Fleet) Schema(c config.Match) *schema.Schema {
+	if declared := f.node.Studio.Schema(c.Game); declared != nil || f.node.Workers == nil {
+		return declared
+	}
+	return f.node.Workers.Schema(c.Game, c.Preset)
+}

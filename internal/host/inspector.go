@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/douki/douki/game"
-	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/schema"
+	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/wire"
@@ -25,11 +25,17 @@ const (
 // Inspector keeps a match's figures, and shows an operator its insides. Its state is used within a step.
 type Inspector struct {
 	match  *Match
-	tracks map[wire.Slot]*vitals.Track
+	tracks []track // In slot order.
 	ticks  vitals.Ticks
 	work   vitals.Work
 
 	sampledAt, watchedSince, watchedUntil time.Time
+}
+
+type track struct {
+	slot wire.Slot
+	seat *seats.Seat // In a lobby, another user may come to the slot.
+	vitals.Track
 }
 
 // noteStep follows each step of play.
@@ -47,19 +53,22 @@ func (i *Inspector) sampleIfDue(now time.Time) {
 
 func (i *Inspector) sample(now time.Time) {
 	m, covers := i.match, max(now.Sub(i.sampledAt), shortestSample)
-	players, tracks := m.room.View().Vitals(), make(map[wire.Slot]*vitals.Track, len(i.tracks))
-	for slot, reading := range players.Read() {
-		track := i.tracks[slot]
-		if track == nil {
-			track = new(vitals.Track)
+	players, n := m.room.View().Vitals(), 0
+	for seat, reading := range players.Read() {
+		for n < len(i.tracks) && i.tracks[n].seat != seat && i.tracks[n].slot <= seat.Slot() { // That seat has been freed.
+			i.tracks = slices.Delete(i.tracks, n, n+1)
 		}
-		track.Add(reading, covers)
-		tracks[slot] = track
+		if n == len(i.tracks) || i.tracks[n].seat != seat {
+			i.tracks = slices.Insert(i.tracks, n, track{slot: seat.Slot(), seat: seat})
+		}
+		i.tracks[n].Add(reading, covers)
+		n++
 	}
+	i.tracks = slices.Delete(i.tracks, n, len(i.tracks))
 	stopwatch := &m.room.Rules().Trace().Stopwatch
 	i.work.Rules, i.work.Split = stopwatch.Spent, stopwatch.Now != nil || m.remote.game != nil || !m.room.Rules().Exist()
 	i.ticks.Add(i.work, covers.Seconds()*float64(m.Config.TickRate))
-	i.tracks, i.work, i.sampledAt = tracks, vitals.Work{}, now
+	i.work, i.sampledAt = vitals.Work{}, now
 
 	if stopwatch.Now, stopwatch.Spent = nil, 0; now.Before(i.watchedUntil) {
 		stopwatch.Now = m.factory.Now
@@ -84,8 +93,8 @@ func (i *Inspector) Report(ctx context.Context, history []wire.Slot) Report {
 		report.Measuring = !i.sampledAt.After(i.watchedSince)
 		report.TickTime, report.Seats = i.ticks.Time(history != nil), slices.Clone(report.Seats)
 		for n, seat := range report.Seats {
-			if track := i.tracks[seat.Slot]; track != nil {
-				report.Seats[n].Player = track.Player(slices.Contains(history, seat.Slot))
+			if at, found := slices.BinarySearchFunc(i.tracks, seat.Slot, func(t track, slot wire.Slot) int { return cmp.Compare(t.slot, slot) }); found {
+				report.Seats[n].Player = i.tracks[at].Player(slices.Contains(history, seat.Slot))
 			}
 		}
 	})
@@ -109,14 +118,9 @@ func (i *Inspector) Picture(ctx context.Context, look Look) (picture *Picture, e
 	return picture, err
 }
 
-// Schema is that of a config's game, or nil if this node knows of none.
-func (f *Factory) Schema(c config.Match) *schema.Schema {
-	c.Game = cmp.Or(c.Game, c.Referee)
-	sample := f.sample(c.Game)
-	if sample == nil && f.Published != nil {
-		sample = f.Published(c)
-	}
-	if declarer, declares := sample.(game.Declarer); declares {
+// Schema is that of a game whose rules are in Go, or nil.
+func (s Studio) Schema(name string) *schema.Schema {
+	if declarer, declares := s.sample(name).(game.Declarer); declares {
 		return declarer.Schema()
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -42,18 +41,6 @@ var rpcs = []string{"douki_admin", "douki_replay", "douki_map"}
 var statuses = map[failure.Code]int{
 	failure.InvalidArgument: http.StatusBadRequest, failure.FailedPrecondition: http.StatusBadRequest, failure.NotFound: http.StatusNotFound,
 	failure.ResourceExhausted: http.StatusTooManyRequests, failure.Unavailable: http.StatusServiceUnavailable,
-}
-
-// Address is where the page is on a server. With a key it also signs in, and is then a secret.
-func Address(server, httpKey string) string {
-	address, err := url.Parse(strings.TrimSuffix(server, "/") + root + "/")
-	if err != nil {
-		return root + "/"
-	}
-	if httpKey != "" {
-		address.User = url.UserPassword("operator", httpKey)
-	}
-	return address.String()
 }
 
 // Handler answers the requests that match Route. Each must have the HTTP key as its password.

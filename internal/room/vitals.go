@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 
+	"github.com/douki/douki/internal/seats"
 	"github.com/douki/douki/internal/vitals"
 	"github.com/douki/douki/internal/worldplay"
 	"github.com/douki/douki/wire"
@@ -25,8 +26,8 @@ func (v Vitals) Probe() {
 }
 
 // Read gives what each seat's player has done since the last call, in slot order.
-func (v Vitals) Read() iter.Seq2[wire.Slot, vitals.Reading] {
-	return func(yield func(wire.Slot, vitals.Reading) bool) {
+func (v Vitals) Read() iter.Seq2[*seats.Seat, vitals.Reading] {
+	return func(yield func(*seats.Seat, vitals.Reading) bool) {
 		r := v.room
 		for _, seat := range r.presence.table.All() {
 			slot, reading := seat.Slot(), vitals.Reading{}
@@ -38,7 +39,7 @@ func (v Vitals) Read() iter.Seq2[wire.Slot, vitals.Reading] {
 			if reading.LateInputs, reading.HeldUp = r.turns.TakeLateness(slot); refusedMoves > 0 {
 				reading.Refusals, reading.LastRefusal = reading.Refusals+refusedMoves, "move"
 			}
-			if !yield(slot, reading) {
+			if !yield(seat, reading) {
 				return
 			}
 		}

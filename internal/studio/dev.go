@@ -97,7 +97,8 @@ func (s *session) run(ctx context.Context) error {
 			s.Print("Loaded %s in %.1f s", loaded, time.Since(began).Seconds())
 		case err == nil:
 			ready = true
-			s.Print("\nDouki is ready: %sAPI %s. It follows every edit, and Ctrl-C stops it.\n", page.invitation(), s.Node.URL)
+			s.Print("\nDouki is ready: %sAPI %s. It follows every edit, and Ctrl-C stops it.\nLook inside its matches at %s\n",
+				page.invitation(), s.Node.URL, s.Node.Inspector())
 		case stale.Err() == nil:
 			s.report(err, ready)
 		}

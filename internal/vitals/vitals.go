@@ -92,7 +92,7 @@ type Player struct {
 
 // Track is one player's samples.
 type Track struct {
-	samples     []Sample
+	ring[Sample]
 	lastRefusal string
 }
 
@@ -106,7 +106,7 @@ func (t *Track) Add(r Reading, covers time.Duration) {
 	if r.Arrived < r.Sent { // A datagram that was overtaken can make it the greater.
 		s.LossPercent = uint8(100 * (r.Sent - r.Arrived) / r.Sent)
 	}
-	if t.samples = keep(t.samples, s); r.LastRefusal != "" {
+	if t.add(s); r.LastRefusal != "" {
 		t.lastRefusal = r.LastRefusal
 	}
 }
@@ -114,7 +114,7 @@ func (t *Track) Add(r Reading, covers time.Duration) {
 // Player sums the samples up. The history is oldest first.
 func (t *Track) Player(withHistory bool) *Player {
 	p, loss, byDatagram := &Player{LastRefusal: t.lastRefusal}, 0, 0
-	for _, s := range t.samples {
+	for s := range t.all {
 		p.BytesInPerSec, p.BytesOutPerSec = int(s.BytesInPerSec), int(s.BytesOutPerSec)
 		p.LateInputs += int(s.LateInputs)
 		p.HeldUpMS += int(s.HeldUpMS)
@@ -124,7 +124,7 @@ func (t *Track) Player(withHistory bool) *Player {
 		}
 	}
 	if p.LossPercent = math.Round(10*float64(loss)/float64(max(1, byDatagram))) / 10; withHistory {
-		p.History = slices.Clone(t.samples)
+		p.History = slices.Collect(t.all)
 	}
 	return p
 }
@@ -153,7 +153,7 @@ type TickTime struct {
 }
 
 // Ticks are one match's samples.
-type Ticks struct{ samples []Tick }
+type Ticks struct{ ring[Tick] }
 
 // Add takes the work of so many ticks.
 func (t *Ticks) Add(w Work, ticks float64) {
@@ -162,29 +162,46 @@ func (t *Ticks) Add(w Work, ticks float64) {
 	if w.Split {
 		tick.RulesMS = new(mean(w.Rules+w.Worker, ticks))
 	}
-	t.samples = keep(t.samples, tick)
+	t.add(tick)
 }
 
 // Time is nil before the first sample.
 func (t *Ticks) Time(withHistory bool) *TickTime {
-	if len(t.samples) == 0 {
+	history := slices.Collect(t.all)
+	if len(history) == 0 {
 		return nil
 	}
-	latest := &TickTime{Tick: t.samples[len(t.samples)-1]}
+	latest := &TickTime{Tick: history[len(history)-1]}
 	if withHistory {
-		latest.History = slices.Clone(t.samples)
+		latest.History = history
 	}
 	return latest
 }
 
-// keep drops the oldest sample once there are Kept.
-func keep[T any](samples []T, next T) []T {
-	if len(samples) == Kept {
-		samples = slices.Delete(samples, 0, 1)
-	} else if len(samples) == cap(samples) { // Append would go past Kept.
-		samples = append(make([]T, 0, len(samples)+Kept/6), samples...)
+// ring holds the latest Kept samples.
+type ring[T any] struct {
+	samples []T
+	oldest  int
+}
+
+func (r *ring[T]) add(sample T) {
+	if len(r.samples) == Kept {
+		r.samples[r.oldest], r.oldest = sample, (r.oldest+1)%Kept
+		return
 	}
-	return append(samples, next)
+	if len(r.samples) == cap(r.samples) { // Append would go past Kept.
+		r.samples = append(make([]T, 0, len(r.samples)+Kept/6), r.samples...)
+	}
+	r.samples = append(r.samples, sample)
+}
+
+// all gives them oldest first.
+func (r *ring[T]) all(yield func(T) bool) {
+	for i := range r.samples {
+		if !yield(r.samples[(r.oldest+i)%len(r.samples)]) {
+			return
+		}
+	}
 }
 
 func capped(n int) uint16 { return uint16(min(n, math.MaxUint16)) }

@@ -3,6 +3,8 @@ package workers
 import (
 	"cmp"
 	"slices"
+
+	"github.com/douki/douki/internal/schema"
 )
 
 // Worker is what an operator sees of one that is connected.
@@ -31,4 +33,12 @@ func (h *Hub) Workers() []Worker {
 	}
 	slices.SortStableFunc(list, func(a, b Worker) int { return cmp.Or(cmp.Compare(a.Game, b.Game), cmp.Compare(a.Version, b.Version)) })
 	return list
+}
+
+// Schema is that of the active game which has this name or this preset, or nil.
+func (h *Hub) Schema(game, preset string) *schema.Schema {
+	if v := h.owner(game, preset); v != nil {
+		return v.schema
+	}
+	return nil
 }

@@ -135,6 +135,9 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 	api := "http://127.0.0.1:" + strconv.Itoa(port)
 	dev := g.dev("--inspect --port " + strconv.Itoa(port))
 	g.run("npm test && npm run typecheck && npm run build")
+	if status, page := httpCall(t, http.MethodGet, g.await(dev, 0, `inside its matches at (\S+)`)[1], "", ""); status != http.StatusOK {
+		t.Errorf("the inspector's address gives %d %s", status, page)
+	}
 	t.Log(mustRun(t, userCommand(checkoutRoot, "node", "client/js/playground/test/starter.mjs", g.await(dev, 0, `play at (\S+)`)[1])))
 
 	match := enterStarter(t, api, "", "grotto")

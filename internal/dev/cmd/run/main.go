@@ -17,6 +17,7 @@ import (
 	"github.com/douki/douki/internal/config/operator"
 	"github.com/douki/douki/internal/config/parser"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/studio"
 )
 
 const parentPollInterval = 200 * time.Millisecond
@@ -47,6 +48,7 @@ func run(ctx context.Context) error {
 	if playground := server.URL() + "/douki/playground/"; devserver.Answers(ctx, playground) {
 		addresses += ", playground " + playground
 	}
+	addresses += ", inspector " + studio.Node{URL: server.URL(), HTTPKey: "defaulthttpkey"}.Inspector()
 	fmt.Printf("\nDouki is ready: %s, console %s (admin, password). Ctrl-C stops it.\n\n", addresses, server.ConsoleURL())
 	return server.Wait(ctx)
 }
