@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/douki/douki/internal/terms"
@@ -47,6 +48,10 @@ type inputs struct {
 	marginAt time.Duration
 	// marginFrom is the first turn that was named with the present margin.
 	marginFrom uint32
+
+	// missed counts the turns without the held op, from the first that it was asked for up to uncounted.
+	missed    int
+	uncounted uint32
 }
 
 // turnAt is the first turn that an input sent now should be in time for, within lead_turns
@@ -108,7 +113,7 @@ func (in *inputs) nameThrough(after, last uint32) error {
 	for turn := max(in.ops.named, after) + 1; turn <= last; turn++ {
 		var held []byte
 		if in.held != nil {
-			held = in.held(turn)
+			held, in.uncounted = in.held(turn), cmp.Or(in.uncounted, turn)
 		}
 		if err := checkOp(held); err != nil {
 			return err
@@ -122,7 +127,16 @@ func (in *inputs) nameThrough(after, last uint32) error {
 func (in *inputs) settle(turn *wire.Turn, now time.Duration) {
 	if in.held == nil {
 		in.ops.settle(turn, in.terms.LateTurns)
-	} else if missedHeld := in.ops.settle(turn, 0); missedHeld && !in.terms.Strict && turn.Turn >= in.marginFrom {
+		return
+	}
+	asked := in.ops.find(turn.Turn) != nil
+	missedHeld := in.ops.settle(turn, 0)
+	if in.uncounted > 0 && turn.Turn >= in.uncounted {
+		if in.uncounted = turn.Turn + 1; missedHeld || !asked {
+			in.missed++
+		}
+	}
+	if missedHeld && !in.terms.Strict && turn.Turn >= in.marginFrom {
 		in.margin, in.marginAt, in.marginFrom = min(in.margin+1, maxMarginTurns), now, in.ops.named+1
 	}
 }

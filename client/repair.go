@@ -9,10 +9,14 @@ import (
 )
 
 const (
-	// maxRepairsInARow bounds what a broken build, or an opponent's lies, can cost.
-	maxRepairsInARow = 3
-	// repairsExpireAfter is the quiet time that ends a row, if the next repair would not replay the same turns in vain.
-	repairsExpireAfter = time.Minute
+	// A repair costs as long as the turns that it plays again took, and at least minRepairCost. The next waits
+	// until all but freeRepairs are paid for. That bounds what a broken build, or an opponent's lies, can cost.
+	minRepairCost = 2 * time.Second
+	freeRepairs   = 2
+
+	// A snapshot takes so long to be agreed, and then goes up at least this fast.
+	agreeTime            = 2 * time.Second
+	uploadBytesPerSecond = 50_000
 
 	// A Resync is sent again this long after a refusal, or after no answer at all.
 	resyncRetry   = time.Second
@@ -24,7 +28,7 @@ type Repair struct {
 	Outcome RepairOutcome
 	Desync  *wire.Desync
 	// Before is the state after the Desync's turn as this game first had it, and After as the repair played it again.
-	// Their difference shows the bug. Either is nil if the runner does not have it.
+	// Either is nil if the runner does not have it. They are equal if the fault repeats: `douki desync` sets Before beside the right state.
 	Before, After []byte
 }
 
@@ -37,26 +41,29 @@ const (
 	Repaired RepairOutcome = "repaired"
 	// Unchanged means that there was no majority, and playing again gave the same state. The fault is probably another's.
 	Unchanged RepairOutcome = "unchanged"
-	// RepairFailed means that the state still differs from the majority's or the referee's.
+	// RepairFailed means that the state still differs from the majority's or the referee's. The next repair waits for a later snapshot.
 	RepairFailed RepairOutcome = "failed"
-	// Unrepairable means that the runner has stopped trying. Play goes on with the state as it is.
+	// Unrepairable means that a repair has failed, and the match has no snapshots to skip the fault. Play goes on with the state as it is.
 	Unrepairable RepairOutcome = "unrepairable"
 )
 
 // repairer brings a diverged game back in step, and says how that went.
 type repairer struct {
-	link Link
-	tell func(*Repair)
+	link  Link
+	terms terms.Terms
+	tell  func(*Repair)
 
 	current *Repair // Nil unless one is under way.
-	// awaitsSnapshot is set until the game has gone back, and until then its states are not worth reporting.
+	// deferred is set until its time has come, and play goes on meanwhile.
+	deferred bool
+	// awaitsSnapshot is set from then until the game has gone back, and its states are not worth reporting.
 	awaitsSnapshot bool
 	nextResync     time.Duration
 
-	inARow       int
-	lastAt       time.Duration
-	lastSnapshot uint32
-	lastOutcome  RepairOutcome
+	turn           uint32 // The last that was played.
+	paidAt, credit time.Duration
+	// Playing faultTurn again goes wrong again. By clearTurn the server should have a later snapshot.
+	faultTurn, clearTurn uint32
 }
 
 // named takes a Desync that names this player, and the state that it reported.
@@ -64,20 +71,25 @@ func (r *repairer) named(desync *wire.Desync, before []byte, now time.Duration) 
 	if r.current != nil {
 		return
 	}
-	if now-r.lastAt >= repairsExpireAfter && (r.lastOutcome == Repaired || desync.SnapshotTurn > r.lastSnapshot) {
-		r.inARow = 0
+	if desync.SnapshotTurn >= r.faultTurn {
+		r.clearTurn = 0
 	}
-	r.current = &Repair{Desync: desync, Before: before}
-	if r.inARow == maxRepairsInARow {
+	r.current, r.deferred = &Repair{Desync: desync, Before: before}, true
+	if r.faultTurn > 0 && r.terms.SnapshotEvery == 0 {
 		r.finish(Unrepairable)
-		return
 	}
-	r.inARow, r.lastAt, r.lastSnapshot = r.inARow+1, now, desync.SnapshotTurn
-	r.awaitsSnapshot, r.nextResync = true, now
+	r.begin(now)
+}
+
+// begin starts a repair whose time has come.
+func (r *repairer) begin(now time.Duration) {
+	if r.deferred && r.turn >= r.clearTurn && now >= r.paidAt-r.credit {
+		r.deferred, r.awaitsSnapshot, r.nextResync = false, true, now
+	}
 }
 
 func (r *repairer) send(now time.Duration) {
-	if r.awaitsSnapshot && now >= r.nextResync && r.link.Send(&wire.Resync{SelfLimited: true}) == nil {
+	if r.begin(now); r.awaitsSnapshot && now >= r.nextResync && r.link.Send(&wire.Resync{SelfLimited: true}) == nil {
 		r.nextResync = now + resyncTimeout
 	}
 }
@@ -89,8 +101,12 @@ func (r *repairer) refused(refusal *wire.Refusal, now time.Duration) {
 }
 
 // restored follows the loading of a snapshot. One from the Desync's turn on is itself the agreed state.
-func (r *repairer) restored(turn uint32, state []byte) {
-	if r.awaitsSnapshot = false; r.current != nil && turn >= r.current.Desync.Turn {
+func (r *repairer) restored(turn uint32, state []byte, now time.Duration) {
+	if r.awaitsSnapshot {
+		cost := max(time.Duration(r.turn-min(turn, r.turn))*r.terms.Interval, minRepairCost)
+		r.paidAt, r.credit = max(r.paidAt, now)+cost, max(r.credit, freeRepairs*cost)
+	}
+	if r.turn, r.awaitsSnapshot = turn, false; r.current != nil && turn >= r.current.Desync.Turn {
 		if turn == r.current.Desync.Turn {
 			r.current.After = state
 		}
@@ -100,7 +116,7 @@ func (r *repairer) restored(turn uint32, state []byte) {
 
 // played follows each confirmed turn.
 func (r *repairer) played(turn uint32, state func() []byte) {
-	if r.current == nil || r.awaitsSnapshot || turn != r.current.Desync.Turn {
+	if r.turn = turn; r.current == nil || r.deferred || r.awaitsSnapshot || turn != r.current.Desync.Turn {
 		return
 	}
 	r.current.After = state()
@@ -109,6 +125,9 @@ func (r *repairer) played(turn uint32, state func() []byte) {
 	own := r.link.Welcome().Slot
 	switch {
 	case known && after != truth:
+		every := max(r.terms.SnapshotEvery, 1)
+		upload := agreeTime + time.Duration(len(r.current.After))*time.Second/uploadBytesPerSecond
+		r.faultTurn, r.clearTurn = turn, (turn+every-1)/every*every+r.terms.Turns(upload)
 		r.finish(RepairFailed)
 	case !known && slices.ContainsFunc(checksums, func(c *wire.SlotChecksum) bool { return c.Slot == own && c.Value == after }):
 		r.finish(Unchanged)
@@ -118,9 +137,9 @@ func (r *repairer) played(turn uint32, state func() []byte) {
 }
 
 func (r *repairer) finish(outcome RepairOutcome) {
-	r.current.Outcome, r.lastOutcome = outcome, outcome
+	r.current.Outcome = outcome
 	r.tell(r.current)
-	r.current = nil
+	r.current, r.deferred = nil, false
 }
 
 // trueChecksum is the referee's, or else the majority's.

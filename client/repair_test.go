@@ -65,17 +65,30 @@ func TestAPlayerWhoDivergesAgainAtOnceIsRepairedAgain(t *testing.T) {
 	s.checkAgreement()
 }
 
-func TestABuildThatDiffersForGoodIsToldSoAndPlaysOn(t *testing.T) {
+func TestABuildThatAlwaysGetsOneTurnWrongIsRepairedFromTheNextSnapshot(t *testing.T) {
 	s := newTable(t, 3)
 	broken := s.players[2]
-	broken.game.Faulty = true
-	s.run(40 * time.Second)
-	got := broken.outcomes()
-	if len(got) != maxRepairsInARow+1 || got[maxRepairsInARow] != Unrepairable || slices.Contains(got, Unchanged) {
+	broken.game.FaultyTurn = 110
+	s.run(20 * time.Second)
+	if got := broken.outcomes(); !slices.Equal(got, []RepairOutcome{RepairFailed, Repaired}) {
 		t.Errorf("got %v", got)
 	}
-	if broken.sent[wire.OpResync] > maxRepairsInARow || broken.Progress().Behind > 2 {
-		t.Errorf("it sent %v, and is at %+v", broken.sent, broken.Progress())
+	if turn := broken.Progress().Confirmed - 5; broken.checksums[turn] == 0 || broken.checksums[turn] != s.players[0].checksums[turn] {
+		t.Errorf("it still differs at turn %d", turn)
+	}
+}
+
+func TestABuildThatDiffersForGoodCostsABoundedShare(t *testing.T) {
+	s := newTable(t, 3)
+	healthy, broken := s.players[0], s.players[2]
+	broken.game.Faulty = true
+	s.run(2 * time.Minute)
+	// After its first failure it tries twice for each of 24 snapshots: to take it up, and to see that the fault repeats.
+	if asked := broken.sent[wire.OpResync]; asked < 12 || asked > 1+2*24 || slices.Contains(broken.outcomes(), Unrepairable) {
+		t.Errorf("it asked %d times, and got %v", asked, broken.outcomes())
+	}
+	if broken.game.Steps > 2*healthy.game.Steps {
+		t.Errorf("it played %d turns, and the others %d", broken.game.Steps, healthy.game.Steps)
 	}
 }
 
@@ -85,10 +98,10 @@ func TestAnOpponentsLiesCostLittleAndRepeatNoConfirmedTurn(t *testing.T) {
 	for range 20 {
 		s.run(2 * time.Second)
 		liar.game.Corrupt()
-		liar.repairer.inARow = 0
+		liar.repairer.paidAt = 0
 	}
 	got := honest.outcomes()
-	if len(got) == 0 || got[0] != Unchanged || honest.sent[wire.OpResync] > maxRepairsInARow {
+	if len(got) == 0 || got[0] != Unchanged || honest.sent[wire.OpResync] > 8 {
 		t.Errorf("got %v, and sent %v", got, honest.sent)
 	}
 	for i, turn := range honest.heard {

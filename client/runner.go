@@ -21,7 +21,7 @@ const (
 	idleStepFactor = 8
 )
 
-// Link is what a [Runner] needs of a [*Match].
+// Link is what a [Runner] or a [WorldView] needs of a [*Match].
 type Link interface {
 	Welcome() *wire.Welcome
 	Poll() Event
@@ -78,6 +78,8 @@ type Runner struct {
 	last    Event // End or Closed, held back until every turn has been played.
 	events  []Event
 	err     error
+	// interrupted is left set by a panic, and the next Update then gives that one's events too.
+	interrupted bool
 }
 
 // NewRunner takes over a match's events, none of which may have been taken since Start.
@@ -99,7 +101,7 @@ func NewRunner(link Link, begin func(*wire.Start) smooth.Game, options RunnerOpt
 		r.inputs.margin = firstMarginTurns
 	}
 	r.witness = witness{link: link, terms: t}
-	r.repairer = repairer{link: link, tell: func(repair *Repair) { r.events = append(r.events, repair) }}
+	r.repairer = repairer{link: link, terms: t, tell: func(repair *Repair) { r.events = append(r.events, repair) }}
 	return r, nil
 }
 
@@ -108,13 +110,15 @@ func NewRunner(link Link, begin func(*wire.Start) smooth.Game, options RunnerOpt
 // and also [*Dropped] and [*Repair]. A [*Snapshot] has already been loaded, and End follows the last turn.
 //
 // An error is final. The game's state could not be loaded or sent, or the turns do not begin where it stands.
+// A game that recovers from a panic in its Confirmed or Input may go on calling Update.
 func (r *Runner) Update(now time.Duration) ([]Event, error) {
-	clear(r.events)
-	r.idle = r.rollback != nil && now-r.now >= idleGap
-	r.now, r.events = now, r.events[:0]
-	if local, ok := r.link.(interface{ advance(time.Duration) }); ok {
-		local.advance(now)
+	if !r.interrupted {
+		clear(r.events)
+		r.events = r.events[:0]
 	}
+	r.idle = r.rollback != nil && now-r.now >= idleGap
+	r.now, r.interrupted = now, true
+	advance(r.link, now)
 	if r.err == nil {
 		r.err = r.receive()
 	}
@@ -129,6 +133,7 @@ func (r *Runner) Update(now time.Duration) ([]Event, error) {
 		r.ops.abandon()
 		r.events, r.last = append(r.events, r.last), nil
 	}
+	r.interrupted = false
 	return r.events, r.err
 }
 
@@ -199,13 +204,16 @@ func (r *Runner) confirm() error {
 		return err
 	}
 	r.lastInputs = turn.Inputs
+	if r.repairer.played(turn.Turn, state); !r.repairer.awaitsSnapshot && r.slot() != 0 && r.last == nil {
+		if err := r.witness.report(turn.Turn, r.head.turn-turn.Turn, state); err != nil {
+			return err
+		}
+	}
+	// It comes last, since it may panic.
 	if r.options.Confirmed != nil && r.confirmed.isNews(turn.Turn, state()) {
 		r.options.Confirmed(turn, state())
 	}
-	if r.repairer.played(turn.Turn, state); r.repairer.awaitsSnapshot || r.slot() == 0 || r.last != nil {
-		return nil
-	}
-	return r.witness.report(turn.Turn, r.head.turn-turn.Turn, state)
+	return nil
 }
 
 // Queue adds an op to the next input. It will be in exactly one turn, or come back as [*Dropped].
@@ -244,11 +252,13 @@ type Progress struct {
 	Behind    uint32        // Turns that have gone out and are still to be played.
 	Rollbacks int           // Wrong guesses so far.
 	RoundTrip time.Duration // Smoothed, and without the server's own wait.
+	// MissedInputs counts the turns that went out without the held input, because it was late or no Update came in time to ask for it.
+	MissedInputs int
 }
 
 // Progress gives the position as of the last Update.
 func (r *Runner) Progress() Progress {
-	p := Progress{RoundTrip: r.trip.mean}
+	p := Progress{RoundTrip: r.trip.mean, MissedInputs: r.inputs.missed}
 	if r.rollback != nil {
 		p.Confirmed, p.Shown, p.Rollbacks = r.rollback.Confirmed(), r.rollback.Predicted(), r.rollback.Rollbacks()
 	}

@@ -112,7 +112,7 @@ func (r *Runner) restore(snapshot *Snapshot) error {
 	r.ops.skip(snapshot.Turn)
 	r.head.wentOut(snapshot.Turn, r.now)
 	r.turns, r.turnBytes, r.lastInputs = nil, 0, nil
-	r.repairer.restored(snapshot.Turn, state)
+	r.repairer.restored(snapshot.Turn, state, r.now)
 	return r.rollback.Restore(snapshot.Turn, state)
 }
 

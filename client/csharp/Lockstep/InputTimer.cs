@@ -46,6 +46,10 @@ namespace Douki
         private uint reached, marginFrom;
         private uint margin;
         private long marginAt;
+        private uint uncounted;
+
+        /// <summary>The turns without the held op, from the first that it was asked for up to uncounted.</summary>
+        public int Missed { get; private set; }
 
         public InputTimer(ISession session, Terms terms, Head head, RoundTrip trip, OpTracker ops, Func<uint, byte[]> held)
         {
@@ -105,7 +109,12 @@ namespace Douki
         /// <summary>Takes each new turn.</summary>
         public void Settle(Turn turn, long now)
         {
-            bool missedHeld = ops.Settle(turn, held == null ? terms.LateTurns : 0);
+            bool asked = ops.Find(turn.Number) != null, missedHeld = ops.Settle(turn, held == null ? terms.LateTurns : 0);
+            if (uncounted > 0 && turn.Number >= uncounted)
+            {
+                uncounted = turn.Number + 1;
+                if (missedHeld || !asked) Missed++;
+            }
             if (!missedHeld || terms.Strict || turn.Number < marginFrom) return;
             margin = Math.Min(margin + 1, MaxMargin);
             marginAt = now;
@@ -155,7 +164,11 @@ namespace Douki
         // Leaves no turn after one and up to another without an input.
         private void NameThrough(uint after, uint last)
         {
-            for (long turn = Math.Max(ops.Named, after) + 1L; turn <= last; turn++) ops.Name((uint)turn, held?.Invoke((uint)turn));
+            for (long turn = Math.Max(ops.Named, after) + 1L; turn <= last; turn++)
+            {
+                if (held != null && uncounted == 0) uncounted = (uint)turn;
+                ops.Name((uint)turn, held?.Invoke((uint)turn));
+            }
         }
 
         private void RelaxMargin(long now)

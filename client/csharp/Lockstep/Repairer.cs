@@ -6,52 +6,52 @@ namespace Douki
     /// <summary>Brings a diverged game back in step, and says how that went.</summary>
     internal sealed class Repairer
     {
-        // Bounds what a broken build, or an opponent's lies, can cost.
-        private const int MaxInARow = 3;
+        // A repair costs as long as the turns that it plays again took, and at least MinCost. The next waits
+        // until all but FreeRepairs are paid for. That bounds what a broken build, or an opponent's lies, can cost.
+        private const long MinCost = 2 * Nanos.Second, FreeRepairs = 2;
 
-        // The quiet time that ends a row, if the next repair would not replay the same turns in vain.
-        private const long RowExpiresAfter = 60 * Nanos.Second;
+        // A snapshot takes so long to be agreed, and then goes up at least this fast.
+        private const long AgreeTime = 2 * Nanos.Second, UploadBytesPerSecond = 50000;
 
         // A Resync is sent again this long after a refusal, or after no answer at all.
         private const long ResyncRetry = Nanos.Second, ResyncTimeout = 30 * Nanos.Second;
 
         private readonly ISession session;
+        private readonly Terms terms;
         private readonly Action<object> tell;
         private readonly Resync resync = new Resync { SelfLimited = true };
         private Repair current;
-        private long nextResync, lastAt;
-        private int inARow;
-        private uint lastSnapshot;
-        private bool lastRepaired;
+        private bool deferred; // Its time has not come, and play goes on meanwhile.
+        private long nextResync, paidAt, credit;
+        private uint played;
 
-        public Repairer(ISession session, Action<object> tell)
+        // Playing faultTurn again goes wrong again. By clearTurn the server should have a later snapshot.
+        private long faultTurn, clearTurn;
+
+        public Repairer(ISession session, Terms terms, Action<object> tell)
         {
             this.session = session;
+            this.terms = terms;
             this.tell = tell;
         }
 
-        /// <summary>Set until the game has gone back. Until then its states are not worth reporting.</summary>
+        /// <summary>Set from a repair's beginning until the game has gone back. Its states are then not worth reporting.</summary>
         public bool AwaitsSnapshot { get; private set; }
 
         /// <summary>Takes a Desync that names this player, and the state that it reported.</summary>
         public void Named(Desync desync, byte[] before, long now)
         {
             if (current != null) return;
-            if (now - lastAt >= RowExpiresAfter && (lastRepaired || desync.SnapshotTurn > lastSnapshot)) inARow = 0;
+            if (desync.SnapshotTurn >= faultTurn) clearTurn = 0;
             current = new Repair(desync, before);
-            if (inARow == MaxInARow)
-            {
-                Finish(RepairOutcome.Unrepairable);
-                return;
-            }
-            inARow++;
-            lastAt = nextResync = now;
-            lastSnapshot = desync.SnapshotTurn;
-            AwaitsSnapshot = true;
+            deferred = true;
+            if (faultTurn > 0 && terms.SnapshotEvery == 0) Finish(RepairOutcome.Unrepairable);
+            Begin(now);
         }
 
         public void Send(long now)
         {
+            Begin(now);
             if (AwaitsSnapshot && now >= nextResync && session.Send(resync)) nextResync = now + ResyncTimeout;
         }
 
@@ -63,8 +63,15 @@ namespace Douki
         public void Restart(long now) => nextResync = now;
 
         /// <summary>Follows the loading of a snapshot. One from the Desync's turn on is itself the agreed state.</summary>
-        public void Restored(uint turn, Bytes state)
+        public void Restored(uint turn, Bytes state, long now)
         {
+            if (AwaitsSnapshot)
+            {
+                long cost = Math.Max(((long)played - turn) * terms.Interval, MinCost);
+                paidAt = Math.Max(paidAt, now) + cost;
+                credit = Math.Max(credit, FreeRepairs * cost);
+            }
+            played = turn;
             AwaitsSnapshot = false;
             if (current == null || turn < current.Desync.Turn) return;
             if (turn == current.Desync.Turn) current.After = state.ToArray();
@@ -74,9 +81,26 @@ namespace Douki
         /// <summary>Follows each confirmed turn.</summary>
         public void Played(Rollback game)
         {
-            if (current == null || AwaitsSnapshot || game.Confirmed != current.Desync.Turn) return;
+            played = game.Confirmed;
+            if (current == null || deferred || AwaitsSnapshot || played != current.Desync.Turn) return;
             current.After = game.State().ToArray();
-            Finish(Judge(current.Desync.Checksums, States.Sum(game.State())));
+            RepairOutcome outcome = Judge(current.Desync.Checksums, States.Sum(game.State()));
+            if (outcome == RepairOutcome.Failed)
+            {
+                long every = Math.Max(terms.SnapshotEvery, 1), upload = AgreeTime + current.After.Length * Nanos.Second / UploadBytesPerSecond;
+                faultTurn = played;
+                clearTurn = (played + every - 1) / every * every + upload / terms.Interval;
+            }
+            Finish(outcome);
+        }
+
+        // Starts a repair whose time has come.
+        private void Begin(long now)
+        {
+            if (!deferred || played < clearTurn || now < paidAt - credit) return;
+            deferred = false;
+            AwaitsSnapshot = true;
+            nextResync = now;
         }
 
         // The truth is the referee's checksum, or else the majority's.
@@ -97,7 +121,7 @@ namespace Douki
         private void Finish(RepairOutcome outcome)
         {
             current.Outcome = outcome;
-            lastRepaired = outcome == RepairOutcome.Repaired;
+            deferred = false;
             tell(current);
             current = null;
         }

@@ -65,7 +65,7 @@ namespace Douki
             ops.Skip(snapshot.Turn);
             head.WentOut(snapshot.Turn, now);
             turns.Clear();
-            repairer.Restored(snapshot.Turn, state);
+            repairer.Restored(snapshot.Turn, state, now);
             game.Restore(snapshot.Turn, state);
         }
 

@@ -24,6 +24,7 @@ namespace Douki
         private readonly uint stepsPerUpdate;
         private readonly GameSnapshot from;
         private readonly Action<Turn, Bytes> onConfirmed;
+        private readonly Func<uint, byte[]> onInput;
         private readonly Terms terms;
 
         private readonly Head head = new Head();
@@ -48,6 +49,9 @@ namespace Douki
         private object last; // End or Closed, held back until every turn has been played.
         private ExceptionDispatchInfo failure;
 
+        // Set within Confirmed and Input, whose exceptions do the game's state no harm. One leaves it set for the next update.
+        private bool calling;
+
         /// <summary>Takes over a match's events, none of which may have been taken since Start.</summary>
         /// <param name="session">A match, or a <see cref="LocalMatch"/>.</param>
         /// <param name="begin">Called once, when the match starts, for the game in its first state.</param>
@@ -65,13 +69,14 @@ namespace Douki
             stepsPerUpdate = options.StepsPerUpdate == 0 ? DefaultStepsPerUpdate : options.StepsPerUpdate;
             from = options.From;
             onConfirmed = options.Confirmed;
+            onInput = options.Input;
             if (onConfirmed != null) confirmations = new Confirmations();
             playout = new Playout(terms);
             ops = new OpTracker(terms.Strict, events.Add);
-            inputs = new InputTimer(session, terms, head, trip, ops, options.Input);
+            inputs = new InputTimer(session, terms, head, trip, ops, onInput == null ? null : new Func<uint, byte[]>(AskInput));
             voucher = new Voucher(session);
             witness = new Witness(terms, voucher);
-            repairer = new Repairer(session, events.Add);
+            repairer = new Repairer(session, terms, events.Add);
         }
 
         /// <summary><see cref="RunnerOptions.Rollback"/>, which may change in mid-match. The game is never shown going back for it.</summary>
@@ -95,6 +100,7 @@ namespace Douki
             Behind = Behind,
             Rollbacks = game?.Rollbacks ?? 0,
             RoundTrip = Nanos.ToTime(trip.Mean),
+            MissedInputs = inputs.Missed,
         };
 
         private uint Slot => session.Welcome.Slot;
@@ -110,14 +116,19 @@ namespace Douki
         /// </summary>
         /// <param name="time">The time since any fixed moment, such as a Stopwatch's Elapsed.</param>
         /// <remarks>
-        /// An exception is final, and every later call throws it again. It is the game's own, or says that the game's
+        /// An exception from Confirmed or Input is thrown once, and the next call goes on with no event lost.
+        /// Any other is final, and every later call throws it again. It is the game's own, or says that the game's
         /// state cannot be sent, or that the turns do not begin where the game stands.
         /// </remarks>
         public List<object> Update(TimeSpan time)
         {
             failure?.Throw();
-            events.Clear();
-            copies.Release();
+            if (!calling)
+            {
+                events.Clear();
+                copies.Release();
+            }
+            calling = false;
             idle = game != null && Nanos.Of(time) - now >= IdleGap;
             now = Nanos.Of(time);
             try
@@ -127,7 +138,7 @@ namespace Douki
                 if (game != null) Play();
                 if (!offline) Send();
             }
-            catch (Exception e)
+            catch (Exception e) when (!calling)
             {
                 failure = ExceptionDispatchInfo.Capture(e);
                 throw;
@@ -229,9 +240,20 @@ namespace Douki
         private void Confirm(Turn turn)
         {
             game.Confirm(turn);
-            if (onConfirmed != null && confirmations.IsNews(turn.Number, game.State())) onConfirmed(turn, game.State());
             repairer.Played(game);
             if (!repairer.AwaitsSnapshot && Slot != 0 && last == null) witness.Report(game, head.Turn - turn.Number);
+            if (onConfirmed == null || !confirmations.IsNews(turn.Number, game.State())) return;
+            calling = true;
+            onConfirmed(turn, game.State());
+            calling = false;
+        }
+
+        private byte[] AskInput(uint turn)
+        {
+            calling = true;
+            byte[] op = onInput(turn);
+            calling = false;
+            return op;
         }
     }
 }

@@ -37,7 +37,7 @@ namespace Douki
         /// <summary>The state after the Desync's turn as this game first had it, or null if the runner does not have it.</summary>
         public byte[] Before { get; }
 
-        /// <summary>That state as the repair played it again, or null. Its difference from <see cref="Before"/> shows the bug.</summary>
+        /// <summary>That state as the repair played it again, or null. The two are equal if the fault repeats: <c>douki desync</c> sets <see cref="Before"/> beside the right state.</summary>
         public byte[] After { get; internal set; }
     }
 
@@ -50,10 +50,10 @@ namespace Douki
         /// <summary>There was no majority, and playing again gave the same state. The fault is probably another's.</summary>
         Unchanged,
 
-        /// <summary>The state still differs from the majority's or the referee's.</summary>
+        /// <summary>The state still differs from the majority's or the referee's. The next repair waits for a later snapshot.</summary>
         Failed,
 
-        /// <summary>The runner has stopped trying. Play goes on with the state as it is.</summary>
+        /// <summary>A repair has failed, and the match has no snapshots to skip the fault. Play goes on with the state as it is.</summary>
         Unrepairable,
     }
 }

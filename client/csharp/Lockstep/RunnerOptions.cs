@@ -52,6 +52,9 @@ namespace Douki
         /// <summary>Wrong guesses so far.</summary>
         public int Rollbacks;
 
+        /// <summary>Turns that went out without the held input, because it was late or no update came in time to ask for it.</summary>
+        public int MissedInputs;
+
         /// <summary>Smoothed, and without the server's own wait.</summary>
         public TimeSpan RoundTrip;
     }

@@ -24,7 +24,8 @@ namespace Douki
 
         /// <summary>A game further behind than this is catching up.</summary>
         public readonly uint LevelTurns;
-        private readonly uint snapshotEvery;
+        /// <summary>0 is never.</summary>
+        public readonly uint SnapshotEvery;
 
         public Terms(string label)
         {
@@ -41,14 +42,14 @@ namespace Douki
             LateTurns = Strict ? 0 : (uint)lockstep.LateTurns;
             LevelTurns = Math.Max(rate / 2, 4);
             ChecksumEvery = DivideUp(rate, MaxChecksumsPerSecond);
-            snapshotEvery = every == 0 ? 0 : every * DivideUp(rate, every * MaxVouchersPerSecond);
+            SnapshotEvery = every == 0 ? 0 : every * DivideUp(rate, every * MaxVouchersPerSecond);
         }
 
         /// <summary>How many turns go out in so many nanoseconds.</summary>
         public uint TurnsIn(long length) => (uint)(Math.Max(length, 0) / Interval);
 
         /// <summary>Whether the state after a turn, which went out age turns ago, is to be vouched for.</summary>
-        public bool Vouches(uint turn, uint age) => snapshotEvery > 0 && turn % snapshotEvery == 0 && age < Math.Min(snapshotEvery, MaxReportAge / 2);
+        public bool Vouches(uint turn, uint age) => SnapshotEvery > 0 && turn % SnapshotEvery == 0 && age < Math.Min(SnapshotEvery, MaxReportAge / 2);
 
         private static bool IsSane(int turns) => turns >= 0 && turns <= MaxTurns;
 

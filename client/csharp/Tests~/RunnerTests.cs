@@ -128,8 +128,8 @@ public static class RunnerTests
         rig.Game.BreaksAt = 30;
         rig.Game.Breaks = 100;
         rig.Run(6000);
-        Assert.Equal("Failed,Failed,Failed,Unrepairable", Join(rig.Events.OfType<Repair>().Take(4).Select(repair => repair.Outcome)));
-        Assert.True(rig.Heard.OfType<Resync>().Count() == 3 && rig.Game.Turn > 110, "it stops trying, and plays on");
+        Assert.Equal("Failed,Unrepairable", Join(rig.Events.OfType<Repair>().Take(2).Select(repair => repair.Outcome)));
+        Assert.True(rig.Heard.OfType<Resync>().Count() == 1 && rig.Game.Turn > 110, "it stops trying, and plays on");
     }
 
     public static void ASnapshotIsVouchedForAndUploadedAtAnEvenPace()

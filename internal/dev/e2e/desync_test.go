@@ -11,7 +11,8 @@ func TestTheCommandLineShowsWhereARunnerDiverged(t *testing.T) {
 	douki := buildCommandLine(t, server.URL())
 	table, ref, _ := newToyTable(t, `{"preset": "moba", "min_players": 3}`, 5000, server.URL())
 	table.playOn(5)
-	table.players[1].game.Corrupt()
+	// Playing it again gives the same wrong state, so only the others' can show the fault.
+	table.players[1].game.Faulty = true
 	table.playUntil("the server has both states", func() bool {
 		return strings.Contains(server.Log(), "douki desync "+ref.Key)
 	})

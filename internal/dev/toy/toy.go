@@ -17,7 +17,11 @@ const digestBytes = 4
 type Game struct {
 	// Faulty makes every step differ from a sound game's, as a bad build would.
 	Faulty bool
-	state  []byte
+	// FaultyTurn does that for one turn, however often it is played.
+	FaultyTurn uint32
+	// Steps counts the turns that have been played, also those played again.
+	Steps int
+	state []byte
 }
 
 // New begins a game whose saved state is size bytes long, or the least that it can be.
@@ -32,7 +36,7 @@ func (g *Game) Step(turn *wire.Turn) {
 	var digest fixed.Checksum
 	digest.Bytes(g.state[:digestBytes])
 	digest.Bytes(wire.Protobuf.Marshal(turn))
-	if g.Faulty {
+	if g.Steps++; g.Faulty || g.FaultyTurn > 0 && turn.Turn == g.FaultyTurn {
 		digest.Bytes([]byte{1})
 	}
 	binary.BigEndian.PutUint32(g.state, digest.Sum())

@@ -34,13 +34,13 @@ export type Event =
       /**
        * `repaired`: the game is in step again. `unchanged`: there was no majority, and playing again gave the same
        * state, so the fault is probably another's. `failed`: it still differs from the majority's or the referee's.
-       * `unrepairable`: the runner has stopped trying, and play goes on.
+       * `unrepairable`: a repair has failed, and the match has no snapshots to skip the fault. Play goes on.
        */
       outcome: "repaired" | "unchanged" | "failed" | "unrepairable";
       desync: Desync;
       /** The state after the desync's turn as this game first had it, if the runner still has it. */
       before?: Uint8Array;
-      /** The same state as the repair played it again. The difference shows the bug. */
+      /** The same state as the repair played it again. It is equal if the fault repeats: `douki desync` shows the right one. */
       after?: Uint8Array;
     };
 

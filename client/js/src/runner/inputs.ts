@@ -21,6 +21,9 @@ const marginDecayMs = 10_000;
 
 /** Chooses the turn for each input, and sends it until the server has it. */
 export class Inputs {
+  /** The turns without the held op, from the first that it was asked for up to `#uncounted`. */
+  missed = 0;
+  #uncounted = 0;
   /** The last turn that `#reach` named. */
   #reached = 0;
   /** `from` is the first turn that was named with it. */
@@ -74,7 +77,12 @@ export class Inputs {
 
   /** Takes each new turn. */
   settle(turn: Turn, now: number): void {
+    const asked = this.ops.find(turn.turn) !== undefined;
     const missedHeld = this.ops.settle(turn, this.held ? 0 : this.terms.lateTurns);
+    if (this.#uncounted > 0 && turn.turn >= this.#uncounted) {
+      this.#uncounted = turn.turn + 1;
+      if (missedHeld || !asked) this.missed++;
+    }
     if (missedHeld && !this.terms.strict && turn.turn >= this.#margin.from) {
       this.#margin = {
         turns: Math.min(this.#margin.turns + 1, maxMarginTurns),
@@ -141,7 +149,9 @@ export class Inputs {
 
   /** Leaves no turn after one and up to another without an input. */
   #nameThrough(after: number, last: number): void {
-    for (let turn = Math.max(this.ops.named, after) + 1; turn <= last; turn++)
+    for (let turn = Math.max(this.ops.named, after) + 1; turn <= last; turn++) {
+      if (this.held) this.#uncounted ||= turn;
       this.ops.name(turn, this.held?.(turn));
+    }
   }
 }

@@ -41,4 +41,6 @@ export interface Progress {
   readonly rollbacks: number;
   /** Smoothed, and without the server's own wait. */
   readonly roundTripMs: number;
+  /** Turns that went out without the held input, because it was late or no update came in time to ask for it. */
+  readonly missedInputs: number;
 }

@@ -2,12 +2,16 @@ import type { EventOf } from "../client/event.js";
 import type { Desync, Refusal, SlotChecksum } from "../wire/douki_pb.js";
 import { fromClient } from "../wire/messages.js";
 import type { Link } from "./link.js";
-import { checksumOf } from "./terms.js";
+import { checksumOf, type Terms } from "./terms.js";
 
-/** Bounds what a broken build, or an opponent's lies, can cost. */
-const maxRepairsInARow = 3;
-/** The quiet time that ends a row, if the next repair would not replay the same turns in vain. */
-const repairsExpireAfterMs = 60_000;
+// A repair costs as long as the turns that it plays again took, and at least minRepairCostMs. The next waits
+// until all but freeRepairs are paid for. That bounds what a broken build, or an opponent's lies, can cost.
+const minRepairCostMs = 2000;
+const freeRepairs = 2;
+
+// A snapshot takes so long to be agreed, and then goes up at least this fast.
+const agreeMs = 2000;
+const uploadBytesPerMs = 50;
 
 // A Resync is sent again this long after a refusal, or after no answer at all.
 const resyncRetryMs = 1000;
@@ -17,36 +21,44 @@ type Repair = EventOf<"repair">;
 
 /** Brings a diverged game back in step, and says how that went. */
 export class Repairer {
-  /** Set until the game has gone back. Until then its states are not worth reporting. */
+  /** Set from a repair's beginning until the game has gone back. Its states are then not worth reporting. */
   awaitsSnapshot = false;
   #current: Pick<Repair, "desync" | "before"> | undefined;
+  /** Set until its time has come. Play goes on meanwhile. */
+  #deferred = false;
   #nextResync = 0;
-  #inARow = 0;
-  #last = { at: 0, snapshotTurn: 0, repaired: false };
+  /** The last that was played. */
+  #turn = 0;
+  #paidAt = 0;
+  #credit = 0;
+  /** Playing this turn again goes wrong again. */
+  #faultTurn = 0;
+  /** By this one the server should have a later snapshot. */
+  #clearTurn = 0;
 
   constructor(
     private readonly link: Link,
+    private readonly terms: Terms,
     private readonly tell: (repair: Repair) => void,
   ) {}
 
   /** Takes a Desync that names this player, and the state that it reported. */
   named(desync: Desync, before: Uint8Array | undefined, now: number): void {
     if (this.#current) return;
-    const { at, snapshotTurn, repaired } = this.#last;
-    if (now - at >= repairsExpireAfterMs && (repaired || desync.snapshotTurn > snapshotTurn))
-      this.#inARow = 0;
-    this.#current = { desync, before };
-    if (this.#inARow === maxRepairsInARow) {
-      this.#finish("unrepairable");
-      return;
-    }
-    this.#inARow++;
-    this.#last = { at: now, snapshotTurn: desync.snapshotTurn, repaired: false };
-    this.awaitsSnapshot = true;
-    this.#nextResync = now;
+    if (desync.snapshotTurn >= this.#faultTurn) this.#clearTurn = 0;
+    [this.#current, this.#deferred] = [{ desync, before }, true];
+    if (this.#faultTurn > 0 && this.terms.snapshotEvery === 0) this.#finish("unrepairable");
+    this.#begin(now);
+  }
+
+  /** Starts a repair whose time has come. */
+  #begin(now: number): void {
+    if (this.#deferred && this.#turn >= this.#clearTurn && now >= this.#paidAt - this.#credit)
+      [this.#deferred, this.awaitsSnapshot, this.#nextResync] = [false, true, now];
   }
 
   send(now: number): void {
+    this.#begin(now);
     if (
       this.awaitsSnapshot &&
       now >= this.#nextResync &&
@@ -66,27 +78,38 @@ export class Repairer {
   }
 
   /** Follows the loading of a snapshot. One from the Desync's turn on is itself the agreed state. */
-  restored(turn: number, state: Uint8Array): void {
-    this.awaitsSnapshot = false;
+  restored(turn: number, state: Uint8Array, now: number): void {
+    if (this.awaitsSnapshot) {
+      const cost = Math.max((this.#turn - turn) * this.terms.intervalMs, minRepairCostMs);
+      this.#paidAt = Math.max(this.#paidAt, now) + cost;
+      this.#credit = Math.max(this.#credit, freeRepairs * cost);
+    }
+    [this.#turn, this.awaitsSnapshot] = [turn, false];
     const diverged = this.#current?.desync.turn ?? Number.POSITIVE_INFINITY;
     if (turn >= diverged) this.#finish("repaired", turn === diverged ? state : undefined);
   }
 
   /** Follows each confirmed turn. */
   played(turn: number, state: () => Uint8Array): void {
-    if (this.awaitsSnapshot || turn !== this.#current?.desync.turn) return;
+    this.#turn = turn;
+    if (this.#deferred || this.awaitsSnapshot || turn !== this.#current?.desync.turn) return;
     const { checksums } = this.#current.desync;
     const after = checksumOf(state());
     const truth = trueChecksum(checksums);
     const unchanged = checksums.some(({ slot, value }) => slot === this.link.welcome.slot && value === after);
+    if (truth !== undefined && after !== truth) {
+      const every = Math.max(this.terms.snapshotEvery, 1);
+      const uploadMs = agreeMs + state().length / uploadBytesPerMs;
+      this.#faultTurn = turn;
+      this.#clearTurn = Math.ceil(turn / every) * every + Math.floor(uploadMs / this.terms.intervalMs);
+    }
     if (truth === undefined) this.#finish(unchanged ? "unchanged" : "repaired", state());
     else this.#finish(after === truth ? "repaired" : "failed", state());
   }
 
   #finish(outcome: Repair["outcome"], after?: Uint8Array): void {
     if (this.#current) this.tell({ type: "repair", outcome, ...this.#current, after });
-    this.#last.repaired = outcome === "repaired";
-    this.#current = undefined;
+    [this.#current, this.#deferred] = [undefined, false];
   }
 }
 

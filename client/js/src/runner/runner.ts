@@ -68,6 +68,8 @@ export class Runner {
   #last: Event | undefined;
   readonly #events: Event[] = [];
   #failure: { error: unknown } | undefined;
+  /** Set within `confirmed` and `input`, whose errors do the game's state no harm. */
+  #calling = false;
 
   /**
    * Takes over a match's events, none of which may have been taken since Start.
@@ -86,10 +88,17 @@ export class Runner {
     this.#ops = new OpTracker(this.#terms.strict, (ops, error) =>
       this.#events.push({ type: "dropped", ops, error }),
     );
-    this.#inputs = new Inputs(this.#terms, this.#head, this.#trip, this.#ops, options.input);
+    const { input } = options;
+    this.#inputs = new Inputs(
+      this.#terms,
+      this.#head,
+      this.#trip,
+      this.#ops,
+      input && ((turn) => this.#call(() => input(turn))),
+    );
     this.#playout = new Playout(this.#terms);
     this.#witness = new Witness(link, this.#terms);
-    this.#repairer = new Repairer(link, (repair) => this.#events.push(repair));
+    this.#repairer = new Repairer(link, this.#terms, (repair) => this.#events.push(repair));
   }
 
   /** How far, from 0 to 1, to draw from the state before the last step to the state after it. */
@@ -111,6 +120,7 @@ export class Runner {
       rollbacks,
       behind: Math.max(this.#head.turn - confirmed, 0),
       roundTripMs: this.#trip.mean,
+      missedInputs: this.#inputs.missed,
     };
   }
 
@@ -143,7 +153,8 @@ export class Runner {
    * are the game's to handle: all but turns and the runner's own traffic. A snapshot has already been
    * loaded, and `end` follows the last turn.
    *
-   * What the game throws is passed on, and again by every later call, since its state is then unknown.
+   * What `confirmed` or `input` throws is passed on once, and the next call goes on with no event lost.
+   * What the game itself throws is passed on by every later call too, since its state is then unknown.
    */
   update(now: number): Event[] {
     if (!Number.isFinite(now))
@@ -157,7 +168,8 @@ export class Runner {
       if (this.#rollback) this.#play(this.#rollback);
       if (!this.#offline) this.#send();
     } catch (error) {
-      this.#failure = { error };
+      if (!this.#calling) this.#failure = { error };
+      this.#calling = false;
       throw error;
     }
     if (this.#last && this.#turns.length === 0) {
@@ -193,7 +205,8 @@ export class Runner {
     const due = game.predicted + this.#playout.advance(waiting, this.#now);
     const ready = Math.min(due - game.confirmed, this.#turns.length);
     const steps = this.#options.stepsPerUpdate * (this.#idle ? idleStepFactor : 1);
-    for (const turn of this.#turns.splice(0, Math.min(ready, steps))) this.#confirm(game, turn);
+    for (let left = Math.min(ready, steps); left > 0; left--)
+      this.#confirm(game, this.#turns.shift() as Turn);
     if (ready > steps) return;
     if (this.#last && this.#turns.length === 0) game.rewind();
     else while (game.predicted < due) game.predict(this.#guess(game.predicted + 1));
@@ -210,12 +223,21 @@ export class Runner {
     game.confirm(turn);
     this.#lastInputs = turn.inputs;
     const state = () => game.state();
-    if (this.#options.confirmed && this.#confirmations.isNews(turn.turn, state()))
-      this.#options.confirmed(turn, state());
     this.#repairer.played(turn.turn, state);
     if (this.#slot !== 0 && !this.#last && !this.#repairer.awaitsSnapshot) {
       this.#witness.report(turn.turn, this.#head.turn - turn.turn, state);
     }
+    // It comes last, since it may throw.
+    const { confirmed } = this.#options;
+    if (confirmed && this.#confirmations.isNews(turn.turn, state()))
+      this.#call(() => confirmed(turn, state()));
+  }
+
+  #call<T>(option: () => T): T {
+    this.#calling = true;
+    const result = option();
+    this.#calling = false;
+    return result;
   }
 
   /** The inputs expected in a turn: this player's own, and perhaps the others' last. */
@@ -304,7 +326,7 @@ export class Runner {
     this.#head.wentOut(turn, this.#now);
     this.#turns = [];
     this.#lastInputs = [];
-    this.#repairer.restored(turn, this.#game().state());
+    this.#repairer.restored(turn, this.#game().state(), this.#now);
   }
 
   #pongCame(pong: Pong): boolean {
