@@ -107,12 +107,18 @@ func (b *battle) Step(turn *wire.Turn) {
 	b.monsters = slices.DeleteFunc(b.monsters, func(m *monster) bool { return m.health <= 0 })
 }
 
-// Result is the checksum of the last state.
+// Result is the checksum of the last state, and then each slot that has the best score.
 func (b *battle) Result() ([]byte, bool) {
 	if !b.over {
 		return nil, false
 	}
-	return fmt.Appendf(nil, "%08x", terms.Checksum(b.Save())), true
+	result := fmt.Appendf(nil, "%08x", terms.Checksum(b.Save()))
+	for _, a := range b.armies {
+		if !slices.ContainsFunc(b.armies, func(other *army) bool { return other.score > a.score }) {
+			result = fmt.Appendf(result, " %d", a.slot)
+		}
+	}
+	return result, true
 }
 
 func (b *battle) anywhere(dice *rng.Stream) fixed.Vec {

@@ -28,16 +28,17 @@ func NewRules() game.Rules { return yardRules{} }
 
 func (yardRules) Start(*game.Match) {}
 
-// Command takes "hide", or anything else to be seen again.
+// Command takes "hide", or anything else to be seen again. The private state says which, so that a page knows after a reload.
 func (yardRules) Command(m *game.Match, player game.Player, data []byte) ([]byte, error) {
 	if m.World == nil {
 		return nil, errors.New("there is no world to hide in")
 	}
 	own, _ := m.World.Player(player.Slot)
+	visibility, private := world.Nearby, []byte(nil)
 	if string(data) == "hide" {
-		return data, m.World.SetVisibilityForAll(own.ID, world.Never)
+		visibility, private = world.Never, []byte("hidden")
 	}
-	return data, m.World.SetVisibilityForAll(own.ID, world.Nearby)
+	return data, errors.Join(m.World.SetVisibilityForAll(own.ID, visibility), m.World.SetPrivateState(player.Slot, private))
 }
 
 func (yardRules) AllowShot(m *game.Match, shot game.Shot) bool {

@@ -113,8 +113,10 @@ export class Surface {
     pen.lineWidth = 3;
     pen.lineJoin = "round";
     pen.strokeStyle = ink.floor;
-    pen.strokeText(text, x, y - above);
-    pen.fillText(text, x, y - above);
+    // The name of something at the top edge stays on the canvas.
+    const baseline = y < 0 ? y - above : Math.max(y - above, 11);
+    pen.strokeText(text, x, baseline);
+    pen.fillText(text, x, baseline);
   }
 
   #pixels({ x, y }: Point): [number, number] {

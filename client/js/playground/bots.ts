@@ -2,7 +2,7 @@ import type { Ref } from "douki";
 import { fieldHeight } from "./battle/battle.js";
 import { rally } from "./battle/orders.js";
 import { sizeOf } from "./net/label.js";
-import { signIn } from "./net/users.js";
+import { signIn, usernameOf } from "./net/users.js";
 import { log } from "./page/dom.js";
 import { explain } from "./page/problem.js";
 import { Player } from "./player.js";
@@ -34,13 +34,11 @@ class Bot {
     if (walker) walker.goal ??= anywhere(sizeOf(walker.rules).x, sizeOf(walker.rules).y);
     if (now < this.#nextWhim) return;
     this.#nextWhim = now + 3000 + 3000 * Math.random();
-    if (walker?.walls) walker.goal = undefined; // It may lie behind a wall.
+    if (walker?.view.walls) walker.goal = undefined; // It may lie behind a wall.
     if (commander?.battle) commander.order(rally(anywhere(commander.battle.width, fieldHeight)));
     if (!walker || walker.rules.hits === "off") return;
-    const target = walker.sight
-      .at(now, { interpolation: true, buffer: true })
-      .find(({ id }) => id !== walker.id);
-    if (target) walker.shoot(target, now);
+    const target = walker.view.entities.find(({ id }) => id !== walker.id);
+    if (target) walker.shoot(target);
   }
 }
 
@@ -65,17 +63,20 @@ export class Bots {
       bot?.update(now);
       if (bot?.removed) this.#bots.delete(name);
     }
-    const present = person.names();
+    const present = person.usernames();
     if (now < this.#nextRecruit || !present.has(person.slot)) return;
     this.#nextRecruit = now + recruitEveryMs;
     const all = Array.from({ length: person.commander ? 5 : 11 }, (_, i) => `Bot ${i + 1}`);
-    const people = [...present].filter(([, name]) => !all.includes(name));
+    // By username, since a person may take a bot's name.
+    const usernameOfBot = (name: string) => usernameOf(name, person.match.welcome.key);
+    const people = [...present].filter(([, username]) => !all.map(usernameOfBot).includes(username));
     // One seat stays free, or the next person would be sent to another match.
     const room = Math.max(person.label.max_players - people.length - 1, 0);
     for (const name of all.slice(room)) this.#bots.get(name)?.quit();
     if (people.some(([slot]) => slot < person.slot)) return;
     for (const name of all.slice(0, room)) {
-      if (!this.#bots.has(name) && ![...present.values()].includes(name)) void this.#recruit(name);
+      if (!this.#bots.has(name) && ![...present.values()].includes(usernameOfBot(name)))
+        void this.#recruit(name);
     }
   }
 

@@ -13,6 +13,7 @@ const asked = query.get("preset")?.trim().toLowerCase() ?? "";
 let preset: Preset = isPreset(asked) ? asked : "hybrid";
 let visit: Visit | undefined;
 
+const config = () => configOf(preset, query.get("room")?.trim() || "lobby");
 const lag = new Lag(() => ({ delayMs: milliseconds("delay"), jitterMs: milliseconds("jitter") }));
 
 /** Begins a new match. */
@@ -27,16 +28,17 @@ function enter(): void {
   visit?.leave();
   const key = query.get("replay")?.trim();
   const replay = key ? { key, token: query.get("token")?.trim() || undefined } : undefined;
-  const config = configOf(preset, query.get("room")?.trim() || "lobby");
-  showPreset(config);
-  showAddress();
+  const serverKey = query.get("key") || "defaultkey";
+  showPreset(preset);
   visit = new Visit(
-    { serverKey: query.get("key") || "defaultkey", name, config, replay, onReplay: showReplayAddress },
+    { serverKey, name, config: config(), replay, onPreset: showPreset, onReplay: showReplayAddress },
     lag,
   );
 }
 
-function showPreset(config: object): void {
+function showPreset(chosen: string): void {
+  if (isPreset(chosen)) preset = chosen;
+  showAddress();
   document.body.classList.toggle("no-world", !hasWorld(preset));
   document.body.classList.toggle("no-lockstep", !hasLockstep(preset));
   document.body.style.setProperty("--aspect", String(aspectOf(preset)));
@@ -45,7 +47,7 @@ function showPreset(config: object): void {
   }
   show("about", presets[preset]);
   show("turn-title", hasLockstep(preset) ? "Turn" : "Tick");
-  show("config", JSON.stringify(config, null, 2));
+  show("config", JSON.stringify(config(), null, 2));
   showFigures();
   reveal("problem", false);
 }

@@ -1,4 +1,4 @@
-import type { Client, Dial, Event, Match, Ref, smooth, Walls } from "douki";
+import type { Client, Dial, Event, Match, Ref, smooth } from "douki";
 import { fieldWidth } from "./battle/battle.js";
 import { Commander } from "./battle/commander.js";
 import type { Label } from "./net/label.js";
@@ -21,25 +21,20 @@ export class Player {
     signal: AbortSignal,
     webTransport: Dial | false = false,
   ): Promise<Player> {
-    const match = await client.join(ref, { snapshot: true, webTransport }, signal);
+    // The sliders work through the adapter of Nakama's socket.
+    const match = await client.join(ref, { snapshot: true, webTransport, nakamaSocket: true }, signal);
     if (signal.aborted) match.close();
     signal.throwIfAborted();
     signal.addEventListener("abort", () => match.close());
-    const { world }: Label = JSON.parse(match.welcome.label);
-    try {
-      return new Player(match, rollbackTurns, world?.map ? await client.map(world.map, signal) : undefined);
-    } catch (error) {
-      match.close();
-      throw error;
-    }
+    return new Player(match, rollbackTurns);
   }
 
-  private constructor(match: Match, rollbackTurns: number, walls?: Walls) {
+  private constructor(match: Match, rollbackTurns: number) {
     this.match = match;
     this.label = JSON.parse(match.welcome.label);
-    const { lockstep, world, tick_rate } = this.label;
+    const { lockstep, world } = this.label;
     if (lockstep) this.commander = new Commander(match, fieldWidth(this.label), rollbackTurns);
-    if (world) this.walker = new Walker(match, world, tick_rate, walls);
+    if (world) this.walker = new Walker(match, world);
   }
 
   get slot(): number {
@@ -60,13 +55,16 @@ export class Player {
     return events;
   }
 
-  /** The names of those who are in the match now, in order of slot. */
-  names(): Map<number, string> {
+  /** The usernames of those who are in the match now, in order of slot. */
+  usernames(): Map<number, string> {
     const armies = this.commander?.battle?.state.armies.filter(({ leftAt }) => leftAt === 0);
     const present = armies?.map(({ slot, username }) => [slot, username] as const) ?? [...this.#roster];
-    return new Map(
-      present.sort(([a], [b]) => a - b).map(([slot, username]) => [slot, displayName(username)]),
-    );
+    return new Map(present.sort(([a], [b]) => a - b));
+  }
+
+  /** The same, as they are shown. */
+  names(): Map<number, string> {
+    return new Map([...this.usernames()].map(([slot, username]) => [slot, displayName(username)]));
   }
 }
 

@@ -3,7 +3,7 @@ import { finish } from "./battle/orders.js";
 import { BattlePanel } from "./battle/panel.js";
 import { Meter } from "./net/meter.js";
 import { element, log, onClick, show } from "./page/dom.js";
-import { watchKeys } from "./page/input.js";
+import { hasKeys, watchKeys } from "./page/input.js";
 import { Narrator, showFigures } from "./page/report.js";
 import type { Player } from "./player.js";
 import { WorldPanel } from "./world/panel.js";
@@ -24,13 +24,14 @@ export class Scene {
     this.#keys = watchKeys(signal);
     this.#world = walker && new WorldPanel(player, walker, signal);
     this.#battle = commander && new BattlePanel(commander, signal);
-    show("battle-help", `${walker ? "Click" : "WASD, arrows or click"} to move your flag`);
+    const click = walker ? "Click" : "WASD, arrows or click";
+    show("battle-help", hasKeys() ? `${click} to move your flag` : "Tap to lead");
 
     onClick("drop", () => match.drop(), signal);
     onClick("desync", () => commander?.forceDesync(), signal);
     onClick("cheat", () => this.#cheat(), signal);
     onClick("hide", () => walker?.toggleHiding(), signal);
-    element("hide", HTMLButtonElement).hidden = !walker?.walls;
+    element("hide", HTMLButtonElement).hidden = !walker?.rules.map;
     onClick("finish", () => commander?.order(finish()), signal);
     const actions = element("actions", HTMLFieldSetElement);
     actions.disabled = false;
@@ -43,7 +44,7 @@ export class Scene {
     this.#meter.update(now);
     const events = this.player.update(now, this.#keys());
     for (const event of events) {
-      if (event.type === "pong") this.#meter.pong(event, now);
+      this.#meter.handle(event, now);
       this.#world?.handle(event, now);
       this.#narrator.tell(event, this.player);
     }
@@ -58,6 +59,10 @@ export class Scene {
   draw(now: number): void {
     this.#world?.draw(now);
     this.#battle?.draw();
-    showFigures(this.player, this.#meter);
+    showFigures(
+      this.#meter.live
+        ? { player: this.player, meter: this.#meter, sight: this.#world?.sight, now }
+        : undefined,
+    );
   }
 }

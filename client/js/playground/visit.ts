@@ -26,6 +26,8 @@ export interface Invitation {
   readonly config: { readonly preset: string };
   /** A replay to watch in place of a match. */
   readonly replay?: ReplayAddress;
+  /** Hears the preset of a replay, whatever the address said. */
+  readonly onPreset: (preset: string) => void;
   /** Hears where the replay of the match can be had. */
   readonly onReplay: (address: ReplayAddress) => void;
 }
@@ -83,12 +85,12 @@ export class Visit {
   #stand(): void {
     this.#seated.abort();
     this.#match = undefined;
+    showFigures();
   }
 
   async #ended(end: wire.End, client: Client, player: Player): Promise<void> {
     this.#stand();
     if (end.reason !== "finished") throw new Ended(end.reason);
-    showFigures();
     const { key } = player.match.welcome;
     // First without a token, so that a reload or another try finds the replay whatever fails next.
     this.#invitation.onReplay({ key });
@@ -97,7 +99,10 @@ export class Visit {
 
   async #watch(client: Client, { key, token }: ReplayAddress, ownSlot: number): Promise<void> {
     const { signal } = this.#leaving;
-    this.#replay = new ReplayViewer(await client.recording(key, token, signal), ownSlot, signal);
+    const recording = await client.recording(key, token, signal);
+    signal.throwIfAborted();
+    this.#invitation.onPreset(JSON.parse(recording.label).preset);
+    this.#replay = new ReplayViewer(recording, ownSlot, signal);
     // Without a token the address still serves this player.
     const shared = token ?? (await client.share(key, signal).catch(() => undefined));
     if (!signal.aborted) this.#invitation.onReplay({ key, token: shared });

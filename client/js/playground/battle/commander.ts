@@ -1,5 +1,7 @@
 import { type Event, type Match, Runner, rng, type wire } from "douki";
 import { Battle } from "./battle.js";
+import { claim } from "./orders.js";
+import { resultOf } from "./result.js";
 import { type Army, checksum, decode } from "./state.js";
 
 /** The battle with a bug or a cheat that can be set off: for one turn it depends on something outside its state. */
@@ -77,6 +79,7 @@ export class Commander {
       if (this.army) this.army.score += 1000;
     });
     this.#match.send({ type: "result", data: new TextEncoder().encode("I won") });
+    this.order(claim());
   }
 
   #inNextTurn(strike: () => void): void {
@@ -88,6 +91,6 @@ export class Commander {
     if (turn % 10 === 0) this.checkpoint = { turn, sum: checksum(state) };
     if (this.#over || !decode(state).over) return;
     this.#over = true;
-    this.#match.send({ type: "result", data: new TextEncoder().encode(checksum(state)) });
+    this.#match.send({ type: "result", data: resultOf(state) });
   }
 }

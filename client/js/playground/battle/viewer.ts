@@ -1,8 +1,9 @@
 import { Playback, type Recording } from "douki";
 import { Surface } from "../../drawing/surface.js";
-import { element, isOn, onClick, reveal, show } from "../page/dom.js";
+import { element, isOn, log, onClick, show } from "../page/dom.js";
 import { Battle, fieldWidth } from "./battle.js";
 import { drawBattle } from "./draw.js";
+import { announce, readResult } from "./result.js";
 import { checksum } from "./state.js";
 
 const speed = 2;
@@ -24,7 +25,7 @@ export class ReplayViewer {
     const canvas = element("battle", HTMLCanvasElement);
     playback.speed = speed;
     this.#playback = playback;
-    this.#result = new TextDecoder().decode(recording.end.result);
+    this.#result = readResult(recording).sum;
     this.#ownSlot = ownSlot;
     this.#surface = new Surface(canvas);
     this.#slider.max = String(playback.length);
@@ -34,9 +35,12 @@ export class ReplayViewer {
     };
     this.#slider.addEventListener("input", wind, { signal });
     onClick("replay-play", () => this.#togglePause(), signal);
-    reveal("replay", true);
-    signal.addEventListener("abort", () => reveal("replay", false));
-    // On a phone, the button that ends the match is far below the canvas.
+    const announcement = announce(recording, ownSlot);
+    show("result", announcement);
+    show("battle-help", "A replay");
+    if (announcement) log(announcement, "good");
+    document.body.classList.add("replaying");
+    signal.addEventListener("abort", () => document.body.classList.remove("replaying"));
     canvas.scrollIntoView({ block: "nearest" });
   }
 

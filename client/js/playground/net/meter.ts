@@ -1,11 +1,16 @@
-import type { Match, Traffic, wire } from "douki";
+import type { Event, Match, Traffic } from "douki";
 
 const sampleEveryMs = 1000;
+/** With no answer for this long, the server counts as silent. */
+const silenceMs = 3000;
 
 /** Measures a match's round trip and traffic. A Runner knows the first too, but not every match has one. */
 export class Meter {
   readonly #match: Match;
-  #sample = { id: 0, at: performance.now(), traffic: { sent: 0, received: 0 } };
+  #sample = { at: performance.now(), traffic: { sent: 0, received: 0 } };
+  #answeredAt = performance.now();
+  /** Whether the server answers. If not, there is nothing to measure. */
+  live = true;
   roundTripMs?: number;
   /** In bytes of Douki's messages, without Nakama's envelopes. */
   perSecond?: Traffic;
@@ -15,17 +20,23 @@ export class Meter {
   }
 
   update(now: number): void {
+    if (now - this.#answeredAt > silenceMs) this.live = false;
     const last = this.#sample;
     if (now - last.at < sampleEveryMs) return;
     const { traffic } = this.#match;
     const rate = (way: keyof Traffic) =>
       Math.round((1000 * (traffic[way] - last.traffic[way])) / (now - last.at));
     this.perSecond = { sent: rate("sent"), received: rate("received") };
-    this.#sample = { id: last.id + 1, at: now, traffic };
-    this.#match.send({ type: "ping", id: this.#sample.id });
+    this.#sample = { at: now, traffic };
+    // Its id is the time, so that an answer counts however late it is.
+    this.#match.send({ type: "ping", id: Math.round(now) });
   }
 
-  pong({ id, heldMs }: wire.Pong, now: number): void {
-    if (id === this.#sample.id) this.roundTripMs = Math.max(0, Math.round(now - this.#sample.at - heldMs));
+  handle(event: Event, now: number): void {
+    if (event.type === "status" || event.type === "pong") {
+      this.live = event.type === "pong" || event.state === "connected";
+      this.#answeredAt = now;
+    }
+    if (event.type === "pong") this.roundTripMs = Math.max(0, Math.round(now - event.id - event.heldMs));
   }
 }

@@ -12,10 +12,14 @@ export async function signIn(
 ): Promise<Client> {
   const secure = location.protocol === "https:";
   const nakama = new Nakama(serverKey, location.hostname, location.port || (secure ? "443" : "80"), secure);
-  // Nakama's usernames are unique, so each gets a suffix, which displayName takes off.
-  const username = `${[...name].slice(0, maxNameLength).join("")}#${owner.slice(0, 10)}`;
+  const username = usernameOf(name, owner);
   const deviceId = `${owner}-${new fixed.Checksum().bytes(new TextEncoder().encode(username)).sum()}`;
   return new Client(nakama, await authenticateDevice(nakama, deviceId, username), options);
+}
+
+/** Nakama's usernames are unique, so each gets a suffix, which displayName takes off. */
+export function usernameOf(name: string, owner: string): string {
+  return `${[...name].slice(0, maxNameLength).join("")}#${owner.slice(0, 10)}`;
 }
 
 export function displayName(username: string): string {

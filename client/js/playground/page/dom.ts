@@ -19,6 +19,20 @@ export function show(id: string, text: string | number): void {
   if (target.textContent !== String(text)) target.textContent = String(text);
 }
 
+/** Fills a list, and leaves it alone if nothing has changed. */
+export function showChips(id: string, wanted: readonly { text: string; colour: string }[]): void {
+  const list = element(id, HTMLElement);
+  const chips = wanted.map(({ text, colour }) => {
+    const chip = make("li", text);
+    chip.style.color = colour;
+    return chip;
+  });
+  const same =
+    chips.length === list.children.length &&
+    chips.every((chip, i) => chip.isEqualNode(list.children.item(i)));
+  if (!same) list.replaceChildren(...chips);
+}
+
 export function reveal(id: string, visible: boolean): void {
   element(id, HTMLElement).hidden = !visible;
 }

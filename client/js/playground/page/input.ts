@@ -12,6 +12,9 @@ const directions: Record<string, smooth.Point> = {
   ArrowRight: { x: 1, y: 0 },
 };
 
+/** Whether hints should name keys. A phone has none. */
+export const hasKeys = () => !matchMedia("(pointer: coarse), (max-width: 600px)").matches;
+
 /** Follows WASD and the arrow keys until the signal, and gives the direction that they add up to. */
 export function watchKeys(signal: AbortSignal): () => smooth.Point {
   const held = new Map<string, smooth.Point>();

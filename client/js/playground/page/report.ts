@@ -3,37 +3,36 @@ import type { Event } from "douki";
 import { colourOf } from "../../drawing/surface.js";
 import type { Meter } from "../net/meter.js";
 import type { Player } from "../player.js";
-import { element, log, make, show } from "./dom.js";
+import type { Sight } from "../world/sight.js";
+import { log, show, showChips } from "./dom.js";
 
 const unknown = "–";
 
-/** With no player, it clears the figures. */
-export function showFigures(player?: Player, meter?: Meter): void {
-  const { commander, walker } = player ?? {};
+interface Sources {
+  readonly player: Player;
+  readonly meter: Meter;
+  readonly sight?: Sight;
+  readonly now: number;
+}
+
+/** With no sources, it clears the figures. */
+export function showFigures({ player, meter, sight, now = 0 }: Partial<Sources> = {}): void {
+  const commander = player?.commander;
   const { roundTripMs, perSecond } = meter ?? {};
   const checkpoint = commander?.checkpoint;
   const path = player?.match.onWebTransport ? "WebTransport" : "WebSocket";
   show("path", player ? path : unknown);
   show("round-trip", roundTripMs === undefined ? unknown : `${roundTripMs} ms`);
   show("traffic", perSecond ? `${perSecond.received} / ${perSecond.sent} B/s` : unknown);
-  show("turn", commander?.runner.progress.confirmed ?? walker?.sight.tick ?? unknown);
+  show("turn", commander?.runner.progress.confirmed ?? sight?.clock(now) ?? unknown);
   show("checksum", checkpoint ? `${checkpoint.sum} at ${checkpoint.turn}` : unknown);
   show("rollbacks", commander?.runner.progress.rollbacks ?? unknown);
-  show("in-view", player && walker ? `${walker.sight.newest().length} of ${player.names().size}` : unknown);
-  showPlayers(player);
-}
-
-function showPlayers(player?: Player): void {
-  const list = element("players", HTMLUListElement);
-  const chips = [...(player?.names() ?? [])].map(([slot, name]) => {
-    const chip = make("li", slot === player?.slot ? `${name} (you)` : name);
-    chip.style.color = colourOf(slot);
-    return chip;
+  show("in-view", player && sight ? `${sight.newest().length} of ${player.names().size}` : unknown);
+  const chipOf = ([slot, name]: [number, string]) => ({
+    text: slot === player?.slot ? `${name} (you)` : name,
+    colour: colourOf(slot),
   });
-  const same =
-    chips.length === list.children.length &&
-    chips.every((chip, i) => chip.isEqualNode(list.children.item(i)));
-  if (!same) list.replaceChildren(...chips);
+  showChips("players", [...(player?.names() ?? [])].map(chipOf));
 }
 
 /** Tells of a player's events in the log. */
@@ -64,6 +63,8 @@ export class Narrator {
         this.#repairing = false;
         if (event.outcome === "repaired")
           log("Repaired: the referee caught the difference, and your game is in step again.", "good");
+        else if (event.outcome === "failed")
+          log("Your game differs again. It waits for the next snapshot.", "bad");
         else log(`The repair's outcome: ${event.outcome}. Play goes on.`, "bad");
         break;
       case "snapshot": {

@@ -12,6 +12,11 @@ async function playsOn(page) {
   await eventually("the turns go on", async () => (await turnOf(page)) > from + 10);
 }
 
+async function showsDashes(page) {
+  for (const id of ["path", "round-trip", "turn"]) await sees(page, `#${id}`, "–");
+  assert.deepEqual(await namesOn(page), []);
+}
+
 /** Gives a visitor whose sockets can be cut off. */
 async function onAFrailLink(query) {
   const link = { up: true, sockets: [] };
@@ -61,6 +66,12 @@ await run({
     assert.equal(await second.locator("#log li", { hasText: "could not join" }).count(), 0);
     await second.close();
   },
+  async "a person may have a bot's name"() {
+    const page = await visit({ room: newRoom(), name: "Bot 1", preset: "moba" });
+    const wanted = "Bot 1,Bot 1 (you),Bot 2,Bot 3,Bot 4,Bot 5";
+    await eventually("every bot is there", async () => (await namesOn(page)).sort().join() === wanted);
+    await page.close();
+  },
   async "bots give up their seats to people"() {
     const query = { room: newRoom(), preset: "rts" };
     const pages = [];
@@ -74,6 +85,11 @@ await run({
   async "a replay can be tried again, has an address, and is in view on a phone"() {
     const page = await visit({ room: newRoom() }, { viewport: { width: 390, height: 700 } });
     await playsOn(page);
+    for (const id of ["world", "battle", "log", "delay", "rollback", "finish"]) {
+      const { x, y, width, height } = await page.locator(`#${id}`).boundingBox();
+      assert.ok(x + width <= 390 && y + height <= 700, `#${id} is at ${x}, ${y}`);
+    }
+    assert.equal(await page.textContent("#world-help"), "Tap to walk");
     const refuse = (route) => route.fulfill({ status: 500, json: { code: 13, message: "not now" } });
     await page.route(/douki_replay/, refuse, { times: 1 });
     await page.click("#finish");
@@ -83,7 +99,8 @@ await run({
     const { y, height } = await page.locator("#battle").boundingBox();
     assert.ok(y >= -1 && y + height <= 701, `the canvas is at ${y}`);
     await page.waitForURL(/token=/);
-    const friend = await visit(Object.fromEntries(new URL(page.url()).searchParams));
+    const friend = await visit({ ...Object.fromEntries(new URL(page.url()).searchParams), preset: "fps" });
+    await friend.locator("#battle").waitFor();
     await friend.press("#replay-turn", "End");
     await sees(friend, "#battle-note", "is the result that the players agreed on");
     await Promise.all([page.close(), friend.close()]);
@@ -99,11 +116,21 @@ await run({
     assert.ok(await matches());
     await page.close();
   },
+  async "the tick runs on while nothing in view moves"() {
+    const refuseBots = (route) =>
+      route.request().url().includes("username=Bot") ? route.abort() : route.continue();
+    const page = await visit({ room: newRoom(), preset: "mmo" }, {}, (page) =>
+      page.route(/authenticate/, refuseBots),
+    );
+    await playsOn(page);
+    assert.equal((await namesOn(page)).length, 1);
+    await page.close();
+  },
   async "a seat that has lapsed is said to be new, and its player can walk"() {
     const { page, cutFor } = await onAFrailLink({ room: newRoom(), preset: "mmo" });
     const keeper = await visit(Object.fromEntries(new URL(page.url()).searchParams));
     await playsOn(page);
-    await cutFor(21_000);
+    await cutFor(21_000, () => showsDashes(page));
     await sees(page, "#log li", "a new seat");
     await walks(page);
     await Promise.all([page.close(), keeper.close()]);
@@ -113,5 +140,6 @@ await run({
     await playsOn(page);
     process.kill(Number(process.argv[3]), "SIGTERM");
     await sees(page, "#problem-text", /^The server stopped, and the match with it\.$/);
+    await showsDashes(page);
   },
 });

@@ -84,6 +84,14 @@ await run({
       "the referee and the page agree",
     );
   },
+  async "the fourth cheat within a minute is repaired too"() {
+    const repairs = () => bo.locator("#log li", { hasText: "Repaired" }).count();
+    for (let cheats = 2; cheats <= 4; cheats++) {
+      await bo.click("#cheat");
+      await eventually(`cheat ${cheats} is repaired`, async () => (await repairs()) === cheats);
+    }
+    await checksumsAgree();
+  },
   async "the sliders and switches act on a running match"() {
     for (const name of ["interpolation", "buffer", "prediction", "rollback"]) await ada.uncheck(`#${name}`);
     await ada.fill("#delay", "200");
@@ -100,6 +108,14 @@ await run({
       await page.locator("#replay").waitFor();
       await page.press("#replay-turn", "End");
       await sees(page, "#battle-note", "is the result that the players agreed on");
+      await sees(page, "#result", `${markup}${page === bo ? " (you)" : ""} claimed a win by cheating`);
+      const [winner] = (await page.textContent("#scores li")).split(" · ");
+      const [named] = (await page.textContent("#result")).split(" won");
+      assert.ok(
+        named.includes(winner === "You" ? "(you)" : winner),
+        `${named} won, and ${winner} scored most`,
+      );
+      assert.ok(await page.isHidden("#world"), "a world that does not move is not shown");
     }
     await ada.fill("#replay-turn", "5");
     await sees(ada, "#checksum", / at 5$/);
@@ -121,6 +137,8 @@ await run({
   },
   async "a player hides, and a shot is rewound"() {
     await ada.click("#hide");
+    await sees(ada, "#log li", "You are hidden");
+    await ada.reload();
     await sees(ada, "#log li", "You are hidden");
     await eventually("a shot has stood", async () => {
       await ada.$eval("#world", (canvas) => {
