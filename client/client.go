@@ -36,6 +36,7 @@ func (s Server) nodes() (*nakama.Nodes, error) {
 // Client is one authenticated user. It is safe for concurrent use and needs no closing.
 type Client struct {
 	user *nakama.User
+	life lifeCycle
 }
 
 // Authenticate signs in with a device id of 10 to 128 bytes, and makes the user if it is new.

@@ -34,7 +34,9 @@ type connection struct {
 	ticket  *wire.Ticket
 	udp     *udp.Client   // Nil if every message takes the socket.
 	serving chan struct{} // Closed once messages may be delivered.
-	silence *silence
+
+	silence  silence
+	handover handover
 
 	verdict error                 // The stream's reason to stop, which outranks cause. Guarded by match.receiving.
 	cause   atomic.Pointer[error] // The first reason to stop.
@@ -47,13 +49,14 @@ func (c *connection) serve() error {
 		c.closeUDP() // Its last messages need the socket.
 		c.fail(ErrClosed)
 	})()
-	c.silence = watchSilence(m.options.Silence, c.check, func() {
+	c.silence.watch(m.options.Silence, c.check, func() {
 		c.fail(fmt.Errorf("%w: nothing heard for %v", ErrDisconnected, m.options.Silence))
 	})
 	defer c.silence.stop()
 	close(c.serving)
 	for c.cause.Load() == nil {
 		envelope, err := c.socket.Read()
+		c.handover.socketQuiet.Store(0)
 		switch data := envelope.GetMatchData(); {
 		case c.udp != nil && wire.Op(data.GetOpCode()) == wire.OpServerTunnel:
 			c.udp.FromSocket(data.Data)
@@ -82,14 +85,30 @@ func (c *connection) serve() error {
 // check is the connection's chores.
 func (c *connection) check(quiet bool) {
 	m := c.match
-	if quiet {
-		_ = c.send(wire.OpPing, m.options.Encoding.Marshal(&wire.Ping{Id: keepAliveID}))
-	}
+	c.ping(quiet)
+	c.watchSocket()
 	for _, message := range m.pending.unconfirmed() {
 		_ = m.write(message) // It stays pending.
 	}
 	m.sendCommands()
-	m.client.user.KeepFresh(m.ctx)
+	_ = m.client.life.persist(m.ctx, func(ctx context.Context, _ bool) error {
+		m.client.user.KeepFresh(ctx) // A join would wait behind a renewal that is stuck on the old network.
+		return nil
+	})
+}
+
+func (c *connection) ping(wanted bool) {
+	m := c.match
+	if ping := m.pending.ping(wanted); ping != nil {
+		m.merger.flush(m) // Its answer will be taken as proof of these.
+		_ = c.send(wire.OpPing, m.options.Encoding.Marshal(ping))
+	}
+}
+
+// doubt is for a game that has been away. Phones cut the sockets of such a game without a word.
+func (c *connection) doubt() {
+	c.silence.doubt()
+	c.ping(true)
 }
 
 func (c *connection) deliver(op wire.Op, data []byte) {
@@ -105,7 +124,7 @@ func (c *connection) deliver(op wire.Op, data []byte) {
 		c.verdict = err
 		c.fail(err)
 	}
-	c.silence.heard()
+	c.silence.heard(op == wire.OpPong)
 	c.silence.excused.Store(false)
 }
 

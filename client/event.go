@@ -13,6 +13,7 @@ package client
 //   - *wire.Travel, when the rules send the player to another zone; the client follows, and the events begin again with Welcome
 //   - Status, when the connection changes; the last event is a Status that is Closed,
 //     unless Close was called while the queue of events was full
+//   - Lost, for an event or a hit that a connection lost
 //   - Undone, when a resume has taken back commands that were answered
 //   - StateWanted, after a desync; a Runner answers it, and a game without one may ignore it
 //   - *Fault, for a message that had to be skipped

@@ -39,6 +39,15 @@ func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, 
 	return conn, expose(err)
 }
 
+// connectAwake is connect, begun again if the game resumes or has a new network meanwhile.
+func (m *Match) connectAwake(ctx context.Context, matchID string) (conn *connection, err error) {
+	err = m.client.life.persist(ctx, func(ctx context.Context, _ bool) error {
+		conn, err = m.connect(ctx, matchID)
+		return err
+	})
+	return conn, err
+}
+
 func (c *connection) join(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
@@ -101,6 +110,8 @@ func joinError(refusal *rtapi.Error) error {
 }
 
 func (m *Match) joinMetadata() map[string]string {
+	m.receiving.Lock() // The last connection may still be serving.
+	defer m.receiving.Unlock()
 	metadata := map[string]string{
 		"encoding":  m.options.Encoding.String(),
 		"from_turn": strconv.FormatUint(uint64(m.stream.nextTurn), 10),

@@ -34,7 +34,7 @@ type JoinOptions struct {
 	UDP bool
 	// NoReconnect closes the match when its connection is lost.
 	NoReconnect bool
-	// ReconnectFor is how long to keep trying after each loss; 2 minutes if zero.
+	// ReconnectFor is how long to keep trying after each loss, while the game is neither paused nor asleep; 2 minutes if zero.
 	ReconnectFor time.Duration
 	// Silence is how long pings may go unanswered before the connection counts as lost; 5 s if zero.
 	Silence time.Duration
@@ -57,6 +57,7 @@ type Match struct {
 	welcome  atomic.Pointer[wire.Welcome]
 	conn     atomic.Pointer[connection] // Nil while there is none.
 	quitting atomic.Bool
+	counting sync.Mutex // Held from sending an event until pending has counted it.
 	pending  pending
 	merger   merger
 	commands commands
@@ -87,26 +88,30 @@ func (c *Client) Join(ctx context.Context, ref Ref, options JoinOptions) (*Match
 }
 
 func (m *Match) join(ctx context.Context, ref Ref) error {
-	conn, err := m.connect(ctx, ref.ID)
+	m.client.life.add(m)
+	conn, err := m.connectAwake(ctx, ref.ID)
 	refused, _ := errors.AsType[*JoinError](err)
 	if _, travels := errors.AsType[travelError](err); travels || refused != nil && refused.Code == wire.TryAgain {
 		conn, err = m.reconnect(ctx, ref, err)
 	}
 	if err != nil {
 		m.cancel()
+		m.client.life.matches.Delete(m)
 		return fmt.Errorf("joining match %q: %w", ref.ID, cmp.Or(ctx.Err(), err))
 	}
 	m.adopt(conn)
-	m.worker.Go(func() { m.finish(m.stayConnected(conn)) })
+	m.worker.Go(func() {
+		defer m.client.life.matches.Delete(m)
+		m.finish(m.stayConnected(conn))
+	})
 	return nil
 }
 
 // emit waits for room. After Close it gives nothing at all, since giving some would leave gaps.
 func (m *Match) emit(event Event) {
-	if m.ctx.Err() != nil || m.takeReply(event) {
+	if m.ctx.Err() != nil || m.takeReply(event) || !m.pending.observe(event) {
 		return
 	}
-	m.pending.observe(event)
 	select {
 	case m.events <- event:
 	case <-m.ctx.Done():
@@ -119,6 +124,8 @@ func (m *Match) finish(err error) {
 		err = nil
 	case m.ctx.Err() != nil:
 		err = ErrClosed
+	default:
+		m.reportLost(0)
 	}
 	m.err = err
 	m.commands.end(math.MaxUint32, ErrClosed.Error(), ErrClosed.Error())

@@ -5,19 +5,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/wire"
 )
 
-const (
-	// maxPendingDraws bounds the draws kept to send again; past it, a Draw goes out once only.
-	maxPendingDraws = 64
-	// arrivalTime is how long after a message the server must still be heard from, for it to count as having arrived.
-	arrivalTime = time.Second
-)
+// maxPendingDraws bounds the draws kept to send again; past it, a Draw goes out once only.
+const maxPendingDraws = 64
 
 // pending holds the messages that a lost connection or a full queue must not swallow, and that are safe to repeat.
 type pending struct {
@@ -32,13 +27,8 @@ type pending struct {
 	steer  *wire.Steer
 	follow *wire.Follow
 	draws  map[uint32]uint32 // Bounds, by id.
-	// The rules may change a position or a state afterwards, so these are repeated only if they may have been lost.
-	move, state recent
-}
-
-type recent struct {
-	message proto.Message
-	sentAt  time.Time
+	paused bool
+	receipts
 }
 
 // keep reports whether the next connection will get the message, or has no use for it.
@@ -50,6 +40,8 @@ func (p *pending) keep(message proto.Message) bool {
 		p.pick = &wire.Pick{Data: bytes.Clone(m.GetData())}
 	case *wire.Ready:
 		p.ready = true
+	case *wire.Pause:
+		p.paused = m.GetPaused()
 	case *wire.Result:
 		if p.result == nil {
 			p.result = proto.CloneOf(m)
@@ -72,31 +64,40 @@ func (p *pending) keep(message proto.Message) bool {
 	return true
 }
 
-// sent notes a Move or a SetState that a connection has taken, and may yet lose.
+// sent notes a message that a connection has taken, and may yet lose.
 func (p *pending) sent(message proto.Message) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch m := message.(type) {
-	case *wire.Move:
-		p.move = recent{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY(), Z: m.GetZ(), Yaw: m.GetYaw()}, time.Now()}
-	case *wire.SetState:
-		p.state = recent{&wire.SetState{State: bytes.Clone(m.GetState())}, time.Now()}
-	}
+	p.receipts.sent(message)
 }
 
-// observe forgets what an event has settled.
-func (p *pending) observe(event Event) {
+// ping gives the client's own, if one is wanted or due.
+func (p *pending) ping(wanted bool) *wire.Ping {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.receipts.ping(wanted)
+}
+
+// lost gives the events that the last connection lost, if the server has heard so many.
+func (p *pending) lost(heard uint32) []Lost {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.restart(heard)
+}
+
+// observe forgets what an event has settled, and reports whether it is the game's to see.
+func (p *pending) observe(event Event) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch e := event.(type) {
 	case *wire.Welcome:
-		p.slot, p.move = e.Slot, recent{}
+		p.slot, p.move = e.Slot, unproven{}
 	case *wire.Lobby:
 		if i := slices.IndexFunc(e.Players, func(who *wire.LobbyPlayer) bool { return who.Slot == p.slot }); i >= 0 {
 			p.shown = &wire.LobbyPlayer{Pick: bytes.Clone(e.Players[i].Pick), Ready: e.Players[i].Ready}
 		}
 	case *wire.Travel:
-		p.started, p.ready, p.pick, p.result, p.steer, p.follow, p.draws, p.state = false, false, nil, nil, nil, nil, nil, recent{}
+		p.started, p.ready, p.pick, p.result, p.steer, p.follow, p.draws, p.receipts = false, false, nil, nil, nil, nil, nil, receipts{}
 	case *wire.Start:
 		p.started = true
 	case *wire.Drawn:
@@ -105,20 +106,17 @@ func (p *pending) observe(event Event) {
 		for _, drawn := range e.Draws {
 			p.answered(drawn)
 		}
-	case *wire.World:
-		p.move.expire()
-		p.state.expire()
+	case *wire.Pong:
+		if e.Id == keepAliveID {
+			p.pong()
+			return false
+		}
 	case *wire.Correction:
-		p.move = recent{}
+		p.move = unproven{}
 	case *wire.Refusal:
 		p.refused(e)
 	}
-}
-
-func (r *recent) expire() {
-	if r.message != nil && time.Since(r.sentAt) >= arrivalTime {
-		r.message = nil
-	}
+	return true
 }
 
 func (p *pending) answered(drawn *wire.Drawn) {
@@ -145,9 +143,9 @@ func (p *pending) refused(refusal *wire.Refusal) {
 	case op == wire.OpFollow:
 		p.follow = nil
 	case op == wire.OpMove:
-		p.move = recent{}
+		p.move = unproven{}
 	case op == wire.OpSetState:
-		p.state = recent{}
+		p.state = unproven{}
 	}
 }
 
@@ -171,7 +169,10 @@ func (p *pending) unconfirmed() (all []proto.Message) {
 func (p *pending) reconnected() (all []proto.Message) {
 	p.mu.Lock()
 	p.shown = nil
-	for _, r := range []recent{p.move, p.state} {
+	if p.paused {
+		all = append(all, &wire.Pause{Paused: true})
+	}
+	for _, r := range []unproven{p.move, p.state} {
 		if r.message != nil {
 			all = append(all, r.message)
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/douki/douki/internal/nakama"
@@ -14,7 +15,9 @@ import (
 const (
 	// queuePatience is how long a wait goes on while no node answers.
 	queuePatience = 2 * time.Minute
-	leaveTimeout  = 2 * time.Second
+	// pauseRest is how long a paused game stays unpaired. One that still runs after that, as in a hidden tab, can also join.
+	pauseRest     = 5 * time.Second
+	tellTimeout   = 2 * time.Second
 	offerInterval = time.Second
 )
 
@@ -65,15 +68,19 @@ func (c *Client) Matchmake(ctx context.Context, preset string, minPlayers, maxPl
 }
 
 // Queue waits until the server has made a match for this user. Cancelling ctx leaves the queue. A refusal is an [*HTTPError].
-// The wait outlasts a lost connection and a dead node. Its error is [ErrDisconnected] once no node has answered for two minutes.
+// The wait outlasts a pause, a lost connection and a dead node. Its error is [ErrDisconnected] once no node has answered for two minutes.
 func (c *Client) Queue(ctx context.Context, ticket Ticket) (Ref, error) {
 	if ticket.PartyCode == "" && ticket.PartySize > 1 && ticket.Invite == nil {
 		return Ref{}, errors.New("a party's leader needs Invite, to learn the code for the others")
 	}
 	var id, code string
-	var heardAt time.Time
 	var pauses backOff
-	for {
+	patient, trying, cancel := c.life.within(ctx, queuePatience)
+	defer cancel()
+	w := new(wait)
+	c.life.waits.Store(w, nil)
+	defer c.life.waits.Delete(w)
+	for failed := false; ; {
 		payload, err := ticket.encode(id)
 		if err != nil {
 			return Ref{}, fmt.Errorf("douki_queue: %w", err)
@@ -85,24 +92,37 @@ func (c *Client) Queue(ctx context.Context, ticket Ticket) (Ref, error) {
 			WaitedSec int    `json:"waited_sec"`
 			Waiting   int
 		}
-		switch err := c.ask(ctx, "douki_queue", payload, nakama.Repeatable, &reply); {
+		err = c.life.persist(patient, func(ctx context.Context, again bool) error {
+			if again {
+				trying.renew()
+				pauses = backOff{}
+			} else if failed && pauses.sleep(ctx) != nil {
+				return ctx.Err()
+			}
+			if w.paused.Swap(false) && c.life.paused.Load() {
+				c.tellQueue(ctx, request{Ticket: id, Pause: true})
+				_ = sleep(ctx, pauseRest)
+			}
+			return c.ask(ctx, "douki_queue", payload, nakama.Repeatable, &reply)
+		})
+		switch failed = err != nil; {
 		case reply.ID != "":
 			return c.note(reply.location), nil
 		case ctx.Err() != nil:
-			c.leave(ctx, id)
+			c.tellQueue(ctx, request{Ticket: id, Leave: true})
 			return Ref{}, fmt.Errorf("douki_queue: %w", ctx.Err())
 		case err == nil && reply.Ticket == "":
 			return Ref{}, fmt.Errorf("douki_queue: %w: the reply has no ticket", ErrMalformed)
 		case err == nil:
 		case nakama.Repeatable(err) == nakama.Final:
 			return Ref{}, err
-		case time.Since(heardAt) > queuePatience:
+		case patient.Err() != nil || id == "" && !c.life.paused.Load():
 			return Ref{}, fmt.Errorf("%w: %w", ErrDisconnected, err)
 		default:
-			_ = pauses.sleep(ctx) // The next call sees that ctx has ended.
 			continue
 		}
-		if id, heardAt, pauses = reply.Ticket, time.Now(), (backOff{}); cmp.Or(reply.PartyCode, code) != code {
+		trying.renew()
+		if id, pauses = reply.Ticket, (backOff{}); cmp.Or(reply.PartyCode, code) != code {
 			code = reply.PartyCode
 			ticket.Invite(code)
 		}
@@ -112,11 +132,15 @@ func (c *Client) Queue(ctx context.Context, ticket Ticket) (Ref, error) {
 	}
 }
 
-func (c *Client) leave(ctx context.Context, ticket string) {
-	if ticket != "" {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+// wait is one in the queue. paused is set when the game has paused, and the server has yet to be told.
+type wait struct{ paused atomic.Bool }
+
+// tellQueue may fail unheeded, since a ticket that is not asked after lapses.
+func (c *Client) tellQueue(ctx context.Context, r request) {
+	if r.Ticket != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tellTimeout)
 		defer cancel()
-		_, _ = c.rpc(ctx, "douki_queue", request{Ticket: ticket, Leave: true}.encode(), nakama.Repeatable) // Or else it lapses.
+		_, _ = c.rpc(ctx, "douki_queue", r.encode(), nakama.Repeatable)
 	}
 }
 

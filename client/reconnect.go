@@ -46,12 +46,10 @@ func (m *Match) stayConnected(conn *connection) error {
 		}
 		_, travels := errors.AsType[travelError](err)
 		if m.options.NoReconnect && !travels || m.ctx.Err() != nil || malformed == maxMalformedStays || !m.worthReconnecting(err) {
+			conn.handover.successor(false)
 			return err
 		}
-		if !travels {
-			m.emit(Status{State: Reconnecting, Err: err})
-		}
-		conn, err = m.reconnect(m.ctx, Ref{conn.matchID, conn.welcome.Key}, err)
+		conn, err = m.follow(conn, err)
 		if errors.Is(err, ErrEnded) && m.stream.welcome != nil {
 			return m.finishFromReplay()
 		}
@@ -64,6 +62,18 @@ func (m *Match) stayConnected(conn *connection) error {
 	}
 }
 
+// follow finds the connection that comes after one which has ended.
+func (m *Match) follow(last *connection, cause error) (*connection, error) {
+	_, travels := errors.AsType[travelError](cause)
+	if !travels && !last.handover.succeeded.Load() {
+		m.emit(Status{State: Reconnecting, Err: cause})
+	}
+	if next := last.handover.successor(!travels); next != nil {
+		return next, nil
+	}
+	return m.reconnect(m.ctx, Ref{last.matchID, last.welcome.Key}, cause)
+}
+
 // adopt makes conn the match's connection, before any of its messages are taken.
 func (m *Match) adopt(conn *connection) {
 	m.welcome.Store(conn.welcome)
@@ -71,6 +81,7 @@ func (m *Match) adopt(conn *connection) {
 	if undone := m.commands.welcomed(conn.welcome, time.Now()); undone > 0 {
 		m.emit(Undone{undone})
 	}
+	m.reportLost(conn.welcome.GetEventsHeard())
 	m.conn.Store(conn)
 	for _, message := range m.pending.reconnected() {
 		_ = m.write(message) // It stays pending.
@@ -88,9 +99,9 @@ func (m *Match) worthReconnecting(err error) bool {
 
 // reconnect finds a way back into a match, or into the zone that it sends the player to.
 func (m *Match) reconnect(ctx context.Context, ref Ref, cause error) (*connection, error) {
-	ctx, cancel := context.WithTimeout(ctx, m.options.ReconnectFor)
+	ctx, trying, cancel := m.client.life.within(ctx, m.options.ReconnectFor)
 	defer cancel()
-	patience, missingSince := min(missingPatience, m.options.ReconnectFor/2), time.Now()
+	patience, missingSince := min(missingPatience, m.options.ReconnectFor/2), time.Duration(0)
 	if errors.Is(cause, errShutdown) {
 		patience = m.options.ReconnectFor // It has not ended, but its database may be away.
 		if m.Welcome().Slot != 0 {
@@ -104,26 +115,35 @@ func (m *Match) reconnect(ctx context.Context, ref Ref, cause error) (*connectio
 			m.stream.depart(travel.to)
 			ref = Ref{Key: travel.to.Key}
 		}
-		if (!travels || travelled) && pause.sleep(ctx) != nil {
-			return nil, fmt.Errorf("%w after trying for %v: %w", ErrDisconnected, m.options.ReconnectFor, cause)
-		}
-		conn, err := m.rejoin(ctx, &ref)
+		var conn *connection
+		err := m.client.life.persist(ctx, func(ctx context.Context, again bool) (err error) {
+			if again {
+				trying.renew()
+				pause, missingSince = new(backOff), 0
+			} else if (!travels || travelled) && pause.sleep(ctx) != nil {
+				return ctx.Err()
+			}
+			conn, err = m.rejoin(ctx, &ref)
+			return err
+		})
 		travelled, last = travelled || travels, err
 		refused, _ := errors.AsType[*JoinError](err)
 		missing := errors.Is(err, errMissing)
 		if !missing {
-			missingSince = time.Now()
+			missingSince = trying.elapsed()
 		}
 		switch {
 		case err == nil:
 			return conn, nil
 		case errors.Is(err, ErrEnded):
 			return nil, err
+		case ctx.Err() != nil:
+			return nil, fmt.Errorf("%w after trying for %v: %w", ErrDisconnected, m.options.ReconnectFor, cause)
 		case travelled && refused != nil && refused.Code == wire.MatchFull:
 			cause = err // The character can be nowhere else, so it waits for a seat.
-		case hopeless(err) && (!missing || time.Since(missingSince) >= patience):
+		case hopeless(err) && (!missing || trying.elapsed()-missingSince >= patience):
 			return nil, err
-		case ctx.Err() == nil:
+		default:
 			cause = err
 		}
 	}

@@ -60,11 +60,13 @@ type scriptedNodes struct {
 	answers map[string]httpAnswer
 	t       *testing.T
 	hosts   []string
+	client  *Client
 	conns   chan net.Conn
 
-	mu     sync.Mutex
-	first  *peer
-	joined string
+	mu      sync.Mutex
+	first   *peer
+	offline bool
+	joined  string
 }
 
 func (s *scriptedNodes) play(t *testing.T) {
@@ -86,6 +88,7 @@ func (s *scriptedNodes) play(t *testing.T) {
 	}
 	defer m.Close()
 	synctest.Wait()
+	s.client = c
 
 	began := time.Now()
 	s.act(s.first, s.Loss)
@@ -144,6 +147,9 @@ func codeInCases(err error) string {
 
 // answer takes a node's next answer on a route. The last one repeats.
 func (s *scriptedNodes) answer(host, route string) string {
+	if s.offline {
+		return "silent"
+	}
 	node := s.Nodes[slices.Index(s.hosts, host)]
 	script := node[route]
 	if len(script) == 0 {
@@ -184,7 +190,7 @@ func (s *scriptedNodes) serveSocket(w http.ResponseWriter, r *http.Request) {
 		steps, s.joined = s.answer(r.Host, id), node+" "+id
 	}
 	s.mu.Unlock()
-	s.act(p, steps)
+	go s.act(p, steps)
 	for p.read().Message != nil { // A pipe has no buffer, so the client's writes need a reader.
 		continue
 	}
@@ -216,6 +222,20 @@ func (s *scriptedNodes) act(p *peer, steps string) {
 			p.sendRaw(wire.OpWorld, []byte{0xff})
 		case "close", "silent":
 			_ = p.conn.Close()
+		case "hang":
+		case "offline", "online":
+			s.mu.Lock()
+			s.offline = verb == "offline"
+			s.mu.Unlock()
+		case "pause", "resume":
+			s.client.SetPaused(verb == "pause")
+		case "network":
+			s.client.NetworkChanged()
+		case "turn":
+			p.send(wire.OpTurns, &wire.Turns{Turns: []*wire.Turn{{Turn: 1}}})
+		case "wait":
+			length, _ := time.ParseDuration(code + "s")
+			time.Sleep(length)
 		default:
 			s.t.Errorf("unknown step %q", step)
 		}

@@ -108,6 +108,7 @@ type request struct {
 	AnyNode bool   `json:"any_node,omitempty"`
 	Ticket  string `json:"ticket,omitempty"`
 	Leave   bool   `json:"leave,omitempty"`
+	Pause   bool   `json:"pause,omitempty"`
 	Decline bool   `json:"decline,omitempty"`
 	Around  bool   `json:"around,omitempty"`
 	Limit   int    `json:"limit,omitempty"`

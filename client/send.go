@@ -24,6 +24,7 @@ var mergeRate = limit.Rate{Burst: 30, Interval: time.Second / 60}
 // Past 60 a second, each Steer, Move or SetState waits a moment, and only the newest of its kind goes out.
 // Ready, Pick, Result, the latest Steer and Follow, and each unanswered Draw are sent again after a reconnect.
 // For the others, Send fails with [ErrDisconnected] while there is no connection.
+// A ClientEvent or a Hit that a dying connection swallows comes back as [Lost].
 func (m *Match) Send(message proto.Message) error {
 	op, ok := wire.ClientOp(message)
 	if !ok {
@@ -42,6 +43,13 @@ func (m *Match) Send(message proto.Message) error {
 		}
 	case wire.OpHit, wire.OpClientEvent:
 		m.merger.flush(m) // These are judged from where the player stands.
+		m.counting.Lock()
+		defer m.counting.Unlock()
+		if err = m.SendRaw(op, data); err == nil {
+			m.pending.sent(message)
+		}
+	case wire.OpPause:
+		m.merger.flush(m) // Its timer may not run for a long time.
 		err = m.SendRaw(op, data)
 	case wire.OpQuit:
 		m.quitting.Store(true)
@@ -91,6 +99,16 @@ func (m *Match) connection() (*connection, error) {
 		return nil, ErrDisconnected
 	default:
 		return conn, nil
+	}
+}
+
+// reportLost tells the game of the events that the last connection lost, if the server has heard so many.
+func (m *Match) reportLost(heard uint32) {
+	m.counting.Lock()
+	lost := m.pending.lost(heard)
+	m.counting.Unlock()
+	for _, event := range lost {
+		m.emit(event)
 	}
 }
 

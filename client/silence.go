@@ -19,13 +19,14 @@ type silence struct {
 	quietChecks atomic.Int32
 	// excused is set while the reader waits for the game, which is not the network's silence.
 	excused, stopped atomic.Bool
+	// While doubted, only a pong counts, since anything else may have been waiting to be read.
+	doubted atomic.Bool
 }
 
-// watchSilence calls check several times in each limit. If the link is quiet, that must prompt an answer.
-func watchSilence(limit time.Duration, check func(quiet bool), dead func()) *silence {
-	s := &silence{interval: limit / silenceChecks, check: check, dead: dead}
+// watch calls check several times in each limit. If the link is quiet, that must prompt an answer.
+func (s *silence) watch(limit time.Duration, check func(quiet bool), dead func()) {
+	s.interval, s.check, s.dead = limit/silenceChecks, check, dead
 	time.AfterFunc(s.interval, s.tick)
-	return s
 }
 
 func (s *silence) tick() {
@@ -34,7 +35,7 @@ func (s *silence) tick() {
 	}
 	time.AfterFunc(s.interval, s.tick)
 	if s.excused.Load() {
-		s.heard()
+		s.quietChecks.Store(0)
 	}
 	if quiet := s.quietChecks.Add(1); quiet > silenceChecks {
 		s.dead()
@@ -43,5 +44,17 @@ func (s *silence) tick() {
 	}
 }
 
-func (s *silence) heard() { s.quietChecks.Store(0) }
-func (s *silence) stop()  { s.stopped.Store(true) }
+func (s *silence) heard(isPong bool) {
+	if isPong || !s.doubted.Load() {
+		s.doubted.Store(false)
+		s.quietChecks.Store(0)
+	}
+}
+
+// doubt leaves the link until the second check from now to answer a ping.
+func (s *silence) doubt() {
+	s.doubted.Store(true)
+	s.quietChecks.Store(silenceChecks - 1)
+}
+
+func (s *silence) stop() { s.stopped.Store(true) }

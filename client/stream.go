@@ -83,10 +83,6 @@ func (s *stream) accept(message proto.Message) error {
 	case *wire.Drawn:
 		s.draws.add(m)
 		s.emit(m)
-	case *wire.Pong:
-		if m.Id != keepAliveID {
-			s.emit(m)
-		}
 	case *wire.Refusal:
 		return s.refusal(m)
 	case *wire.Travel:

@@ -156,9 +156,11 @@ func (a *actor) sendAll(messages []proto.Message) {
 }
 
 func (a *actor) emit(event Event) {
-	if a.pending.observe(event); a.runner != nil {
+	switch {
+	case !a.pending.observe(event):
+	case a.runner != nil:
 		a.inbox = append(a.inbox, event)
-	} else {
+	default:
 		a.note(event)
 	}
 }
@@ -170,6 +172,9 @@ func (a *actor) note(event Event) {
 		line = "event " + nameOf(e) + " " + describe(e)
 	case *Snapshot:
 		line = fmt.Sprintf("snapshot %d %s", e.Turn, toHex(e.State))
+	case Lost:
+		op, _ := wire.ClientOp(e.Message)
+		line = fmt.Sprintf("lost %d %s", op, describe(e.Message))
 	case *Fault:
 		line = "fault"
 	case Status:
@@ -191,7 +196,7 @@ func reason(err error) string {
 	}
 	for word, cause := range map[string]error{
 		"over": errOver, "shutdown": errShutdown, "malformed": ErrMalformed, "unfair_draw": ErrUnfairDraw,
-		"missed": ErrMissed, "skipped": ErrSkipped, "closed": ErrClosed,
+		"missed": ErrMissed, "expired": ErrExpired, "skipped": ErrSkipped, "closed": ErrClosed,
 	} {
 		if errors.Is(err, cause) {
 			return word
@@ -235,6 +240,9 @@ func (a *actor) take(words []string, message proto.Message) {
 			a.pending.sent(message)
 		}
 	case "second":
+		if ping := a.pending.ping(false); ping != nil {
+			_ = a.Send(ping)
+		}
 		a.sendAll(a.pending.unconfirmed())
 	case "view":
 		for _, entity := range a.stream.view.list() {
@@ -263,6 +271,9 @@ func (a *actor) connect(welcome *wire.Welcome) {
 	wasOffline := a.offline
 	a.welcome, a.offline = welcome, false
 	a.stream.welcomed(welcome)
+	for _, lost := range a.pending.lost(welcome.GetEventsHeard()) {
+		a.emit(lost)
+	}
 	if a.sendAll(a.pending.reconnected()); wasOffline {
 		a.emit(Status{State: Connected})
 	}

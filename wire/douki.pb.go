@@ -1027,6 +1027,52 @@ func (x *Command) GetAnswered() uint32 {
 	return 0
 }
 
+// Op code 18. The game has gone to the background, or is back. Until then the player stands still, and no strict turn waits for them.
+// It holds for this socket alone.
+type Pause struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Paused        bool                   `protobuf:"varint,1,opt,name=paused,proto3" json:"paused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pause) Reset() {
+	*x = Pause{}
+	mi := &file_douki_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pause) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pause) ProtoMessage() {}
+
+func (x *Pause) ProtoReflect() protoreflect.Message {
+	mi := &file_douki_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pause.ProtoReflect.Descriptor instead.
+func (*Pause) Descriptor() ([]byte, []int) {
+	return file_douki_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Pause) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
+}
+
 // Op code 20.
 type Ping struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1037,7 +1083,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_douki_proto_msgTypes[17]
+	mi := &file_douki_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1095,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[17]
+	mi := &file_douki_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1108,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{17}
+	return file_douki_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Ping) GetId() uint32 {
@@ -1082,7 +1128,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1094,7 +1140,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[18]
+	mi := &file_douki_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1107,7 +1153,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{18}
+	return file_douki_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Probe) GetId() uint32 {
@@ -1129,14 +1175,16 @@ type Welcome struct {
 	// The last turn that this client may see so far.
 	Turn uint32 `protobuf:"varint,5,opt,name=turn,proto3" json:"turn,omitempty"`
 	// For a client that joined with `commands`: the last `seq` that the match has taken from it, or 0.
-	LastCommand   *uint32 `protobuf:"varint,6,opt,name=last_command,json=lastCommand,proto3,oneof" json:"last_command,omitempty"`
+	LastCommand *uint32 `protobuf:"varint,6,opt,name=last_command,json=lastCommand,proto3,oneof" json:"last_command,omitempty"`
+	// And how many ClientEvents and Hits its seat has had from it, over all its sockets.
+	EventsHeard   *uint32 `protobuf:"varint,7,opt,name=events_heard,json=eventsHeard,proto3,oneof" json:"events_heard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1148,7 +1196,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[19]
+	mi := &file_douki_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1161,7 +1209,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{19}
+	return file_douki_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Welcome) GetKey() string {
@@ -1206,6 +1254,13 @@ func (x *Welcome) GetLastCommand() uint32 {
 	return 0
 }
 
+func (x *Welcome) GetEventsHeard() uint32 {
+	if x != nil && x.EventsHeard != nil {
+		return *x.EventsHeard
+	}
+	return 0
+}
+
 // The user who holds a slot.
 type Player struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1223,7 +1278,7 @@ type Player struct {
 
 func (x *Player) Reset() {
 	*x = Player{}
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1235,7 +1290,7 @@ func (x *Player) String() string {
 func (*Player) ProtoMessage() {}
 
 func (x *Player) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[20]
+	mi := &file_douki_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1248,7 +1303,7 @@ func (x *Player) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Player.ProtoReflect.Descriptor instead.
 func (*Player) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{20}
+	return file_douki_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Player) GetSlot() uint32 {
@@ -1306,7 +1361,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1318,7 +1373,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[21]
+	mi := &file_douki_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1331,7 +1386,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{21}
+	return file_douki_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Start) GetSeed() uint32 {
@@ -1367,7 +1422,7 @@ type Turns struct {
 
 func (x *Turns) Reset() {
 	*x = Turns{}
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1379,7 +1434,7 @@ func (x *Turns) String() string {
 func (*Turns) ProtoMessage() {}
 
 func (x *Turns) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[22]
+	mi := &file_douki_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1392,7 +1447,7 @@ func (x *Turns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turns.ProtoReflect.Descriptor instead.
 func (*Turns) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{22}
+	return file_douki_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Turns) GetTurns() []*Turn {
@@ -1428,7 +1483,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +1495,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[23]
+	mi := &file_douki_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +1508,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{23}
+	return file_douki_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Turn) GetTurn() uint32 {
@@ -1516,7 +1571,7 @@ type SlotInput struct {
 
 func (x *SlotInput) Reset() {
 	*x = SlotInput{}
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1583,7 @@ func (x *SlotInput) String() string {
 func (*SlotInput) ProtoMessage() {}
 
 func (x *SlotInput) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[24]
+	mi := &file_douki_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1596,7 @@ func (x *SlotInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotInput.ProtoReflect.Descriptor instead.
 func (*SlotInput) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{24}
+	return file_douki_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SlotInput) GetSlot() uint32 {
@@ -1573,7 +1628,7 @@ type Desync struct {
 
 func (x *Desync) Reset() {
 	*x = Desync{}
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1640,7 @@ func (x *Desync) String() string {
 func (*Desync) ProtoMessage() {}
 
 func (x *Desync) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[25]
+	mi := &file_douki_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1653,7 @@ func (x *Desync) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Desync.ProtoReflect.Descriptor instead.
 func (*Desync) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{25}
+	return file_douki_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Desync) GetTurn() uint32 {
@@ -1640,7 +1695,7 @@ type SlotChecksum struct {
 
 func (x *SlotChecksum) Reset() {
 	*x = SlotChecksum{}
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1652,7 +1707,7 @@ func (x *SlotChecksum) String() string {
 func (*SlotChecksum) ProtoMessage() {}
 
 func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[26]
+	mi := &file_douki_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1665,7 +1720,7 @@ func (x *SlotChecksum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotChecksum.ProtoReflect.Descriptor instead.
 func (*SlotChecksum) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{26}
+	return file_douki_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SlotChecksum) GetSlot() uint32 {
@@ -1697,7 +1752,7 @@ type Drawn struct {
 
 func (x *Drawn) Reset() {
 	*x = Drawn{}
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1709,7 +1764,7 @@ func (x *Drawn) String() string {
 func (*Drawn) ProtoMessage() {}
 
 func (x *Drawn) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[27]
+	mi := &file_douki_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1722,7 +1777,7 @@ func (x *Drawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
 func (*Drawn) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{27}
+	return file_douki_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Drawn) GetIndex() uint32 {
@@ -1782,7 +1837,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1794,7 +1849,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[28]
+	mi := &file_douki_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1807,7 +1862,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{28}
+	return file_douki_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *End) GetReason() string {
@@ -1873,7 +1928,7 @@ type RatingChange struct {
 
 func (x *RatingChange) Reset() {
 	*x = RatingChange{}
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1885,7 +1940,7 @@ func (x *RatingChange) String() string {
 func (*RatingChange) ProtoMessage() {}
 
 func (x *RatingChange) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[29]
+	mi := &file_douki_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1898,7 +1953,7 @@ func (x *RatingChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RatingChange.ProtoReflect.Descriptor instead.
 func (*RatingChange) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{29}
+	return file_douki_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RatingChange) GetSlot() uint32 {
@@ -1950,7 +2005,7 @@ type Roster struct {
 
 func (x *Roster) Reset() {
 	*x = Roster{}
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1962,7 +2017,7 @@ func (x *Roster) String() string {
 func (*Roster) ProtoMessage() {}
 
 func (x *Roster) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[30]
+	mi := &file_douki_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1975,7 +2030,7 @@ func (x *Roster) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roster.ProtoReflect.Descriptor instead.
 func (*Roster) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{30}
+	return file_douki_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Roster) GetJoined() []*Player {
@@ -2011,7 +2066,7 @@ type SnapshotWanted struct {
 
 func (x *SnapshotWanted) Reset() {
 	*x = SnapshotWanted{}
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2023,7 +2078,7 @@ func (x *SnapshotWanted) String() string {
 func (*SnapshotWanted) ProtoMessage() {}
 
 func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[31]
+	mi := &file_douki_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2036,7 +2091,7 @@ func (x *SnapshotWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnapshotWanted.ProtoReflect.Descriptor instead.
 func (*SnapshotWanted) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{31}
+	return file_douki_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *SnapshotWanted) GetTurn() uint32 {
@@ -2106,7 +2161,7 @@ type World struct {
 
 func (x *World) Reset() {
 	*x = World{}
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2118,7 +2173,7 @@ func (x *World) String() string {
 func (*World) ProtoMessage() {}
 
 func (x *World) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[32]
+	mi := &file_douki_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2131,7 +2186,7 @@ func (x *World) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use World.ProtoReflect.Descriptor instead.
 func (*World) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{32}
+	return file_douki_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *World) GetTick() uint32 {
@@ -2336,7 +2391,7 @@ type Entity struct {
 
 func (x *Entity) Reset() {
 	*x = Entity{}
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2348,7 +2403,7 @@ func (x *Entity) String() string {
 func (*Entity) ProtoMessage() {}
 
 func (x *Entity) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[33]
+	mi := &file_douki_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2361,7 +2416,7 @@ func (x *Entity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entity.ProtoReflect.Descriptor instead.
 func (*Entity) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{33}
+	return file_douki_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Entity) GetId() uint32 {
@@ -2434,7 +2489,7 @@ type Moved struct {
 
 func (x *Moved) Reset() {
 	*x = Moved{}
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2446,7 +2501,7 @@ func (x *Moved) String() string {
 func (*Moved) ProtoMessage() {}
 
 func (x *Moved) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[34]
+	mi := &file_douki_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2459,7 +2514,7 @@ func (x *Moved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moved.ProtoReflect.Descriptor instead.
 func (*Moved) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{34}
+	return file_douki_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Moved) GetId() uint32 {
@@ -2508,7 +2563,7 @@ type Changed struct {
 
 func (x *Changed) Reset() {
 	*x = Changed{}
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2520,7 +2575,7 @@ func (x *Changed) String() string {
 func (*Changed) ProtoMessage() {}
 
 func (x *Changed) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[35]
+	mi := &file_douki_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2533,7 +2588,7 @@ func (x *Changed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changed.ProtoReflect.Descriptor instead.
 func (*Changed) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{35}
+	return file_douki_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Changed) GetId() uint32 {
@@ -2565,7 +2620,7 @@ type Correction struct {
 
 func (x *Correction) Reset() {
 	*x = Correction{}
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2577,7 +2632,7 @@ func (x *Correction) String() string {
 func (*Correction) ProtoMessage() {}
 
 func (x *Correction) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[36]
+	mi := &file_douki_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2590,7 +2645,7 @@ func (x *Correction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Correction.ProtoReflect.Descriptor instead.
 func (*Correction) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{36}
+	return file_douki_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Correction) GetSeq() uint32 {
@@ -2641,7 +2696,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2653,7 +2708,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[37]
+	mi := &file_douki_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2666,7 +2721,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{37}
+	return file_douki_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Event) GetEntity() uint32 {
@@ -2704,7 +2759,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2716,7 +2771,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[38]
+	mi := &file_douki_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2729,7 +2784,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{38}
+	return file_douki_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Verdict) GetId() uint32 {
@@ -2777,7 +2832,7 @@ type Lobby struct {
 
 func (x *Lobby) Reset() {
 	*x = Lobby{}
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2789,7 +2844,7 @@ func (x *Lobby) String() string {
 func (*Lobby) ProtoMessage() {}
 
 func (x *Lobby) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[39]
+	mi := &file_douki_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2802,7 +2857,7 @@ func (x *Lobby) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lobby.ProtoReflect.Descriptor instead.
 func (*Lobby) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{39}
+	return file_douki_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Lobby) GetPlayers() []*LobbyPlayer {
@@ -2828,7 +2883,7 @@ type LobbyPlayer struct {
 
 func (x *LobbyPlayer) Reset() {
 	*x = LobbyPlayer{}
-	mi := &file_douki_proto_msgTypes[40]
+	mi := &file_douki_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2840,7 +2895,7 @@ func (x *LobbyPlayer) String() string {
 func (*LobbyPlayer) ProtoMessage() {}
 
 func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[40]
+	mi := &file_douki_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2853,7 +2908,7 @@ func (x *LobbyPlayer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LobbyPlayer.ProtoReflect.Descriptor instead.
 func (*LobbyPlayer) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{40}
+	return file_douki_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *LobbyPlayer) GetSlot() uint32 {
@@ -2923,7 +2978,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_douki_proto_msgTypes[41]
+	mi := &file_douki_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2935,7 +2990,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[41]
+	mi := &file_douki_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2948,7 +3003,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{41}
+	return file_douki_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Reply) GetId() uint32 {
@@ -3007,7 +3062,7 @@ type Travel struct {
 
 func (x *Travel) Reset() {
 	*x = Travel{}
-	mi := &file_douki_proto_msgTypes[42]
+	mi := &file_douki_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3019,7 +3074,7 @@ func (x *Travel) String() string {
 func (*Travel) ProtoMessage() {}
 
 func (x *Travel) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[42]
+	mi := &file_douki_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3032,7 +3087,7 @@ func (x *Travel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Travel.ProtoReflect.Descriptor instead.
 func (*Travel) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{42}
+	return file_douki_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Travel) GetZone() string {
@@ -3073,7 +3128,7 @@ type KillCam struct {
 
 func (x *KillCam) Reset() {
 	*x = KillCam{}
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3085,7 +3140,7 @@ func (x *KillCam) String() string {
 func (*KillCam) ProtoMessage() {}
 
 func (x *KillCam) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[43]
+	mi := &file_douki_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3098,7 +3153,7 @@ func (x *KillCam) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillCam.ProtoReflect.Descriptor instead.
 func (*KillCam) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{43}
+	return file_douki_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *KillCam) GetFrames() []*Frame {
@@ -3145,7 +3200,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_douki_proto_msgTypes[44]
+	mi := &file_douki_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3157,7 +3212,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[44]
+	mi := &file_douki_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3170,7 +3225,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{44}
+	return file_douki_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Pong) GetId() uint32 {
@@ -3223,7 +3278,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_douki_proto_msgTypes[45]
+	mi := &file_douki_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3235,7 +3290,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[45]
+	mi := &file_douki_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3248,7 +3303,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{45}
+	return file_douki_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Ticket) GetAddress() string {
@@ -3314,7 +3369,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_douki_proto_msgTypes[46]
+	mi := &file_douki_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3326,7 +3381,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[46]
+	mi := &file_douki_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3339,7 +3394,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{46}
+	return file_douki_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Refusal) GetCode() string {
@@ -3380,7 +3435,7 @@ type Frames struct {
 
 func (x *Frames) Reset() {
 	*x = Frames{}
-	mi := &file_douki_proto_msgTypes[47]
+	mi := &file_douki_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3392,7 +3447,7 @@ func (x *Frames) String() string {
 func (*Frames) ProtoMessage() {}
 
 func (x *Frames) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[47]
+	mi := &file_douki_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3405,7 +3460,7 @@ func (x *Frames) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frames.ProtoReflect.Descriptor instead.
 func (*Frames) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{47}
+	return file_douki_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Frames) GetFrames() []*Frame {
@@ -3440,7 +3495,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_douki_proto_msgTypes[48]
+	mi := &file_douki_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3452,7 +3507,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[48]
+	mi := &file_douki_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3465,7 +3520,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{48}
+	return file_douki_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Frame) GetTick() uint32 {
@@ -3550,7 +3605,7 @@ type Sight struct {
 
 func (x *Sight) Reset() {
 	*x = Sight{}
-	mi := &file_douki_proto_msgTypes[49]
+	mi := &file_douki_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3562,7 +3617,7 @@ func (x *Sight) String() string {
 func (*Sight) ProtoMessage() {}
 
 func (x *Sight) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[49]
+	mi := &file_douki_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3575,7 +3630,7 @@ func (x *Sight) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sight.ProtoReflect.Descriptor instead.
 func (*Sight) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{49}
+	return file_douki_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Sight) GetSlot() uint32 {
@@ -3641,7 +3696,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_douki_proto_msgTypes[50]
+	mi := &file_douki_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3653,7 +3708,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_douki_proto_msgTypes[50]
+	mi := &file_douki_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3666,7 +3721,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_douki_proto_rawDescGZIP(), []int{50}
+	return file_douki_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Notice) GetEvent() *Event {
@@ -3767,19 +3822,23 @@ const file_douki_proto_rawDesc = "" +
 	"\banswered\x18\x05 \x01(\rH\x02R\banswered\x88\x01\x01B\a\n" +
 	"\x05_nameB\x06\n" +
 	"\x04_seqB\v\n" +
-	"\t_answered\"\x16\n" +
+	"\t_answered\"\x1f\n" +
+	"\x05Pause\x12\x16\n" +
+	"\x06paused\x18\x01 \x01(\bR\x06paused\"\x16\n" +
 	"\x04Ping\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\"\x17\n" +
 	"\x05Probe\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\rR\x02id\"\xaa\x01\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\"\xe3\x01\n" +
 	"\aWelcome\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04slot\x18\x02 \x01(\rR\x04slot\x12\x16\n" +
 	"\x06entity\x18\x03 \x01(\rR\x06entity\x12\x14\n" +
 	"\x05label\x18\x04 \x01(\tR\x05label\x12\x12\n" +
 	"\x04turn\x18\x05 \x01(\rR\x04turn\x12&\n" +
-	"\flast_command\x18\x06 \x01(\rH\x00R\vlastCommand\x88\x01\x01B\x0f\n" +
-	"\r_last_command\"\x8d\x01\n" +
+	"\flast_command\x18\x06 \x01(\rH\x00R\vlastCommand\x88\x01\x01\x12&\n" +
+	"\fevents_heard\x18\a \x01(\rH\x01R\veventsHeard\x88\x01\x01B\x0f\n" +
+	"\r_last_commandB\x0f\n" +
+	"\r_events_heard\"\x8d\x01\n" +
 	"\x06Player\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1a\n" +
@@ -4016,7 +4075,7 @@ func file_douki_proto_rawDescGZIP() []byte {
 	return file_douki_proto_rawDescData
 }
 
-var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
+var file_douki_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
 var file_douki_proto_goTypes = []any{
 	(*Input)(nil),          // 0: douki.v1.Input
 	(*Ready)(nil),          // 1: douki.v1.Ready
@@ -4035,65 +4094,66 @@ var file_douki_proto_goTypes = []any{
 	(*Follow)(nil),         // 14: douki.v1.Follow
 	(*Quit)(nil),           // 15: douki.v1.Quit
 	(*Command)(nil),        // 16: douki.v1.Command
-	(*Ping)(nil),           // 17: douki.v1.Ping
-	(*Probe)(nil),          // 18: douki.v1.Probe
-	(*Welcome)(nil),        // 19: douki.v1.Welcome
-	(*Player)(nil),         // 20: douki.v1.Player
-	(*Start)(nil),          // 21: douki.v1.Start
-	(*Turns)(nil),          // 22: douki.v1.Turns
-	(*Turn)(nil),           // 23: douki.v1.Turn
-	(*SlotInput)(nil),      // 24: douki.v1.SlotInput
-	(*Desync)(nil),         // 25: douki.v1.Desync
-	(*SlotChecksum)(nil),   // 26: douki.v1.SlotChecksum
-	(*Drawn)(nil),          // 27: douki.v1.Drawn
-	(*End)(nil),            // 28: douki.v1.End
-	(*RatingChange)(nil),   // 29: douki.v1.RatingChange
-	(*Roster)(nil),         // 30: douki.v1.Roster
-	(*SnapshotWanted)(nil), // 31: douki.v1.SnapshotWanted
-	(*World)(nil),          // 32: douki.v1.World
-	(*Entity)(nil),         // 33: douki.v1.Entity
-	(*Moved)(nil),          // 34: douki.v1.Moved
-	(*Changed)(nil),        // 35: douki.v1.Changed
-	(*Correction)(nil),     // 36: douki.v1.Correction
-	(*Event)(nil),          // 37: douki.v1.Event
-	(*Verdict)(nil),        // 38: douki.v1.Verdict
-	(*Lobby)(nil),          // 39: douki.v1.Lobby
-	(*LobbyPlayer)(nil),    // 40: douki.v1.LobbyPlayer
-	(*Reply)(nil),          // 41: douki.v1.Reply
-	(*Travel)(nil),         // 42: douki.v1.Travel
-	(*KillCam)(nil),        // 43: douki.v1.KillCam
-	(*Pong)(nil),           // 44: douki.v1.Pong
-	(*Ticket)(nil),         // 45: douki.v1.Ticket
-	(*Refusal)(nil),        // 46: douki.v1.Refusal
-	(*Frames)(nil),         // 47: douki.v1.Frames
-	(*Frame)(nil),          // 48: douki.v1.Frame
-	(*Sight)(nil),          // 49: douki.v1.Sight
-	(*Notice)(nil),         // 50: douki.v1.Notice
+	(*Pause)(nil),          // 17: douki.v1.Pause
+	(*Ping)(nil),           // 18: douki.v1.Ping
+	(*Probe)(nil),          // 19: douki.v1.Probe
+	(*Welcome)(nil),        // 20: douki.v1.Welcome
+	(*Player)(nil),         // 21: douki.v1.Player
+	(*Start)(nil),          // 22: douki.v1.Start
+	(*Turns)(nil),          // 23: douki.v1.Turns
+	(*Turn)(nil),           // 24: douki.v1.Turn
+	(*SlotInput)(nil),      // 25: douki.v1.SlotInput
+	(*Desync)(nil),         // 26: douki.v1.Desync
+	(*SlotChecksum)(nil),   // 27: douki.v1.SlotChecksum
+	(*Drawn)(nil),          // 28: douki.v1.Drawn
+	(*End)(nil),            // 29: douki.v1.End
+	(*RatingChange)(nil),   // 30: douki.v1.RatingChange
+	(*Roster)(nil),         // 31: douki.v1.Roster
+	(*SnapshotWanted)(nil), // 32: douki.v1.SnapshotWanted
+	(*World)(nil),          // 33: douki.v1.World
+	(*Entity)(nil),         // 34: douki.v1.Entity
+	(*Moved)(nil),          // 35: douki.v1.Moved
+	(*Changed)(nil),        // 36: douki.v1.Changed
+	(*Correction)(nil),     // 37: douki.v1.Correction
+	(*Event)(nil),          // 38: douki.v1.Event
+	(*Verdict)(nil),        // 39: douki.v1.Verdict
+	(*Lobby)(nil),          // 40: douki.v1.Lobby
+	(*LobbyPlayer)(nil),    // 41: douki.v1.LobbyPlayer
+	(*Reply)(nil),          // 42: douki.v1.Reply
+	(*Travel)(nil),         // 43: douki.v1.Travel
+	(*KillCam)(nil),        // 44: douki.v1.KillCam
+	(*Pong)(nil),           // 45: douki.v1.Pong
+	(*Ticket)(nil),         // 46: douki.v1.Ticket
+	(*Refusal)(nil),        // 47: douki.v1.Refusal
+	(*Frames)(nil),         // 48: douki.v1.Frames
+	(*Frame)(nil),          // 49: douki.v1.Frame
+	(*Sight)(nil),          // 50: douki.v1.Sight
+	(*Notice)(nil),         // 51: douki.v1.Notice
 }
 var file_douki_proto_depIdxs = []int32{
-	20, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
-	23, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
-	24, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
-	20, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
-	27, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
-	26, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
-	25, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
-	29, // 7: douki.v1.End.ratings:type_name -> douki.v1.RatingChange
-	20, // 8: douki.v1.Roster.joined:type_name -> douki.v1.Player
-	33, // 9: douki.v1.World.entered:type_name -> douki.v1.Entity
-	34, // 10: douki.v1.World.moved:type_name -> douki.v1.Moved
-	35, // 11: douki.v1.World.changed:type_name -> douki.v1.Changed
-	37, // 12: douki.v1.World.events:type_name -> douki.v1.Event
-	38, // 13: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
-	40, // 14: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
-	48, // 15: douki.v1.KillCam.frames:type_name -> douki.v1.Frame
-	48, // 16: douki.v1.Frames.frames:type_name -> douki.v1.Frame
-	32, // 17: douki.v1.Frame.world:type_name -> douki.v1.World
-	49, // 18: douki.v1.Frame.sights:type_name -> douki.v1.Sight
-	50, // 19: douki.v1.Frame.notices:type_name -> douki.v1.Notice
-	20, // 20: douki.v1.Frame.players:type_name -> douki.v1.Player
-	37, // 21: douki.v1.Notice.event:type_name -> douki.v1.Event
-	38, // 22: douki.v1.Notice.verdict:type_name -> douki.v1.Verdict
+	21, // 0: douki.v1.Start.players:type_name -> douki.v1.Player
+	24, // 1: douki.v1.Turns.turns:type_name -> douki.v1.Turn
+	25, // 2: douki.v1.Turn.inputs:type_name -> douki.v1.SlotInput
+	21, // 3: douki.v1.Turn.joined:type_name -> douki.v1.Player
+	28, // 4: douki.v1.Turn.draws:type_name -> douki.v1.Drawn
+	27, // 5: douki.v1.Desync.checksums:type_name -> douki.v1.SlotChecksum
+	26, // 6: douki.v1.End.desyncs:type_name -> douki.v1.Desync
+	30, // 7: douki.v1.End.ratings:type_name -> douki.v1.RatingChange
+	21, // 8: douki.v1.Roster.joined:type_name -> douki.v1.Player
+	34, // 9: douki.v1.World.entered:type_name -> douki.v1.Entity
+	35, // 10: douki.v1.World.moved:type_name -> douki.v1.Moved
+	36, // 11: douki.v1.World.changed:type_name -> douki.v1.Changed
+	38, // 12: douki.v1.World.events:type_name -> douki.v1.Event
+	39, // 13: douki.v1.World.verdicts:type_name -> douki.v1.Verdict
+	41, // 14: douki.v1.Lobby.players:type_name -> douki.v1.LobbyPlayer
+	49, // 15: douki.v1.KillCam.frames:type_name -> douki.v1.Frame
+	49, // 16: douki.v1.Frames.frames:type_name -> douki.v1.Frame
+	33, // 17: douki.v1.Frame.world:type_name -> douki.v1.World
+	50, // 18: douki.v1.Frame.sights:type_name -> douki.v1.Sight
+	51, // 19: douki.v1.Frame.notices:type_name -> douki.v1.Notice
+	21, // 20: douki.v1.Frame.players:type_name -> douki.v1.Player
+	38, // 21: douki.v1.Notice.event:type_name -> douki.v1.Event
+	39, // 22: douki.v1.Notice.verdict:type_name -> douki.v1.Verdict
 	23, // [23:23] is the sub-list for method output_type
 	23, // [23:23] is the sub-list for method input_type
 	23, // [23:23] is the sub-list for extension type_name
@@ -4109,24 +4169,24 @@ func file_douki_proto_init() {
 	file_douki_proto_msgTypes[3].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[9].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[16].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[19].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[23].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[31].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[20].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[24].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[32].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[36].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[33].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[37].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[41].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[38].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[42].OneofWrappers = []any{}
-	file_douki_proto_msgTypes[48].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[43].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[49].OneofWrappers = []any{}
 	file_douki_proto_msgTypes[50].OneofWrappers = []any{}
+	file_douki_proto_msgTypes[51].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_douki_proto_rawDesc), len(file_douki_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   51,
+			NumMessages:   52,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -28,6 +28,7 @@ const (
 	OpFollow       Op = 15
 	OpQuit         Op = 16
 	OpCommand      Op = 17
+	OpPause        Op = 18
 	OpPing         Op = 20
 	OpClientTunnel Op = 21 // A link's own bytes, while they travel by Nakama's socket.
 	OpClientProbe  Op = 22
@@ -80,6 +81,7 @@ var (
 		OpFollow:      (*Follow)(nil),
 		OpCommand:     (*Command)(nil),
 		OpQuit:        (*Quit)(nil),
+		OpPause:       (*Pause)(nil),
 		OpPing:        (*Ping)(nil),
 		OpClientProbe: (*Probe)(nil),
 	}

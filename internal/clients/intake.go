@@ -35,7 +35,7 @@ type intake struct {
 // next pass, and is not dropped.
 func isLastWord(op wire.Op) bool {
 	switch op {
-	case wire.OpMove, wire.OpSteer, wire.OpSetState, wire.OpAck, wire.OpReady, wire.OpPick, wire.OpResult, wire.OpQuit, wire.OpFollow:
+	case wire.OpMove, wire.OpSteer, wire.OpSetState, wire.OpAck, wire.OpReady, wire.OpPick, wire.OpResult, wire.OpQuit, wire.OpFollow, wire.OpPause:
 		return true
 	}
 	return false

@@ -72,6 +72,9 @@ func cleanAddress(address string) (string, error) {
 // Addresses lists them in their clean form.
 func (n *Nodes) Addresses() []string { return n.addresses }
 
+// DropIdleConnections is for a new network, on which a call over one of them would only time out.
+func (n *Nodes) DropIdleConnections() { n.http.CloseIdleConnections() }
+
 // Verdict is what one node's failure means for a request.
 type Verdict int
 

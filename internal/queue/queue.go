@@ -76,6 +76,9 @@ func (q *Queue) Call(ctx context.Context, userID string, r Request) (Answer, err
 	if r.Leave {
 		return Answer{}, q.fromStore(q.tickets.Leave(ctx, userID, r.Ticket))
 	}
+	if r.Pause {
+		return Answer{}, q.fromStore(q.tickets.Pause(ctx, userID, r.Ticket))
+	}
 	if r.Ticket != "" {
 		switch p, err := q.callers.await(ctx, userID, r.Ticket); {
 		case err != nil:

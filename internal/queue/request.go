@@ -28,6 +28,8 @@ type Request struct {
 	// Ticket is from the last answer, if there was one.
 	Ticket string `json:"ticket"`
 	Leave  bool   `json:"leave"`
+	// Pause keeps the ticket's place, and keeps it from being paired until the next call.
+	Pause bool `json:"pause"`
 }
 
 // Pool is what all the players of a match have in common.
@@ -61,7 +63,7 @@ func (r *Request) tidy() error {
 		return invalid("ticket: %.40q is not one that an answer gave", r.Ticket)
 	case !idForm.MatchString(r.PartyCode):
 		return invalid("party_code: %.40q is not one that a leader was given", r.PartyCode)
-	case r.Preset == "" && !r.Leave:
+	case r.Preset == "" && !r.Leave && !r.Pause:
 		return invalid("preset: missing; name the preset to queue for")
 	}
 	return nil

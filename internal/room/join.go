@@ -62,6 +62,7 @@ func (r *Room) welcome(c *Client) {
 	welcome := &wire.Welcome{Key: r.Key, Label: r.View().Label(), Turn: r.turns.Horizon(c), LastCommand: r.commands.Last(c)}
 	if c.IsPlayer() {
 		welcome.Slot, welcome.Entity = uint32(c.Slot), uint32(r.world.Reserve(c.Slot))
+		welcome.EventsHeard = c.Seat.Continue(c.Terms.Commands)
 	}
 	r.clients.Tell(c, wire.OpWelcome, welcome)
 	if r.announced {

@@ -82,7 +82,11 @@ func (p *presence) hasLostPlace(c *Client) bool {
 
 func (p *presence) enter(c *Client) {
 	if old := p.clients.Of(c.UserID); old != nil {
-		p.clients.Dismiss(old, 0, wire.Refuse(wire.Replaced, "the same user joined on another socket"))
+		if c.Continues(old) {
+			p.clients.TurnAway(old) // Its game has moved to another network, and would stop if it heard that it was replaced.
+		} else {
+			p.clients.Dismiss(old, 0, wire.Refuse(wire.Replaced, "the same user joined on another socket"))
+		}
 		if old.Seat != c.Seat {
 			p.vacate(old)
 		}

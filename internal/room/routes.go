@@ -35,9 +35,10 @@ var routes = map[wire.Op]struct {
 	needs  need
 	handle handler
 }{
-	wire.OpPing: {0, ping},
-	wire.OpQuit: {needSeat, decoded(quit)},
-	wire.OpDraw: {playing, decoded(draw)},
+	wire.OpPing:  {0, ping},
+	wire.OpPause: {0, decoded(pause)},
+	wire.OpQuit:  {needSeat, decoded(quit)},
+	wire.OpDraw:  {playing, decoded(draw)},
 
 	wire.OpReady: {needSeat, decoded(func(r *Room, c *Client, _ *wire.Ready) *wire.Refusal { return r.presence.lobby.Ready(c.Seat, r.now) })},
 	wire.OpPick:  {needSeat, decoded(func(r *Room, c *Client, m *wire.Pick) *wire.Refusal { return r.presence.lobby.Pick(c.Seat, m.Data) })},
@@ -91,6 +92,9 @@ func toWorld(handle func(*worldplay.Play, *Client, Message, time.Duration) *wire
 
 // Receive handles a message, or tells its sender why not. It keeps no reference to the data.
 func (r *Room) Receive(c *Client, m Message) {
+	if (m.Op == wire.OpClientEvent || m.Op == wire.OpHit) && c.IsPlayer() && c.State() == clients.Entered {
+		c.Seat.Events++ // One that is refused counts too, since its sender hears of that.
+	}
 	if r.clients.Allow(c, m, r.now) {
 		r.handleDeferred(c) // They came first.
 		r.handle(c, m)
@@ -155,6 +159,15 @@ func ping(r *Room, c *Client, m Message) *wire.Refusal {
 // command leaves it to the desk to say that a client is not playing, since one may wait for a Reply.
 func command(r *Room, c *Client, m Message) *wire.Refusal {
 	return r.commands.Take(c, m, playing.check(r, c), r.announced, r.now)
+}
+
+// pause changes nothing else: the player keeps their vote, and their entity can be hit.
+func pause(r *Room, c *Client, m *wire.Pause) *wire.Refusal {
+	if c.Paused = m.Paused; c.IsPlayer() {
+		r.turns.NotePause(c)
+		r.world.NotePause(c)
+	}
+	return nil
 }
 
 func quit(r *Room, c *Client, _ *wire.Quit) *wire.Refusal {

@@ -131,6 +131,8 @@ func (m *table) speak(command string, args []string) bool {
 		op, message = wire.OpInput, &wire.Input{Turn: number(1), Idle: true}
 	case "pick":
 		op, message = wire.OpPick, &wire.Pick{Data: expand(args[1])}
+	case "pause", "unpause":
+		op, message = wire.OpPause, &wire.Pause{Paused: command == "pause"}
 	case "quit":
 		op, message = wire.OpQuit, &wire.Quit{}
 	case "ready":

@@ -10,6 +10,9 @@ import (
 type Seat struct {
 	// Who changes only in the lobby.
 	Who *wire.Player
+	// Events is how many ClientEvents and Hits have come from the client that holds the seat, or held it last.
+	Events uint32
+	client string
 
 	connected bool
 	leftAt    time.Duration
@@ -26,6 +29,17 @@ type Seat struct {
 
 // Slot is the seat's number.
 func (s *Seat) Slot() wire.Slot { return wire.Slot(s.Who.Slot) }
+
+// Continue gives Events, for a client that names itself with a token. The count starts afresh for another client.
+func (s *Seat) Continue(token string) *uint32 {
+	if token != s.client {
+		s.client, s.Events = token, 0
+	}
+	if token == "" || s.Events == 0 {
+		return nil
+	}
+	return new(s.Events)
+}
 
 // Connected reports whether the player is here.
 func (s *Seat) Connected() bool { return s.connected }

@@ -88,6 +88,11 @@ func (q Tickets) Leave(ctx context.Context, userID, id string) error {
 	return run(ctx, q.pools.peers, `DELETE FROM douki_tickets WHERE user_id = $1 AND $2 IN ('', ticket) AND `+isWaiting, userID, id)
 }
 
+// Pause keeps a user's ticket from being paired until it is next asked after.
+func (q Tickets) Pause(ctx context.Context, userID, id string) error {
+	return run(ctx, q.pools.peers, `UPDATE douki_tickets SET heard_at = least(heard_at, `+ago(heardTime)+`) WHERE user_id = $1 AND ticket = $2`, userID, id)
+}
+
 // Progress is how a ticket stands.
 type Progress struct {
 	UserID, ID, Pool string

@@ -18,9 +18,15 @@ namespace Douki
         /// <summary>With the pauses between them, so many tries at a replay's page outlast a restart of the server.</summary>
         const int MaxPageAttempts = 8;
 
-        Client(User user) { User = user; }
+        Client(User user)
+        {
+            User = user;
+            Life = new LifeCycle(user.Nodes.Timing);
+        }
 
         internal User User { get; }
+
+        internal LifeCycle Life { get; }
 
         /// <summary>The user's id in Nakama.</summary>
         public string UserId => User.Tokens.UserId;
@@ -50,6 +56,19 @@ namespace Douki
 
         /// <summary>Gives a session token for Nakama's other APIs, renewing it first if it is about to expire.</summary>
         public Task<string> Token(CancellationToken cancel = default(CancellationToken)) => User.Token(cancel);
+
+        /// <summary>
+        /// Says that the game has gone to the background, or is back. A paused player stands still, and no strict turn waits for them.
+        /// On their return each match checks its connection at once. Time spent paused does not count towards giving up.
+        /// Call it on the thread that uses the matches. It needs no Update after it.
+        /// </summary>
+        public void SetPaused(bool paused) => Life.SetPaused(paused);
+
+        /// <summary>
+        /// Says that the device is on another network, or has one again. Each match moves to a new connection at once, and plays on the
+        /// old one until that is ready. A reconnect or a wait in the queue tries again at once. Call it on the thread that uses the matches.
+        /// </summary>
+        public void NetworkChanged() => Life.NetworkChanged();
 
         /// <summary>Makes a match from a config in JSON, such as {"preset": "rts"}.</summary>
         public Task<MatchRef> Create(string config, CancellationToken cancel = default(CancellationToken)) =>
@@ -134,7 +153,7 @@ namespace Douki
         }
 
         /// <summary>
-        /// Waits until the server has made a match for this user. Cancelling leaves the queue. The wait outlasts a lost connection
+        /// Waits until the server has made a match for this user. Cancelling leaves the queue. The wait outlasts a pause, a lost connection
         /// and a dead node. The error's code is disconnected once no node has answered for two minutes.
         /// </summary>
         public Task<MatchRef> Queue(QueueTicket ticket, CancellationToken cancel = default(CancellationToken))

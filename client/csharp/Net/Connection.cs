@@ -16,6 +16,10 @@ namespace Douki
         const int MatchNotFound = 4;
         /// <summary>A game that falls further behind loses the connection, and later picks up where it stopped.</summary>
         const int MaxInboxBytes = 8 << 20;
+        // While another link carries the play, Nakama's socket can die unnoticed, and Nakama drops the player 10 to 25 s later.
+        // So a socket is pinged after the first number of quiet checks, and replaced after the second.
+        const int SocketPingChecks = 5, SocketDeadChecks = 8;
+        static readonly Bytes SocketPing = Envelope.Request(Envelope.Ping, to => { });
         static readonly TimeSpan JoinTimeout = TimeSpan.FromSeconds(15);
 
         readonly Traffic traffic;
@@ -28,7 +32,7 @@ namespace Douki
         volatile UdpLink udp;
         DoukiException failure;
         bool disposed;
-        int heard;
+        int heard, socketQuiet;
 
         public Connection(string matchId, bool wantsUdp, Traffic traffic)
         {
@@ -91,6 +95,15 @@ namespace Douki
         {
             string error = udp?.Error;
             if (error != null) Fail(DoukiException.Disconnected("the UDP path failed: " + error));
+        }
+
+        /// <summary>Is called at each check, and gives false once Nakama's socket has gone silent.</summary>
+        public bool CheckSocket()
+        {
+            int quiet = Interlocked.Increment(ref socketQuiet);
+            if (quiet == SocketPingChecks)
+                lock (outgoing) Write(SocketPing);
+            return quiet < SocketDeadChecks;
         }
 
         public void Fail(DoukiException why)
@@ -163,6 +176,7 @@ namespace Douki
         {
             if (Failure != null) return;
             traffic.CountReceived(count);
+            Volatile.Write(ref socketQuiet, 0);
             Envelope envelope;
             if (!Envelope.Read(data, offset, count, out envelope))
             {

@@ -27,6 +27,16 @@ namespace Douki
         public DoukiException Error;
     }
 
+    /// <summary>
+    /// A message that Send took, and that went down with its connection.
+    /// It may have arrived all the same if the match has closed, or the seat or the server is a new one.
+    /// </summary>
+    public sealed class Lost
+    {
+        /// <summary>A ClientEvent or a Hit, which is the game's to keep.</summary>
+        public Wire.IMessage Message;
+    }
+
     /// <summary>The match was resumed from a save that lacks the last of this player's answered commands. They do not run again.</summary>
     public sealed class Undone
     {

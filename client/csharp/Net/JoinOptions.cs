@@ -18,7 +18,7 @@ namespace Douki
         public bool Udp;
         /// <summary>Closes the match when its connection is lost.</summary>
         public bool NoReconnect;
-        /// <summary>How long to keep trying after each loss.</summary>
+        /// <summary>How long to keep trying after each loss, while the game is neither paused nor asleep.</summary>
         public TimeSpan ReconnectFor = TimeSpan.FromMinutes(2);
         /// <summary>How long pings may go unanswered before the connection counts as lost.</summary>
         public TimeSpan Silence = TimeSpan.FromSeconds(5);

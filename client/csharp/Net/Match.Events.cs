@@ -35,6 +35,8 @@ namespace Douki
         public event Action<Reply> ReceivedReply;
         /// <summary>The match was resumed from a save that lacks some answered commands.</summary>
         public event Action<Undone> CommandsUndone;
+        /// <summary>A ClientEvent or a Hit went down with its connection.</summary>
+        public event Action<Lost> MessageLost;
         /// <summary>The answer to a Ping.</summary>
         public event Action<Pong> ReceivedPong;
         /// <summary>A message had no effect, or the player is being removed.</summary>
@@ -74,6 +76,7 @@ namespace Douki
                 Raise(ReceivedVerdict, e);
                 Raise(ReceivedReply, e);
                 Raise(CommandsUndone, e);
+                Raise(MessageLost, e);
                 Raise(ReceivedPong, e);
                 Raise(ReceivedRefusal, e);
                 Raise(ReceivedTravel, e);

@@ -24,6 +24,7 @@ namespace Douki
         /// Sends any message that a client may send, which the caller may then use again. Past 60 a second, each Steer, Move or
         /// SetState waits a moment, and only the newest of its kind goes out. Ready, Pick, Result, the latest Steer and Follow,
         /// and each unanswered Draw are sent again after a reconnect. For the others it gives false while there is no connection.
+        /// A ClientEvent or a Hit that a dying connection swallows comes back as <see cref="Lost"/>.
         /// </summary>
         /// <exception cref="ArgumentException">It is not a client's message, or is over 4,000 bytes.</exception>
         public bool Send(IMessage message)
@@ -37,13 +38,14 @@ namespace Douki
             if (sent && (op == Op.Steer || op == Op.Move || op == Op.SetState))
             {
                 merger.Send(op, encoded, Timing.Now);
-                pending.Sent(message, Timing.Now);
             }
             else if (sent)
             {
-                if (op == Op.Hit || op == Op.ClientEvent) merger.Flush(); // These are judged from where the player stands.
+                // The first two are judged from where the player stands. After the last, no frame may run for a long time.
+                if (op == Op.Hit || op == Op.ClientEvent || op == Op.Pause) merger.Flush();
                 sent = connection.Send(op, encoded);
             }
+            if (sent) pending.Receipts.Sent(message);
             if (op == Op.Quit) Dispose(); // Or the client would take the seat again.
             return sent || kept;
         }
@@ -83,6 +85,14 @@ namespace Douki
             Write(ack);
         }
 
+        /// <summary>Sends the client's own, if one is wanted or due.</summary>
+        void Ping(bool wanted)
+        {
+            if (!pending.Receipts.Ping(wanted)) return;
+            merger.Flush(); // Its answer will be taken as proof of these.
+            Write(keepAlive);
+        }
+
         void DoChores(TimeSpan now)
         {
             merger.Release(now);
@@ -91,10 +101,11 @@ namespace Douki
                 nextPartAt = now + UploadInterval;
                 if (!upload.MoveNext() || !Write(upload.Part)) upload = null;
             }
-            if (!silence.Due(now)) return;
-            silence.Check(connection.TakeHeard(), now);
+            if (!silence.Due(Elapsed)) return;
+            silence.Check(connection.TakeHeard(), Elapsed);
             if (silence.Dead) connection.Fail(DoukiException.Disconnected("nothing heard for " + options.Silence.TotalSeconds + " s"));
-            if (silence.Quiet) Write(keepAlive);
+            Ping(silence.Quiet);
+            if (!options.NoReconnect && !connection.CheckSocket()) ReplaceConnection();
             connection.CheckUdp();
             pending.Unconfirmed(write);
             SendCommands();

@@ -60,6 +60,7 @@ namespace Douki
         {
             var match = new Match(client, options.Settled());
             match.Adopt(await new Route(client, match.options, match.Traffic, where, null, match.options.FromTurn).Join(cancel));
+            client.Life.Add(match);
             return match;
         }
 
@@ -91,9 +92,7 @@ namespace Douki
 
         void Emit(object e)
         {
-            if (TakeReply(e)) return;
-            pending.Observe(e, Timing.Now);
-            events.Enqueue(e);
+            if (!TakeReply(e) && pending.Observe(e)) events.Enqueue(e);
         }
 
         /// <summary>Takes one step that may give events, or gives false if there is none to take.</summary>
@@ -108,6 +107,7 @@ namespace Douki
 
         bool Receive()
         {
+            if (handover != null && handover.Next.IsCompleted) connection.Fail(DoukiException.Disconnected("the network has changed"));
             var failure = connection.Failure; // Read first, since the server's last words come before it.
             int op;
             ArraySegment<byte> data;
@@ -119,6 +119,7 @@ namespace Douki
 
         DoukiException Deliver(int op, ArraySegment<byte> data)
         {
+            if (op == Op.Pong) silence.Answered();
             if (op == Connection.BadEnvelope) Emit(new Fault { Error = DoukiException.Malformed("an envelope cannot be read") });
             else if (op == Connection.NakamaError) Emit(new Fault { Error = new DoukiException("nakama", "nakama: " + Encoding.UTF8.GetString(data.Array, data.Offset, data.Count)) });
             else if (op == Op.ServerProbe) Echo(data);
@@ -135,10 +136,11 @@ namespace Douki
         {
             connection = opened;
             Welcome = opened.Welcome;
-            silence = new Silence(options.Silence, Timing.Now);
+            silence = new Silence(options.Silence, Elapsed);
             stream.Welcomed(Welcome);
             uint undone = commands.Welcomed(Welcome, DateTime.UtcNow);
             if (undone > 0) Emit(new Undone { Count = undone });
+            pending.Receipts.Restart(Welcome.EventsHeard ?? 0, Emit);
             pending.Reconnected(write);
             SendCommands();
         }
@@ -152,11 +154,14 @@ namespace Douki
                 Finish(why);
                 return;
             }
-            route = new Route(client, options, Traffic, new MatchRef(connection.MatchId, Welcome.Key), Welcome, stream.NextTurn);
+            route = NewRoute();
             Disconnect();
-            if (!travelling) Emit(new Status { State = ConnectionState.Reconnecting, Error = why });
-            reconnecting = route.Reconnect(why, lifetime.Token);
+            if (travelling) GiveUpHandover();
+            else if (handover?.Next.Status != TaskStatus.RanToCompletion) Emit(new Status { State = ConnectionState.Reconnecting, Error = why });
+            reconnecting = route.Reconnect(why, lifetime.Token, handover?.Next);
         }
+
+        Route NewRoute() => new Route(client, options, Traffic, new MatchRef(connection.MatchId, Welcome.Key), Welcome, stream.NextTurn);
 
         bool WorthReconnecting(DoukiException why)
         {
@@ -174,6 +179,7 @@ namespace Douki
             var search = reconnecting;
             var error = ErrorOf(search);
             reconnecting = null;
+            handover = null;
             if (error == null)
             {
                 Adopt(search.Result);
@@ -213,7 +219,10 @@ namespace Douki
         {
             Disconnect();
             commands.Bar("the match is closed");
+            client.Life.Remove(this);
             lifetime.Cancel();
+            GiveUpHandover();
+            if (why.Cause != Cause.Over && why.Code != "closed") pending.Receipts.Restart(0, Emit);
             if (reconnecting != null)
             {
                 route.Latest?.Dispose();

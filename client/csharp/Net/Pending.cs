@@ -10,20 +10,16 @@ namespace Douki
     {
         /// <summary>Past this many, a Draw goes out once only.</summary>
         const int MaxDraws = 64;
-        /// <summary>How long after a message the server must still be heard from, for it to count as having arrived.</summary>
-        static readonly TimeSpan ArrivalTime = TimeSpan.FromSeconds(1);
 
         sealed class Kept<T> where T : IMessage, IReusable<T>
         {
             public T Message;
             public bool Has;
-            public TimeSpan At;
 
-            public void Set(IMessage message, TimeSpan now = default(TimeSpan))
+            public void Set(IMessage message)
             {
                 Message.CopyFrom((T)message);
                 Has = true;
-                At = now;
             }
 
             public void Repeat(Action<IMessage> send)
@@ -37,15 +33,14 @@ namespace Douki
         readonly Kept<Result> result = new Kept<Result> { Message = new Result() };
         readonly Kept<Steer> steer = new Kept<Steer> { Message = new Steer() };
         readonly Kept<Follow> follow = new Kept<Follow> { Message = new Follow() };
-        // The rules may change a position or a state afterwards, so these are repeated only if they may have been lost.
-        readonly Kept<Move> move = new Kept<Move> { Message = new Move() };
-        readonly Kept<SetState> state = new Kept<SetState> { Message = new SetState() };
         /// <summary>Bounds, by id.</summary>
         readonly Dictionary<uint, uint> draws = new Dictionary<uint, uint>();
         /// <summary>This player, as the lobby last had them.</summary>
         readonly LobbyPlayer shown = new LobbyPlayer();
         uint slot;
-        bool started;
+        bool started, paused;
+
+        public Receipts Receipts { get; } = new Receipts();
 
         /// <summary>Says whether the next connection will get the message, or has no use for it.</summary>
         public bool Keep(IMessage message)
@@ -54,6 +49,7 @@ namespace Douki
             {
                 case Op.Pick: pick.Set(message); return true;
                 case Op.Ready: ready.Set(message); return true;
+                case Op.Pause: paused = ((Pause)message).Paused; return true;
                 case Op.Steer: steer.Set(message); return true;
                 case Op.Follow: follow.Set(message); return true;
                 case Op.Result:
@@ -67,29 +63,22 @@ namespace Douki
             }
         }
 
-        /// <summary>Notes a Move or a SetState that a connection has taken, and may yet lose.</summary>
-        public void Sent(IMessage message, TimeSpan now = default(TimeSpan))
-        {
-            if (message is Move) move.Set(message, now);
-            if (message is SetState) state.Set(message, now);
-        }
-
-        /// <summary>Forgets what an event has settled.</summary>
-        public void Observe(object e, TimeSpan now = default(TimeSpan))
+        /// <summary>Forgets what an event has settled, and says whether it is the game's to see.</summary>
+        public bool Observe(object e)
         {
             if (e is Turn)
             {
                 foreach (var drawn in ((Turn)e).Draws) Answered(drawn);
             }
-            else if (e is World)
+            else if (e is Pong pong && pong.Id == Stream.KeepAliveId)
             {
-                move.Has &= now - move.At < ArrivalTime;
-                state.Has &= now - state.At < ArrivalTime;
+                Receipts.Pong();
+                return false;
             }
             else if (e is Welcome)
             {
                 slot = ((Welcome)e).Slot;
-                move.Has = false;
+                Receipts.Move.Has = false;
             }
             else if (e is Lobby)
             {
@@ -98,13 +87,15 @@ namespace Douki
             }
             else if (e is Travel)
             {
-                started = ready.Has = pick.Has = result.Has = steer.Has = follow.Has = state.Has = false;
+                started = ready.Has = pick.Has = result.Has = steer.Has = follow.Has = Receipts.State.Has = false;
                 draws.Clear();
+                Receipts.Restart(0, null);
             }
             else if (e is Start) started = true;
             else if (e is Drawn) Answered((Drawn)e);
-            else if (e is Correction) move.Has = false;
+            else if (e is Correction) Receipts.Move.Has = false;
             else if (e is Refusal) Refused((Refusal)e);
+            return true;
         }
 
         /// <summary>Sends what is due every second, since Nakama drops messages in silence when a match's queue is full.</summary>
@@ -119,8 +110,9 @@ namespace Douki
         public void Reconnected(Action<IMessage> send)
         {
             shown.Clear();
-            move.Repeat(send);
-            state.Repeat(send);
+            if (paused) send(new Pause { Paused = true });
+            if (Receipts.Move.Has) send(Receipts.Move.Decode(new Move()));
+            if (Receipts.State.Has) send(Receipts.State.Decode(new SetState()));
             steer.Repeat(send);
             follow.Repeat(send);
             foreach (var draw in draws.OrderBy(pair => pair.Key)) send(new Draw { Id = draw.Key, Bound = draw.Value });
@@ -147,8 +139,8 @@ namespace Douki
                 case Op.Result: result.Has = false; break;
                 case Op.Steer: steer.Has = false; break;
                 case Op.Follow: follow.Has = false; break;
-                case Op.Move: move.Has = false; break;
-                case Op.SetState: state.Has = false; break;
+                case Op.Move: Receipts.Move.Has = false; break;
+                case Op.SetState: Receipts.State.Has = false; break;
             }
         }
     }

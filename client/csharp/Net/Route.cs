@@ -46,7 +46,7 @@ namespace Douki
             DoukiException first;
             try
             {
-                return await Connect(known.Id, cancel);
+                return await ConnectAwake(cancel);
             }
             catch (DoukiException e)
             {
@@ -56,37 +56,59 @@ namespace Douki
             return await Reconnect(first, cancel);
         }
 
-        public Task<Connection> Reconnect(DoukiException why, CancellationToken cancel)
+        /// <summary>Makes one attempt, which begins again if the game resumes or has a new network meanwhile.</summary>
+        public Task<Connection> ConnectAwake(CancellationToken cancel) => client.Life.Persist(cancel, (attempt, again) => Connect(known.Id, attempt));
+
+        /// <summary>Waits first for a handover, if one has begun.</summary>
+        public async Task<Connection> Reconnect(DoukiException why, CancellationToken cancel, Task<Connection> handover = null)
         {
             cause = why;
-            return user.Nodes.Timing.Within(options.ReconnectFor, cancel, KeepTrying,
+            try
+            {
+                if (handover != null) return await handover;
+            }
+            catch (DoukiException)
+            {
+                // The search finds out why.
+            }
+            return await client.Life.Within(options.ReconnectFor, cancel, KeepTrying,
                 () => DoukiException.Disconnected("not connected after trying for " + options.ReconnectFor.TotalSeconds + " s: " + cause.Message, cause));
         }
 
-        async Task<Connection> KeepTrying(CancellationToken cancel)
+        async Task<Connection> KeepTrying(CancellationToken cancel, TimeTrying trying)
         {
             // A match that was shut down has not ended, but its database may be away.
             var patience = cause.Cause == Cause.Shutdown ? options.ReconnectFor : Timing.Min(MissingPatience, new TimeSpan(options.ReconnectFor.Ticks / 2));
             // A stopping node can leave a join unanswered until it exits.
             if (cause.Cause == Cause.Shutdown && welcome != null && welcome.Slot != 0) known = new MatchRef("", known.Key);
-            var missingSince = user.Nodes.Timing.Elapsed;
+            var missingSince = TimeSpan.Zero;
             bool travelled = false;
             for (int pauses = 0; ;)
             {
                 var to = cause.Travel;
                 if (to != null) Depart(to);
-                if (to == null || travelled) await user.Nodes.Timing.BackOff(pauses++, cancel);
+                bool waits = to == null || travelled;
                 travelled |= to != null;
                 try
                 {
-                    return await Rejoin(cancel);
+                    return await client.Life.Persist(cancel, async (attempt, again) =>
+                    {
+                        if (again)
+                        {
+                            trying.Renew();
+                            missingSince = TimeSpan.Zero;
+                            pauses = 0;
+                        }
+                        else if (waits) await user.Nodes.Timing.BackOff(pauses++, attempt);
+                        return await Rejoin(attempt);
+                    });
                 }
                 catch (DoukiException e)
                 {
                     bool missing = e.Cause == Cause.Unheard;
-                    if (!missing) missingSince = user.Nodes.Timing.Elapsed;
+                    if (!missing) missingSince = trying.Spent;
                     bool waitsForSeat = travelled && e.Code == "match_full"; // The character can be nowhere else.
-                    if (e.Code == "ended" || !waitsForSeat && Hopeless(e) && (!missing || user.Nodes.Timing.Elapsed - missingSince >= patience)) throw;
+                    if (e.Code == "ended" || !waitsForSeat && Hopeless(e) && (!missing || trying.Spent - missingSince >= patience)) throw;
                     cause = e;
                 }
             }

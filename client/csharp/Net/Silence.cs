@@ -13,12 +13,15 @@ namespace Douki
         readonly TimeSpan interval;
         TimeSpan due;
         int quiet;
+        /// <summary>Only a pong counts then, since anything else may have been waiting to be read.</summary>
+        bool doubted;
 
         public Silence(TimeSpan limit, TimeSpan now)
         {
             interval = new TimeSpan(limit.Ticks / Checks);
             due = now + interval;
             quiet = 0;
+            doubted = false;
         }
 
         /// <summary>The link should be prompted for an answer.</summary>
@@ -31,7 +34,21 @@ namespace Douki
         public void Check(bool heard, TimeSpan now)
         {
             due = now + interval;
-            quiet = heard ? 1 : quiet + 1;
+            quiet = heard && !doubted ? 1 : quiet + 1;
+        }
+
+        /// <summary>Leaves the link until the second check from now to answer a ping.</summary>
+        public void Doubt(TimeSpan now)
+        {
+            due = now + interval;
+            quiet = Checks - 1;
+            doubted = true;
+        }
+
+        public void Answered()
+        {
+            quiet = 0;
+            doubted = false;
         }
     }
 }

@@ -90,9 +90,6 @@ namespace Douki
                 case Op.Drawn:
                     draws.Add((Drawn)message);
                     break;
-                case Op.Pong:
-                    if (((Pong)message).Id == KeepAliveId) return null;
-                    break;
             }
             emit(message);
             return null;

@@ -43,14 +43,18 @@ namespace Douki
             return Sleep(new TimeSpan((long)(most * share)), cancel);
         }
 
-        /// <summary>Runs work that is cancelled after a time, and then throws what timedOut gives.</summary>
-        public async Task<T> Within<T>(TimeSpan limit, CancellationToken cancel, Func<CancellationToken, Task<T>> work, Func<DoukiException> timedOut = null)
+        /// <summary>Runs work that is cancelled after a time, and then fails as disconnected.</summary>
+        public Task<T> Within<T>(TimeSpan limit, CancellationToken cancel, Func<CancellationToken, Task<T>> work) =>
+            Until(finished => Sleep(limit, finished), cancel, work, () => DoukiException.Disconnected("no answer in " + limit.TotalSeconds + " s"));
+
+        /// <summary>Runs work that is cancelled when a wait is over, and then throws what timedOut gives.</summary>
+        public static async Task<T> Until<T>(Func<CancellationToken, Task> wait, CancellationToken cancel, Func<CancellationToken, Task<T>> work, Func<DoukiException> timedOut)
         {
             var deadline = new CancellationTokenSource();
             var finished = new CancellationTokenSource();
             using (cancel.Register(deadline.Cancel))
             {
-                Expire(limit, deadline, finished.Token);
+                Expire(wait, deadline, finished.Token);
                 try
                 {
                     return await work(deadline.Token);
@@ -59,7 +63,7 @@ namespace Douki
                 {
                     cancel.ThrowIfCancellationRequested();
                     if (!deadline.IsCancellationRequested) throw;
-                    throw timedOut != null ? timedOut() : DoukiException.Disconnected("no answer in " + limit.TotalSeconds + " s");
+                    throw timedOut();
                 }
                 finally
                 {
@@ -68,11 +72,11 @@ namespace Douki
             }
         }
 
-        async void Expire(TimeSpan limit, CancellationTokenSource deadline, CancellationToken finished)
+        static async void Expire(Func<CancellationToken, Task> wait, CancellationTokenSource deadline, CancellationToken finished)
         {
             try
             {
-                await Sleep(limit, finished);
+                await wait(finished);
                 if (!finished.IsCancellationRequested) deadline.Cancel();
             }
             catch (Exception)

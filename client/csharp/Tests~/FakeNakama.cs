@@ -78,6 +78,12 @@ sealed class FakeNakama : SynchronizationContext, IHttp, IDisposable
         }
     }
 
+    public void Pass(int milliseconds)
+    {
+        var end = now + TimeSpan.FromMilliseconds(milliseconds);
+        Until(() => now >= end);
+    }
+
     /// <summary>Plays frames until the match reports a state, and names the events on the way.</summary>
     public string EventsUntil(Match match, ConnectionState state)
     {

@@ -101,12 +101,12 @@ public static class MatchTests
         using (var nakama = new FakeNakama())
         {
             var match = nakama.Join(new JoinOptions { Silence = TimeSpan.FromMilliseconds(500), NoReconnect = true });
-            Thread.Sleep(600);
+            nakama.Pass(600);
             match.Update();
             Assert.Equal(Connected, match.State, "the state after one long frame");
             for (int frame = 0; frame < 1000 && match.State == Connected; frame++)
             {
-                Thread.Sleep(10);
+                nakama.Pass(10);
                 match.Update();
             }
             Assert.Equal("disconnected", match.Error.Code);
@@ -185,6 +185,7 @@ public static class MatchTests
             world.Events.Add().Data.Set(new byte[8]);
             world.Verdicts.Add().Reason = "out_of_range";
             var envelope = FakeNakama.Wrap(Op.World, FakeNakama.Encode(world));
+            var pong = FakeNakama.Wrap(Op.Pong, FakeNakama.Encode(new Pong { Id = Douki.Stream.KeepAliveId })); // Each Hit is kept until one.
             int x = 0, verdicts = 0;
             match.ReceivedWorld += update => x = update.Moved.Count > 0 ? update.Moved[0].X : x;
             match.ReceivedVerdict += verdict => verdicts++;
@@ -193,6 +194,7 @@ public static class MatchTests
             Assert.Equal(0L, Assert.Allocated(1000, () =>
             {
                 link.Give(envelope);
+                link.Give(pong);
                 match.Update();
                 match.Send(steer);
                 match.Send(hit);

@@ -28,8 +28,10 @@ public static class ReconnectingTests
     static void Play(Json c, Json answers)
     {
         var hosts = c["nodes"].Items.Select((node, i) => "node" + (i + 1) + ".invalid").ToList();
+        bool offline = false;
         Func<string, string, string> answer = (url, route) =>
         {
+            if (offline) return "silent";
             var script = c["nodes"].Items[hosts.IndexOf(new Uri(url).Host)][route].Items;
             string next = script.Count == 0 ? "not_found" : script[0].AsString();
             if (script.Count > 1) script.RemoveAt(0);
@@ -50,8 +52,7 @@ public static class ReconnectingTests
             var began = nakama.Now;
             string want = c["events"].AsString();
             var events = new List<string>();
-            Act(c, nakama.Last, c["loss"].AsString());
-            nakama.Until(() =>
+            Func<bool> isOver = () =>
             {
                 for (object e = match.Poll(); e != null; e = match.Poll())
                 {
@@ -60,7 +61,18 @@ public static class ReconnectingTests
                     if (status != null) events.Add(status.State + (status.State == ConnectionState.Closed && status.Error != null ? ":" + status.Error.Code : ""));
                 }
                 return events.Count >= want.Split(' ').Length || match.State == ConnectionState.Closed;
-            });
+            };
+            var first = nakama.Last;
+            foreach (string step in c["loss"].AsString().Split(',').Select(step => step.Trim()))
+            {
+                var end = step.StartsWith("wait ") ? nakama.Now + TimeSpan.FromSeconds(int.Parse(step.Split(' ')[1])) : TimeSpan.Zero;
+                if (step == "offline" || step == "online") offline = step == "offline";
+                else if (step == "pause" || step == "resume") nakama.Client.SetPaused(step == "pause");
+                else if (step == "network") nakama.Client.NetworkChanged();
+                else if (end > TimeSpan.Zero) nakama.Until(() => isOver() || nakama.Now >= end);
+                else Act(c, first, step);
+            }
+            nakama.Until(isOver);
             Assert.Equal(want, string.Join(" ", events).ToLowerInvariant());
             if (!c["joined"].IsNull) Assert.Equal(c["joined"].AsString(), new Uri(nakama.Last.Url).Host.Split('.')[0] + " " + nakama.Last.MatchId);
             double took = (nakama.Now - began).TotalSeconds;
@@ -95,6 +107,12 @@ public static class ReconnectingTests
                         Writer.End(to, start);
                     }).ToArray());
                     break;
+                case "turn":
+                    var turns = new Turns();
+                    turns.Items.Add().Number = 1;
+                    link.Give(Op.Turns, turns);
+                    break;
+                case "hang": break;
                 case "close":
                 case "silent": link.Closed(null); break;
                 default: throw new Exception("unknown step " + words[0]);

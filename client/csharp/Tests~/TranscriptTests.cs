@@ -55,6 +55,7 @@ public static class TranscriptTests
     static string OutcomeOf(object e)
     {
         if (e is GameSnapshot snapshot) return "snapshot " + snapshot.Turn + " " + ToHex(snapshot.State);
+        if (e is Lost lost) return "lost " + lost.Message.ClientOp + " " + ToHex(lost.Message);
         if (e is Fault) return "fault";
         if (e is Status status) return "status " + status.State.ToString().ToLowerInvariant();
         if (e is Dropped dropped) return "dropped " + dropped.Error.Code + " " + string.Join(" ", dropped.Ops.Select(op => ToHex(op)));
@@ -118,7 +119,10 @@ public static class TranscriptTests
                     break;
                 case "receive": Receive(int.Parse(words[1]), FromHex(words[2])); break;
                 case "send": GameSends(int.Parse(words[1]), words[2]); break;
-                case "second": pending.Unconfirmed(message => Send(message)); break;
+                case "second":
+                    if (pending.Receipts.Ping(false)) Send(new Ping { Id = Douki.Stream.KeepAliveId });
+                    pending.Unconfirmed(message => Send(message));
+                    break;
                 case "view": rest.AddRange(stream.View.List().Select(entity => "entity " + ToHex(entity))); break;
                 case "runner": StartRunner(words.Skip(1)); break;
                 case "update": Update(TimeSpan.FromMilliseconds(int.Parse(words[1]))); break;
@@ -138,7 +142,7 @@ public static class TranscriptTests
 
         void Emit(object e)
         {
-            pending.Observe(e);
+            if (!pending.Observe(e)) return;
             if (runner == null) events.Add(OutcomeOf(e));
             // The stream will use its message again before the runner takes it.
             else if (e is IMessage message) inbox.Enqueue(Decoded((IMessage)Activator.CreateInstance(e.GetType()), ToHex(message)));
@@ -151,6 +155,7 @@ public static class TranscriptTests
             Welcome = welcome;
             offline = false;
             stream.Welcomed(welcome);
+            pending.Receipts.Restart(welcome.EventsHeard ?? 0, Emit);
             pending.Reconnected(message => Send(message));
             if (wasOffline) Emit(new Status { State = ConnectionState.Connected });
         }
@@ -165,10 +170,10 @@ public static class TranscriptTests
 
         void GameSends(int op, string hex)
         {
-            IMessage[] kinds = { new Ready(), new Result(), new Draw(), new Pick(), new Move(), new Steer(), new ClientEvent(), new SetState(), new Follow() };
+            IMessage[] kinds = { new Ready(), new Result(), new Draw(), new Pick(), new Move(), new Steer(), new ClientEvent(), new SetState(), new Follow(), new Hit(), new Pause() };
             var message = Decoded(kinds.Single(kind => kind.ClientOp == op), hex);
             pending.Keep(message);
-            if (!offline) pending.Sent(message);
+            if (!offline) pending.Receipts.Sent(message);
         }
 
         void StartRunner(IEnumerable<string> settings)

@@ -799,6 +799,41 @@ namespace Douki.Wire
         }
     }
 
+    /// <summary>Op code 18. The game has gone to the background, or is back. Until then the player stands still, and no strict turn waits for them. It holds for this socket alone.</summary>
+    public sealed partial class Pause : declared::Message, wire::IReusable<Pause>
+    {
+        public bool Paused;
+
+        public override void Clear()
+        {
+            Paused = false;
+        }
+
+        public void CopyFrom(Pause other)
+        {
+            Paused = other.Paused;
+        }
+
+        protected override int PutFields(wire::Bytes to, int at)
+        {
+            byte[] b;
+            if ((b = to.Array).Length - at < 2) b = declared::Put.Grow(to, at, 2);
+            if (Paused) at = declared::Put.Bool(b, declared::Put.Tag(b, at, 8), Paused);
+            return at;
+        }
+
+        protected override int GetFields(byte[] b, int at, int end, int depth)
+        {
+            while (at < end)
+            {
+                int start = at;
+                if (at < end && b[at] == 8) at = declared::Get.Bool(b, at + 1, end, out Paused);
+                if (at == start) at = SkipField(b, at, end, null);
+            }
+            return at;
+        }
+    }
+
     /// <summary>Op code 20.</summary>
     public sealed partial class Ping : declared::Message, wire::IReusable<Ping>
     {
@@ -882,6 +917,8 @@ namespace Douki.Wire
         public uint Turn;
         /// <summary>For a client that joined with `commands`: the last `seq` that the match has taken from it, or 0.</summary>
         public uint? LastCommand;
+        /// <summary>And how many ClientEvents and Hits its seat has had from it, over all its sockets.</summary>
+        public uint? EventsHeard;
 
         public override void Clear()
         {
@@ -891,6 +928,7 @@ namespace Douki.Wire
             Label = "";
             Turn = 0;
             LastCommand = null;
+            EventsHeard = null;
         }
 
         public void CopyFrom(Welcome other)
@@ -901,6 +939,7 @@ namespace Douki.Wire
             Label = other.Label;
             Turn = other.Turn;
             LastCommand = other.LastCommand;
+            EventsHeard = other.EventsHeard;
         }
 
         protected override int PutFields(wire::Bytes to, int at)
@@ -911,9 +950,10 @@ namespace Douki.Wire
             if (Slot != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 16), Slot);
             if (Entity != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 24), Entity);
             if (!string.IsNullOrEmpty(Label)) at = declared::Put.String(to, at, 34, Label);
-            if ((b = to.Array).Length - at < 12) b = declared::Put.Grow(to, at, 12);
+            if ((b = to.Array).Length - at < 18) b = declared::Put.Grow(to, at, 18);
             if (Turn != 0) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 40), Turn);
             if (LastCommand.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 48), LastCommand.Value);
+            if (EventsHeard.HasValue) at = declared::Put.UInt32(b, declared::Put.Tag(b, at, 56), EventsHeard.Value);
             return at;
         }
 
@@ -932,6 +972,12 @@ namespace Douki.Wire
                     uint item = LastCommand ?? 0;
                     at = declared::Get.UInt32(b, at + 1, end, out item);
                     LastCommand = item;
+                }
+                if (at < end && b[at] == 56)
+                {
+                    uint item = EventsHeard ?? 0;
+                    at = declared::Get.UInt32(b, at + 1, end, out item);
+                    EventsHeard = item;
                 }
                 if (at == start) at = SkipField(b, at, end, null);
             }
@@ -3457,6 +3503,17 @@ namespace Douki.Wire
         }
     }
 
+    partial class Pause : IMessage
+    {
+        public int ClientOp => 18;
+
+        internal Pause Read(Json json)
+        {
+            Paused = json["paused"].AsBool();
+            return this;
+        }
+    }
+
     partial class Ping : IMessage
     {
         public int ClientOp => 20;
@@ -3491,6 +3548,7 @@ namespace Douki.Wire
             Label = json["label"].AsString();
             Turn = json["turn"].AsUInt32();
             if (!json["last_command"].IsNull) LastCommand = json["last_command"].AsUInt32();
+            if (!json["events_heard"].IsNull) EventsHeard = json["events_heard"].AsUInt32();
             return this;
         }
     }
@@ -3983,6 +4041,7 @@ namespace Douki.Wire
         public const int Follow = 15;
         public const int Quit = 16;
         public const int Command = 17;
+        public const int Pause = 18;
         public const int Ping = 20;
         public const int Probe = 22;
         public const int ClientTunnel = 21;

@@ -31,7 +31,8 @@ function act(socket: FakeSocket, steps: string): void {
     else if (verb === "eviction") socket.frame({ notifications: { notifications: [{ code: -7 }] } });
     else if (verb === "bad_world") socket.frame({ match_data: { op_code: "110", data: "////" } });
     else if (verb === "close" || verb === "silent") socket.close();
-    else throw new Error(`unknown step ${verb}`);
+    else if (verb === "turn") socket.give("turns", { turns: [{ turn: 1 }] });
+    else if (verb !== "hang") throw new Error(`unknown step ${verb}`);
   }
 }
 
@@ -41,9 +42,12 @@ test.each(cases)("$name", async (c) => {
   server.starts = !c.lobby;
   server.welcome = { key: "key", slot: c.spectator ? 0 : 1, label: JSON.stringify({ durable: c.durable }) };
   const hosts = c.nodes.map((_, i) => `node${i + 1}.invalid`);
-  const match = await server.client({}, hosts).join({ id: "first" }, { spectator: c.spectator ?? false });
+  const client = server.client({}, hosts);
+  const match = await client.join({ id: "first" }, { spectator: c.spectator ?? false });
 
+  let offline = false;
   const answer = (url: string, route: string) => {
+    if (offline) return "silent";
     const script = c.nodes[hosts.indexOf(new URL(url).hostname)]?.[route] ?? ["not_found"];
     return (script.length > 1 ? script.shift() : script[0]) ?? "";
   };
@@ -60,8 +64,15 @@ test.each(cases)("$name", async (c) => {
 
   const began = Date.now();
   const events: string[] = [];
-  act(server.socket, c.loss);
-  while (events.length < c.events.split(" ").length && Date.now() - began < 200_000) {
+  const first = server.socket;
+  for (const step of c.loss.split(", ")) {
+    if (step === "offline" || step === "online") offline = step === "offline";
+    else if (step === "pause" || step === "resume") client.setPaused(step === "pause");
+    else if (step === "network") client.networkChanged();
+    else if (step.startsWith("wait ")) await vi.advanceTimersByTimeAsync(1000 * Number(step.split(" ")[1]));
+    else act(first, step);
+  }
+  while (events.length < c.events.split(" ").length && Date.now() - began < 300_000) {
     await vi.advanceTimersByTimeAsync(100);
     for (let event = match.poll(); event; event = match.poll()) {
       if (event.type === "turn" || event.type === "end") events.push(event.type);

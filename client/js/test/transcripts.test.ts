@@ -4,6 +4,7 @@ import { create, type DescMessage, fromBinary, toBinary } from "@bufbuild/protob
 import { describe, expect, test } from "vitest";
 import { Departure, Shutdown } from "../src/client/errors.js";
 import { Pending } from "../src/client/pending.js";
+import type { Lost } from "../src/client/receipts.js";
 import { Stream } from "../src/client/stream.js";
 import {
   type ClientMessage,
@@ -38,7 +39,7 @@ class Tally implements smooth.Game {
   }
 }
 
-function outcomeOf(event: Event): string {
+function outcomeOf(event: Event | Lost): string {
   switch (event.type) {
     case "snapshot":
       return `snapshot ${event.turn} ${toHex(event.state)}`;
@@ -46,6 +47,10 @@ function outcomeOf(event: Event): string {
     case "stateWanted":
     case "undone":
       return event.type;
+    case "lost": {
+      const { op, data } = pack("protobuf", event.message);
+      return `lost ${op} ${toHex(data)}`;
+    }
     case "status":
       return `status ${event.state}`;
     case "repair":
@@ -101,6 +106,8 @@ class Actor implements Link {
       receive: () => this.#receive(Number(first), fromHex(second)),
       send: () => this.#gameSends(Number(first), fromHex(second)),
       second: () => {
+        const ping = this.#pending.receipts.ping(false);
+        if (ping) this.send(ping);
         for (const message of this.#pending.unconfirmed()) this.send(message);
       },
       view: () => {
@@ -125,7 +132,7 @@ class Actor implements Link {
   }
 
   #emit(event: Event) {
-    this.#pending.observe(event);
+    if (!this.#pending.observe(event)) return;
     if (this.#runner) this.#inbox.push(event);
     else this.#events.push(outcomeOf(event));
   }
@@ -134,6 +141,7 @@ class Actor implements Link {
     const wasOffline = this.#offline;
     [this.welcome, this.#offline] = [welcome, false];
     this.#stream.welcomed(welcome);
+    for (const lost of this.#pending.receipts.restart(welcome.eventsHeard)) this.#emit(lost);
     for (const message of this.#pending.reconnected()) this.send(message);
     if (wasOffline) this.#emit({ type: "status", state: "connected" });
   }
@@ -155,7 +163,7 @@ class Actor implements Link {
       if (kind.op !== op) continue;
       const message = { type, ...fromBinary(kind.schema, data) } as ClientMessage;
       this.#pending.keep(message);
-      if (!this.#offline) this.#pending.sent(message);
+      if (!this.#offline) this.#pending.receipts.sent(message);
     }
   }
 

@@ -4,6 +4,7 @@ import { TextAdapter } from "./adapter.js";
 import { once, repeatable } from "./answers.js";
 import { Connection } from "./connection.js";
 import { Departure, hasCode } from "./errors.js";
+import { LifeCycle } from "./lifecycle.js";
 import { Line } from "./line.js";
 import { Match } from "./match.js";
 import { ladder, queue, type Rating, rating, rematchOffer, type Ticket } from "./matchmaker.js";
@@ -30,6 +31,11 @@ import { Server } from "./server.js";
 export interface ClientOptions {
   /** Makes the adapter of each new socket: one of the SDK's, or your own. The default uses the global WebSocket. */
   adapter?: () => WebSocketAdapter;
+  /**
+   * In a browser, the client pauses while its page is hidden, and hears from the browser of a new network.
+   * Give false for a player who must go on in a hidden tab, such as a bot.
+   */
+  followPage?: boolean;
 }
 
 /**
@@ -44,7 +50,24 @@ export class Client {
    * way of signing in. The session is renewed in place, unless `autoRefreshSession` is off.
    */
   constructor(nakama: Nakama | readonly Nakama[], session: Session, options: ClientOptions = {}) {
-    this.#server = new Server([nakama].flat(), session, options.adapter ?? (() => new TextAdapter()));
+    const { adapter = () => new TextAdapter(), followPage = true } = options;
+    this.#server = new Server([nakama].flat(), session, adapter, new LifeCycle(followPage));
+  }
+
+  /**
+   * Says that the game has gone to the background, or is back. A paused player stands still, and no strict turn waits for them.
+   * On their return each match checks its connection at once. Time spent paused does not count towards giving up.
+   */
+  setPaused(paused: boolean): void {
+    this.#server.life.setPaused("game", paused);
+  }
+
+  /**
+   * Says that the device is on another network, or has one again. Each match moves to a new connection at once, and plays
+   * on the old one until that is ready. A reconnect or a wait in the queue tries again at once.
+   */
+  networkChanged(): void {
+    this.#server.life.networkChanged();
   }
 
   /** Takes a new session of the same user. All later calls and reconnects use it, those of open matches included. */
@@ -102,7 +125,7 @@ export class Client {
 
   /**
    * Waits until the server has made a match for this user. Aborting leaves the queue, and a refusal is an `HTTPError`.
-   * The wait outlasts a lost connection and a dead node. The error's code is `disconnected` once no node has answered for two minutes.
+   * The wait outlasts a pause, a lost connection and a dead node. The error's code is `disconnected` once no node has answered for two minutes.
    */
   queue(ticket: Ticket, signal?: AbortSignal): Promise<Ref> {
     return orAborted(signal, queue(this.#server, ticket, signal));
@@ -182,11 +205,15 @@ export async function join(
   signal?: AbortSignal,
   key = "",
 ): Promise<Match> {
-  const connecting = Connection.open(server, line, matchId, signal).catch((error) => {
+  server.life.follow(line, line.signal);
+  const connecting = Connection.openAwake(server, line, matchId, signal).catch((error) => {
     if (!(error instanceof Departure || hasCode(error, "try_again"))) throw error;
     return search(server, line, { id: matchId, key }, error, signal);
   });
-  const connection = await orAborted(signal, connecting);
+  const connection = await orAborted(signal, connecting).catch((error) => {
+    line.close();
+    throw error;
+  });
   line.adopt(connection);
   line.closeAfter(stayConnected(server, line, connection));
   return new Match(line, (name) => fetchMap(server, name, line.signal));

@@ -1,24 +1,32 @@
 import { create } from "@bufbuild/protobuf";
 import { DatagramLink, opTicket } from "../datagram/link.js";
 import { RefusalSchema, type Welcome } from "../wire/douki_pb.js";
-import { type Packet, type ServerMessage, unpack } from "../wire/messages.js";
+import { fromServer, type Packet, type ServerMessage, unpack } from "../wire/messages.js";
 import { bySocket } from "./answers.js";
 import { Departure, DoukiError, failure, JoinError, refused } from "./errors.js";
+import { Handover } from "./handover.js";
 import type { Line } from "./line.js";
 import type { Server } from "./server.js";
 import { Silence } from "./silence.js";
 import { evictionOf, packetOf, type Socket } from "./socket.js";
-import { keepAliveId } from "./stream.js";
 import { stoppable, within } from "./timers.js";
 
 /** How long a node that has opened a socket may take to send Welcome. */
 const joinTimeoutMs = 15_000;
 /** The code of Nakama's socket error. */
 const matchNotFound = 4;
+// While another link carries the play, Nakama's socket can die unnoticed, and Nakama drops the player 10 to 25 s later.
+// So a socket is pinged after the first number of quiet checks, and replaced after the second.
+const socketPingChecks = 5;
+const socketDeadChecks = 8;
 
 /** One socket's stay in a match. */
 export class Connection {
   readonly #link: DatagramLink;
+  #silence: Silence | undefined;
+  #socketQuiet = 0;
+  /** The search for the next connection, while this one still serves. */
+  handover: Handover | undefined;
 
   private constructor(
     private readonly server: Server,
@@ -45,6 +53,11 @@ export class Connection {
     return this.#link.onDatagrams;
   }
 
+  /** `open`, begun again if the game resumes or has a new network meanwhile. */
+  static openAwake(server: Server, line: Line, matchId: string, signal?: AbortSignal): Promise<Connection> {
+    return server.life.persist(signal, (signal) => Connection.open(server, line, matchId, signal));
+  }
+
   /** Joins on whichever node runs the match. */
   static open(server: Server, line: Line, matchId: string, signal?: AbortSignal): Promise<Connection> {
     const join = async (socket: Socket) => {
@@ -61,12 +74,14 @@ export class Connection {
   async serve(): Promise<void> {
     const { line } = this;
     const check = (quiet: boolean) => {
-      if (quiet) line.send({ type: "ping", id: keepAliveId });
+      line.ping(quiet);
+      this.#watchSocket();
       line.repeatUnconfirmed();
       this.server.keepFresh(line.signal);
     };
     const { silenceMs } = line.options;
     const silence = new Silence(silenceMs, check, () => this.cut(`nothing heard for ${silenceMs} ms`));
+    this.#silence = silence;
     try {
       const deliver = () => this.socket.until(line.signal, () => this.#deliver(silence));
       await stoppable(line.signal, () => this.#link.close(), deliver);
@@ -86,14 +101,38 @@ export class Connection {
     this.socket.close(new DoukiError("disconnected", why));
   }
 
+  /** For a game that has been away. Phones cut the sockets of such a game without a word. */
+  doubt(): void {
+    this.#silence?.doubt();
+    this.line.ping(true);
+  }
+
+  /** Joins again, and ends this connection when that has worked or failed. The server lets the next take the seat over unseen. */
+  replace(): void {
+    const { server, line, matchId } = this;
+    if (line.options.reconnectForMs === 0) return;
+    this.handover ??= new Handover(
+      line.signal,
+      (signal) => Connection.openAwake(server, line, matchId, signal),
+      () => this.cut("the network has changed"),
+    );
+  }
+
+  #watchSocket(): void {
+    if (this.line.options.reconnectForMs === 0) return;
+    if (++this.#socketQuiet === socketPingChecks) this.socket.write({ cid: "2", ping: {} });
+    else if (this.#socketQuiet >= socketDeadChecks) this.replace();
+  }
+
   async #deliver(silence: Silence): Promise<void> {
     while (!this.line.stream.over) {
       const envelope = await this.socket.read();
       const packet = packetOf(envelope);
+      if (packet || "pong" in envelope) this.#socketQuiet = 0;
       const eviction = evictionOf(envelope);
       if (eviction) this.line.stream.accept({ type: "refusal", ...create(RefusalSchema, eviction) });
       if (packet) {
-        silence.heard();
+        silence.heard(packet.op === fromServer.pong.op);
         if (!this.#link.claims(packet)) this.line.receive(packet);
       } else if (envelope.error) {
         this.line.emit({
@@ -110,7 +149,7 @@ export class Connection {
     while (!this.line.stream.over) {
       const packet = this.#link.take();
       if (!packet) return;
-      silence.heard();
+      silence.heard(packet.op === fromServer.pong.op);
       this.line.receive(packet);
     }
   }

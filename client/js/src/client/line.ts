@@ -6,6 +6,7 @@ import { type ClientMessage, fromClient, fromServer, type Packet, pack } from ".
 import { CommandError, Commands } from "./commands.js";
 import { DoukiError, failure } from "./errors.js";
 import type { Event } from "./event.js";
+import type { Follower } from "./lifecycle.js";
 import { Merger } from "./merger.js";
 import { type JoinOptions, withDefaults } from "./options.js";
 import { Pending } from "./pending.js";
@@ -33,10 +34,12 @@ interface Carrier {
   readonly onDoukiSocket?: boolean;
   send(packet: Packet): boolean;
   cut(why: string): void;
+  doubt?(): void;
+  replace?(): void;
 }
 
 /** The part of a match that outlasts its connections: the game is at one end, and they feed the other. */
-export class Line {
+export class Line implements Follower {
   readonly options: Required<JoinOptions>;
   readonly stream: Stream;
   readonly events = new Queue<Event>();
@@ -102,7 +105,25 @@ export class Line {
     this.stream.welcomed(connection.welcome);
     const count = this.#commands.welcomed(connection.welcome, Date.now());
     if (count > 0) this.emit({ type: "undone", count });
+    for (const lost of this.#pending.receipts.restart(connection.welcome.eventsHeard)) this.emit(lost);
     this.#sendWithCommands(this.#pending.reconnected());
+  }
+
+  setPaused(paused: boolean): void {
+    this.send({ type: "pause", paused });
+    if (!paused) this.connection?.doubt?.();
+  }
+
+  networkChanged(): void {
+    this.connection?.replace?.();
+  }
+
+  /** Sends the client's own, if one is wanted or due. */
+  ping(wanted: boolean): void {
+    const ping = this.#pending.receipts.ping(wanted);
+    if (!ping) return;
+    this.#merger.flush(); // Its answer will be taken as proof of these.
+    this.send(ping);
   }
 
   repeatUnconfirmed(): void {
@@ -141,8 +162,7 @@ export class Line {
       return;
     }
     if (event.type === "travel") this.#commands.abandon("the player has left the zone", event.lastCommand);
-    this.#pending.observe(event);
-    this.events.push(event);
+    if (this.#pending.observe(event)) this.events.push(event);
   }
 
   checkBacklog(): void {
@@ -158,10 +178,11 @@ export class Line {
   send(message: ClientMessage): boolean {
     const { type } = message;
     const packet = checkSize(pack(this.options.encoding, message));
-    if (type === "hit" || type === "event") this.#merger.flush(); // These are judged from where the player stands.
+    // The first two are judged from where the player stands. After the last, no timer may run for a long time.
+    if (type === "hit" || type === "event" || type === "pause") this.#merger.flush();
     const merges = this.connection && (type === "steer" || type === "move" || type === "setState");
     const sent = merges ? this.#merger.send(packet) : this.sendRaw(packet);
-    if (sent) this.#pending.sent(message);
+    if (sent) this.#pending.receipts.sent(message);
     const accepted = !this.signal.aborted && (this.#pending.keep(message) || sent);
     // Or the client would take the seat again.
     if (type === "quit") this.close(new DoukiError("closed", "the player has quit"));
@@ -191,6 +212,8 @@ export class Line {
     this.#commands.bar("the match is closed");
     this.error = error;
     this.connection = undefined;
+    if (error && error.code !== "closed")
+      for (const lost of this.#pending.receipts.restart()) this.emit(lost);
     this.events.push({ type: "status", state: "closed", ...(error && { error }) });
     this.events.close();
     this.#closing.abort(error);

@@ -76,6 +76,7 @@ export class Match implements AsyncIterable<Event> {
    * Sends a message, or gives false while there is no connection. Ready, Pick, Result, the latest Steer and Follow, and
    * each unanswered Draw are sent again after a reconnect, so they fail only once the match is closed.
    * Past 60 a second, each Steer, Move or SetState waits a moment, and only the newest of its kind goes out.
+   * An event or a hit that a dying connection swallows comes back as `lost`.
    * It throws on a message that is too long, or has a value that its field cannot hold.
    */
   send(message: ClientMessage): boolean {

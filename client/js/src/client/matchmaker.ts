@@ -1,11 +1,14 @@
 import { repeatable, verdict } from "./answers.js";
 import { DoukiError, failure } from "./errors.js";
+import type { Stopwatch } from "./lifecycle.js";
 import { type Ref, refIn, rpc } from "./rpc.js";
 import type { Server } from "./server.js";
 import { BackOff, sleep } from "./timers.js";
 
 /** How long a wait goes on while no node answers. */
 const patienceMs = 120_000;
+/** How long a paused game stays unpaired. One that still runs after that, as in a hidden tab, can also join. */
+const pauseRestMs = 5000;
 const offerIntervalMs = 1000;
 
 /** Asks the server's queue for a match. It needs only `preset`. */
@@ -40,7 +43,19 @@ interface Reply {
   waiting?: number;
 }
 
-export async function queue(server: Server, ticket: Ticket, signal?: AbortSignal): Promise<Ref> {
+export function queue(server: Server, ticket: Ticket, signal?: AbortSignal): Promise<Ref> {
+  return server.life.within(patienceMs, signal, (patient, trying) =>
+    waitInQueue(server, ticket, signal, patient, trying),
+  );
+}
+
+async function waitInQueue(
+  server: Server,
+  ticket: Ticket,
+  signal: AbortSignal | undefined,
+  patient: AbortSignal,
+  trying: Stopwatch,
+): Promise<Ref> {
   const { preset, version, region, minPlayers, maxPlayers, multiple, query, properties, party } = ticket;
   const leader = party && !("code" in party) ? party : undefined;
   const request = {
@@ -51,24 +66,42 @@ export async function queue(server: Server, ticket: Ticket, signal?: AbortSignal
     party_code: party && "code" in party ? party.code : undefined,
   };
   let last: Reply = {};
-  let heardAt = -Infinity;
-  for (let pauses = new BackOff(); ; ) {
+  let rests = false;
+  // It may fail unheeded, since a ticket that is not asked after lapses.
+  const tell = (news: object) => {
+    if (last.ticket)
+      server.call(rpc("douki_queue", { ticket: last.ticket, ...news }), repeatable).catch(() => {});
+  };
+  const setPaused = (paused: boolean) => {
+    rests = paused && last.ticket !== undefined;
+    if (!rests) return;
+    server.life.wake();
+    tell({ pause: true });
+  };
+  if (!patient.aborted) server.life.follow({ setPaused }, patient);
+  for (let pauses = new BackOff(), failed = false; ; ) {
     let reply: Reply | undefined;
     try {
       const call = rpc("douki_queue", { ...request, ticket: last.ticket });
-      reply = (await server.call(call, repeatable, signal)) as Reply | undefined;
+      reply = await server.life.persist(patient, async (signal, again) => {
+        if (again) [trying.spentMs, pauses] = [0, new BackOff()];
+        else if (failed) await pauses.sleep(signal);
+        if (rests) await sleep(pauseRestMs, signal);
+        signal.throwIfAborted();
+        rests = false;
+        return (await server.call(call, repeatable, signal)) as Reply | undefined;
+      });
     } catch (error) {
-      if (signal?.aborted && last.ticket) {
-        server.call(rpc("douki_queue", { ticket: last.ticket, leave: true }), repeatable).catch(() => {}); // Or else it lapses.
-      }
+      if (signal?.aborted) tell({ leave: true });
       if (signal?.aborted || repeatable(error) === verdict.final) throw error;
-      if (performance.now() - heardAt > patienceMs) throw failure("disconnected", "douki_queue", error);
-      await pauses.sleep(signal);
+      if (patient.aborted || !(last.ticket || server.life.paused))
+        throw failure("disconnected", "douki_queue", error);
+      failed = true;
       continue;
     }
     if (reply?.match_id || !reply?.ticket) return refIn(server, "douki_queue", reply);
     if (reply.party_code && reply.party_code !== last.party_code) leader?.invite(reply.party_code);
-    [last, heardAt, pauses] = [reply, performance.now(), new BackOff()];
+    [last, trying.spentMs, pauses, failed] = [reply, 0, new BackOff(), false];
     ticket.onWaiting?.({ waitedSec: reply.waited_sec ?? 0, waiting: reply.waiting ?? 0 });
   }
 }

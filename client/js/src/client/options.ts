@@ -8,7 +8,7 @@ export interface JoinOptions {
   fromTurn?: number;
   /** Asks for the latest agreed state, if there is one, in place of the turns before it. */
   snapshot?: boolean;
-  /** How long to keep trying after each loss of the connection; 2 minutes by default. 0 is not at all. */
+  /** How long to keep trying after each loss of the connection, while neither paused nor asleep; 2 minutes by default. 0 is not at all. */
   reconnectForMs?: number;
   /** How long pings may go unanswered before the connection counts as lost; 5 s by default. */
   silenceMs?: number;

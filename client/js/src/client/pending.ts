@@ -2,11 +2,11 @@ import { copyBytes, equalBytes } from "../wire/bytes.js";
 import type { Drawn, LobbyPlayer, Refusal } from "../wire/douki_pb.js";
 import { type ClientMessage, fromClient } from "../wire/messages.js";
 import type { Event } from "./event.js";
+import { Receipts } from "./receipts.js";
+import { keepAliveId } from "./stream.js";
 
 /** Bounds the draws kept to send again; past it, a Draw goes out once only. */
 const maxPendingDraws = 64;
-/** How long after a message the server must still be heard from, for it to count as having arrived. */
-const arrivalMs = 1000;
 
 const nothing = new Uint8Array();
 
@@ -24,8 +24,8 @@ export class Pending {
   readonly #held = new Map<number, ClientMessage>();
   #result: ClientMessage | undefined;
   readonly #draws = new Map<number, ClientMessage>();
-  /** By op code. The rules may change a position or a state afterwards, so one is repeated only if it may have been lost. */
-  readonly #recent = new Map<number, { message: ClientMessage; sentAt: number }>();
+  #paused = false;
+  readonly receipts = new Receipts();
 
   /** Says whether the next connection will get the message, or has no use for it. */
   keep(message: ClientMessage): boolean {
@@ -35,6 +35,9 @@ export class Pending {
         return true;
       case "ready":
         this.#ready = true;
+        return true;
+      case "pause":
+        this.#paused = message.paused ?? false;
         return true;
       case "steer":
       case "follow":
@@ -52,17 +55,10 @@ export class Pending {
     }
   }
 
-  /** Notes a Move or a SetState that a connection has taken, and may yet lose. */
-  sent(message: ClientMessage): void {
-    if (message.type !== "move" && message.type !== "setState") return;
-    const copy =
-      message.type === "move" ? { ...message } : { ...message, state: copyBytes(message.state ?? nothing) };
-    this.#recent.set(fromClient[message.type].op, { message: copy, sentAt: performance.now() });
-  }
-
-  /** Forgets what an event has settled. */
-  observe(event: Event): void {
-    if (event.type === "welcome" || event.type === "correction") this.#recent.delete(fromClient.move.op);
+  /** Forgets what an event has settled, and says whether it is the game's to see. */
+  observe(event: Event): boolean {
+    if (event.type === "welcome" || event.type === "correction")
+      this.receipts.latest.delete(fromClient.move.op);
     if (event.type === "welcome") this.#slot = event.slot;
     else if (event.type === "lobby")
       this.#shown = event.players.find(({ slot }) => slot === this.#slot) ?? this.#shown;
@@ -71,10 +67,11 @@ export class Pending {
     else if (event.type === "drawn") this.#answered([event]);
     else if (event.type === "turn") this.#answered(event.draws);
     else if (event.type === "refusal") this.#refused(event);
-    else if (event.type === "world") {
-      for (const [op, { sentAt }] of this.#recent)
-        if (performance.now() - sentAt >= arrivalMs) this.#recent.delete(op);
+    else if (event.type === "pong" && event.id === keepAliveId) {
+      this.receipts.pong();
+      return false;
     }
+    return true;
   }
 
   /** What to send again every second, since Nakama drops messages in silence when a match's queue is full. */
@@ -90,14 +87,22 @@ export class Pending {
   /** What to send on a new connection. */
   reconnected(): ClientMessage[] {
     this.#shown = undefined;
-    const recent = inKeyOrder(this.#recent).map(({ message }) => message);
-    return [...recent, ...inKeyOrder(this.#held), ...inKeyOrder(this.#draws), ...this.unconfirmed()];
+    const recent = inKeyOrder(this.receipts.latest).map(({ message }) => message);
+    const pause: ClientMessage[] = this.#paused ? [{ type: "pause", paused: true }] : [];
+    return [
+      ...pause,
+      ...recent,
+      ...inKeyOrder(this.#held),
+      ...inKeyOrder(this.#draws),
+      ...this.unconfirmed(),
+    ];
   }
 
   #clear(): void {
     this.#started = this.#ready = false;
     this.#pick = this.#result = undefined;
-    for (const messages of [this.#held, this.#draws, this.#recent]) messages.clear();
+    for (const messages of [this.#held, this.#draws, this.receipts.latest]) messages.clear();
+    this.receipts.restart();
   }
 
   #answered(draws: Drawn[]): void {
@@ -111,7 +116,7 @@ export class Pending {
   #refused({ opCode: op, code }: Refusal): void {
     if (op === fromClient.draw.op) this.#draws.clear(); // A refusal does not say which.
     if (code === "rate_limited") return;
-    this.#recent.delete(op);
+    this.receipts.latest.delete(op);
     this.#held.delete(op);
     if (op === fromClient.pick.op) this.#pick = undefined;
     else if (op === fromClient.ready.op) this.#ready = false;

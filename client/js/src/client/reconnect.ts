@@ -2,12 +2,13 @@ import { codeOf, grpc, repeatable, verdict } from "./answers.js";
 import { Connection } from "./connection.js";
 import { Departure, DoukiError, failure, hasCode, Missing, Shutdown } from "./errors.js";
 import { parseLabel } from "./label.js";
+import type { Stopwatch } from "./lifecycle.js";
 import type { Line } from "./line.js";
 import type { Request } from "./nodes.js";
 import { feed, replayPages } from "./replay.js";
 import { type Ref, resume } from "./rpc.js";
 import type { Server } from "./server.js";
-import { BackOff, within } from "./timers.js";
+import { BackOff } from "./timers.js";
 
 /** How long a match must be `Missing` to count as gone. Players resume well within it. */
 const missingPatienceMs = 15_000;
@@ -34,27 +35,26 @@ const isUnauthorized = (error: unknown) => codeOf(error) === grpc.unauthenticate
 /** Serves one connection after another until the match is over, or throws why there can be no more. */
 export async function stayConnected(server: Server, line: Line, first: Connection): Promise<void> {
   for (let connection = first, malformed = 0; ; ) {
-    let lost: DoukiError;
+    let lost: DoukiError | undefined;
     try {
       return await connection.serve();
     } catch (error) {
       line.connection = undefined;
-      if (!(error instanceof DoukiError && worthReconnecting(line, error))) throw error;
+      malformed = hasCode(error, "malformed") ? malformed + 1 : 0;
+      if (!(error instanceof DoukiError && worthReconnecting(line, error)) || malformed === maxMalformedStays)
+        throw error;
       lost = error;
+    } finally {
+      if (!lost || lost instanceof Departure) connection.handover?.giveUp();
     }
-    malformed = lost.code === "malformed" ? malformed + 1 : 0;
-    if (malformed === maxMalformedStays) throw lost;
     const travels = lost instanceof Departure;
-    if (!travels) line.emit({ type: "status", state: "reconnecting", error: lost });
-    await line.drained();
+    const handover = travels ? undefined : connection.handover;
+    if (!travels && !handover?.succeeded) line.emit({ type: "status", state: "reconnecting", error: lost });
+    const ref = { id: connection.matchId, key: connection.welcome.key };
+    const next = await handover?.next;
+    if (!next) await line.drained();
     try {
-      connection = await search(
-        server,
-        line,
-        { id: connection.matchId, key: connection.welcome.key },
-        lost,
-        line.signal,
-      );
+      connection = next ?? (await search(server, line, ref, lost, line.signal));
     } catch (error) {
       if (!hasCode(error, "ended")) throw error;
       return finishFromReplay(server, line);
@@ -73,7 +73,9 @@ export function search(
   signal?: AbortSignal,
 ): Promise<Connection> {
   const forMs = Math.max(line.options.reconnectForMs, lost instanceof Departure ? travelPatienceMs : 0);
-  return within(forMs, signal, (limit) => new Search(server, line, ref.id, ref.key).run(lost, forMs, limit));
+  return server.life.within(forMs, signal, (limit, trying) =>
+    new Search(server, line, ref.id, ref.key).run(lost, forMs, limit, trying),
+  );
 }
 
 function worthReconnecting(line: Line, error: DoukiError): boolean {
@@ -104,34 +106,44 @@ class Search {
     private key: string,
   ) {}
 
-  async run(lost: DoukiError, reconnectForMs: number, signal: AbortSignal): Promise<Connection> {
+  async run(
+    lost: DoukiError,
+    reconnectForMs: number,
+    signal: AbortSignal,
+    trying: Stopwatch,
+  ): Promise<Connection> {
     // After a shutdown the match has not ended, but its database may be away.
     const patienceMs =
       lost instanceof Shutdown ? reconnectForMs : Math.min(missingPatienceMs, reconnectForMs / 2);
     // A stopping node can leave a join unanswered until it exits.
     if (lost instanceof Shutdown && this.line.stream.welcome.slot !== 0) this.matchId = "";
-    let missingSince = performance.now();
+    let missingSince = 0;
     let cause: unknown = lost;
     let travelled = false;
-    for (const pause = new BackOff(); ; ) {
+    for (let pause = new BackOff(); ; ) {
       if (cause instanceof Departure) {
         this.line.stream.depart(cause.to);
         [this.matchId, this.key] = ["", cause.to.key];
       }
-      if (travelled || !(cause instanceof Departure)) await pause.sleep(signal);
+      const pauses = travelled || !(cause instanceof Departure);
       travelled ||= cause instanceof Departure;
-      if (signal.aborted)
-        throw failure("disconnected", `not connected after trying for ${reconnectForMs} ms`, cause);
       try {
-        return await this.#connect(signal).catch((error) => this.#connectElsewhere(error, signal));
+        return await this.server.life.persist(signal, async (signal, again) => {
+          if (again) [trying.spentMs, missingSince, pause] = [0, 0, new BackOff()];
+          else if (pauses) await pause.sleep(signal);
+          signal.throwIfAborted();
+          return this.#connect(signal).catch((error) => this.#connectElsewhere(error, signal));
+        });
       } catch (error) {
-        if (!(error instanceof Missing)) missingSince = performance.now();
+        if (signal.aborted)
+          throw failure("disconnected", `not connected after trying for ${reconnectForMs} ms`, cause);
+        if (!(error instanceof Missing)) missingSince = trying.spentMs;
         // A character can be nowhere else, so it waits for a seat.
         const mayPass =
-          (error instanceof Missing && performance.now() - missingSince < patienceMs) ||
+          (error instanceof Missing && trying.spentMs - missingSince < patienceMs) ||
           (travelled && hasCode(error, "match_full"));
         if (!mayPass && (hasCode(error, ...hopeless) || isUnauthorized(error))) throw error;
-        if (!signal.aborted) cause = error;
+        cause = error;
       }
     }
   }

@@ -2,6 +2,7 @@ import type { Session, WebSocketAdapter } from "@heroiclabs/nakama-js";
 import { bySocket, codeOf, grpc, type Judge, repeatable, verdict } from "./answers.js";
 import { HTTPError, hasCode, Missing } from "./errors.js";
 import { Homes } from "./homes.js";
+import { LifeCycle } from "./lifecycle.js";
 import { basic, callAt, type Node, Nodes, type Request } from "./nodes.js";
 import { setTokens, type Tokens } from "./session.js";
 import { Socket } from "./socket.js";
@@ -23,7 +24,12 @@ export class Server {
   /** When a refresh token is about half spent. The game may renew the session too. */
   #refresh = { token: "", at: 0 };
 
-  constructor(nodes: readonly Host[], session: Session, adapter: () => WebSocketAdapter) {
+  constructor(
+    nodes: readonly Host[],
+    session: Session,
+    adapter: () => WebSocketAdapter,
+    readonly life = new LifeCycle(false),
+  ) {
     this.#nodes = new Nodes(nodes);
     this.#session = session;
     this.#adapter = adapter;

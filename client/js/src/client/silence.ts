@@ -7,6 +7,8 @@ const silenceChecks = 5;
 /** Notices a link that has died without closing. */
 export class Silence {
   #quietChecks = 0;
+  /** Only a pong counts then, since anything else may have been waiting to be read. */
+  #doubted = false;
   readonly #timer: ReturnType<typeof setInterval>;
 
   /** Calls `check` several times in each limit. If the link is quiet, that must prompt an answer. */
@@ -17,8 +19,13 @@ export class Silence {
     }, limitMs / silenceChecks);
   }
 
-  heard(): void {
-    this.#quietChecks = 0;
+  heard(isPong: boolean): void {
+    if (isPong || !this.#doubted) [this.#quietChecks, this.#doubted] = [0, false];
+  }
+
+  /** Leaves the link until the second check from now to answer a ping. */
+  doubt(): void {
+    [this.#quietChecks, this.#doubted] = [silenceChecks - 1, true];
   }
 
   stop(): void {

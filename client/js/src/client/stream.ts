@@ -116,9 +116,6 @@ export class Stream {
         this.#keepDraw(message);
         this.sink.emit(message);
         break;
-      case "pong":
-        if (message.id !== keepAliveId) this.sink.emit(message);
-        break;
       case "probe": // The line has answered it.
         break;
       case "refusal":

@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file douki.proto.
  */
 export const file_douki: GenFile = /*@__PURE__*/
-  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNInIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMEhMKBmRlc3luYxgGIAEoCEgAiAEBQgkKB19kZXN5bmMiJgoGUmVzdWx0EgwKBGRhdGEYASABKAwSDgoGcGxhY2VzGAIgAygNIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiXwoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNEhIKBWVwb2NoGAYgASgNSACIAQFCCAoGX2Vwb2NoIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQifQoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBARIQCgNzZXEYBCABKA1IAYgBARIVCghhbnN3ZXJlZBgFIAEoDUgCiAEBQgcKBV9uYW1lQgYKBF9zZXFCCwoJX2Fuc3dlcmVkIhIKBFBpbmcSCgoCaWQYASABKA0iEwoFUHJvYmUSCgoCaWQYASABKA0ifQoHV2VsY29tZRILCgNrZXkYASABKAkSDAoEc2xvdBgCIAEoDRIOCgZlbnRpdHkYAyABKA0SDQoFbGFiZWwYBCABKAkSDAoEdHVybhgFIAEoDRIZCgxsYXN0X2NvbW1hbmQYBiABKA1IAIgBAUIPCg1fbGFzdF9jb21tYW5kImMKBlBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwiTAoFU3RhcnQSDAoEc2VlZBgBIAEoDRISCgpjb21taXRtZW50GAIgASgMEiEKB3BsYXllcnMYAyADKAsyEC5kb3VraS52MS5QbGF5ZXIiNgoFVHVybnMSHQoFdHVybnMYASADKAsyDi5kb3VraS52MS5UdXJuEg4KBmJlaGluZBgCIAEoDSLFAQoEVHVybhIMCgR0dXJuGAEgASgNEiMKBmlucHV0cxgCIAMoCzITLmRvdWtpLnYxLlNsb3RJbnB1dBIgCgZqb2luZWQYAyADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgEIAMoDRIeCgVkcmF3cxgFIAMoCzIPLmRvdWtpLnYxLkRyYXduEhoKDXBhY2tlZF9pbnB1dHMYBiABKAxIAIgBARIMCgRxdWl0GAcgAygNQhAKDl9wYWNrZWRfaW5wdXRzIiYKCVNsb3RJbnB1dBIMCgRzbG90GAEgASgNEgsKA29wcxgCIAMoDCJnCgZEZXN5bmMSDAoEdHVybhgBIAEoDRINCgVzbG90cxgCIAMoDRIpCgljaGVja3N1bXMYAyADKAsyFi5kb3VraS52MS5TbG90Q2hlY2tzdW0SFQoNc25hcHNob3RfdHVybhgEIAEoDSIrCgxTbG90Q2hlY2tzdW0SDAoEc2xvdBgBIAEoDRINCgV2YWx1ZRgCIAEoDSJOCgVEcmF3bhINCgVpbmRleBgBIAEoDRIMCgRzbG90GAIgASgNEgoKAmlkGAMgASgNEg0KBWJvdW5kGAQgASgNEg0KBXZhbHVlGAUgASgNIqIBCgNFbmQSDgoGcmVhc29uGAEgASgJEg4KBnJlc3VsdBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDwoHbWVzc2FnZRgEIAEoCRIhCgdkZXN5bmNzGAUgAygLMhAuZG91a2kudjEuRGVzeW5jEg4KBnBsYWNlcxgGIAMoDRInCgdyYXRpbmdzGAcgAygLMhYuZG91a2kudjEuUmF0aW5nQ2hhbmdlImAKDFJhdGluZ0NoYW5nZRIMCgRzbG90GAEgASgNEgoKAm11GAIgASgBEg0KBXNpZ21hGAMgASgBEhEKCW11X2NoYW5nZRgEIAEoARIUCgxzaWdtYV9jaGFuZ2UYBSABKAEiRgoGUm9zdGVyEiAKBmpvaW5lZBgBIAMoCzIQLmRvdWtpLnYxLlBsYXllchIMCgRsZWZ0GAIgAygNEgwKBHF1aXQYAyADKA0iPgoOU25hcHNob3RXYW50ZWQSDAoEdHVybhgBIAEoDRITCgZkZXN5bmMYAiABKAhIAIgBAUIJCgdfZGVzeW5jIr4FCgVXb3JsZBIMCgR0aWNrGAEgASgNEiEKB2VudGVyZWQYAiADKAsyEC5kb3VraS52MS5FbnRpdHkSHgoFbW92ZWQYAyADKAsyDy5kb3VraS52MS5Nb3ZlZBIMCgRsZWZ0GAQgAygNEiIKB2NoYW5nZWQYBSADKAsyES5kb3VraS52MS5DaGFuZ2VkEgsKA3NlcRgGIAEoDRIQCghzZXFfdGljaxgHIAEoDRITCgZwYWNrZWQYCCABKAxIAIgBARIOCgZqdW1wZWQYCSADKA0SHwoGZXZlbnRzGAogAygLMg8uZG91a2kudjEuRXZlbnQSIwoIdmVyZGljdHMYCyADKAsyES5kb3VraS52MS5WZXJkaWN0EhYKDnZlcmRpY3RfcGxhY2VzGAwgAygNEhoKDXByaXZhdGVfc3RhdGUYDSABKAxIAYgBARISCgVzcGVlZBgOIAEoBUgCiAEBEhYKCWZvbGxvd2luZxgPIAEoDUgDiAEBEg0KBXdhaXRzGBAgAygNEhQKDHBhY2tlZF9wb3NlcxgRIAEoDBIYCgttYXRjaF9zdGF0ZRgSIAEoDEgEiAEBEg4KBmRlbHRhcxgTIAEoCBIMCgRtb3JlGBQgASgIEhMKBnJhZGl1cxgeIAEoDUgFiAEBEhcKCmRhc2hfdGlja3MYHyABKA1IBogBARITCgZkYXNoX3gYICABKBFIB4gBARITCgZkYXNoX3kYISABKBFICIgBARIOCgZvcGVuZWQYIiADKA0SDgoGY2xvc2VkGCMgAygNQgkKB19wYWNrZWRCEAoOX3ByaXZhdGVfc3RhdGVCCAoGX3NwZWVkQgwKCl9mb2xsb3dpbmdCDgoMX21hdGNoX3N0YXRlQgkKB19yYWRpdXNCDQoLX2Rhc2hfdGlja3NCCQoHX2Rhc2hfeEIJCgdfZGFzaF95Im0KBkVudGl0eRIKCgJpZBgBIAEoDRIMCgRraW5kGAIgASgNEgwKBHNsb3QYAyABKA0SCQoBeBgEIAEoERIJCgF5GAUgASgREg0KBXN0YXRlGAYgASgMEgkKAXoYByABKBESCwoDeWF3GAggASgNIkEKBU1vdmVkEgoKAmlkGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREgsKA3lhdxgFIAEoDSIkCgdDaGFuZ2VkEgoKAmlkGAEgASgNEg0KBXN0YXRlGAIgASgMIlgKCkNvcnJlY3Rpb24SCwoDc2VxGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREhIKBWVwb2NoGAUgASgNSACIAQFCCAoGX2Vwb2NoIkEKBUV2ZW50Eg4KBmVudGl0eRgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBAUIHCgVfbmFtZSJZCgdWZXJkaWN0EgoKAmlkGAEgASgNEhAKCGF0dGFja2VyGAIgASgNEg4KBnZpY3RpbRgDIAEoDRIQCghhY2NlcHRlZBgEIAEoCBIOCgZyZWFzb24YBSABKAkiLwoFTG9iYnkSJgoHcGxheWVycxgBIAMoCzIVLmRvdWtpLnYxLkxvYmJ5UGxheWVyIncKC0xvYmJ5UGxheWVyEgwKBHNsb3QYASABKA0SDwoHdXNlcl9pZBgCIAEoCRIQCgh1c2VybmFtZRgDIAEoCRIMCgR0ZWFtGAQgASgNEgwKBGRhdGEYBSABKAkSDAoEcGljaxgGIAEoDBINCgVyZWFkeRgHIAEoCCKCAQoFUmVwbHkSCgoCaWQYASABKA0SDAoEZGF0YRgCIAEoDBINCgVlcnJvchgDIAEoCRIRCgRjb2RlGAQgASgJSACIAQESEAoDc2VxGAUgASgNSAGIAQESEQoEbmFtZRgGIAEoCUgCiAEBQgcKBV9jb2RlQgYKBF9zZXFCBwoFX25hbWUiTwoGVHJhdmVsEgwKBHpvbmUYASABKAkSCwoDa2V5GAIgASgJEhkKDGxhc3RfY29tbWFuZBgDIAEoDUgAiAEBQg8KDV9sYXN0X2NvbW1hbmQiVQoHS2lsbENhbRIfCgZmcmFtZXMYASADKAsyDy5kb3VraS52MS5GcmFtZRIMCgRzbG90GAIgASgNEg0KBWxhYmVsGAMgASgJEgwKBG1vcmUYBCABKAgiPwoEUG9uZxIKCgJpZBgBIAEoDRIMCgR0dXJuGAIgASgNEgwKBHRpY2sYAyABKA0SDwoHaGVsZF9tcxgEIAEoDSJ/CgZUaWNrZXQSDwoHYWRkcmVzcxgBIAEoCRIKCgJpZBgCIAEoDBIOCgZzZWNyZXQYAyABKAwSDgoGY2lwaGVyGAQgASgJEgsKA3VybBgFIAEoCRIaChJjZXJ0aWZpY2F0ZV9oYXNoZXMYBiADKAwSDwoHc29ja2V0cxgHIAMoCSJHCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgdvcF9jb2RlGAMgASgNEgwKBHR1cm4YBCABKA0iKQoGRnJhbWVzEh8KBmZyYW1lcxgBIAMoCzIPLmRvdWtpLnYxLkZyYW1lIukBCgVGcmFtZRIMCgR0aWNrGAEgASgNEhAKCGtleWZyYW1lGAIgASgIEiMKBXdvcmxkGAMgASgLMg8uZG91a2kudjEuV29ybGRIAIgBARINCgVjZWxscxgEIAMoERINCgVkb29ycxgFIAMoCBIfCgZzaWdodHMYBiADKAsyDy5kb3VraS52MS5TaWdodBIhCgdub3RpY2VzGAcgAygLMhAuZG91a2kudjEuTm90aWNlEiEKB3BsYXllcnMYCCADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEZnVsbBgJIAEoCEIICgZfd29ybGQitwEKBVNpZ2h0EgwKBHNsb3QYASABKA0SEwoGbmVhcmJ5GAIgASgISACIAQESDQoFc2hvd24YAyADKA0SDgoGaGlkZGVuGAQgAygNEg0KBWRvb3JzGAUgAygIEhoKDXByaXZhdGVfc3RhdGUYBiABKAxIAYgBARIWCglmb2xsb3dpbmcYByABKA1IAogBAUIJCgdfbmVhcmJ5QhAKDl9wcml2YXRlX3N0YXRlQgwKCl9mb2xsb3dpbmciiAEKBk5vdGljZRIjCgVldmVudBgBIAEoCzIPLmRvdWtpLnYxLkV2ZW50SACIAQESJwoHdmVyZGljdBgCIAEoCzIRLmRvdWtpLnYxLlZlcmRpY3RIAYgBARINCgVzbG90cxgDIAMoDRILCgNvd24YBCABKAhCCAoGX2V2ZW50QgoKCF92ZXJkaWN0QjJaI2dpdGh1Yi5jb20vc2VlZC02YTAwMzQxNy9kb3VraS93aXJlqgIKRG91a2kuV2lyZWIGcHJvdG8z");
+  fileDesc("Cgtkb3VraS5wcm90bxIIZG91a2kudjEiPwoFSW5wdXQSDAoEdHVybhgBIAEoDRILCgNvcHMYAiADKAwSDAoEaWRsZRgDIAEoCBINCgVleGFjdBgEIAEoCCIHCgVSZWFkeSInCghDaGVja3N1bRIMCgR0dXJuGAEgASgNEg0KBXZhbHVlGAIgASgNInIKCFNuYXBzaG90EgwKBHR1cm4YASABKA0SDAoEaGFzaBgCIAEoDBIMCgRzaXplGAMgASgNEg4KBm9mZnNldBgEIAEoDRIMCgRkYXRhGAUgASgMEhMKBmRlc3luYxgGIAEoCEgAiAEBQgkKB19kZXN5bmMiJgoGUmVzdWx0EgwKBGRhdGEYASABKAwSDgoGcGxhY2VzGAIgAygNIiEKBERyYXcSCgoCaWQYASABKA0SDQoFYm91bmQYAiABKA0iEwoDQWNrEgwKBHR1cm4YASABKA0iHgoGUmVzeW5jEhQKDHNlbGZfbGltaXRlZBgBIAEoCCIUCgRQaWNrEgwKBGRhdGEYASABKAwiXwoETW92ZRILCgNzZXEYASABKA0SCQoBeBgCIAEoERIJCgF5GAMgASgREgkKAXoYBCABKBESCwoDeWF3GAUgASgNEhIKBWVwb2NoGAYgASgNSACIAQFCCAoGX2Vwb2NoIjkKBVN0ZWVyEgsKA3NlcRgBIAEoDRIKCgJkeBgCIAEoERIKCgJkeRgDIAEoERILCgN5YXcYBCABKA0iGwoLQ2xpZW50RXZlbnQSDAoEZGF0YRgBIAEoDCJgCgNIaXQSCgoCaWQYASABKA0SDQoFb3RoZXIYAiABKA0SDAoEdGljaxgDIAEoDRIKCgJkeBgEIAEoERIKCgJkeRgFIAEoERIKCgJkehgGIAEoERIMCgRkYXRhGAcgASgMIhkKCFNldFN0YXRlEg0KBXN0YXRlGAEgASgMIhYKBkZvbGxvdxIMCgRzbG90GAEgASgNIgYKBFF1aXQifQoHQ29tbWFuZBIKCgJpZBgBIAEoDRIMCgRkYXRhGAIgASgMEhEKBG5hbWUYAyABKAlIAIgBARIQCgNzZXEYBCABKA1IAYgBARIVCghhbnN3ZXJlZBgFIAEoDUgCiAEBQgcKBV9uYW1lQgYKBF9zZXFCCwoJX2Fuc3dlcmVkIhcKBVBhdXNlEg4KBnBhdXNlZBgBIAEoCCISCgRQaW5nEgoKAmlkGAEgASgNIhMKBVByb2JlEgoKAmlkGAEgASgNIqkBCgdXZWxjb21lEgsKA2tleRgBIAEoCRIMCgRzbG90GAIgASgNEg4KBmVudGl0eRgDIAEoDRINCgVsYWJlbBgEIAEoCRIMCgR0dXJuGAUgASgNEhkKDGxhc3RfY29tbWFuZBgGIAEoDUgAiAEBEhkKDGV2ZW50c19oZWFyZBgHIAEoDUgBiAEBQg8KDV9sYXN0X2NvbW1hbmRCDwoNX2V2ZW50c19oZWFyZCJjCgZQbGF5ZXISDAoEc2xvdBgBIAEoDRIPCgd1c2VyX2lkGAIgASgJEhAKCHVzZXJuYW1lGAMgASgJEgwKBHRlYW0YBCABKA0SDAoEZGF0YRgFIAEoCRIMCgRwaWNrGAYgASgMIkwKBVN0YXJ0EgwKBHNlZWQYASABKA0SEgoKY29tbWl0bWVudBgCIAEoDBIhCgdwbGF5ZXJzGAMgAygLMhAuZG91a2kudjEuUGxheWVyIjYKBVR1cm5zEh0KBXR1cm5zGAEgAygLMg4uZG91a2kudjEuVHVybhIOCgZiZWhpbmQYAiABKA0ixQEKBFR1cm4SDAoEdHVybhgBIAEoDRIjCgZpbnB1dHMYAiADKAsyEy5kb3VraS52MS5TbG90SW5wdXQSIAoGam9pbmVkGAMgAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGxlZnQYBCADKA0SHgoFZHJhd3MYBSADKAsyDy5kb3VraS52MS5EcmF3bhIaCg1wYWNrZWRfaW5wdXRzGAYgASgMSACIAQESDAoEcXVpdBgHIAMoDUIQCg5fcGFja2VkX2lucHV0cyImCglTbG90SW5wdXQSDAoEc2xvdBgBIAEoDRILCgNvcHMYAiADKAwiZwoGRGVzeW5jEgwKBHR1cm4YASABKA0SDQoFc2xvdHMYAiADKA0SKQoJY2hlY2tzdW1zGAMgAygLMhYuZG91a2kudjEuU2xvdENoZWNrc3VtEhUKDXNuYXBzaG90X3R1cm4YBCABKA0iKwoMU2xvdENoZWNrc3VtEgwKBHNsb3QYASABKA0SDQoFdmFsdWUYAiABKA0iTgoFRHJhd24SDQoFaW5kZXgYASABKA0SDAoEc2xvdBgCIAEoDRIKCgJpZBgDIAEoDRINCgVib3VuZBgEIAEoDRINCgV2YWx1ZRgFIAEoDSKiAQoDRW5kEg4KBnJlYXNvbhgBIAEoCRIOCgZyZXN1bHQYAiABKAwSDgoGc2VjcmV0GAMgASgMEg8KB21lc3NhZ2UYBCABKAkSIQoHZGVzeW5jcxgFIAMoCzIQLmRvdWtpLnYxLkRlc3luYxIOCgZwbGFjZXMYBiADKA0SJwoHcmF0aW5ncxgHIAMoCzIWLmRvdWtpLnYxLlJhdGluZ0NoYW5nZSJgCgxSYXRpbmdDaGFuZ2USDAoEc2xvdBgBIAEoDRIKCgJtdRgCIAEoARINCgVzaWdtYRgDIAEoARIRCgltdV9jaGFuZ2UYBCABKAESFAoMc2lnbWFfY2hhbmdlGAUgASgBIkYKBlJvc3RlchIgCgZqb2luZWQYASADKAsyEC5kb3VraS52MS5QbGF5ZXISDAoEbGVmdBgCIAMoDRIMCgRxdWl0GAMgAygNIj4KDlNuYXBzaG90V2FudGVkEgwKBHR1cm4YASABKA0SEwoGZGVzeW5jGAIgASgISACIAQFCCQoHX2Rlc3luYyK+BQoFV29ybGQSDAoEdGljaxgBIAEoDRIhCgdlbnRlcmVkGAIgAygLMhAuZG91a2kudjEuRW50aXR5Eh4KBW1vdmVkGAMgAygLMg8uZG91a2kudjEuTW92ZWQSDAoEbGVmdBgEIAMoDRIiCgdjaGFuZ2VkGAUgAygLMhEuZG91a2kudjEuQ2hhbmdlZBILCgNzZXEYBiABKA0SEAoIc2VxX3RpY2sYByABKA0SEwoGcGFja2VkGAggASgMSACIAQESDgoGanVtcGVkGAkgAygNEh8KBmV2ZW50cxgKIAMoCzIPLmRvdWtpLnYxLkV2ZW50EiMKCHZlcmRpY3RzGAsgAygLMhEuZG91a2kudjEuVmVyZGljdBIWCg52ZXJkaWN0X3BsYWNlcxgMIAMoDRIaCg1wcml2YXRlX3N0YXRlGA0gASgMSAGIAQESEgoFc3BlZWQYDiABKAVIAogBARIWCglmb2xsb3dpbmcYDyABKA1IA4gBARINCgV3YWl0cxgQIAMoDRIUCgxwYWNrZWRfcG9zZXMYESABKAwSGAoLbWF0Y2hfc3RhdGUYEiABKAxIBIgBARIOCgZkZWx0YXMYEyABKAgSDAoEbW9yZRgUIAEoCBITCgZyYWRpdXMYHiABKA1IBYgBARIXCgpkYXNoX3RpY2tzGB8gASgNSAaIAQESEwoGZGFzaF94GCAgASgRSAeIAQESEwoGZGFzaF95GCEgASgRSAiIAQESDgoGb3BlbmVkGCIgAygNEg4KBmNsb3NlZBgjIAMoDUIJCgdfcGFja2VkQhAKDl9wcml2YXRlX3N0YXRlQggKBl9zcGVlZEIMCgpfZm9sbG93aW5nQg4KDF9tYXRjaF9zdGF0ZUIJCgdfcmFkaXVzQg0KC19kYXNoX3RpY2tzQgkKB19kYXNoX3hCCQoHX2Rhc2hfeSJtCgZFbnRpdHkSCgoCaWQYASABKA0SDAoEa2luZBgCIAEoDRIMCgRzbG90GAMgASgNEgkKAXgYBCABKBESCQoBeRgFIAEoERINCgVzdGF0ZRgGIAEoDBIJCgF6GAcgASgREgsKA3lhdxgIIAEoDSJBCgVNb3ZlZBIKCgJpZBgBIAEoDRIJCgF4GAIgASgREgkKAXkYAyABKBESCQoBehgEIAEoERILCgN5YXcYBSABKA0iJAoHQ2hhbmdlZBIKCgJpZBgBIAEoDRINCgVzdGF0ZRgCIAEoDCJYCgpDb3JyZWN0aW9uEgsKA3NlcRgBIAEoDRIJCgF4GAIgASgREgkKAXkYAyABKBESCQoBehgEIAEoERISCgVlcG9jaBgFIAEoDUgAiAEBQggKBl9lcG9jaCJBCgVFdmVudBIOCgZlbnRpdHkYASABKA0SDAoEZGF0YRgCIAEoDBIRCgRuYW1lGAMgASgJSACIAQFCBwoFX25hbWUiWQoHVmVyZGljdBIKCgJpZBgBIAEoDRIQCghhdHRhY2tlchgCIAEoDRIOCgZ2aWN0aW0YAyABKA0SEAoIYWNjZXB0ZWQYBCABKAgSDgoGcmVhc29uGAUgASgJIi8KBUxvYmJ5EiYKB3BsYXllcnMYASADKAsyFS5kb3VraS52MS5Mb2JieVBsYXllciJ3CgtMb2JieVBsYXllchIMCgRzbG90GAEgASgNEg8KB3VzZXJfaWQYAiABKAkSEAoIdXNlcm5hbWUYAyABKAkSDAoEdGVhbRgEIAEoDRIMCgRkYXRhGAUgASgJEgwKBHBpY2sYBiABKAwSDQoFcmVhZHkYByABKAgiggEKBVJlcGx5EgoKAmlkGAEgASgNEgwKBGRhdGEYAiABKAwSDQoFZXJyb3IYAyABKAkSEQoEY29kZRgEIAEoCUgAiAEBEhAKA3NlcRgFIAEoDUgBiAEBEhEKBG5hbWUYBiABKAlIAogBAUIHCgVfY29kZUIGCgRfc2VxQgcKBV9uYW1lIk8KBlRyYXZlbBIMCgR6b25lGAEgASgJEgsKA2tleRgCIAEoCRIZCgxsYXN0X2NvbW1hbmQYAyABKA1IAIgBAUIPCg1fbGFzdF9jb21tYW5kIlUKB0tpbGxDYW0SHwoGZnJhbWVzGAEgAygLMg8uZG91a2kudjEuRnJhbWUSDAoEc2xvdBgCIAEoDRINCgVsYWJlbBgDIAEoCRIMCgRtb3JlGAQgASgIIj8KBFBvbmcSCgoCaWQYASABKA0SDAoEdHVybhgCIAEoDRIMCgR0aWNrGAMgASgNEg8KB2hlbGRfbXMYBCABKA0ifwoGVGlja2V0Eg8KB2FkZHJlc3MYASABKAkSCgoCaWQYAiABKAwSDgoGc2VjcmV0GAMgASgMEg4KBmNpcGhlchgEIAEoCRILCgN1cmwYBSABKAkSGgoSY2VydGlmaWNhdGVfaGFzaGVzGAYgAygMEg8KB3NvY2tldHMYByADKAkiRwoHUmVmdXNhbBIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkSDwoHb3BfY29kZRgDIAEoDRIMCgR0dXJuGAQgASgNIikKBkZyYW1lcxIfCgZmcmFtZXMYASADKAsyDy5kb3VraS52MS5GcmFtZSLpAQoFRnJhbWUSDAoEdGljaxgBIAEoDRIQCghrZXlmcmFtZRgCIAEoCBIjCgV3b3JsZBgDIAEoCzIPLmRvdWtpLnYxLldvcmxkSACIAQESDQoFY2VsbHMYBCADKBESDQoFZG9vcnMYBSADKAgSHwoGc2lnaHRzGAYgAygLMg8uZG91a2kudjEuU2lnaHQSIQoHbm90aWNlcxgHIAMoCzIQLmRvdWtpLnYxLk5vdGljZRIhCgdwbGF5ZXJzGAggAygLMhAuZG91a2kudjEuUGxheWVyEgwKBGZ1bGwYCSABKAhCCAoGX3dvcmxkIrcBCgVTaWdodBIMCgRzbG90GAEgASgNEhMKBm5lYXJieRgCIAEoCEgAiAEBEg0KBXNob3duGAMgAygNEg4KBmhpZGRlbhgEIAMoDRINCgVkb29ycxgFIAMoCBIaCg1wcml2YXRlX3N0YXRlGAYgASgMSAGIAQESFgoJZm9sbG93aW5nGAcgASgNSAKIAQFCCQoHX25lYXJieUIQCg5fcHJpdmF0ZV9zdGF0ZUIMCgpfZm9sbG93aW5nIogBCgZOb3RpY2USIwoFZXZlbnQYASABKAsyDy5kb3VraS52MS5FdmVudEgAiAEBEicKB3ZlcmRpY3QYAiABKAsyES5kb3VraS52MS5WZXJkaWN0SAGIAQESDQoFc2xvdHMYAyADKA0SCwoDb3duGAQgASgIQggKBl9ldmVudEIKCghfdmVyZGljdEIyWiNnaXRodWIuY29tL3NlZWQtNmEwMDM0MTcvZG91a2kvd2lyZaoCCkRvdWtpLldpcmViBnByb3RvMw");
 
 /**
  * Op code 1. A player's ops for one turn: at most 32, and 1,024 bytes of them.
@@ -518,6 +518,26 @@ export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
   messageDesc(file_douki, 16);
 
 /**
+ * Op code 18. The game has gone to the background, or is back. Until then the player stands still, and no strict turn waits for them.
+ * It holds for this socket alone.
+ *
+ * @generated from message douki.v1.Pause
+ */
+export type Pause = Message<"douki.v1.Pause"> & {
+  /**
+   * @generated from field: bool paused = 1;
+   */
+  paused: boolean;
+};
+
+/**
+ * Describes the message douki.v1.Pause.
+ * Use `create(PauseSchema)` to create a new message.
+ */
+export const PauseSchema: GenMessage<Pause> = /*@__PURE__*/
+  messageDesc(file_douki, 17);
+
+/**
  * Op code 20.
  *
  * @generated from message douki.v1.Ping
@@ -534,7 +554,7 @@ export type Ping = Message<"douki.v1.Ping"> & {
  * Use `create(PingSchema)` to create a new message.
  */
 export const PingSchema: GenMessage<Ping> = /*@__PURE__*/
-  messageDesc(file_douki, 17);
+  messageDesc(file_douki, 18);
 
 /**
  * Op code 22 from a client, 123 from the server. A client that joined with `probes` sends each one back at once.
@@ -553,7 +573,7 @@ export type Probe = Message<"douki.v1.Probe"> & {
  * Use `create(ProbeSchema)` to create a new message.
  */
 export const ProbeSchema: GenMessage<Probe> = /*@__PURE__*/
-  messageDesc(file_douki, 18);
+  messageDesc(file_douki, 19);
 
 /**
  * Op code 101. Always the first message.
@@ -598,6 +618,13 @@ export type Welcome = Message<"douki.v1.Welcome"> & {
    * @generated from field: optional uint32 last_command = 6;
    */
   lastCommand?: number | undefined;
+
+  /**
+   * And how many ClientEvents and Hits its seat has had from it, over all its sockets.
+   *
+   * @generated from field: optional uint32 events_heard = 7;
+   */
+  eventsHeard?: number | undefined;
 };
 
 /**
@@ -605,7 +632,7 @@ export type Welcome = Message<"douki.v1.Welcome"> & {
  * Use `create(WelcomeSchema)` to create a new message.
  */
 export const WelcomeSchema: GenMessage<Welcome> = /*@__PURE__*/
-  messageDesc(file_douki, 19);
+  messageDesc(file_douki, 20);
 
 /**
  * The user who holds a slot.
@@ -653,7 +680,7 @@ export type Player = Message<"douki.v1.Player"> & {
  * Use `create(PlayerSchema)` to create a new message.
  */
 export const PlayerSchema: GenMessage<Player> = /*@__PURE__*/
-  messageDesc(file_douki, 20);
+  messageDesc(file_douki, 21);
 
 /**
  * Op code 102. The same for everyone, whenever they join.
@@ -684,7 +711,7 @@ export type Start = Message<"douki.v1.Start"> & {
  * Use `create(StartSchema)` to create a new message.
  */
 export const StartSchema: GenMessage<Start> = /*@__PURE__*/
-  messageDesc(file_douki, 21);
+  messageDesc(file_douki, 22);
 
 /**
  * Op code 103. One or more turns, in order.
@@ -710,7 +737,7 @@ export type Turns = Message<"douki.v1.Turns"> & {
  * Use `create(TurnsSchema)` to create a new message.
  */
 export const TurnsSchema: GenMessage<Turns> = /*@__PURE__*/
-  messageDesc(file_douki, 22);
+  messageDesc(file_douki, 23);
 
 /**
  * One step of a lockstep game. `left` applies before `joined`.
@@ -765,7 +792,7 @@ export type Turn = Message<"douki.v1.Turn"> & {
  * Use `create(TurnSchema)` to create a new message.
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
-  messageDesc(file_douki, 23);
+  messageDesc(file_douki, 24);
 
 /**
  * One player's ops in a turn.
@@ -789,7 +816,7 @@ export type SlotInput = Message<"douki.v1.SlotInput"> & {
  * Use `create(SlotInputSchema)` to create a new message.
  */
 export const SlotInputSchema: GenMessage<SlotInput> = /*@__PURE__*/
-  messageDesc(file_douki, 24);
+  messageDesc(file_douki, 25);
 
 /**
  * Op code 104. The slots whose checksum for a turn is not the majority's, or the referee's.
@@ -827,7 +854,7 @@ export type Desync = Message<"douki.v1.Desync"> & {
  * Use `create(DesyncSchema)` to create a new message.
  */
 export const DesyncSchema: GenMessage<Desync> = /*@__PURE__*/
-  messageDesc(file_douki, 25);
+  messageDesc(file_douki, 26);
 
 /**
  * One player's checksum in a Desync.
@@ -851,7 +878,7 @@ export type SlotChecksum = Message<"douki.v1.SlotChecksum"> & {
  * Use `create(SlotChecksumSchema)` to create a new message.
  */
 export const SlotChecksumSchema: GenMessage<SlotChecksum> = /*@__PURE__*/
-  messageDesc(file_douki, 26);
+  messageDesc(file_douki, 27);
 
 /**
  * Op code 106, or part of a Turn with lockstep. A number that the server drew.
@@ -892,7 +919,7 @@ export type Drawn = Message<"douki.v1.Drawn"> & {
  * Use `create(DrawnSchema)` to create a new message.
  */
 export const DrawnSchema: GenMessage<Drawn> = /*@__PURE__*/
-  messageDesc(file_douki, 27);
+  messageDesc(file_douki, 28);
 
 /**
  * Op code 107. The last message.
@@ -953,7 +980,7 @@ export type End = Message<"douki.v1.End"> & {
  * Use `create(EndSchema)` to create a new message.
  */
 export const EndSchema: GenMessage<End> = /*@__PURE__*/
-  messageDesc(file_douki, 28);
+  messageDesc(file_douki, 29);
 
 /**
  * A rating after a match, and by how much the match moved it.
@@ -992,7 +1019,7 @@ export type RatingChange = Message<"douki.v1.RatingChange"> & {
  * Use `create(RatingChangeSchema)` to create a new message.
  */
 export const RatingChangeSchema: GenMessage<RatingChange> = /*@__PURE__*/
-  messageDesc(file_douki, 29);
+  messageDesc(file_douki, 30);
 
 /**
  * Op code 108. Without lockstep, who holds each slot: everyone at first, then the changes.
@@ -1024,7 +1051,7 @@ export type Roster = Message<"douki.v1.Roster"> & {
  * Use `create(RosterSchema)` to create a new message.
  */
 export const RosterSchema: GenMessage<Roster> = /*@__PURE__*/
-  messageDesc(file_douki, 30);
+  messageDesc(file_douki, 31);
 
 /**
  * Op code 109. Asks this player to upload the snapshot that it vouched for.
@@ -1050,7 +1077,7 @@ export type SnapshotWanted = Message<"douki.v1.SnapshotWanted"> & {
  * Use `create(SnapshotWantedSchema)` to create a new message.
  */
 export const SnapshotWantedSchema: GenMessage<SnapshotWanted> = /*@__PURE__*/
-  messageDesc(file_douki, 31);
+  messageDesc(file_douki, 32);
 
 /**
  * Op code 110. What changed in a player's view. Apply `left`, `entered`, `moved` and `changed` in that order.
@@ -1229,7 +1256,7 @@ export type World = Message<"douki.v1.World"> & {
  * Use `create(WorldSchema)` to create a new message.
  */
 export const WorldSchema: GenMessage<World> = /*@__PURE__*/
-  messageDesc(file_douki, 32);
+  messageDesc(file_douki, 33);
 
 /**
  * An entity as it enters a view.
@@ -1289,7 +1316,7 @@ export type Entity = Message<"douki.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_douki, 33);
+  messageDesc(file_douki, 34);
 
 /**
  * An entity's new position.
@@ -1328,7 +1355,7 @@ export type Moved = Message<"douki.v1.Moved"> & {
  * Use `create(MovedSchema)` to create a new message.
  */
 export const MovedSchema: GenMessage<Moved> = /*@__PURE__*/
-  messageDesc(file_douki, 34);
+  messageDesc(file_douki, 35);
 
 /**
  * An entity's new state.
@@ -1352,7 +1379,7 @@ export type Changed = Message<"douki.v1.Changed"> & {
  * Use `create(ChangedSchema)` to create a new message.
  */
 export const ChangedSchema: GenMessage<Changed> = /*@__PURE__*/
-  messageDesc(file_douki, 35);
+  messageDesc(file_douki, 36);
 
 /**
  * Op code 111. Answers a refused Move with where the sender really is.
@@ -1393,7 +1420,7 @@ export type Correction = Message<"douki.v1.Correction"> & {
  * Use `create(CorrectionSchema)` to create a new message.
  */
 export const CorrectionSchema: GenMessage<Correction> = /*@__PURE__*/
-  messageDesc(file_douki, 36);
+  messageDesc(file_douki, 37);
 
 /**
  * Op code 112. The game's own bytes, from an entity in view.
@@ -1424,7 +1451,7 @@ export type Event = Message<"douki.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_douki, 37);
+  messageDesc(file_douki, 38);
 
 /**
  * Op code 113. The answer to a Hit.
@@ -1463,7 +1490,7 @@ export type Verdict = Message<"douki.v1.Verdict"> & {
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
-  messageDesc(file_douki, 38);
+  messageDesc(file_douki, 39);
 
 /**
  * Op code 114. Everyone in the lobby, in slot order. It follows a change, at most twice a second.
@@ -1482,7 +1509,7 @@ export type Lobby = Message<"douki.v1.Lobby"> & {
  * Use `create(LobbySchema)` to create a new message.
  */
 export const LobbySchema: GenMessage<Lobby> = /*@__PURE__*/
-  messageDesc(file_douki, 39);
+  messageDesc(file_douki, 40);
 
 /**
  * A Player in the lobby.
@@ -1531,7 +1558,7 @@ export type LobbyPlayer = Message<"douki.v1.LobbyPlayer"> & {
  * Use `create(LobbyPlayerSchema)` to create a new message.
  */
 export const LobbyPlayerSchema: GenMessage<LobbyPlayer> = /*@__PURE__*/
-  messageDesc(file_douki, 40);
+  messageDesc(file_douki, 41);
 
 /**
  * Op code 115. The rules' answer to a Command.
@@ -1581,7 +1608,7 @@ export type Reply = Message<"douki.v1.Reply"> & {
  * Use `create(ReplySchema)` to create a new message.
  */
 export const ReplySchema: GenMessage<Reply> = /*@__PURE__*/
-  messageDesc(file_douki, 41);
+  messageDesc(file_douki, 42);
 
 /**
  * Op code 116. The player's character is in another zone. It is the last message: resume this key, and join that match.
@@ -1613,7 +1640,7 @@ export type Travel = Message<"douki.v1.Travel"> & {
  * Use `create(TravelSchema)` to create a new message.
  */
 export const TravelSchema: GenMessage<Travel> = /*@__PURE__*/
-  messageDesc(file_douki, 42);
+  messageDesc(file_douki, 43);
 
 /**
  * Op code 118. The last seconds of a player's view, which the rules show to this one. It has no field that only an owner sees.
@@ -1655,7 +1682,7 @@ export type KillCam = Message<"douki.v1.KillCam"> & {
  * Use `create(KillCamSchema)` to create a new message.
  */
 export const KillCamSchema: GenMessage<KillCam> = /*@__PURE__*/
-  messageDesc(file_douki, 43);
+  messageDesc(file_douki, 44);
 
 /**
  * Op code 120.
@@ -1695,7 +1722,7 @@ export type Pong = Message<"douki.v1.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_douki, 44);
+  messageDesc(file_douki, 45);
 
 /**
  * Op code 121. Precedes Welcome for a client that joined with `websocket`, and otherwise follows it for one
@@ -1755,7 +1782,7 @@ export type Ticket = Message<"douki.v1.Ticket"> & {
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
-  messageDesc(file_douki, 45);
+  messageDesc(file_douki, 46);
 
 /**
  * Op code 199. To the sender alone.
@@ -1791,7 +1818,7 @@ export type Refusal = Message<"douki.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_douki, 46);
+  messageDesc(file_douki, 47);
 
 /**
  * A run of a world's recording.
@@ -1810,7 +1837,7 @@ export type Frames = Message<"douki.v1.Frames"> & {
  * Use `create(FramesSchema)` to create a new message.
  */
 export const FramesSchema: GenMessage<Frames> = /*@__PURE__*/
-  messageDesc(file_douki, 47);
+  messageDesc(file_douki, 48);
 
 /**
  * What one tick did to the whole world, and to each player's view of it. docs/replays.md says how to play it.
@@ -1883,7 +1910,7 @@ export type Frame = Message<"douki.v1.Frame"> & {
  * Use `create(FrameSchema)` to create a new message.
  */
 export const FrameSchema: GenMessage<Frame> = /*@__PURE__*/
-  messageDesc(file_douki, 48);
+  messageDesc(file_douki, 49);
 
 /**
  * What changed in the way that one player saw the world.
@@ -1938,7 +1965,7 @@ export type Sight = Message<"douki.v1.Sight"> & {
  * Use `create(SightSchema)` to create a new message.
  */
 export const SightSchema: GenMessage<Sight> = /*@__PURE__*/
-  messageDesc(file_douki, 49);
+  messageDesc(file_douki, 50);
 
 /**
  * An event or a verdict, and the slots that got it.
@@ -1974,5 +2001,5 @@ export type Notice = Message<"douki.v1.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_douki, 50);
+  messageDesc(file_douki, 51);
 

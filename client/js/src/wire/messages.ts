@@ -21,6 +21,7 @@ export const fromClient = {
   follow: { op: 15, schema: wire.FollowSchema },
   command: { op: 17, schema: wire.CommandSchema },
   quit: { op: 16, schema: wire.QuitSchema },
+  pause: { op: 18, schema: wire.PauseSchema },
   ping: { op: 20, schema: wire.PingSchema },
   probe: { op: 22, schema: wire.ProbeSchema },
 } as const;
