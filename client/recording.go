@@ -17,38 +17,46 @@ type Recording struct {
 	Start *wire.Start
 	Turns []*wire.Turn
 	End   *wire.End
+	// Frames are the recording of its world, if it had world.record. A [WorldPlayback] plays them.
+	Frames []*wire.Frame
 }
 
 // Recording fetches an ended match. The token is one from [Client.Share], or "" for a match that the user played in.
+// With an error it gives what could be read, if anything could. That has no End.
 func (c *Client) Recording(ctx context.Context, key, token string) (*Recording, error) {
-	r := new(Recording)
-	for page, err := range c.pages(ctx, key, token) {
+	var r *Recording
+	var end *wire.End
+	for page, err := range c.pages(ctx, pageRequest{Key: key, Token: token, Form: withFrames}) {
 		if err != nil {
-			return nil, err
+			return r, err
 		}
-		r.Label, r.Start, r.Turns, r.End = page.Label, page.Start, append(r.Turns, page.Turns...), page.End
+		if r == nil {
+			r = &Recording{Label: page.Label, Start: page.Start}
+		}
+		r.Turns, r.Frames, end = append(r.Turns, page.Turns...), append(r.Frames, page.Frames...), page.End
 	}
+	r.End = end
 	return r, nil
 }
 
-// ReadRecording reads a replay file.
+// ReadRecording reads a replay file. With an error it gives what could be read, if anything could. That has no End.
 func ReadRecording(file io.Reader) (*Recording, error) {
 	reader, err := replay.NewReader(file)
 	if err != nil {
 		return nil, err
 	}
 	r := &Recording{Label: reader.Label(), Start: reader.Start()}
-	for {
-		turn, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			r.End = reader.End()
-			return r, nil
-		}
-		if err != nil {
-			return nil, err
-		}
+	for turn, err := reader.Next(); err == nil; turn, err = reader.Next() {
 		r.Turns = append(r.Turns, turn)
 	}
+	frame, err := reader.NextFrame()
+	for ; err == nil; frame, err = reader.NextFrame() {
+		r.Frames = append(r.Frames, frame)
+	}
+	if r.End = reader.End(); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return r, err
 }
 
 // Judge plays the turns with a referee, and gives its result if it reaches one. A panic in the game is an error.

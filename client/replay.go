@@ -27,16 +27,31 @@ type ReplayPage struct {
 	Start *wire.Start
 	Turns []*wire.Turn
 	End   *wire.End // Set on the last page at least.
+	// Frames are those of a recorded world.
+	Frames []*wire.Frame
 }
 
 // ReplayPages fetches the replay of an ended match that the user played in. An error ends the sequence.
 func (c *Client) ReplayPages(ctx context.Context, key string) iter.Seq2[ReplayPage, error] {
-	return c.pages(ctx, key, "")
+	return c.pages(ctx, pageRequest{Key: key, Form: withFrames})
 }
 
-func (c *Client) pages(ctx context.Context, key, token string) iter.Seq2[ReplayPage, error] {
+// The forms of a page.
+const (
+	withFrames = "frames"
+	turnsAlone = "turns"
+)
+
+type pageRequest struct {
+	Key    string `json:"key"`
+	Token  string `json:"token,omitempty"`
+	Cursor string `json:"cursor,omitempty"`
+	Form   string `json:"form"`
+}
+
+func (c *Client) pages(ctx context.Context, wanted pageRequest) iter.Seq2[ReplayPage, error] {
 	return func(yield func(ReplayPage, error) bool) {
-		for page, err := range replaypage.All(c.replayOf(ctx, key, token)) {
+		for page, err := range replaypage.All(c.replayOf(ctx, wanted)) {
 			if !yield(ReplayPage(page), markMalformed(err)) {
 				return
 			}
@@ -46,15 +61,17 @@ func (c *Client) pages(ctx context.Context, key, token string) iter.Seq2[ReplayP
 
 // SaveReplay writes the replay file of an ended match that the user played in.
 func (c *Client) SaveReplay(ctx context.Context, key string, to io.Writer) error {
-	_, err := replaypage.Save(c.replayOf(ctx, key, ""), to)
+	_, err := replaypage.Save(c.replayOf(ctx, pageRequest{Key: key, Form: withFrames}), to, nil)
 	return markMalformed(err)
 }
 
-func (c *Client) replayOf(ctx context.Context, key, token string) replaypage.Fetch {
+func (c *Client) replayOf(ctx context.Context, wanted pageRequest) replaypage.Fetch {
 	return func(cursor string) ([]byte, error) {
 		var pause backOff
+		wanted.Cursor = cursor
+		payload, _ := json.Marshal(wanted) // Strings always encode.
 		for attempt := 1; ; attempt++ {
-			page, err := c.rpc(ctx, "douki_replay", request{Key: key, Cursor: cursor, Token: token}.encode(), nakama.Repeatable)
+			page, err := c.rpc(ctx, "douki_replay", payload, nakama.Repeatable)
 			mayPass := nakama.Repeatable(err) != nakama.Final || nakama.CodeOf(err) == nakama.CodeResourceExhausted
 			if err == nil || !mayPass || attempt == maxPageAttempts || pause.sleep(ctx) != nil {
 				return page, err
@@ -73,7 +90,7 @@ func markMalformed(err error) error {
 // finishFromReplay gives the game the turns and the End that went out while it was away.
 func (m *Match) finishFromReplay() error {
 	var end *wire.End
-	for page, err := range m.client.ReplayPages(m.ctx, m.Welcome().Key) {
+	for page, err := range m.client.pages(m.ctx, pageRequest{Key: m.Welcome().Key, Form: turnsAlone}) {
 		if err == nil {
 			err = errors.Join(m.stream.accept(page.Start), m.stream.turns(&wire.Turns{Turns: page.Turns}))
 		}
@@ -107,6 +124,11 @@ func (m *Match) playBack(reader *replay.Reader) error {
 		var turn *wire.Turn
 		if turn, err = reader.Next(); err == nil {
 			err = m.stream.turns(&wire.Turns{Turns: []*wire.Turn{turn}})
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		for err = nil; err == nil; { // End comes after a world's frames.
+			_, err = reader.NextFrame()
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -1,4 +1,4 @@
-// Package replay reads and writes replay files: a lockstep match's label, Start, turns and End,
+// Package replay reads and writes replay files: a match's label, Start, turns, frames and End,
 // compressed, checksummed and handled as a stream. docs/replays.md specifies the format.
 package replay
 
@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	"github.com/douki/douki/internal/protoscan"
 	"github.com/douki/douki/internal/turncodec"
+	"github.com/douki/douki/wire"
 )
 
 // Why a file cannot be read. The errors that wrap these say where.
@@ -24,8 +27,9 @@ var (
 )
 
 const (
-	magic   = "DOUKIRPL"
-	version = 1
+	magic = "DOUKIRPL"
+	// A file has the first version that can hold it: frames came with the second.
+	turnsVersion, framesVersion = 1, 2
 
 	// These three bound what reading any file can allocate at one time.
 	windowBytes     = 1 << 20
@@ -40,6 +44,7 @@ const (
 	labelRecord kind = 'L'
 	startRecord kind = 'S'
 	turnRecord  kind = 'T'
+	frameRecord kind = 'F'
 	endRecord   kind = 'E'
 )
 
@@ -60,6 +65,8 @@ func checkValues(k kind, payload []byte) error {
 		if count, packed = turncodec.CountValues(payload); packed {
 			return errors.New("a turn has packed inputs; a replay holds them unpacked")
 		}
+	case frameRecord:
+		count = countMessages(payload, (*wire.Frame)(nil).ProtoReflect().Descriptor())
 	default:
 		for range protoscan.Fields(payload) {
 			count++
@@ -71,9 +78,29 @@ func checkValues(k kind, payload []byte) error {
 	return nil
 }
 
+// countMessages counts those in a message, at any depth. A number takes only a few times its size once decoded.
+func countMessages(data []byte, of protoreflect.MessageDescriptor) (count int) {
+	for number, value := range protoscan.Fields(data) {
+		if field := of.Fields().ByNumber(number); field != nil && field.Message() != nil {
+			count += 1 + countMessages(value.Bytes, field.Message())
+		}
+	}
+	return count
+}
+
 func checkSize(size uint64) error {
 	if size > maxRecordBytes {
 		return fmt.Errorf("a record of %d bytes is over the limit of %d", size, maxRecordBytes)
+	}
+	return nil
+}
+
+// checkOrder takes the tick of the frame before, or 0.
+func checkOrder(frame *wire.Frame, after uint32) error {
+	if frame.GetTick() <= after {
+		return fmt.Errorf("a frame of tick %d follows tick %d", frame.GetTick(), after)
+	} else if after == 0 && !frame.Keyframe {
+		return errors.New("the first frame is no keyframe")
 	}
 	return nil
 }

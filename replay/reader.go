@@ -3,6 +3,7 @@ package replay
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,11 +11,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/wire"
 )
 
-// Reader reads one replay file, a turn at a time. It returns nothing that has not passed its checksum,
+// Reader reads one replay file, a turn or a frame at a time. It returns nothing that has not passed its checksum,
 // and has nothing to close.
 type Reader struct {
 	file, stream *watched
@@ -25,14 +27,17 @@ type Reader struct {
 	label string
 	start *wire.Start
 	end   *wire.End
-	turn  uint32
-	err   error
+	// turn and tick are those of the last turn and the last frame.
+	version, turn, tick uint32
+	ahead               proto.Message // Read, and not yet returned.
+	err                 error
 }
 
 // NewReader reads a replay file up to its first turn.
 func NewReader(from io.Reader) (*Reader, error) {
 	r := &Reader{file: &watched{from: bufio.NewReader(from)}}
-	if err := readHeader(r.file); err != nil {
+	var err error
+	if r.version, err = readHeader(r.file); err != nil {
 		return nil, err
 	}
 	// With a concurrency of 1 the decoder starts no goroutine.
@@ -55,45 +60,69 @@ func (r *Reader) Label() string { return r.label }
 // Start is the match's Start.
 func (r *Reader) Start() *wire.Start { return r.start }
 
-// End is the match's End once Next has returned io.EOF, and nil until then.
+// End is the match's End once all the turns and frames have been read, and nil until then.
 func (r *Reader) End() *wire.End { return r.end }
 
-// Next returns the next turn, or io.EOF after the last of a whole file. An error is final.
+// Next returns the next turn, or io.EOF after the last. An error is final.
+// In a file with frames, io.EOF says nothing yet of those: see NextFrame.
 func (r *Reader) Next() (*wire.Turn, error) {
-	if r.err != nil {
-		return nil, r.err
+	switch next := r.peek().(type) {
+	case *wire.Turn:
+		r.ahead = nil
+		return next, nil
+	case *wire.Frame:
+		return nil, io.EOF
 	}
-	turn, err := r.readTurn()
-	switch {
-	case err != nil && r.isAtEnd():
-		r.err = r.explain(err, "its End")
-	case err != nil:
-		r.err = r.explain(err, fmt.Sprintf("turn %d", r.turn+1))
-	case turn == nil:
-		r.err = io.EOF
-	default:
-		r.turn++
-	}
-	return turn, r.err
+	return nil, r.err
 }
 
-func readHeader(file io.Reader) error {
+// NextFrame returns the next frame of a recorded world, or io.EOF after the last of a whole file. It skips the turns that are left.
+func (r *Reader) NextFrame() (*wire.Frame, error) {
+	for r.peek() != nil {
+		frame, isFrame := r.ahead.(*wire.Frame)
+		if r.ahead = nil; isFrame {
+			return frame, nil
+		}
+	}
+	return nil, r.err
+}
+
+// peek gives nil once there is an error.
+func (r *Reader) peek() proto.Message {
+	if r.ahead != nil || r.err != nil {
+		return r.ahead
+	}
+	var err error
+	switch r.ahead, err = r.readNext(); {
+	case err != nil && r.isAt(endRecord):
+		r.err = r.explain(err, "its End")
+	case err != nil && (r.tick > 0 || r.isAt(frameRecord) && r.version >= framesVersion):
+		r.err = r.explain(err, fmt.Sprintf("the frame after tick %d", r.tick))
+	case err != nil:
+		r.err = r.explain(err, fmt.Sprintf("turn %d", r.turn+1))
+	case r.ahead == nil:
+		r.err = io.EOF
+	}
+	return r.ahead
+}
+
+func readHeader(file io.Reader) (version uint32, _ error) {
 	var header [len(magic) + 4]byte
 	n, err := io.ReadFull(file, header[:])
 	switch {
 	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-		return err
+		return 0, err
 	case n == 0:
-		return fmt.Errorf("%w: it is empty", ErrNotReplay)
+		return 0, fmt.Errorf("%w: it is empty", ErrNotReplay)
 	case !bytes.HasPrefix([]byte(magic), header[:min(n, len(magic))]):
-		return fmt.Errorf("%w: it does not begin with %s", ErrNotReplay, magic)
+		return 0, fmt.Errorf("%w: it does not begin with %s", ErrNotReplay, magic)
 	case err != nil:
-		return fmt.Errorf("%w in its header", ErrTruncated)
+		return 0, fmt.Errorf("%w in its header", ErrTruncated)
 	}
-	if found := binary.BigEndian.Uint32(header[len(magic):]); found != version {
-		return fmt.Errorf("%w %d: this Douki reads version %d, and a later version needs a newer Douki", ErrVersion, found, version)
+	if version = binary.BigEndian.Uint32(header[len(magic):]); version < turnsVersion || version > framesVersion {
+		return 0, fmt.Errorf("%w %d: this Douki reads up to version %d, and a later version needs a newer Douki", ErrVersion, version, framesVersion)
 	}
-	return nil
+	return version, nil
 }
 
 func (r *Reader) readOpening() error {
@@ -112,15 +141,27 @@ func (r *Reader) readOpening() error {
 	return wire.Protobuf.Unmarshal(start, r.start)
 }
 
-// readTurn returns nil and no error at End.
-func (r *Reader) readTurn() (*wire.Turn, error) {
-	k, payload, err := r.readRecord(turnRecord, endRecord)
-	if err != nil {
+// readNext returns a turn or a frame, or nil and no error at End.
+func (r *Reader) readNext() (proto.Message, error) {
+	allowed := []kind{turnRecord, endRecord, frameRecord}
+	if r.version < framesVersion {
+		allowed = allowed[:2]
+	} else if r.tick > 0 {
+		allowed = allowed[1:]
+	}
+	switch k, payload, err := r.readRecord(allowed...); {
+	case err != nil:
 		return nil, err
-	}
-	if k == endRecord {
+	case k == endRecord:
 		return nil, r.readEnd(payload)
+	case k == frameRecord:
+		return r.readFrame(payload)
+	default:
+		return r.readTurn(payload)
 	}
+}
+
+func (r *Reader) readTurn(payload []byte) (proto.Message, error) {
 	turn := new(wire.Turn)
 	if err := wire.Protobuf.Unmarshal(payload, turn); err != nil {
 		return nil, err
@@ -128,7 +169,17 @@ func (r *Reader) readTurn() (*wire.Turn, error) {
 	if turn.GetTurn() != r.turn+1 {
 		return nil, fmt.Errorf("turn %d is in its place", turn.GetTurn())
 	}
+	r.turn++
 	return turn, nil
+}
+
+func (r *Reader) readFrame(payload []byte) (proto.Message, error) {
+	frame := new(wire.Frame)
+	if err := cmp.Or(wire.Protobuf.Unmarshal(payload, frame), checkOrder(frame, r.tick)); err != nil {
+		return nil, err
+	}
+	r.tick = frame.Tick
+	return frame, nil
 }
 
 func (r *Reader) readEnd(payload []byte) error {

@@ -38,7 +38,7 @@ func (r *Reader) readRecord(allowed ...kind) (kind, []byte, error) {
 	return k, r.record[from:to], checkValues(k, r.record[from:to])
 }
 
-func (r *Reader) isAtEnd() bool { return len(r.record) > 0 && kind(r.record[0]) == endRecord }
+func (r *Reader) isAt(k kind) bool { return len(r.record) > 0 && kind(r.record[0]) == k }
 
 // explain tells a failing source, a cut and damage apart.
 func (r *Reader) explain(err error, place string) error {
@@ -48,6 +48,8 @@ func (r *Reader) explain(err error, place string) error {
 		return fmt.Errorf("reading the replay at %s: %w", place, r.file.err)
 	case ranOut && len(r.record) > 0 && errors.Is(r.stream.err, io.EOF):
 		return fmt.Errorf("%w at %s: the record is longer than all that follows", ErrDamaged, place)
+	case ranOut && r.tick > 0:
+		return fmt.Errorf("%w after tick %d", ErrTruncated, r.tick)
 	case ranOut && r.turn > 0:
 		return fmt.Errorf("%w after turn %d", ErrTruncated, r.turn)
 	case ranOut:

@@ -47,9 +47,9 @@ func TestAFileOfVersion1StillReadsAndIsWhatWeWrite(t *testing.T) {
 
 func TestANewerVersionIsRefusedByName(t *testing.T) {
 	file := sample().file(t)
-	file[headerBytes-1] = 2
+	file[headerBytes-1] = 3
 	_, err := read(file)
-	expectError(t, err, ErrVersion, "version 2")
+	expectError(t, err, ErrVersion, "version 3")
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {

@@ -17,10 +17,11 @@ import (
 
 // match is all that a file holds.
 type match struct {
-	label string
-	start *wire.Start
-	turns []*wire.Turn
-	end   *wire.End
+	label  string
+	start  *wire.Start
+	turns  []*wire.Turn
+	end    *wire.End
+	frames []*wire.Frame
 }
 
 // sample is the match in testdata/v1.douki.
@@ -58,6 +59,11 @@ func (m match) write(to io.Writer) error {
 			return err
 		}
 	}
+	for _, frame := range m.frames {
+		if err := w.WriteFrame(frame); err != nil {
+			return err
+		}
+	}
 	return w.Finish(m.end)
 }
 
@@ -79,14 +85,17 @@ func readFrom(file io.Reader) (match, error) {
 		return match{}, err
 	}
 	m := match{label: r.Label(), start: r.Start()}
+	for turn, err := r.Next(); err == nil; turn, err = r.Next() {
+		m.turns = append(m.turns, turn)
+	}
 	for {
-		turn, err := r.Next()
+		frame, err := r.NextFrame()
 		if m.end = r.End(); errors.Is(err, io.EOF) {
 			return m, nil
 		} else if err != nil {
 			return m, err
 		}
-		m.turns = append(m.turns, turn)
+		m.frames = append(m.frames, frame)
 	}
 }
 
@@ -97,7 +106,8 @@ func (m match) beginsWith(turns []*wire.Turn) bool {
 
 func (m match) equal(other match) bool {
 	return m.label == other.label && proto.Equal(m.start, other.start) && proto.Equal(m.end, other.end) &&
-		len(m.turns) == len(other.turns) && m.beginsWith(other.turns)
+		len(m.turns) == len(other.turns) && m.beginsWith(other.turns) &&
+		proto.Equal(&wire.Frames{Frames: m.frames}, &wire.Frames{Frames: other.frames})
 }
 
 const headerBytes = len(magic) + 4

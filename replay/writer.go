@@ -10,10 +10,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/wire"
 )
 
-// blockTurns is how many turns share a compressed block, and so the most that a cut can take with it.
+// blockTurns is how many turns or frames share a compressed block, and so the most that a cut can take with it.
 const blockTurns = 16
 
 var errFinished = errors.New("the replay is already finished")
@@ -24,7 +25,9 @@ type Writer struct {
 	sum    checksum
 	record []byte
 	turn   uint32
-	err    error
+	// frames counts them, and tick is that of the last.
+	frames, tick, version uint32
+	err                   error
 }
 
 // NewWriter begins a replay file with the match's label and Start. The file is whole only after Finish.
@@ -37,8 +40,11 @@ func NewWriter(to io.Writer, label string, start *wire.Start) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{stream: stream}
-	_, w.err = to.Write(binary.BigEndian.AppendUint32([]byte(magic), version))
+	w := &Writer{stream: stream, version: turnsVersion}
+	if match, _ := config.ParseLabel(label); match.IsRecorded() {
+		w.version = framesVersion
+	}
+	_, w.err = to.Write(binary.BigEndian.AppendUint32([]byte(magic), w.version))
 	w.write(labelRecord, []byte(label))
 	w.writeMessage(startRecord, start)
 	w.endBlock()
@@ -54,8 +60,25 @@ func (w *Writer) WriteTurn(turn *wire.Turn) error {
 	if w.err == nil && turn.GetTurn() != w.turn {
 		w.err = fmt.Errorf("got turn %d where turn %d belongs", turn.GetTurn(), w.turn)
 	}
+	if w.err == nil && w.frames > 0 {
+		w.err = errors.New("a turn cannot follow a frame")
+	}
 	w.writeMessage(turnRecord, turn)
 	if w.turn%blockTurns == 0 {
+		w.endBlock()
+	}
+	return w.err
+}
+
+// WriteFrame adds the next frame of a recorded world, after all the turns. The first is a keyframe, and their ticks rise.
+func (w *Writer) WriteFrame(frame *wire.Frame) error {
+	if w.err == nil && w.version < framesVersion {
+		w.err = errors.New("got a frame, and the label has no world.record")
+	} else if w.err == nil {
+		w.err = checkOrder(frame, w.tick)
+	}
+	w.writeMessage(frameRecord, frame)
+	if w.frames, w.tick = w.frames+1, frame.GetTick(); w.frames%blockTurns == 0 {
 		w.endBlock()
 	}
 	return w.err

@@ -17,8 +17,8 @@ import (
 type replayCommands struct {
 	Get    replayGet    `cmd:"" help:"Save an ended match's replay as a file."`
 	Info   replayInfo   `cmd:"" help:"Summarise a replay."`
-	Dump   replayDump   `cmd:"" help:"Print a replay as JSON lines: the label and Start, each turn, and End."`
-	Diff   replayDiff   `cmd:"" help:"Find the first turn at which two replays differ."`
+	Dump   replayDump   `cmd:"" help:"Print a replay as JSON lines: the label and Start, each turn, each frame, and End."`
+	Diff   replayDiff   `cmd:"" help:"Find the first turn or frame at which two replays differ."`
 	Verify replayVerify `cmd:"" help:"Check a replay's checksums, its commitment and every draw."`
 }
 
@@ -55,16 +55,30 @@ func (f *replayFile) close() { _ = f.file.Close() }
 // next returns nil when there is no further turn, for whatever reason.
 func (f *replayFile) next() *wire.Turn {
 	turn, err := f.Next()
-	if err != nil && !errors.Is(err, io.EOF) {
-		f.err = fmt.Errorf("%s: %w", f.name, err)
-	}
+	f.note(err)
 	return turn
 }
 
-func (f *replayFile) turns() iter.Seq[*wire.Turn] {
-	return func(yield func(*wire.Turn) bool) {
-		for turn := f.next(); turn != nil && yield(turn); {
-			turn = f.next()
+// nextFrame is next for the frames, which follow the turns.
+func (f *replayFile) nextFrame() *wire.Frame {
+	frame, err := f.NextFrame()
+	f.note(err)
+	return frame
+}
+
+func (f *replayFile) note(err error) {
+	if err != nil && !errors.Is(err, io.EOF) {
+		f.err = fmt.Errorf("%s: %w", f.name, err)
+	}
+}
+
+func (f *replayFile) turns() iter.Seq[*wire.Turn]   { return untilNil(f.next) }
+func (f *replayFile) frames() iter.Seq[*wire.Frame] { return untilNil(f.nextFrame) }
+
+func untilNil[M any](next func() *M) iter.Seq[*M] {
+	return func(yield func(*M) bool) {
+		for m := next(); m != nil && yield(m); {
+			m = next()
 		}
 	}
 }
@@ -100,6 +114,9 @@ func (cmd replayDump) Run(c *console) error {
 	c.print(`{"label":%s,"start":%s}`, label, jsonOf(f.Start()))
 	for turn := range f.turns() {
 		c.print("%s", jsonOf(turn))
+	}
+	for frame := range f.frames() {
+		c.print(`{"frame":%s}`, jsonOf(frame))
 	}
 	if f.End() != nil {
 		c.print(`{"end":%s}`, jsonOf(f.End()))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
+
+	"github.com/douki/douki/wire"
 )
 
 type replayDiff struct {
@@ -57,12 +59,16 @@ func (d *comparison) report(what, inA, inB string) {
 	d.print("  %s: %s", d.b.name, inB)
 }
 
-// compareTurns stops at the first turn that differs. If none does, it compares the Ends.
+// compareTurns stops at the first turn that differs. If none does, it compares the frames and the Ends.
 func (d *comparison) compareTurns() error {
 	var same uint32
 	a, b := d.a.next(), d.b.next()
 	for a != nil && proto.Equal(a, b) {
 		same, a, b = same+1, d.a.next(), d.b.next()
+	}
+	var frameA, frameB *wire.Frame
+	for more := a == nil && b == nil; more; more = frameA != nil && proto.Equal(frameA, frameB) {
+		frameA, frameB = d.a.nextFrame(), d.b.nextFrame()
 	}
 	if err := cmp.Or(d.a.forgiveCut(d.console), d.b.forgiveCut(d.console)); err != nil {
 		return err
@@ -72,7 +78,9 @@ func (d *comparison) compareTurns() error {
 		return nil
 	}
 	d.print("no turn differs (%s)", count(same, "turn"))
-	if !proto.Equal(d.a.End(), d.b.End()) {
+	if frameA != nil || frameB != nil {
+		d.report("this is the first frame that differs", jsonOrNone(frameA), jsonOrNone(frameB))
+	} else if !proto.Equal(d.a.End(), d.b.End()) {
 		d.report("End differs", jsonOrNone(d.a.End()), jsonOrNone(d.b.End()))
 	}
 	return nil

@@ -9,13 +9,19 @@ import (
 	"strings"
 
 	"github.com/douki/douki/internal/replaypage"
+	"github.com/douki/douki/wire"
 )
 
 type replayGet struct {
 	Key    matchKey `arg:"" help:"The match's key, as in its label or Welcome."`
 	Output string   `short:"o" placeholder:"FILE" help:"Where to save it, or - for standard output; KEY.douki if not given."`
+	Live   bool     `help:"Take what there is so far, if the match or the zone has not ended."`
+	Clip   uint32   `placeholder:"N" help:"Take that clip of the match."`
 	serverFlags
 }
+
+// unended closes the file of a match that has not ended.
+var unended = &wire.End{Reason: "unended", Message: "the match had not ended when this was saved"}
 
 // matchKey is a key as an argument. It may be pasted with spaces, quotes or capitals.
 type matchKey string
@@ -36,20 +42,30 @@ func (cmd replayGet) Run(ctx context.Context, c *console) error {
 		_, err := cmd.download(ctx, c.out)
 		return err
 	}
-	path := cmp.Or(cmd.Output, string(cmd.Key)+".douki")
-	var turns int
+	name := string(cmd.Key)
+	if cmd.Clip != 0 {
+		name += fmt.Sprint("-", cmd.Clip)
+	}
+	path := cmp.Or(cmd.Output, name+".douki")
+	var saved replaypage.Saved
 	err := writeWhole(path, func(file io.Writer) (err error) {
-		turns, err = cmd.download(ctx, file)
+		saved, err = cmd.download(ctx, file)
 		return err
 	})
-	if err == nil {
-		c.print("saved %s as %s", count(turns, "turn"), path)
+	if err == nil && saved.Frames > 0 {
+		c.print("saved %s and %s as %s", count(saved.Turns, "turn"), count(saved.Frames, "frame"), path)
+	} else if err == nil {
+		c.print("saved %s as %s", count(saved.Turns, "turn"), path)
 	}
 	return err
 }
 
-func (cmd replayGet) download(ctx context.Context, to io.Writer) (turns int, err error) {
+func (cmd replayGet) download(ctx context.Context, to io.Writer) (replaypage.Saved, error) {
+	var end *wire.End
+	if cmd.Live || cmd.Clip != 0 {
+		end = unended
+	}
 	return replaypage.Save(func(cursor string) ([]byte, error) {
-		return cmd.call(ctx, "douki_replay", map[string]string{"key": string(cmd.Key), "cursor": cursor})
-	}, to)
+		return cmd.call(ctx, "douki_replay", map[string]any{"key": cmd.Key, "cursor": cursor, "form": "frames", "live": cmd.Live, "clip": cmd.Clip})
+	}, to, end)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -38,8 +39,23 @@ func (cmd replayInfo) Run(c *console) error {
 	}
 	c.print("ops      %d", ops)
 	c.print("draws    %d", draws)
+	printFrames(c, f, seen)
 	printEnd(c, f.End())
 	return f.forgiveCut(c)
+}
+
+func printFrames(c *console, f *replayFile, seen map[uint32]bool) {
+	var first, last *wire.Frame
+	for last = range f.frames() {
+		first = cmp.Or(first, last)
+		printNewPlayers(c, last.GetPlayers(), 0, seen)
+	}
+	if first != nil {
+		c.print("world    ticks %d to %d", first.Tick, last.Tick)
+	}
+	if last.GetFull() {
+		c.print("         the recording reached its size limit there, and the match went on")
+	}
 }
 
 // printLabel shows what it can of any label, and returns its tick rate or 0.

@@ -119,7 +119,7 @@ func TestUnreadableFilesAreRefusedByEveryCommand(t *testing.T) {
 	file := edited(t, unedited)
 	for want, content := range map[string]string{
 		"not a Douki replay file": "{}",
-		"version 2":               file[:11] + "\x02" + file[12:],
+		"version 3":               file[:11] + "\x03" + file[12:],
 		"its End: bad checksum":   strings.Replace(file, "finished", "disputed", 1),
 	} {
 		douki(content, "replay", "info", "-").expect(t, exitTrouble, "", want)

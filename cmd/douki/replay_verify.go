@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/douki/douki/internal/playback"
 	"github.com/douki/douki/rng"
 	"github.com/douki/douki/wire"
 )
@@ -44,8 +45,18 @@ func (cmd replayVerify) verify(c *console) error {
 			return fmt.Errorf("%s: turn %d: %w", f.name, turns, err)
 		}
 	}
+	var player playback.Player
+	for frame := range f.frames() {
+		if err := player.Apply(frame); err != nil {
+			return fmt.Errorf("%s: %w", f.name, err)
+		}
+	}
 	if f.err != nil {
 		return f.err
+	}
+	if f.End().GetReason() == unended.Reason && len(draws) == 0 {
+		c.print("%s: verified its checksums; the match had not ended, so there is no secret to check", f.name)
+		return nil
 	}
 	if err := rng.Verify(f.Start().GetCommitment(), f.End().GetSecret(), draws); err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)

@@ -11,8 +11,8 @@ type Meter struct {
 	quotas  *Quotas
 	durable bool
 	// stored is set until the first reading of a resumed match, whose turns have been charged to the disk before.
-	stored             bool
-	turns, sharedBytes int
+	stored                            bool
+	turns, sharedBytes, recordedBytes int
 	// users is nil once the meter is closed. The lock of the quotas guards it.
 	users map[string]*reading
 }
@@ -44,6 +44,8 @@ func (m *Meter) Read(use limit.Use) (spent bool) {
 		if m.durable {
 			rowShare = (use.Turns - m.turns) * durableTurnBytes / seated
 		}
+		recordedShare := (use.RecordedBytes - m.recordedBytes) / seated
+		rowShare, m.recordedBytes = rowShare+recordedShare, m.recordedBytes+recordedShare*seated
 	}
 	m.turns = use.Turns
 

@@ -53,6 +53,7 @@ type adminAnswer struct {
 	Overview       *overview             `json:"overview,omitempty"`
 	Picture        *host.Picture         `json:"picture,omitempty"`
 	Decoded        *decoded              `json:"decoded,omitempty"`
+	Clips          []store.Clip          `json:"clips,omitzero"`
 	Reply          []byte                `json:"reply,omitempty"`
 	Draining       bool                  `json:"draining,omitempty"`
 	// Unheard are the other nodes that did not answer.
@@ -97,6 +98,9 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 	case "desyncs":
 		answer.Desyncs, err = do.desyncs(ctx, request)
 		return answer, err
+	case "clips":
+		answer.Clips, err = do.clips(ctx, request.Key)
+		return answer, err
 	case "void":
 		answer.Voided, err = do.void(ctx, request.Key)
 		return answer, err
@@ -117,7 +121,7 @@ func (a *API) admin(ctx context.Context, c Call) (answer adminAnswer, err error)
 		return answer, a.node.Zones.Delete(ctx, request.Zone)
 	}
 	return answer, failure.New(failure.InvalidArgument, `action: %.40q is not an action; `+
-		`use "list", "overview", "inspect", "picture", "decode", "end", "void", "remove", "ban", "unban", "revoke", "post", "desyncs", `+
+		`use "list", "overview", "inspect", "picture", "decode", "end", "void", "remove", "ban", "unban", "revoke", "post", "desyncs", "clips", `+
 		`"erase", "character", "move", "mail", "delete_zone", "drain" or "undrain"`, request.Action)
 }
 

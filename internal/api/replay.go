@@ -1,16 +1,19 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"hash/maphash"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/douki/douki/internal/cluster"
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/failure"
 	"github.com/douki/douki/internal/feed"
 	"github.com/douki/douki/internal/host"
@@ -62,13 +65,23 @@ type replayPage struct {
 	Turns  json.RawMessage `json:"turns"`
 	End    json.RawMessage `json:"end"` // Null while the match is running.
 	Cursor string          `json:"cursor"`
+
+	// A recorded world has Frames, or else the other three.
+	Frames  []json.RawMessage `json:"frames,omitzero"`
+	Worlds  json.RawMessage   `json:"worlds,omitzero"`
+	Players []json.RawMessage `json:"players,omitzero"`
+	Full    bool              `json:"full,omitzero"`
 }
 
 func (p *replayPage) size() int {
 	if p == nil {
 		return 0
 	}
-	return len(p.Label) + len(p.Start) + len(p.Turns) + len(p.End)
+	size := len(p.Label) + len(p.Start) + len(p.Turns) + len(p.End) + len(p.Worlds)
+	for _, item := range slices.Concat(p.Frames, p.Players) {
+		size += len(item)
+	}
+	return size
 }
 
 func encodePage(page store.Page) (*replayPage, error) {
@@ -92,30 +105,51 @@ func encodePage(page store.Page) (*replayPage, error) {
 	return encoded, nil
 }
 
+type replayRequest struct {
+	keyed
+	Cursor string `json:"cursor"`
+	Token  string `json:"token"`
+	Live   bool   `json:"live"`
+	Form   string `json:"form"`
+	Clip   uint32 `json:"clip"`
+}
+
+func decodeReplay(c Call) (key string, request replayRequest, err error) {
+	switch key, err = c.decodeKeyed(&request); {
+	case err != nil:
+	case !slices.Contains([]string{"", asWorlds, asFrames, asTurns}, request.Form):
+		err = failure.New(failure.InvalidArgument, "form: %.40q is not a form; use %q, %q or %q", request.Form, asWorlds, asFrames, asTurns)
+	case request.Live:
+		err = c.requireServer("live")
+	case request.Clip != 0:
+		err = c.requireServer("clip")
+	}
+	return key, request, err
+}
+
 // replay is douki_replay.
 func (a *API) replay(ctx context.Context, c Call) (*replayPage, error) {
-	var request struct {
-		keyed
-		Cursor string `json:"cursor"`
-		Token  string `json:"token"`
-		Live   bool   `json:"live"`
-	}
-	key, err := c.decodeKeyed(&request)
-	if err == nil && request.Live {
-		err = c.requireServer("live")
-	}
+	key, request, err := decodeReplay(c)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, cluster.StorageTimeout)
 	defer cancel()
+	_, pastTurns := store.PlaceOf(request.Cursor)
+	isClip := request.Clip != 0
+	reader := store.Reader{UserID: c.UserID, Token: strings.TrimSpace(request.Token), NoTurns: pastTurns || isClip, Live: request.Live || isClip}
 	var page store.Page
-	switch token := strings.TrimSpace(request.Token); {
-	case token != "":
+	switch {
+	case reader.Token != "" || reader.NoTurns && reader.Live:
 	case request.Live:
 		page, err = a.readLive(ctx, key, request.Cursor)
 	case a.isPlayedHere(ctx, key, c.UserID):
 		err = errStillPlayed
+	}
+	// A world has no turns to read, and its recording is in the database.
+	noTurns := err
+	if request.Live && failure.Is(err, failure.FailedPrecondition) {
+		err = nil
 	}
 	if err != nil {
 		return nil, err
@@ -134,14 +168,29 @@ func (a *API) replay(ctx context.Context, c Call) (*replayPage, error) {
 	defer func() { sent(answer.size()) }()
 	err = a.pages.pass(ctx, c.UserID, func() (err error) {
 		if page.Start == nil {
-			page, err = a.storedPage(ctx, key, store.Reader{UserID: c.UserID, Token: strings.TrimSpace(request.Token)}, request.Cursor)
+			page, err = a.storedPage(ctx, key, reader, request.Cursor)
+		}
+		if request.Live && (noTurns != nil || errors.Is(err, errStillPlayed) || errors.Is(err, errReplayLost)) {
+			page, err = a.recordedSoFar(ctx, key, cmp.Or(noTurns, err))
 		}
 		if err == nil {
 			answer, err = encodePage(page)
 		}
+		if err == nil && answer.Cursor == "" {
+			err = a.addRecording(ctx, answer, key, reader, request)
+		}
 		return err
 	})
 	return answer, err
+}
+
+// recordedSoFar gives the first page of a recorded world that has not ended. For any other match it gives the error.
+func (a *API) recordedSoFar(ctx context.Context, key string, otherwise error) (store.Page, error) {
+	page, err := a.node.Store.Replay(ctx, key, store.Reader{NoTurns: true, Live: true}, "")
+	if match, _ := config.ParseLabel(page.Label); err != nil || page.End != nil || !match.IsRecorded() {
+		return store.Page{}, otherwise
+	}
+	return page, nil
 }
 
 func (a *API) storedPage(ctx context.Context, key string, reader store.Reader, cursor string) (store.Page, error) {

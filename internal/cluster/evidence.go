@@ -3,8 +3,10 @@ package cluster
 import (
 	"context"
 
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/telemetry"
+	"github.com/douki/douki/sync/declared"
 )
 
 // keepEvidence tries once. The states only help to find a bug, and the next desync brings others.
@@ -16,3 +18,6 @@ func (n *Node) keepEvidence(key string, e journal.Evidence) {
 	}
 	log.Info("Douki has the states of a desync; `douki desync %s` compares them", key)
 }
+
+// SchemaOf gives the declaration by which a match's recording is read, or nil.
+func (n *Node) SchemaOf(c config.Match) *declared.Schema { return n.Local.factory.SchemaOf(c) }

@@ -18,6 +18,7 @@ type Store interface {
 
 	Ladders() store.Ladders
 	Tickets() store.Tickets
+	Recordings() store.Recordings
 
 	ID() string
 	Beat(context.Context) error

@@ -24,6 +24,7 @@ import (
 	"github.com/douki/douki/internal/rules"
 	"github.com/douki/douki/internal/telemetry"
 	"github.com/douki/douki/internal/tiled"
+	"github.com/douki/douki/sync/declared"
 )
 
 const (
@@ -180,6 +181,18 @@ func (f *Factory) Check(c config.Match) error {
 func (f *Factory) KeepsCharacters(name string) bool {
 	sample := f.sample(name)
 	return sample != nil && rules.KeepCharacters(sample, config.Match{})
+}
+
+// SchemaOf gives what a config's game declares today, or nil.
+func (f *Factory) SchemaOf(c config.Match) *declared.Schema {
+	rules := f.sample(c.Game)
+	if rules == nil && c.Game != "" && f.Published != nil {
+		rules = f.Published(c)
+	}
+	if declarer, declares := rules.(game.Declarer); declares {
+		return declarer.Schema()
+	}
+	return nil
 }
 
 func (f *Factory) build(key string, newRoom func() (*room.Room, error)) (_ *Match, err error) {

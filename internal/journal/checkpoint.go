@@ -45,8 +45,9 @@ type Checkpoint struct {
 	Desyncs [][]byte `json:"desyncs,omitempty"`
 
 	// Draws is how many numbers a match without lockstep may have drawn.
-	Draws   uint32   `json:"draws,omitempty"`
-	Callers []Caller `json:"callers,omitempty"`
+	Draws     uint32   `json:"draws,omitempty"`
+	Callers   []Caller `json:"callers,omitempty"`
+	Recording Progress `json:"recording,omitzero"`
 	// Save is nil if the world that is stored beside the checkpoint, if any, does not belong to it.
 	Save *SaveHeader `json:"save,omitempty"`
 }

@@ -38,6 +38,9 @@ func (r Record) without(e erasure.Erasure) Record {
 			r.Letters[i].Address = e.Text(letter.Address)
 		}
 	}
+	for i, s := range r.Stretches {
+		r.Stretches[i] = s.Without(e, "")
+	}
 	if r.Start != nil {
 		r.Start = proto.CloneOf(r.Start)
 		r.Start.Players = e.Players(r.Start.Players)

@@ -50,6 +50,9 @@ type Journal struct {
 	start      *wire.Start
 	log        *lockstep.Log // Nil before the start, and without lockstep.
 
+	// Recorder is nil unless the world is recorded.
+	Recorder Recorder
+
 	records      []Record
 	unsaved      int // Records that Saved has not answered.
 	lastProgress time.Duration
@@ -80,6 +83,9 @@ func (j *Journal) Begin(start *wire.Start, log *lockstep.Log) { j.start, j.log =
 func (j *Journal) MarkRestored(snapshot lockstep.Turn) {
 	// A zone that has not started may never have run.
 	j.opened, j.stateChanged, j.newPlayers = j.start != nil || j.config.Zone == "", false, nil
+	if j.config.Zone != "" && j.Recorder != nil {
+		j.opened = false // Its recording is read by its label, which follows its preset.
+	}
 	if j.wroteStart, j.wroteSnapshot = j.start != nil, snapshot; j.log != nil {
 		j.wroteTurn = j.log.Last()
 	}
@@ -96,7 +102,7 @@ func (j *Journal) NoteSeat(userID string) {
 	j.recall(userID)
 	if j.config.Zone != "" && j.config.Lockstep == nil {
 		j.stateChanged = true // Anyone may resume a zone, and its list would grow for ever.
-	} else if j.config.Durable || j.log != nil {
+	} else if j.config.Durable || j.hasReplay() {
 		j.newPlayers, j.stateChanged = append(j.newPlayers, userID), true
 	}
 }
@@ -115,7 +121,9 @@ func (j *Journal) Saved(now time.Duration) { j.unsaved, j.lastProgress = j.unsav
 func (j *Journal) Abandon() { j.unsaved = 0 }
 
 // HoldsEnd reports whether End should wait for storage, since a replay or a call depends on it.
-func (j *Journal) HoldsEnd() bool { return j.unsaved > 0 && (j.opensEarly || j.log != nil) }
+func (j *Journal) HoldsEnd() bool { return j.unsaved > 0 && (j.opensEarly || j.hasReplay()) }
+
+func (j *Journal) hasReplay() bool { return j.log != nil || j.start != nil && j.Recorder != nil }
 
 // IsBehind pauses a durable match that has about a tenth of a second of turns past the last visible one.
 func (j *Journal) IsBehind(visible lockstep.Turn) bool {
@@ -134,7 +142,7 @@ func (j *Journal) Save(from Source, now time.Duration) error {
 		j.stateChanged = true
 	}
 	// While storage is away, changes of state pile up here and not in its queue.
-	changed := j.unsaved == 0 && (durable && j.stateChanged || len(j.newPlayers) > 0 || j.hasLetters)
+	changed := j.unsaved == 0 && (durable && j.stateChanged || len(j.newPlayers) > 0 || j.hasLetters || !durable && j.owesStretches())
 	if j.wroteStart && j.log == nil && waited < worldGap {
 		changed = false
 	}
@@ -162,7 +170,9 @@ func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error 
 	if end != nil {
 		record.Label, record.End, record.Call = from.Label(), end, from.Call(end)
 		record.Settlement, record.MadeBy = from.Settlement(), from.MadeBy()
-		from.AddDealings(&record)
+		if from.AddDealings(&record); j.hasReplay() && j.Recorder != nil {
+			j.addStretches(&record, true)
+		}
 		if j.log == nil {
 			record.Players = from.UserIDs()
 		}
@@ -172,7 +182,16 @@ func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error 
 }
 
 func (j *Journal) owesStart() bool {
-	return !j.wroteStart && (j.log != nil || j.start != nil && j.config.Durable)
+	return !j.wroteStart && (j.hasReplay() || j.start != nil && j.config.Durable)
+}
+
+// owesStretches holds after an erasure too, which cannot reach what has not been handed over.
+func (j *Journal) owesStretches() bool {
+	return j.Recorder != nil && (j.Recorder.IsDue() || j.stateChanged && len(j.erasures) > 0)
+}
+
+func (j *Journal) addStretches(record *Record, ends bool) {
+	record.Stretches = append(record.Stretches, j.Recorder.Take(ends)...)
 }
 
 func (j *Journal) owesSnapshot(from Source, now time.Duration) bool {
@@ -202,6 +221,11 @@ func (j *Journal) next(from Source, withTurns bool, now time.Duration) (record R
 			record.Start, record.Players = j.start, from.UserIDs()
 			j.wroteStart, j.stateChanged = true, true
 		}
+	}
+	// A durable match's stretches go with its checkpoint, which says how far they have come.
+	if j.Recorder != nil && (!j.config.Durable || j.stateChanged) {
+		j.addStretches(&record, false)
+		j.stateChanged = j.config.Durable
 	}
 	if j.config.Durable && j.stateChanged {
 		if err := j.addState(&record, from); err != nil {

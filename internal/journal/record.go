@@ -39,7 +39,9 @@ type Record struct {
 	Turns []Span
 	// Log comes with Turns, and has those and all before, in case storage loses some.
 	Log Log
-	End *wire.End
+	// Stretches of a world's recording follow on from those of the previous record. Clips are among them.
+	Stretches []Stretch
+	End       *wire.End
 	// Call is the payload of the end call. With End it is to be made; without, it is kept in case the match is lost.
 	Call []byte
 	// Settlement, if any, comes with End. It is one in JSON.
@@ -98,7 +100,7 @@ type Saved struct {
 
 func (r Record) isEmpty() bool {
 	return r.Start == nil && len(r.Label)+len(r.State)+len(r.World)+len(r.Characters)+len(r.Snapshot)+len(r.Players)+len(r.Turns) == 0 &&
-		len(r.Patch)+len(r.Letters)+len(r.Taken)+r.Confirms == 0
+		len(r.Patch)+len(r.Letters)+len(r.Taken)+len(r.Stretches)+r.Confirms == 0
 }
 
 // Add takes a record in, as storage does.

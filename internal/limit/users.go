@@ -31,6 +31,8 @@ func (Unlimited) CaughtUp(string, int) {}
 // Use is what a match holds, and for whom.
 type Use struct {
 	Turns, LogBytes int
+	// RecordedBytes is what its world's recording has added to the database, on this server.
+	RecordedBytes int
 	// Users are those who are in the match or have added to its log, each once.
 	Users []User
 }

@@ -11,7 +11,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"start": null, "turns": [null]}`))
 	f.Add([]byte(`{"start": {}}`))
 	f.Fuzz(func(t *testing.T, answer []byte) {
-		page, cursor, err := parse(answer)
+		page, cursor, err := parse(answer, nil)
 		usable := page.Start != nil && (cursor == "" && page.End != nil || cursor != "" && len(page.Turns) > 0)
 		if usable == errors.Is(err, ErrMalformed) {
 			t.Errorf("got %v with cursor %q, and error %v", page, cursor, err)

@@ -132,6 +132,7 @@ func (r *Room) finish(end *wire.End, decidedBy string) {
 		return
 	}
 	r.rules.Stop(game.Stop{Reason: end.Reason, Resumable: len(end.Secret) == 0})
+	r.world.Recording().Stop()
 	r.passage.Close(false)
 	r.followPassage()
 	end.Desyncs = r.turns.Reports().History()

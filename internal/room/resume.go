@@ -60,7 +60,7 @@ func (v View) State() (c journal.Checkpoint, world []byte, err error) {
 		c.Seats = append(c.Seats, journal.Seat{Slot: s.Who.Slot, UserID: s.Who.UserId, Username: s.Who.Username, Place: r.world.Place(s.Slot()), AwayMS: awayMS(r, s)})
 	}
 	r.turns.Save(&c, r.now)
-	c.Callers = r.commands.Save(r.now)
+	c.Callers, c.Recording = r.commands.Save(r.now), r.world.Recording().Progress()
 	return c, world, err
 }
 
@@ -90,6 +90,7 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 		Own: c.Own, Rematch: c.Rematch, Queued: c.Queued, Creator: c.Creator,
 	}, host)
 	r.resumed = true
+	r.world.Recording().Resume(c.Recording)
 	restoreSeats(r, c, saved.Idle)
 	if err := r.commands.Load(c.Callers); err != nil {
 		return nil, fmt.Errorf("its saved replies are damaged: %w", err)

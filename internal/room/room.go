@@ -138,6 +138,7 @@ func New(identity Identity, host Host) *Room {
 	r.rules.CheckPlaces = r.View().CheckPlaces
 	r.turns.Reports().CheckPlaces = r.View().CheckPlaces
 	r.world = worldplay.New(c, r.Secret, host.Map, r.rules, r.clients)
+	r.journal.Recorder = r.world.Recording().Begin(c, host.MaxLogBytes, r.View().Label)
 	r.commands = commands.New(r.clients, r.rules, r.world.Charge)
 	r.passage = passage.New(r.Key, c, r.rules, r.clients, table, host.ResolveZone, r.world)
 	r.effects, r.Zone.room = effects.New(r.rules, r.journal), r

@@ -46,7 +46,7 @@ func (u Users) Use(into []limit.User) limit.Use {
 			into = append(into, limit.User{ID: c.UserID, Connected: true})
 		}
 	}
-	return limit.Use{Turns: int(r.turns.LastTurn()), LogBytes: r.turns.LogBytes(), Users: into}
+	return limit.Use{Turns: int(r.turns.LastTurn()), LogBytes: r.turns.LogBytes(), RecordedBytes: r.world.Recording().Written(), Users: into}
 }
 
 // mentions are the ids in a match's config and Start, which are too dear to look for each time.
@@ -62,7 +62,7 @@ func (u Users) All() []string {
 	if !m.known || m.start != r.start {
 		*m = mentions{true, r.start, erasure.IDsIn(config.Encode(r.Checkpoint().Config) + string(wire.Protobuf.Marshal(r.start)))}
 	}
-	stored := slices.Concat(m.userIDs, r.View().UserIDs(), r.presence.door.Banned(), r.commands.UserIDs())
+	stored := slices.Concat(m.userIDs, r.View().UserIDs(), r.presence.door.Banned(), r.commands.UserIDs(), r.world.Recording().UserIDs())
 	if r.Creator != "" {
 		stored = append(stored, r.Creator)
 	}

@@ -16,6 +16,8 @@ type Change struct {
 	Key   string
 	Epoch int64
 	Turns []journal.Span
+	// Stretches are added as Turns are, and so are no part of a merge.
+	Stretches []journal.Stretch
 
 	// Revision orders the changes to the match's row. It is 0 in a change that only adds turns.
 	Revision int64
@@ -76,6 +78,7 @@ func drawStay() int64 { return 1 + rand.Int64N(1<<62) }
 func changeOf(r journal.Record) Change {
 	c := Change{Turns: r.Turns, Label: r.Label, Players: r.Players, State: r.State, World: r.World, Snapshot: r.Snapshot, Call: r.Call}
 	c.Patch, c.Taken, c.MadeBy = r.Patch, r.Taken, r.MadeBy
+	c.Stretches = r.Stretches
 	for _, letter := range r.Letters {
 		letter.Key = keys.Text()
 		c.Letters = append(c.Letters, letter)
@@ -94,7 +97,7 @@ func changeOf(r journal.Record) Change {
 
 func (c *Change) touchesRow() bool {
 	return c.Released || c.Start != nil || c.Call != nil || c.hasDealings() ||
-		len(c.MatchID)+len(c.Label)+len(c.Players)+len(c.State)+len(c.World)+len(c.Snapshot)+len(c.Patch) > 0
+		len(c.MatchID)+len(c.Label)+len(c.Players)+len(c.State)+len(c.World)+len(c.Snapshot)+len(c.Patch)+len(c.Stretches) > 0
 }
 
 // merge takes in what a later change does to the row.
@@ -152,6 +155,9 @@ func (c *Change) size() int {
 	}
 	for _, m := range c.Characters {
 		size += playerBytes + len(m.Data) + len(m.Trail)
+	}
+	for _, s := range c.Stretches {
+		size += 2*playerBytes + len(s.Frames) + len(s.Players) + len(s.Note)
 	}
 	for _, span := range c.Turns {
 		size += len(span.Data)

@@ -68,6 +68,7 @@ ORDER BY key || '' LIMIT $6` // The primary key's order would tempt the planner 
 		}
 		more = len(rows) == erasedAtOnce
 	}
+	failed = errors.Join(failed, s.Recordings().erase(ctx, e, s.Node))
 	const heard = `UPDATE douki_erasures SET heard_by = heard_by || $3::text WHERE user_id = $1 AND stand_in = $2 AND $3 <> ALL (heard_by)`
 	_, err := exec(ctx, s.reads, statementTimeout, heard, e.UserID, e.StandIn, s.node)
 	return errors.Join(failed, err, s.eraseFromCalls(ctx, e))
@@ -162,6 +163,8 @@ WITH erasure AS (
             load > 0 AND alive_at > now() - make_interval(secs => $4) OR EXISTS (SELECT FROM douki_matches WHERE owner = id)))
     UNION ALL
     SELECT 'match ' || key || ' still names the user' FROM douki_matches, erasure WHERE ` + namesUser + `
+    UNION ALL
+    SELECT 'the recording of match ' || key || ' still names the user' FROM douki_stretches s, erasure WHERE ` + stretchNamesUser + `
     UNION ALL
     SELECT 'the end call of match ' || key || ' is being made' FROM douki_end_calls, erasure WHERE position(convert_to($1, 'UTF8') IN payload) > 0
 ), finished AS (

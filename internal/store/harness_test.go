@@ -214,7 +214,7 @@ func expectError(t testing.TB, got, want error) {
 // backUp copies the tables, and gives the function that puts the copies back.
 func (d *database) backUp() (restore func()) {
 	name, copying, restoring := "copy_"+strings.ToLower(rand.Text()), "", ""
-	for _, table := range []string{"douki_nodes", "douki_matches", "douki_turns", "douki_characters", "douki_end_calls"} {
+	for _, table := range []string{"douki_nodes", "douki_matches", "douki_turns", "douki_stretches", "douki_characters", "douki_end_calls"} {
 		copying += fmt.Sprintf("CREATE TABLE %s_%s AS TABLE %[2]s;", name, table)
 		restoring += fmt.Sprintf("TRUNCATE %[2]s; INSERT INTO %[2]s TABLE %[1]s_%[2]s;", name, table)
 	}

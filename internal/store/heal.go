@@ -144,9 +144,19 @@ func (c *committer) rewind(w *Writer, era int64, row Version) {
 	} else if row.Turn < w.savedTurn {
 		_ = c.lose(w, fmt.Sprintf("this node holds its ending, but no longer turns %d to %d", row.Turn+1, w.savedTurn))
 	}
+	stretches := w.stretches
 	for _, step := range w.steps {
+		redo := &entry{Change: *step, redo: true}
+		// A step's own stretches stand or fall with it, and those that were merged into it go first.
+		for ; len(stretches) > 0 && stretches[0].Revision <= step.Revision; stretches = stretches[1:] {
+			if held := stretches[0]; held.Revision == step.Revision {
+				redo.Stretches = held.Stretches
+			} else if held.Revision > row.Revision {
+				redos = append(redos, &entry{Change: Change{Stretches: held.Stretches}, redo: true})
+			}
+		}
 		if step.Revision > row.Revision {
-			redos = append(redos, &entry{Change: *step, redo: true})
+			redos = append(redos, redo)
 		}
 	}
 	w.era, w.waitingSince = era, time.Time{}

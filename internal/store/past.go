@@ -33,6 +33,8 @@ type past struct {
 	log       journal.Log
 	loaded    []journal.Span
 	savedTurn uint32
+	// stretches are the latest of a world's recording, each under the revision that it came with.
+	stretches []*Change
 	// rowBeat is the number of the heartbeat after which the row was made or claimed.
 	rowBeat int64
 
@@ -67,6 +69,13 @@ func (w *Writer) remember(e *entry) {
 	}
 	step := w.steps[len(w.steps)-1]
 	step.merge(&e.Change)
+	if last := len(e.Stretches) - 1; last >= 0 {
+		held := &Change{Revision: e.Revision, Stretches: e.Stretches}
+		w.stretches = append(w.stretches, held)
+		if c.stretches.add(w, held, held.size()); e.Ending != nil {
+			step.Stretches = []journal.Stretch{e.Stretches[last]} // It closes the recording, so a reader can tell what is missing.
+		}
+	}
 	if e.hasDealings() || e.Released {
 		bytes := step.size()
 		if e.Released {
@@ -113,6 +122,11 @@ func (c *committer) expire(seen *sight) {
 			c.endings.add(w, step, step.size())
 		default:
 			c.forget(w)
+		}
+	})
+	c.stretches.expire(seen.at, func(w *Writer, held *Change) {
+		if len(w.stretches) > 0 && w.stretches[0] == held {
+			w.stretches[0], w.stretches = nil, w.stretches[1:]
 		}
 	})
 	c.endings.expire(seen.at, func(w *Writer, _ *Change) { c.forget(w) })

@@ -74,7 +74,7 @@ func (s *portion) describe(c *Change) {
 		c.Revision, c.Players = s.pieceOf.Revision-1, s.pieceOf.Players // So that they hear "not ended yet" meanwhile.
 	}
 	for _, e := range s.entries {
-		c.Turns = append(c.Turns, e.Turns...)
+		c.Turns, c.Stretches = append(c.Turns, e.Turns...), append(c.Stretches, e.Stretches...)
 		c.merge(&e.Change)
 	}
 }

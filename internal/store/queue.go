@@ -37,8 +37,8 @@ type committer struct {
 	redos      int
 
 	// Only the committer's goroutine uses these.
-	recent, endings shelf
-	checkAt         time.Time
+	recent, endings, stretches shelf
+	checkAt                    time.Time
 }
 
 func newCommitter(n *Node, maxBytes int) *committer {
@@ -46,6 +46,7 @@ func newCommitter(n *Node, maxBytes int) *committer {
 	return &committer{
 		node: n, maxBytes: maxBytes, wake: make(chan struct{}, 1), held: map[*Writer]bool{},
 		recent: shelf{maxAge: recentAge, maxBytes: held}, endings: shelf{maxAge: endingAge, maxBytes: held / 4},
+		stretches: shelf{maxAge: endingAge, maxBytes: held},
 	}
 }
 

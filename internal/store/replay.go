@@ -46,7 +46,11 @@ FROM douki_matches m, LATERAL (
 WHERE ` + expected + ` AND key = $4 AND CASE WHEN $9 = '' THEN $5 = '' OR $5 = ANY (players) ELSE share_token = $9 END`
 
 // Reader is who asks for a replay. The zero value is the server. With a Token, only that counts.
-type Reader struct{ UserID, Token string }
+type Reader struct {
+	UserID, Token string
+	// NoTurns asks for the label, Start and End alone. With Live too, the match need not have ended, and its End is then nil.
+	NoTurns, Live bool
+}
 
 // Replay returns the page of an ended match that the cursor names, or the first for an empty cursor.
 // Anyone who may not read it gets ErrNotFound, as does a match that never started.
@@ -59,13 +63,16 @@ func (s *Store) Replay(ctx context.Context, key string, reader Reader, cursor st
 		return Page{}, err
 	}
 	page := Page{Start: new(wire.Start), End: new(wire.End)}
-	wanted := int64(FirstTurnOf(cursor))
+	wanted, most := int64(FirstTurnOf(cursor)), int64(pageTurns)
+	if reader.NoTurns {
+		most = 0
+	}
 	var start, end []byte
 	var first, last, turns int64
 	var final sql.Null[int64] // A row from before schema version 3 does not say.
 	var lost, more, follows bool
 	err := s.doSteadily(ctx, func(m Mark) error {
-		row := s.reads.QueryRowContext(ctx, pageQuery, m.with(key, reader.UserID, wanted, wanted+pageTurns, PageBytes, reader.Token)...)
+		row := s.reads.QueryRowContext(ctx, pageQuery, m.with(key, reader.UserID, wanted, wanted+most, PageBytes, reader.Token)...)
 		return translate(row.Scan(&page.Label, &start, &end, &lost, &page.Turns, &first, &last, &turns, &final, &more, &follows))
 	})
 	switch {
@@ -73,18 +80,25 @@ func (s *Store) Replay(ctx context.Context, key string, reader Reader, cursor st
 		return Page{}, ErrNotFound
 	case err != nil:
 		return Page{}, fmt.Errorf("reading a replay: %w", err)
+	case end == nil && start != nil && reader.NoTurns && reader.Live:
+		page.End, more = nil, false
 	case lost && s.mayJudgeOthers():
 		return Page{}, ErrLost
 	case end == nil:
 		return Page{}, ErrNotEnded
 	case start == nil:
 		return Page{}, ErrNotFound
+	case reader.NoTurns:
+		more = false
 	case cursor != "" && (wanted == 0 || first != wanted):
 		return Page{}, ErrBadCursor
 	case turns > 0 && turns != last-wanted+1, !more && last < final.V, more && !follows:
 		return Page{}, fmt.Errorf("%w, from turn %d or later", ErrDamaged, wanted)
 	}
-	if err := errors.Join(wire.Protobuf.Unmarshal(start, page.Start), wire.Protobuf.Unmarshal(end, page.End)); err != nil {
+	if err = wire.Protobuf.Unmarshal(start, page.Start); err == nil && end != nil {
+		err = wire.Protobuf.Unmarshal(end, page.End)
+	}
+	if err != nil {
 		return Page{}, fmt.Errorf("decoding the replay of match %s: %w", key, err)
 	}
 	if more {

@@ -22,6 +22,21 @@ type parameters struct {
 	changes               []rowChange
 	blobs                 [][]byte
 	characterIDs          []string
+	stretches             []stretch
+}
+
+// stretch is a row of douki_stretches. Its frames and players count from 1 in the blobs.
+type stretch struct {
+	Place    int64  `json:"place"`
+	Clip     uint32 `json:"clip"`
+	Slot     uint32 `json:"slot"`
+	Note     string `json:"note"`
+	First    uint32 `json:"first_tick"`
+	Last     uint32 `json:"last_tick"`
+	Keyframe bool   `json:"keyframe"`
+	Frames   int    `json:"frames"`
+	Players  int    `json:"players"`
+	KeepFrom uint32 `json:"keep_from"`
 }
 
 // rowChange is what a Change does to its row of douki_matches. Most have none.
@@ -92,6 +107,10 @@ func (t statements) Write(ctx context.Context, m Mark, commit Commit) (map[int]M
 	if err != nil {
 		return nil, err
 	}
+	stretches, err := json.Marshal(p.stretches)
+	if err != nil {
+		return nil, err
+	}
 	db := t.work
 	if commit.Urgent {
 		db = t.commits
@@ -102,7 +121,7 @@ func (t statements) Write(ctx context.Context, m Mark, commit Commit) (map[int]M
 	}
 	// The driver reads on to the end of the transaction, so a commit that failed shows here.
 	list, err := collect(ctx, db, func(p *placed) []any { return []any{&p.place, &p.Epoch, &p.Early} }, writeStatement,
-		m.with(p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), commit.CallTargets, p.blobs, p.characterIDs)...)
+		m.with(p.keys, p.epochs, p.places, p.firsts, p.lasts, p.data, string(changes), commit.CallTargets, p.blobs, p.characterIDs, string(stretches))...)
 	missed := make(map[int]Miss, len(list))
 	for _, p := range list {
 		missed[p.place-1] = p.Miss
@@ -115,7 +134,7 @@ func newParameters(changes int) *parameters {
 	return &parameters{
 		keys: make([]string, 0, changes), epochs: numbers(),
 		places: numbers(), firsts: numbers(), lasts: numbers(), data: make([][]byte, 0, changes),
-		changes: []rowChange{},
+		changes: []rowChange{}, stretches: []stretch{},
 	}
 }
 
@@ -125,6 +144,9 @@ func (p *parameters) add(c *Change) {
 	for _, row := range c.Turns {
 		p.places, p.data = append(p.places, place), append(p.data, row.Data)
 		p.firsts, p.lasts = append(p.firsts, int64(row.First)), append(p.lasts, int64(row.Last))
+	}
+	for _, s := range c.Stretches {
+		p.stretches = append(p.stretches, stretch{place, s.Clip, s.Slot, s.Note, s.First, s.Last, s.Keyframe, p.addBlob(s.Frames), p.addBlob(s.Players), s.KeepFrom})
 	}
 	if c.Revision == 0 && !c.New {
 		return

@@ -77,6 +77,8 @@ WITH deleted AS (
     DELETE FROM douki_matches WHERE zone = $1 AND ending IS NULL AND (owner IS NULL OR owner = ANY (` + deadNodes + `)) RETURNING key
 ), turns AS (
     DELETE FROM douki_turns WHERE key IN (SELECT key FROM deleted)
+), stretches AS (
+    DELETE FROM douki_stretches WHERE key IN (SELECT key FROM deleted)
 ), awake AS (
     SELECT FROM douki_matches WHERE zone = $1 AND ending IS NULL AND NOT EXISTS (SELECT FROM deleted)
 ), freed AS (

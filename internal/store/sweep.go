@@ -33,8 +33,15 @@ WITH expired AS (
     ON CONFLICT DO NOTHING
 ), turns AS (
     DELETE FROM douki_turns WHERE key = ANY (ARRAY(SELECT key FROM expired))
+), stretches AS (
+    DELETE FROM douki_stretches WHERE key = ANY (ARRAY(SELECT key FROM expired))
 )
 DELETE FROM douki_matches WHERE key = ANY (ARRAY(SELECT key FROM expired))`
+
+// A lasting zone never expires, so its recording and its clips do.
+const sweepStretchesStatement = `
+DELETE FROM douki_stretches s USING douki_matches m
+WHERE s.made_at < now() - make_interval(secs => $1) AND m.key = s.key AND ` + isLastingZone
 
 // A dead node stays for as long as a match needs it to say when its owner was last alive.
 const sweepNodesStatement = `
@@ -71,6 +78,9 @@ func (s *Store) sweep(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("deleting expired matches: %w", err)
 		}
+	}
+	if _, err := exec(ctx, s.reads, sweepTimeout, sweepStretchesStatement, abandoned.Seconds()); err != nil {
+		return fmt.Errorf("deleting old recordings of zones: %w", err)
 	}
 	if _, err := exec(ctx, s.reads, sweepTimeout, sweepRankedStatement, ended.Seconds()); err != nil {
 		return fmt.Errorf("deleting old tickets and receipts: %w", err)

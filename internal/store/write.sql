@@ -97,6 +97,22 @@ WITH batch AS (
     FROM unnest($6::bigint[], $7::bigint[], $8::bigint[], $9::bytea[]) AS t(place, first_turn, last_turn, data)
     JOIN owned USING (place)
     ON CONFLICT DO NOTHING
+), stretches AS (
+    SELECT * FROM owned JOIN json_to_recordset($14::text::json) AS s(
+        place bigint, clip bigint, slot bigint, note text, first_tick bigint, last_tick bigint,
+        keyframe boolean, frames integer, players integer, keep_from bigint) USING (place)
+), recorded AS (
+    INSERT INTO douki_stretches (key, clip, first_tick, last_tick, keyframe, frames, players, slot, note)
+    SELECT key, clip, first_tick, last_tick, keyframe, coalesce(($12::bytea[])[frames], ''), ($12::bytea[])[players], slot, note FROM stretches
+    ON CONFLICT DO NOTHING
+), rolled AS (
+    -- The rows are found by their index first, whatever the planner thinks of the table's size.
+    DELETE FROM douki_stretches WHERE ctid = ANY (ARRAY(
+        SELECT old.ctid FROM stretches s, LATERAL (
+            SELECT ctid FROM douki_stretches d WHERE d.key = s.key AND s.clip = 0 AND d.clip = 0 AND d.first_tick < s.keep_from
+            UNION ALL
+            SELECT ctid FROM douki_stretches d WHERE d.key = s.key AND s.clip > 0 AND d.clip > 0 AND d.clip < s.keep_from OFFSET 0
+        ) AS old WHERE s.keep_from > 0))
 )
 SELECT place, (SELECT m.epoch FROM douki_matches m WHERE m.key = b.key), place IN (TABLE early)
 FROM batch b WHERE douki_expect($1, $2, $3) AND place NOT IN (SELECT place FROM owned)

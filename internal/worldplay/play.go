@@ -28,6 +28,7 @@ type Play struct {
 	senders senders
 	// isBackstage is set if the world only holds the state of remote rules, and the match itself has none.
 	isBackstage bool
+	recording Recording
 	// watchers are the spectators' parts in the world, each from their first Follow.
 	watchers map[*clients.Client]*world.Watcher
 
@@ -42,7 +43,7 @@ type Map = world.Map
 // New makes the world of a match in its lobby. The map may be nil.
 func New(match *config.Match, secret []byte, level *Map, runner *rules.Runner, set *clients.Set) *Play {
 	p := &Play{clients: set, pace: pace.New(*match), rules: runner, inGame: map[wire.Slot]bool{}, senders: newSenders(match.SenderBytesPerSecond())}
-	if match.Lockstep == nil {
+	if p.recording.play = p; match.Lockstep == nil {
 		p.roster = newRoster()
 	}
 	if c := match.World; c != nil {
@@ -104,6 +105,7 @@ func (p *Play) Reserve(slot wire.Slot) wire.EntityID {
 // Release forgets a slot whose seat has been freed.
 func (p *Play) Release(slot wire.Slot) {
 	p.rules.Unseat(slot)
+	p.recording.release(slot)
 	if p.world != nil {
 		p.world.Release(slot)
 	}
@@ -139,6 +141,7 @@ func (p *Play) Enter(c *clients.Client, now time.Duration) {
 		p.NotePause(c)
 	}
 	p.roster.note(c.Slot, who)
+	p.recording.enter(who)
 	if !p.inGame[c.Slot] {
 		p.inGame[c.Slot] = true
 		p.rules.Joined(who)
@@ -193,15 +196,20 @@ func (p *Play) Step(now time.Duration) {
 	p.pace.Spend()
 	p.roster.send(p.clients)
 	if p.rules.Tick(); p.world != nil && !p.rules.Remote().IsAwaited() {
-		p.world.Tick(now)
+		p.tickWorld(now)
 	}
 }
 
 // Hear takes the answers of remote rules, and finishes the tick that waited for them.
 func (p *Play) Hear(result *worker.Result, now time.Duration) {
 	if p.rules.Remote().Hear(result) {
-		p.world.Tick(now)
+		p.tickWorld(now)
 	}
+}
+
+func (p *Play) tickWorld(now time.Duration) {
+	p.world.Tick(now)
+	p.recording.work(false)
 }
 
 // LastTick is the world's, or 0 without one.

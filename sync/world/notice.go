@@ -143,6 +143,7 @@ func (d *dispatch) addressNotices() {
 		n.direct[0] = len(s.addressees)
 		told := n.addressee == nil || !n.addressee.isConnected()
 		tell := func(p *player) {
+			d.world.camera.noteHearer(i, p)
 			if told = told || p == n.addressee; !p.post.add(n) {
 				s.addressees = append(s.addressees, p.Slot)
 			}

@@ -28,6 +28,7 @@ type player struct {
 	// lingersUntil is the last tick of an entity whose player has gone, and otherwise 0.
 	lingersUntil uint32
 	goneSince    uint32 // The tick from which it lingers.
+	filmed       filmed
 }
 
 // session is what starts again with each socket.

@@ -88,6 +88,7 @@ type World struct {
 	history    history
 	dispatch   dispatch
 	gallery    *gallery // Nil unless there may be spectators.
+	camera     *camera  // Nil unless the world is recorded.
 	// layouts are what Load found for each kind, and for the match.
 	layouts map[int64]*storedLayout
 }
@@ -110,6 +111,9 @@ func New(config Config, out Outbox, rules *Rules) *World {
 	}
 	return w
 }
+
+// Record gives each tick's frame to a recorder. It comes before the first tick.
+func (w *World) Record(to Recorder) { w.camera = &camera{world: w, recorder: to} }
 
 // Stage gives a game's rules their hold on the entities.
 func (w *World) Stage() *Stage { return &w.stage }
@@ -139,18 +143,24 @@ func (w *World) Tick(now time.Duration) {
 	w.views.tick = w.tick
 	w.views.showMatch(w.stage.match.State)
 	w.history.strides.begin(w.history.rewindTicks(w.config.Rewind, now))
+	w.camera.begin()
 	for _, e := range w.stage.dirty {
 		e.dirty = false
 		w.history.remember(e)
+		var cell aoi.Cell
 		if e.inWorld() {
-			w.views.update(e, e.spot.Cell(), true)
+			cell = e.spot.Cell()
+		}
+		if w.camera == nil {
+			w.views.update(e, cell, e.inWorld())
 		} else {
-			w.views.update(e, aoi.Cell{}, false)
+			w.camera.update(e, cell)
 		}
 	}
 	w.sights.refreshFiltered()
 	w.bodies.tellDoors()
 	w.dispatch.addressNotices()
+	w.camera.shoot()
 	w.gallery.record(w.tick, &w.stage)
 	w.dispatch.sendViews()
 	w.dispatch.sendNotices()

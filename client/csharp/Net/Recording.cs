@@ -12,6 +12,8 @@ namespace Douki
         public Start Start;
         /// <summary>Its turns, in order.</summary>
         public List<Turn> Turns = new List<Turn>();
+        /// <summary>The recording of its world, if it had world.record. A <see cref="WorldPlayback"/> plays it.</summary>
+        public List<Frame> Frames = new List<Frame>();
         /// <summary>How it ended. Of the pages, the last at least has it.</summary>
         public End End;
         /// <summary>What to ask for the next page with, or "" if there is none.</summary>
@@ -21,8 +23,9 @@ namespace Douki
         {
             var page = new Recording { Label = json["label"].AsString(), Cursor = json["cursor"].AsString(), Start = new Start().Read(json["start"]) };
             foreach (var turn in json["turns"].Items) page.Turns.Add(new Turn().Read(turn));
+            foreach (var frame in json["frames"].Items) page.Frames.Add(new Frame().Read(frame));
             if (!json["end"].IsNull) page.End = new End().Read(json["end"]);
-            if (json["start"].IsNull || (page.Cursor == "" ? page.End == null : page.Turns.Count == 0))
+            if (json["start"].IsNull || (page.Cursor == "" ? page.End == null : page.Turns.Count + page.Frames.Count == 0))
                 throw new System.FormatException("it lacks Start, turns or End");
             if (page.Turns.Count > 0) page.CheckTurns(page.Turns[0].Number);
             return page;

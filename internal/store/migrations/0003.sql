@@ -194,3 +194,22 @@ CREATE INDEX douki_end_calls_failing ON douki_end_calls (failures) WHERE failure
 
 ALTER TABLE douki_matches ADD made_by text; -- Set with `ending`: a user's id, or what else made the match.
 CREATE INDEX douki_matches_by_maker ON douki_matches (made_by) WHERE made_by IS NOT NULL;
+
+-- A world's recording, and the clips that its rules have kept. Like turns, they need no foreign key.
+CREATE TABLE douki_stretches (
+    key        text COLLATE "C" NOT NULL,
+    clip       bigint NOT NULL,  -- 0 for the recording itself.
+    first_tick bigint NOT NULL,
+    last_tick  bigint NOT NULL,
+    keyframe   boolean NOT NULL, -- Its first frame is one.
+    frames     bytea NOT NULL,   -- A Frames in protobuf. It is empty in the row that closes a recording.
+    players    bytea,            -- A Roster in protobuf, of those who first appear here.
+    slot       bigint NOT NULL,  -- These two are a clip's.
+    note       text NOT NULL,
+    made_at    timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (key, clip, first_tick)
+);
+ALTER TABLE douki_stretches ALTER frames SET STORAGE EXTERNAL;
+CREATE INDEX douki_stretches_by_time ON douki_stretches (made_at);
+CREATE INDEX douki_stretches_of_clips ON douki_stretches (made_at) WHERE clip > 0;
+CREATE INDEX douki_stretches_by_mention ON douki_stretches USING gin (douki_ids_in(note, players, NULL)) WHERE players IS NOT NULL;

@@ -18,6 +18,8 @@ export interface ReplayPage {
   readonly label: string;
   readonly start: wire.Start;
   readonly turns: wire.Turn[];
+  /** The recording of its world, if it had `world.record`. A `WorldPlayback` plays it. */
+  readonly frames?: wire.Frame[];
   /** Set on the last page at least. */
   readonly end?: wire.End;
 }
@@ -31,17 +33,17 @@ type Pages = AsyncIterable<ReplayPage> | Iterable<ReplayPage>;
 
 export async function* replayPages(
   server: Server,
-  wanted: { key: string; token?: string },
+  wanted: { key: string; token?: string; form?: "turns" },
   signal?: AbortSignal,
 ): AsyncGenerator<ReplayPage> {
   let cursor = "";
   let last = 0;
   do {
-    const reply = await fetchPage(server, { ...wanted, cursor }, signal);
+    const reply = await fetchPage(server, { form: "frames", ...wanted, cursor }, signal);
     const page = parsePage(reply);
     cursor = typeof reply.cursor === "string" ? reply.cursor : "";
-    if (cursor !== "" && page.turns.length === 0) {
-      throw new DoukiError("malformed", "douki_replay: a page with no turns is not the last");
+    if (cursor !== "" && page.turns.length === 0 && !page.frames?.length) {
+      throw new DoukiError("malformed", "douki_replay: an empty page is not the last");
     }
     last = followOn(page, last);
     yield page;
@@ -79,7 +81,14 @@ export async function gather(pages: Pages): Promise<Recording> {
   }
   const last = all.at(-1);
   if (!last?.end) throw new DoukiError("malformed", "the replay's last page has no End");
-  return { ...last, end: last.end, turns: all.flatMap(({ turns }) => turns) };
+  const frames = all.flatMap((page) => page.frames ?? []);
+  const turns = all.flatMap((page) => page.turns);
+  return { ...last, end: last.end, turns, ...(frames.length > 0 ? { frames } : {}) };
+}
+
+/** Reads the frames in an answer of `douki_replay` that was asked for with `form: "frames"`. */
+export function framesOf(reply: JsonObject): wire.Frame[] {
+  return decodeJson(wire.FramesSchema, { frames: reply.frames ?? [] }).frames;
 }
 
 function parsePage(reply: JsonObject): ReplayPage {
@@ -89,6 +98,7 @@ function parsePage(reply: JsonObject): ReplayPage {
       label: reply.label,
       start: decodeJson(wire.StartSchema, reply.start ?? {}),
       turns: decodeJson(wire.TurnsSchema, { turns: reply.turns ?? [] }).turns,
+      ...(reply.frames ? { frames: framesOf(reply) } : {}),
       ...(reply.end ? { end: decodeJson(wire.EndSchema, reply.end) } : {}),
     };
   } catch (error) {

@@ -131,7 +131,10 @@ class Worker {
 
   async #judgeReplay(node: Node, server: Server, { key, replay: token }: Job): Promise<void> {
     const { signal, options } = this;
-    const game = playOut(await gather(replayPages(server, { key, token }, signal)), options.newReferee);
+    const game = playOut(
+      await gather(replayPages(server, { key, token, form: "turns" }, signal)),
+      options.newReferee,
+    );
     const result = game.result();
     const answer = result ? { key, result: base64Encode(result), places: game.places?.() } : { key };
     await callAt(node, basic(options.httpKey), rpc("douki_verdict", answer), signal);

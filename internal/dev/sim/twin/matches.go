@@ -11,7 +11,7 @@ import (
 	"github.com/douki/douki/internal/store"
 )
 
-// Match is a row of douki_matches, with its rows of douki_turns.
+// Match is a row of douki_matches, with its rows of douki_turns and douki_stretches.
 type Match struct {
 	store.Change
 	Owner string
@@ -54,6 +54,7 @@ func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit)
 					}
 				}
 				m.addTurns(c.Turns)
+				m.addStretches(c.Stretches)
 				s.Matches[c.Key] = m
 			}
 		}
@@ -90,6 +91,20 @@ func (m *Match) addTurns(rows []journal.Span) {
 		at, taken := slices.BinarySearchFunc(m.Turns, row.First, func(s journal.Span, first uint32) int { return cmp.Compare(s.First, first) })
 		if !taken {
 			m.Turns = slices.Insert(slices.Clip(m.Turns), at, row)
+		}
+	}
+}
+
+func (m *Match) addStretches(rows []journal.Stretch) {
+	order := func(a, b journal.Stretch) int { return cmp.Or(cmp.Compare(a.Clip, b.Clip), cmp.Compare(a.First, b.First)) }
+	for _, row := range rows {
+		if at, taken := slices.BinarySearchFunc(m.Stretches, row, order); !taken {
+			m.Stretches = slices.Insert(slices.Clip(m.Stretches), at, row)
+		}
+		if row.KeepFrom > 0 {
+			m.Stretches = slices.DeleteFunc(slices.Clone(m.Stretches), func(old journal.Stretch) bool {
+				return row.Clip == 0 && old.Clip == 0 && old.First < row.KeepFrom || row.Clip > 0 && old.Clip > 0 && old.Clip < row.KeepFrom
+			})
 		}
 	}
 }
@@ -145,7 +160,7 @@ func (t Tables) Take(ctx context.Context, mark store.Mark, key string, epoch int
 		t.lastEpoch = max(t.lastEpoch+1, epoch+1, time.Now().UnixMicro())
 		m.Owner, m.Epoch, m.MatchID, m.Since = mark.Node, t.lastEpoch, "", time.Now()
 		s.Matches[key] = m
-		m.Turns, m.LastTurn = nil, 0
+		m.Turns, m.Stretches, m.LastTurn = nil, nil, 0
 		return m.Change, nil
 	})
 }
