@@ -15,3 +15,4 @@ royale:
     hit_range: 700
     hit_radius: 30
     follow_delay_ms: 2000
+    record: true

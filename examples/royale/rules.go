@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/douki/douki/examples/royale/generated"
 	"github.com/douki/douki/game"
@@ -120,7 +121,9 @@ func (royale) AllowShot(m *game.Match, shot game.Shot) bool {
 	if met && first.Entity.ID != 0 {
 		target = first.Entity
 	}
-	hurt(m, target, shotDamage, shooter.Name)
+	if hurt(m, target, shotDamage, shooter.Name); game.StateOf[fighter](m, target.ID).Health == 0 {
+		must(m.World.KillCam(target.Slot, shot.Attacker.Slot, 3*time.Second))
+	}
 	return true
 }
 

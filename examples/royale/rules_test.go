@@ -3,10 +3,13 @@ package main
 import (
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/douki/douki/client"
 	"github.com/douki/douki/examples/royale/generated"
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/game/gametest"
+	"github.com/douki/douki/sync/smooth"
 	"github.com/douki/douki/wire"
 )
 
@@ -59,6 +62,36 @@ func TestTheFallenAreAnnouncedAndFollowTheirTeammate(t *testing.T) {
 	follows := slices.ContainsFunc(gametest.Received[*wire.World](cat), func(w *wire.World) bool { return w.GetFollowing() == uint32(dan.Slot) })
 	if feed := gametest.Events[generated.Fall](dan); len(feed) != 1 || feed[0].Name != "cat" || feed[0].Cause != "ann" || !follows || cat.Sees(ann.Entity) {
 		t.Errorf("the feed is %v; following: %v", feed, follows)
+	}
+}
+
+func TestTheFallenSeeTheirLastSecondsAsTheirKillerDid(t *testing.T) {
+	m, ann, cat, dan := start(centre, game.Point{X: 1700, Y: 1600})
+	m.Tick(60)
+	for range fullHealth / shotDamage {
+		ann.Hit(cat.Entity, 1, 0)
+		m.Tick(reloadTicks)
+	}
+	killCams := gametest.Received[*wire.KillCam](cat)
+	if len(killCams) != 1 || killCams[0].Slot != uint32(ann.Slot) || len(gametest.Received[*wire.KillCam](dan)) > 0 {
+		t.Fatalf("got %v", killCams)
+	}
+	playback, err := client.NewWorldPlayback(killCams[0].Label, killCams[0].Frames)
+	must(err)
+	view, err := client.NewWorldView(playback, client.WorldViewOptions{})
+	must(err)
+	var health []uint32
+	for now := time.Duration(0); playback.ShownTick() < float64(playback.Last()); now += time.Second / 60 {
+		view.Update(now)
+		if victim := smooth.StateOf[fighter](view, cat.Entity); victim != nil {
+			health = append(health, victim.Health)
+		}
+		if killer := smooth.StateOf[fighter](view, ann.Entity); killer.Name != "ann" || killer.Medkits+killer.LoadedAt != 0 {
+			t.Fatalf("the killer shows as %v", killer)
+		}
+	}
+	if got := slices.Compact(health); !slices.Equal(got, []uint32{100, 80, 60, 40, 20}) || playback.Last()-playback.First() != 60 {
+		t.Errorf("in ticks %d to %d the health goes %v", playback.First(), playback.Last(), got)
 	}
 }
 

@@ -108,6 +108,10 @@ func (x *effects) apply(e *worker.Effect) error {
 		return x.lastly(func() error { return w.SetSight(slot, int(e.N)) })
 	case worker.Op_OP_FOLLOW:
 		return x.lastly(func() error { return w.Follow(slot, wire.Slot(e.Other)) })
+	case worker.Op_OP_KILL_CAM:
+		return x.lastly(func() error { return w.KillCam(slot, wire.Slot(e.Other), time.Duration(e.N)*time.Millisecond) })
+	case worker.Op_OP_CLIP:
+		return x.lastly(func() error { return w.Clip(slot, time.Duration(e.N)*time.Millisecond, e.Name) })
 	case worker.Op_OP_LINGER:
 		return x.lastly(func() error { return w.SetLinger(slot, time.Duration(e.N)*time.Millisecond) })
 	case worker.Op_OP_KICK:

@@ -26,6 +26,20 @@ public sealed class Player<T> : Entity<T> where T : Message, new()
     /// <summary>Gives them another's view or, with null, their own again.</summary>
     public void Follow(Player<T>? other) => Add(Op.Follow).Other = other?.Slot ?? 0;
 
+    /// <summary>Shows them up to the last 30 seconds as another player saw those, without that player's own fields. It needs world.record.</summary>
+    public void ShowKillCam(Player<T> of, TimeSpan length)
+    {
+        Effect effect = Add(Op.KillCam);
+        (effect.Other, effect.N) = (of.Slot, checked((int)length.TotalMilliseconds));
+    }
+
+    /// <summary>Keeps up to the last 30 seconds of the whole world for the operator, as evidence about them. It needs world.record.</summary>
+    public void Clip(TimeSpan length, string note = "")
+    {
+        Effect effect = Add(Op.Clip);
+        (effect.N, effect.Name) = (checked((int)length.TotalMilliseconds), note);
+    }
+
     /// <summary>Keeps their entity in the world for so long after they have gone, up to ten minutes.</summary>
     public void SetLinger(TimeSpan time) => Add(Op.Linger).N = checked((int)time.TotalMilliseconds);
 

@@ -136,6 +136,10 @@ public sealed class YardRules : GameRules
             case "hide":
                 slime.SetVisibility(Visibility.Never, hero);
                 break;
+            case "look back":
+                hero.ShowKillCam(hero, TimeSpan.FromSeconds(30));
+                hero.Clip(TimeSpan.FromSeconds(1), "looked back");
+                break;
             case "wait":
                 m.Cancel(m.After(TimeSpan.FromSeconds(0.1), Ring, 2));
                 m.After(TimeSpan.FromSeconds(0.2), Ring, 4);

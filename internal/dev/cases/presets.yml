@@ -6,7 +6,7 @@ LANGUAGE-yard:
   durable: true
   characters: true
   tags: { road: LANGUAGE-field, detour: LANGUAGE-closed }
-  world: { map: yard, max_speed: 1000, hits: attacker, hit_range: 400 }
+  world: { map: yard, max_speed: 1000, hits: attacker, hit_range: 400, record: true }
 
 LANGUAGE-field:
   preset: LANGUAGE-yard

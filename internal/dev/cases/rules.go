@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
 
@@ -206,6 +207,8 @@ func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *gener
 		must(err, w.SetBody(coin, game.Body{Radius: 10, Sensor: true}))
 	case "hide":
 		err = w.SetVisibility(slime.ID, p.Slot, world.Never)
+	case "look back":
+		must(w.KillCam(p.Slot, p.Slot, 30*time.Second), w.Clip(p.Slot, time.Second, "looked back"))
 	case "wait":
 		yard.RingAt = m.Tick + 4
 	case "work":

@@ -125,6 +125,10 @@ export default defineRules({
         case "hide":
           slime.setVisibility("never", hero);
           break;
+        case "look back":
+          hero.showKillCam(hero, 30);
+          hero.clip(1, "looked back");
+          break;
         case "wait":
           m.cancel(m.after(0.1, "ring", 2));
           m.after(0.2, "ring", 4);

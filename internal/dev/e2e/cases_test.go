@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,6 +45,7 @@ var sharedCases = []ruleCase{
 	{"fire a bullet", []string{"fired a bullet, missing by []", "hit, leaving 6"}},
 	{"hide", []string{"lost sight of the slime"}},
 	{"fire a guess", []string{"fired a guess, missing by [unknown_entity]"}},
+	{"look back", []string{"a kill-cam of slot 1 ends on 1 entity, with 0 gold"}},
 	{"wait", []string{"rang after 4 ticks"}},
 	{"work", []string{"read 7"}},
 	{"buy", []string{"charged 6 for a hat, refused: true", "charged 5 for a hat, refused: false"}},
@@ -130,6 +132,8 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 				notes <- note.Text
 			} else if end, ok := event.(*wire.End); ok {
 				notes <- string(end.Result)
+			} else if killCam, ok := event.(*wire.KillCam); ok {
+				notes <- describeKillCam(killCam)
 			}
 		}
 	}()
@@ -164,6 +168,30 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 			t.Errorf("%s gives %q, want %q", c.trial, heard, c.heard)
 		}
 	}
+	eventually(t, "the operator has the clip", func() bool {
+		_, list := serverRPC(t, server, "douki_admin", `{"action": "clips", "key": "`+ref.Key+`"}`)
+		return strings.Contains(list, `"clip":1,"slot":1,"note":"looked back"`)
+	})
+	clip := `{"clip": 1, "key": "` + ref.Key + `"}`
+	if _, page := serverRPC(t, server, "douki_replay", clip); !strings.Contains(page, `"fields":{"health":6}`) {
+		t.Errorf("the clip lacks the slime that was hit: %s", page)
+	}
+	wantStatus(t, user, "douki_replay", clip, http.StatusForbidden, "clip")
+}
+
+// describeKillCam is for one that follows the hiding of the slime. The hero has gold, which only its owner sees.
+func describeKillCam(killCam *wire.KillCam) string {
+	playback, err := client.NewWorldPlayback(killCam.Label, killCam.Frames)
+	if err != nil {
+		return err.Error()
+	}
+	playback.Seek(playback.Last())
+	playback.Advance(0)
+	var hero generated.Hero
+	if err := hero.Decode(playback.Entities()[0].State); err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("a kill-cam of slot %d ends on %d entity, with %d gold", killCam.Slot, len(playback.Entities()), hero.Gold)
 }
 
 func order(t *testing.T, match *client.Match, dish string) string {

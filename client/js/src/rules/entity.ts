@@ -274,6 +274,16 @@ export class Player<G extends Game> extends Entity<G, G["player"]> {
     this.do({ op: Op.FOLLOW, slot: this.slot, other: whole(target?.slot ?? 0) >>> 0 });
   }
 
+  /** Shows them up to the last 30 seconds as another player saw those, without that player's own fields. It needs `world.record`. */
+  showKillCam(of: { readonly slot: number }, seconds: number): void {
+    this.do({ op: Op.KILL_CAM, slot: this.slot, other: whole(of.slot) >>> 0, n: whole(1000 * seconds) });
+  }
+
+  /** Keeps up to the last 30 seconds of the whole world for the operator, as evidence about them. It needs `world.record`. */
+  clip(seconds: number, note = ""): void {
+    this.do({ op: Op.CLIP, slot: this.slot, n: whole(1000 * seconds), name: note });
+  }
+
   /** Keeps their entity in the world for so long after they have gone. */
   setLinger(seconds: number): void {
     this.do({ op: Op.LINGER, slot: this.slot, n: whole(1000 * seconds) });
