@@ -201,3 +201,33 @@ func ExampleNewLocal() {
 		_, err = runner.Update(time.Since(began))
 	}
 }
+
+// This example needs a server, such as the one that `make run` starts.
+func ExampleWorldView() {
+	ctx := context.Background()
+	user, err := client.Authenticate(ctx, client.Server{Addresses: []string{"http://127.0.0.1:7350"}}, "a-device-id-of-10-bytes-or-more")
+	if err != nil {
+		log.Fatal(err)
+	}
+	ref, err := user.Find(ctx, `{"preset": "mmo"}`)
+	if err != nil {
+		log.Fatal(err)
+	}
+	match, err := user.Join(ctx, ref, client.JoinOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer match.Close()
+	view, err := client.NewWorldView(match, client.WorldViewOptions{})
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	view.Steer(1, 0)
+	for began := time.Now(); time.Since(began) < time.Second; time.Sleep(time.Second / 60) {
+		view.Update(time.Since(began))
+		for _, e := range view.Entities() {
+			fmt.Println(e.ID, e.X, e.Y)
+		}
+	}
+}

@@ -121,6 +121,8 @@ type actor struct {
 	inbox  []Event
 	game   tally
 	held   []byte
+	throws bool
+	view   *WorldView
 
 	events, sent, rest []string
 }
@@ -158,7 +160,7 @@ func (a *actor) sendAll(messages []proto.Message) {
 func (a *actor) emit(event Event) {
 	switch {
 	case !a.pending.observe(event):
-	case a.runner != nil:
+	case a.runner != nil || a.view != nil:
 		a.inbox = append(a.inbox, event)
 	default:
 		a.note(event)
@@ -262,8 +264,53 @@ func (a *actor) take(words []string, message proto.Message) {
 		a.runner.SetRollback(a.number(words[1]))
 	case "corrupt":
 		a.game.drift = a.number(words[1])
+	case "throw":
+		a.throws = true
+	case "worldview":
+		a.startView()
+	default:
+		a.callView(words)
+	}
+}
+
+func (a *actor) startView() {
+	var err error
+	if a.view, err = NewWorldView(a, WorldViewOptions{}); err != nil {
+		a.t.Fatal(err)
+	}
+	smooth.OnAnyEnter(a.view, func(e smooth.Entity) { a.events = append(a.events, fmt.Sprint("entered ", e.ID)) })
+	smooth.OnAnyLeave(a.view, func(e smooth.Entity) { a.events = append(a.events, fmt.Sprint("left ", e.ID)) })
+}
+
+func (a *actor) callView(words []string) {
+	var x, y float64
+	_, _ = fmt.Sscan(strings.Join(words[1:], " "), &x, &y) // Some steps have no y.
+	switch words[0] {
+	case "frame":
+		a.view.Update(time.Duration(x) * time.Millisecond)
+		for _, e := range a.view.Entities() {
+			pose := a.view.Pose(e.ID)
+			a.rest = append(a.rest, fmt.Sprint("drawn ", e.ID, whole(e.X), whole(e.Y), whole(pose.Z), whole(pose.Yaw)))
+		}
+	case "steer":
+		a.view.Steer(x, y)
+	case "step":
+		a.view.Step(x, y)
+	case "face":
+		a.view.Face(uint16(x))
+	case "height":
+		a.view.SetHeight(int32(x))
 	default:
 		a.t.Fatalf("%q is not a step", words[0])
+	}
+}
+
+var errThrown = errors.New("the game's own bug")
+
+func (a *actor) mayThrow() {
+	if a.throws {
+		a.throws = false
+		panic(errThrown)
 	}
 }
 
@@ -300,10 +347,11 @@ func (a *actor) startRunner(settings []string) {
 		case "repeat":
 			options.RepeatOps = true
 		case "held":
-			options.Input = func(uint32) []byte { return a.held }
+			options.Input = func(uint32) []byte { a.mayThrow(); return a.held }
 		case "confirmed":
 			options.Confirmed = func(turn *wire.Turn, state []byte) {
 				a.rest = append(a.rest, fmt.Sprintf("confirmed %d %s", turn.Turn, toHex(state)))
+				a.mayThrow()
 			}
 		default:
 			a.t.Fatalf("%q is not a runner's setting", setting)
@@ -317,6 +365,13 @@ func (a *actor) startRunner(settings []string) {
 }
 
 func (a *actor) update(now time.Duration) {
+	defer func() {
+		if cause := recover(); cause == any(errThrown) {
+			a.rest = append(a.rest, "threw")
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	events, err := a.runner.Update(now)
 	if err != nil {
 		a.t.Fatal(err)
@@ -327,6 +382,9 @@ func (a *actor) update(now time.Duration) {
 	p := a.runner.Progress()
 	a.rest = append(a.rest, fmt.Sprintf("game %s confirmed=%d shown=%d behind=%d rollbacks=%d delay=%d",
 		toHex(a.game.Save()), p.Confirmed, p.Shown, p.Behind, p.Rollbacks, a.runner.InputDelay()))
+	if p.MissedInputs > 0 {
+		a.rest = append(a.rest, fmt.Sprint("missed ", p.MissedInputs))
+	}
 }
 
 // tally is the transcripts' game.

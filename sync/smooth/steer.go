@@ -161,7 +161,9 @@ func (p *SteerPredictor) answer(seq uint32, held, now time.Duration) time.Durati
 		if i > 0 {
 			p.roundTrip = max(0, now-p.steers[0].at-held)
 		}
-		reached = p.steers[0].at + held + p.ticks(1)
+		if seq != 0 { // With no Steer yet, nothing ties the server's ticks to our clock.
+			reached = p.steers[0].at + held + p.ticks(1)
+		}
 	}
 	if len(p.steers) > 1 {
 		// However long the server held the answered steer, all of the next is still to come.

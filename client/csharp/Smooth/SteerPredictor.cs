@@ -136,7 +136,8 @@ namespace Douki.Smooth
                 if (steers[i].Seq != seq) continue;
                 steers.RemoveRange(0, i);
                 if (i > 0) roundTrip = Math.Max(0, now - steers[0].At - held);
-                reached = steers[0].At + held + Ticks(1);
+                // With no Steer yet, nothing ties the server's ticks to our clock.
+                if (seq != 0) reached = steers[0].At + held + Ticks(1);
                 break;
             }
             // However long the server held the answered steer, all of the next is still to come.

@@ -91,7 +91,8 @@ public static class TranscriptTests
         Douki.Stream stream;
         Runner runner;
         byte[] held;
-        bool offline;
+        bool offline, throws;
+        WorldView view;
 
         public Actor() { From(1); }
 
@@ -133,6 +134,20 @@ public static class TranscriptTests
                 case "hold": held = words[1] == "-" ? null : FromHex(words[1]); break;
                 case "rollback": runner.Rollback = uint.Parse(words[1]); break;
                 case "corrupt": game.Drift = uint.Parse(words[1]); break;
+                case "throw": throws = true; break;
+                case "worldview":
+                    view = new WorldView(this);
+                    view.Entered += entity => events.Add("entered " + entity.Id);
+                    view.Left += entity => events.Add("left " + entity.Id);
+                    break;
+                case "frame":
+                    foreach (var e in view.Update(TimeSpan.FromMilliseconds(int.Parse(words[1]))))
+                        rest.Add("drawn " + string.Join(" ", new[] { e.Id, e.Position.X, e.Position.Y, e.Z, e.Yaw }.Select(value => (long)Math.Floor(value + 0.5))));
+                    break;
+                case "steer": view.Steer(Number(words[1]), Number(words[2])); break;
+                case "step": view.Step(Number(words[1]), Number(words[2])); break;
+                case "face": view.Face(ushort.Parse(words[1])); break;
+                case "height": view.SetHeight(int.Parse(words[1])); break;
                 default: throw new FormatException(words[0] + " is not a step");
             }
             return events.Concat(sent).Concat(rest);
@@ -143,7 +158,7 @@ public static class TranscriptTests
         void Emit(object e)
         {
             if (!pending.Observe(e)) return;
-            if (runner == null) events.Add(OutcomeOf(e));
+            if (runner == null && view == null) events.Add(OutcomeOf(e));
             // The stream will use its message again before the runner takes it.
             else if (e is IMessage message) inbox.Enqueue(Decoded((IMessage)Activator.CreateInstance(e.GetType()), ToHex(message)));
             else inbox.Enqueue(e);
@@ -186,19 +201,34 @@ public static class TranscriptTests
                     case "rollback": options.Rollback = uint.Parse(setting[1]); break;
                     case "steps": options.StepsPerUpdate = uint.Parse(setting[1]); break;
                     case "repeat": options.RepeatOps = true; break;
-                    case "held": options.Input = turn => held; break;
-                    case "confirmed": options.Confirmed = (turn, state) => rest.Add("confirmed " + turn.Number + " " + ToHex(state.ToArray())); break;
+                    case "held": options.Input = turn => { MayThrow(); return held; }; break;
+                    case "confirmed": options.Confirmed = (turn, state) => { rest.Add("confirmed " + turn.Number + " " + ToHex(state.ToArray())); MayThrow(); }; break;
                     default: throw new FormatException(setting[0] + " is not a runner's setting");
                 }
             }
             runner = new Runner(this, start => { game.Total = start.Seed; return game; }, options);
         }
 
+        static double Number(string word) => double.Parse(word, System.Globalization.CultureInfo.InvariantCulture);
+
+        void MayThrow()
+        {
+            if (!throws) return;
+            throws = false;
+            throw new ApplicationException("the game's own bug");
+        }
+
         void Update(TimeSpan now)
         {
-            events.AddRange(runner.Update(now).Select(OutcomeOf));
+            try { events.AddRange(runner.Update(now).Select(OutcomeOf)); }
+            catch (ApplicationException)
+            {
+                rest.Add("threw");
+                return;
+            }
             var p = runner.Progress;
             rest.Add($"game {game.Total:x8} confirmed={p.Confirmed} shown={p.Shown} behind={p.Behind} rollbacks={p.Rollbacks} delay={runner.InputDelay}");
+            if (p.MissedInputs > 0) rest.Add("missed " + p.MissedInputs);
         }
     }
 }

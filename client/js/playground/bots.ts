@@ -54,7 +54,8 @@ export class Bots {
   #nextRecruit = 0;
 
   constructor(serverKey: string, ref: Ref, signal: AbortSignal) {
-    this.#join = async (name) => Player.join(await signIn(serverKey, name, ref.key), ref, 0, signal);
+    this.#join = async (name) =>
+      Player.join(await signIn(serverKey, name, ref.key, { followPage: false }), ref, 0, signal);
     this.#signal = signal;
   }
 

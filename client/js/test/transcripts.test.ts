@@ -14,12 +14,15 @@ import {
   Runner,
   type RunnerOptions,
   type smooth,
+  WorldView,
   wire,
 } from "../src/index.js";
 import { fromClient, fromServer, pack } from "../src/wire/messages.js";
 
 const toHex = (data?: Uint8Array) => Buffer.from(data ?? []).toString("hex") || "-";
 const fromHex = (word = "-") => Uint8Array.from(Buffer.from(word === "-" ? "" : word, "hex"));
+
+const thrown = new Error("the game's own bug");
 
 /** The transcripts' game. */
 class Tally implements smooth.Game {
@@ -80,6 +83,8 @@ class Actor implements Link {
   #runner: Runner | undefined;
   #held: Uint8Array | undefined;
   #offline = false;
+  #throws = false;
+  #view: WorldView | undefined;
 
   poll() {
     return this.#inbox.shift();
@@ -121,6 +126,25 @@ class Actor implements Link {
         this.#held = first === "-" ? undefined : fromHex(first);
       },
       rollback: () => this.#runner?.setRollback(Number(first)),
+      throw: () => {
+        this.#throws = true;
+      },
+      worldview: () => {
+        this.#view = new WorldView(this);
+        this.#view.onAnyEnter(({ id }) => this.#events.push(`entered ${id}`));
+        this.#view.onAnyLeave(({ id }) => this.#events.push(`left ${id}`));
+      },
+      frame: () => {
+        this.#view?.update(Number(first));
+        for (const { id, x, y } of this.#view?.entities ?? []) {
+          const { z = 0, yaw = 0 } = this.#view?.pose(id) ?? {};
+          this.#rest.push(`drawn ${[id, x, y, z, yaw].map(Math.round).join(" ")}`);
+        }
+      },
+      steer: () => this.#view?.steer(Number(first), Number(second)),
+      step: () => this.#view?.step(Number(first), Number(second)),
+      face: () => this.#view?.face(Number(first)),
+      height: () => this.#view?.setHeight(Number(first)),
       corrupt: () => {
         this.#game.drift = Number(first);
       },
@@ -133,7 +157,7 @@ class Actor implements Link {
 
   #emit(event: Event) {
     if (!this.#pending.observe(event)) return;
-    if (this.#runner) this.#inbox.push(event);
+    if (this.#runner || this.#view) this.#inbox.push(event);
     else this.#events.push(outcomeOf(event));
   }
 
@@ -173,12 +197,19 @@ class Actor implements Link {
       if (name === "rollback") options.rollback = Number(value);
       else if (name === "steps") options.stepsPerUpdate = Number(value);
       else if (name === "repeat") options.repeatOps = true;
-      else if (name === "held") options.input = () => this.#held;
+      else if (name === "held") options.input = () => this.#unlessThrowing(this.#held);
       else if (name === "confirmed")
-        options.confirmed = ({ turn }, state) => this.#rest.push(`confirmed ${turn} ${toHex(state)}`);
+        options.confirmed = ({ turn }, state) =>
+          this.#unlessThrowing(this.#rest.push(`confirmed ${turn} ${toHex(state)}`));
       else throw new Error(`"${name}" is not a runner's setting`);
     }
     this.#runner = new Runner(this, ({ seed }) => Object.assign(this.#game, { total: seed }), options);
+  }
+
+  #unlessThrowing<T>(result: T): T {
+    if (!this.#throws) return result;
+    this.#throws = false;
+    throw thrown;
   }
 
   #queue(op: Uint8Array) {
@@ -191,10 +222,17 @@ class Actor implements Link {
 
   #update(now: number) {
     if (!this.#runner) throw new Error("there is no runner to update");
-    this.#events.push(...this.#runner.update(now).map(outcomeOf));
-    const { confirmed, shown, behind, rollbacks } = this.#runner.progress;
+    try {
+      this.#events.push(...this.#runner.update(now).map(outcomeOf));
+    } catch (error) {
+      if (error !== thrown) throw error;
+      this.#rest.push("threw");
+      return;
+    }
+    const { confirmed, shown, behind, rollbacks, missedInputs } = this.#runner.progress;
     const position = `confirmed=${confirmed} shown=${shown} behind=${behind} rollbacks=${rollbacks}`;
     this.#rest.push(`game ${toHex(this.#game.save())} ${position} delay=${this.#runner.inputDelay}`);
+    if (missedInputs > 0) this.#rest.push(`missed ${missedInputs}`);
   }
 }
 

@@ -156,7 +156,8 @@ export class SteerPredictor {
     if (index >= 0) {
       this.#steers.splice(0, index);
       if (index > 0) this.#roundTrip = Math.max(0, now - this.#steers[0].at - held);
-      reached = this.#steers[0].at + held + this.#tickMs;
+      // With no Steer yet, nothing ties the server's ticks to our clock.
+      if (seq !== 0) reached = this.#steers[0].at + held + this.#tickMs;
     }
     // However long the server held the answered steer, all of the next is still to come.
     return Math.min(reached, this.#steers[1]?.at ?? reached);
