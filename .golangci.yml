@@ -53,6 +53,8 @@ linters:
             - "**/internal/passage/*.go"
             - "**/internal/protoscan/*.go"
             - "**/internal/schema/*.go"
+            - "**/internal/playback/*.go"
+            - "**/internal/recording/*.go"
             - "**/internal/referee/*.go"
             - "**/internal/room/*.go"
             - "**/internal/pairing/*.go"
@@ -158,4 +160,4 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         text: the core
-        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|commands|delivery|delta|feed|journal|judge|limit|pace|passage|protoscan|referee|room|rules|schema|seats|stream|teams|terms|turncodec|turnplay|worldplay))/
+        path-except: ^(aoi|fixed|game|rng|sync|wire|internal/(clients|commands|delivery|delta|feed|journal|judge|limit|pace|passage|playback|protoscan|recording|referee|room|rules|schema|seats|stream|teams|terms|turncodec|turnplay|worldplay))/

@@ -10,6 +10,7 @@ package client
 //   - *wire.World, unpacked, and *wire.Roster: always the changes since the one before
 //   - *wire.Desync, *wire.SnapshotWanted, *wire.Drawn, *wire.Correction, *wire.Event,
 //     *wire.Verdict, *wire.Reply, *wire.Pong, *wire.Refusal and *wire.End, as the server sent them
+//   - *wire.KillCam, with its parts joined, for a [WorldPlayback]
 //   - *wire.Travel, when the rules send the player to another zone; the client follows, and the events begin again with Welcome
 //   - Status, when the connection changes; the last event is a Status that is Closed,
 //     unless Close was called while the queue of events was full

@@ -27,6 +27,7 @@ type stream struct {
 	nextTurn uint32
 	snapshot assembly
 	view     view
+	killCam  []*wire.Frame // Those of the parts so far.
 	roster   roster
 	draws    drawLog
 }
@@ -37,7 +38,7 @@ func (s *stream) welcomed(welcome *wire.Welcome) {
 		s.emit(welcome)
 	}
 	s.welcome = welcome
-	s.snapshot = assembly{}
+	s.snapshot, s.killCam = assembly{}, nil
 	s.view.restart(welcome.Entity)
 	s.roster.stale = true
 }
@@ -76,6 +77,8 @@ func (s *stream) accept(message proto.Message) error {
 		}
 	case *wire.World:
 		return s.world(m)
+	case *wire.KillCam:
+		s.killCamPart(m)
 	case *wire.Roster:
 		if changes := s.roster.apply(m); changes != nil {
 			s.emit(changes)
@@ -133,6 +136,19 @@ func (s *stream) snapshotPart(part *wire.Snapshot) {
 	case snapshot != nil:
 		s.nextTurn = snapshot.Turn + 1
 		s.emit(snapshot)
+	}
+}
+
+// maxKillCamFrames bounds what waits for a kill-cam's last part.
+const maxKillCamFrames = 1 << 16
+
+func (s *stream) killCamPart(part *wire.KillCam) {
+	if len(s.killCam) < maxKillCamFrames {
+		s.killCam = append(s.killCam, part.Frames...)
+	}
+	if !part.More {
+		part.Frames, s.killCam = s.killCam, nil
+		s.emit(part)
 	}
 }
 

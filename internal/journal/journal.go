@@ -22,6 +22,8 @@ const (
 	// snapshotByteTime spaces large snapshots out, since they share a commit with every match's turns.
 	snapshotByteTime = time.Second / (32 << 10)
 	maxSpanBytes     = 64 << 10
+	// maxRecordStretches is more than a match makes between two saves.
+	maxRecordStretches = 4
 )
 
 // Source is the match as it stands. A Journal asks only for what it is about to write.
@@ -203,6 +205,11 @@ func (j *Journal) owesSnapshot(from Source, now time.Duration) bool {
 }
 
 func (j *Journal) write(record Record, now time.Duration) {
+	// After an outage, the stretches of a match that played on would be too much for one commit.
+	for !j.config.Durable && len(record.Stretches) > maxRecordStretches {
+		j.write(Record{Stretches: record.Stretches[:maxRecordStretches]}, now)
+		record.Stretches = record.Stretches[maxRecordStretches:]
+	}
 	if j.unsaved == 0 {
 		j.lastProgress = now
 	}

@@ -17,6 +17,8 @@ namespace Douki
         public event Action<GameSnapshot> ReceivedSnapshot;
         /// <summary>What changed in the player's view.</summary>
         public event Action<World> ReceivedWorld;
+        /// <summary>The last seconds of a player's view, for a <see cref="WorldPlayback"/>. It is the caller's to keep.</summary>
+        public event Action<KillCam> ReceivedKillCam;
         /// <summary>Who joined and who left, in a match without turns.</summary>
         public event Action<Roster> ReceivedRoster;
         /// <summary>Checksums differed.</summary>
@@ -67,6 +69,7 @@ namespace Douki
                 Raise(ReceivedTurn, e);
                 Raise(ReceivedSnapshot, e);
                 Raise(ReceivedWorld, e);
+                Raise(ReceivedKillCam, e);
                 Raise(ReceivedRoster, e);
                 Raise(ReceivedDesync, e);
                 Raise(ReceivedSnapshotWanted, e);

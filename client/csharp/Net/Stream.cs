@@ -13,6 +13,9 @@ namespace Douki
         /// <summary>Marks the client's own pings, whose answers the game does not see.</summary>
         public const uint KeepAliveId = uint.MaxValue;
 
+        /// <summary>Bounds what waits for a kill-cam's last part.</summary>
+        const int MaxKillCamFrames = 1 << 16;
+
         readonly Action<object> emit;
         readonly Action<uint> ack;
         readonly Dictionary<int, IMessage> reused = new Dictionary<int, IMessage>();
@@ -20,6 +23,7 @@ namespace Douki
         readonly KnownRoster roster = new KnownRoster();
         readonly DrawLog draws = new DrawLog();
         readonly World withoutNotices = new World();
+        KillCam killCam; // The parts so far.
         byte[] commitment;
 
         public Stream(uint fromTurn, Action<object> emit, Action<uint> ack)
@@ -44,6 +48,7 @@ namespace Douki
             if (Welcome == null || Welcome.Slot != welcome.Slot || Welcome.Entity != welcome.Entity) emit(welcome);
             Welcome = welcome;
             assembly.Reset();
+            killCam = null;
             View.Restart(welcome.Entity);
             roster.Stale = true;
         }
@@ -74,6 +79,9 @@ namespace Douki
                 case Op.End: return End((End)message);
                 case Op.ServerSnapshot:
                     SnapshotPart((Snapshot)message);
+                    return null;
+                case Op.KillCam:
+                    KillCamPart((KillCam)message);
                     return null;
                 case Op.SnapshotWanted:
                     var wanted = (SnapshotWanted)message;
@@ -156,6 +164,19 @@ namespace Douki
             if (snapshot == null) return;
             NextTurn = unchecked(snapshot.Turn + 1);
             emit(snapshot);
+        }
+
+        /// <summary>The whole is a new message, since a playback keeps it.</summary>
+        void KillCamPart(KillCam part)
+        {
+            killCam = killCam ?? new KillCam();
+            if (killCam.Frames.Count < MaxKillCamFrames)
+                foreach (var frame in part.Frames) killCam.Frames.Add(frame);
+            if (part.More) return;
+            killCam.Slot = part.Slot;
+            killCam.Label = part.Label;
+            emit(killCam);
+            killCam = null;
         }
 
         DoukiException World(World update)

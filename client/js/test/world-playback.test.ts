@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fromBinary } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
-import { type Event, WorldPlayback, WorldView, wire } from "../src/index.js";
+import { type Event, Walls, WorldPlayback, WorldView, wire } from "../src/index.js";
 
 interface Vector {
   label: string;
@@ -89,9 +89,9 @@ test.for([...vectors.keys()])("a playback equals what each player saw live, in w
 
 test("a WorldView draws a playback, forwards and after a seek back", () => {
   const recording = footageOf(vectors[0] as Vector);
-  const playback = new WorldPlayback(recording);
+  const client = { map: async () => new Walls() };
+  const playback = new WorldPlayback(recording, client);
   const world = new WorldView(playback);
-  playback.view = 2;
   playback.seek(playback.last - 50);
   world.update(0);
   const places = (all: readonly { id: number; x: number; y: number }[]) => all.map((e) => [e.id, e.x, e.y]);

@@ -44,7 +44,7 @@ var targets = []target{
 	{"lockstep_vs_floor", 1.1}, {"lockstep_bytes", 0.12}, {"referee_cost", 1.15},
 	{"world_vs_naive", 0.45}, {"world_bytes", 0.44}, {"world_encode", 0.06}, {"world_filtered", 0.2}, {"world_growth", 12},
 	{"state_bytes", 0.5}, {"state_encode", 0.1},
-	{"crowd_events", 1.3}, {"durable_world_cost", 1.15}, {"save_growth", 2}, {"sight_cost", 1.5}, {"chase_growth", 12}, {"queue_growth", 1.5},
+	{"crowd_events", 1.3}, {"durable_world_cost", 1.15}, {"save_growth", 2}, {"sight_cost", 1.5}, {"record_cost", 1.1}, {"chase_growth", 12}, {"queue_growth", 1.5},
 	{"ws_vs_colyseus", 0.33}, {"ws_vs_relay", 0.25}, {"durable_cost_udp", 1.25},
 	{"udp_vs_colyseus", 0.17}, {"udp_vs_relay", 0.15}, {"udp_vs_bare", 1.5}, {"strict_wait_udp", 0.06}, {"durable_late", 1.15},
 	{"snapshot_cost", 1.5}, {"path_length", 1.03}, {"path_vs_recast", 1}, {"bodies_vs_rapier", 0.5},
@@ -77,7 +77,7 @@ func Run(ctx context.Context, options Options) error {
 	s := &session{Options: options, figures: map[string]report.Series{}, lab: lab{progress: options.Progress}}
 	defer s.lab.close()
 	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
-	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.chase, s.pathLength, s.geometry, s.snapshots, s.lockstep, s.strict, s.world, s.sight, s.crowd, s.durableWorld, s.saveGrowth, s.worker, s.rules, s.queue, s.memory} {
+	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.chase, s.pathLength, s.geometry, s.snapshots, s.lockstep, s.strict, s.world, s.sight, s.recordCost, s.crowd, s.durableWorld, s.saveGrowth, s.worker, s.rules, s.queue, s.memory} {
 		if err := cmp.Or(part(ctx), ctx.Err()); err != nil {
 			err = cmp.Or(context.Cause(ctx), err) // An interruption explains whatever else failed.
 			return errors.Join(append(s.losses, err)...)

@@ -2,9 +2,14 @@ package bench
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/douki/douki/internal/config/parser"
+	"github.com/douki/douki/internal/dev/report"
+	"github.com/douki/douki/internal/load"
 )
 
 func (s *session) world(ctx context.Context) error {
@@ -48,6 +53,55 @@ func (s *session) world(ctx context.Context) error {
 	s.recordPair("udp_vs_colyseus", cpuRatio, udp, rival)
 	s.recordPair("ws_vs_colyseus", cpuRatio, socket, rival)
 	return nil
+}
+
+// recordCost counts PostgreSQL's CPU with the server's, on both sides, since that is where a recording goes.
+func (s *session) recordCost(ctx context.Context) error {
+	if !s.wants("record_cost") {
+		return nil
+	}
+	c := worldConfig(wPlayers, wPlayers)
+	plain, recorded := douki("douki_world", 1, wPlayers, c), douki("douki_world_recorded", 1, wPlayers, strings.Replace(c, `"world": {`, `"world": {"record": true, `, 1))
+	plain.tickRate, recorded.tickRate = wTickRate, wTickRate
+	if err := s.compare(ctx, plain, recorded); err != nil {
+		return err
+	}
+	s.printSides("W, without and with a recording", []*side{plain, recorded})
+	var ratios report.Series
+	for i, t := range recorded.trials {
+		ratios = append(ratios, (t.server+t.postgres)/(plain.trials[i].server+plain.trials[i].postgres))
+	}
+	s.record("record_cost", ratios)
+
+	var perTick float64
+	_, err := s.play(ctx, recorded, func(host *server, _ *load.Crowd) (err error) {
+		perTick, err = recordedBytesPerTick(ctx, host.DatabaseURL(), s.Window)
+		return err
+	})
+	t := report.Table{{"Measure", "Value"}}
+	t.Add("MB an hour", perTick*wTickRate*time.Hour.Seconds()/(1<<20))
+	t.Add("PostgreSQL's cores, without", plain.series(postgresCPU))
+	t.Add("PostgreSQL's cores, with", recorded.series(postgresCPU))
+	s.printTable("W's recording", t)
+	return err
+}
+
+// recordedBytesPerTick leaves out the stretches from before it, in which the players came. It waits long enough for a few keyframes.
+func recordedBytesPerTick(ctx context.Context, databaseURL string, window time.Duration) (bytes float64, _ error) {
+	const query = `
+SELECT sum(octet_length(frames))::float8 / sum(last_tick - first_tick + 1) FROM douki_stretches
+WHERE made_at > now() - make_interval(secs => $1) AND octet_length(frames) > 0`
+	const leastWindow, saveGap = 15 * time.Second, 5 * time.Second
+	db, err := sql.Open("pgx", databaseURL)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = db.Close() }()
+	window = max(window, leastWindow)
+	if err = pause(ctx, saveGap+window); err == nil {
+		err = db.QueryRowContext(ctx, query, window.Seconds()).Scan(&bytes)
+	}
+	return bytes, err
 }
 
 // crowd puts everyone in one cell, where every event has the most hearers.

@@ -101,7 +101,7 @@ func TestARecordedWorld(t *testing.T) {
 	}
 
 	// A match with both turns and a world, whose recording takes several pages and then reaches its limit.
-	ref = create(t, ann, `{"tick_rate": 60, "sender_kb_per_sec": 1024, "world": {"max_speed": 0, "record": true}}`)
+	ref = create(t, ann, `{"tick_rate": 60, "sender_kb_per_sec": 512, "world": {"max_speed": 0, "record": true}}`)
 	match := join(t, ann, ref, client.JoinOptions{})
 	await[*wire.World](t, match)
 	moveTo(t, match, 100)

@@ -14,6 +14,8 @@ import { View } from "./view.js";
 export const keepAliveId = 0xffffffff;
 /** Bounds the draws kept for End; later ones go unchecked. */
 const maxVerifiedDraws = 1 << 20;
+/** Bounds what waits for a kill-cam's last part. */
+const maxKillCamFrames = 1 << 16;
 /** The refusals that come with removal from the match. */
 export const removals = ["lagging", "stalled", "replaced", "removed", "try_again"];
 
@@ -34,6 +36,8 @@ export class Stream {
   #formerWelcome: wire.Welcome | undefined;
   #start: wire.Start | undefined;
   #snapshot = new Assembly();
+  /** The frames of its parts so far. */
+  #killCam: wire.Frame[] = [];
   readonly #roster = new Roster();
   readonly #draws: Draw[] = [];
 
@@ -58,6 +62,7 @@ export class Stream {
     }
     this.#welcome = welcome;
     this.#snapshot = new Assembly();
+    this.#killCam = [];
     this.view.restart(welcome.entity);
     this.#roster.restart();
   }
@@ -106,6 +111,10 @@ export class Stream {
         break;
       case "world":
         this.#world(message);
+        break;
+      case "killCam":
+        if (this.#killCam.length < maxKillCamFrames) this.#killCam = this.#killCam.concat(message.frames);
+        if (!message.more) this.sink.emit({ ...message, frames: this.#killCam.splice(0) });
         break;
       case "roster": {
         const news = this.#roster.apply(message);
