@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/douki/douki/game"
@@ -323,7 +324,7 @@ func (r *Remote) settle(p *pending, from *worker.Answer) (isTrue bool) {
 	r.timers.cancel(p.timer)
 	// The error of a declared command is logged with its user. That of any other call that a player sees must reveal nothing.
 	if _, refused := errors.AsType[game.Refusal](a.Err); a.Err != nil && !refused && !errors.Is(a.Err, errLapsed) && (p.Hook != Command || p.Name == "") {
-		if r.fault("%v %s failed: %v", p.hook, p.Name, a.Err); p.Hook == Command {
+		if r.fault("%s failed: %v", strings.TrimSpace(fmt.Sprint(p.hook, " ", p.Name)), a.Err); p.Hook == Command {
 			a.Err = errors.New("the command failed; the server's log has the cause")
 		}
 	}

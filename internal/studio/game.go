@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/douki/douki/internal/child"
 )
@@ -49,6 +50,9 @@ type Game struct {
 	// cleanUps undo what building has left, in reverse order.
 	cleanUps []func()
 	built    dotnetBuild
+	// trouble is the server's last error that was shown.
+	trouble    string
+	troubledAt time.Time
 	// stopping mutes the programs, which would complain of losing each other.
 	stopping atomic.Bool
 }

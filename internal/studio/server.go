@@ -4,8 +4,16 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/douki/douki/internal/config/operator"
+)
+
+const (
+	// matchFault begins a line of the log about a hook that has failed.
+	matchFault = "Douki's match: "
+	// repeatInterval is how soon the same error is shown again.
+	repeatInterval = 10 * time.Second
 )
 
 // settings are the operator's settings in the environment, which a server of our own gets.
@@ -27,7 +35,16 @@ func (g *Game) echoTrouble(line string) {
 	var entry struct{ Level, Msg, Error, Stack string }
 	if json.Unmarshal([]byte(line), &entry) != nil {
 		g.echo(line)
-	} else if entry.Level == "error" {
-		g.Print("Server: %s", strings.TrimSpace(strings.TrimSuffix(entry.Msg+": "+entry.Error, ": ")+"\n"+entry.Stack))
+		return
+	} else if entry.Level != "error" {
+		return
+	}
+	text := strings.TrimSpace(strings.TrimSuffix(entry.Msg+": "+entry.Error, ": ") + "\n" + entry.Stack)
+	if g.language.worker != nil && strings.HasPrefix(text, matchFault) { // The worker has shown the stack.
+		text, _, _ = strings.Cut(text, "\n")
+	}
+	if text != g.trouble || time.Since(g.troubledAt) > repeatInterval {
+		g.trouble, g.troubledAt = text, time.Now()
+		g.Print("Server: %s", text)
 	}
 }

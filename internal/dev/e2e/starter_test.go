@@ -141,8 +141,14 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 	t.Log(mustRun(t, userCommand(checkoutRoot, "node", "client/js/playground/test/starter.mjs", g.await(dev, 0, `play at (\S+)`)[1])))
 
 	match := enterStarter(t, api, "", "grotto")
-	g.edit(dev, "rules.ts", "swordReach = 100", "swordReach = 150", "Loaded grotto")
+	user := newUser(t, api)
+	hybrid := join(t, user, create(t, user, `{"preset": "grotto", "lockstep": {"mode": "optimistic"}}`), client.JoinOptions{})
+	awaitReach(t, hybrid, 100)
+	g.edit(dev, "rules.ts", "swordReach = 100", "swordReach = 120", "Loaded grotto")
+	g.edit(dev, "rules.ts", "swordReach = 120", "swordReach = 150", "Loaded grotto")
 	awaitReach(t, match, 150)
+	awaitReach(t, hybrid, 100) // It keeps its version, and so that version's worker.
+	hybrid.Close()
 	for _, mistake := range [][4]string{
 		{"rules.ts", "const scent =", "const scent = =", `rules\.ts:\d+`},
 		{"game.proto", "int32 wave", "int23 wave", `game\.proto:\d+`},
