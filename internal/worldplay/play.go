@@ -28,7 +28,7 @@ type Play struct {
 	senders senders
 	// isBackstage is set if the world only holds the state of remote rules, and the match itself has none.
 	isBackstage bool
-	recording Recording
+	recording   Recording
 	// watchers are the spectators' parts in the world, each from their first Follow.
 	watchers map[*clients.Client]*world.Watcher
 
