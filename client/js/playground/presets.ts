@@ -36,7 +36,7 @@ export function configOf(preset: Preset, room: string) {
     rejoin_sec: 20,
     empty_timeout_sec: 20,
     ...(hasLockstep(preset) && { lockstep: { snapshot_turns: 50 }, referee: "playground" }),
-    ...(hasWorld(preset) && { world }),
+    ...(preset === "hybrid" && { world: { ...world, record: true } }),
     ...(!hasLockstep(preset) && { game: "playground", world: { ...world, map: "playground" } }),
   };
 }

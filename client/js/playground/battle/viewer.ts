@@ -1,6 +1,7 @@
 import { Playback, type Recording } from "douki";
 import { Surface } from "../../drawing/surface.js";
 import { element, isOn, log, onClick, show } from "../page/dom.js";
+import { WorldReplay } from "../world/replay.js";
 import { Battle, fieldWidth } from "./battle.js";
 import { drawBattle } from "./draw.js";
 import { announce, readResult } from "./result.js";
@@ -15,6 +16,7 @@ export class ReplayViewer {
   readonly #result: string;
   readonly #ownSlot: number;
   readonly #surface: Surface;
+  readonly #world?: WorldReplay;
   readonly #slider = element("replay-turn", HTMLInputElement);
 
   constructor(recording: Recording, ownSlot: number, signal: AbortSignal) {
@@ -28,6 +30,8 @@ export class ReplayViewer {
     this.#result = readResult(recording).sum;
     this.#ownSlot = ownSlot;
     this.#surface = new Surface(canvas);
+    if (recording.frames?.length) this.#world = new WorldReplay(recording, ownSlot);
+    else document.body.classList.add("no-world");
     this.#slider.max = String(playback.length);
     const wind = () => {
       playback.seek(this.#slider.valueAsNumber);
@@ -49,6 +53,7 @@ export class ReplayViewer {
     playback.update(now);
     playback.paused ||= this.#atEnd();
     drawBattle(this.#surface, playback.game, isOn("interpolation") ? playback.fraction : 1, this.#ownSlot);
+    this.#world?.draw(playback, now);
     if (!playback.seeking) this.#slider.value = String(playback.turn);
     this.#describe();
   }
@@ -66,7 +71,7 @@ export class ReplayViewer {
     const { game, turn, paused } = this.#playback;
     const sum = checksum(game.save());
     const verdict = `The replay ends on ${sum}, which is ${sum === this.#result ? "" : "not "}the result that the players agreed on with the referee.`;
-    const playing = `A replay at ${speed}× speed. The server kept only the inputs, and this page plays them again.`;
+    const playing = `A replay at ${speed}× speed. Of the battle, the server kept only the inputs, and this page plays them again.`;
     show("battle-note", this.#atEnd() ? verdict : playing);
     show("replay-play", paused ? "Play" : "Pause");
     show("turn", turn);

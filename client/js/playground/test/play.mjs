@@ -34,6 +34,14 @@ function watchForUndoneChecksums(page) {
   });
 }
 
+/** Which pixels of the world are in full colour. That is where its entities are. */
+function brightPixels(page) {
+  return page.$eval("#world", (canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return [...data.keys()].filter((i) => i % 4 < 3 && data[i] > 220).map((i) => i >> 2);
+  });
+}
+
 async function pick(preset) {
   await ada.getByRole("button", { name: preset, exact: true }).click();
   await sees(ada, "#log li", `Joined a match of ${preset}`);
@@ -115,10 +123,15 @@ await run({
         named.includes(winner === "You" ? "(you)" : winner),
         `${named} won, and ${winner} scored most`,
       );
-      assert.ok(await page.isHidden("#world"), "a world that does not move is not shown");
     }
+    const atTheEnd = new Set(await brightPixels(ada));
+    assert.ok(atTheEnd.size > 0, "the recorded world is drawn");
     await ada.fill("#replay-turn", "5");
     await sees(ada, "#checksum", / at 5$/);
+    await eventually("the world has wound back too", async () => {
+      const now = await brightPixels(ada);
+      return now.filter((pixel) => !atTheEnd.has(pixel)).length > 50;
+    });
     await bo.close();
   },
   async "the other lockstep presets play"() {
