@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/url"
 	"time"
-
-	"github.com/heroiclabs/nakama-common/api"
 
 	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/internal/nakama"
@@ -175,7 +172,7 @@ func (m *Match) rejoin(ctx context.Context, known *Ref) (conn *connection, err e
 	return conn, err
 }
 
-// lookUp finds the match's current id. A spectator may not resume a match, so it searches for
+// lookUp finds the match's current id. A spectator may not resume a match, so it asks for
 // one that the players have resumed.
 func (m *Match) lookUp(ctx context.Context, key string) (Ref, error) {
 	if welcome := m.Welcome(); welcome == nil || welcome.Slot != 0 {
@@ -184,21 +181,11 @@ func (m *Match) lookUp(ctx context.Context, key string) (Ref, error) {
 	if settings, _ := config.ParseLabel(m.Welcome().Label); !settings.Durable {
 		return Ref{}, ErrGone
 	}
-	user, found := m.client.user, new(api.MatchList)
-	search := nakama.Request{Path: "/v2/match?limit=1&authoritative=true&query=" + url.QueryEscape("+label.key:"+key)}
-	err := user.Authorized(ctx, func(authorization string) error {
-		return user.Try(ctx, func(address string) error {
-			reply, err := user.CallAt(ctx, address, authorization, search)
-			if err == nil && (wire.JSON.Unmarshal(reply, found) != nil || len(found.Matches) == 0) {
-				return ErrGone
-			}
-			return err
-		}, judgeSocket)
-	})
+	ref, err := m.client.watchable(ctx, key)
 	if err != nil {
 		return Ref{}, errMissing
 	}
-	return Ref{ID: found.Matches[0].MatchId, Key: key}, nil
+	return ref, nil
 }
 
 func hopeless(err error) bool {

@@ -44,7 +44,7 @@ func (c *Client) PublicMatches(ctx context.Context, preset string) ([]PublicMatc
 
 // Watch enters a running match as a spectator. Its error is [ErrGone] if the user may watch none with this key.
 func (c *Client) Watch(ctx context.Context, key string, options JoinOptions) (*Match, error) {
-	ref, err := c.locate(ctx, "douki_watch", request{Key: key}.encode(), nakama.Repeatable)
+	ref, err := c.watchable(ctx, key)
 	if nakama.CodeOf(err) == nakama.CodeNotFound {
 		return nil, fmt.Errorf("%w: %w", ErrGone, err)
 	} else if err != nil {
@@ -52,6 +52,10 @@ func (c *Client) Watch(ctx context.Context, key string, options JoinOptions) (*M
 	}
 	options.Spectator = true
 	return c.Join(ctx, ref, options)
+}
+
+func (c *Client) watchable(ctx context.Context, key string) (Ref, error) {
+	return c.locate(ctx, "douki_watch", request{Key: key}.encode(), nakama.Repeatable)
 }
 
 // SetSession gives the client a new session of the same user. All later calls and reconnects use it, those of open matches included.

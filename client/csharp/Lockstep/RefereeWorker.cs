@@ -123,7 +123,7 @@ namespace Douki
 
         private void JudgeReplay(Client client, Job job, string address, CancellationToken cancel)
         {
-            var game = JudgedGame.PlayOut(client.Recording(job.Match.Key, job.Replay, cancel).GetAwaiter().GetResult(), newReferee);
+            var game = JudgedGame.PlayOut(client.Recording(job.Match.Key, job.Replay, "turns", cancel).GetAwaiter().GetResult(), newReferee);
             string verdict = "{\"key\":" + Json.Quote(job.Match.Key) + ",\"places\":[" + string.Join(",", game.Places) + "],\"result\":"
                 + (game.Result == null ? "null" : Json.Quote(Convert.ToBase64String(game.Result))) + "}";
             nodes.CallAt(address, authorization, Nodes.RpcPath("douki_verdict"), verdict, cancel).GetAwaiter().GetResult();

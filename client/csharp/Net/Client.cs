@@ -143,7 +143,7 @@ namespace Douki
             options.Spectator = true;
             try
             {
-                return await Join(await Locate("douki_watch", Json.Object("key", key), Judge.Repeatable, cancel), options, cancel);
+                return await Join(await Watchable(key, cancel), options, cancel);
             }
             catch (DoukiException e)
             {
@@ -181,14 +181,20 @@ namespace Douki
                 json => new MatchList { Matches = json["matches"].Items.ConvertAll(ReadListing), Cursor = json["cursor"].AsString() }, cancel);
 
         /// <summary>Fetches a whole ended match. The token is one from <see cref="Share"/>, or null for a match that the user played in.</summary>
-        public async Task<Recording> Recording(string key, string token = null, CancellationToken cancel = default(CancellationToken))
+        public Task<Recording> Recording(string key, string token = null, CancellationToken cancel = default(CancellationToken)) =>
+            Recording(key, token, "frames", cancel);
+
+        /// <summary>The form is frames, or turns for a caller that has no use for a world's recording.</summary>
+        internal async Task<Recording> Recording(string key, string token, string form, CancellationToken cancel)
         {
             var whole = new Recording();
             do
             {
-                var page = await ReplayPage(key, whole.Cursor, token, cancel);
+                var page = await ReplayPage(key, whole.Cursor, token, form, cancel);
                 whole.Turns.AddRange(page.Turns);
+                whole.Frames.AddRange(page.Frames);
                 page.Turns = whole.Turns;
+                page.Frames = whole.Frames;
                 whole = page;
             } while (whole.Cursor != "");
             whole.CheckTurns(1);
@@ -196,9 +202,12 @@ namespace Douki
         }
 
         /// <summary>Fetches a stretch of an ended match. The first has no cursor.</summary>
-        public async Task<Recording> ReplayPage(string key, string cursor = null, string token = null, CancellationToken cancel = default(CancellationToken))
+        public Task<Recording> ReplayPage(string key, string cursor = null, string token = null, CancellationToken cancel = default(CancellationToken)) =>
+            ReplayPage(key, cursor, token, "frames", cancel);
+
+        async Task<Recording> ReplayPage(string key, string cursor, string token, string form, CancellationToken cancel)
         {
-            string request = Json.Object("key", key, "cursor", cursor, "token", token);
+            string request = Json.Object("key", key, "cursor", cursor, "token", token, "form", form);
             for (int attempt = 1; ; attempt++)
             {
                 try
@@ -236,6 +245,8 @@ namespace Douki
             Read(id, await Call(id, payload, judge, cancel), read);
 
         Task<MatchRef> Locate(string id, string payload, Func<DoukiException, Failure> judge, CancellationToken cancel) => Ask(id, payload, judge, RefIn, cancel);
+
+        internal Task<MatchRef> Watchable(string key, CancellationToken cancel) => Locate("douki_watch", Json.Object("key", key), Judge.Repeatable, cancel);
 
         Task<List<Rating>> Entries(string ladder, int count, string around, CancellationToken cancel) =>
             Ask("douki_ladder", FormattableString.Invariant($"{{\"name\":{Json.Quote(ladder)},\"around\":{around},\"limit\":{count} }}"), Judge.Repeatable,

@@ -163,28 +163,19 @@ namespace Douki
             }
         }
 
-        /// <summary>Finds the match's current id. A spectator may not resume a match, so it searches for one that the players have resumed.</summary>
+        /// <summary>Finds the match's current id. A spectator may not resume a match, so it asks for one that the players have resumed.</summary>
         async Task<MatchRef> LookUp(CancellationToken cancel)
         {
             if (welcome == null || welcome.Slot != 0) return await client.Resume(known.Key, cancel);
             if (!IsDurable(welcome.Label)) throw DoukiException.Gone();
             try
             {
-                return await user.Authorized(token => user.Nodes.Try(address => Search(address, token, cancel), Judge.Socket), cancel);
+                return await client.Watchable(known.Key, cancel);
             }
             catch (DoukiException)
             {
                 throw DoukiException.Missing();
             }
-        }
-
-        async Task<MatchRef> Search(string address, string token, CancellationToken cancel)
-        {
-            string path = "/v2/match?limit=1&authoritative=true&query=" + Uri.EscapeDataString("+label.key:" + known.Key);
-            string reply = await user.Nodes.CallAt(address, "Bearer " + token, path, null, cancel);
-            var ids = Client.Read("listing matches", reply, json => json["matches"].Items.ConvertAll(match => match["match_id"].AsString()));
-            if (ids.Count == 0) throw DoukiException.Gone();
-            return new MatchRef(ids[0], known.Key);
         }
 
         static bool IsDurable(string label)

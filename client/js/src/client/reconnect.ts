@@ -1,12 +1,11 @@
-import { codeOf, grpc, repeatable, verdict } from "./answers.js";
+import { codeOf, grpc } from "./answers.js";
 import { Connection } from "./connection.js";
 import { Departure, DoukiError, failure, hasCode, Missing, Shutdown } from "./errors.js";
 import { parseLabel } from "./label.js";
 import type { Stopwatch } from "./lifecycle.js";
 import type { Line } from "./line.js";
-import type { Request } from "./nodes.js";
 import { feed, replayPages } from "./replay.js";
-import { type Ref, resume } from "./rpc.js";
+import { type Ref, resume, watchable } from "./rpc.js";
 import type { Server } from "./server.js";
 import { BackOff } from "./timers.js";
 
@@ -171,23 +170,12 @@ class Search {
     }
   }
 
-  /** A spectator may not resume a match, so it searches for one that the players have resumed. */
+  /** A spectator may not resume a match, so it asks for one that the players have resumed. */
   async #lookUp(signal: AbortSignal): Promise<string> {
     const { key } = this;
     const { label, slot } = this.line.stream.welcome;
     if (slot !== 0 || label === "") return (await resume(this.server, key, signal)).id;
     if (parseLabel(label).durable !== true) throw new DoukiError("gone", "the match is gone");
-    const path = `/v2/match?limit=1&authoritative=true&query=${encodeURIComponent(`+label.key:${key}`)}`;
-    const list = async (call: (request: Request) => Promise<unknown>) => {
-      const id = ((await call({ path })) as { matches?: { match_id?: string }[] } | undefined)?.matches?.[0]
-        ?.match_id;
-      if (!id) throw new Missing();
-      return id;
-    };
-    return this.server.ask(
-      list,
-      (error) => (error instanceof Missing ? verdict.notHere : repeatable(error)),
-      signal,
-    );
+    return (await watchable(this.server, key, signal).catch(() => Promise.reject(new Missing()))).id;
   }
 }

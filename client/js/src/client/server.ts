@@ -45,23 +45,10 @@ export class Server {
     this.#session = session;
   }
 
-  /** Calls as the user, on as many nodes as the judge allows. */
-  call(request: Request, judge: Judge, signal?: AbortSignal): Promise<unknown> {
-    return this.ask((call) => call(request), judge, signal);
-  }
-
-  /** Makes an attempt on each node, with a new token if the server rejects the first: the two clocks may differ. */
-  async ask<T>(
-    attempt: (call: (request: Request) => Promise<unknown>) => Promise<T>,
-    judge: Judge,
-    signal?: AbortSignal,
-  ): Promise<T> {
+  /** Calls as the user, on as many nodes as the judge allows. It tries a new token if the server rejects the first: the two clocks may differ. */
+  async call(request: Request, judge: Judge, signal?: AbortSignal): Promise<unknown> {
     const withToken = (token: string) =>
-      this.#nodes.try(
-        (node) => attempt((request) => callAt(node, `Bearer ${token}`, request, signal)),
-        judge,
-        signal,
-      );
+      this.#nodes.try((node) => callAt(node, `Bearer ${token}`, request, signal), judge, signal);
     const token = await this.#token(signal);
     try {
       return await withToken(token);
