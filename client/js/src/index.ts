@@ -14,6 +14,7 @@ export * as declared from "./declared/index.js";
 export * as fixed from "./fixed/index.js";
 export { judge, type NewReferee } from "./referee/judging.js";
 export { runWorker, type WorkerOptions } from "./referee/worker.js";
+export { ReplayError, readRecording, writeRecording } from "./replay/file.js";
 export * as rng from "./rng/index.js";
 export { Refusal } from "./rules/game.js";
 export type * as rules from "./rules/index.js";
