@@ -9,6 +9,7 @@ import (
 	"net"
 	"sync/atomic"
 
+	"github.com/douki/douki/internal/link"
 	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/internal/udp"
 	"github.com/douki/douki/wire"
@@ -29,10 +30,11 @@ func (m *meter) Received(bytes int) { m.received.Add(uint64(bytes)) }
 type connection struct {
 	match   *Match
 	socket  *nakama.Socket
+	address string
 	matchID string
 	welcome *wire.Welcome
 	ticket  *wire.Ticket
-	udp     *udp.Client   // Nil if every message takes the socket.
+	link    *link.Link    // Nil if every message takes Nakama's socket as it is.
 	serving chan struct{} // Closed once messages may be delivered.
 
 	silence  silence
@@ -46,7 +48,7 @@ type connection struct {
 func (c *connection) serve() error {
 	m := c.match
 	defer context.AfterFunc(m.ctx, func() {
-		c.closeUDP() // Its last messages need the socket.
+		c.closeLink() // Its last messages need the socket.
 		c.fail(ErrClosed)
 	})()
 	c.silence.watch(m.options.Silence, c.check, func() {
@@ -58,8 +60,8 @@ func (c *connection) serve() error {
 		envelope, err := c.socket.Read()
 		c.handover.socketQuiet.Store(0)
 		switch data := envelope.GetMatchData(); {
-		case c.udp != nil && wire.Op(data.GetOpCode()) == wire.OpServerTunnel:
-			c.udp.FromSocket(data.Data)
+		case c.link != nil && wire.Op(data.GetOpCode()) == wire.OpServerTunnel:
+			c.link.FromSocket(data.Data)
 		case data != nil:
 			c.deliver(wire.Op(data.OpCode), data.Data)
 		case errors.Is(err, ErrMalformed):
@@ -76,8 +78,8 @@ func (c *connection) serve() error {
 		c.socket.Drain()
 	}
 	c.socket.Close()
-	c.closeUDP()
-	m.receiving.Lock() // Waits for a delivery that the UDP path had begun.
+	c.closeLink()
+	m.receiving.Lock() // Waits for a delivery that the link had begun.
 	defer m.receiving.Unlock()
 	return cmp.Or(c.verdict, *c.cause.Load())
 }
@@ -139,14 +141,14 @@ func (c *connection) fail(cause error) {
 }
 
 func (c *connection) send(op wire.Op, data []byte) error {
-	if c.udp == nil {
+	if c.link == nil {
 		return c.sendOnSocket(op, data)
 	}
-	err := c.udp.Send(op, data)
+	err := c.link.Send(op, data)
 	if errors.Is(err, udp.ErrClosed) {
 		return fmt.Errorf("%w: %w", ErrDisconnected, err)
 	}
-	if err == nil && c.udp.OnUDP() {
+	if err == nil && c.link.OnUDP() {
 		c.match.traffic.Sent(len(data))
 	}
 	return err
@@ -165,13 +167,14 @@ func (c *connection) sendOnSocket(op wire.Op, data []byte) error {
 	return err
 }
 
-func (c *connection) openUDP() (err error) {
+func (c *connection) openLink() (err error) {
 	tunnel := func(op wire.Op, data []byte) {
 		_ = c.sendOnSocket(op, data) // The reader learns of a broken socket.
 	}
-	c.udp, err = udp.Dial(c.ticket, tunnel, func(op wire.Op, data []byte) {
+	beneath := link.Beneath{Nodes: c.match.client.user.Nodes, Address: c.address, Meter: &c.match.traffic, Send: tunnel}
+	c.link, err = link.Open(c.ticket, nil, beneath, func(op wire.Op, data []byte) {
 		<-c.serving
-		if c.udp.OnUDP() {
+		if c.link.OnUDP() {
 			c.match.traffic.Received(len(data))
 		}
 		c.deliver(op, data)
@@ -179,8 +182,8 @@ func (c *connection) openUDP() (err error) {
 	return err
 }
 
-func (c *connection) closeUDP() {
-	if c.udp != nil {
-		c.udp.Close()
+func (c *connection) closeLink() {
+	if c.link != nil {
+		c.link.Close()
 	}
 }

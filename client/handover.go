@@ -27,7 +27,7 @@ type handover struct {
 
 func (c *connection) watchSocket() {
 	switch quiet := &c.handover.socketQuiet; {
-	case c.silence.excused.Load() || c.match.options.NoReconnect:
+	case c.silence.excused.Load() || c.match.options.NoReconnect || c.link != nil && c.link.VouchesForNakama():
 		quiet.Store(0)
 	case quiet.Add(1) == socketPingChecks:
 		_ = c.socket.Write(&rtapi.Envelope{Cid: "2", Message: &rtapi.Envelope_Ping{Ping: new(rtapi.Ping)}})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/heroiclabs/nakama-common/rtapi"
 
+	"github.com/douki/douki/internal/link"
 	"github.com/douki/douki/internal/nakama"
 	"github.com/douki/douki/wire"
 )
@@ -26,7 +27,7 @@ func (m *Match) connect(ctx context.Context, matchID string) (conn *connection, 
 			if err != nil {
 				return err
 			}
-			conn = &connection{match: m, socket: s, matchID: matchID, serving: make(chan struct{})}
+			conn = &connection{match: m, socket: s, address: address, matchID: matchID, serving: make(chan struct{})}
 			if err = conn.join(ctx); err != nil {
 				s.Close()
 			}
@@ -61,8 +62,8 @@ func (c *connection) join(ctx context.Context) error {
 			err = c.greeting(envelope)
 		}
 	}
-	if err == nil && c.ticket.GetAddress() != "" {
-		err = c.openUDP()
+	if err == nil && link.IsOffered(c.ticket) {
+		err = c.openLink()
 	}
 	return err
 }
@@ -133,6 +134,9 @@ func (m *Match) joinMetadata() map[string]string {
 	// A game that has begun to play wants the turns that it missed, not a jump.
 	if m.options.Snapshot && m.stream.nextTurn == m.options.FromTurn {
 		metadata["snapshot"] = "true"
+	}
+	if !m.options.NakamaSocket {
+		metadata["websocket"] = "true"
 	}
 	if m.options.UDP {
 		metadata["udp"] = "true"

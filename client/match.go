@@ -32,6 +32,8 @@ type JoinOptions struct {
 	Snapshot bool
 	// UDP carries the messages by UDP whenever the server offers it and the network lets it through.
 	UDP bool
+	// NakamaSocket keeps play off Douki's own WebSocket, so that Nakama's hooks see all of it. It costs the server more.
+	NakamaSocket bool
 	// NoReconnect closes the match when its connection is lost.
 	NoReconnect bool
 	// ReconnectFor is how long to keep trying after each loss, while the game is neither paused nor asleep; 2 minutes if zero.
@@ -62,7 +64,7 @@ type Match struct {
 	merger   merger
 	commands commands
 
-	receiving sync.Mutex // The socket and the UDP path both feed stream.
+	receiving sync.Mutex // Nakama's socket and the link both feed stream.
 	stream    stream
 }
 
@@ -193,7 +195,13 @@ func (m *Match) Err() error {
 // OnUDP reports whether messages are travelling by UDP now.
 func (m *Match) OnUDP() bool {
 	conn := m.conn.Load()
-	return conn != nil && conn.udp != nil && conn.udp.OnUDP()
+	return conn != nil && conn.link != nil && conn.link.OnUDP()
+}
+
+// OnDoukiSocket reports whether messages are travelling by Douki's own WebSocket now.
+func (m *Match) OnDoukiSocket() bool {
+	conn := m.conn.Load()
+	return conn != nil && conn.link != nil && conn.link.OnSocket() && !conn.link.OnUDP()
 }
 
 // Drop cuts the connection as a failing network would, so that a game can test what follows.

@@ -46,7 +46,9 @@ type Link struct {
 	unanswered atomic.Int32
 	// excused is set while the reader waits for the game, which is not the network's silence.
 	excused atomic.Bool
-	closed  atomic.Bool
+	// waited is set once a socket is no longer the first thing tried.
+	waited atomic.Bool
+	closed atomic.Bool
 }
 
 // IsOffered reports whether a ticket, which may be nil, begins a stream.
@@ -72,6 +74,10 @@ func Open(t *wire.Ticket, session udp.Port, beneath Beneath, deliver func(op wir
 
 // OnSocket reports whether the tunnel is on Douki's socket now.
 func (l *Link) OnSocket() bool { return l.socket.Load() != nil }
+
+// VouchesForNakama reports whether play is on a socket that was opened along with Nakama's. While that one lives,
+// the network has not changed, so Nakama's needs no pings, which cost the server as much as a tenth of the play.
+func (l *Link) VouchesForNakama() bool { return l.OnSocket() && !l.waited.Load() }
 
 // Close sends by Nakama's socket what is unacknowledged, and stops. Closing again does nothing.
 func (l *Link) Close() {
@@ -101,6 +107,7 @@ func (l *Link) tunnel(op wire.Op, data []byte) {
 
 // keepOpen opens one socket after another, whenever there are no datagrams to do better.
 func (l *Link) keepOpen(ctx context.Context, urls []string, hasDatagrams bool) {
+	l.waited.Store(hasDatagrams)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		for wait := hasDatagrams; wait; wait = l.OnUDP() {
 			if !sleep(ctx, datagramsHeadStart) {
@@ -113,7 +120,7 @@ func (l *Link) keepOpen(ctx context.Context, urls []string, hasDatagrams bool) {
 				pause = firstPause
 			}
 		}
-		if !sleep(ctx, pause) {
+		if l.waited.Store(true); !sleep(ctx, pause) {
 			return
 		}
 	}
@@ -123,6 +130,9 @@ func (l *Link) openAny(ctx context.Context, urls []string) *nakama.Socket {
 	for _, url := range urls {
 		if strings.HasPrefix(url, "/") {
 			url = nakama.SocketURL(l.beneath.Address, url)
+		}
+		if strings.HasPrefix(l.beneath.Address, "https:") && !strings.HasPrefix(url, "wss:") {
+			continue // Play is as private as Nakama's socket, on every path.
 		}
 		if s, err := l.beneath.Nodes.Open(ctx, url, nil, l.beneath.Meter); err == nil {
 			return s

@@ -17,7 +17,7 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// socketPingInterval is how often Douki's clients ask whether Nakama's socket still lives beneath their own.
+// socketPingInterval is how often Douki's clients ask whether Nakama's socket still lives beneath another path.
 const socketPingInterval = 5 * time.Second
 
 // bot is one player. One goroutine reads its socket, and another is its clock.
@@ -108,11 +108,17 @@ func (b *bot) keepTime() {
 	phase := rand.N(pingTicks)
 	for tick := rand.N(cycle); !reached(b.crowd.closed) && !reached(b.dropped); tick++ {
 		b.act(tick%cycle == 0)
-		if b.crowd.plan.WebSocket && (tick+phase)%pingTicks == 0 {
+		if (tick+phase)%pingTicks == 0 && b.doubtsNakama() {
 			_ = b.socket.Write(&rtapi.Envelope{Cid: "2", Message: &rtapi.Envelope_Ping{Ping: new(rtapi.Ping)}}) // The reader learns of a broken socket.
 		}
 		<-ticker.C
 	}
+}
+
+func (b *bot) doubtsNakama() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.crowd.plan.WebSocket && b.link != nil && !b.link.VouchesForNakama()
 }
 
 func (b *bot) act(due bool) {

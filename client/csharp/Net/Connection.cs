@@ -29,7 +29,10 @@ namespace Douki
         readonly object gate = new object();
         ISocket socket;
         Ticket ticket;
-        volatile UdpLink udp;
+        Nodes nodes;
+        string address;
+        volatile ILink link; // Null if every message takes Nakama's socket as it is.
+        volatile DoukiSocket own;
         DoukiException failure;
         bool disposed;
         int heard, socketQuiet;
@@ -50,13 +53,17 @@ namespace Douki
         /// <summary>The first reason to stop. Nothing joins the inbox after it.</summary>
         public DoukiException Failure => Volatile.Read(ref failure);
 
-        public bool OnUdp => udp != null && udp.OnUdp;
+        public bool OnUdp => link != null && link.OnUdp;
+
+        public bool OnDoukiSocket => own != null && own.IsOpen && !OnUdp;
 
         /// <summary>Whether a message has come since the last call.</summary>
         public bool TakeHeard() => Interlocked.Exchange(ref heard, 0) != 0;
 
         public async Task<Connection> Open(Nodes nodes, string address, string token, Dictionary<string, string> metadata, CancellationToken cancel)
         {
+            this.nodes = nodes;
+            this.address = address;
             socket = await nodes.Dial(address, token, Received, Closed, cancel);
             if (disposed)
             {
@@ -84,22 +91,25 @@ namespace Douki
         public bool Send(int op, Bytes data)
         {
             if (Failure != null) return false;
-            if (udp == null) return SendOnSocket(op, data.Array, 0, data.Length);
-            if (!udp.Send(op, data.Array, 0, data.Length)) return false;
-            if (udp.OnUdp) traffic.CountSent(data.Length);
+            if (link == null) return SendOnSocket(op, data.Array, 0, data.Length);
+            if (!link.Send(op, data.Array, 0, data.Length)) return false;
+            if (link.OnUdp) traffic.CountSent(data.Length);
             return true;
         }
 
-        /// <summary>Fails if the UDP path has.</summary>
-        public void CheckUdp()
+        /// <summary>Does what the link has due, and fails if it has.</summary>
+        public void UpdateLink()
         {
-            string error = udp?.Error;
-            if (error != null) Fail(DoukiException.Disconnected("the UDP path failed: " + error));
+            own?.Update();
+            link?.Update();
+            string error = link?.Error;
+            if (error != null) Fail(DoukiException.Disconnected("the link failed: " + error));
         }
 
         /// <summary>Is called at each check, and gives false once Nakama's socket has gone silent.</summary>
         public bool CheckSocket()
         {
+            if (own != null && own.VouchesForNakama) Volatile.Write(ref socketQuiet, 0);
             int quiet = Interlocked.Increment(ref socketQuiet);
             if (quiet == SocketPingChecks)
                 lock (outgoing) Write(SocketPing);
@@ -121,13 +131,14 @@ namespace Douki
                 disposed = true;
             }
             Fail(DoukiException.Closed());
-            if (udp == null) Close();
-            else Platform.Close(Close);
+            own?.Dispose();
+            if (link is UdpLink) Platform.Close(Close);
+            else Close();
         }
 
         void Close()
         {
-            udp?.Dispose(); // Its last messages need the socket.
+            link?.Dispose(); // Its last messages need the socket.
             try
             {
                 socket?.Dispose();
@@ -188,7 +199,7 @@ namespace Douki
             {
                 int op = envelope.Number(3);
                 var payload = envelope.Data(4);
-                if (op == Op.ServerTunnel && udp != null) udp.FromSocket(payload.Array, payload.Offset, payload.Count);
+                if (op == Op.ServerTunnel && link != null) link.FromSocket(payload.Array, payload.Offset, payload.Count);
                 else if (op >= 0) Deliver(op, payload.Array, payload.Offset, payload.Count);
             }
             else if (envelope.Kind == Envelope.Error)
@@ -226,7 +237,7 @@ namespace Douki
             else if (op == Op.Welcome) Welcome = (Welcome)message;
             else ticket = (Ticket)message;
             if (Failure != null || Welcome == null || wantsUdp && ticket == null) return;
-            if (wantsUdp && ticket.Address != "") OpenUdp();
+            if (ticket != null && (ticket.Address != "" || ticket.Sockets.Count > 0)) OpenLink();
             greeted.TrySetResult(true);
         }
 
@@ -234,12 +245,20 @@ namespace Douki
             ? DoukiException.Gone()
             : new DoukiException(reason.Split(' ')[0].TrimEnd(':'), "join refused: " + reason) { Cause = Cause.JoinRefused };
 
-        void OpenUdp()
+        void OpenLink()
         {
+            Action<int, byte[], int, int> tunnel = (op, data, offset, count) => SendOnSocket(op, data, offset, count);
             try
             {
                 lock (gate)
-                    if (!disposed) udp = new UdpLink(ticket, (op, data, offset, count) => SendOnSocket(op, data, offset, count), DeliverFromUdp);
+                {
+                    if (disposed) return;
+                    var opened = ticket.Sockets.Count == 0 ? null : new DoukiSocket(nodes, address, ticket.Sockets, traffic, tunnel);
+                    if (opened != null) tunnel = opened.Send;
+                    link = ticket.Address == "" ? new TunnelLink(nodes.Timing, tunnel, DeliverFromLink) : (ILink)new UdpLink(ticket, tunnel, DeliverFromLink);
+                    opened?.Start(link, link is UdpLink);
+                    own = opened;
+                }
             }
             catch (ArgumentException bad)
             {
@@ -247,7 +266,7 @@ namespace Douki
             }
         }
 
-        void DeliverFromUdp(int op, byte[] data, int offset, int count)
+        void DeliverFromLink(int op, byte[] data, int offset, int count)
         {
             if (OnUdp) traffic.CountReceived(count);
             if (op >= 0) Deliver(op, data, offset, count);

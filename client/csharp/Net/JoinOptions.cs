@@ -16,6 +16,8 @@ namespace Douki
         public bool Snapshot;
         /// <summary>Carries the messages by UDP whenever the server offers it and the network lets it through.</summary>
         public bool Udp;
+        /// <summary>Keeps play off Douki's own WebSocket, so that Nakama's hooks see all of it. It costs the server more.</summary>
+        public bool NakamaSocket;
         /// <summary>Closes the match when its connection is lost.</summary>
         public bool NoReconnect;
         /// <summary>How long to keep trying after each loss, while the game is neither paused nor asleep.</summary>
@@ -48,6 +50,7 @@ namespace Douki
             if (Spectator || Referee) metadata["role"] = Referee ? "referee" : "spectator";
             // A game that has begun to play wants the turns that it missed, not a jump.
             if (Snapshot && nextTurn == FromTurn) metadata["snapshot"] = "true";
+            if (!NakamaSocket) metadata["websocket"] = "true";
             if (Udp)
                 foreach (var pair in UdpLink.Metadata) metadata[pair.Key] = pair.Value;
             return metadata;

@@ -101,12 +101,12 @@ namespace Douki
                 nextPartAt = now + UploadInterval;
                 if (!upload.MoveNext() || !Write(upload.Part)) upload = null;
             }
+            connection.UpdateLink();
             if (!silence.Due(Elapsed)) return;
             silence.Check(connection.TakeHeard(), Elapsed);
             if (silence.Dead) connection.Fail(DoukiException.Disconnected("nothing heard for " + options.Silence.TotalSeconds + " s"));
             Ping(silence.Quiet);
             if (!options.NoReconnect && !connection.CheckSocket()) ReplaceConnection();
-            connection.CheckUdp();
             pending.Unconfirmed(write);
             SendCommands();
             client.User.KeepFresh();

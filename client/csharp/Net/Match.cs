@@ -53,6 +53,9 @@ namespace Douki
         /// <summary>The bytes sent and received so far.</summary>
         public Traffic Traffic { get; } = new Traffic();
 
+        /// <summary>Whether messages are travelling by Douki's own WebSocket now.</summary>
+        public bool OnDoukiSocket => connection != null && connection.OnDoukiSocket;
+
         /// <summary>Whether messages are travelling by UDP now.</summary>
         public bool OnUdp => connection != null && connection.OnUdp;
 

@@ -171,12 +171,12 @@ namespace Douki
             return reply.Body ?? "";
         }
 
-        /// <summary>Opens a socket to one node.</summary>
-        public async Task<ISocket> Dial(string address, string token, Action<byte[], int, int> received, Action<Exception> closed, CancellationToken cancel)
+        public static string SocketUrl(string address, string path) => "ws" + address.Substring("http".Length) + path;
+
+        /// <summary>Opens any WebSocket, by the same means as Nakama's.</summary>
+        public async Task<ISocket> Open(string url, string token, Action<byte[], int, int> received, Action<Exception> closed, CancellationToken cancel)
         {
             var socket = newSocket();
-            string url = "ws" + address.Substring("http".Length) + "/ws?format=protobuf";
-            DoukiException failure;
             try
             {
                 return await Timing.Within(HandshakeTimeout, cancel, async limited =>
@@ -185,9 +185,23 @@ namespace Douki
                     return socket;
                 });
             }
-            catch (Exception e)
+            catch (Exception)
             {
                 socket.Dispose();
+                throw;
+            }
+        }
+
+        /// <summary>Opens a socket to one node.</summary>
+        public async Task<ISocket> Dial(string address, string token, Action<byte[], int, int> received, Action<Exception> closed, CancellationToken cancel)
+        {
+            DoukiException failure;
+            try
+            {
+                return await Open(SocketUrl(address, "/ws?format=protobuf"), token, received, closed, cancel);
+            }
+            catch (Exception e)
+            {
                 cancel.ThrowIfCancellationRequested();
                 failure = Unanswered(address, e);
                 if (e is DoukiException || failure.Cause == Cause.Unsent) throw failure;

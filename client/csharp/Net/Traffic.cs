@@ -2,7 +2,7 @@ using System.Threading;
 
 namespace Douki
 {
-    /// <summary>Counts the bytes of a match's socket messages, and of the messages that went by UDP. Framing is left out.</summary>
+    /// <summary>Counts the bytes of the messages on a match's sockets, and of the messages that went by UDP. Framing is left out.</summary>
     public sealed class Traffic
     {
         long sent, received;

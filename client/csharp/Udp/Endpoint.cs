@@ -78,9 +78,9 @@ namespace Douki.Udp
         /// <summary>Takes the payload of a tunnel message.</summary>
         public void ReceiveTunnel(byte[] data, int offset, int count, long time)
         {
-            if (count < Tunnel.HeaderBytes + Limits.OffsetBytes || data[offset] > Tunnel.Closed)
+            if (!Tunnel.IsWellFormed(data, offset, count))
             {
-                error = "the server sent a malformed tunnel message";
+                error = Tunnel.Malformed;
                 return;
             }
             now = time;
@@ -101,6 +101,8 @@ namespace Douki.Udp
             if (carrier == Carrier.Repeat && Out.Size > 0) Repeat();
             else if (now >= speakAt) Speak(Ping, scratch, 0, 0);
         }
+
+        public void Retunnel() => tunnel.Restart();
 
         /// <summary>Says whether NextTunnel has a message.</summary>
         public bool TunnelDue(long time) => !PeerClosed && tunnel.IsDue(CarrierAt(time) == Carrier.Tunnel, time >= worksUntil, time);

@@ -2,16 +2,18 @@ using System;
 
 namespace Douki.Udp
 {
-    /// <summary>Carries the stream through the Nakama socket, when datagrams cannot carry its bytes or its acks.</summary>
+    /// <summary>Carries the stream through a WebSocket, Nakama's or Douki's own, when datagrams cannot carry its bytes or its acks.</summary>
     internal sealed class Tunnel
     {
         public const byte Closed = 1;
         public const int HeaderBytes = 5;
         public const int MaxMessageBytes = HeaderBytes + Limits.OffsetBytes + Limits.MaxTunnelBytes;
+        public const string Malformed = "the server sent a malformed tunnel message";
 
         private readonly SendQueue queue;
         private readonly Inbox inbox;
         private uint acked; // What the last tunnel message acknowledged.
+        private bool moved; // To another socket, which has had no message yet.
 
         public Tunnel(SendQueue queue, Inbox inbox)
         {
@@ -25,6 +27,16 @@ namespace Douki.Udp
         /// <summary>When what was tunnelled is taken for dropped, as happens when a match's input queue is full.</summary>
         public long RetryAt { get; set; } = Limits.Never;
 
+        public static bool IsWellFormed(byte[] message, int offset, int count) => count >= HeaderBytes + Limits.OffsetBytes && message[offset] <= Closed;
+
+        /// <summary>What the last socket took may be lost or overtaken, so all that is unacknowledged goes again.</summary>
+        public void Restart()
+        {
+            queue.Rewind(Carrier.Tunnel);
+            RetryAt = Limits.Never;
+            moved = true;
+        }
+
         /// <summary>Brings the timers up to date, and says whether Next has a message.</summary>
         public bool IsDue(bool bytes, bool acks, long now)
         {
@@ -37,7 +49,7 @@ namespace Douki.Udp
             uint owed = unchecked(inbox.Next - acked);
             if (owed == 0 || !acks) AckAt = Limits.Never;
             else AckAt = owed >= Limits.PromptTunnelAckBytes ? now : Math.Min(AckAt, now + Limits.TunnelAckDelay);
-            return bytes && Sendable > 0 || now >= AckAt;
+            return bytes && Sendable > 0 || now >= AckAt || moved;
         }
 
         /// <summary>Writes the next message and gives its length, or 0.</summary>
@@ -59,6 +71,7 @@ namespace Douki.Udp
         {
             acked = inbox.Next;
             AckAt = Limits.Never;
+            moved = false;
             to[0] = 0;
             Endian.PutBig(to, 1, acked);
             return HeaderBytes + queue.Take(Carrier.Tunnel, limit, to, HeaderBytes);

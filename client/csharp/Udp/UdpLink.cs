@@ -10,7 +10,7 @@ namespace Douki.Udp
     /// A player's end of the link that docs/udp.md specifies. It begins in the tunnel, and moves to UDP whenever that proves to work.
     /// Any thread may call it. It seals and sends on threads of its own, so Send neither waits nor allocates.
     /// </summary>
-    internal sealed class UdpLink : IDisposable
+    internal sealed class UdpLink : ILink
     {
         /// <summary>The op codes of tunnel messages on the Nakama socket.</summary>
         public const int ClientTunnelOp = 21, ServerTunnelOp = 122;
@@ -65,6 +65,14 @@ namespace Douki.Udp
             }
         }
 
+        public bool IsOver
+        {
+            get
+            {
+                lock (gate) return end.PeerClosed;
+            }
+        }
+
         /// <summary>Why the link is of no more use: the server broke the protocol, or a callback threw. Otherwise null.</summary>
         public string Error
         {
@@ -103,6 +111,15 @@ namespace Douki.Udp
             Drain();
         }
 
+        public void Retunnel()
+        {
+            lock (gate)
+                if (!disposed) end.Retunnel();
+            sendBell.Ring();
+        }
+
+        public void Update() { }
+
         /// <summary>Tunnels what is unacknowledged, closes the UDP socket and ends the threads. Call it while the Nakama socket is open.</summary>
         public void Dispose()
         {
@@ -110,6 +127,7 @@ namespace Douki.Udp
             {
                 if (disposed) return;
                 disposed = true;
+                end.Retunnel(); // What another socket took may be overtaken by the leave.
                 end.Dispose();
             }
             port?.Dispose();

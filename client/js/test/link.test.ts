@@ -59,7 +59,7 @@ const ping = { op: 20, data: Uint8Array.of(8, 1) };
 const tunnelledPing = "00000000000000000014020801";
 
 test("play does not wait for Douki's socket, which is sought at each place in turn", async () => {
-  const { link, written } = open({ sockets: ["/blocked", "wss://node/ws/douki", "/spare"] });
+  const { link, written } = open({ sockets: ["/blocked", "ws://plain", "wss://node/ws/douki", "/spare"] });
   link.send(ping);
   expect([link.onDoukiSocket, written]).toEqual([false, [`21 ${tunnelledPing}`]]);
   await vi.advanceTimersByTimeAsync(0);

@@ -12,20 +12,29 @@ import (
 	"testing"
 	"time"
 
+	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/devserver"
 	"github.com/douki/douki/wire"
 )
 
 const floodConfig = `{"preset": "moba", "min_players": 3, "lockstep": {"late_turns": 600, "kick_turns": 600}}`
 
+var onNakamaSocket = client.JoinOptions{NakamaSocket: true, NoReconnect: true}
+
 func TestWithTheGuardAFloodCostsTheOthersNoInput(t *testing.T) {
+	t.Run("on Nakama's socket", func(t *testing.T) { floodBeside(t, onNakamaSocket) })
+	t.Run("on Douki's", func(t *testing.T) { floodBeside(t, stay) })
+}
+
+func floodBeside(t *testing.T, path client.JoinOptions) {
 	const inputs = 45
 	server := sharedServer(t)
 	flooder := newUser(t, server.URL())
 	ref := create(t, flooder, floodConfig)
-	flood := join(t, flooder, ref, stay)
-	sender, witness := join(t, newUser(t, server.URL()), ref, stay), join(t, newUser(t, server.URL()), ref, stay)
+	flood := join(t, flooder, ref, path)
+	sender, witness := join(t, newUser(t, server.URL()), ref, path), join(t, newUser(t, server.URL()), ref, stay)
 	await[*wire.Start](t, flood)
+	eventually(t, "the flooder is on its path", func() bool { return flood.OnDoukiSocket() != path.NakamaSocket })
 
 	ctx, stop := context.WithCancel(soon(t))
 	var flooding sync.WaitGroup
@@ -61,8 +70,8 @@ end, "MatchDataSend")`
 			server := startServer(t, devserver.Options{Data: data, Env: map[string]string{"DOUKI_HOOKS": ""}})
 			flooder := newUser(t, server.URL())
 			ref := create(t, flooder, floodConfig)
-			flood := join(t, flooder, ref, stay)
-			sender, witness := join(t, newUser(t, server.URL()), ref, stay), join(t, newUser(t, server.URL()), ref, stay)
+			flood := join(t, flooder, ref, onNakamaSocket)
+			sender, witness := join(t, newUser(t, server.URL()), ref, onNakamaSocket), join(t, newUser(t, server.URL()), ref, stay)
 			await[*wire.Start](t, flood)
 
 			began, sent := time.Now(), 0

@@ -13,7 +13,9 @@ import (
 )
 
 // proxyTo passes each request, upgrades included, to the address that route gives. With "" it answers 404.
-func proxyTo(route func(*http.Request) string) http.Handler {
+func proxyTo(route func(*http.Request) string) http.Handler { return proxyBy(nil, route) }
+
+func proxyBy(transport http.RoundTripper, route func(*http.Request) string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		target, err := url.Parse(route(r))
 		if err != nil || target.Host == "" {
@@ -21,6 +23,7 @@ func proxyTo(route func(*http.Request) string) http.Handler {
 			return
 		}
 		proxy := httputil.NewSingleHostReverseProxy(target)
+		proxy.Transport = transport
 		proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // Tests end with their sockets open.
 		proxy.ServeHTTP(w, r)
 	})

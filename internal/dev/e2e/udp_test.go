@@ -70,7 +70,7 @@ func TestAMatchGoesOnWhateverBefallsUDP(t *testing.T) {
 			w.watch(t, func() bool { return len(w.ops) >= n && w.sees(int32(n)) })
 		}
 	}
-	onSocket := func() bool { return !byUDP.OnUDP() }
+	onSocket := byUDP.OnDoukiSocket
 	for _, phase := range []struct {
 		name    string
 		begin   func()

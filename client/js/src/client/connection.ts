@@ -120,6 +120,7 @@ export class Connection {
 
   #watchSocket(): void {
     if (this.line.options.reconnectForMs === 0) return;
+    if (this.#link.vouchesForNakama) this.#socketQuiet = 0;
     if (++this.#socketQuiet === socketPingChecks) this.socket.write({ cid: "2", ping: {} });
     else if (this.#socketQuiet >= socketDeadChecks) this.replace();
   }

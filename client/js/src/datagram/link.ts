@@ -44,6 +44,10 @@ export class DatagramLink {
     return !this.onDatagrams && (this.#own?.isOpen ?? false);
   }
 
+  get vouchesForNakama(): boolean {
+    return this.#own?.vouchesForNakama ?? false;
+  }
+
   send(packet: Packet): boolean {
     if (!this.#endpoint) return this.socket.write(packet);
     const queued = this.#endpoint.push(packet);
@@ -101,7 +105,10 @@ export class DatagramLink {
   }
 
   #openOwn(endpoint: Endpoint, places: string[], hasDatagrams: boolean): void {
-    const urls = places.map((place) => (place.startsWith("/") ? this.socket.origin + place : place));
+    const { origin } = this.socket;
+    const urls = places
+      .map((place) => (place.startsWith("/") ? origin + place : place))
+      .filter((url) => url.startsWith("wss:") || !origin.startsWith("wss:")); // Play is as private as Nakama's socket.
     this.#own = new DoukiSocket(urls, {
       onDatagrams: hasDatagrams ? () => this.onDatagrams : undefined,
       opened: () => this.#after(() => endpoint.retunnel()),

@@ -29,6 +29,7 @@ export class DoukiSocket {
   #socket: WebSocket | undefined;
   /** For how many checks an answer has been owed. Counting them keeps a page that was asleep from blaming the network. */
   #unanswered: number | undefined;
+  #isFirstRound = true;
 
   constructor(
     private readonly urls: readonly string[],
@@ -37,6 +38,11 @@ export class DoukiSocket {
 
   get isOpen(): boolean {
     return this.#socket !== undefined;
+  }
+
+  /** Whether it was opened along with Nakama's. While it lives, the network has not changed, so that one needs no pings. */
+  get vouchesForNakama(): boolean {
+    return this.isOpen && this.#isFirstRound && !this.listener.onDatagrams;
   }
 
   /** Opens one socket after another, until the signal. It never rejects. */
@@ -53,6 +59,7 @@ export class DoukiSocket {
         if (lastedMs >= steadyAfterMs) pauseMs = firstPauseMs;
         break;
       }
+      this.#isFirstRound = false;
       await sleep(pauseMs, signal);
     }
   }

@@ -49,7 +49,7 @@ func (t *table) open(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p.Match, err = user.Join(ctx, ref, client.JoinOptions{UDP: p == &t.udp, NoReconnect: true, Silence: time.Minute})
+		p.Match, err = user.Join(ctx, ref, client.JoinOptions{UDP: p == &t.udp, NakamaSocket: true, NoReconnect: true, Silence: time.Minute})
 		if err != nil {
 			return err
 		}

@@ -65,6 +65,29 @@ public static class Scenarios
         }
     }
 
+    /// <summary>Plays through a proxy that cuts Douki's socket now and then. Every op comes back once, and in order.</summary>
+    public static void CutSockets()
+    {
+        var user = NewUser();
+        var created = user.Create(Config("{'tick_rate': 30, 'world': null, 'lockstep': {'late_turns': 600, 'kick_turns': 600}}")).Done();
+        using (var match = user.Join(created, new JoinOptions { NoReconnect = true }).Done())
+        {
+            List<string> sent = new List<string>(), echoed = new List<string>();
+            for (int moves = 0; moves < 3 || echoed.Count < sent.Count;)
+            {
+                var turn = match.Next<Turn>();
+                echoed.AddRange(turn.Inputs.SelectMany(given => given.Ops).Select(op => op.Text()));
+                if (match.OnDoukiSocket == (moves % 2 == 0)) moves++;
+                if (moves >= 3) continue;
+                var input = new Input { Turn = turn.Number + 2 };
+                sent.Add("op " + turn.Number);
+                input.Ops.Add().Set(sent.Last());
+                Assert.True(match.Send(input));
+            }
+            Assert.Equal(string.Join(",", sent), string.Join(",", echoed));
+        }
+    }
+
     public static void Calls()
     {
         var user = NewUser();
