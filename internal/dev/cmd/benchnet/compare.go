@@ -22,6 +22,9 @@ func compare(ctx context.Context, p plan, l link, nakamaPID string) error {
 	if err != nil {
 		return err
 	}
+	if p.onlyHandover {
+		return handOver(ctx, p, &l)
+	}
 	var rounds []round
 	for _, how := range []loss{noLoss, fivePercent, tenPercent, bursts} {
 		fmt.Fprintf(os.Stderr, "Playing for %d s with a loss of %s\n", p.seconds, how.name)
@@ -43,7 +46,7 @@ func compare(ctx context.Context, p plan, l link, nakamaPID string) error {
 	congestion, _ := proc.SysctlStrings("net.ipv4.tcp_congestion_control") // An old kernel has none in a namespace.
 	fmt.Printf("\nFrom sending an input to receiving its turn, at %d turns a second on a 50 ms round trip.\n", turnsPerSecond)
 	fmt.Printf("TCP_NODELAY is confirmed at both ends of every socket. TCP's congestion control: %s\n\n", strings.Join(congestion, " "))
-	return printRounds(os.Stdout, rounds, inBrowser)
+	return errors.Join(printRounds(os.Stdout, rounds, inBrowser), handOver(ctx, p, &l))
 }
 
 // play starts new matches on a clean link, and measures them once the loss has begun.

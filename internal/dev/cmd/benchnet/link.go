@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,7 +22,9 @@ const (
 	serverIP       = "192.0.2.1"
 	udpPlayerIP    = "192.0.2.2"
 	socketPlayerIP = "192.0.2.3"
-	apiPort        = 7350
+	// All players have this one after a handover.
+	cellularIP = "192.0.2.4"
+	apiPort    = 7350
 
 	serverMAC = "02:00:00:00:00:01"
 	playerMAC = "02:00:00:00:00:02"
@@ -66,6 +70,7 @@ func (l *link) make(ctx context.Context) error {
 		"link set dev server address "+serverMAC+" up",
 		"address add "+serverIP+"/24 dev server",
 		"neighbour add "+udpPlayerIP+" lladdr "+playerMAC+" dev server",
+		"neighbour add "+cellularIP+" lladdr "+playerMAC+" dev server",
 		"neighbour add "+socketPlayerIP+" lladdr "+playerMAC+" dev server")
 	if err != nil {
 		return err
@@ -88,7 +93,7 @@ func (l *link) startWire(ctx context.Context) (err error) {
 		tap side
 	}{
 		{l.command(ctx, serverSide, "vde_switch", "--hub", "--tap", "server", "--sock", hub), serverSide},
-		{l.command(ctx, serverSide, "wirefilter", "-v", hub+":tap://players", "-d", oneWayMilliseconds), playerSide},
+		{l.command(ctx, serverSide, "wirefilter", "-v", hub+":tap://players", "-d", oneWayMilliseconds, "-M", l.folder+"/wire"), playerSide},
 	} {
 		// Both programs stop at the end of their input.
 		if _, err := step.cmd.StdinPipe(); err != nil {
@@ -102,6 +107,22 @@ func (l *link) startWire(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// setRoundTrip changes the wire's delay.
+func (l *link) setRoundTrip(ctx context.Context, trip time.Duration) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", l.folder+"/wire")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	_, err = fmt.Fprintf(conn, "delay %d\n", trip.Milliseconds()/2)
+	for answer := bufio.NewScanner(conn); err == nil && answer.Scan(); {
+		if strings.Contains(answer.Text(), "Success") {
+			return nil
+		}
+	}
+	return cmp.Or(err, errors.New("wirefilter did not take the delay"))
 }
 
 func (l *link) awaitTap(ctx context.Context, tap side, hubSocket string) error {

@@ -24,12 +24,16 @@ import (
 const roleVariable = "DOUKI_BENCHNET_ROLE"
 
 // A plan is the size of a run.
-type plan struct{ matches, seconds int }
+type plan struct {
+	matches, seconds int
+	onlyHandover     bool
+}
 
 func main() {
 	var p plan
 	flag.IntVar(&p.matches, "matches", 8, "matches at once, each with one player on either path")
 	flag.IntVar(&p.seconds, "seconds", 30, "how long to play under each kind of loss; use 5 for a trial")
+	flag.BoolVar(&p.onlyHandover, "handover", false, "measure only the pause after a change of network")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -55,10 +59,10 @@ func run(ctx context.Context, p plan) error {
 	switch role := strings.Fields(os.Getenv(roleVariable)); {
 	case len(role) == 1 && role[0] == "server":
 		return serve(ctx)
-	case len(role) == 3 && role[0] == "players":
-		return compare(ctx, p, link{name: role[1]}, role[2])
+	case len(role) == 4 && role[0] == "players":
+		return compare(ctx, p, link{name: role[1], folder: role[2]}, role[3])
 	case p.matches < 1 || p.seconds < 1 || flag.NArg() > 0:
-		return errors.New("it takes only -matches and -seconds, each at least 1")
+		return errors.New("it takes only -handover, and -matches and -seconds of at least 1")
 	case os.Geteuid() != 0:
 		return errors.New("making network namespaces needs root; run `sudo env \"PATH=$PATH\" make bench-net`")
 	}
@@ -103,7 +107,7 @@ func conduct(ctx context.Context) (err error) {
 	}
 
 	players := l.command(ctx, playerSide, self, os.Args[1:]...)
-	players.Env = append(os.Environ(), roleVariable+"=players "+l.name+" "+nakamaPID)
+	players.Env = append(os.Environ(), roleVariable+"=players "+l.name+" "+l.folder+" "+nakamaPID)
 	players.Stdout, players.Stderr = os.Stdout, os.Stderr
 	if err = players.Run(); players.ProcessState != nil && players.ProcessState.ExitCode() == 1 {
 		return errReported
