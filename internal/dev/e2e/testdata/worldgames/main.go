@@ -49,6 +49,7 @@ func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runti
 		match.WithGame("stall", func() match.Game { return stall.Rules{} }),
 		match.WithGame("cases", func() match.Game { return cases.Rules{} }),
 		match.WithGame("horde", func() match.Game { return horde{} }),
+		match.WithGame("rollcall", func() match.Game { return new(rollCall) }),
 		match.WithGame("kennel", func() match.Game { return kennel{} }),
 	)
 	return err
