@@ -4,7 +4,6 @@ import { create, type DescMessage, fromBinary, toBinary } from "@bufbuild/protob
 import { describe, expect, test } from "vitest";
 import { Departure, Shutdown } from "../src/client/errors.js";
 import { Pending } from "../src/client/pending.js";
-import type { Lost } from "../src/client/receipts.js";
 import { Stream } from "../src/client/stream.js";
 import {
   type ClientMessage,
@@ -42,7 +41,7 @@ class Tally implements smooth.Game {
   }
 }
 
-function outcomeOf(event: Event | Lost): string {
+function outcomeOf(event: Event): string {
   switch (event.type) {
     case "snapshot":
       return `snapshot ${event.turn} ${toHex(event.state)}`;

@@ -51,6 +51,12 @@ func TestADayOnAPhone(t *testing.T) {
 	// Those in lockstep are told that they pause. Those in the world lose their signal, and fall asleep with no warning.
 	for _, p := range inLockstep {
 		p.order(t, "pause")
+	}
+	lockstep.awaitTurns(t, 10)
+	if left := lockstep.departures(); left > 0 {
+		t.Fatalf("the match went on only when %d paused players had been removed", left)
+	}
+	for _, p := range inLockstep {
 		p.signal(t, syscall.SIGSTOP)
 	}
 	for _, p := range inWorld {
@@ -60,10 +66,6 @@ func TestADayOnAPhone(t *testing.T) {
 		p.signal(t, syscall.SIGSTOP)
 	}
 	wakeAt := time.Now().Add(suspension)
-	lockstep.awaitTurns(t, 10)
-	if left := lockstep.departures(); left > 0 {
-		t.Fatalf("the match went on only when %d paused players had been removed", left)
-	}
 
 	t.Parallel()
 	t.Run("after the suspension", func(t *testing.T) {

@@ -1,5 +1,5 @@
 import type { Desync, Turn } from "../wire/douki_pb.js";
-import type { ServerMessage } from "../wire/messages.js";
+import type { ClientMessage, ServerMessage } from "../wire/messages.js";
 import type { DoukiError } from "./errors.js";
 
 /** A game's whole state after a turn. Turn 0 has an empty state and means: begin again from Start. */
@@ -24,6 +24,11 @@ export type Event =
   | { type: "status"; state: "connected" | "reconnecting" | "closed"; error?: DoukiError }
   /** A message had to be skipped. The match goes on. */
   | { type: "fault"; error: DoukiError }
+  /**
+   * An event or a hit that `send` took, and that went down with its connection.
+   * It may have arrived all the same if the match has closed, or the seat or the server is a new one.
+   */
+  | { type: "lost"; message: Extract<ClientMessage, { type: "event" | "hit" }> }
   /** The match was resumed from a save that lacks so many of this player's answered commands. They do not run again. */
   | { type: "undone"; count: number }
   /** From a Runner only: ops that it has given up on. */

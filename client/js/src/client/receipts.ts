@@ -1,21 +1,12 @@
 import { copyBytes } from "../wire/bytes.js";
 import { type ClientMessage, fromClient } from "../wire/messages.js";
-import type { Event } from "./event.js";
+import type { EventOf } from "./event.js";
 import { keepAliveId } from "./stream.js";
 
 /** More than the server takes in the time that a dead link can go unnoticed. */
 const maxUnprovenEvents = 1024;
 
 const nothing = new Uint8Array();
-
-/**
- * An event or a hit that `send` took, and that went down with its connection.
- * It may have arrived all the same if the match has closed, or the seat or the server is a new one.
- */
-export interface Lost {
-  type: "lost";
-  message: Extract<ClientMessage, { type: "event" | "hit" }>;
-}
 
 interface Unproven<M> {
   readonly message: M;
@@ -32,7 +23,7 @@ interface Unproven<M> {
 export class Receipts {
   /** By op code. The rules may change a position or a state afterwards, so one is repeated only if it may have been lost. */
   readonly latest = new Map<number, Unproven<ClientMessage>>();
-  #events: Unproven<Lost["message"]>[] = [];
+  #events: Unproven<EventOf<"lost">["message"]>[] = [];
   /** What Welcome's `eventsHeard` will be if none is lost. */
   #eventCount = 0;
   // These count the client's own, on this connection.
@@ -70,11 +61,11 @@ export class Receipts {
   }
 
   /** Ends a connection, and gives the events that are not among those that the server has heard. */
-  restart(heard = 0): Event[] {
+  restart(heard = 0): EventOf<"lost">[] {
     const arrived = Math.max(this.#events.length - Math.max(this.#eventCount - heard, 0), 0);
     const lost = this.#events.splice(0).slice(arrived);
     [this.#pings, this.#pongs, this.#eventCount] = [0, 0, heard];
     for (const last of this.latest.values()) last.pings = 0;
-    return lost.map(({ message }) => ({ type: "lost", message }) as never);
+    return lost.map(({ message }) => ({ type: "lost", message }));
   }
 }

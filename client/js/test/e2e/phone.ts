@@ -16,12 +16,14 @@ const still = { step() {}, save: () => new Uint8Array(1), load() {} };
 const runner = match.welcome.entity === 0 ? new Runner(match, () => still) : undefined;
 
 let rests = false;
+let paused = false;
 createInterface(process.stdin)
   .on("close", () => process.exit())
   .on("line", (order) => {
     rests = order === "rest";
     if (order === "network") client.networkChanged();
-    client.setPaused(order === "pause");
+    paused = order === "pause";
+    client.setPaused(paused);
     console.log("did", order);
   });
 
@@ -45,6 +47,7 @@ function report(event: Event): void {
 
 let frame = 0;
 setInterval(() => {
+  if (paused) return;
   if (runner) runner.update(performance.now()).forEach(report);
   else for (let event = match.poll(); event; event = match.poll()) report(event);
   if (frame++ % 10 === 0 && !rests) act(`${name}.${frame}`);

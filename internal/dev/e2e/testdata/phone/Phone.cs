@@ -28,7 +28,7 @@ sealed class Phone : IGame
         }).Start();
 
         var clock = Stopwatch.StartNew();
-        bool rests = false;
+        bool rests = false, paused = false;
         for (int frame = 0; ; frame++, Thread.Sleep(20))
         {
             string order;
@@ -36,9 +36,10 @@ sealed class Phone : IGame
             {
                 rests = order == "rest";
                 if (order == "network") client.NetworkChanged();
-                client.SetPaused(order == "pause");
+                client.SetPaused(paused = order == "pause");
                 Console.WriteLine("did " + order);
             }
+            if (paused) continue;
             if (runner != null) runner.Update(clock.Elapsed).ForEach(Report);
             else for (object e = match.Poll(); e != null; e = match.Poll()) Report(e);
             if (!rests && frame % 10 == 0) Act(match, runner, words[3] + "." + frame / 10);

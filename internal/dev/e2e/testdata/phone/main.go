@@ -3,6 +3,7 @@
 //
 // Five times a second it makes a new word. In lockstep that is an op, and in a world both an event and a command.
 // It prints what becomes of each. It reads the orders pause, resume, network, and rest, after which it makes no more words.
+// While it is paused it runs no frames.
 package main
 
 import (
@@ -61,7 +62,10 @@ func main() {
 				user.NetworkChanged()
 			}
 			user.SetPaused(order == "pause")
-			fmt.Println("did", order)
+			if fmt.Println("did", order); order == "pause" {
+				user.SetPaused(<-orders != "resume")
+				fmt.Println("did resume")
+			}
 		case <-frames:
 		}
 		if runner != nil {
