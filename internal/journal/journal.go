@@ -178,6 +178,9 @@ func (j *Journal) SaveLast(from Source, end *wire.End, now time.Duration) error 
 		if j.log == nil {
 			record.Players = from.UserIDs()
 		}
+		if !j.wroteStart {
+			record.Start = j.start // A player who was away at the end takes it from a replay, even one with nothing between the two.
+		}
 	}
 	j.write(record, now)
 	return nil

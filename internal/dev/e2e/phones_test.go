@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"testing"
 	"time"
 
@@ -33,6 +34,24 @@ func TestASocketThatDiesBeneathUDPIsReplacedUnseen(t *testing.T) {
 		}
 	}
 	eventually(t, "it plays by UDP again", match.OnUDP)
+}
+
+func TestAWorldThatEndsWithoutSignalStillGivesItsResult(t *testing.T) {
+	t.Parallel()
+	server := sharedServer(t)
+	cell := newCell(t, server)
+	user := newUser(t, cell.address)
+	ref := create(t, user, `{"preset": "fps"}`)
+	match := join(t, user, ref, client.JoinOptions{})
+	await[*wire.World](t, match)
+	cell.setSignal(false)
+	cell.reset()
+	serverRPC(t, server, "douki_admin", fmt.Sprintf(`{"action": "end", "key": %q, "result": "d29u"}`, ref.Key))
+	eventually(t, "Nakama has let the match go", func() bool { return len(listLabels(t, server, newUser(t, server.URL()), "+label.key:"+ref.Key)) == 0 })
+	cell.setSignal(true)
+	if end := await[*wire.End](t, match); string(end.Result) != "won" {
+		t.Errorf("it ended with %v", end)
+	}
 }
 
 func TestAWaitInTheQueueOutlastsAHandoverAndAPause(t *testing.T) {
