@@ -21,6 +21,8 @@ import (
 const (
 	// renewMargin is how long before it expires a token is renewed. Nakama's last 60 s by default.
 	renewMargin = 15 * time.Second
+	// aheadMargin is when KeepFresh renews it, so that a reconnect never has to.
+	aheadMargin = renewMargin + 5*time.Second
 	// A renewal for KeepFresh's sake comes no sooner than the first, and after the second if a token's life is unknown.
 	soonestRefresh = time.Second
 	blindRefresh   = time.Minute
@@ -43,7 +45,7 @@ type User struct {
 type session struct {
 	claims
 	token, refreshToken string
-	// refreshAt is about halfway through the refresh token's life.
+	// refreshAt is about halfway through the refresh token's life, or sooner if the token ends first.
 	refreshAt time.Time
 }
 
@@ -102,6 +104,9 @@ func (s *session) planRefresh() {
 	if life <= 0 {
 		wait = blindRefresh
 	}
+	if left := time.Until(time.Unix(s.Expires, 0)) - aheadMargin; left > aheadMargin {
+		wait = min(wait, left)
+	}
 	s.refreshAt = time.Now().Add(wait)
 }
 
@@ -139,7 +144,7 @@ func (u *User) tokenOtherThan(ctx context.Context, rejected string) (string, err
 	return u.session.token, err
 }
 
-// KeepFresh renews a session whose refresh token is half spent, so that a reconnect late in a long match still has one.
+// KeepFresh renews a session whose token is nearly spent or whose refresh token is half spent, so that a reconnect finds it good.
 // Call it often: it does nothing until that is due.
 func (u *User) KeepFresh(ctx context.Context) {
 	if !u.mu.TryLock() {

@@ -52,7 +52,7 @@ namespace Douki
         }
 
         /// <summary>
-        /// Renews a session whose refresh token is half spent, so that a reconnect late in a long match still has one.
+        /// Renews a session whose token is nearly spent or whose refresh token is half spent, so that a reconnect finds it good.
         /// Call it often: it does nothing until that is due.
         /// </summary>
         public void KeepFresh()
@@ -124,10 +124,13 @@ namespace Douki
     /// <summary>A Nakama session. The signatures are left to the server.</summary>
     internal sealed class Tokens
     {
+        /// <summary>So many seconds before it expires, KeepFresh renews a token, so that a reconnect never has to.</summary>
+        const double AheadMargin = 20;
+
         public readonly string Token, RefreshToken, UserId, Username;
         /// <summary>In Unix seconds.</summary>
         public readonly double Expires;
-        /// <summary>About halfway through the refresh token's life.</summary>
+        /// <summary>About halfway through the refresh token's life, or sooner if the token ends first.</summary>
         public TimeSpan RefreshAt;
 
         /// <exception cref="FormatException">The token is not Nakama's.</exception>
@@ -143,7 +146,8 @@ namespace Douki
             // This device's clock is not trusted alone: the refresh token also outlives the token by a known time.
             double end = Claims(RefreshToken)["exp"].AsDouble(), life = end - UnixNow, beyond = end - Expires;
             if (beyond > 0 && (life <= 0 || beyond < life)) life = beyond;
-            RefreshAt = Timing.Now + TimeSpan.FromSeconds(life <= 0 ? 60 : Math.Min(Math.Max(life / 2, 1), int.MaxValue));
+            double wait = life <= 0 ? 60 : Math.Min(Math.Max(life / 2, 1), int.MaxValue), left = Expires - UnixNow - AheadMargin;
+            RefreshAt = Timing.Now + TimeSpan.FromSeconds(left > AheadMargin ? Math.Min(wait, left) : wait);
         }
 
         public static double UnixNow => DateTimeOffset.UtcNow.ToUnixTimeSeconds();
