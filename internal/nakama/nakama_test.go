@@ -122,10 +122,13 @@ func TestASessionIsRenewed(t *testing.T) {
 
 func TestARefreshIsPlannedInTimeWhateverTheClock(t *testing.T) {
 	for _, skew := range []time.Duration{-3 * time.Hour, 0, 3 * time.Hour} {
-		s, _ := parseSession(token("さくら", skew+time.Minute), token("さくら", skew+time.Hour))
+		s, _ := parseSession(token("さくら", skew+10*time.Second), token("さくら", skew+time.Hour))
 		if wait := time.Until(s.refreshAt); s.Username != "さくら" || wait < 25*time.Minute || wait > 35*time.Minute {
 			t.Errorf("with the server %v ahead, %q renews in %v", skew, s.Username, wait)
 		}
+	}
+	if s, _ := parseSession(token("ann", time.Minute), token("ann", time.Hour)); time.Until(s.refreshAt) > time.Minute-renewMargin {
+		t.Errorf("a token of a minute is renewed in %v, by when a reconnect would have to", time.Until(s.refreshAt))
 	}
 }
 

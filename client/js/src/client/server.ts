@@ -9,6 +9,8 @@ import { Socket } from "./socket.js";
 
 /** How long before it expires a token is renewed. Nakama's last 60 s by default. */
 const renewMarginSec = 15;
+/** When `keepFresh` renews it, so that a reconnect never has to. */
+const aheadMarginSec = renewMarginSec + 5;
 // A renewal for `keepFresh` comes no sooner than the first, and after the second if a token's life is unknown.
 const soonestRefreshMs = 1000;
 const blindRefreshMs = 60_000;
@@ -119,7 +121,7 @@ export class Server {
   }
 
   /**
-   * Renews a session whose refresh token is half spent, so that a reconnect late in a long match still has one.
+   * Renews a session whose token is nearly spent or whose refresh token is half spent, so that a reconnect finds it good.
    * Call it often: it does nothing until that is due.
    */
   keepFresh(signal: AbortSignal | undefined): void {
@@ -136,9 +138,10 @@ export class Server {
   #refreshWaitMs(): number {
     const { expires_at: expires = 0, refresh_expires_at: end = 0 } = this.#session;
     const livesSec = [end - Date.now() / 1000, end - expires].filter((life) => life > 0);
-    return livesSec.length > 0
-      ? Math.max((1000 * Math.min(...livesSec)) / 2, soonestRefreshMs)
-      : blindRefreshMs;
+    const waitMs =
+      livesSec.length > 0 ? Math.max((1000 * Math.min(...livesSec)) / 2, soonestRefreshMs) : blindRefreshMs;
+    const leftSec = expires - Date.now() / 1000 - aheadMarginSec;
+    return leftSec > aheadMarginSec ? Math.min(waitMs, 1000 * leftSec) : waitMs;
   }
 
   async #token(signal: AbortSignal | undefined, rejected?: string): Promise<string> {

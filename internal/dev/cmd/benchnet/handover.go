@@ -31,7 +31,7 @@ const (
 var handoverSchemes = []struct{ name, config string }{
 	{"Strict lockstep", `{"preset": "rts", "min_players": 1}`},
 	{"Optimistic lockstep", `{"preset": "moba", "min_players": 1}`},
-	{"World", `{"preset": "fps", "min_players": 1}`},
+	{"World", `{"preset": "mmo"}`},
 }
 
 // A traveller is a player, on default options, whose device changes its network.
