@@ -55,7 +55,7 @@ export class Bots {
 
   constructor(serverKey: string, ref: Ref, signal: AbortSignal) {
     this.#join = async (name) =>
-      Player.join(await signIn(serverKey, name, ref.key, { followPage: false }), ref, 0, signal);
+      Player.join(await signIn(serverKey, name, ref.key, { pauseWhenHidden: false }), ref, 0, signal);
     this.#signal = signal;
   }
 

@@ -41,11 +41,13 @@ test("a client is paused while either its page or the game says so", async () =>
   match.close();
 });
 
-test("a bot plays on in a hidden tab", async () => {
-  const client = server.client({ followPage: false });
+test("a bot plays on in a hidden tab, until that is frozen", async () => {
+  const client = server.client({ pauseWhenHidden: false });
   const match = await client.join({ id: "first" });
   show("hidden");
   expect(pauses()).toEqual([]);
+  page.dispatchEvent(new Event("freeze"));
+  expect(pauses()).toEqual([true]);
   match.close();
 });
 

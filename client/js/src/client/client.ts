@@ -31,11 +31,8 @@ import { Server } from "./server.js";
 export interface ClientOptions {
   /** Makes the adapter of each new socket: one of the SDK's, or your own. The default uses the global WebSocket. */
   adapter?: () => WebSocketAdapter;
-  /**
-   * In a browser, the client pauses while its page is hidden, and hears from the browser of a new network.
-   * Give false for a player who must go on in a hidden tab, such as a bot.
-   */
-  followPage?: boolean;
+  /** Give false for a player who must go on in a hidden tab, such as a bot. A page that the browser freezes pauses either way. */
+  pauseWhenHidden?: boolean;
 }
 
 /**
@@ -50,8 +47,8 @@ export class Client {
    * way of signing in. The session is renewed in place, unless `autoRefreshSession` is off.
    */
   constructor(nakama: Nakama | readonly Nakama[], session: Session, options: ClientOptions = {}) {
-    const { adapter = () => new TextAdapter(), followPage = true } = options;
-    this.#server = new Server([nakama].flat(), session, adapter, new LifeCycle(followPage));
+    const { adapter = () => new TextAdapter(), pauseWhenHidden = true } = options;
+    this.#server = new Server([nakama].flat(), session, adapter, new LifeCycle(pauseWhenHidden));
   }
 
   /**

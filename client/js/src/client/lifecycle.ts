@@ -20,7 +20,7 @@ export class LifeCycle {
   readonly #pausedBy = new Set<"game" | "page">();
   #leavePage: (() => void) | undefined;
 
-  constructor(private readonly followsPage: boolean) {}
+  constructor(private readonly pauseWhenHidden: boolean) {}
 
   get paused(): boolean {
     return this.#pausedBy.size > 0;
@@ -41,7 +41,7 @@ export class LifeCycle {
 
   /** Adds a follower until the signal aborts. The page has listeners only while there is one, so a Client needs no closing. */
   follow(follower: Follower, until: AbortSignal): void {
-    if (this.followsPage) this.#leavePage ??= followPage(this);
+    this.#leavePage ??= followPage(this, this.pauseWhenHidden);
     this.#followers.add(follower);
     if (this.paused) follower.setPaused?.(true);
     until.addEventListener("abort", () => {

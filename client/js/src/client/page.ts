@@ -4,7 +4,7 @@ import type { LifeCycle } from "./lifecycle.js";
 type Connection = EventTarget & { readonly type?: string };
 
 /** Tells a life cycle what becomes of the page, until the function that it gives is called. Without a page it does nothing. */
-export function followPage(life: LifeCycle): () => void {
+export function followPage(life: LifeCycle, pauseWhenHidden: boolean): () => void {
   const page: Document | undefined = globalThis.document;
   if (!page?.addEventListener) return () => {};
   const connection = (globalThis.navigator as { connection?: Connection } | undefined)?.connection;
@@ -12,7 +12,7 @@ export function followPage(life: LifeCycle): () => void {
   const on = (target: EventTarget | undefined, name: string, listener: () => void) =>
     target?.addEventListener?.(name, listener, { signal: listening.signal });
 
-  const look = () => life.setPaused("page", page.visibilityState === "hidden");
+  const look = () => life.setPaused("page", pauseWhenHidden && page.visibilityState === "hidden");
   on(page, "visibilitychange", look);
   on(page, "freeze", () => life.setPaused("page", true));
   on(page, "resume", look);
