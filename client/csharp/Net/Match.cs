@@ -188,7 +188,7 @@ namespace Douki
                 Adopt(search.Result);
                 if (!travelling) Emit(new Status { State = ConnectionState.Connected });
             }
-            else if (error.Code == "ended" && stream.Welcome != null) replay = client.Recording(Welcome.Key, null, lifetime.Token);
+            else if (error.Code == "ended" && stream.Welcome != null) replay = client.Recording(Welcome.Key, null, "turns", lifetime.Token);
             else Finish(error);
             return true;
         }

@@ -88,6 +88,23 @@ public static class Scenarios
         }
     }
 
+    public static void ReplayFiles()
+    {
+        var user = NewUser();
+        var made = user.Create(Config("{'lockstep': {'mode': 'optimistic'}, 'min_players': 1, 'max_players': 1, 'world': {'record': true}}")).Done();
+        using (var match = user.Join(made).Done())
+        {
+            match.Next<World>();
+            Report(match);
+            match.Next<End>();
+        }
+        Recording fetched = user.Recording(made.Key).Done(), read = ReplayFile.Read(ReplayFile.Write(fetched));
+        Assert.True(read.Frames.Count > 0 && read.Label == fetched.Label && read.End.Result.Text() == "won", "the file has the recording");
+        Assert.True(read.Frames.SelectMany(f => f.Encode()).SequenceEqual(fetched.Frames.SelectMany(f => f.Encode())), "the same frames");
+        read.Frames.Add(read.Frames[0]);
+        Assert.Throws<ArgumentException>(() => ReplayFile.Write(read));
+    }
+
     public static void Calls()
     {
         var user = NewUser();
