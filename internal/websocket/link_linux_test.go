@@ -346,7 +346,6 @@ func TestAPassAllocatesNothing(t *testing.T) {
 		b.link.Send(wire.OpTurns, payload[:1])
 		r.set.Flush()
 	}
-	if count := allocs.Count(func() func() { return pass }); count != 0 {
-		t.Errorf("a pass allocates %d times", count)
-	}
+	// With the race detector, a pool forgets some of what it is given.
+	r.until("a pass allocates nothing", func() bool { return allocs.Count(func() func() { return pass }) == 0 })
 }
