@@ -155,6 +155,11 @@ sealed class FakeNakama : SynchronizationContext, IHttp, IDisposable
 
         public void Send(byte[] data, int offset, int count)
         {
+            if (Url.Contains("ticket"))
+            {
+                Sent?.Add(BitConverter.ToString(data, offset + 2, count - 2)); // Without the clock.
+                return;
+            }
             Envelope envelope;
             Assert.True(Envelope.Read(data, offset, count, out envelope));
             if (envelope.Kind == Envelope.MatchJoin)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/internal/dev/devserver"
+	"github.com/douki/douki/internal/dev/nodejs"
 	"github.com/douki/douki/wire"
 )
 
@@ -114,8 +115,11 @@ func TestGoLosesNothingWhenDoukisSocketIsCut(t *testing.T) {
 
 func TestTypeScriptLosesNothingWhenDoukisSocketIsCut(t *testing.T) {
 	t.Parallel()
-	_, port := startCuttingProxy(t)
+	address, port := startCuttingProxy(t)
 	nodeOutput(t, startJob(t, nodeCommand(t, "test/e2e/main.ts", port, "sockets")))
+	bundle := filepath.Join(t.TempDir(), "cuts.js")
+	check(t, nodejs.Bundle(t.Context(), "test/e2e/cuts.ts", bundle, "--global-name=cuts"))
+	inBrowser(t, "socket.mjs", sharedServer(t), address, bundle)
 }
 
 func TestCSharpLosesNothingWhenDoukisSocketIsCut(t *testing.T) {

@@ -3,10 +3,11 @@ import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { chase } from "./chase.js";
+import { playThroughCuts } from "./cuts.js";
 import { doubles, worker } from "./ranked.js";
 import { refusals, repair, world } from "./scenarios.js";
 import { sessions } from "./sessions.js";
-import { sockets } from "./sockets.js";
+import { newUser } from "./user.js";
 
 Object.assign(globalThis, { WebSocket });
 
@@ -16,7 +17,7 @@ const scenarios: Record<string, (...words: string[]) => Promise<void>> = {
   refusals,
   repair,
   sessions,
-  sockets,
+  sockets: async () => playThroughCuts(await newUser()),
   worker,
   world,
 };
