@@ -91,3 +91,15 @@ func TestAWorldViewWalksAmongWallsAndIntoANewSeat(t *testing.T) {
 		})
 	}
 }
+
+func walksIntoTheMine(t *testing.T, user *client.Client) {
+	s := newScreen(t, enter(t, user, `{"preset": "town"}`))
+	s.drawUntil(t, "she is in the town", func() bool { return s.isAt(1000) })
+	town := s.match.Welcome().Key
+	s.Steer(-1, 0)
+	check(t, s.match.Send(&wire.Command{Name: new("Travel")}))
+	s.drawUntil(t, "she has walked on to the edge of the mine", func() bool {
+		own, _ := s.Own()
+		return s.match.Welcome().Key != town && own.X < 50 && s.isAt(int32(math.Round(own.X)))
+	})
+}

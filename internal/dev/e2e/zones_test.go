@@ -95,6 +95,7 @@ func TestZonesOnTwoNodes(t *testing.T) {
 		t.Errorf("an erased character got %v, or did not start afresh", refusal)
 	}
 
+	t.Run("a WorldView", func(t *testing.T) { walksIntoTheMine(t, newUser(t, first.URL())) })
 	t.Run("TypeScript", func(t *testing.T) {
 		node := startJob(t, nodeCommand(t, "test/e2e/traveller.ts", strconv.Itoa(second.Port())))
 		if output := nodeOutput(t, node); !strings.Contains(output, "carried") {
