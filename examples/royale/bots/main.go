@@ -59,6 +59,10 @@ func play(ctx context.Context, server string, narrates bool) error {
 			if fall := new(generated.Fall); narrates && client.Decode(e, fall) {
 				fmt.Println(fall.Name, "fell to", fall.Cause)
 			}
+		case *wire.KillCam:
+			if killCam, err := client.NewWorldPlayback(e.Label, e.Frames); err == nil { // A game would give it to a WorldView.
+				fmt.Printf("slot %d sees ticks %d to %d as slot %d did\n", m.Welcome().Slot, killCam.First(), killCam.Last(), e.Slot)
+			}
 		case *wire.End:
 			if narrates {
 				fmt.Printf("%s: %s\n", e.Reason, e.Result)

@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -51,5 +55,36 @@ func TestRoyale(t *testing.T) {
 		player.Close()
 		spectator.Close()
 		t.Fatalf("%v:\n%s", err, output)
+	}
+	checkWhoGetsOwnFields(t, server, user, ref)
+}
+
+// checkWhoGetsOwnFields takes the player of slot 1. Each fighter has medkits that only its owner sees.
+func checkWhoGetsOwnFields(t *testing.T, server *devserver.Server, player *client.Client, ref client.Ref) {
+	owners := func(frames []*wire.Frame) string {
+		slots := map[uint32]bool{}
+		for _, frame := range frames {
+			for _, sight := range frame.Sights {
+				if sight.PrivateState != nil {
+					slots[sight.Slot] = true
+				}
+			}
+		}
+		return fmt.Sprint(slices.Sorted(maps.Keys(slots)))
+	}
+	token, err := player.Share(soon(t), ref.Key)
+	check(t, err)
+	own, err := player.Recording(soon(t), ref.Key, "")
+	check(t, err)
+	shared, err := newUser(t, server.URL()).Recording(soon(t), ref.Key, token)
+	check(t, err)
+	var operators wire.Frames
+	_, page := serverRPC(t, server, "douki_replay", `{"form": "frames", "key": "`+ref.Key+`"}`)
+	check(t, wire.JSON.Unmarshal([]byte(page), &operators))
+	if got := owners(own.Frames) + owners(shared.Frames) + owners(operators.Frames); got != "[1][][1 2 3 4 5 6]" {
+		t.Errorf("the player, a stranger and the operator get the own fields of %s", got)
+	}
+	if _, page = serverRPC(t, server, "douki_replay", keyPayload(ref)); !strings.Contains(page, `"health":100`) || regexp.MustCompile("medkits|loaded_at").MatchString(page) {
+		t.Errorf("the plain Worlds lack a public field, or have a hidden one: %.600s", page)
 	}
 }
