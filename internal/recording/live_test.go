@@ -228,19 +228,19 @@ func (m *match) act() {
 	}
 	actions := []func(){
 		func() {
-			m.Steer(slot, &wire.Steer{Seq: m.LastTick() + 1, Dx: at.X - 1000, Dy: at.Y - 1000, Yaw: m.Uint32N(65536)})
+			_ = m.Steer(slot, &wire.Steer{Seq: m.LastTick() + 1, Dx: at.X - 1000, Dy: at.Y - 1000, Yaw: m.Uint32N(65536)})
 		},
 		func() { _ = s.Steer(id, at.X-1000, at.Y-1000) },
 		func() { _ = s.Teleport(id, at) },
 		func() { _ = s.SetHeight(id, m.Int32N(50)) },
 		func() { spawned, _ := s.Spawn(1, at, nil); m.monsters = append(m.monsters, spawned) },
 		func() { _, _ = s.Send(id, text), s.Remove(id) },
-		func() { m.Event(slot, &wire.ClientEvent{Data: text}) },
+		func() { _ = m.Event(slot, &wire.ClientEvent{Data: text}) },
 		func() { _, _ = s.SendAt(at, text), s.SendTo(slot, append([]byte("whisper "), text...)) },
 		func() { _ = s.EmitAll(&generated.Fall{Name: string(text)}) },
 		func() {
 			m.claims++
-			m.Hit(slot, &wire.Hit{Id: m.claims, Other: uint32(id), Tick: m.LastTick()}, m.now())
+			_ = m.Hit(slot, &wire.Hit{Id: m.claims, Other: uint32(id), Tick: m.LastTick()}, m.now())
 		},
 		func() { _ = s.SetDoor([]string{"east", "south"}[m.IntN(2)], m.IntN(2) == 0) },
 		func() { m.restate(id, slot, text) },

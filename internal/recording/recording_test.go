@@ -215,8 +215,8 @@ func TestADamagedFrameIsAFaultAndTheNextKeyframeGoesOn(t *testing.T) {
 	v := newViewer(t, frames)
 	v.View = 1
 	var faults []string
-	for now := range time.Duration(150) {
-		v.Advance(now * tick)
+	for now := time.Duration(0); now < 150*tick; now += tick {
+		v.Advance(now)
 		for event := v.Poll(); event != nil; event = v.Poll() {
 			if fault, isFault := event.(*client.Fault); isFault {
 				faults = append(faults, fault.Err.Error())

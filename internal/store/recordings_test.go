@@ -74,6 +74,20 @@ func TestARecordingIsWrittenAgainAfterTheDatabaseGoesBackAndAGapIsNamed(t *testi
 	}
 }
 
+func TestALateStatementAddsNoStretch(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	s := d.node()
+	w, heard := begin(t, s, "k", 0)
+	saveSeconds(t, w, heard, 1, 1)
+	late := Change{Key: "k", Epoch: 1, Revision: 2, Stretches: []journal.Stretch{second(2)}}
+	missed, err := s.tables.Write(t.Context(), s.sight.Load().Mark, Commit{Changes: []Change{late}})
+	if must(t, err); len(missed) > 0 {
+		t.Fatal("it was fenced")
+	}
+	d.expect(`SELECT max(last_tick) FROM douki_stretches`, "10")
+}
+
 func TestAZonesRecordingRollsAndSoDoItsClips(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t).node()

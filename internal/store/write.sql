@@ -98,9 +98,11 @@ WITH batch AS (
     JOIN owned USING (place)
     ON CONFLICT DO NOTHING
 ), stretches AS (
+    -- They count only with the checkpoint that they came with. A late statement's would be in the way of the next owner's.
     SELECT * FROM owned JOIN json_to_recordset($14::text::json) AS s(
         place bigint, clip bigint, slot bigint, note text, first_tick bigint, last_tick bigint,
         keyframe boolean, frames integer, players integer, keep_from bigint) USING (place)
+    WHERE place NOT IN (SELECT place FROM changes c JOIN fenced f USING (place) WHERE c.revision BETWEEN 1 AND f.revision)
 ), recorded AS (
     INSERT INTO douki_stretches (key, clip, first_tick, last_tick, keyframe, frames, players, slot, note)
     SELECT key, clip, first_tick, last_tick, keyframe, coalesce(($12::bytea[])[frames], ''), ($12::bytea[])[players], slot, note FROM stretches

@@ -31,7 +31,7 @@ type Options struct {
 	Out, Progress io.Writer
 }
 
-// closeRounds multiplies the rounds of the two figures whose margin is smaller than a machine's noise.
+// closeRounds multiplies the rounds of the figures whose margin is smaller than a machine's noise.
 const closeRounds = 3
 
 // target is the most that a figure may be. With a limit of 0, the figure is only printed.

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -63,7 +64,7 @@ func (s *session) recordCost(ctx context.Context) error {
 	c := worldConfig(wPlayers, wPlayers)
 	plain, recorded := douki("douki_world", 1, wPlayers, c), douki("douki_world_recorded", 1, wPlayers, strings.Replace(c, `"world": {`, `"world": {"record": true, `, 1))
 	plain.tickRate, recorded.tickRate = wTickRate, wTickRate
-	if err := s.compare(ctx, plain, recorded); err != nil {
+	if err := cmp.Or(s.measure(ctx, (closeRounds-1)*s.Rounds, plain, recorded), s.compare(ctx, plain, recorded)); err != nil {
 		return err
 	}
 	s.printSides("W, without and with a recording", []*side{plain, recorded})

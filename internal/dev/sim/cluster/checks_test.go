@@ -19,6 +19,7 @@ func (s *sim) checkTables() {
 		if m.HasGap() || m.Ending != nil && m.LastTurn != m.Version().Turn {
 			s.fail("whole turns: match %s has a gap", key)
 		}
+		s.checkRecording(m)
 		zone := savedGold(m.World)
 		made += zone.Gained
 		for userID, purse := range zone.Purses {
@@ -41,6 +42,22 @@ func (s *sim) checkTables() {
 	}
 	if made != 0 {
 		s.fail("gold: %+d coins", made)
+	}
+}
+
+// checkRecording allows a recording to be ahead of its checkpoint, as it is while a node writes both again.
+func (s *sim) checkRecording(m twin.Match) {
+	var last uint32
+	for _, stretch := range m.Stretches {
+		if stretch.First != last+1 {
+			s.fail("whole recording: %s has ticks %d to %d after tick %d", m.Zone, stretch.First, stretch.Last, last)
+		}
+		last = stretch.Last
+	}
+	if c, err := journal.DecodeCheckpoint(m.State); err == nil && c.Recording.Tick > last {
+		s.fail("whole recording: %s has it up to tick %d, and its checkpoint up to %d", m.Zone, last, c.Recording.Tick)
+	} else if last > 0 {
+		s.reach("recorded")
 	}
 }
 

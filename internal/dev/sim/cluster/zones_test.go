@@ -47,7 +47,7 @@ func TestZones(t *testing.T) {
 		time.Sleep(3 * time.Minute) // An empty match ends, and a call whose answer was lost is made again.
 		s.endings.checkCalled()
 		s.checkEffectsDone()
-	}, append(faults, "travel", "resume", "join refused", "fenced", "zone went back", "late statement", "lost answer", "request between nodes",
+	}, append(faults, "recorded", "travel", "resume", "join refused", "fenced", "zone went back", "late statement", "lost answer", "request between nodes",
 		"wallet changed", "rules panicked", "charge declined", "end call: finished", "end call: error")...)
 }
 

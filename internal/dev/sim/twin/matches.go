@@ -43,6 +43,9 @@ func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit)
 					s.queueCalls(c.Key, c.Call, commit.CallTargets)
 					s.queueCalls(c.Key, c.Settlement, []string{store.SettlementTarget})
 				}
+				if c.Revision == 0 || c.Revision > m.Revision {
+					m.addStretches(c.Stretches)
+				}
 				if !exists || m.Revision < c.Revision && m.Ending == nil {
 					m.update(c, mark.Node)
 					s.saveCharacters(before, m, c.Characters)
@@ -54,7 +57,6 @@ func (t Tables) Write(ctx context.Context, mark store.Mark, commit store.Commit)
 					}
 				}
 				m.addTurns(c.Turns)
-				m.addStretches(c.Stretches)
 				s.Matches[c.Key] = m
 			}
 		}
@@ -96,7 +98,9 @@ func (m *Match) addTurns(rows []journal.Span) {
 }
 
 func (m *Match) addStretches(rows []journal.Stretch) {
-	order := func(a, b journal.Stretch) int { return cmp.Or(cmp.Compare(a.Clip, b.Clip), cmp.Compare(a.First, b.First)) }
+	order := func(a, b journal.Stretch) int {
+		return cmp.Or(cmp.Compare(a.Clip, b.Clip), cmp.Compare(a.First, b.First))
+	}
 	for _, row := range rows {
 		if at, taken := slices.BinarySearchFunc(m.Stretches, row, order); !taken {
 			m.Stretches = slices.Insert(slices.Clip(m.Stretches), at, row)

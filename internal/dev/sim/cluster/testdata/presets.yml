@@ -4,6 +4,7 @@ town:
   zone: town
   durable: true
   tick_rate: 10
+  world: { record: true }
 
 # The mine sleeps whenever it can.
 mine:
