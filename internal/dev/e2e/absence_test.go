@@ -189,7 +189,9 @@ func (p *phone) killAndRestart(t *testing.T) {
 	p.start(t, "rejoin")
 }
 
-func (p *phone) signal(t *testing.T, signal syscall.Signal) { check(t, p.live().cmd.Process.Signal(signal)) }
+func (p *phone) signal(t *testing.T, signal syscall.Signal) {
+	check(t, p.live().cmd.Process.Signal(signal))
+}
 
 func (p *phone) order(t *testing.T, order string) {
 	t.Helper()

@@ -79,7 +79,9 @@ func TestAWaitInTheQueueOutlastsAHandoverAndAPause(t *testing.T) {
 	user.SetPaused(true)
 	const rests = `SELECT heard_at < now() - interval '5 seconds' FROM douki_tickets WHERE user_id = $1`
 	db := openDatabase(t, server)
-	eventually(t, "the ticket rests", func() (yes bool) { return db.QueryRowContext(t.Context(), rests, user.UserID()).Scan(&yes) == nil && yes })
+	eventually(t, "the ticket rests", func() (yes bool) {
+		return db.QueryRowContext(t.Context(), rests, user.UserID()).Scan(&yes) == nil && yes
+	})
 	cell.setSignal(false)
 	answers := 0
 	ticket.OnWaiting = func(time.Duration, int) {
