@@ -36,7 +36,7 @@ func (s Server) nodes() (*nakama.Nodes, error) {
 // Client is one authenticated user. It is safe for concurrent use and needs no closing.
 type Client struct {
 	user *nakama.User
-	life lifeCycle
+	life *lifeCycle
 }
 
 // Authenticate signs in with a device id of 10 to 128 bytes, and makes the user if it is new.
@@ -49,7 +49,7 @@ func Authenticate(ctx context.Context, server Server, deviceID string) (*Client,
 	if err != nil {
 		return nil, expose(err)
 	}
-	return &Client{user: user}, nil
+	return &Client{user: user, life: new(lifeCycle)}, nil
 }
 
 // FromToken uses a session from any of Nakama's other ways to sign in.
@@ -63,7 +63,7 @@ func FromToken(server Server, token, refreshToken string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{user: user}, nil
+	return &Client{user: user, life: new(lifeCycle)}, nil
 }
 
 // UserID is the user's id in Nakama.
