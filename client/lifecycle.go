@@ -13,13 +13,14 @@ import (
 // SetPaused says that the game has gone to the background, or is back. A paused player stands still, and no strict turn waits for them.
 // On their return each match checks its connection at once. Time spent paused does not count towards giving up.
 func (c *Client) SetPaused(paused bool) {
-	l := &c.life
+	l := c.life
 	l.telling.Lock()
 	defer l.telling.Unlock()
 	if l.paused.Swap(paused) == paused {
 		return
 	}
 	if !paused {
+		c.user.DropIdleConnections()
 		l.wake()
 	} else {
 		for w := range l.waits.Range {

@@ -72,7 +72,7 @@ func cleanAddress(address string) (string, error) {
 // Addresses lists them in their clean form.
 func (n *Nodes) Addresses() []string { return n.addresses }
 
-// DropIdleConnections is for a new network, on which a call over one of them would only time out.
+// DropIdleConnections is for a new network or a return from sleep, when a call over one of them might only time out.
 func (n *Nodes) DropIdleConnections() { n.http.CloseIdleConnections() }
 
 // Verdict is what one node's failure means for a request.

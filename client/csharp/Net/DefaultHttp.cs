@@ -8,7 +8,12 @@ namespace Douki
     /// <summary>Calls through the one HttpClient that all clients share.</summary>
     internal sealed class DefaultHttp : IHttp
     {
-        static readonly HttpClient Shared = new HttpClient { MaxResponseContentBufferSize = Nodes.MaxMessageBytes };
+        static volatile HttpClient shared;
+
+        static DefaultHttp() { DropIdleConnections(); }
+
+        /// <summary>An HttpClient has no other way to forget them. The last one is left to finish its calls.</summary>
+        public static void DropIdleConnections() => shared = new HttpClient { MaxResponseContentBufferSize = Nodes.MaxMessageBytes };
 
         public async Task<HttpReply> Send(string url, string authorization, string body, CancellationToken cancel)
         {
@@ -17,7 +22,7 @@ namespace Douki
                 request.Headers.TryAddWithoutValidation("Authorization", authorization);
                 request.Headers.ExpectContinue = false;
                 if (body != null) request.Content = new StringContent(body, Encoding.UTF8, "application/json");
-                using (var response = await Shared.SendAsync(request, cancel).ConfigureAwait(false))
+                using (var response = await shared.SendAsync(request, cancel).ConfigureAwait(false))
                 {
                     var reply = await response.Content.ReadAsByteArrayAsync().ConfigureAwait(false);
                     return new HttpReply { Status = (int)response.StatusCode, Body = Encoding.UTF8.GetString(reply) };

@@ -99,6 +99,7 @@ namespace Douki
         /// <summary>Cuts short all that Persist runs.</summary>
         public void Wake()
         {
+            Platform.DropIdleConnections();
             CancellationTokenSource[] running;
             lock (attempts) running = attempts.ToArray();
             foreach (var attempt in running) attempt.Cancel();

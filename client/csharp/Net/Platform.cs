@@ -17,6 +17,8 @@ namespace Douki
 
         public static IHttp NewHttp() => new WebGL.BrowserHttp();
 
+        public static void DropIdleConnections() { } // The browser does.
+
         public static Task Delay(TimeSpan length, CancellationToken cancel) => WebGL.Browser.Delay(length, cancel);
 
         public static void Close(Action close) => close();
@@ -26,6 +28,9 @@ namespace Douki
         public static ISocket NewSocket() => new DefaultSocket();
 
         public static IHttp NewHttp() => new DefaultHttp();
+
+        /// <summary>For a new network or a return from sleep, when a call over one of them might only time out.</summary>
+        public static void DropIdleConnections() => DefaultHttp.DropIdleConnections();
 
         public static Task Delay(TimeSpan length, CancellationToken cancel) => Task.Delay(length, cancel);
 
