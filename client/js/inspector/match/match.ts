@@ -20,12 +20,13 @@ import { LiveWorld } from "./live.js";
 import { Players } from "./players.js";
 
 const pollMs = 1000;
+const endedPollMs = 15_000;
 
 /** One match: as it runs, and then as it was left. */
 export function showMatch(view: View, key: string): void {
   const page = new MatchPage(view, key);
   view.show(() => page.describe());
-  void view.poll(pollMs, () => page.ask());
+  void view.poll(() => (page.hasEnded ? endedPollMs : pollMs), () => page.ask());
 }
 
 class MatchPage {
@@ -44,6 +45,10 @@ class MatchPage {
     this.#view = view;
     this.#key = key;
     this.#players = new Players(view, key);
+  }
+
+  get hasEnded(): boolean {
+    return !!this.#found?.ended?.reason;
   }
 
   async ask(): Promise<void> {
@@ -75,7 +80,7 @@ class MatchPage {
 
   /** An ended match is not asked for again, since every node would have to answer. */
   async #inspect(): Promise<Match | undefined> {
-    if (this.#found?.ended?.reason) return undefined;
+    if (this.hasEnded) return undefined;
     try {
       const history = this.#players.plotted(this.#found?.running);
       return (await admin("inspect", { key: this.#key, history })).matches[0];

@@ -37,7 +37,7 @@ export class View {
   }
 
   /** Asks again and again, until `ask` gives false. A hidden tab asks nothing, so that its match soon counts as uninspected. */
-  async poll(intervalMs: number, ask: () => Promise<unknown>): Promise<void> {
+  async poll(interval: number | (() => number), ask: () => Promise<unknown>): Promise<void> {
     for (let more = true; more && !this.signal.aborted; ) {
       let wake = () => {};
       const woken = new Promise<void>((resolve) => {
@@ -53,6 +53,7 @@ export class View {
         this.#troubles.set(ask, messageOf(error));
       }
       this.update();
+      const intervalMs = typeof interval === "number" ? interval : interval();
       setTimeout(wake, this.#troubles.has(ask) ? Math.max(intervalMs, 1000) : intervalMs);
       await woken;
       this.#wakers = this.#wakers.filter((other) => other !== wake);

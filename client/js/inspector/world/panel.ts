@@ -44,6 +44,11 @@ export class WorldPanel implements Director {
     this.#stage.show(picture, glides);
   }
 
+  /** Their names, in the order in which a World numbers them. */
+  doors(): string[] {
+    return [...new Set(this.#stage.walls.flatMap(({ door }) => door || []))];
+  }
+
   area(): number[] {
     return this.#stage.area().map((edge) => Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, Math.round(edge))));
   }

@@ -227,7 +227,7 @@ export class Stage {
       const [id, , slot, , , radius] = entity;
       const [at, colour] = [this.#placeOf(entity, now), colourOfEntity(entity)];
       const [size, alpha] = [
-        Math.max(radius * this.#scale, slot && named ? 5 : 2.5),
+        Math.max(radius * this.#scale, slot && named ? 5 : entities.length < 300 ? 4 : 2.5),
         seen && !seen.has(id) ? 0.16 : 1,
       ];
       surface.dot(at, size, colour, alpha);
