@@ -2,7 +2,7 @@ import { showMatch } from "./match/match.js";
 import { showOverview } from "./overview.js";
 import { element } from "./page/dom.js";
 import { View } from "./page/view.js";
-import { showReplay } from "./replay/replay.js";
+import { showFile, showReplay } from "./replay/replay.js";
 
 const typingPauseMs = 250;
 
@@ -15,7 +15,7 @@ function route(): void {
   leave.abort();
   leave = new AbortController();
   const view = new View(leave.signal);
-  const [, kind, rest = "", clip] = location.hash.split("/").map(decoded);
+  const [, kind, rest = "", clip, slot] = location.hash.split("/").map(decoded);
   const isTyping = document.activeElement === search;
   if (!isTyping) {
     clearTimeout(typing);
@@ -26,7 +26,8 @@ function route(): void {
   }
   document.title = `${kind === "match" ? `${rest.slice(0, 8)} · ` : ""}Douki inspector`;
   if (kind === "match") showMatch(view, rest.trim().toLowerCase());
-  else if (kind === "replay") showReplay(view, { key: rest, clip: Number(clip) || undefined });
+  else if (kind === "replay") showReplay(view, rest, Number(clip) || 0, Number(slot) || 0);
+  else if (kind === "file") showFile(view);
   else showOverview(view, kind === "search" ? rest.trim() : "");
 }
 

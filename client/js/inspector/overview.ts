@@ -14,6 +14,7 @@ import {
   theirs,
 } from "./page/parts.js";
 import type { View } from "./page/view.js";
+import { Clips } from "./replay/clips.js";
 import { admin, type Ended, type Label, type Match, type Node, type Overview } from "./server.js";
 
 const pollMs = 2000;
@@ -21,15 +22,21 @@ const pollMs = 2000;
 /** Every node, match, zone and queue, or those that a search finds. */
 export function showOverview(view: View, search: string): void {
   let overview: Overview | undefined;
-  view.show(() => overview && describe(view, overview, search));
+  const clips = new Clips(view);
+  view.show(() => overview && describe(view, overview, clips, search));
   void view.poll(pollMs, async () => {
     ({ overview } = await admin("overview", { search }));
   });
 }
 
-function describe(view: View, o: Overview, search: string): Content {
+function describe(view: View, o: Overview, clips: Clips, search: string): Content {
   const sum = (of: (node: Node) => number) => count(o.nodes.reduce((total, node) => total + of(node), 0));
   const silent = o.nodes.filter(({ unheard }) => unheard).length;
+  const found = new Set(
+    [o.nodes.flatMap(({ matches }) => matches), o.ended, o.sleeping_zones.latest ?? []]
+      .flat()
+      .map(({ key }) => key),
+  );
   const none = (what: string) => empty(search ? "None fits the search." : what);
   return [
     h("h1.unseen", {}, "Overview"),
@@ -68,6 +75,7 @@ function describe(view: View, o: Overview, search: string): Content {
         ),
         queues(o, none("Nobody is waiting.")),
         sleepers(o, none("No zone is asleep.")),
+        clips.describe(({ key }) => !search || found.has(key)),
       ),
     ),
   ];

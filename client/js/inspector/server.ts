@@ -12,8 +12,8 @@ export interface Label {
   readonly status?: { readonly phase: string; readonly players: number };
   readonly lockstep?: { readonly mode: string } | null;
   readonly world?: {
-    readonly cell_size: number;
-    readonly bounds: [number, number, number, number];
+    readonly cell_size?: number;
+    readonly bounds?: [number, number, number, number];
     readonly map?: string;
     readonly record?: boolean;
   } | null;
@@ -179,6 +179,9 @@ interface Answer {
   readonly desyncs?: Desync[];
   readonly clips?: Clip[];
 }
+
+/** A request holds 8 kB, of which the label may take two. */
+export const maxDecodedCharacters = 5000;
 
 /** Nakama gives up on an answer after 10 s. */
 const patienceMs = 12_000;

@@ -27,7 +27,7 @@ const (
 	markup = "<img/src=x/onerror=alert(1)>"
 
 	inspectedPresets = `
-haunted: {preset: crypt, world: {authority: client, cell_size: 120}}
+haunted: {preset: crypt, world: {authority: client, cell_size: 120, record: true}}
 skirmish: {preset: moba, min_players: 3}
 cellar: {preset: deep_crypt, zone: cellar}
 `
@@ -45,7 +45,7 @@ func namedUser(t *testing.T, server *devserver.Server, name string) *client.Clie
 	return user
 }
 
-// publishCrypt runs the example game, with the skirmish's lockstep state in its declaration too.
+// publishCrypt runs the example game, with the skirmish's lockstep state in its declaration too, and a clip of each second player.
 func publishCrypt(t *testing.T, douki commandLine, server *devserver.Server) {
 	folder := t.TempDir()
 	check(t, nodejs.InstallGame(t.Context(), filepath.Join(checkoutRoot, "client/js/examples/crypt"), folder))
@@ -57,6 +57,7 @@ func publishCrypt(t *testing.T, douki commandLine, server *devserver.Server) {
 		check(t, err)
 		check(t, os.WriteFile(filepath.Join(folder, file), append(text, more...), 0o644))
 	}
+	stall{T: t, folder: folder}.edit("rules.ts", "knight.state.health ||= 100;", `knight.state.health ||= 100; if (knight.slot === 2) knight.clip(1, "came in");`)
 	douki.expect(0, "", "generate", filepath.Join(folder, "game.proto"), "--language", "typescript")
 	worker := startJob(t, nodejs.Worker(t.Context(), folder, "crypt", server.URL()))
 	eventually(t, "the worker serves", func() bool { return worker.ended() || strings.Contains(worker.printed(), "Serving") })
@@ -148,7 +149,7 @@ func TestTheInspectorInABrowser(t *testing.T) {
 
 	scene, err := json.Marshal(map[string]string{
 		"address": studio.Node{URL: front.URL(), HTTPKey: "defaulthttpkey"}.Inspector(), "markup": markup,
-		"strict": strict.Key, "haunted": haunted.Key, "desynced": desynced,
+		"strict": strict.Key, "haunted": haunted.Key, "desynced": desynced, "file": "replay/testdata/v2.douki",
 	})
 	check(t, err)
 	douki.expect(0, `"waiting_for": [`+"\n    2\n", "match", "inspect", strict.Key)

@@ -6,7 +6,8 @@ import { ago, bytes, count, milliseconds, plural, span } from "../page/format.js
 import { badge, empty, figures, maker, muted, panel, player, theirs, tree } from "../page/parts.js";
 import { plot } from "../page/plot.js";
 import type { View } from "../page/view.js";
-import { Replay } from "../replay/replay.js";
+import { Clips } from "../replay/clips.js";
+import { Replay, storedPages } from "../replay/replay.js";
 import {
   admin,
   type Desync,
@@ -26,13 +27,17 @@ const endedPollMs = 15_000;
 export function showMatch(view: View, key: string): void {
   const page = new MatchPage(view, key);
   view.show(() => page.describe());
-  void view.poll(() => (page.hasEnded ? endedPollMs : pollMs), () => page.ask());
+  void view.poll(
+    () => (page.hasEnded ? endedPollMs : pollMs),
+    () => page.ask(),
+  );
 }
 
 class MatchPage {
   readonly #view: View;
   readonly #key: string;
   readonly #players: Players;
+  readonly #clips: Clips;
   /** One of these is set, unless there is no such match. */
   #found?: { running?: Match; ended?: Ended; asleep?: Sleeper };
   #usernames?: Record<string, string>;
@@ -45,6 +50,7 @@ class MatchPage {
     this.#view = view;
     this.#key = key;
     this.#players = new Players(view, key);
+    this.#clips = new Clips(view, key);
   }
 
   get hasEnded(): boolean {
@@ -69,7 +75,7 @@ class MatchPage {
     const { ended } = this.#found ?? {};
     if (running?.label.world)
       this.#world ??= new LiveWorld(this.#view, key, running.label, () => this.#found?.running);
-    if (ended?.started && ended.reason) this.#replay ??= new Replay(this.#view, { key });
+    if (ended?.started && ended.reason) this.#replay ??= new Replay(this.#view, storedPages(key));
     const { label, desyncs = 0 } = running ?? ended ?? {};
     // The states of a match's first few desyncs are kept, and take a moment to arrive.
     if (desyncs > this.#desyncs.length && Date.now() >= this.#compareAt) {
@@ -161,6 +167,7 @@ class MatchPage {
       this.#world?.describe(),
       this.#players.describe(m),
       ticks(m),
+      this.#clips.describe(),
       settings(label),
     ];
   }
@@ -185,6 +192,7 @@ class MatchPage {
       ),
       this.#differences(m.desyncs, (slot) => this.#replay?.names.get(slot)),
       this.#replay ? this.#replay.describe() : empty(note),
+      this.#clips.describe(),
       settings(m.label),
     ];
   }
@@ -194,6 +202,7 @@ class MatchPage {
     return [
       this.#heading(theirs(z.zone), badge("asleep"), facts, this.#replayLink("Recording")),
       empty("No node runs this zone. It wakes when a player or mail comes to it, and is then shown here."),
+      this.#clips.describe(),
     ];
   }
 

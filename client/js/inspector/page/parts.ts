@@ -92,6 +92,8 @@ export function tree(value: unknown): Content {
     return h("span.value", { class: typeof value }, theirs(value === "" ? '""' : String(value)));
   const entries = Object.entries(value);
   if (entries.length === 0) return muted("empty");
+  if (Array.isArray(value) && value.every((item) => typeof item === "number"))
+    return h("span.value.number", {}, value.join(", "));
   const member = ([name, inner]: [string, unknown]) =>
     h("div", { key: name }, h("dt", {}, theirs(name)), h("dd", {}, tree(inner)));
   return h("dl.tree", {}, entries.map(member));

@@ -3,12 +3,10 @@ import { type Content, h } from "../page/dom.js";
 import { opaque, plural, toBase64 } from "../page/format.js";
 import { button, empty, muted, panel, player, table, theirs } from "../page/parts.js";
 import type { View } from "../page/view.js";
-import { admin, type Label } from "../server.js";
+import { admin, type Label, maxDecodedCharacters } from "../server.js";
 import { Timeline } from "./timeline.js";
 
 const shownRows = 12;
-/** A request holds 8 kB, of which the label may take two. */
-const maxAskedCharacters = 5000;
 const pollMs = 200;
 
 interface Happening {
@@ -66,7 +64,7 @@ export class TurnsPanel {
     const all = new Set(
       this.#shown().flatMap(({ what }) => (typeof what === "string" ? [] : toBase64(what))),
     );
-    let room = maxAskedCharacters;
+    let room = maxDecodedCharacters;
     const ops = [...all].filter((op) => {
       if (!this.#words.has(op)) room -= op.length + 3;
       return !this.#words.has(op) && room >= 0;

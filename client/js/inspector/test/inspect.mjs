@@ -2,10 +2,11 @@
 // SCREENSHOTS names a folder for a picture of each page.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { complaints, eventually, open, run, sees } from "../../playground/test/browser.mjs";
 
-const { address, markup, strict, haunted, desynced } = JSON.parse(process.argv[3]);
+const { address, markup, strict, haunted, desynced, file } = JSON.parse(process.argv[3]);
 const page = await open(address, { viewport: { width: 1440, height: 900 } }, (page) =>
   page.on("dialog", (dialog) => complaints.push(`a script ran: ${dialog.message()}`)),
 );
@@ -23,7 +24,7 @@ async function openMatch(search, key) {
   await page.keyboard.press("/");
   await page.keyboard.type(search);
   await eventually("the search has found only that match", async () => {
-    const keys = await page.locator("a.key").allInnerTexts();
+    const keys = await page.locator("#running a.key, #ended a.key").allInnerTexts();
     return keys.join() === key.slice(0, 8);
   });
   await page.keyboard.press("ArrowDown");
@@ -125,6 +126,48 @@ await run({
     await page.fill("#search", "mallory");
     await sees(page, "#ended tr", "skirmish");
     await confirm("Ban", "#user", "mallory is banned");
+  },
+
+  async "watches the clip that the rules kept, and the recording"() {
+    await openMatch("haunted", haunted);
+    await page.locator("#clips a", { hasText: "came in" }).first().press("Enter");
+    await sees(page, "h1", /haunted clip/);
+    assert.equal(await page.inputValue("#viewer"), "2");
+
+    await page.locator(".heading a.key").press("Enter");
+    await confirm("End match", "main", "has ended");
+    await sees(page, "#world h2", "Recording");
+    const slider = page.getByRole("slider");
+    await sees(page, "#entities tr", /^Ghoul2[34]\d\d,/); // Its id, and then its x.
+    await slider.press("End");
+    await sees(page, "#entities tr", /^Ghoul21?\d\d,/);
+    await button("ben", "#entities").press("Enter");
+    await field("health").waitFor();
+    assert.equal(await field("gold").count(), 0);
+    await page.selectOption("#viewer", { label: "ben" });
+    await field("gold").waitFor();
+    await shoot("recording");
+    await slider.press("Home");
+    await gone("#entities tr", "Ghoul"); // It begins beyond his cells.
+    await page.locator("[aria-label=Speed]").selectOption("16");
+    await slider.press(" ");
+    await sees(page, ".notices", "Howl");
+  },
+
+  async "opens a replay file, and what can be read of a damaged one"() {
+    const whole = readFileSync(file);
+    for (const buffer of [whole, whole.subarray(0, -9)]) {
+      await page.getByRole("link", { name: "Douki" }).press("Enter");
+      await sees(page, "#nodes", "home");
+      await page.getByRole("link", { name: "Open a replay file" }).press("Enter");
+      await page.setInputFiles("input[type=file]", {
+        name: "a.douki",
+        mimeType: "application/octet-stream",
+        buffer,
+      });
+      await sees(page, "#world h2", "Recording");
+      assert.equal(await page.locator(".alarm", { hasText: "breaks off" }).count(), buffer === whole ? 0 : 1);
+    }
   },
 
   async "reads a desync's fields, goes through the replay, and revokes its token"() {

@@ -23,9 +23,9 @@ export class WorldPanel implements Director {
 
   constructor(view: View, { world }: Label) {
     this.#view = view;
-    this.#stage = new Stage(this, world?.cell_size ?? 1000, view.signal);
-    if (world && world.bounds[2] - world.bounds[0] <= maxFittedCells * world.cell_size)
-      this.#stage.bounds = world.bounds;
+    const { cell_size: cell = 1000, bounds } = world ?? {};
+    this.#stage = new Stage(this, cell, view.signal);
+    if (bounds && bounds[2] - bounds[0] <= maxFittedCells * cell) this.#stage.bounds = bounds;
     this.#stage.fit();
     if (!world?.map) return;
     view.load(async () => {

@@ -255,7 +255,7 @@ export class Stage {
         { x, y },
         { x: x + cell, y: y + cell },
         ink.accent,
-        Math.min(0.22, 0.018 * Math.log2(1 + inside)),
+        Math.min(0.22, 0.028 * Math.log2(1 + inside)),
       );
     }
   }

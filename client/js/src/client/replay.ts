@@ -91,7 +91,7 @@ export function framesOf(reply: JsonObject): wire.Frame[] {
   return decodeJson(wire.FramesSchema, { frames: reply.frames ?? [] }).frames;
 }
 
-function parsePage(reply: JsonObject): ReplayPage {
+export function parsePage(reply: JsonObject): ReplayPage {
   try {
     if (typeof reply.label !== "string") throw new Error("the page has no label");
     return {
