@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -136,5 +139,39 @@ func TestARecordedWorld(t *testing.T) {
 	}
 	if entered != 1 || !page.Full {
 		t.Errorf("in plain JSON the player enters %d times, and full is %v", entered, page.Full)
+	}
+}
+
+func TestTheOperatorSavesTheRecordingOfASleepingZone(t *testing.T) {
+	t.Parallel()
+	server := sharedServer(t)
+	user, zone := newUser(t, server.URL()), strings.ToLower(rand.Text())
+	config := `{"preset": "fps", "zone": "` + zone + `", "durable": true, "empty_timeout_sec": 1, "world": {"max_speed": 0, "record": true}}`
+	var ref client.Ref
+	for _, x := range []int32{100, 200} {
+		if _, body := serverRPC(t, server, "douki_find", config); json.Unmarshal([]byte(body), &ref) != nil || ref.ID == "" {
+			t.Fatal(body)
+		}
+		match := join(t, user, ref, client.JoinOptions{})
+		await[*wire.World](t, match)
+		moveTo(t, match, x)
+		match.Close()
+		eventually(t, "the zone sleeps", func() bool {
+			status, _ := serverRPC(t, server, "douki_admin", `{"action": "inspect", "key": "`+ref.Key+`"}`)
+			return status == http.StatusNotFound
+		})
+	}
+	douki := buildCommandLine(t, server.URL())
+	douki.expect(2, "has not ended", "replay", "get", ref.Key)
+	douki.expect(2, "no clip 1", "replay", "get", ref.Key, "--clip", "1")
+	douki.expect(0, "frames as zone.douki", "replay", "get", ref.Key, "--live", "-o", "zone.douki")
+	douki.expect(0, "world    ticks 1 to", "replay", "info", "zone.douki")
+	douki.expect(0, "verified its checksums", "replay", "verify", "zone.douki")
+	douki.expect(0, "no turn differs", "replay", "diff", "zone.douki", "zone.douki")
+	file, err := os.ReadFile(filepath.Join(douki.dir, "zone.douki"))
+	check(t, err)
+	saved, err := client.ReadRecording(bytes.NewReader(file))
+	if check(t, err); fmt.Sprint(walkOf(t, saved, 1)) != "[100 200]" {
+		t.Errorf("across a sleep, the player walked %v", walkOf(t, saved, 1))
 	}
 }

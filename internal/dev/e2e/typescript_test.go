@@ -87,7 +87,7 @@ func TestTypeScriptPlaysADurableMatchThroughARestart(t *testing.T) {
 
 func TestTypeScriptScenarios(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"world", "repair", "refusals"} {
+	for _, name := range []string{"world", "repair", "refusals", "recorded"} {
 		t.Run(name, func(t *testing.T) { nodeOutput(t, startScenario(t, sharedServer(t), name)) })
 	}
 }

@@ -88,7 +88,7 @@ function worthReconnecting(line: Line, error: DoukiError): boolean {
 /** Gives the game the turns and the End that went out while it was away. */
 async function finishFromReplay(server: Server, line: Line): Promise<void> {
   try {
-    await feed(line, replayPages(server, { key: line.stream.welcome.key }, line.signal));
+    await feed(line, replayPages(server, { key: line.stream.welcome.key, form: "turns" }, line.signal));
   } catch (error) {
     throw hasCode(error, "unfair_draw")
       ? error

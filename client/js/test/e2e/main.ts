@@ -5,7 +5,7 @@ import { WebSocket } from "ws";
 import { chase } from "./chase.js";
 import { playThroughCuts } from "./cuts.js";
 import { doubles, worker } from "./ranked.js";
-import { refusals, repair, world } from "./scenarios.js";
+import { recorded, refusals, repair, world } from "./scenarios.js";
 import { sessions } from "./sessions.js";
 import { newUser } from "./user.js";
 
@@ -14,6 +14,7 @@ Object.assign(globalThis, { WebSocket });
 const scenarios: Record<string, (...words: string[]) => Promise<void>> = {
   chase,
   doubles,
+  recorded,
   refusals,
   repair,
   sessions,

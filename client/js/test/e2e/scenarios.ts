@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { WebSocketAdapterText } from "@heroiclabs/nakama-js";
-import type { Match } from "../../src/index.js";
+import { type Match, WorldPlayback, WorldView } from "../../src/index.js";
 import { Hunter, playUntil } from "./chase.js";
 import { newUser } from "./user.js";
 
@@ -43,6 +43,32 @@ export async function world(): Promise<void> {
   assert(packed.traffic.received > 0 && json.traffic.sent > packed.traffic.sent);
   packed.close();
   json.close();
+}
+
+/** A recorded world is fetched, and played from a player's view and from above. */
+export async function recorded(): Promise<void> {
+  const [first, second] = await Promise.all([newUser(), newUser()]);
+  const spawns = [0, 5000].map((x) => [x, 0]);
+  const ref = await first.create({ min_players: 2, world: { max_speed: 0, spawns, record: true } });
+  const [near, far] = [await first.join(ref), await second.join(ref)];
+  await near.waitFor("start");
+  near.send({ type: "move", x: 12, y: -34 });
+  await sees(near, [[1, 12, -34, []]]);
+  for (const match of [near, far]) match.send({ type: "result", data: Uint8Array.of(1) });
+  await Promise.all([near.waitFor("end"), far.waitFor("end")]);
+
+  const playback = new WorldPlayback(await second.recording(ref.key), second);
+  const view = new WorldView(playback);
+  playback.seek(playback.last);
+  const drawn = [1, 2, 0].map((slot) => {
+    playback.view = slot;
+    view.update(0);
+    return view.entities.map(({ x }) => x);
+  });
+  assert.deepEqual(drawn, [[12], [5000], [12, 5000]]);
+  assert.deepEqual([...playback.players.keys()], [1, 2]);
+  near.close();
+  far.close();
 }
 
 /** A player whose state went wrong is repaired from the others' snapshot, which a spectator starts from too. */
