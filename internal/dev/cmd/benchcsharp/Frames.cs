@@ -1,65 +1,61 @@
 using System;
+using System.Collections.Generic;
 using System.Diagnostics;
 using System.Globalization;
 using System.Linq;
 using System.Threading;
 using Douki;
+using Generated;
 
 /// <summary>
-/// Plays 60 frames a second, and counts the bytes that each allocates on this thread. A frame is that of four players together:
-/// two in a match with turns, rollback and a world under client authority, and two in a world under server authority.
-/// One of each pair is on a WebSocket, and the other on UDP.
+/// Plays 60 frames a second, and counts the bytes that each allocates on this thread. A frame is that of every player together.
+/// There is one on each path in each of three matches: strict lockstep, rollback beside a world under client authority, and a world under server authority.
+/// Its arguments are a server's URL, the seconds of a round, and the most rounds. After one to warm up, it stops once each player has had one without allocating.
 /// </summary>
 public static class Frames
 {
     const int PerSecond = 60;
-    const uint SnapshotTurns = 300;
-    const string Shared = "\"tick_rate\": 30, \"min_players\": 2, \"max_players\": 2";
+    const string Turns = "'lockstep': {'snapshot_turns': 30}", World = "'game': 'stall', 'world': {'spawns': [[500, 500]]}";
+    static readonly JoinOptions[] Paths = { new JoinOptions(), new JoinOptions { Udp = true }, new JoinOptions { NakamaSocket = true } };
+    static Server server;
 
     public static void Main(string[] args)
     {
         CheckTheCounter();
-        var server = new Server(args[0]);
-        int count = PerSecond * int.Parse(args[1]);
-        var seats = Pair(server, "{\"preset\": \"hybrid\", " + Shared + ", \"lockstep\": {\"snapshot_turns\": " + SnapshotTurns + "}, \"world\": {\"spawns\": [[500, 500]]}}")
-            .Concat(Pair(server, "{\"preset\": \"casual\", " + Shared + ", \"world\": {\"spawns\": [[500, 500]]}}")).ToArray();
-        var bytes = new long[count];
-        var vouches = new int[count];
+        server = new Server(args[0]);
+        MatchRef market = Create("'preset': 'casual', " + World, Paths.Length + 1);
+        Match buyer = NewUser().Join(market).Result;
+        Seat[] seats = Table(market, 0)
+            .Concat(Table(Create("'preset': 'rts', " + Turns, Paths.Length), 0))
+            .Concat(Table(Create("'preset': 'hybrid', " + Turns + ", " + World, Paths.Length), 8)).ToArray();
+        var bytes = new long[PerSecond * int.Parse(args[1])];
+        var clean = new HashSet<Seat>();
         var clock = Stopwatch.StartNew();
-        for (int frame = -count; frame < count; frame++)
+        for (int round = 0; round <= int.Parse(args[2]) && clean.Count < seats.Length; round++)
         {
-            Thread.Sleep(Math.Max(0, (int)((frame + count) * 1000L / PerSecond - clock.ElapsedMilliseconds)));
-            if (frame == 0) Array.ForEach(seats, seat => seat.BeginCounting());
-            long snapshots = Snapshots(seats), before = GC.GetAllocatedBytesForCurrentThread();
-            foreach (var seat in seats) seat.Frame(clock.Elapsed);
-            if (frame < 0) continue;
-            bytes[frame] = GC.GetAllocatedBytesForCurrentThread() - before;
-            vouches[frame] = (int)(Snapshots(seats) - snapshots);
+            Array.ForEach(seats, seat => seat.BeginCounting());
+            for (int frame = 0; frame < bytes.Length; frame++)
+            {
+                Thread.Sleep(1000 / PerSecond);
+                // A command has a Task, and so is not counted. It makes the events and the changes that the others hear.
+                if (frame % 20 == 0) buyer.Call(Commands.Buy, new Order { Apples = 1 });
+                buyer.Update();
+                bytes[frame] = seats.Sum(seat => seat.CountFrame(clock.Elapsed));
+            }
+            if (round > 0) clean.UnionWith(seats.Where(seat => seat.Allocated == 0));
         }
-        foreach (var seat in seats) Console.Error.WriteLine(seat.Finish());
-        Report(bytes, vouches);
+        foreach (Seat seat in seats) Console.Error.WriteLine(seat.Finish());
+        Console.Error.WriteLine($"{bytes.Count(size => size > 0)} of {bytes.Length} frames allocated, {bytes.Sum()} bytes in all");
+        Console.WriteLine("figure csharp_players_allocating " + (seats.Length - clean.Count));
+        Console.WriteLine("figure csharp_frame_bytes " + bytes.Average().ToString("0.###", CultureInfo.InvariantCulture));
     }
 
-    static void Report(long[] bytes, int[] vouches)
-    {
-        long[] steady = bytes.Where((_, frame) => vouches[frame] == 0).ToArray();
-        Console.Error.WriteLine($"{steady.Count(size => size > 0)} of {steady.Length} steady frames allocated, {steady.Sum()} bytes in all; " +
-            $"the other {bytes.Length - steady.Length} hashed a snapshot");
-        Figure("csharp_frame_bytes", steady.Average());
-        Figure("csharp_frame_bytes_with_snapshots", bytes.Average());
-        if (vouches.Sum() > 0) Figure("csharp_snapshot_bytes", (double)(bytes.Sum() - steady.Sum()) / vouches.Sum());
-    }
+    static Client NewUser() => Client.Authenticate(server, Guid.NewGuid().ToString()).Result;
 
-    static void Figure(string name, double value) => Console.WriteLine("figure " + name + " " + value.ToString("0.###", CultureInfo.InvariantCulture));
+    static MatchRef Create(string config, int players) =>
+        NewUser().Create(("{" + config + ", 'tick_rate': 30, 'min_players': " + players + ", 'max_players': " + players + "}").Replace('\'', '"')).Result;
 
-    static long Snapshots(Seat[] seats) => seats.Sum(seat => seat.Confirmed / SnapshotTurns);
-
-    static Seat[] Pair(Server server, string config)
-    {
-        var clients = new[] { 0, 1 }.Select(_ => Client.Authenticate(server, Guid.NewGuid().ToString()).Result).ToArray();
-        var match = clients[0].Create(config).Result;
-        return clients.Select((client, i) => new Seat(client.Join(match, new JoinOptions { Udp = i == 1 }).Result, i == 1)).ToArray();
-    }
+    static Seat[] Table(MatchRef match, uint rollback) => Paths.Select(path => new Seat(NewUser().Join(match, path).Result, path, rollback)).ToArray();
 
     // A zero means something only if the runtime counts the smallest allocation.
     static void CheckTheCounter()

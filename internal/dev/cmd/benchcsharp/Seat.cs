@@ -2,102 +2,94 @@ using System;
 using Douki;
 using Douki.Smooth;
 using Douki.Wire;
+using Generated;
 
-/// <summary>A player who changes buttons, circles beside a wall, and draws everyone in sight.</summary>
+/// <summary>A player of declared games, who gives orders in the turns, and circles in the world, changes hats and draws everyone in sight.</summary>
 public sealed class Seat
 {
-    readonly Match match;
-    readonly bool udp;
-    readonly Runner runner;
-    readonly JitterBuffer buffer;
-    readonly Interpolator view = new Interpolator();
-    readonly MovePredictor move;
-    readonly SteerPredictor steer;
-    readonly byte[] buttons = new byte[2];
-    RunnerProgress from;
-    int frames, worlds, drawn;
+    static readonly string[] Hats = { "fez", "beret" };
+    static readonly byte[][] Orders = { new Recruit { Banner = "a" }.ToOp(), new March { To = new Vec(Num.Int(9), Num.Int(4)) }.ToOp(), new March().ToOp() };
 
-    public Seat(Match match, bool udp)
+    readonly JoinOptions path;
+    readonly Runner runner;
+    readonly WorldView view;
+    readonly Shopper own = new Shopper();
+    RunnerProgress from;
+    int frames, drawn, changes, sales;
+
+    public Seat(Match match, JoinOptions path, uint rollback)
     {
-        this.match = match;
-        this.udp = udp;
+        Match = match;
+        this.path = path;
         var config = MatchConfig.Parse(match.Welcome.Label);
-        var walls = new Walls(new[] { new Wall { Points = new[] { new[] { 520, 0 }, new[] { 540, 0 }, new[] { 540, 2000 }, new[] { 520, 2000 } } } });
-        buffer = new JitterBuffer(config.TickRate);
-        if (config.Lockstep == null)
+        if (config.Lockstep != null)
         {
-            steer = new SteerPredictor(match.Welcome.Entity, config.TickRate, config.World.MaxSpeed, config.World.Bounds) { Walls = walls };
-            return;
+            runner = new Runner(match, start => new Skirmish(start), rollback == 0 ? null : new RunnerOptions { Rollback = rollback, Input = turn => Orders[1 + turn / 5 % 2] });
         }
-        move = new MovePredictor(match.Welcome.Entity) { Walls = walls };
-        runner = new Runner(match, start => new Tally(1000), new RunnerOptions { Rollback = 8, RepeatOps = true, Input = Buttons, Confirmed = (turn, state) => Confirmed = turn.Number });
+        if (config.World == null) return;
+        view = new WorldView(match, new Schema());
+        view.OnChange<Shopper>("hat", (entity, old, now) => changes++);
+        view.Received += Check;
+        match.OnEvent<Sale>(new Schema(), (e, sale) => sales++);
     }
 
-    public uint Confirmed { get; private set; }
+    public Match Match { get; }
+
+    /// <summary>The bytes since counting began.</summary>
+    public long Allocated { get; private set; }
 
     public void BeginCounting()
     {
-        worlds = drawn = 0;
+        Allocated = 0;
+        drawn = changes = sales = 0;
         if (runner != null) from = runner.Progress;
     }
 
-    public void Frame(TimeSpan now)
+    /// <summary>Plays a frame, and gives the bytes that it allocated.</summary>
+    public long CountFrame(TimeSpan now)
     {
+        long before = GC.GetAllocatedBytesForCurrentThread();
+        Frame(now);
+        long bytes = GC.GetAllocatedBytesForCurrentThread() - before;
+        Allocated += bytes;
+        return bytes;
+    }
+
+    void Frame(TimeSpan now)
+    {
+        frames++;
         if (runner != null)
         {
-            foreach (object next in runner.Update(now)) Handle(next, now);
+            foreach (object e in runner.Update(now))
+            {
+                Check(e);
+                view?.Receive(e, now);
+            }
+            if (frames % 20 == 0) runner.Queue(Orders[0]);
         }
-        else
-        {
-            for (object next; (next = match.Poll()) != null;) Handle(next, now);
-        }
-        Act(now);
-        drawn += view.At(buffer.Tick(now)).Count;
-        move?.At(now);
-        steer?.At(now);
+        if (view == null) return;
+        foreach (ShownEntity entity in runner != null ? view.Draw(now) : view.Update(now)) drawn += entity.As<Shopper>().Hat.Length > 0 ? 1 : 0;
+        view.Steer(Math.Cos(frames / 30.0), Math.Sin(frames / 30.0));
+        own.Hat = Hats[frames / 15 % 2];
+        if (frames % 15 == 0) Match.SetState(own);
     }
 
     /// <summary>Leaves the match, and says what was measured. It throws if that was not real play.</summary>
     public string Finish()
     {
-        string summary = $"{(match.OnUdp ? "UDP" : "WebSocket")}: {worlds} worlds, {drawn} entities drawn";
+        uint turns = runner == null ? 0 : runner.Progress.Confirmed - from.Confirmed;
         int rollbacks = runner == null ? 0 : runner.Progress.Rollbacks - from.Rollbacks;
-        if (runner != null) summary += $", {Confirmed - from.Confirmed} turns, {rollbacks} rollbacks";
-        if (match.OnUdp != udp || worlds == 0 || drawn == 0 || (runner != null && rollbacks == 0)) throw new InvalidOperationException("too little happened. " + summary);
-        match.Dispose();
+        string taken = Match.OnUdp ? "UDP" : Match.OnDoukiSocket ? "Douki's socket" : "Nakama's socket";
+        string wanted = path.Udp ? "UDP" : path.NakamaSocket ? "Nakama's socket" : "Douki's socket";
+        string summary = $"{taken}: {turns} turns, {rollbacks} rollbacks, {drawn} entities drawn, {changes} changes, {sales} events, {Allocated} bytes";
+        bool played = runner == null ? sales > 0 : turns > 0 && (runner.Rollback == 0 || rollbacks > 0);
+        if (taken != wanted || !played || view != null && (drawn == 0 || changes == 0)) throw new InvalidOperationException("too little happened. " + summary);
+        Match.Dispose();
         return summary;
     }
 
-    byte[] Buttons(uint turn)
+    static void Check(object e)
     {
-        buttons[0] = (byte)(turn / 5);
-        return buttons;
-    }
-
-    void Act(TimeSpan now)
-    {
-        double dx = Math.Cos(++frames / 30.0), dy = Math.Sin(frames / 30.0);
-        move?.Step(2 * dx, 2 * dy);
-        if (frames % 2 == 0 && move != null && move.Placed) match.Send(move.Move());
-        if (frames % 6 == 0 && steer != null && steer.Placed) match.Send(steer.Steer((int)(300 * dx), (int)(300 * dy), now));
-        if (frames % 20 == 0) runner?.Queue(buttons);
-    }
-
-    void Handle(object next, TimeSpan now)
-    {
-        if (next is World world)
-        {
-            worlds++;
-            buffer.Arrived(world.Tick, now);
-            view.Receive(world);
-            move?.Receive(world);
-            steer?.Receive(world, now);
-        }
-        if (next is Correction correction)
-        {
-            move?.Correct(correction, now);
-            steer?.Correct(correction, now);
-        }
-        if (next is Desync || next is Status || next is Fault) throw new InvalidOperationException("the match was disturbed by a " + next);
+        if (e is Desync || e is Status || e is Fault) throw new InvalidOperationException("the match was disturbed by a " + e);
     }
 }

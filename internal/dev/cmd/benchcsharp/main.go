@@ -27,12 +27,17 @@ func main() {
 func run(seconds int) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	server, err := devserver.Start(ctx, devserver.Options{Progress: os.Stderr})
+	plugin, err := devserver.BuildPlugin(ctx, "./internal/dev/e2e/testdata/worldgames")
+	if err != nil {
+		return err
+	}
+	server, err := devserver.Start(ctx, devserver.Options{Plugins: []string{plugin}, Progress: os.Stderr})
 	if err != nil {
 		return err
 	}
 	defer server.Stop()
-	cmd, err := mono.Command(ctx, []string{"internal/dev/cmd/benchcsharp/*.cs", "client/csharp/Tests~/Tally.cs"}, server.URL(), strconv.Itoa(seconds))
+	sources := []string{"internal/dev/cmd/benchcsharp/*.cs", "internal/dev/skirmish/*.cs", "internal/dev/skirmish/generated/*.cs", "internal/dev/stall/generated/*.cs"}
+	cmd, err := mono.Command(ctx, sources, server.URL(), strconv.Itoa(seconds), "1")
 	if err != nil {
 		return err
 	}
