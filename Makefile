@@ -136,7 +136,7 @@ server-tools:
 	@tools/install compilers $(if $(DATABASE_URL),,postgres)
 
 test-tools: $(JS)/node_modules
-	@tools/install compilers postgres chromium mono dotnet qemu compose
+	@tools/install compilers postgres chromium mono monolinker dotnet qemu compose
 
 $(JS)/node_modules: $(JS)/package-lock.json
 	@tools/install node

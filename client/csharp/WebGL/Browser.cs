@@ -56,7 +56,8 @@ namespace Douki.WebGL
             try
             {
                 start(id);
-                using (cancel.Register(() => answer.TrySetCanceled())) return await answer.Task;
+                // It stops at once, since a game that is ending runs no more frames.
+                using (cancel.Register(() => { Stop(id); answer.TrySetCanceled(); })) return await answer.Task;
             }
             finally
             {

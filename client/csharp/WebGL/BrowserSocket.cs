@@ -21,12 +21,12 @@ namespace Douki.WebGL
                 else
                 {
                     var why = new IOException(Browser.Text(data, count));
-                    if (!opened.TrySetException(why) && !opened.Task.IsCanceled) closed(why);
+                    if (!opened.TrySetException(why)) closed(why);
                 }
             });
             // A browser lets a WebSocket set no header.
             Browser.DoukiOpen(id, token == null ? url : url + "&token=" + Uri.EscapeDataString(token));
-            using (cancel.Register(() => opened.TrySetCanceled())) await opened.Task;
+            using (cancel.Register(() => { Dispose(); opened.TrySetCanceled(); })) await opened.Task;
         }
 
         public void Send(byte[] data, int offset, int count) => Browser.DoukiSend(id, data, offset, count);

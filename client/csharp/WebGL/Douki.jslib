@@ -1,5 +1,5 @@
 // The browser's half of Browser.cs. It keeps to ES5, which every version of Unity's Emscripten reads.
-// Pointers are taken as unsigned, since the heap may pass 2 GB.
+// Unity exports _malloc and _free. Pointers are taken as unsigned, since the heap may pass 2 GB.
 var DoukiLibrary = {
   $douki: {
     FAILED: 0, READY: 1, MESSAGE: 2, HIDDEN: 3, SHOWN: 4, NEW_NETWORK: 5,
@@ -20,7 +20,6 @@ var DoukiLibrary = {
       }
     },
   },
-  $douki__deps: ['malloc', 'free'],
 
   DoukiListen: function (callback) {
     douki.callback = callback;

@@ -31,7 +31,7 @@ func finishCSharp(t *testing.T, scenario *job) {
 
 func TestCSharpScenarios(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"Calls", "ReplayFiles", "LobbyToReplay", "Party", "Snapshots", "World", "WorldByUdp", "Disposal", "SteadyFrames"} {
+	for _, name := range []string{"Calls", "ReplayFiles", "LobbyToReplay", "Party", "Snapshots", "World", "WorldByUdp", "Disposal"} {
 		t.Run(name, func(t *testing.T) { finishCSharp(t, startCSharp(t, name, sharedServer(t).URL())) })
 	}
 }

@@ -12,9 +12,10 @@ import (
 
 func TestCSharpSamplesForUnityAndGodotPlayEachOther(t *testing.T) {
 	sources := []string{"client/csharp/Samples~/Counter/*.cs", "client/csharp/Samples~/Counter/generated/*.cs", "examples/godot/*.cs", "internal/dev/e2e/testdata/engines/*.cs"}
-	// A server of its own, where the samples can find nobody else's match.
-	engines, err := mono.Command(t.Context(), sources, startServer(t, devserver.Options{}).URL())
+	binary, err := mono.BuildForUnity(t.Context(), t.TempDir(), mono.Editor, sources...)
 	check(t, err)
+	// A server of its own, where the samples can find nobody else's match.
+	engines := mono.Run(t.Context(), binary, startServer(t, devserver.Options{}).URL())
 	unity, godot, _ := strings.Cut(strings.TrimSpace(mustRun(t, engines)), "\n")
 	if unity != godot || !strings.HasPrefix(unity, "Total ") || unity == "Total 0" {
 		t.Errorf("Unity shows %q, and Godot %q", unity, godot)

@@ -9,18 +9,26 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/douki/douki/internal/dev/devserver"
 )
 
-// library is the client's source, named from client/csharp.
-var library = []string{"Douki/*.cs", "Declared/*.cs", "Wire/*.cs", "Net/*.cs", "Udp/*.cs", "Lockstep/*.cs", "Smooth/*.cs", "Geometry/*.cs", "WebGL/*.cs"}
+// library is the client's source: every folder of client/csharp whose name does not end in a tilde.
+var library = []string{"client/csharp/*[^~]/*.cs"}
+
+var flags = []string{"-langversion:7", "-debug", "-optimize+", "-r:System.Net.Http", "-r:System.Numerics"}
 
 // Command gives the command that runs a program. Its sources are as for [Build].
 func Command(ctx context.Context, sources []string, arguments ...string) (*exec.Cmd, error) {
 	binary, err := Build(ctx, sources...)
-	root, _ := devserver.Root() // Build has reported any failure.
+	return Run(ctx, binary, arguments...), err
+}
+
+// Run gives the command that runs a program which has been built.
+func Run(ctx context.Context, binary string, arguments ...string) *exec.Cmd {
+	root, _ := devserver.Root() // The build has reported any failure.
 	words := []string{"mono", "--debug", binary}
 	if os.Getenv("CSHARP_RUNTIME") == "dotnet" {
 		settings := filepath.Join(root, "internal/dev/mono/runtimeconfig.json")
@@ -30,7 +38,7 @@ func Command(ctx context.Context, sources []string, arguments ...string) (*exec.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	// Programs find test data through this.
 	cmd.Env = append(os.Environ(), "DOUKI_ROOT="+root)
-	return cmd, err
+	return cmd
 }
 
 // Build compiles the client and a program's sources into one assembly, and gives its path. The sources are
@@ -40,11 +48,11 @@ func Build(ctx context.Context, sources ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	files, err := list(root, sources)
+	files, err := list(root, slices.Concat(library, sources))
 	if err != nil {
 		return "", err
 	}
-	arguments := append([]string{"-langversion:7", "-debug", "-optimize+", "-r:System.Net.Http", "-r:System.Numerics"}, files...)
+	arguments := slices.Concat(flags, files)
 	hash := sha256.New()
 	for _, file := range files {
 		text, err := os.ReadFile(file) // This also tells the test cache what the result depends on.
@@ -62,10 +70,6 @@ func Build(ctx context.Context, sources ...string) (string, error) {
 }
 
 func list(root string, sources []string) (files []string, err error) {
-	for _, pattern := range library {
-		found, _ := filepath.Glob(filepath.Join(root, "client/csharp", pattern)) // The patterns are well formed.
-		files = append(files, found...)
-	}
 	for _, pattern := range sources {
 		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(root, pattern)
@@ -90,11 +94,17 @@ func compile(ctx context.Context, binary string, arguments []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	cmd := exec.CommandContext(ctx, "mcs", append(arguments, "-out:"+filepath.Join(scratch, filepath.Base(binary)))...)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("mcs: %w\n%s", err, output)
+	if err := finish(exec.CommandContext(ctx, "mcs", append(arguments, "-out:"+filepath.Join(scratch, filepath.Base(binary)))...)); err != nil {
+		return err
 	}
 	_ = os.Rename(scratch, dir) // It fails if another was first.
 	_, err = os.Stat(binary)
 	return err
+}
+
+func finish(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, output)
+	}
+	return nil
 }

@@ -4,7 +4,7 @@ using Douki.Wire;
 using Generated;
 
 /// <summary>A lockstep game whose state is one number. game.proto declares that, and the op that adds to it.</summary>
-public sealed class Counter : Count, IGame
+public class Counter : Count, IGame
 {
     readonly Ops ops = new Ops();
 

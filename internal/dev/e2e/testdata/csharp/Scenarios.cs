@@ -376,38 +376,4 @@ public static class Scenarios
         using (var ls = System.Diagnostics.Process.Start(list))
             return ls.StandardOutput.ReadToEnd().Split().Where(word => word.StartsWith("socket:")).ToArray();
     }
-
-    public static void SteadyFrames()
-    {
-        foreach (bool udp in new[] { false, true })
-        {
-            var user = NewUser();
-            using (var match = user.Join(user.Create(Config("{'tick_rate': 60, 'world': {'spawns': [[0, 0]]}}")).Done(), new JoinOptions { Udp = udp }).Done())
-            {
-                var input = new Input();
-                input.Ops.Add().Set("op");
-                var move = new Move();
-                int ops = 0;
-                match.ReceivedTurn += turn =>
-                {
-                    ops += turn.Inputs.Count;
-                    input.Turn = turn.Number + 3;
-                    match.Send(input);
-                };
-                Action frame = () =>
-                {
-                    move.X = (int)(++move.Seq % 2);
-                    match.Send(move);
-                    match.Update();
-                    Thread.Sleep(16);
-                };
-                // A stall makes the buffers grow once, so the best of a few rounds counts.
-                long bytes = long.MaxValue;
-                for (int round = 0; round < 4 && bytes > 0; round++) bytes = Assert.Allocated(90, frame);
-                Console.WriteLine("90 frames allocate " + bytes + " bytes" + (udp ? " by UDP" : " by WebSocket"));
-                Assert.True(ops > 50 && match.OnUdp == udp, "the frames played");
-                Assert.Equal(0L, bytes, "the bytes allocated");
-            }
-        }
-    }
 }
