@@ -175,7 +175,7 @@ test("a reply that is too long is cut off", async () => {
 
 test("a replay that never moves on is an error", async () => {
   server.fetch.mockResolvedValue(Response.json({ label: "{}", turns: [], cursor: "1" }));
-  await expect(play(server.client().replayPages("key"))).rejects.toThrow("no turns");
+  await expect(play(server.client().replayPages("key"))).rejects.toThrow("empty page");
 });
 
 test("a rejected token is renewed in the game's own session", async () => {
