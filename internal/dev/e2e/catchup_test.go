@@ -36,6 +36,7 @@ func TestASlowReaderCatchesUpTenThousandTurnsOnNakamasOwnSocketQueue(t *testing.
 	host := newUser(t, server.URL())
 	ref := create(t, host, `{"world": null, "durable": true, "tick_rate": 15}`)
 	awaitTurn(t, join(t, host, ref, stay), 1)
+	server.Kill() // A node that stops would hand the match to the shared one, before its log is long.
 	check(t, server.Restart(soon(t)))
 	last := lengthenLog(t, server, ref.Key, behind)
 	ref, err := host.Resume(soon(t), ref.Key)
@@ -48,13 +49,16 @@ func TestASlowReaderCatchesUpTenThousandTurnsOnNakamasOwnSocketQueue(t *testing.
 	}}
 	latecomer, err := client.Authenticate(soon(t), slowLink, "latecomer-"+ref.Key)
 	check(t, err)
-	for _, encoding := range []wire.Encoding{wire.Protobuf, wire.JSON} {
+	for way, options := range map[string]client.JoinOptions{
+		"protobuf": {NakamaSocket: true}, "JSON": {NakamaSocket: true, Encoding: wire.JSON}, "protobuf on Douki's socket": {},
+	} {
 		began := time.Now()
-		slow := join(t, latecomer, ref, client.JoinOptions{Encoding: encoding, NoReconnect: true, Silence: time.Minute})
+		options.NoReconnect, options.Silence = true, time.Minute
+		slow := join(t, latecomer, ref, options)
 		caughtUp := awaitTurn(t, slow, last+1)
-		t.Logf("%v: %d turns in %v", encoding, len(caughtUp), time.Since(began))
+		t.Logf("%v: %d turns in %v", way, len(caughtUp), time.Since(began))
 		if len(caughtUp) != int(last+1) {
-			t.Fatalf("%v: got %d turns of %d", encoding, len(caughtUp), last+1)
+			t.Fatalf("%v: got %d turns of %d", way, len(caughtUp), last+1)
 		}
 		check(t, slow.Send(&wire.Ping{Id: 1}))
 		awaitTurn(t, live, await[*wire.Pong](t, slow).Turn+1)
