@@ -11,15 +11,21 @@ namespace Douki
         static readonly TimeSpan LookInterval = TimeSpan.FromMilliseconds(100);
 
         NetworkReachability network = Application.internetReachability;
+        Client client;
         TimeSpan nextLook;
         bool paused, hidden = false;
 
-        public Client Client { private get; set; }
+        /// <summary>The app may be out of sight already.</summary>
+        public void Serve(Client served)
+        {
+            client = served;
+            SetPaused(paused);
+        }
 
         public void SetPaused(bool value)
         {
             paused = value;
-            Client?.SetPaused(paused || hidden);
+            client?.SetPaused(paused || hidden);
         }
 
         public void Update(TimeSpan now)
@@ -28,7 +34,7 @@ namespace Douki
             nextLook = now + LookInterval;
             NetworkReachability was = network;
             network = Application.internetReachability;
-            if (network != was && network != NetworkReachability.NotReachable) Client?.NetworkChanged();
+            if (network != was && network != NetworkReachability.NotReachable) client?.NetworkChanged();
         }
 
 #if UNITY_WEBGL && !UNITY_EDITOR
@@ -40,7 +46,7 @@ namespace Douki
 
         void PageChanged(int kind, byte[] data, int count)
         {
-            if (kind == WebGL.Browser.NewNetwork) Client?.NetworkChanged();
+            if (kind == WebGL.Browser.NewNetwork) client?.NetworkChanged();
             else
             {
                 hidden = kind == WebGL.Browser.Hidden;

@@ -198,7 +198,8 @@ namespace Douki
         {
             Leave();
             deviceId = device;
-            return Client = watcher.Client = client;
+            watcher.Serve(client);
+            return Client = client;
         }
 
         Match Untouched()

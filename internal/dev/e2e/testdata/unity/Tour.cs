@@ -11,6 +11,7 @@ using UnityEngine;
 /// <summary>Takes the components through a lockstep match and a world, on the server whose URL is its argument. Every build runs the same tour.</summary>
 static class Tour
 {
+    static int cleanFrames;
     static string address;
     static Action rivalsFrame;
 
@@ -72,6 +73,10 @@ static class Tour
         Owner.Match.Drop();
         Until("it reconnects", () => states.Contains(ConnectionState.Connected) && (Owner.Match.OnUdp || Owner.Match.OnDoukiSocket));
 
+        Owner.UseSession(Await(Owner.Client.Token()), null);
+        Assert.Equal(where.Key, Await(Owner.Rejoin()).Welcome.Key, "the match that another client of the user rejoins");
+        Until("it has its own socket again", () => Owner.Match.OnDoukiSocket);
+
         Match before = Owner.Match;
         Engine.ReloadScripts();
         Owner.Joined += play;
@@ -124,6 +129,8 @@ static class Tour
         view.Steer(0.2, 0);
         Until("the player walks", () => world.Find(me).transform.localPosition.x > 50 && theirView.Find(me)?.Position.X > 5000);
         Assert.Equal(90f, world.Find(me).transform.localRotation.eulerAngles.y, "the facing");
+        cleanFrames = 0;
+        Until("the components allocate nothing for 30 frames", () => cleanFrames >= 30);
         theirView.Steer(0.2, 0); // A world in which nothing moves has no ticks to show.
         LifeCycle(() => theirView.Find(me).Position.X, () => theirView.Shown);
 
@@ -167,7 +174,9 @@ static class Tour
         for (TimeSpan end = Engine.Clock.Elapsed + TimeSpan.FromSeconds(30); !holds(); Device.BetweenFrames())
         {
             Assert.True(Engine.Clock.Elapsed < end, "in time, " + what);
+            long before = GC.GetAllocatedBytesForCurrentThread();
             Engine.Frame();
+            cleanFrames = GC.GetAllocatedBytesForCurrentThread() == before ? cleanFrames + 1 : 0;
             rivalsFrame?.Invoke();
         }
     }
