@@ -2,7 +2,6 @@ package match
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/heroiclabs/nakama-common/runtime"
@@ -27,7 +26,7 @@ func TestALonePlayersTunnelIsNeverAddressedToEveryone(t *testing.T) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !slices.Equal(h.toEveryone, []wire.Op{wire.OpWelcome}) {
+	if len(h.toEveryone) > 0 {
 		t.Errorf("these went to everyone: %v", h.toEveryone)
 	}
 }
