@@ -93,7 +93,10 @@ func (m *Match) confirm(ctx context.Context) error {
 // Terminate says that the server stops after a grace. A durable match is handed over within half of that, and any other ends.
 func (m *Match) Terminate(grace time.Duration) {
 	n := m.local.node
-	if n.stop(); !m.Config.Durable || !n.Store.HasPeers() {
+	if !n.stopping.Swap(true) {
+		go n.announce(context.Background()) // So that other nodes send it nothing more.
+	}
+	if !m.Config.Durable || !n.Store.HasPeers() {
 		m.Shutdown()
 		return
 	}

@@ -148,13 +148,6 @@ func (n *Node) Keeps(version string) bool {
 	return slices.ContainsFunc(n.Local.All(), func(m *Match) bool { return m.Config.Version == version && m.Summary.Read().EndReason == "" })
 }
 
-// stop says that the server is stopping, so that other nodes send it nothing more.
-func (n *Node) stop() {
-	if !n.stopping.Swap(true) {
-		go n.announce(context.Background())
-	}
-}
-
 // Close lets go of the database, as the end of the process would.
 func (n *Node) Close() {
 	n.close()

@@ -167,7 +167,8 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 	if stacks := strings.Count(dev.printed()[from:], "rules.ts:"); stacks != 1 {
 		t.Errorf("a tick that throws is shown %d times", stacks)
 	}
-	g.edit(dev, "rules.ts", brokenTick, tick, "Loaded grotto")
+	// The port passes to the new worker once the last one has let it go.
+	g.edit(dev, "rules.ts", brokenTick, tick, "Loaded grotto.*Debugger listening")
 	pauseInDebugger(t)
 	awaitReach(t, match, 150)
 	match.Close()
