@@ -177,6 +177,8 @@ func (m *Match) Welcome() *wire.Welcome { return m.welcome.Load() }
 // View gives a copy of the entities in sight, in order of id. It includes events not yet taken.
 func (m *Match) View() []*wire.Entity { return m.stream.view.list() }
 
+func (m *Match) recap() []Event { return m.stream.view.recap() }
+
 // Traffic counts the bytes on the match's sockets so far, and those of the messages that went by UDP.
 func (m *Match) Traffic() Traffic {
 	return Traffic{Sent: m.traffic.sent.Load(), Received: m.traffic.received.Load()}

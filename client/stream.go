@@ -77,6 +77,9 @@ func (s *stream) accept(message proto.Message) error {
 		}
 	case *wire.World:
 		return s.world(m)
+	case *wire.Correction:
+		s.view.corrected(m.GetEpoch())
+		s.emit(m)
 	case *wire.KillCam:
 		s.killCamPart(m)
 	case *wire.Roster:

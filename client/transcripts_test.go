@@ -135,6 +135,8 @@ func newActor(t *testing.T) *actor {
 
 func (a *actor) Welcome() *wire.Welcome { return a.welcome }
 
+func (a *actor) recap() []Event { return a.stream.view.recap() }
+
 func (a *actor) Poll() (event Event) {
 	if len(a.inbox) > 0 {
 		event, a.inbox = a.inbox[0], a.inbox[1:]

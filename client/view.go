@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,15 +35,66 @@ type view struct {
 	parts    *wire.World // Those of a tick that has more to come.
 	tick     uint32
 	stale    bool // The next update starts from nothing.
+
+	// What the server says only when it changes.
+	standing *wire.World
+	doors    map[uint32]bool
+	epoch    uint32
 }
 
-func (v *view) restart(own uint32) { v.stale, v.unpacker, v.parts = true, wire.Unpacker{Own: own}, nil }
+func (v *view) restart(own uint32) {
+	v.stale, v.unpacker, v.parts = true, wire.Unpacker{Own: own}, nil
+	v.corrected(0)
+}
+
+func (v *view) corrected(epoch uint32) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.epoch = epoch
+}
+
+func (v *view) note(update *wire.World) {
+	if v.stale || v.standing == nil {
+		v.standing, v.doors = new(wire.World), map[uint32]bool{}
+	}
+	s := v.standing
+	s.Seq, s.Speed, s.Radius = update.Seq, cmp.Or(update.Speed, s.Speed), cmp.Or(update.Radius, s.Radius)
+	if update.MatchState != nil {
+		s.MatchState = update.MatchState
+	}
+	for _, door := range update.Closed {
+		v.doors[door] = false
+	}
+	for _, door := range update.Opened {
+		v.doors[door] = true
+	}
+}
+
+// recap gives the events that bring a new [WorldView] up to date: none before the first update.
+func (v *view) recap() []Event {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.standing == nil {
+		return nil
+	}
+	whole := proto.CloneOf(v.standing)
+	whole.Tick, whole.Entered = v.tick, v.inOrder()
+	for door, open := range v.doors {
+		if open {
+			whole.Opened = append(whole.Opened, door)
+		} else {
+			whole.Closed = append(whole.Closed, door)
+		}
+	}
+	return []Event{&wire.Correction{Epoch: new(v.epoch)}, whole}
+}
 
 // clear gives the update in which everything leaves.
 func (v *view) clear() *wire.World {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	defer clear(v.entities)
+	v.standing = nil
 	return &wire.World{Tick: v.tick + 1, Left: slices.Sorted(maps.Keys(v.entities))}
 }
 
@@ -68,6 +120,7 @@ func (v *view) apply(update *wire.World) (*wire.World, error) {
 		return nil, nil
 	}
 	v.tick = update.Tick
+	v.note(update)
 	if !v.stale && v.entities != nil {
 		return update, applyUpdate(v.entities, update)
 	}
@@ -143,6 +196,10 @@ func (e entity) message(id uint32) *wire.Entity {
 func (v *view) list() []*wire.Entity {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	return v.inOrder()
+}
+
+func (v *view) inOrder() []*wire.Entity {
 	list := make([]*wire.Entity, 0, len(v.entities))
 	for _, id := range slices.Sorted(maps.Keys(v.entities)) {
 		list = append(list, v.entities[id].message(id))

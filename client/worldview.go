@@ -40,12 +40,14 @@ type WorldView struct {
 
 	tick     uint32 // That of the last World.
 	fresh    bool   // The next World is a connection's first.
+	late     bool   // Worlds came before the view did, so its first frame starts from a recap.
+	from     uint32 // Earlier ticks of this connection were in the recap.
 	now      time.Duration
 	entities []smooth.Entity
 	events   []Event
 }
 
-// NewWorldView takes over a match's events, of which no World may have been taken.
+// NewWorldView takes over a match's events, and the steering of its player. It may be made at any time.
 func NewWorldView(link Link, options WorldViewOptions) (*WorldView, error) {
 	others := new(smooth.Interpolator)
 	v := &WorldView{View: others, link: link, options: options, others: others, pilot: pilot{link: link}}
@@ -53,7 +55,7 @@ func NewWorldView(link Link, options WorldViewOptions) (*WorldView, error) {
 	if err := v.connect(link.Welcome()); err != nil {
 		return nil, err
 	}
-	v.buffer = smooth.NewBuffer(v.match.TickRate)
+	v.buffer, v.late = smooth.NewBuffer(v.match.TickRate), recap(link) != nil
 	return v, nil
 }
 
@@ -88,7 +90,9 @@ func (v *WorldView) Receive(event Event, now time.Duration) {
 	case *wire.End:
 		v.pilot.stop()
 	case *wire.World:
-		v.worldCame(e)
+		if !v.late && e.Tick >= v.from {
+			v.worldCame(e)
+		}
 	case *wire.Correction:
 		v.pilot.correct(e, now)
 	}
@@ -107,7 +111,7 @@ func (v *WorldView) connect(welcome *wire.Welcome) error {
 	if _, plays := v.link.(Playhead); plays {
 		entity = 0
 	}
-	v.match, v.fresh = match, true
+	v.match, v.fresh, v.from = match, true, 0
 	v.ground.use(match.World.Map)
 	v.pilot.connect(entity, match, v.options.Easing)
 	v.pilot.setWalls(v.ground.walls)
@@ -129,11 +133,25 @@ func (v *WorldView) worldCame(update *wire.World) {
 	v.pilot.receive(update, v.now)
 }
 
+func (v *WorldView) catchUp() {
+	v.late = false
+	for _, event := range recap(v.link) {
+		v.Receive(event, v.now)
+		if whole, ok := event.(*wire.World); ok {
+			if v.from = whole.Tick + 1; whole.Seq != 0 {
+				v.pilot.drive(v.now) // Or the player would walk on in an earlier view's direction.
+			}
+		}
+	}
+}
+
 // Draw brings the picture up to now. See [WorldView.Receive].
 func (v *WorldView) Draw(now time.Duration) { _ = v.draw(now) }
 
 func (v *WorldView) draw(now time.Duration) error {
-	v.now = now
+	if v.now = now; v.late {
+		v.catchUp()
+	}
 	came, err := v.ground.poll(now)
 	if came {
 		v.pilot.setWalls(v.ground.walls)
@@ -194,6 +212,13 @@ func (v *WorldView) SetHeight(z int32) { v.pilot.setHeight(z) }
 
 // Dash shows at once a dash that the game has asked its rules for. It does nothing under client authority.
 func (v *WorldView) Dash(dx, dy int32, ticks int) { v.pilot.dash(dx, dy, ticks, v.now) }
+
+func recap(link Link) []Event {
+	if match, ok := link.(interface{ recap() []Event }); ok {
+		return match.recap()
+	}
+	return nil
+}
 
 // advance lends the clock to a link that has none.
 func advance(link Link, now time.Duration) {

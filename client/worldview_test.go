@@ -80,6 +80,25 @@ func TestAZonesStateIsLeftBehind(t *testing.T) {
 	}
 }
 
+func TestARecapHasWhatWasSaidOnlyOnce(t *testing.T) {
+	var v view
+	for _, update := range []*wire.World{
+		{Tick: 1, MatchState: []byte{8, 1}, Radius: new(uint32(10)), Closed: []uint32{0, 1}},
+		{Tick: 2, Opened: []uint32{1}},
+	} {
+		if _, err := v.apply(update); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := &wire.World{Tick: 2, MatchState: []byte{8, 1}, Radius: new(uint32(10)), Closed: []uint32{0}, Opened: []uint32{1}}
+	if got := eventsOf[*wire.World](v.recap()); len(got) != 1 || !proto.Equal(got[0], want) {
+		t.Errorf("the recap has %v", got)
+	}
+	if v.clear(); v.recap() != nil {
+		t.Error("the last zone's recap outlasts travel")
+	}
+}
+
 func TestAMatchWithNoWorldHasNoView(t *testing.T) {
 	if _, err := NewWorldView(NewLocal(LocalOptions{}), WorldViewOptions{}); err == nil {
 		t.Error("it has one")

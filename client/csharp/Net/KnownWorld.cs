@@ -17,6 +17,12 @@ namespace Douki
         /// <summary>Those of a tick that has more to come. Protobuf joins messages that are written one after another.</summary>
         readonly Bytes parts = new Bytes();
         uint tick;
+        /// <summary>What the server says only when it changes. It is null before the first update.</summary>
+        World standing;
+        readonly Dictionary<uint, bool> doors = new Dictionary<uint, bool>();
+
+        /// <summary>That of this connection's last Correction.</summary>
+        public uint Epoch { get; set; }
 
         /// <summary>Whether the next update is a connection's first.</summary>
         public bool Stale { get; private set; }
@@ -25,6 +31,7 @@ namespace Douki
         public void Restart(uint own)
         {
             Stale = true;
+            Epoch = 0;
             unpacker.Reset(own);
             parts.Clear();
         }
@@ -35,6 +42,7 @@ namespace Douki
             var update = new World { Tick = unchecked(tick + 1) };
             update.Left.AddRange(entities.Keys.OrderBy(id => id));
             entities.Clear();
+            standing = null;
             return update;
         }
 
@@ -60,6 +68,7 @@ namespace Douki
             if (!unpacker.Unpack(update) || !Join(update)) return false;
             if (update.More) return true;
             tick = update.Tick;
+            Note(update);
             if (!Stale) return ApplyTo(entities, update);
             var fresh = new Dictionary<uint, Entity>();
             if (!ApplyTo(fresh, update)) return false;
@@ -67,6 +76,34 @@ namespace Douki
             entities = fresh;
             Stale = false;
             return true;
+        }
+
+        /// <summary>Gives the events that bring a new <see cref="WorldView"/> up to date: none before the first update.</summary>
+        public object[] Recap()
+        {
+            if (standing == null) return new object[0];
+            var whole = new World();
+            whole.CopyFrom(standing);
+            whole.Tick = tick;
+            foreach (var entity in List()) whole.Entered.Add().CopyFrom(entity);
+            foreach (var door in doors) (door.Value ? whole.Opened : whole.Closed).Add(door.Key);
+            return new object[] { new Correction { Epoch = Epoch }, whole };
+        }
+
+        void Note(World update)
+        {
+            if (Stale || standing == null)
+            {
+                standing = new World();
+                doors.Clear();
+            }
+            standing.Seq = update.Seq;
+            standing.Speed = update.Speed ?? standing.Speed;
+            standing.Radius = update.Radius ?? standing.Radius;
+            standing.HasMatchState |= update.HasMatchState;
+            if (update.HasMatchState) standing.MatchState.CopyFrom(update.MatchState);
+            foreach (uint door in update.Closed) doors[door] = false;
+            foreach (uint door in update.Opened) doors[door] = true;
         }
 
         bool Join(World part)

@@ -51,8 +51,8 @@ namespace Douki
         public event Action<Fault> Faulted;
         /// <summary>The connection changed. The last event is one that is Closed.</summary>
         public event Action<Status> StatusChanged;
-        /// <summary>Every event, before the game's own handlers.</summary>
-        internal event Action<object> Raised;
+        /// <summary>Gives the newest WorldView every event, before the game's own handlers.</summary>
+        internal Action<object> Raised;
 
         /// <summary>
         /// Raises the events that are waiting, on the caller's thread. Each one's argument is valid only during the call:

@@ -11,7 +11,7 @@ namespace Douki
     /// One user's presence in a match, which hides a lost connection. Use it from one thread at a time, and dispose of it when done.
     /// Call <see cref="Update"/> or <see cref="Poll"/> every frame, or let a runner do so: pings, repeats and reconnects start there.
     /// </summary>
-    public sealed partial class Match : ISession, IDisposable
+    public sealed partial class Match : ISession, IRecap, IDisposable
     {
         /// <summary>So many connections in a row may end on a malformed message; then the match closes.</summary>
         const int MaxMalformedStays = 5;
@@ -69,6 +69,8 @@ namespace Douki
 
         /// <summary>Copies the entities in sight, in order of id. It allocates, so draw from the World events.</summary>
         public List<Entity> View() => stream.View.List();
+
+        object[] IRecap.Recap() => stream.View.Recap();
 
         /// <inheritdoc/>
         public object Poll()

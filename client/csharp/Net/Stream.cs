@@ -95,6 +95,9 @@ namespace Douki
                 case Op.Roster:
                     if ((message = roster.Apply((Roster)message)) == null) return null;
                     break;
+                case Op.Correction:
+                    View.Epoch = ((Correction)message).Epoch ?? 0;
+                    break;
                 case Op.Drawn:
                     draws.Add((Drawn)message);
                     break;

@@ -161,7 +161,7 @@ namespace Douki
         }
 
         // Follows any change in what the game wants.
-        private void Drive(TimeSpan now)
+        public void Drive(TimeSpan now)
         {
             driven = unsent = true;
             if (steerer == null || !running) return;

@@ -16,6 +16,12 @@ namespace Douki
         void Advance(TimeSpan now);
     }
 
+    /// <summary>A session that can bring a new <see cref="WorldView"/> up to date.</summary>
+    internal interface IRecap
+    {
+        object[] Recap();
+    }
+
     /// <summary>
     /// A match's world as it should be drawn: the others a little in the past, and the player's own entity in the present.
     /// It takes its settings from the match, and follows it through reconnects, new seats and travel.
@@ -30,9 +36,11 @@ namespace Douki
         private JitterBuffer buffer;
         private uint tick; // That of the last World.
         private bool fresh; // The next World is a connection's first.
+        private bool late; // Worlds came before the view did, so its first frame starts from a recap.
+        private uint from; // Earlier ticks of this connection were in the recap.
         private TimeSpan time;
 
-        /// <summary>Takes over a match's events, of which no World may have been taken.</summary>
+        /// <summary>Takes over a match's events, and the steering of its player. It may be made at any time.</summary>
         /// <param name="session">A <see cref="Match"/>, or another source of its events.</param>
         /// <param name="schema">The Schema that douki generate wrote, or null for a game on plain bytes.</param>
         /// <param name="easing">Null for the default, scaled to the match's max_speed.</param>
@@ -46,7 +54,8 @@ namespace Douki
             Connect(session.Welcome);
             if (Config == null) throw new ArgumentException("the match has no world section, so there is no world to draw", nameof(session));
             buffer = new JitterBuffer(Config.TickRate);
-            if (session is Match match) match.Raised += Take;
+            late = (session as IRecap)?.Recap().Length > 0;
+            if (session is Match match) match.Raised = Take;
         }
 
         /// <summary>Each of the match's events, within <see cref="Update"/>. It is valid only during the call.</summary>
@@ -100,6 +109,7 @@ namespace Douki
         public List<ShownEntity> Draw(TimeSpan now)
         {
             time = now;
+            if (late) CatchUp();
             if (ground.Poll(now, out DoukiException error)) pilot.Walls = ground.Walls;
             if (error != null) Received?.Invoke(new Fault { Error = error });
             if (pilot.Update(now, out Point at)) others.Pin(pilot.Entity, at);
@@ -160,13 +170,27 @@ namespace Douki
             if (config.World == null) return;
             Config = config;
             fresh = true;
+            from = 0;
             ground.Use(config.World.Map);
             pilot.Connect(session is IPlayhead ? 0 : welcome.Entity, config);
             pilot.Walls = ground.Walls;
         }
 
+        private void CatchUp()
+        {
+            late = false;
+            foreach (object e in ((IRecap)session).Recap())
+            {
+                Receive(e, time);
+                if (!(e is World whole)) continue;
+                from = whole.Tick + 1;
+                if (whole.Seq != 0) pilot.Drive(time); // Or the player would walk on in an earlier view's direction.
+            }
+        }
+
         private void WorldCame(World update)
         {
+            if (late || update.Tick < from) return;
             tick = update.Tick;
             others.Receive(update);
             if (fresh)

@@ -82,7 +82,7 @@ public static class TranscriptTests
     }
 
     /// <summary>One case's client: a stream, and perhaps a runner that takes its events.</summary>
-    sealed class Actor : ISession
+    sealed class Actor : ISession, IRecap
     {
         readonly Pending pending = new Pending();
         readonly Game game = new Game();
@@ -97,6 +97,8 @@ public static class TranscriptTests
         public Actor() { From(1); }
 
         public Welcome Welcome { get; private set; }
+
+        public object[] Recap() => stream.View.Recap();
 
         public object Poll() => inbox.Count > 0 ? inbox.Dequeue() : null;
 

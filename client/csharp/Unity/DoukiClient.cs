@@ -87,7 +87,7 @@ namespace Douki
         /// <summary>Follows the match's world, from the next frame on. The schema is the one that douki generate wrote, or null for plain bytes.</summary>
         public WorldView Show(ISchema schema = null)
         {
-            World = new WorldView(Untouched(), schema);
+            World = new WorldView(Entered(), schema);
             World.Received += e => Received?.Invoke(e);
             return World;
         }
@@ -202,12 +202,9 @@ namespace Douki
             return Client = client;
         }
 
-        Match Untouched()
-        {
-            if (Match == null) throw new InvalidOperationException("there is no match yet: call Play and Show from Joined, or after Join");
-            if (eventsTaken) throw new InvalidOperationException("the match's first events are gone: call Play and Show once, in the same frame");
-            return Match;
-        }
+        Match Entered() => Match ?? throw new InvalidOperationException("there is no match yet: call Play and Show from Joined, or after Join");
+
+        Match Untouched() => eventsTaken ? throw new InvalidOperationException("the match's first events are gone: call Play once, and no later than Show") : Entered();
 
         Server NewServer() => new Server(Addresses) { Key = ServerKey };
 

@@ -85,6 +85,10 @@ class Actor implements Link {
   #throws = false;
   #view: WorldView | undefined;
 
+  recap() {
+    return this.#stream.view.recap();
+  }
+
   poll() {
     return this.#inbox.shift();
   }

@@ -53,6 +53,11 @@ export class Match implements AsyncIterable<Event> {
     return this.#line.stream.view.list();
   }
 
+  /** The events that bring a new `WorldView` up to date, which it asks for itself. */
+  recap(): Event[] {
+    return this.#line.stream.view.recap();
+  }
+
   /** Gives the next event, if one is waiting. It suits a loop that draws frames. */
   poll(): Event | undefined {
     return this.#line.events.poll();

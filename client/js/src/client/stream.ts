@@ -112,6 +112,10 @@ export class Stream {
       case "world":
         this.#world(message);
         break;
+      case "correction":
+        this.view.epoch = message.epoch ?? 0;
+        this.sink.emit(message);
+        break;
       case "killCam":
         if (this.#killCam.length < maxKillCamFrames) this.#killCam = this.#killCam.concat(message.frames);
         if (!message.more) this.sink.emit({ ...message, frames: this.#killCam.splice(0) });

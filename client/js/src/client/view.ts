@@ -1,7 +1,15 @@
 import { create, merge } from "@bufbuild/protobuf";
 import { copyBytes, equalBytes } from "../wire/bytes.js";
-import { ChangedSchema, type Entity, MovedSchema, type World, WorldSchema } from "../wire/douki_pb.js";
+import {
+  ChangedSchema,
+  CorrectionSchema,
+  type Entity,
+  MovedSchema,
+  type World,
+  WorldSchema,
+} from "../wire/douki_pb.js";
 import { Unpacker } from "../wire/unpacker.js";
+import type { Event } from "./event.js";
 
 /** Bounds a view; an update that passes it is malformed. */
 const maxViewEntities = 1 << 18;
@@ -16,6 +24,11 @@ export class View {
   #parts: World | undefined;
   #stale = false;
   #tick = 0;
+  /** What the server says only when it changes. */
+  #standing: World | undefined;
+  readonly #doors = new Map<number, boolean>();
+  /** That of this connection's last Correction. */
+  epoch = 0;
 
   /** Whether the next update is a connection's first. */
   get stale(): boolean {
@@ -27,6 +40,7 @@ export class View {
     this.#unpacker = new Unpacker(own);
     this.#parts = undefined;
     this.#stale = true;
+    this.epoch = 0;
   }
 
   /**
@@ -42,6 +56,7 @@ export class View {
     this.#parts = update.more ? update : undefined;
     if (update.more) return undefined;
     this.#tick = update.tick;
+    this.#note(update);
     const after: Entities = this.#stale ? new Map() : this.#entities;
     applyUpdate(after, update);
     if (this.#stale && this.#entities.size > 0) Object.assign(update, changesBetween(this.#entities, after));
@@ -54,11 +69,36 @@ export class View {
   clear(): World {
     const left = inOrder(this.#entities).map(({ id }) => id);
     this.#entities.clear();
+    this.#standing = undefined;
     return create(WorldSchema, { tick: this.#tick + 1, left });
   }
 
   list(): Entity[] {
     return inOrder(this.#entities).map(copy);
+  }
+
+  /** Gives the events that bring a new `WorldView` up to date: none before the first update. */
+  recap(): Event[] {
+    if (!this.#standing) return [];
+    const whole = { ...this.#standing, tick: this.#tick, entered: this.list() };
+    const doors = (open: boolean) => [...this.#doors.keys()].filter((door) => this.#doors.get(door) === open);
+    return [
+      { type: "correction", ...create(CorrectionSchema, { epoch: this.epoch }) },
+      { type: "world", ...whole, opened: doors(true), closed: doors(false) },
+    ];
+  }
+
+  #note({ seq, speed, radius, matchState, opened, closed }: World): void {
+    if (this.#stale || !this.#standing) {
+      this.#standing = create(WorldSchema);
+      this.#doors.clear();
+    }
+    this.#standing.seq = seq;
+    if (speed !== undefined) this.#standing.speed = speed;
+    if (radius !== undefined) this.#standing.radius = radius;
+    if (matchState) this.#standing.matchState = matchState;
+    for (const door of closed) this.#doors.set(door, false);
+    for (const door of opened) this.#doors.set(door, true);
   }
 }
 

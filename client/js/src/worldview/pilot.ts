@@ -48,7 +48,7 @@ export class Pilot {
   #yaw = 0;
   #faced = false;
   /** Until the game moves the entity, the server does, and there is nothing to predict. */
-  #driven = false;
+  driven = false;
 
   /** Whether the match takes a Steer, or keeps it for the next connection. */
   #running = false;
@@ -93,12 +93,12 @@ export class Pilot {
     if (!entered || this.placed) return;
     [this.#running, this.placed, this.#now] = [true, true, now];
     if (!this.#faced) this.#yaw = entered.yaw;
-    if (this.#driven) this.#drive(now);
+    if (this.driven) this.drive(now);
   }
 
   correct(correction: Correction, now: number): void {
     (this.#steerer ?? this.#mover)?.correct(correction, now);
-    this.#unsent = this.#driven;
+    this.#unsent = this.driven;
   }
 
   steer(x: number, y: number, now: number): void {
@@ -107,39 +107,39 @@ export class Pilot {
     const [dx, dy] = [Math.round(x * scale) | 0, Math.round(y * scale) | 0];
     if (dx === this.#dx && dy === this.#dy) return;
     [this.#dx, this.#dy] = [dx, dy];
-    this.#drive(now);
+    this.drive(now);
   }
 
   face(yaw: number, now: number): void {
     this.#faced = true;
     if (yaw === this.#yaw) return;
     this.#yaw = yaw;
-    this.#drive(now);
+    this.drive(now);
   }
 
   step(dx: number, dy: number): void {
     if (!this.#mover || !this.placed || !(Math.hypot(dx, dy) > 0)) return;
     this.#mover.step(dx, dy);
-    this.#driven = this.#unsent = true;
+    this.driven = this.#unsent = true;
   }
 
   setHeight(z: number): void {
     if (!this.#mover || !this.placed || z === this.#mover.height()) return;
     this.#mover.setPose(z, this.#yaw);
-    this.#driven = this.#unsent = true;
+    this.driven = this.#unsent = true;
   }
 
   dash(dx: number, dy: number, ticks: number, now: number): void {
     if (!this.#steerer) return;
     this.#steerer.dash(dx, dy, ticks, now);
-    this.#driven = true;
+    this.driven = true;
   }
 
   /** Does a frame's work, and gives where to draw the entity if that is predicted. */
   update(now: number): Point | undefined {
     const elapsed = clamp(now - this.#now, 0, maxWalkMs);
     this.#now = now;
-    if (!this.placed || !this.#driven) return undefined;
+    if (!this.placed || !this.driven) return undefined;
     const mover = this.#mover;
     if (!mover) return this.#steerer?.at(now);
     const reach = (walkShare * (mover.speed() ?? this.#maxSpeed) * (elapsed / 1000)) / fullSteer;
@@ -154,13 +154,13 @@ export class Pilot {
 
   /** Puts what the game has set in place of the server's older word. */
   pose({ z, yaw }: Pose): Pose {
-    const lifted = this.placed && this.#driven ? this.#mover?.height() : undefined;
+    const lifted = this.placed && this.driven ? this.#mover?.height() : undefined;
     return { z: lifted ?? z, yaw: this.#faced ? this.#yaw : yaw };
   }
 
   /** Follows any change in what the game wants. */
-  #drive(now: number): void {
-    this.#driven = this.#unsent = true;
+  drive(now: number): void {
+    this.driven = this.#unsent = true;
     if (!this.#steerer || !this.#running) return;
     this.#steerer.face(this.#yaw);
     this.link.send({ type: "steer", ...this.#steerer.steer(this.#dx, this.#dy, now) });

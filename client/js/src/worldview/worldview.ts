@@ -16,6 +16,8 @@ export interface WorldLink extends Link {
   map?(name: string): Promise<Walls>;
   /** For a link that keeps its own time, such as a recording that can pause and seek: the tick to draw. Nothing is then predicted. */
   shownTick?(): number;
+  /** The events that bring a new view up to date: none before the first `world`. */
+  recap?(): Event[];
 }
 
 export interface WorldViewOptions {
@@ -38,6 +40,10 @@ export class WorldView {
   #tick = 0;
   /** Whether the next World is a connection's first. */
   #fresh = true;
+  /** Worlds came before the view did, so its first frame starts from a recap. */
+  #late: boolean;
+  /** Earlier ticks of this connection were in the recap. */
+  #from = 0;
   #now = 0;
   #entities: readonly Entity[] = [];
 
@@ -60,12 +66,13 @@ export class WorldView {
   /** `shown`, for one entity: the tick to put in a Hit. */
   readonly shownFor = this.#others.shownFor.bind(this.#others);
 
-  /** Takes over a match's events, of which no `world` may have been taken. */
+  /** Takes over a match's events, and the steering of its player. It may be made at any time. */
   constructor(link: WorldLink, options: WorldViewOptions = {}) {
     const terms = termsOf(link.welcome.label);
     if (!terms) throw new RangeError("the match has no world section, so there is no world to draw");
     this.#link = link;
     this.#terms = terms;
+    this.#late = Boolean(link.recap?.().length);
     this.#buffer = new Buffer(terms.tickRate);
     this.#pilot = new Pilot(link, options.easing);
     this.#ground = new Ground(link, (walls) => this.#pilot.setWalls(walls));
@@ -102,6 +109,7 @@ export class WorldView {
   /** Brings the picture up to now. See `receive`. */
   draw(now: number): void {
     this.#now = now;
+    if (this.#late) this.#catchUp();
     this.#ground.poll(now);
     const at = this.#pilot.update(now);
     if (at) this.#others.pin(this.#pilot.entity, at);
@@ -171,13 +179,24 @@ export class WorldView {
   #connect({ label, entity }: Welcome): void {
     const terms = termsOf(label);
     if (!terms) return;
-    [this.#terms, this.#fresh] = [terms, true];
+    [this.#terms, this.#fresh, this.#from] = [terms, true, 0];
     this.#ground.use(terms.map);
     this.#pilot.connect(this.#link.shownTick ? 0 : entity, terms);
     this.#pilot.setWalls(this.#ground.walls);
   }
 
+  #catchUp(): void {
+    this.#late = false;
+    for (const event of this.#link.recap?.() ?? []) {
+      this.receive(event, this.#now);
+      if (event.type !== "world") continue;
+      this.#from = event.tick + 1;
+      if (event.seq !== 0) this.#pilot.drive(this.#now); // Or the player would walk on in an earlier view's direction.
+    }
+  }
+
   #worldCame(update: World): void {
+    if (this.#late || update.tick < this.#from) return;
     this.#tick = update.tick;
     this.#others.receive(update);
     if (this.#fresh) {
