@@ -2,6 +2,7 @@ package mono
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,6 +31,9 @@ func BuildForUnity(ctx context.Context, dir string, target Target, sources ...st
 	if err != nil {
 		return "", err
 	}
+	if err := checkSeesEngine(root); err != nil {
+		return "", err
+	}
 	arguments := append([]string{"-define:" + string(target)}, flags...)
 	var binary string
 	for _, assembly := range []struct {
@@ -51,6 +55,23 @@ func BuildForUnity(ctx context.Context, dir string, target Target, sources ...st
 		arguments = append(arguments, "-r:"+binary)
 	}
 	return binary, nil
+}
+
+// checkSeesEngine fails if Unity would compile the client, components and all, without UnityEngine.
+func checkSeesEngine(root string) error {
+	const name = "client/csharp/Douki.asmdef"
+	data, err := os.ReadFile(filepath.Join(root, name))
+	if err != nil {
+		return err
+	}
+	var definition struct{ NoEngineReferences bool }
+	if err := json.Unmarshal(data, &definition); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if definition.NoEngineReferences {
+		return fmt.Errorf("%s sets noEngineReferences, so the components would not compile in Unity", name)
+	}
+	return nil
 }
 
 // Trusting is [Run] for a program that is to trust the certificates in a PEM file. It uses the linker's Mono, which has all of TLS.
