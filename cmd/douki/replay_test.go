@@ -61,6 +61,10 @@ func TestInfo(t *testing.T) {
 	douki(edited(t, func(m *match) { m.label = "odd" }), "replay", "info", "-").expect(t, 0, "turns    100\n", "")
 }
 
+func TestVerifyCountsFrames(t *testing.T) {
+	douki("", "replay", "verify", "../../replay/testdata/v2.douki").expect(t, 0, " frames, the commitment", "")
+}
+
 func TestDump(t *testing.T) {
 	r := douki("", "replay", "dump", fixture)
 	r.expect(t, 0, `{"turn":1,"inputs":[{"slot":2,"ops":["bW92ZSAxOw=="]}],"joined":[],"left":[],"draws":[],"quit":[]}`+"\n", "")

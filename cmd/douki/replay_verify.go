@@ -46,7 +46,9 @@ func (cmd replayVerify) verify(c *console) error {
 		}
 	}
 	var player playback.Player
+	frames := 0
 	for frame := range f.frames() {
+		frames++
 		if err := player.Apply(frame); err != nil {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
@@ -61,7 +63,11 @@ func (cmd replayVerify) verify(c *console) error {
 	if err := rng.Verify(f.Start().GetCommitment(), f.End().GetSecret(), draws); err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	c.print("%s: verified %s, the commitment and %s", f.name, count(turns, "turn"), count(len(draws), "draw"))
+	played := count(turns, "turn")
+	if frames > 0 {
+		played += ", " + count(frames, "frame")
+	}
+	c.print("%s: verified %s, the commitment and %s", f.name, played, count(len(draws), "draw"))
 	return nil
 }
 
