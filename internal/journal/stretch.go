@@ -45,7 +45,18 @@ type Recorder interface {
 func (s Stretch) Without(e erasure.Erasure, name string) Stretch {
 	s.Note, s.Players, s.Frames = e.Text(s.Note), e.Roster(s.Players), e.Frames(s.Frames, name)
 	if name != "" {
-		s.Note = regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).ReplaceAllLiteralString(s.Note, "***")
+		pattern := boundary(name[:1]) + regexp.QuoteMeta(name) + boundary(name[len(name)-1:])
+		s.Note = regexp.MustCompile(pattern).ReplaceAllLiteralString(s.Note, "***")
 	}
 	return s
+}
+
+var wordByte = regexp.MustCompile(`\w`)
+
+// boundary keeps a name from being found inside a longer word. One that ends in a sign, or in a letter beyond ASCII, has none there.
+func boundary(end string) string {
+	if wordByte.MatchString(end) {
+		return `\b`
+	}
+	return ""
 }

@@ -235,6 +235,9 @@ func (p *Player) Entities() []*wire.Entity {
 	return list
 }
 
+// Population counts the entities of the whole world.
+func (p *Player) Population() int { return len(p.entities) }
+
 // Heard gives the notices of a frame that reached the view.
 func (p *Player) Heard(frame *wire.Frame) (heard []*wire.Notice) {
 	for _, n := range frame.Notices {

@@ -10,6 +10,7 @@ import (
 )
 
 // Kill-cams are made from so many bytes of frames in a tick, which takes a few milliseconds, and from the second when the match stops.
+// Showing a frame looks at every entity, however small the frame is, so each counts as a byte more.
 const (
 	tickWorkBytes = 64 << 10
 	lastWorkBytes = 2 << 20
@@ -75,7 +76,9 @@ func (r *Recorder) cut(c clip) {
 		s.Frames = append(s.Frames, f.data...)
 	}
 	r.clips = append(slices.DeleteFunc(r.clips, func(old journal.Stretch) bool { return old.Clip < s.KeepFrom }), s)
-	r.written += len(s.Frames)
+	if held := &r.clipBytes[s.Clip%keptClips]; !r.options.Rolls && len(s.Frames) > *held {
+		r.written, *held = r.written+len(s.Frames)-*held, len(s.Frames)
+	}
 }
 
 // KillCam is one player's view of the recent frames, for another.
@@ -88,10 +91,10 @@ type KillCam struct {
 	frames      []*wire.Frame
 }
 
-// playNext gives the size of the frame that it took.
+// playNext gives the work that the frame took.
 func (k *KillCam) playNext() (bytes int) {
 	next := k.unplayed[0]
-	k.unplayed = k.unplayed[1:]
+	k.unplayed, bytes = k.unplayed[1:], len(next.data)
 	var one wire.Frames
 	err := wire.Protobuf.Unmarshal(next.data, &one)
 	if err == nil {
@@ -105,11 +108,12 @@ func (k *KillCam) playNext() (bytes int) {
 	if next.tick >= k.first || isLast || k.unplayed[0].tick > k.first {
 		shown := &wire.Frame{Tick: max(next.tick, k.first), Keyframe: len(k.frames) == 0, World: k.player.Show(false)}
 		k.add(shown, one.Frames[0])
+		bytes += k.player.Population()
 	}
 	if isLast && k.frames[len(k.frames)-1].Tick < k.last {
 		k.frames = append(k.frames, &wire.Frame{Tick: k.last})
 	}
-	return len(next.data)
+	return bytes
 }
 
 // add says nothing of who else heard a notice.

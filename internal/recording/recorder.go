@@ -54,6 +54,8 @@ type Recorder struct {
 	waiting, clips []journal.Stretch
 	takenAt        uint32
 	written        int
+	// clipBytes is the most that each place for a clip has held, since a new clip takes the place of an old one.
+	clipBytes [keptClips]int
 
 	cast   map[wire.Slot]*castMember
 	joined []*wire.Player // Since the last frame.
@@ -112,7 +114,12 @@ func (r *Recorder) Cast() (players []*wire.Player) {
 // WantsKeyframe is for the world.
 func (r *Recorder) WantsKeyframe(worldTick uint32) bool {
 	due := r.sinceKeyframe >= keyframeShare*r.keyframeBytes && worldTick+r.offset-r.keyframeAt >= r.ticks(keyframeGap)
-	return !r.stopped && (!r.begun || due || r.sinceKeyframe >= maxFrameBytes)
+	return !r.stopped && (!r.begun || due || r.sinceKeyframe >= maxFrameBytes || r.hasAged(worldTick+r.offset))
+}
+
+// hasAged reports whether it is time for a zone's recording to roll, however little has happened there.
+func (r *Recorder) hasAged(tick uint32) bool {
+	return r.options.Rolls && tick-r.progress.Mark >= r.ticks(rollTime)
 }
 
 // Add is for the world.
@@ -169,7 +176,7 @@ func (r *Recorder) keep(f frame) {
 	if f.keyframe || len(r.waiting) == 0 {
 		r.waiting = append(r.waiting, journal.Stretch{First: r.progress.Tick + 1, Keyframe: f.keyframe})
 	}
-	if p := &r.progress; f.keyframe && r.options.Rolls && (p.Bytes >= r.options.MaxBytes/2 || f.tick-p.Mark >= r.ticks(rollTime)) {
+	if f.keyframe && (r.options.Rolls && r.progress.Bytes >= r.options.MaxBytes/2 || r.hasAged(f.tick)) {
 		r.roll()
 	}
 	s := &r.waiting[len(r.waiting)-1]

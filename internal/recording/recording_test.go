@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/client"
 	"github.com/douki/douki/examples/royale/generated"
 	"github.com/douki/douki/internal/erasure"
@@ -157,6 +158,76 @@ func TestAZoneRollsAcrossResumes(t *testing.T) {
 	size := checkStretches(t, kept, kept[0].First)
 	if first := kept[0]; first.First == 1 || !first.Keyframe || first.Players == nil || size < limit/2 || size > limit*3/2 || progress.Tick != 1800 {
 		t.Errorf("it keeps %d bytes, of ticks %d to %d", size, first.First, progress.Tick)
+	}
+}
+
+// newQuietMatch has many entities that stand still. Its function plays ticks in which one of them moves.
+func newQuietMatch(t *testing.T, entities int, options recording.Options) (*match, func(ticks int)) {
+	m := newMatch(t, "nine cells", 1, options)
+	var id wire.EntityID
+	for range entities {
+		id, _ = m.Stage().Spawn(1, aoi.Point{X: 1900, Y: 1900}, make([]byte, 30))
+	}
+	return m, func(ticks int) {
+		for range ticks {
+			must(t, m.Stage().Teleport(id, aoi.Point{X: 1900 + int32(m.LastTick()%2), Y: 1900}))
+			m.Tick(m.now() + tick)
+		}
+	}
+}
+
+func TestAKillCamOfALargeQuietWorldIsSpreadOverTicks(t *testing.T) {
+	m, play := newQuietMatch(t, 1000, roomy)
+	play(300)
+	must(t, m.Stage().KillCam(1, 2, 30*time.Second))
+	play(1)
+	ticks := 1
+	for ; len(m.recorder.Work(false)) == 0 && ticks < 100; ticks++ {
+	}
+	if ticks < 5 || ticks > 8 {
+		t.Errorf("300 looks at 1,000 entities took %d ticks", ticks)
+	}
+}
+
+func TestAQuietZoneRollsByTheClock(t *testing.T) {
+	const minute = 60 * tickRate
+	m, play := newQuietMatch(t, 1000, recording.Options{MaxBytes: 1 << 30, Rolls: true})
+	play(25 * minute)
+	var first uint32
+	for _, s := range m.recorder.Take(false) {
+		first = max(first, s.KeepFrom)
+	}
+	if kept := m.LastTick() - first; kept < 10*minute || kept > 20*minute {
+		t.Errorf("it keeps %d minutes", kept/minute)
+	}
+}
+
+func TestPlayersPayOnlyForTheClipsThatAreKept(t *testing.T) {
+	for isZone, paidFor := range map[bool]int{false: 32, true: 0} {
+		m, play := newQuietMatch(t, 10, recording.Options{MaxBytes: 1 << 30, LookBack: roomy.LookBack, Rolls: isZone})
+		play(10)
+		before, size := m.recorder.Written(), 0
+		for range 100 {
+			m.recorder.Clip(1, time.Second, "")
+			m.recorder.Work(true)
+			size = len(m.recorder.Take(false)[0].Frames)
+		}
+		if paid := m.recorder.Written() - before; size == 0 || paid != paidFor*size {
+			t.Errorf("100 clips of %d bytes cost %d, and %d should count", size, paid, paidFor)
+		}
+	}
+}
+
+func TestAnErasedNameLeavesAClipsNote(t *testing.T) {
+	for _, c := range [][3]string{
+		{"ann", "ann, not joanna", "***, not joanna"},
+		{"さくら", "さくらの連射", "***の連射"},
+		{"José", "José aims", "*** aims"},
+		{"[x]Bob?", "by [x]Bob? again", "by *** again"},
+	} {
+		if got := (journal.Stretch{Note: c[1]}).Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody"}, c[0]).Note; got != c[2] {
+			t.Errorf("without %q, %q is %q", c[0], c[1], got)
+		}
 	}
 }
 
