@@ -111,7 +111,12 @@ namespace Douki
         {
             shown.Clear();
             if (paused) send(new Pause { Paused = true });
-            if (Receipts.Move.Has) send(Receipts.Move.Decode(new Move()));
+            if (Receipts.Move.Has)
+            {
+                var move = (Move)Receipts.Move.Decode(new Move());
+                move.Epoch = null; // It counts afresh on each connection.
+                send(move);
+            }
             if (Receipts.State.Has) send(Receipts.State.Decode(new SetState()));
             steer.Repeat(send);
             follow.Repeat(send);

@@ -36,6 +36,7 @@ export class Receipts {
     if (message.type === "move" || message.type === "setState") {
       const copy =
         message.type === "move" ? { ...message } : { ...message, state: copyBytes(message.state ?? nothing) };
+      if (copy.type === "move") delete copy.epoch; // It counts afresh on each connection.
       this.latest.set(fromClient[message.type].op, { message: copy, pings, isNew: true });
     } else if (message.type === "event" || message.type === "hit") {
       this.#eventCount++;
