@@ -69,8 +69,15 @@ namespace Douki
             return Own(client, device);
         }
 
-        /// <summary>Uses a session from Nakama's own SDK.</summary>
-        public Client UseSession(string authToken, string refresh) => Own(Client.FromToken(NewServer(), authToken, refresh), "");
+        /// <summary>Uses a session from Nakama's own SDK. With a later one of the same user, the client and its match go on.</summary>
+        public Client UseSession(string authToken, string refresh)
+        {
+            Client given = Client.FromToken(NewServer(), authToken, refresh);
+            if (Client?.UserId != given.UserId) return Own(given, "");
+            deviceId = "";
+            Client.SetSession(authToken, refresh);
+            return Client;
+        }
 
         /// <summary>Leaves the last match, and enters this one. Its events wait until <see cref="Play"/>, <see cref="Show"/> or the game takes them.</summary>
         public Task<Match> Join(MatchRef where, JoinOptions options = null) => Enter(options, cancel => Client.Join(where, options, cancel));

@@ -74,7 +74,8 @@ static class Tour
         Until("it reconnects", () => states.Contains(ConnectionState.Connected) && (Owner.Match.OnUdp || Owner.Match.OnDoukiSocket));
 
         Owner.UseSession(Await(Owner.Client.Token()), null);
-        Assert.Equal(where.Key, Await(Owner.Rejoin()).Welcome.Key, "the match that another client of the user rejoins");
+        Assert.True(Owner.Match?.State == ConnectionState.Connected, "a fresh session leaves the match alone");
+        Assert.Equal(where.Key, Await(Owner.Rejoin()).Welcome.Key, "the match that the user rejoins");
         Until("it has its own socket again", () => Owner.Match.OnDoukiSocket);
 
         Match before = Owner.Match;
@@ -112,9 +113,10 @@ static class Tour
 
         Until("it plays on Douki's own socket", () => match.OnDoukiSocket);
 
-        // The world is drawn by a later scene, which has a DoukiClient of its own.
+        // The world is drawn by a later scene, which has a DoukiClient of its own, and makes a view of its own.
         DoukiClient first = Owner;
         LoadScene();
+        view = Owner.Show(new Schema());
         var world = new GameObject("World").AddComponent<DoukiWorld>();
         world.Prefabs = new[] { shopper };
         world.OwnPrefab = self;
