@@ -31,7 +31,8 @@ func ExampleWorldPlayback() {
 	playback.Seek(21)
 	for _, now := range []time.Duration{0, time.Second} {
 		view.Update(now)
-		fmt.Println(playback.ShownTick(), view.Entities()[0].X)
+		hero, _ := view.Own()
+		fmt.Println(playback.ShownTick(), hero.X)
 	}
 	// Output:
 	// 21 10

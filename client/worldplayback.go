@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type WorldPlayback struct {
 
 	welcome  *wire.Welcome
 	frames   []*wire.Frame
+	camera   uint32 // The slot whose view a kill-cam is.
 	tickRate float64
 	player   playback.Player
 	events   []Event
@@ -59,6 +61,15 @@ func NewWorldPlayback(label string, frames []*wire.Frame) (*WorldPlayback, error
 	p := &WorldPlayback{Speed: 1, welcome: &wire.Welcome{Label: label}, frames: frames, tickRate: float64(match.TickRate)}
 	p.Seek(0)
 	return p, nil
+}
+
+// NewKillCamPlayback is [NewWorldPlayback] for a kill-cam. A WorldView's own entity is then that of the player whose view it is.
+func NewKillCamPlayback(killCam *wire.KillCam) (*WorldPlayback, error) {
+	p, err := NewWorldPlayback(killCam.GetLabel(), killCam.GetFrames())
+	if err == nil {
+		p.camera = killCam.Slot
+	}
+	return p, err
 }
 
 // First is the first tick.
@@ -115,6 +126,7 @@ func (p *WorldPlayback) advance(now time.Duration) { p.Advance(now) }
 // cut plays from the last keyframe in silence, and gives one World for all that has changed.
 func (p *WorldPlayback) cut() {
 	tick := uint32(p.position)
+	p.welcome.Entity = max(2*cmp.Or(uint32(p.View), p.camera), 1) - 1
 	until := sort.Search(len(p.frames), func(i int) bool { return p.frames[i].Tick > tick })
 	for p.next = until - 1; !p.frames[p.next].Keyframe; {
 		p.next--
@@ -167,7 +179,7 @@ func (p *WorldPlayback) Poll() Event {
 	return event
 }
 
-// Welcome has the match's label, and no seat.
+// Welcome has the match's label, and the entity of the player whose view is shown.
 func (p *WorldPlayback) Welcome() *wire.Welcome { return p.welcome }
 
 // Send drops the message.

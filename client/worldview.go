@@ -174,7 +174,13 @@ func (v *WorldView) Entities() []smooth.Entity { return v.entities }
 func (v *WorldView) Find(id wire.EntityID) (smooth.Entity, bool) { return findEntity(v.entities, id) }
 
 // Own gives the player's own entity, if it is in the world.
-func (v *WorldView) Own() (smooth.Entity, bool) { return v.Find(v.pilot.entity) }
+// In a playback it is that of the player whose view is shown.
+func (v *WorldView) Own() (smooth.Entity, bool) {
+	if _, plays := v.link.(Playhead); plays {
+		return v.Find(wire.EntityID(v.link.Welcome().Entity))
+	}
+	return v.Find(v.pilot.entity)
+}
 
 func findEntity(all []smooth.Entity, id wire.EntityID) (smooth.Entity, bool) {
 	if i := slices.IndexFunc(all, func(e smooth.Entity) bool { return e.ID == id }); i >= 0 {

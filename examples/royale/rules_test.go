@@ -76,7 +76,7 @@ func TestTheFallenSeeTheirLastSecondsAsTheirKillerDid(t *testing.T) {
 	if len(killCams) != 1 || killCams[0].Slot != uint32(ann.Slot) || len(gametest.Received[*wire.KillCam](dan)) > 0 {
 		t.Fatalf("got %v", killCams)
 	}
-	playback, err := client.NewWorldPlayback(killCams[0].Label, killCams[0].Frames)
+	playback, err := client.NewKillCamPlayback(killCams[0])
 	must(err)
 	view, err := client.NewWorldView(playback, client.WorldViewOptions{})
 	must(err)
@@ -85,6 +85,9 @@ func TestTheFallenSeeTheirLastSecondsAsTheirKillerDid(t *testing.T) {
 		view.Update(now)
 		if victim := smooth.StateOf[fighter](view, cat.Entity); victim != nil {
 			health = append(health, victim.Health)
+		}
+		if eye, _ := view.Own(); eye.ID != ann.Entity {
+			t.Fatalf("the camera follows entity %d", eye.ID)
 		}
 		if killer := smooth.StateOf[fighter](view, ann.Entity); killer.Name != "ann" || killer.Medkits+killer.LoadedAt != 0 {
 			t.Fatalf("the killer shows as %v", killer)

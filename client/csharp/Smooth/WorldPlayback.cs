@@ -15,6 +15,7 @@ namespace Douki
         private readonly List<Frame> frames;
         private readonly Func<string, Task<Walls>> maps;
         private readonly int tickRate;
+        private readonly uint camera; // The slot whose view a kill-cam is.
         private readonly FramePlayer player = new FramePlayer();
         private readonly Queue<object> events = new Queue<object>();
         private int next;
@@ -27,7 +28,7 @@ namespace Douki
         public WorldPlayback(Recording recording, Client client = null) : this(recording.Label, recording.Frames, client) { }
 
         /// <summary>The same, for a kill-cam.</summary>
-        public WorldPlayback(KillCam killCam, Client client = null) : this(killCam.Label, killCam.Frames, client) { }
+        public WorldPlayback(KillCam killCam, Client client = null) : this(killCam.Label, killCam.Frames, client) { camera = killCam.Slot; }
 
         private WorldPlayback(string label, IEnumerable<Frame> all, Client client)
         {
@@ -66,7 +67,7 @@ namespace Douki
         /// <summary>Where the playback stands, with its fraction.</summary>
         public double ShownTick { get; private set; }
 
-        /// <summary>It has the match's label, and no seat.</summary>
+        /// <summary>It has the match's label, and the entity of the player whose view is shown.</summary>
         public Welcome Welcome { get; }
 
         /// <summary>Makes the next Advance go to a tick. The events and verdicts on the way are left out.</summary>
@@ -84,6 +85,7 @@ namespace Douki
         {
             double before = ShownTick, moved = Speed * (now - last).Ticks * tickRate / TimeSpan.TicksPerSecond;
             last = now;
+            Welcome.Entity = Math.Max(2 * (View == 0 ? camera : View), 1) - 1;
             if (!cuts && !Paused && !double.IsNaN(moved)) MoveTo(before + moved);
             if (cuts || ShownTick < Math.Floor(before) || player.Slot != View) Cut();
             // One tick ahead, so that there is motion to draw.

@@ -73,8 +73,8 @@ namespace Douki
         /// <summary>Those of the match's map. It is null without one, and until they have been fetched.</summary>
         public Walls Walls => ground.Walls;
 
-        /// <summary>The player's own entity, or null if it is not in the world.</summary>
-        public ShownEntity Own => Find(pilot.Entity);
+        /// <summary>The player's own entity, or null if it is not in the world. In a playback it is that of the player whose view is shown.</summary>
+        public ShownEntity Own => Find(session is IPlayhead ? session.Welcome.Entity : pilot.Entity);
 
         /// <summary>The tick whose positions are on screen.</summary>
         public uint Shown => others.Shown;
@@ -114,7 +114,7 @@ namespace Douki
             if (error != null) Received?.Invoke(new Fault { Error = error });
             if (pilot.Update(now, out Point at)) others.Pin(pilot.Entity, at);
             List<ShownEntity> entities = others.At(session is IPlayhead playhead ? playhead.ShownTick : buffer.Tick(now));
-            if (Own != null) pilot.Pose(ref Own.Drawn);
+            if (Find(pilot.Entity) is ShownEntity steered) pilot.Pose(ref steered.Drawn);
             return entities;
         }
 
@@ -200,7 +200,7 @@ namespace Douki
                 buffer = new JitterBuffer(Config.TickRate);
                 others.Pin(0, default(Point));
                 others.At(update.Tick);
-                if (Own != null) pilot.Place(Own, time);
+                if (Find(pilot.Entity) is ShownEntity steered) pilot.Place(steered, time);
             }
             buffer.Arrived(update.Tick, time);
             pilot.Receive(update, time);

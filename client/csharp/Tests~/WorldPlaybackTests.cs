@@ -47,6 +47,28 @@ public static class WorldPlaybackTests
         }
     }
 
+    public static void TheOwnEntityIsThatOfThePlayerWhoseViewIsPlayed()
+    {
+        var recording = RecordingOf(Vectors()[0]);
+        var playback = new WorldPlayback(recording);
+        var world = new WorldView(playback);
+        foreach (uint view in new uint[] { 0, 2, 3, 0 })
+        {
+            playback.View = view;
+            world.Update(TimeSpan.Zero);
+            Assert.Equal(view == 0 ? 0 : 2 * view - 1, world.Own?.Id ?? 0, "view " + view);
+        }
+
+        var killCam = new KillCam();
+        var data = Vectors()[0]["frames"].AsBytes(); // A KillCam has its frames in the same field.
+        Assert.True(killCam.Decode(data, 0, data.Length));
+        killCam.Label = recording.Label;
+        killCam.Slot = 2;
+        world = new WorldView(new WorldPlayback(killCam));
+        world.Update(TimeSpan.Zero);
+        Assert.Equal(3u, world.Own?.Id ?? 0, "the kill-cam");
+    }
+
     public static void AWorldViewDrawsOneAndADamagedFrameIsOneFault()
     {
         var recording = RecordingOf(Vectors()[0]);

@@ -104,6 +104,22 @@ test("a WorldView draws a playback, forwards and after a seek back", () => {
   expect(places(world.entities)).toEqual(before);
 });
 
+test("a WorldView's own entity is that of the player whose view is played", () => {
+  const footage = footageOf(vectors[0] as Vector);
+  const playback = new WorldPlayback(footage);
+  const world = new WorldView(playback);
+  const own = [0, 2, 3, 0].map((view) => {
+    playback.view = view;
+    world.update(0);
+    return world.own?.id;
+  });
+  expect(own).toEqual([undefined, 3, 5, undefined]);
+
+  const killCam = new WorldView(new WorldPlayback({ ...footage, slot: 2 }));
+  killCam.update(0);
+  expect(killCam.own?.id).toBe(3);
+});
+
 test("a damaged frame is one fault, and the next keyframe goes on", () => {
   const footage = footageOf(vectors[0] as Vector);
   Object.assign(footage.frames[9]?.world ?? {}, { packed: Uint8Array.of(99, 1) });

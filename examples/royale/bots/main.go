@@ -60,7 +60,7 @@ func play(ctx context.Context, server string, narrates bool) error {
 				fmt.Println(fall.Name, "fell to", fall.Cause)
 			}
 		case *wire.KillCam:
-			if killCam, err := client.NewWorldPlayback(e.Label, e.Frames); err == nil { // A game would give it to a WorldView.
+			if killCam, err := client.NewKillCamPlayback(e); err == nil { // A game would give it to a WorldView.
 				fmt.Printf("slot %d sees ticks %d to %d as slot %d did\n", m.Welcome().Slot, killCam.First(), killCam.Last(), e.Slot)
 			}
 		case *wire.End:

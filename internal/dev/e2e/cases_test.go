@@ -181,7 +181,7 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 
 // describeKillCam is for one that follows the hiding of the slime. The hero has gold, which only its owner sees.
 func describeKillCam(killCam *wire.KillCam) string {
-	playback, err := client.NewWorldPlayback(killCam.Label, killCam.Frames)
+	playback, err := client.NewKillCamPlayback(killCam)
 	if err != nil {
 		return err.Error()
 	}

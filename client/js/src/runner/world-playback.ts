@@ -11,6 +11,8 @@ import { FramePlayer } from "./frames.js";
 export interface Footage {
   readonly label: string;
   readonly frames?: readonly wire.Frame[];
+  /** Whose view a kill-cam is. */
+  readonly slot?: number;
 }
 
 /**
@@ -23,7 +25,7 @@ export class WorldPlayback implements WorldLink {
   paused = false;
   /** The slot of the player whose view is shown, or 0 for the whole world from above. */
   view = 0;
-  /** It has the match's label, and no seat. */
+  /** It has the match's label, and the entity of the player whose view is shown. */
   readonly welcome: wire.Welcome;
   /** All who appear in the recording, by slot. */
   readonly players: ReadonlyMap<number, wire.Player>;
@@ -33,6 +35,7 @@ export class WorldPlayback implements WorldLink {
 
   readonly #frames: readonly wire.Frame[];
   readonly #tickRate: number;
+  readonly #camera: number;
   readonly #player = new FramePlayer();
   readonly #events: Event[] = [];
   #polled = 0;
@@ -46,7 +49,7 @@ export class WorldPlayback implements WorldLink {
 
   /** Stands at the first tick. `maps` is where a `WorldView` fetches the walls: a `Client` or a `Match`. */
   constructor(
-    { label, frames = [] }: Footage,
+    { label, frames = [], slot = 0 }: Footage,
     private readonly maps?: Pick<WorldLink, "map">,
   ) {
     this.#tickRate = Number(parseLabel(label).tick_rate);
@@ -58,6 +61,7 @@ export class WorldPlayback implements WorldLink {
     this.welcome = create(wire.WelcomeSchema, { label });
     this.players = new Map(frames.flatMap(({ players }) => players.map((who) => [who.slot, who] as const)));
     this.#frames = frames;
+    this.#camera = slot;
     this.#position = this.first = frames[0]?.tick ?? 0;
     this.last = frames.at(-1)?.tick ?? 0;
   }
@@ -121,6 +125,7 @@ export class WorldPlayback implements WorldLink {
       if (frame.keyframe && frame.tick <= tick) this.#next = i;
     });
     this.#player.slot = this.view;
+    this.welcome.entity = Math.max(0, 2 * (this.view || this.#camera) - 1);
     const arrivedAt = [...this.#applyUntil(tick)].filter((frame) => this.#cuts && frame.tick === tick);
     this.#events.push({ type: "world", ...(this.#player.show(true) ?? create(wire.WorldSchema)), tick });
     this.#events.push(...arrivedAt.flatMap((frame) => this.#player.heard(frame)));

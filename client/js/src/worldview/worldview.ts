@@ -126,9 +126,9 @@ export class WorldView {
     return this.#entities.find((entity) => entity.id === id);
   }
 
-  /** The player's own entity, if it is in the world. */
+  /** The player's own entity, if it is in the world. In a playback it is that of the player whose view is shown. */
   get own(): Entity | undefined {
-    return this.find(this.#pilot.entity);
+    return this.find(this.#link.shownTick ? this.#link.welcome.entity : this.#pilot.entity);
   }
 
   /** An entity's height and facing, in a world of three dimensions. */
