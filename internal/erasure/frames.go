@@ -20,6 +20,20 @@ func (e Erasure) Roster(data []byte) []byte {
 	return append([]byte{}, e.Bytes(wire.Protobuf.Marshal(&wire.Roster{Joined: e.Players(roster.Joined)}))...)
 }
 
+// NameIn finds the user's name in a wire.Roster in protobuf, or gives "".
+func (e Erasure) NameIn(data []byte) string {
+	var roster wire.Roster
+	if !e.IsIn(data) || wire.Protobuf.Unmarshal(data, &roster) != nil {
+		return ""
+	}
+	for _, who := range roster.Joined {
+		if who.UserId == e.UserID {
+			return who.Username
+		}
+	}
+	return ""
+}
+
 // Frames takes a wire.Frames in protobuf. Besides the id, it blots out each field of a state or an event that is exactly the user's name.
 // Nothing changes its length, so the deltas still fit.
 func (e Erasure) Frames(data []byte, name string) []byte {

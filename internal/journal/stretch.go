@@ -41,8 +41,11 @@ type Recorder interface {
 	Take(ends bool) []Stretch
 }
 
-// Without gives a copy that lacks a user. Their name may be unknown.
+// Without gives a copy that lacks a user. Without their name, it goes by its own players.
 func (s Stretch) Without(e erasure.Erasure, name string) Stretch {
+	if name == "" {
+		name = e.NameIn(s.Players)
+	}
 	s.Note, s.Players, s.Frames = e.Text(s.Note), e.Roster(s.Players), e.Frames(s.Frames, name)
 	if name != "" {
 		pattern := boundary(name[:1]) + regexp.QuoteMeta(name) + boundary(name[len(name)-1:])

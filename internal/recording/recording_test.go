@@ -218,6 +218,19 @@ func TestPlayersPayOnlyForTheClipsThatAreKept(t *testing.T) {
 	}
 }
 
+func TestAClipThatIsCutAfterAnErasureLacksTheName(t *testing.T) {
+	m := newMatch(t, "declared", 1, roomy)
+	m.play(50)
+	m.recorder.Enter(&wire.Player{Slot: 2, UserId: "user-2", Username: "ann"})
+	m.recorder.Clip(2, 3*time.Second, "ann aims too well")
+	m.recorder.Work(true)
+	clip := m.recorder.Take(false)[0]
+	erased := clip.Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody"}, "")
+	if name := []byte("ann"); !bytes.Contains(clip.Frames, name) || bytes.Contains(slices.Concat(erased.Frames, erased.Players, []byte(erased.Note)), name) {
+		t.Errorf("the clip %q never had the name, or still has it", erased.Note)
+	}
+}
+
 func TestAnErasedNameLeavesAClipsNote(t *testing.T) {
 	for _, c := range [][3]string{
 		{"ann", "ann, not joanna", "***, not joanna"},
