@@ -182,7 +182,8 @@ func TestAKillCamOfALargeQuietWorldIsSpreadOverTicks(t *testing.T) {
 	must(t, m.Stage().KillCam(1, 2, 30*time.Second))
 	play(1)
 	ticks := 1
-	for ; len(m.recorder.Work(false)) == 0 && ticks < 100; ticks++ {
+	for len(m.recorder.Work(false)) == 0 && ticks < 100 {
+		ticks++
 	}
 	if ticks < 5 || ticks > 8 {
 		t.Errorf("300 looks at 1,000 entities took %d ticks", ticks)
