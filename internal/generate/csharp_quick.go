@@ -65,7 +65,7 @@ func (f *csFile) quick(field *schema.Field) csQuick {
 func (f *csFile) quickly(template string, field *schema.Field, name string) string {
 	v, _ := f.value(field)
 	if field.Fixed {
-		name = csNumber(field, name)
+		name, v.name = csNumber(field, name), "int"
 	}
 	return strings.NewReplacer("@", name, "$tag", strconv.FormatUint(tagOf(field), 10), "$type", v.name).Replace(template)
 }
