@@ -20,7 +20,7 @@ import (
 // socketPingInterval is how often Douki's clients ask whether Nakama's socket still lives beneath another path.
 const socketPingInterval = 5 * time.Second
 
-// bot is one player. One goroutine reads its socket, and another is its clock.
+// bot is one player. One goroutine reads Nakama's socket, and another is its clock.
 type bot struct {
 	crowd  *Crowd
 	socket *socket
@@ -34,6 +34,7 @@ type bot struct {
 	slot    wire.Slot
 	period  time.Duration
 	turns   turnPlayer
+	chores  *chores // Nil unless it does a runner's.
 	world   worldPlayer
 	orders  commander
 	out     []byte
@@ -61,7 +62,7 @@ func (b *bot) join(ctx context.Context, match string) error {
 		b.socket.aim(match)
 		metadata := map[string]string{
 			"udp": strconv.FormatBool(plan.UDP), "webtransport": strconv.FormatBool(plan.OpenSession != nil), "websocket": strconv.FormatBool(plan.WebSocket),
-			"packed": "true", "batch": "true", "deltas": "true",
+			"packed": "true", "batch": "true", "deltas": "true", "probes": strconv.FormatBool(plan.WebSocket),
 		}
 		if plan.Command != "" {
 			metadata["commands"] = newToken()
@@ -118,7 +119,7 @@ func (b *bot) keepTime() {
 func (b *bot) doubtsNakama() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.crowd.plan.WebSocket && b.link != nil && !b.link.VouchesForNakama()
+	return b.link != nil && !b.link.VouchesForNakama()
 }
 
 func (b *bot) act(due bool) {
@@ -130,6 +131,9 @@ func (b *bot) act(due bool) {
 	}
 	if b.config.Lockstep != nil {
 		b.playTurn(speak)
+	}
+	if b.chores != nil {
+		b.chores.tick(b.turns.seen, b.send)
 	}
 	if b.config.World != nil && speak {
 		b.walk()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heroiclabs/nakama-common/rtapi"
+	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
 	"github.com/douki/douki/aoi"
@@ -91,4 +92,34 @@ func TestAWalkerKeepsToBoundsAndSpeed(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestABotDoesARunnersChores(t *testing.T) {
+	for label, want := range map[string][]uint32{
+		`{"douki": 1, "tick_rate": 15, "lockstep": {}}`:                     {3, 6, 9, 12, 15, 18, 21, 24, 27, 30},
+		`{"douki": 1, "tick_rate": 15, "lockstep": {}, "referee": "chess"}`: nil,
+	} {
+		c, err := config.ParseLabel(label)
+		if err != nil {
+			t.Fatal(err)
+		}
+		chores, err := newChores(label, c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var pings int
+		var checked []uint32
+		for turn := range uint32(30) {
+			chores.tick(turn+1, func(op wire.Op, message proto.Message) {
+				if op == wire.OpPing {
+					pings++
+				} else {
+					checked = append(checked, message.(*wire.Checksum).Turn)
+				}
+			})
+		}
+		if pings != 2 || !slices.Equal(checked, want) {
+			t.Errorf("in 2 s of %s it sent %d pings, and the checksums of %v", label, pings, checked)
+		}
+	}
 }

@@ -44,6 +44,7 @@ type Plan struct {
 	// Only their inputs are timed.
 	Straggle bool
 	// WebSocket has the bots play on Douki's socket, as its clients do, wherever they would on Nakama's.
+	// They then also send what those clients send unasked: a runner's pings and checksums, and the answers to probes.
 	WebSocket bool
 	UDP       bool
 	// OpenSession, if set, has the bots play by WebTransport.

@@ -74,6 +74,8 @@ func (b *bot) deliver(op wire.Op, payload []byte) {
 			b.takeTurns(payload)
 		case wire.OpWorld:
 			return b.takeWorld(payload)
+		case wire.OpServerProbe:
+			return decoded(payload, func(probe *wire.Probe) error { b.send(wire.OpClientProbe, probe); return nil })
 		case wire.OpReply:
 			return decoded(payload, b.takeReplyToCommand)
 		case wire.OpCorrection:
@@ -117,6 +119,11 @@ func (b *bot) takeWelcome(welcome *wire.Welcome) error {
 	}
 	b.config, b.slot, b.world.entity = c, wire.Slot(welcome.Slot), welcome.Entity
 	b.period = time.Second / time.Duration(c.TickRate)
+	if b.crowd.plan.WebSocket && c.Lockstep != nil {
+		if b.chores, err = newChores(welcome.Label, c); err != nil {
+			return err
+		}
+	}
 	close(b.seated)
 	return b.begin()
 }

@@ -34,7 +34,7 @@ func TestBenchPlaysEveryKindOfMatch(t *testing.T) {
 				Rates   map[string]float64 `json:"per_client_second"`
 			}
 			check(t, json.Unmarshal(output, &report))
-			if report.Sent == 0 || report.Lost+report.Dropped > 0 || report.Latency.P50 <= 0 || report.Rates["payload_bytes_in"] <= 0 {
+			if report.Sent == 0 || report.Lost+report.Refused+report.Dropped > 0 || report.Latency.P50 <= 0 || report.Rates["payload_bytes_in"] <= 0 {
 				t.Errorf("the report is %s", output)
 			}
 		})
