@@ -57,7 +57,7 @@ func playInBrowser(ctx context.Context, p plan, l *link, how loss, nakamaPID int
 		return r, err
 	}
 	counters, err := l.counters(ctx)
-	return round{how, lostShare(counters), measure(durations(milliseconds.Socket), 0), measure(durations(milliseconds.WebTransport), 0)}, err
+	return round{loss: how, lostShare: lostShare(counters), socket: measure(durations(milliseconds.Socket), 0), datagrams: measure(durations(milliseconds.WebTransport), 0)}, err
 }
 
 func browserCommand(ctx context.Context, p plan, scratch string) (*exec.Cmd, error) {
@@ -65,7 +65,7 @@ func browserCommand(ctx context.Context, p plan, scratch string) (*exec.Cmd, err
 	chromium, noChromium := exec.LookPath("chromium")
 	bundle := filepath.Join(scratch, "page.js")
 	settings, err := json.Marshal(map[string]any{
-		"host": serverIP, "port": apiPort, "config": matchConfig, "matches": p.matches,
+		"host": serverIP, "port": apiPort, "config": matchConfig(2), "matches": p.matches,
 		"inputs": p.seconds * turnsPerSecond, "turnsPerSecond": turnsPerSecond, "headStartTurns": headStartTurns,
 	})
 	cmd := exec.CommandContext(ctx, "node", filepath.Join(root, "client/js/test/bench/chromium.mjs"), chromium, bundle, string(settings))

@@ -66,7 +66,7 @@ func play(ctx context.Context, p plan, l *link, how loss, nakamaPID int) (round,
 	if err := opening.Wait(); err != nil {
 		return round{}, err
 	}
-	sockets := 2 * p.matches
+	sockets := 4 * p.matches // Each player has Nakama's, and one has Douki's too.
 	if err := errors.Join(confirmNoDelay(sockets, nakamaPID), confirmNoDelay(sockets, os.Getpid()), l.impose(ctx, how)); err != nil {
 		return round{}, err
 	}

@@ -22,6 +22,7 @@ const (
 	serverIP       = "192.0.2.1"
 	udpPlayerIP    = "192.0.2.2"
 	socketPlayerIP = "192.0.2.3"
+	doukiPlayerIP  = "192.0.2.5"
 	// All players have this one after a handover.
 	cellularIP = "192.0.2.4"
 	apiPort    = 7350
@@ -70,6 +71,7 @@ func (l *link) make(ctx context.Context) error {
 		"link set dev server address "+serverMAC+" up",
 		"address add "+serverIP+"/24 dev server",
 		"neighbour add "+udpPlayerIP+" lladdr "+playerMAC+" dev server",
+		"neighbour add "+doukiPlayerIP+" lladdr "+playerMAC+" dev server",
 		"neighbour add "+cellularIP+" lladdr "+playerMAC+" dev server",
 		"neighbour add "+socketPlayerIP+" lladdr "+playerMAC+" dev server")
 	if err != nil {
@@ -79,6 +81,7 @@ func (l *link) make(ctx context.Context) error {
 		"link set dev players address "+playerMAC+" up",
 		"address add "+udpPlayerIP+"/24 dev players",
 		"address add "+socketPlayerIP+"/24 dev players",
+		"address add "+doukiPlayerIP+"/24 dev players",
 		"neighbour add "+serverIP+" lladdr "+serverMAC+" dev players")
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A loss is a way to drop packets, the same in both directions and for both paths.
+// A loss is a way to drop packets, the same in both directions and for every path.
 type loss struct {
 	name  string
 	rules string // For nftables. They jump to the chain "lose".
@@ -30,6 +30,7 @@ flush ruleset
 table ip bench {
 	counter socket_players {}
 	counter udp_players {}
+	counter douki_players {}
 	counter lost {}
 	set blackout { typeof meta protocol; flags dynamic, timeout; }
 	chain lose { counter name lost drop; }
@@ -38,7 +39,8 @@ table ip bench {
 		iif lo accept
 		ip %[1]s %[2]s counter name socket_players
 		ip %[1]s %[3]s counter name udp_players
-		%[4]s
+		ip %[1]s %[4]s counter name douki_players
+		%[5]s
 	}
 }`
 
@@ -46,7 +48,7 @@ table ip bench {
 func (l *link) impose(ctx context.Context, how loss) error {
 	for s, playerAddress := range map[side]string{serverSide: "saddr", playerSide: "daddr"} {
 		cmd := l.command(ctx, s, "nft", "-f", "-")
-		cmd.Stdin = strings.NewReader(fmt.Sprintf(ruleset, playerAddress, socketPlayerIP, udpPlayerIP, how.rules))
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(ruleset, playerAddress, socketPlayerIP, udpPlayerIP, doukiPlayerIP, how.rules))
 		if _, err := output(cmd); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ type plan struct {
 
 func main() {
 	var p plan
-	flag.IntVar(&p.matches, "matches", 8, "matches at once, each with one player on either path")
+	flag.IntVar(&p.matches, "matches", 8, "matches at once, each with one player on each path")
 	flag.IntVar(&p.seconds, "seconds", 30, "how long to play under each kind of loss; use 5 for a trial")
 	flag.BoolVar(&p.onlyHandover, "handover", false, "measure only the pause after a change of network")
 	flag.Parse()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -15,41 +16,41 @@ import (
 
 const (
 	turnsPerSecond = 30
-	matchConfig    = `{"preset": "moba", "tick_rate": 30, "min_players": 2, "max_players": 2,
-		"lockstep": {"mode": "optimistic", "late_turns": 600, "kick_turns": 600}}`
 
 	// headStartTurns go out before the input for turn 1 is sent. Every input is then late, so none
 	// waits for its turn, even if the server misses some ticks.
 	headStartTurns = 60
 )
 
+func matchConfig(players int) string {
+	return fmt.Sprintf(`{"preset": "moba", "tick_rate": %d, "min_players": %d, "max_players": %[2]d,
+		"lockstep": {"mode": "optimistic", "late_turns": 600, "kick_turns": 600}}`, turnsPerSecond, players)
+}
+
 // A table is one match, with a player on each path. They send at the same instants and receive the
 // same turns, so they differ in nothing but the path.
-type table struct{ socket, udp player }
+type table struct{ socket, doukiSocket, udp player }
 
 type player struct {
 	*client.Match
 	latencies []time.Duration
 }
 
-func (t *table) players() []*player { return []*player{&t.socket, &t.udp} }
+func (t *table) players() []*player { return []*player{&t.socket, &t.doukiSocket, &t.udp} }
 
 // open starts the match, and returns once it has had its head start.
 func (t *table) open(ctx context.Context) error {
 	var ref client.Ref
+	addresses := map[*player]string{&t.socket: socketPlayerIP, &t.doukiSocket: doukiPlayerIP, &t.udp: udpPlayerIP}
 	for _, p := range t.players() {
-		ip := socketPlayerIP
-		if p == &t.udp {
-			ip = udpPlayerIP
-		}
-		user, err := authenticate(ctx, ip)
+		user, err := authenticate(ctx, addresses[p])
 		if err == nil && ref.ID == "" {
-			ref, err = user.Create(ctx, matchConfig)
+			ref, err = user.Create(ctx, matchConfig(len(addresses)))
 		}
 		if err != nil {
 			return err
 		}
-		p.Match, err = user.Join(ctx, ref, client.JoinOptions{UDP: p == &t.udp, NakamaSocket: true, NoReconnect: true, Silence: time.Minute})
+		p.Match, err = user.Join(ctx, ref, client.JoinOptions{UDP: p == &t.udp, NakamaSocket: p != &t.doukiSocket, NoReconnect: true, Silence: time.Minute})
 		if err != nil {
 			return err
 		}
@@ -60,6 +61,9 @@ func (t *table) open(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+	if !t.doukiSocket.OnDoukiSocket() {
+		return errors.New("a player is not on Douki's socket")
 	}
 	return nil
 }
@@ -104,7 +108,7 @@ func (t *table) send(ctx context.Context, inputs int, epoch time.Time) error {
 			return ctx.Err()
 		case <-ticker.C:
 		}
-		players[0], players[1] = players[1], players[0] // Neither is always first on the wire.
+		players = append(players[1:], players[0]) // None is always first on the wire.
 		for _, p := range players {
 			if err := p.Send(&wire.Input{Turn: n, Ops: [][]byte{makeOp(n, time.Since(epoch))}}); err != nil {
 				return err

@@ -20,23 +20,28 @@ type result struct {
 	bytesPerInput          float64
 }
 
-// A round is both paths under one kind of loss.
+// A round is every path under one kind of loss.
 type round struct {
 	loss              loss
 	lostShare         float64 // As counted.
 	socket, datagrams result
+	doukiSocket       result // None in a browser.
 }
 
 func summarize(how loss, tables []table, counters map[string]count) round {
-	var bySocket, byUDP []time.Duration
+	var bySocket, byDoukiSocket, byUDP []time.Duration
 	for _, t := range tables {
 		bySocket, byUDP = append(bySocket, t.socket.latencies...), append(byUDP, t.udp.latencies...)
+		byDoukiSocket = append(byDoukiSocket, t.doukiSocket.latencies...)
 	}
-	return round{how, lostShare(counters), measure(bySocket, counters["socket_players"].Bytes), measure(byUDP, counters["udp_players"].Bytes)}
+	return round{
+		how, lostShare(counters), measure(bySocket, counters["socket_players"].Bytes),
+		measure(byUDP, counters["udp_players"].Bytes), measure(byDoukiSocket, counters["douki_players"].Bytes),
+	}
 }
 
 func lostShare(counters map[string]count) float64 {
-	return float64(counters["lost"].Packets) / float64(counters["socket_players"].Packets+counters["udp_players"].Packets)
+	return float64(counters["lost"].Packets) / float64(counters["socket_players"].Packets+counters["udp_players"].Packets+counters["douki_players"].Packets)
 }
 
 func measure(latencies []time.Duration, bytes int) result {
@@ -56,13 +61,14 @@ func printRounds(w io.Writer, rounds []round, inBrowser round) error {
 	byLoss := map[loss]round{}
 	for _, r := range rounds {
 		byLoss[r.loss] = r
-		s, u := r.socket, r.datagrams
-		t.Add(r.loss.name, fmt.Sprintf("%.1f%%", 100*r.lostShare), "WebSocket", s.samples, s.mean, s.median, s.p99, s.max, s.bytesPerInput)
+		s, d, u := r.socket, r.doukiSocket, r.datagrams
+		t.Add(r.loss.name, fmt.Sprintf("%.1f%%", 100*r.lostShare), "Nakama's socket", s.samples, s.mean, s.median, s.p99, s.max, s.bytesPerInput)
+		t.Add("", "", "Douki's socket", d.samples, d.mean, d.median, d.p99, d.max, d.bytesPerInput)
 		t.Add("", "", "UDP", u.samples, u.mean, u.median, u.p99, u.max, u.bytesPerInput)
 	}
 	// A browser's players share an address, so their bytes cannot be told apart.
 	s, u := inBrowser.socket, inBrowser.datagrams
-	t.Add(inBrowser.loss.name+", Chromium", fmt.Sprintf("%.1f%%", 100*inBrowser.lostShare), "WebSocket", s.samples, s.mean, s.median, s.p99, s.max, "")
+	t.Add(inBrowser.loss.name+", Chromium", fmt.Sprintf("%.1f%%", 100*inBrowser.lostShare), "Nakama's socket", s.samples, s.mean, s.median, s.p99, s.max, "")
 	t.Add("", "", "WebTransport", u.samples, u.mean, u.median, u.p99, u.max, "")
 	clean, lossy := byLoss[noLoss], byLoss[tenPercent]
 	var warning string
