@@ -35,7 +35,14 @@ namespace Douki
         public static Task Delay(TimeSpan length, CancellationToken cancel) => Task.Delay(length, cancel);
 
         /// <summary>Closes something that waits a short while for the server. A frame does not wait for it, but a program that is ending does.</summary>
-        public static void Close(Action close) => new Thread(() => close()) { Name = "Douki closing", IsBackground = false }.Start();
+        public static void Close(Action close) => new Thread(() =>
+        {
+            close();
+            Thread.Sleep(PoolRestMs);
+        }) { Name = "Douki closing", IsBackground = false }.Start();
+
+        /// <summary>Mono takes up to a minute to exit if a pool thread is just going idle, as the socket's reader is.</summary>
+        const int PoolRestMs = 100;
 #endif
     }
 }
