@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/heroiclabs/nakama-common/rtapi"
@@ -17,11 +18,13 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// socketPingInterval is how often Douki's clients ask whether Nakama's socket still lives beneath another path.
-const socketPingInterval = 5 * time.Second
+// socketPingAfter is the least quiet after which Douki's clients ask whether Nakama's socket still lives beneath another path.
+const socketPingAfter = 4 * time.Second
 
 // bot is one player. One goroutine reads Nakama's socket, and another is its clock.
 type bot struct {
+	quietTicks atomic.Int32 // Since Nakama's socket last brought something.
+
 	crowd  *Crowd
 	socket *socket
 	// Each is closed when the bot gets that far.
@@ -105,11 +108,10 @@ func (b *bot) keepTime() {
 	ticker := time.NewTicker(b.period)
 	defer ticker.Stop()
 	cycle := b.crowd.plan.IdleTicks + 1
-	pingTicks := int(socketPingInterval / b.period)
-	phase := rand.N(pingTicks)
+	pingTicks := int32(socketPingAfter / b.period)
 	for tick := rand.N(cycle); !reached(b.crowd.closed) && !reached(b.dropped); tick++ {
 		b.act(tick%cycle == 0)
-		if (tick+phase)%pingTicks == 0 && b.doubtsNakama() {
+		if b.quietTicks.Add(1)%pingTicks == 0 && b.doubtsNakama() {
 			_ = b.socket.Write(&rtapi.Envelope{Cid: "2", Message: &rtapi.Envelope_Ping{Ping: new(rtapi.Ping)}}) // The reader learns of a broken socket.
 		}
 		<-ticker.C

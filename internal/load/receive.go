@@ -21,6 +21,7 @@ func (b *bot) listen() {
 			b.handle(func() error { return fmt.Errorf("the socket closed: %w", err) })
 			break
 		}
+		b.quietTicks.Store(0)
 		switch op, payload, isData := scanMatchData(envelope); {
 		case !isData && !reached(b.seated):
 			b.handle(func() error { return b.takeReply(envelope) })

@@ -45,6 +45,7 @@ type Sockets struct {
 	match    *host.Match
 	room     *room.Room
 	sweptAt  time.Time
+	pulsedAt time.Time
 	passedAt time.Time
 
 	web      webSockets
@@ -94,7 +95,7 @@ func New(shared *Shared, matchID string, log telemetry.Log) *Sockets {
 
 // Bind is for the host.
 func (t *Sockets) Bind(m *host.Match, r *room.Room) {
-	t.match, t.room, t.sweptAt = m, r, m.Began
+	t.match, t.room, t.sweptAt, t.pulsedAt = m, r, m.Began, m.Began
 	if c := m.Config.Lockstep; c != nil && c.Mode == config.Strict {
 		t.alarm = datagram.NewAlarm(func() { m.Do(t.hear) })
 	}
@@ -179,6 +180,7 @@ func (t *Sockets) Pass(messages []runtime.MatchData) (finished bool) {
 	return t.match.Pass(func(now time.Time) {
 		t.receive(messages, now)
 		t.sweep(now)
+		t.pulse(now)
 	})
 }
 

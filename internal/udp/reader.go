@@ -17,9 +17,9 @@ const (
 	// They gather for a budget of time divided by the sessions. Linux's stock buffer holds stockBudget of 60 datagrams a second.
 	// A larger buffer raises it, up to what is usually one reading's worth.
 	stockBudget = 4 * time.Second
-	maxBudget   = 40 * time.Second
-	// maxGather outlasts the gap between two beats, so that on a busy node only the matches read.
-	maxGather = 40 * time.Millisecond
+	maxBudget   = time.Minute
+	// maxGather outlasts a pass of the slowest loop, so that on a busy node only the matches read.
+	maxGather = 110 * time.Millisecond
 	// freshFor is how long a reading serves the ticks that follow, and how long datagrams gather during a Hurry.
 	freshFor = time.Millisecond
 	// hurryFor outlasts a pass of a strict match's loop.
