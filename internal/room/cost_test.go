@@ -71,3 +71,29 @@ func BenchmarkHour(b *testing.B) {
 		runtime.KeepAlive(m)
 	}
 }
+
+// BenchmarkResumeAnHour is the part of a deploy's pause that grows with a match's age: walking the turns, once they are in memory.
+func BenchmarkResumeAnHour(b *testing.B) {
+	const turns = 60 * 60 * 15
+	m := newTable(b, `{"preset": "moba", "min_players": 10, "durable": true}`, false)
+	m.do("join " + tenPlayers)
+	for turn := 1; turn <= turns; turn++ {
+		input := wire.Protobuf.Marshal(&wire.Input{Turn: uint32(turn), Ops: [][]byte{[]byte("8 bytes!")}})
+		for _, c := range m.clients {
+			m.room.Receive(c, room.Message{Op: wire.OpInput, Data: input})
+		}
+		m.pass()
+		for _, record := range m.room.Drain().Records {
+			m.saved.Add(record)
+			m.room.Saved(record)
+		}
+	}
+	if len(m.saved.Turns) < turns-1 {
+		b.Fatalf("only %d turns were saved", len(m.saved.Turns))
+	}
+	for b.Loop() {
+		if _, err := room.Resume(m.saved, plainHost); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
