@@ -7,6 +7,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"net/http"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,8 +23,14 @@ import (
 
 var (
 	seeds   = flag.Uint64("seeds", 0, "run the seeds from 1 to this, and not as many as CI does")
-	verbose = flag.Bool("trace", false, "print the faults and the nodes' logs")
+	verbose = flag.Bool("logs", false, "print the faults and the nodes' logs")
 )
+
+// Go's race detector gives all the timers of a bubble one context, and crashes if two threads run them at once.
+func TestMain(m *testing.M) {
+	runtime.GOMAXPROCS(1)
+	m.Run()
+}
 
 // runSeeds fails if the default seeds do not reach all that is wanted.
 func runSeeds(t *testing.T, defaultSeeds uint64, play func(*sim), wanted ...string) {
@@ -144,7 +151,7 @@ func (s *sim) fail(format string, args ...any) {
 	defer s.mu.Unlock()
 	if !slices.Contains(s.failed, format) {
 		s.failed = append(s.failed, format)
-		s.t.Errorf("%s %s\nto see it again: go test ./internal/dev/sim/cluster -run '%s$' -seeds %d -trace -count 5",
+		s.t.Errorf("%s %s\nto see it again: go test ./internal/dev/sim/cluster -run '%s$' -seeds %d -logs -count 5",
 			time.Now().Format("04:05.000000"), fmt.Sprintf(format, args...), s.t.Name(), s.seed)
 	}
 }
