@@ -98,8 +98,5 @@ func walksIntoTheMine(t *testing.T, user *client.Client) {
 	town := s.match.Welcome().Key
 	s.Steer(-1, 0)
 	check(t, s.match.Send(&wire.Command{Name: new("Travel")}))
-	s.drawUntil(t, "she has walked on to the edge of the mine", func() bool {
-		own, _ := s.Own()
-		return s.match.Welcome().Key != town && own.X < 50 && s.isAt(int32(math.Round(own.X)))
-	})
+	s.drawUntil(t, "she has walked on to the edge of the mine", func() bool { return s.match.Welcome().Key != town && s.isAt(0) })
 }
