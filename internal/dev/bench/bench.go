@@ -79,6 +79,7 @@ func Run(ctx context.Context, options Options) error {
 	s.printf("%s\n%d rounds of %v. A cell is the median, with the least and the most in brackets.\n", describeMachine(), s.Rounds, s.Window)
 	for _, part := range []func(context.Context) error{s.encoding, s.growth, s.chase, s.pathLength, s.geometry, s.snapshots, s.lockstep, s.strict, s.world, s.sight, s.recordCost, s.crowd, s.durableWorld, s.saveGrowth, s.worker, s.rules, s.queue, s.memory} {
 		if err := cmp.Or(part(ctx), ctx.Err()); err != nil {
+			s.printFigures()                      // Those so far took minutes.
 			err = cmp.Or(context.Cause(ctx), err) // An interruption explains whatever else failed.
 			return errors.Join(append(s.losses, err)...)
 		}

@@ -32,6 +32,7 @@ type lab struct {
 	baselines      string
 	plain, guarded *server
 	installed      *scripts
+	scratch        []string
 }
 
 // server is a Nakama with Douki and the baselines.
@@ -80,7 +81,7 @@ func (l *lab) start(ctx context.Context, hooks string) (_ *server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(maps) }() // They are read at start-up.
+	l.scratch = append(l.scratch, maps) // A restart reads them again.
 	if err := writeTown(maps); err != nil {
 		return nil, err
 	}
@@ -105,6 +106,9 @@ func (l *lab) close() {
 			s.Kill() // Its data is about to be deleted.
 			s.Stop()
 		}
+	}
+	for _, folder := range l.scratch {
+		_ = os.RemoveAll(folder)
 	}
 }
 

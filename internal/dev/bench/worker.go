@@ -36,7 +36,7 @@ func (s *session) worker(ctx context.Context) error {
 	}
 	defer func() { _, _ = node.Process.Kill(), node.Wait() }()
 
-	duels := douki("duels", matches, 2, `{"preset": "moba", "tick_rate": 30, "max_players": 2, "referee": "duel",
+	duels := douki("duels", matches, 2, `{"preset": "moba", "tick_rate": 30, "max_players": 2, "referee": "duel", "version": "1",
 		"lockstep": {"late_turns": 60, "kick_turns": 120}}`)
 	var perCore report.Series
 	for range s.Rounds {
