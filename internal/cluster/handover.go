@@ -17,7 +17,7 @@ const (
 )
 
 // handover moves durable matches off a node that stops or drains. Each plays on until its next node has read its turns and asks for it,
-// so the pause grows neither with the match's age nor with the number of matches.
+// so the pause includes neither the reading of a long match nor a queue of others.
 type handover struct {
 	node *Node
 
