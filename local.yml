@@ -22,10 +22,12 @@ database:
 socket:
   address: 127.0.0.1
   outgoing_queue_size: 1024
+  # A socket that the server has closed can still send joins for this long.
+  close_ack_wait_ms: 250
 match:
   input_queue_size: 8192
   call_queue_size: 2048
-  join_attempt_queue_size: 1024
+  join_attempt_queue_size: 2048
   signal_queue_size: 128
 
 # When this queue of joins and leaves fills, Nakama throws away all that is in it.

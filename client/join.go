@@ -102,9 +102,15 @@ func (c *connection) greeting(envelope *rtapi.Envelope) (err error) {
 	return nil
 }
 
+// queueFull is all that tells Nakama's full queue of joins from a match's own refusal.
+const queueFull = "Match is not currently accepting join requests"
+
 func joinError(refusal *rtapi.Error) error {
-	if rtapi.Error_Code(refusal.Code) == rtapi.Error_MATCH_NOT_FOUND {
+	switch {
+	case rtapi.Error_Code(refusal.Code) == rtapi.Error_MATCH_NOT_FOUND:
 		return ErrGone
+	case refusal.Message == queueFull:
+		return &JoinError{Code: wire.TryAgain, Reason: wire.TryAgain + ": " + queueFull}
 	}
 	code, _, _ := strings.Cut(refusal.Message, " ")
 	return &JoinError{Code: strings.TrimSuffix(code, ":"), Reason: refusal.Message}

@@ -27,7 +27,7 @@ import (
 type reconnectCase struct {
 	Name                      string
 	Spectator, Durable, Lobby bool
-	Loss                      string
+	Before, Loss              string
 	Nodes                     []map[string][]string
 	Events, Joined            string
 	Seconds                   []float64
@@ -183,9 +183,12 @@ func (s *scriptedNodes) serveSocket(w http.ResponseWriter, r *http.Request) {
 	p, steps := &peer{t: s.t, conn: conn}, "welcome"
 	id := p.read().GetMatchJoin().GetMatchId()
 	s.mu.Lock()
-	if s.first == nil {
+	switch {
+	case s.Before != "":
+		steps, s.Before = s.Before, ""
+	case s.first == nil:
 		s.first = p
-	} else {
+	default:
 		node, _, _ := strings.Cut(r.Host, ".")
 		steps, s.joined = s.answer(r.Host, id), node+" "+id
 	}
@@ -211,6 +214,8 @@ func (s *scriptedNodes) act(p *peer, steps string) {
 			p.refuse(rtapi.Error_MATCH_NOT_FOUND, "Match not found")
 		case "reject":
 			p.refuse(rtapi.Error_MATCH_JOIN_REJECTED, code+": no")
+		case "busy":
+			p.refuse(rtapi.Error_MATCH_JOIN_REJECTED, "Match is not currently accepting join requests")
 		case "refusal":
 			p.send(wire.OpRefusal, &wire.Refusal{Code: code})
 		case "shutdown":

@@ -23,7 +23,7 @@ var sizes = []size{
 	{"shutdown_grace_sec", 5, 10, false, "with less, a deploy stops matches before they are saved"},
 	{"match.input_queue_size", 2048, 8192, false, "a full queue loses inputs, and nobody is told"},
 	{"match.call_queue_size", 2048, 2048, false, "a full queue destroys the match"},
-	{"match.join_attempt_queue_size", 1024, 1024, true, "a full queue refuses joins"},
+	{"match.join_attempt_queue_size", 1024, 2048, true, "a full queue refuses joins"},
 	{"socket.outgoing_queue_size", 1024, 1024, true, "a full queue closes the socket"},
 	{"tracker.event_queue_size", 65536, 65536, true, "a full queue loses the joins and leaves of the whole node"},
 }

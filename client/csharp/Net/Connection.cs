@@ -241,9 +241,13 @@ namespace Douki
             greeted.TrySetResult(true);
         }
 
-        static DoukiException JoinError(int code, string reason) => code == MatchNotFound
-            ? DoukiException.Gone()
-            : new DoukiException(reason.Split(' ')[0].TrimEnd(':'), "join refused: " + reason) { Cause = Cause.JoinRefused };
+        static DoukiException JoinError(int code, string reason)
+        {
+            if (code == MatchNotFound) return DoukiException.Gone();
+            // Only these words tell Nakama's full queue of joins from a match's own refusal.
+            if (reason == "Match is not currently accepting join requests") reason = "try_again: " + reason;
+            return new DoukiException(reason.Split(' ')[0].TrimEnd(':'), "join refused: " + reason) { Cause = Cause.JoinRefused };
+        }
 
         void OpenLink()
         {

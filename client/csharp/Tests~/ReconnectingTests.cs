@@ -39,7 +39,7 @@ public static class ReconnectingTests
         };
         using (var nakama = new FakeNakama(hosts.Select(host => host + ":7350").ToArray()))
         {
-            nakama.Greet = link => Act(c, link, "welcome");
+            nakama.Greet = link => Act(c, link, nakama.Links.Count() == 1 && !c["before"].IsNull ? c["before"].AsString() : "welcome");
             var match = nakama.Finish(nakama.Client.Join(new MatchRef("first"), new JoinOptions { Spectator = c["spectator"].AsBool() }));
             nakama.Greet = link => Act(c, link, answer(link.Url, link.MatchId));
             nakama.Answer = url =>
@@ -96,6 +96,7 @@ public static class ReconnectingTests
                     break;
                 case "not_found": link.Refuse(4, "Match not found"); break;
                 case "reject": link.Refuse(5, words[1] + ": no"); break;
+                case "busy": link.Refuse(5, "Match is not currently accepting join requests"); break;
                 case "refusal": link.Give(Op.Refusal, new Refusal { Code = words[1] }); break;
                 case "shutdown": link.Give(Op.End, new End { Reason = "shutdown" }); break;
                 case "bad_world": link.Give(FakeNakama.Wrap(Op.World, new byte[] { 0xff })); break;

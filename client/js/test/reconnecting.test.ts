@@ -8,6 +8,7 @@ interface Case {
   spectator?: boolean;
   durable?: boolean;
   lobby?: boolean;
+  before?: string;
   loss: string;
   nodes: Record<string, string[]>[];
   events: string;
@@ -26,6 +27,7 @@ function act(socket: FakeSocket, steps: string): void {
     if (verb === "welcome") socket.admit();
     else if (verb === "not_found") socket.reject(4, "Match not found");
     else if (verb === "reject") socket.reject(5, `${code}: no`);
+    else if (verb === "busy") socket.reject(5, "Match is not currently accepting join requests");
     else if (verb === "refusal") socket.give("refusal", { code });
     else if (verb === "shutdown") socket.give("end", { reason: "shutdown" });
     else if (verb === "eviction") socket.frame({ notifications: { notifications: [{ code: -7 }] } });
@@ -43,7 +45,11 @@ test.each(cases)("$name", async (c) => {
   server.welcome = { key: "key", slot: c.spectator ? 0 : 1, label: JSON.stringify({ durable: c.durable }) };
   const hosts = c.nodes.map((_, i) => `node${i + 1}.invalid`);
   const client = server.client({}, hosts);
-  const match = await client.join({ id: "first" }, { spectator: c.spectator ?? false });
+  const before = c.before ? [c.before] : [];
+  server.greet = (socket) => act(socket, before.pop() ?? "welcome");
+  const joining = client.join({ id: "first" }, { spectator: c.spectator ?? false });
+  if (c.before) await vi.advanceTimersByTimeAsync(200);
+  const match = await joining;
 
   let offline = false;
   const answer = (url: string, route: string) => {

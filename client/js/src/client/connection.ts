@@ -13,6 +13,8 @@ import { stoppable, within } from "./timers.js";
 
 /** How long a node that has opened a socket may take to send Welcome. */
 const joinTimeoutMs = 15_000;
+/** All that tells Nakama's full queue of joins from a match's own refusal. */
+const queueFull = "Match is not currently accepting join requests";
 /** The code of Nakama's socket error. */
 const matchNotFound = 4;
 // While another link carries the play, Nakama's socket can die unnoticed, and Nakama drops the player 10 to 25 s later.
@@ -163,6 +165,7 @@ async function greeting(socket: Socket, line: Line): Promise<{ welcome: Welcome;
     if (envelope.error?.code === matchNotFound) throw new DoukiError("gone", "the match is gone");
     const eviction = evictionOf(envelope);
     if (eviction) throw refused(eviction);
+    if (envelope.error?.message === queueFull) throw new JoinError(`try_again: ${queueFull}`);
     if (envelope.error) throw new JoinError(String(envelope.error.message));
     const packet = packetOf(envelope);
     if (packet?.op === opTicket) ticket = packet;
