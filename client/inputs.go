@@ -82,7 +82,7 @@ func (in *inputs) certainAt(now time.Duration) uint32 {
 // send names what is due. No new input names a turn up to shown, the game's own. Strict turns do not wait for idle ones.
 func (in *inputs) send(shown uint32, idle bool, now time.Duration) error {
 	var err error
-	in.expire()
+	in.expire(now)
 	switch turn := in.turnAt(now); {
 	case in.terms.Strict:
 		err = in.nameThrough(in.head.turn, turn)
@@ -106,7 +106,9 @@ func (in *inputs) send(shown uint32, idle bool, now time.Duration) error {
 }
 
 // expire goes by turns, so that no op goes stale while the match itself stands still.
-func (in *inputs) expire() { in.ops.expire(in.head.turn - min(in.head.turn, in.terms.Turns(opLife))) }
+func (in *inputs) expire(now time.Duration) {
+	in.ops.expire(in.head.turn-min(in.head.turn, in.terms.Turns(opLife)), now)
+}
 
 // nameThrough leaves no turn after one and up to another without an input.
 func (in *inputs) nameThrough(after, last uint32) error {
@@ -156,19 +158,19 @@ func (in *inputs) restart() {
 
 // reach names turns far enough ahead for one to be in time, since nobody waits for a strict joiner until then.
 // Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
-func (in *inputs) reach(late uint32) error {
-	in.expire()
+func (in *inputs) reach(late uint32, now time.Duration) error {
+	in.expire(now)
 	since := in.ops.named - min(late, in.ops.named)
 	err := in.nameThrough(in.head.turn, in.head.turn+max(in.turnsInFlight(), since+spareReachTurns))
 	in.reached = in.ops.named
 	return err
 }
 
-func (in *inputs) refused(refusal *wire.Refusal, catchingUp bool) (err error) {
+func (in *inputs) refused(refusal *wire.Refusal, catchingUp bool, now time.Duration) (err error) {
 	switch input := in.ops.find(refusal.Turn); {
 	case refusal.Code == wire.TooLate:
 		if in.terms.Strict && refusal.Turn >= in.reached && !catchingUp {
-			err = in.reach(refusal.Turn)
+			err = in.reach(refusal.Turn, now)
 		}
 	case input == nil:
 	case refusal.Code == wire.TooEarly || refusal.Code == wire.RateLimited:

@@ -37,7 +37,8 @@ type queuedOp struct {
 	data     []byte
 	attempts int
 	since    uint32 // The turn that it ages from.
-	held     bool   // It is for its own turn alone.
+	queuedAt time.Duration
+	held     bool // It is for its own turn alone.
 }
 
 // input is one that has been named and not yet seen in a turn.
@@ -88,14 +89,14 @@ func checkOp(op []byte) error {
 	return nil
 }
 
-func (o *opTracker) add(op []byte, head uint32) error {
+func (o *opTracker) add(op []byte, head uint32, now time.Duration) error {
 	if err := checkOp(op); err != nil {
 		return err
 	}
 	if len(o.queue) >= maxQueuedOps {
 		return fmt.Errorf("%d ops are already waiting for a turn", len(o.queue))
 	}
-	o.queue = append(o.queue, queuedOp{data: bytes.Clone(op), since: head})
+	o.queue = append(o.queue, queuedOp{data: bytes.Clone(op), since: head, queuedAt: now})
 	return nil
 }
 
@@ -116,14 +117,16 @@ func (o *opTracker) name(turn uint32, held []byte) {
 	}
 }
 
-// expire gives up on the ops that have waited since before a turn.
-func (o *opTracker) expire(before uint32) {
+// expire gives up on the ops that have waited since before a turn, and for opLife. A client that was cut off
+// knew only of an old turn, so by turns alone an op from its last moment offline would be stale.
+func (o *opTracker) expire(before uint32, now time.Duration) {
 	var stale []queuedOp
 	o.queue = slices.DeleteFunc(o.queue, func(op queuedOp) bool {
-		if op.since < before {
+		isStale := op.since < before && now-op.queuedAt > opLife
+		if isStale {
 			stale = append(stale, op)
 		}
-		return op.since < before
+		return isStale
 	})
 	o.report(stale, ErrExpired)
 }

@@ -225,7 +225,7 @@ func (r *Runner) Queue(op []byte) error {
 	if r.over {
 		return ErrClosed
 	}
-	return r.ops.add(op, r.head.turn)
+	return r.ops.add(op, r.head.turn, r.now)
 }
 
 // InputDelay is how many turns after the newest received an op that is queued now will apply.

@@ -66,7 +66,7 @@ func (r *Runner) handle(event Event) error {
 		r.witness.refused(e)
 		r.repairer.refused(e, r.now)
 		if wire.Op(e.OpCode) == wire.OpInput && !isRemoval(e) {
-			return r.inputs.refused(e, r.catchingUp())
+			return r.inputs.refused(e, r.catchingUp(), r.now)
 		}
 		pass()
 	case *wire.End:

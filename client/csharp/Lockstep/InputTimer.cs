@@ -82,7 +82,7 @@ namespace Douki
         /// <summary>Names what is due. No new input names a turn up to shown, the game's own. Strict turns do not wait for idle ones.</summary>
         public void Send(uint shown, bool idle, long now)
         {
-            Expire();
+            Expire(now);
             uint turn = TurnAt(now);
             if (terms.Strict)
             {
@@ -127,12 +127,12 @@ namespace Douki
             foreach (NamedInput input in ops.Inputs) input.Unsent = true;
         }
 
-        public void Refused(Refusal refusal, bool catchingUp)
+        public void Refused(Refusal refusal, bool catchingUp, long now)
         {
             NamedInput input = ops.Find(refusal.Turn);
             if (refusal.Code == "too_late")
             {
-                if (terms.Strict && refusal.Turn >= reached && !catchingUp) Reach(refusal.Turn);
+                if (terms.Strict && refusal.Turn >= reached && !catchingUp) Reach(refusal.Turn, now);
             }
             else if (input != null && (refusal.Code == "too_early" || refusal.Code == "rate_limited"))
             {
@@ -147,16 +147,16 @@ namespace Douki
 
         // Names turns far enough ahead for one to be in time, since nobody waits for a strict joiner until then.
         // Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
-        private void Reach(uint late)
+        private void Reach(uint late, long now)
         {
-            Expire();
+            Expire(now);
             uint since = ops.Named - Math.Min(late, ops.Named);
             NameThrough(head.Turn, head.Turn + Math.Max(TurnsInFlight, since + SpareReachTurns));
             reached = ops.Named;
         }
 
         // It goes by turns, so that no op goes stale while the match itself stands still.
-        private void Expire() => ops.Expire(head.Turn - Math.Min(head.Turn, terms.TurnsIn(OpLife)));
+        private void Expire(long now) => ops.Expire(head.Turn - Math.Min(head.Turn, terms.TurnsIn(OpLife)), now - OpLife);
 
         // The turn that the server will be collecting when a message arrives.
         private uint ServerTurn(long roundTrip, long now) => head.Turn + 1 + terms.TurnsIn(Math.Min(now - head.At, RoundTrip.Max) + roundTrip);

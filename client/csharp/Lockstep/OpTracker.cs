@@ -12,6 +12,8 @@ namespace Douki
         /// <summary>The turn that it ages from.</summary>
         public uint Since;
 
+        public long QueuedAt;
+
         /// <summary>It is for its own turn alone.</summary>
         public bool Held;
     }
@@ -67,11 +69,12 @@ namespace Douki
 
         public bool HasQueued => queue.Count > 0;
 
-        public void Add(byte[] data, int offset, int count, uint head)
+        public void Add(byte[] data, int offset, int count, uint head, long now)
         {
             if (queue.Count >= MaxQueued) throw new InvalidOperationException($"{queue.Count} ops are already waiting for a turn");
             queue.Add(NewOp(data, offset, count, false));
             queue[queue.Count - 1].Since = head;
+            queue[queue.Count - 1].QueuedAt = now;
         }
 
         /// <summary>Makes the input for a turn after all those named, of the held op if there is one, and as many others as fit.</summary>
@@ -95,12 +98,15 @@ namespace Douki
             foreach (QueuedOp op in queue) op.Since = turn; // To wait for room on a working link is not to go stale.
         }
 
-        /// <summary>Gives up on the ops that have waited since before a turn.</summary>
-        public void Expire(uint before)
+        /// <summary>
+        /// Gives up on the ops that have waited since before both a turn and a time. A client that was cut off
+        /// knew only of an old turn, so by turns alone an op from its last moment offline would be stale.
+        /// </summary>
+        public void Expire(uint before, long beforeTime)
         {
             for (int i = 0; i < queue.Count; i++)
             {
-                if (queue[i].Since >= before) continue;
+                if (queue[i].Since >= before || queue[i].QueuedAt >= beforeTime) continue;
                 spent.Add(queue[i]);
                 queue.RemoveAt(i--);
             }

@@ -90,7 +90,7 @@ namespace Douki
         {
             voucher.Refused(refusal);
             repairer.Refused(refusal, now);
-            if (refusal.OpCode == inputs.OpCode && !Stream.IsRemoval(refusal)) inputs.Refused(refusal, CatchingUp);
+            if (refusal.OpCode == inputs.OpCode && !Stream.IsRemoval(refusal)) inputs.Refused(refusal, CatchingUp, now);
             else Pass(refusal);
         }
 

@@ -167,7 +167,7 @@ namespace Douki
         {
             if (Slot == 0) throw new DoukiException("not_allowed", "a spectator has no inputs");
             if (over) throw new DoukiException("closed", "the match is closed");
-            ops.Add(op, offset, count, head.Turn);
+            ops.Add(op, offset, count, head.Turn, now);
         }
 
         /// <summary>

@@ -5,6 +5,7 @@ package bot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ const (
 	opInterval    = 250 * time.Millisecond
 	// A longer wait for a turn is reported as a Pause.
 	pauseFrom = 200 * time.Millisecond
+	// The manual gives an op 5 s, which the runner counts from the frame before.
+	staleAfter = 5*time.Second - frameInterval
 )
 
 // Report is what one player saw.
@@ -37,6 +40,8 @@ type Report struct {
 	Applied []int `json:"applied"`
 	// Dropped counts the ops that the runner gave up on, and told the game of.
 	Dropped int `json:"dropped"`
+	// Stale counts those of them that expired, and had indeed waited for staleAfter. Only Go reports it.
+	Stale int `json:"-"`
 	// Checksums are those of the states after each turn.
 	Checksums []uint32 `json:"checksums"`
 	Desyncs   int      `json:"desyncs"`
@@ -78,6 +83,8 @@ type Bot struct {
 	slots  map[uint32]bool
 	result []byte
 	end    *wire.End
+	// queuedAt is in the order of Applied.
+	queuedAt []time.Time
 
 	game      game
 	turn      atomic.Uint32
@@ -135,6 +142,15 @@ func (b *Bot) confirmed(turn *wire.Turn, state []byte) {
 	}
 }
 
+func (b *Bot) dropped(e *client.Dropped) {
+	b.Dropped += len(e.Ops)
+	for _, op := range e.Ops {
+		if number, err := strconv.Atoi(string(op)); err == nil && errors.Is(e.Err, client.ErrExpired) && time.Since(b.queuedAt[number]) >= staleAfter {
+			b.Stale++
+		}
+	}
+}
+
 // Play sends ops until calm is closed, and then plays on until they have all had their turn.
 func (b *Bot) Play(ctx context.Context, calm <-chan struct{}) {
 	var nextOp time.Time
@@ -151,7 +167,7 @@ func (b *Bot) Play(ctx context.Context, calm <-chan struct{}) {
 			case mobaGame:
 				_ = b.runner.Queue(moba.BotOp(b.Match.Welcome().Slot, int32(len(b.Applied))))
 			}
-			b.Applied, nextOp = append(b.Applied, 0), time.Now().Add(opInterval)
+			b.Applied, b.queuedAt, nextOp = append(b.Applied, 0), append(b.queuedAt, time.Now()), time.Now().Add(opInterval)
 		}
 		return false
 	})
@@ -178,7 +194,7 @@ func (b *Bot) playUntil(ctx context.Context, done func() bool) {
 		for _, event := range events {
 			switch e := event.(type) {
 			case *client.Dropped:
-				b.Dropped += len(e.Ops)
+				b.dropped(e)
 			case *wire.Desync:
 				b.Desyncs++
 			case *client.Repair:

@@ -58,7 +58,7 @@ export class Inputs {
   /** `shown` is the game's turn, which no new input may name. Strict turns do not wait for `idle` inputs. */
   send(link: Link, shown: number, idle: boolean, now: number): void {
     const { terms, head, ops } = this;
-    this.#expire();
+    this.#expire(now);
     this.#name(shown, now);
     const flags = terms.strict ? idle && { idle } : this.held && { exact: true };
     for (const input of ops.inputs) {
@@ -97,10 +97,10 @@ export class Inputs {
     for (const input of this.ops.inputs) input.unsent = true;
   }
 
-  refused(refusal: Refusal, catchingUp: boolean): void {
+  refused(refusal: Refusal, catchingUp: boolean, now: number): void {
     const input = this.ops.find(refusal.turn);
     if (refusal.code === "too_late") {
-      if (this.terms.strict && refusal.turn >= this.#reached && !catchingUp) this.#reach(refusal.turn);
+      if (this.terms.strict && refusal.turn >= this.#reached && !catchingUp) this.#reach(refusal.turn, now);
     } else if (input && (refusal.code === "too_early" || refusal.code === "rate_limited")) {
       input.unsent = input.early = true;
     } else if (input && input.ops.length > 0) {
@@ -114,17 +114,17 @@ export class Inputs {
    * Names turns far enough ahead for one to be in time, since nobody waits for a strict joiner until then.
    * Pings miss a slow commit and a link that has changed, so the turns named since the late one count too.
    */
-  #reach(late: number): void {
+  #reach(late: number, now: number): void {
     const { head, ops } = this;
-    this.#expire();
+    this.#expire(now);
     const since = Math.max(ops.named - late, 0);
     this.#nameThrough(head.turn, head.turn + Math.max(this.#turnsInFlight(), since + spareReachTurns));
     this.#reached = ops.named;
   }
 
   /** It goes by turns, so that no op goes stale while the match itself stands still. */
-  #expire(): void {
-    this.ops.expire(this.head.turn - Math.round(opLifeMs / this.terms.intervalMs));
+  #expire(now: number): void {
+    this.ops.expire(this.head.turn - Math.round(opLifeMs / this.terms.intervalMs), now);
   }
 
   #name(shown: number, now: number): void {

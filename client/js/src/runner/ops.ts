@@ -15,6 +15,7 @@ interface Op {
   attempts: number;
   /** The turn that it ages from. */
   since: number;
+  readonly queuedAt: number;
   /** It is for its own turn alone. */
   readonly held?: boolean;
 }
@@ -62,16 +63,16 @@ export class OpTracker {
     private readonly dropped: (ops: Uint8Array[], error: DoukiError) => void,
   ) {}
 
-  add(op: Uint8Array, head: number): void {
+  add(op: Uint8Array, head: number, now: number): void {
     const data = checkedCopy(op);
     if (this.queue.length >= maxQueuedOps)
       throw new RangeError(`${this.queue.length} ops are already waiting for a turn`);
-    this.queue.push({ data, attempts: 0, since: head });
+    this.queue.push({ data, attempts: 0, since: head, queuedAt: now });
   }
 
   /** Makes the input for a turn after all those named, of the held op if there is one, and as many others as fit. */
   name(turn: number, held?: Uint8Array): void {
-    if (held) this.queue.unshift({ data: checkedCopy(held), attempts: 0, since: turn, held: true });
+    if (held) this.queue.unshift({ data: checkedCopy(held), attempts: 0, since: turn, queuedAt: 0, held: true });
     let count = 0;
     let size = 0;
     for (const { data } of this.queue) {
@@ -84,10 +85,14 @@ export class OpTracker {
     for (const op of this.queue) op.since = turn; // To wait for room on a working link is not to go stale.
   }
 
-  /** Gives up on the ops that have waited since before a turn. */
-  expire(before: number): void {
-    const stale = this.queue.filter(({ since }) => since < before);
-    this.queue = this.queue.filter(({ since }) => since >= before);
+  /**
+   * Gives up on the ops that have waited since before a turn, and for `opLifeMs`. A client that was cut off
+   * knew only of an old turn, so by turns alone an op from its last moment offline would be stale.
+   */
+  expire(before: number, now: number): void {
+    const isStale = (op: Op) => op.since < before && now - op.queuedAt > opLifeMs;
+    const stale = this.queue.filter(isStale);
+    this.queue = this.queue.filter((op) => !isStale(op));
     const why = `the match played on for over ${opLifeMs} ms before the ops could reach it`;
     this.drop(stale, () => new DoukiError("expired", why));
   }

@@ -145,7 +145,7 @@ export class Runner {
   queue(op: Uint8Array): void {
     if (this.#slot === 0) throw new DoukiError("not_allowed", "a spectator has no inputs");
     if (this.#over) throw new DoukiError("closed", "the match is closed");
-    this.#ops.add(op, this.#head.turn);
+    this.#ops.add(op, this.#head.turn, this.#now);
   }
 
   /**
@@ -342,7 +342,7 @@ export class Runner {
     this.#witness.refused(refusal);
     this.#repairer.refused(refusal, this.#now);
     if (refusal.opCode !== fromClient.input.op || removals.includes(refusal.code)) return true;
-    this.#inputs.refused(refusal, this.#catchingUp);
+    this.#inputs.refused(refusal, this.#catchingUp, this.#now);
     return false;
   }
 

@@ -120,12 +120,14 @@ func (r *run) fault(dice *dice) {
 
 func (r *run) check(bots []*bot.Bot) {
 	var reports []bot.Report
+	stale := 0 // A fault may cut a player off for longer than an op lasts.
 	for _, b := range bots {
+		stale += b.Stale
 		if reports = append(reports, b.Report); b.Lost != "" {
 			r.fail("a client gave up: %s", b.Lost)
 		}
 	}
-	if tally := bot.Count(reports); tally.Ops == 0 || tally.OpsLost+tally.Diverged > 0 || tally.OpsDropped*20 > tally.Ops {
+	if tally := bot.Count(reports); tally.Ops == 0 || tally.OpsLost+tally.Diverged > 0 || (tally.OpsDropped-stale)*20 > tally.Ops {
 		r.fail("%+v", tally)
 	}
 }
