@@ -48,7 +48,7 @@ func (x *effects) carryOut(list []*worker.Effect) error {
 	})
 	for i := 0; err == nil && i < len(x.final); i++ {
 		if err := x.final[i](); err != nil {
-			x.fault("an effect of the rules failed: %v", err)
+			x.health.fault("an effect of the rules failed: %v", err)
 		}
 	}
 	return err
@@ -265,7 +265,7 @@ func (x *effects) sendAway(slot wire.Slot, send func() error) error {
 		x.runner.Left(slot)
 		x.AfterLeft(slot, func() {
 			if err := send(); err != nil {
-				x.fault("the rules could not send slot %d away: %v", slot, err)
+				x.health.fault("the rules could not send slot %d away: %v", slot, err)
 				if x.setQuit(slot, false) && wasHere {
 					x.runner.Joined(&wire.Player{Slot: uint32(slot), UserId: player.UserID, Username: player.Username})
 				}

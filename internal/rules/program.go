@@ -48,6 +48,22 @@ func hooksOf(p Program) Hooks {
 // Migrates reports whether a Program has that hook.
 func Migrates(p Program) bool { return hooksOf(p).Has(Migrate) }
 
+// Replace hands the match to another version of its rules, while no exchange is flying. It fails, and changes nothing,
+// if they cannot read its state as it is.
+func (r *Remote) Replace(next Program) error {
+	runner := r.runner
+	rules, hooks := runner.rules, runner.hooks
+	runner.rules, runner.hooks = next, hooksOf(next)
+	if err := r.mirror.world.Redeclare(next.Schema(), runner.WorldRules()); err != nil {
+		runner.rules, runner.hooks = rules, hooks
+		return err
+	}
+	r.program, runner.schema, r.health.failedTicks, r.health.onTrial = next, next.Schema(), 0, false
+	clear(r.stuck)
+	r.Reset()
+	return nil
+}
+
 // Encoded is a declared message for which there is no generated code.
 type Encoded struct {
 	Type *declared.Type

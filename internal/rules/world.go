@@ -108,3 +108,25 @@ func (r *Runner) judge(hook Hook, shot game.Shot, then func(allowed bool)) {
 		r.remote.add(call, func(a Answer) { then(a.Allows) })
 	}
 }
+
+// Mirror names the match's world, before any other call.
+func (r *Remote) Mirror(w *world.World) {
+	if r != nil {
+		r.mirror.world = w.Mirror()
+	}
+}
+
+// Backstage makes a world for a match that has none. It holds only the declared state of the match and its players, and no client hears of it.
+func (r *Remote) Backstage() *world.World {
+	runner, hooks := r.runner, new(world.Rules)
+	if runner.Has(Migrate) {
+		hooks.Migrate = runner.migrate
+	}
+	w := world.New(world.Config{TickRate: runner.match.TickRate, CellSize: 1, Spawns: [][2]int32{{}}, Schema: runner.schema}, nowhere{}, hooks)
+	r.mirror.world, r.effects.isBackstage = w.Mirror(), true
+	return w
+}
+
+type nowhere struct{}
+
+func (nowhere) Send(wire.Op, []wire.Slot, wire.Payload) {}

@@ -1,0 +1,76 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/limit"
+)
+
+const (
+	// failingSeconds is how long every tick may fail before the match stops.
+	failingSeconds = 2
+	// trialTicks is how many in a row may fail before rules on trial are given up.
+	trialTicks = 2
+)
+
+// faultRate keeps a hook that fails on every tick from filling the log.
+var faultRate = limit.Rate{Burst: 10, Interval: time.Second}
+
+// health is what has gone wrong with remote rules, and whether their match can go on.
+type health struct {
+	match       *game.Match
+	failedTicks int
+	failed      bool
+	// onTrial is set while the match can go back to its last rules, and misstep is then why it should.
+	onTrial bool
+	misstep error
+	faults  []string
+	logged  limit.Bucket
+}
+
+func (h *health) noteTick(a Answer) {
+	if h.failedTicks++; a.Err == nil {
+		h.failedTicks = 0
+	}
+	switch isStuck := errors.Is(a.Err, errStuck); {
+	case h.onTrial && (isStuck || h.failedTicks >= trialTicks):
+		h.onTrial, h.misstep = false, a.Err
+	case isStuck || h.failedTicks >= failingSeconds*h.match.TickRate:
+		h.failed = true
+	}
+}
+
+// fault is for the log.
+func (h *health) fault(format string, args ...any) {
+	if h.logged.Take(faultRate, time.Duration(h.match.Tick)*time.Second/time.Duration(h.match.TickRate)) {
+		h.faults = append(h.faults, fmt.Sprintf(format, args...))
+	}
+}
+
+// fail is a fault that stops the match, and so is always logged.
+func (h *health) fail(format string, args ...any) {
+	h.faults, h.failed = append(h.faults, fmt.Sprintf(format, args...)), true
+}
+
+// PutOnTrial follows a Replace that can be taken back. The first time that the new tick keeps failing, that is a misstep, and does not stop the match.
+func (r *Remote) PutOnTrial() { r.health.onTrial = true }
+
+// TakeMisstep gives that tick's error once, or nil.
+func (r *Remote) TakeMisstep() (err error) {
+	err, r.health.misstep = r.health.misstep, nil
+	return err
+}
+
+// HasFailed reports whether the match should stop.
+func (r *Remote) HasFailed() bool { return r.health.failed }
+
+// DrainFaults gives the errors of hooks, for the log.
+func (r *Remote) DrainFaults() (faults []string) {
+	if r != nil {
+		faults, r.health.faults = r.health.faults, nil
+	}
+	return faults
+}
