@@ -222,6 +222,47 @@ func TestAStoppingNodeHandsItsMatchToAnotherBeforeAnyPlayerAsks(t *testing.T) {
 	eventually(t, "the end on this one", func() bool { return one.count("ann", wire.OpEnd) == 1 })
 }
 
+func TestAPlayerFollowsAHandoverWithoutAskingTheNextNode(t *testing.T) {
+	t.Parallel()
+	var hold atomic.Bool
+	building, proceed := make(chan bool), make(chan bool)
+	one, two := twoNodes(t, WithGame("test", func() Game {
+		if hold.Swap(false) {
+			close(building)
+			<-proceed
+		}
+		return sticky{stick: new(atomic.Bool)}
+	}))
+	m := one.create(`{"preset": "fps", "game": "test", "durable": true}`)
+	one.join(m, "ann")
+	one.drive(m)
+	eventually(t, "the start", func() bool { return one.count("ann", wire.OpStart) > 0 })
+	hold.Store(true)
+	handler{one.node}.MatchTerminate(t.Context(), nil, nil, nil, one, 0, m, 60)
+	await(t, "the next node to build the match", building)
+
+	var calls sync.WaitGroup
+	var found cluster.Address
+	var err error
+	calls.Go(func() { found, err = one.node.cluster.Resume(t.Context(), m.match.Key, "ann", true) })
+	// A call that gives up leaves its request behind, if it made one.
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if early, err := one.node.cluster.Resume(impatient, m.match.Key, "ann", true); err == nil {
+		t.Errorf("a resume got %+v before any node ran the match", early)
+	}
+	var requests int
+	if err := one.node.nakama.db.QueryRow(`SELECT count(*) FROM douki_requests`).Scan(&requests); err != nil || requests != 1 {
+		t.Errorf("there are %d requests, want the offer alone: %v", requests, err)
+	}
+	close(proceed)
+	calls.Wait()
+	must(t, err)
+	if want := two.loop(m.match.Key).match.Address(); found.MatchID != want.MatchID || found.URL != want.URL || !found.Elsewhere {
+		t.Errorf("the player got %+v, want %+v elsewhere", found, want)
+	}
+}
+
 func TestARepeatedOrderFailsUntilTheFirstIsSaved(t *testing.T) {
 	t.Parallel()
 	for name, order := range map[string]func(context.Context, *cluster.Node, string) error{

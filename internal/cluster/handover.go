@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/douki/douki/internal/host"
+	"github.com/douki/douki/internal/registry"
 	"github.com/douki/douki/internal/store"
 )
 
@@ -13,16 +16,25 @@ import (
 // Players who all come back at once would keep each other waiting.
 const (
 	offerShare  = 0.75
-	maxOfferGap = 50 * time.Millisecond
+	maxOfferGap = 100 * time.Millisecond
 )
 
 // handover moves durable matches off a node that stops or drains. Each plays on until its next node has read its turns and asks for it,
 // so the pause includes neither the reading of a long match nor a queue of others.
 type handover struct {
 	node *Node
+	open registry.Table[*openOffer]
 
-	mu     sync.Mutex
-	nextAt time.Time // When the next offer may be made.
+	inLine atomic.Int64
+	front  *semaphore.Weighted // Held by the offer that is next.
+	lastAt time.Time           // Guarded by front.
+}
+
+// openOffer is one that has yet to be answered.
+type openOffer struct {
+	match    *Match
+	answered chan struct{}
+	found    Address // Zero if the other node did not take the match.
 }
 
 // offer has another node take a match over, within some time. If none does, the match is still this node's.
@@ -33,20 +45,45 @@ func (h *handover) offer(ctx context.Context, m *Match, within time.Duration) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
-	time.Sleep(h.delay(within))
-	if to := n.candidates(ctx, true)[0]; to.ID != here.ID {
-		_, _ = send[Address](ctx, n, to, errand{Verb: verbTakeOver, Key: m.Key, Owner: n.Store.ID()})
+	h.awaitTurn(ctx, time.Now().Add(time.Duration(offerShare*float64(within))))
+	to := n.candidates(ctx, true)[0]
+	if to.ID == here.ID {
+		return
 	}
+	o := &openOffer{match: m, answered: make(chan struct{})}
+	h.open.Swap(m.Key, o)
+	if found, err := send[Address](ctx, n, to, errand{Verb: verbTakeOver, Key: m.Key, Owner: n.Store.ID()}); err == nil {
+		o.found = n.relay(to, found)
+	}
+	h.open.Remove(m.Key, o)
+	close(o.answered)
 }
 
-// delay gives an offer its place in the line.
-func (h *handover) delay(within time.Duration) time.Duration {
-	spread := time.Duration(offerShare * float64(within))
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delay := min(max(0, time.Until(h.nextAt)), spread)
-	h.nextAt = time.Now().Add(delay + min(maxOfferGap, spread/time.Duration(1+h.node.Local.live.Len())))
-	return delay
+// awaitTurn spaces the offers that are in line evenly, so that the last is made by a deadline.
+func (h *handover) awaitTurn(ctx context.Context, deadline time.Time) {
+	h.inLine.Add(1)
+	defer h.inLine.Add(-1)
+	if h.front.Acquire(ctx, 1) != nil {
+		return
+	}
+	defer h.front.Release(1)
+	time.Sleep(min(maxOfferGap-time.Since(h.lastAt), time.Until(deadline)/time.Duration(h.inLine.Load())))
+	h.lastAt = time.Now()
+}
+
+// follow gives a player the next address of a match that is on its way to another node, as soon as that node has answered the offer.
+// If each player asked that node, their calls would queue for the database ahead of the handovers that they wait for.
+func (h *handover) follow(ctx context.Context, key, userID string) (_ Address, ok bool) {
+	o := h.open.Get(key)
+	if o == nil || !o.match.Summary.Expects(userID) {
+		return Address{}, false
+	}
+	select {
+	case <-o.answered:
+		return o.found, o.found.MatchID != ""
+	case <-ctx.Done():
+		return Address{}, false
+	}
 }
 
 // takeOver answers another node's offer.

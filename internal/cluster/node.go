@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/heroiclabs/nakama-common/runtime"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/douki/douki/internal/accounts"
 	"github.com/douki/douki/internal/config/operator"
@@ -86,7 +87,7 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	n := &Node{Options: options, Quotas: accounts.NewQuotas(userLimits(options.Settings))}
 	n.Zones.node, n.waker.node, n.seekers = n, n, seekers{node: n, lines: map[lineKey][]*seeker{}}
 	n.waker.rates = registry.NewUserRates(wakesPerMinute/60.0, wakesPerMinute)
-	n.handover.node = n
+	n.handover.node, n.handover.front = n, semaphore.NewWeighted(1)
 	n.Local = newLocal(n)
 	n.Store, err = options.OpenStore(ctx, store.Options{
 		MaxReplayBytes: 2 * n.Settings.NodeLogBytes,

@@ -25,6 +25,11 @@ func (n *Node) Resume(ctx context.Context, key, userID string, anyNode bool) (Ad
 	}
 	ctx, cancel := context.WithTimeout(ctx, StorageTimeout)
 	defer cancel()
+	if anyNode {
+		if found, ok := n.handover.follow(ctx, key, userID); ok {
+			return found, nil
+		}
+	}
 	isZone, err := n.Store.CheckPlayer(ctx, key, userID)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && n.Store.HasPeers():

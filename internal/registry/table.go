@@ -44,13 +44,6 @@ func (t *Table[M]) Remove(key string, m M) bool {
 	return true
 }
 
-// Len counts the matches.
-func (t *Table[M]) Len() int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.byKey)
-}
-
 // All returns the matches in no order.
 func (t *Table[M]) All() []M {
 	t.mu.Lock()
