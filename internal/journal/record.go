@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -96,6 +97,28 @@ type Saved struct {
 	Idle time.Duration
 	// Turns are all of the match's turns, from 1.
 	Turns []Span
+	// Ahead, if not nil, is the Past of the first few of those spans.
+	Ahead *lockstep.Past
+}
+
+// Past reads the turns. It goes on from Ahead, and so uses that up.
+func (s Saved) Past() (*lockstep.Past, error) {
+	past := cmp.Or(s.Ahead, new(lockstep.Past))
+	read := uint32(past.Last())
+	for _, span := range s.Turns {
+		if span.Last <= read {
+			continue
+		}
+		for data, err := range turncodec.Split(span.Data) {
+			if err == nil {
+				err = past.Add(data)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return past, nil
 }
 
 func (r Record) isEmpty() bool {

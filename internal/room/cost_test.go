@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/room"
 	"github.com/douki/douki/wire"
 )
@@ -91,9 +92,25 @@ func BenchmarkResumeAnHour(b *testing.B) {
 	if len(m.saved.Turns) < turns-1 {
 		b.Fatalf("only %d turns were saved", len(m.saved.Turns))
 	}
-	for b.Loop() {
-		if _, err := room.Resume(m.saved, plainHost); err != nil {
+	resume := func(b *testing.B, saved journal.Saved) {
+		if _, err := room.Resume(saved, plainHost); err != nil {
 			b.Fatal(err)
 		}
 	}
+	b.Run("crash", func(b *testing.B) {
+		for b.Loop() {
+			resume(b, m.saved)
+		}
+	})
+	// The next node has read the turns before the pause. With none added since, one Past serves every round.
+	b.Run("deploy", func(b *testing.B) {
+		saved := m.saved
+		var err error
+		if saved.Ahead, err = m.saved.Past(); err != nil {
+			b.Fatal(err)
+		}
+		for b.Loop() {
+			resume(b, saved)
+		}
+	})
 }

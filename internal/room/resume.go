@@ -96,7 +96,7 @@ func Resume(saved journal.Saved, hostFor func(config.Match) (Host, error)) (*Roo
 		return nil, fmt.Errorf("its saved replies are damaged: %w", err)
 	}
 	if c.Start != nil {
-		if err := restorePlay(r, c, saved.Turns); err != nil {
+		if err := restorePlay(r, c, saved); err != nil {
 			return nil, fmt.Errorf("its saved turns are damaged: %w", err)
 		}
 		world, err := saved.LatestWorld()
@@ -140,7 +140,7 @@ func restoreSeats(r *Room, c journal.Checkpoint, idle time.Duration) {
 	}
 }
 
-func restorePlay(r *Room, c journal.Checkpoint, spans []journal.Span) error {
+func restorePlay(r *Room, c journal.Checkpoint, saved journal.Saved) error {
 	r.start = &wire.Start{}
 	if err := proto.Unmarshal(c.Start, r.start); err != nil {
 		return err
@@ -152,7 +152,7 @@ func restorePlay(r *Room, c journal.Checkpoint, spans []journal.Span) error {
 		}
 	}
 	r.draws.count = c.Draws
-	if err := r.turns.Restore(r.start, turnplay.Limits{MaxLogBytes: r.host.MaxLogBytes, CheckOp: r.rules.CheckOp}, spans, r.draws.note); err != nil {
+	if err := r.turns.Restore(r.start, turnplay.Limits{MaxLogBytes: r.host.MaxLogBytes, CheckOp: r.rules.CheckOp}, saved, r.draws.note); err != nil {
 		return err
 	}
 	awaited, err := r.turns.Reopen(c, func(slot wire.Slot) bool { return table.At(slot) != nil })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/douki/douki/internal/journal"
+	"github.com/douki/douki/sync/lockstep"
 )
 
 const (
@@ -65,6 +66,7 @@ func (n *Node) Claim(ctx context.Context, key string, askOwner func()) (Claim, e
 type headStart struct {
 	players []string
 	turns   []journal.Span
+	past    *lockstep.Past
 }
 
 func readAhead(ctx context.Context, n *Node, m Mark, key string) (headStart, error) {
@@ -77,15 +79,16 @@ func readAhead(ctx context.Context, n *Node, m Mark, key string) (headStart, err
 	}
 	defer n.loads.Release(1)
 	turns, err := n.tables.Turns(ctx, m, key, 0)
-	return headStart{o.Players, turns}, err
+	past, _ := journal.Saved{Turns: turns}.Past() // The resume meets any damage again, and reports it.
+	return headStart{o.Players, turns, past}, err
 }
 
-// turnsFor gives none if a player has since been erased, which alone changes a saved turn.
-func (h headStart) turnsFor(players []string) []journal.Span {
+// validFor gives nothing if a player has since been erased, which alone changes a saved turn.
+func (h headStart) validFor(players []string) headStart {
 	if slices.ContainsFunc(h.players, func(userID string) bool { return !slices.Contains(players, userID) }) {
-		return nil
+		return headStart{}
 	}
-	return h.turns
+	return h
 }
 
 func lastTurnOf(spans []journal.Span) uint32 {
@@ -181,17 +184,17 @@ func (n *Node) take(ctx context.Context, m Mark, key string, epoch int64, ahead 
 		w.committer = n.replays
 	}
 	// Only a later statement sees the commit that the update may have had to wait for.
-	turns := ahead.turnsFor(row.Players)
-	rest, err := n.tables.Turns(ctx, m, key, lastTurnOf(turns))
+	ahead = ahead.validFor(row.Players)
+	rest, err := n.tables.Turns(ctx, m, key, lastTurnOf(ahead.turns))
 	if err != nil {
 		w.abandoned = true
 		w.Release()
 		return Claim{}, fmt.Errorf("loading match %s: %w", key, err)
 	}
-	turns = append(turns, rest...)
+	turns := slices.Concat(ahead.turns, rest)
 	w.lastTurn = lastTurnOf(turns)
 	w.origin, w.loaded, w.savedTurn = Version{Epoch: epoch, Revision: row.Revision, Turn: w.lastTurn}, turns, w.lastTurn
-	claim := Claim{Writer: w, Zone: row.Zone, Saved: journal.Saved{State: row.State, World: row.World, Patch: row.Patch, Snapshot: row.Snapshot, Turns: turns}}
+	claim := Claim{Writer: w, Zone: row.Zone, Saved: journal.Saved{State: row.State, World: row.World, Patch: row.Patch, Snapshot: row.Snapshot, Turns: turns, Ahead: ahead.past}}
 	switch {
 	case w.zone == "":
 		w.steps = []*Change{&row}

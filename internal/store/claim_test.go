@@ -49,6 +49,12 @@ func TestASuccessorReadsAheadAndMissesNeitherATurnNorAnErasure(t *testing.T) {
 		if want := joined([]journal.Span{test.first, spanOf(2, 301, 8)}); claim.Writer == nil || string(joined(claim.Saved.Turns)) != string(want) {
 			t.Errorf("%s: the claim has the wrong turns: %v", key, claim.Saved.Turns)
 		}
+		if isAhead := claim.Saved.Ahead != nil && claim.Saved.Ahead.Last() == 300; isAhead != (key == "kept") {
+			t.Errorf("%s: what was read ahead is used: %v", key, isAhead)
+		}
+		if past, err := claim.Saved.Past(); err != nil || past.Last() != 301 {
+			t.Errorf("%s: the past does not reach the last turn: %v", key, err)
+		}
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/judge"
-	"github.com/douki/douki/internal/turncodec"
 	"github.com/douki/douki/sync/lockstep"
 	"github.com/douki/douki/wire"
 )
@@ -27,38 +26,30 @@ func (p *Play) Save(c *journal.Checkpoint, now time.Duration) {
 }
 
 // Restore takes the place of Begin after a resume. It tells of each draw in the turns.
-func (p *Play) Restore(start *wire.Start, limits Limits, spans []journal.Span, drew func(*wire.Drawn)) error {
+func (p *Play) Restore(start *wire.Start, limits Limits, saved journal.Saved, drew func(*wire.Drawn)) error {
 	if p.open(start, limits); p.turns == nil {
 		return nil
 	}
+	past, err := saved.Past()
+	if err != nil {
+		return err
+	}
+	p.turns.Restore(past)
 	for _, who := range start.Players {
 		p.ledger.Restore(who)
 	}
-	for _, span := range spans {
-		for data, err := range turncodec.Split(span.Data) {
-			if err == nil {
-				err = p.restoreTurn(data, drew)
-			}
-			if err != nil {
-				return err
-			}
+	for _, turn := range past.News() {
+		for _, slot := range turn.Quit {
+			p.ledger.Quit(wire.Slot(slot))
+		}
+		for _, who := range turn.Joined {
+			p.ledger.Restore(who)
+		}
+		for _, drawn := range turn.Draws {
+			drew(drawn)
 		}
 	}
 	return nil
-}
-
-func (p *Play) restoreTurn(data []byte, drew func(*wire.Drawn)) error {
-	turn, err := p.turns.RestoreEncoded(data)
-	for _, slot := range turn.GetQuit() {
-		p.ledger.Quit(wire.Slot(slot))
-	}
-	for _, who := range turn.GetJoined() {
-		p.ledger.Restore(who)
-	}
-	for _, drawn := range turn.GetDraws() {
-		drew(drawn)
-	}
-	return err
 }
 
 // Reopen follows Restore. It takes back what Save gave, and returns the seated players whom the next turn awaits.

@@ -9,66 +9,103 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-// Restore appends a turn that an earlier server sealed. Reopen follows the last one.
-func (s *Sequencer) Restore(turn *wire.Turn) error {
-	if err := s.checkRestored(turn.Turn); err != nil {
-		return err
-	}
-	for _, slot := range turn.Left {
-		if p := s.player(wire.Slot(slot)); p != nil {
-			p.connected, p.inGame = false, false
-		}
-	}
-	for _, who := range turn.Joined {
-		p := s.seat(who)
-		p.connected, p.inGame = true, true
-	}
-	for _, input := range turn.Inputs {
-		s.restoreInput(input.Slot, loadOf(input.Ops))
-	}
-	for _, drawn := range turn.Draws {
-		s.charge(drawn.Slot, drawLoad)
-	}
-	data, err := proto.MarshalOptions{}.MarshalAppend(s.scratch[:0], turn)
-	if err != nil {
-		return fmt.Errorf("turn %d: %w", turn.Turn, err)
-	}
-	s.log.append(data)
-	s.scratch, s.restored = data, s.log.Last()
-	return nil
+// Past is the turns that an earlier server sealed, summed up for Restore. It needs nothing else of the match,
+// so most of it can be made while that server still plays. Its zero value has no turns.
+type Past struct {
+	log   Log
+	slots map[uint32]*pastSlot
+	news  []*wire.Turn
 }
 
-// RestoreEncoded is Restore for a turn in protobuf. It decodes, and returns, only a turn that holds more than inputs.
-func (s *Sequencer) RestoreEncoded(data []byte) (*wire.Turn, error) {
+type pastSlot struct {
+	spentBytes int
+	inputs     turnSet
+}
+
+// Last is the latest turn, or 0.
+func (p *Past) Last() Turn { return p.log.Last() }
+
+// News is the turns that hold more than inputs, with their inputs left out.
+func (p *Past) News() []*wire.Turn { return p.news }
+
+// Add takes the next turn, in protobuf. It decodes only one that holds more than inputs.
+func (p *Past) Add(data []byte) error {
 	number, plain := turncodec.CheckPlain(data)
 	if !plain {
-		turn := &wire.Turn{}
-		if err := proto.Unmarshal(data, turn); err != nil {
-			return nil, err
-		}
-		return turn, s.Restore(turn)
+		return p.addNews(data)
 	}
-	if err := s.checkRestored(number); err != nil {
-		return nil, err
+	if err := p.append(number, data); err != nil {
+		return err
 	}
-	turncodec.MeasureInputs(data, func(slot uint32, ops, opBytes int) { s.restoreInput(slot, inputLoad(ops, opBytes)) })
-	s.log.append(data)
-	s.restored = s.log.Last()
-	return nil, nil
-}
-
-func (s *Sequencer) checkRestored(number uint32) error {
-	if Turn(number) != s.Next() {
-		return fmt.Errorf("turn %d stands where turn %d belongs", number, s.Next())
-	}
+	turncodec.MeasureInputs(data, func(slot uint32, ops, opBytes int) { p.noteInput(slot, inputLoad(ops, opBytes)) })
 	return nil
 }
 
-func (s *Sequencer) restoreInput(slot uint32, l load) {
-	s.charge(slot, l)
-	// A strict turn holds only what was meant for it, so a repeat can still be told from a late input.
-	if p := s.player(wire.Slot(slot)); p != nil && s.config.Strict {
-		p.accepted.add(s.Next())
+func (p *Past) addNews(data []byte) error {
+	turn := &wire.Turn{}
+	if err := proto.Unmarshal(data, turn); err != nil {
+		return err
+	}
+	if err := p.append(turn.Turn, wire.Protobuf.Marshal(turn)); err != nil {
+		return err
+	}
+	for _, input := range turn.Inputs {
+		p.noteInput(input.Slot, loadOf(input.Ops))
+	}
+	for _, drawn := range turn.Draws {
+		p.slot(drawn.Slot).spentBytes += drawLoad.bytes
+	}
+	turn.Inputs = nil
+	p.news = append(p.news, turn)
+	return nil
+}
+
+func (p *Past) append(number uint32, data []byte) error {
+	if next := p.Last() + 1; Turn(number) != next {
+		return fmt.Errorf("turn %d stands where turn %d belongs", number, next)
+	}
+	p.log.append(data)
+	return nil
+}
+
+func (p *Past) noteInput(slot uint32, l load) {
+	s := p.slot(slot)
+	s.spentBytes += l.bytes
+	s.inputs.add(p.Last())
+}
+
+func (p *Past) slot(slot uint32) *pastSlot {
+	s := p.slots[slot]
+	if s == nil {
+		if s = new(pastSlot); p.slots == nil {
+			p.slots = map[uint32]*pastSlot{}
+		}
+		p.slots[slot] = s
+	}
+	return s
+}
+
+// Restore gives a new Sequencer its past, which it keeps. Reopen follows.
+func (s *Sequencer) Restore(past *Past) {
+	s.log, s.restored = past.log, past.Last()
+	for _, turn := range past.news {
+		for _, slot := range turn.Left {
+			if p := s.player(wire.Slot(slot)); p != nil {
+				p.connected, p.inGame = false, false
+			}
+		}
+		for _, who := range turn.Joined {
+			p := s.seat(who)
+			p.connected, p.inGame = true, true
+		}
+	}
+	for _, p := range s.players {
+		was := past.slot(uint32(p.slot))
+		*p.spentBytes += was.spentBytes
+		// A strict turn holds only what was meant for it, so a repeat can still be told from a late input.
+		if s.config.Strict {
+			p.accepted = was.inputs
+		}
 	}
 }
 

@@ -10,9 +10,11 @@ import (
 func TestAStrictInputInARestoredTurnIsStillARepeat(t *testing.T) {
 	turns := lockstep.New(lockstep.Config{Strict: true, MaxLogBytes: 1 << 20}, []*wire.Player{{Slot: 1, UserId: "a"}, {Slot: 2, UserId: "b"}})
 	ops := [][]byte{[]byte("move")}
-	if err := turns.Restore(&wire.Turn{Turn: 1, Inputs: []*wire.SlotInput{{Slot: 1, Ops: ops}}}); err != nil {
+	var past lockstep.Past
+	if err := past.Add(wire.Protobuf.Marshal(&wire.Turn{Turn: 1, Inputs: []*wire.SlotInput{{Slot: 1, Ops: ops}}})); err != nil {
 		t.Fatal(err)
 	}
+	turns.Restore(&past)
 	if refusal := turns.Input(1, 1, ops, 0); refusal != nil {
 		t.Errorf("an input that was applied gets %v", refusal)
 	}

@@ -55,12 +55,6 @@ func (p *player) spend(l load, extra bool) {
 	}
 }
 
-func (s *Sequencer) charge(slot uint32, l load) {
-	if p := s.player(wire.Slot(slot)); p != nil {
-		p.spend(l, false)
-	}
-}
-
 // SpentBytes is what a user's ops and draws have added to the log.
 func (s *Sequencer) SpentBytes(userID string) int {
 	if spent := s.spentBytes[userID]; spent != nil {
