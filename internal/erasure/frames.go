@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
-	"github.com/douki/douki/internal/protoscan"
 	"github.com/douki/douki/wire"
 )
 
@@ -20,34 +17,14 @@ func (e Erasure) Roster(data []byte) []byte {
 	return append([]byte{}, e.Bytes(wire.Protobuf.Marshal(&wire.Roster{Joined: e.Players(roster.Joined)}))...)
 }
 
-// NameIn finds the user's name in a wire.Roster in protobuf, or gives "".
-func (e Erasure) NameIn(data []byte) string {
-	var roster wire.Roster
-	if !e.IsIn(data) || wire.Protobuf.Unmarshal(data, &roster) != nil {
-		return ""
-	}
-	for _, who := range roster.Joined {
-		if who.UserId == e.UserID {
-			return who.Username
-		}
-	}
-	return ""
-}
-
-// Frames takes a wire.Frames in protobuf. Besides the id, it blots out each field of a state or an event that is exactly the user's name.
+// Frames takes a wire.Frames in protobuf, and treats each state, event and verdict as Value does.
 // Nothing changes its length, so the deltas still fit.
-func (e Erasure) Frames(data []byte, name string) []byte {
+func (e Erasure) Frames(data []byte) []byte {
 	var all wire.Frames
-	if data = e.Bytes(data); name == "" || !bytes.Contains(data, []byte(name)) || wire.Protobuf.Unmarshal(data, &all) != nil {
+	if data = e.Bytes(data); e.Name == "" || !bytes.Contains(data, []byte(e.Name)) || wire.Protobuf.Unmarshal(data, &all) != nil {
 		return data
 	}
-	blot := func(message []byte) {
-		for field := range protoscan.Records(message) {
-			if field.Type == protowire.BytesType && string(field.Value) == name {
-				copy(field.Value, bytes.Repeat([]byte{'*'}, len(name)))
-			}
-		}
-	}
+	blot := func(value []byte) { e.blot(value, 0) }
 	for _, frame := range all.Frames {
 		eachState(frame.World.GetPacked(), blot)
 		blot(frame.World.GetMatchState())
@@ -55,7 +32,9 @@ func (e Erasure) Frames(data []byte, name string) []byte {
 			blot(sight.PrivateState)
 		}
 		for _, notice := range frame.Notices {
-			blot(notice.Event.GetData())
+			if blot(notice.Event.GetData()); notice.Verdict != nil {
+				notice.Verdict.Reason = string(e.Value([]byte(notice.Verdict.Reason)))
+			}
 		}
 	}
 	return wire.Protobuf.Marshal(&all)

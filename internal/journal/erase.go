@@ -29,25 +29,24 @@ func (r Record) without(e erasure.Erasure) Record {
 	r.Players = slices.DeleteFunc(r.Players, func(userID string) bool { return userID == e.UserID })
 	r.Call, _ = e.JSON(r.Call)
 	r.Settlement = e.Bytes(r.Settlement)
-	if e.IsIn(r.State) {
+	if e.IsInJSON(r.State) {
 		r.State, _ = e.JSON(r.State)
 	}
 	for i, letter := range r.Letters {
-		if e.IsIn(letter.Payload) {
+		if e.IsInJSON(letter.Payload) {
 			r.Letters[i].Payload, _ = e.JSON(letter.Payload)
 			r.Letters[i].Address = e.Text(letter.Address)
 		}
 	}
 	for i, s := range r.Stretches {
-		r.Stretches[i] = s.Without(e, "")
+		r.Stretches[i] = s.Without(e)
 	}
 	if r.Start != nil {
 		r.Start = proto.CloneOf(r.Start)
 		r.Start.Players = e.Players(r.Start.Players)
 	}
 	if r.End != nil {
-		r.End = proto.CloneOf(r.End)
-		r.End.Result, r.End.Message = e.Bytes(r.End.Result), e.Text(r.End.Message)
+		r.End = e.End(r.End)
 	}
 	return r
 }

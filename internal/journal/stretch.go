@@ -1,9 +1,8 @@
 package journal
 
 import (
-	"regexp"
-
 	"github.com/douki/douki/internal/erasure"
+	"github.com/douki/douki/wire"
 )
 
 // Stretch is some ticks of a world's recording, First to Last inclusive. Each follows on from the one before.
@@ -42,24 +41,10 @@ type Recorder interface {
 }
 
 // Without gives a copy that lacks a user. Without their name, it goes by its own players.
-func (s Stretch) Without(e erasure.Erasure, name string) Stretch {
-	if name == "" {
-		name = e.NameIn(s.Players)
-	}
-	s.Note, s.Players, s.Frames = e.Text(s.Note), e.Roster(s.Players), e.Frames(s.Frames, name)
-	if name != "" {
-		pattern := boundary(name[:1]) + regexp.QuoteMeta(name) + boundary(name[len(name)-1:])
-		s.Note = regexp.MustCompile(pattern).ReplaceAllLiteralString(s.Note, "***")
-	}
+func (s Stretch) Without(e erasure.Erasure) Stretch {
+	var roster wire.Roster
+	_ = wire.Protobuf.Unmarshal(s.Players, &roster) // One that is damaged has no name to give.
+	e = e.Among(roster.Joined)
+	s.Note, s.Players, s.Frames = string(e.Value([]byte(s.Note))), e.Roster(s.Players), e.Frames(s.Frames)
 	return s
-}
-
-var wordByte = regexp.MustCompile(`\w`)
-
-// boundary keeps a name from being found inside a longer word. One that ends in a sign, or in a letter beyond ASCII, has none there.
-func boundary(end string) string {
-	if wordByte.MatchString(end) {
-		return `\b`
-	}
-	return ""
 }

@@ -226,7 +226,7 @@ func TestAClipThatIsCutAfterAnErasureLacksTheName(t *testing.T) {
 	m.recorder.Clip(2, 3*time.Second, "ann aims too well")
 	m.recorder.Work(true)
 	clip := m.recorder.Take(false)[0]
-	erased := clip.Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody"}, "")
+	erased := clip.Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody"})
 	if name := []byte("ann"); !bytes.Contains(clip.Frames, name) || bytes.Contains(slices.Concat(erased.Frames, erased.Players, []byte(erased.Note)), name) {
 		t.Errorf("the clip %q never had the name, or still has it", erased.Note)
 	}
@@ -235,11 +235,11 @@ func TestAClipThatIsCutAfterAnErasureLacksTheName(t *testing.T) {
 func TestAnErasedNameLeavesAClipsNote(t *testing.T) {
 	for _, c := range [][3]string{
 		{"ann", "ann, not joanna", "***, not joanna"},
-		{"さくら", "さくらの連射", "***の連射"},
-		{"José", "José aims", "*** aims"},
-		{"[x]Bob?", "by [x]Bob? again", "by *** again"},
+		{"さくら", "さくらの連射", "*********の連射"},
+		{"José", "José aims", "***** aims"},
+		{"[x]Bob?", "by [x]Bob? again", "by ******* again"},
 	} {
-		if got := (journal.Stretch{Note: c[1]}).Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody"}, c[0]).Note; got != c[2] {
+		if got := (journal.Stretch{Note: c[1]}).Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody", Name: c[0]}).Note; got != c[2] {
 			t.Errorf("without %q, %q is %q", c[0], c[1], got)
 		}
 	}
@@ -278,7 +278,7 @@ func TestAnErasedNameLeavesTheStatesAndTheRecordingStillPlays(t *testing.T) {
 	m := newMatch(t, "declared", 1, roomy)
 	m.play(150)
 	for i, s := range m.stored {
-		m.stored[i] = s.Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody"}, "ann")
+		m.stored[i] = s.Without(erasure.Erasure{UserID: "user-2", StandIn: "nobody", Name: "ann"})
 		if all := slices.Concat(m.stored[i].Frames, m.stored[i].Players); bytes.Contains(all, []byte("ann")) || bytes.Contains(all, []byte("user-2")) {
 			t.Fatalf("stretch %d still names the user", i)
 		}
@@ -320,7 +320,7 @@ func FuzzFrames(f *testing.F) {
 	m.play(6)
 	f.Add(wire.Protobuf.Marshal(m.frames()), uint8(1))
 	f.Fuzz(func(_ *testing.T, data []byte, slot uint8) {
-		erasure.Erasure{UserID: "user-1", StandIn: "nobody"}.Frames(data, "ann")
+		erasure.Erasure{UserID: "user-1", StandIn: "nobody", Name: "ann"}.Frames(data)
 		var all wire.Frames
 		if wire.Protobuf.Unmarshal(data, &all) != nil {
 			return

@@ -100,6 +100,10 @@ func (u Users) Expel(userID, why string) {
 // Erase expels a user, and takes them out of all that the match will show or store.
 func (u Users) Erase(e erasure.Erasure) {
 	r := u.room
+	if seat := r.presence.table.Of(e.UserID); seat != nil {
+		e.Name = seat.Who.Username
+	}
+	e = e.Among(r.start.GetPlayers()).Among(r.world.Recording().Cast())
 	u.Expel(e.UserID, "the operator erased this user")
 	r.journal.Erase(e)
 	r.Creator = e.Text(r.Creator)

@@ -18,6 +18,11 @@ const erasedAtOnce = 64
 const namesUser = `(players @> ARRAY[$1::text] OR made_by = $1 OR douki_ids_in(label, start, ending) @> ARRAY[$1]
     OR ending IS NULL AND position(convert_to($1, 'UTF8') IN coalesce(state, '') || coalesce(lost_call, '')) > 0)`
 
+// holdsAny is SQL for a row of douki_end_calls whose payload has one of the erasure's Forms, which a parameter gives.
+func holdsAny(parameter string) string {
+	return `EXISTS (SELECT FROM unnest(` + parameter + `::bytea[]) AS form WHERE position(form IN payload) > 0)`
+}
+
 // goneNodes is SQL for the nodes that an erasure no longer waits for, although they own matches.
 var goneNodes = fmt.Sprintf(`ARRAY(SELECT id FROM douki_nodes WHERE alive_at < now() - make_interval(secs => %g))`, LostAfter.Seconds())
 
@@ -107,7 +112,7 @@ WHERE t.key = $1 AND t.first_turn = n.first_turn AND t.last_turn = n.last_turn`
 		return err
 	}
 	_, err = exec(ctx, s.reads, sweepTimeout, update, key, epoch, e.UserID, e.StandIn,
-		start, newStart, state, newState, ending, e.Bytes(ending), call, newCall, s.node, firsts, lasts, turns)
+		start, newStart, state, newState, ending, e.Ending(ending, start), call, newCall, s.node, firsts, lasts, turns)
 	return err
 }
 
@@ -133,14 +138,14 @@ func (s *Store) erasedTurns(ctx context.Context, e erasure.Erasure, key string) 
 
 // eraseFromCalls leaves a call that is being made, which would otherwise be made twice.
 func (s *Store) eraseFromCalls(ctx context.Context, e erasure.Erasure) error {
-	const query = `SELECT key, target, payload FROM douki_end_calls WHERE position($1::bytea IN payload) > 0`
-	const update = `UPDATE douki_end_calls SET payload = $4 WHERE key = $1 AND target = $2 AND payload = $3 
+	query := `SELECT key, target, payload FROM douki_end_calls WHERE ` + holdsAny("$1")
+	const update = `UPDATE douki_end_calls SET payload = $4, last_error = replace(last_error, $5, $6) WHERE key = $1 AND target = $2 AND payload = $3
     AND (owner IS NULL OR due_at <= now() OR address IS NOT NULL)`
-	calls, err := collect(ctx, s.reads, func(c *Call) []any { return []any{&c.Key, &c.Target, &c.Payload} }, query, []byte(e.UserID))
+	calls, err := collect(ctx, s.reads, func(c *Call) []any { return []any{&c.Key, &c.Target, &c.Payload} }, query, e.Forms())
 	for _, c := range calls {
 		payload, err := e.JSON(c.Payload)
 		if err == nil {
-			_, err = exec(ctx, s.reads, statementTimeout, update, c.Key, c.Target, c.Payload, payload)
+			_, err = exec(ctx, s.reads, statementTimeout, update, c.Key, c.Target, c.Payload, payload, e.UserID, e.StandIn)
 		}
 		if err != nil {
 			return fmt.Errorf("the end call of match %s: %w", c.Key, err)
@@ -149,7 +154,7 @@ func (s *Store) eraseFromCalls(ctx context.Context, e erasure.Erasure) error {
 	return err
 }
 
-// FinishErasure deletes the user's character and forgets the erasure, or else says what that waits for.
+// FinishErasure deletes the user's character, takes them out of the appeals and forgets the erasure, or else says what that waits for.
 // It waits for the nodes that are alive, and for those that have just fallen silent with matches in hand.
 // A match that is not durable may have no row, so a node's last load counts too, unless it was silent before this one started.
 func (s *Store) FinishErasure(ctx context.Context, e erasure.Erasure) (waitsFor string, _ error) {
@@ -166,18 +171,21 @@ WITH erasure AS (
     UNION ALL
     SELECT 'the recording of match ' || key || ' still names the user' FROM douki_stretches s, erasure WHERE ` + stretchNamesUser + `
     UNION ALL
-    SELECT 'the end call of match ' || key || ' is being made' FROM douki_end_calls, erasure WHERE position(convert_to($1, 'UTF8') IN payload) > 0
+    SELECT 'the end call of match ' || key || ' is being made' FROM douki_end_calls, erasure WHERE ` + holdsAny("$5") + `
 ), finished AS (
     DELETE FROM douki_erasures WHERE user_id = $1 AND stand_in = $2 AND NOT EXISTS (SELECT FROM obstacles) RETURNING user_id
 ), ranked AS (
     SELECT douki_forget_ranked(user_id) AS done FROM finished
 ), characters AS (
     DELETE FROM douki_characters WHERE user_id IN (SELECT user_id FROM finished)
+), appeals AS (
+    UPDATE douki_settlements SET appeal = convert_to(replace(convert_from(appeal, 'UTF8'), $1, $2), 'UTF8')
+    WHERE referee IS NOT NULL AND position(convert_to((TABLE finished), 'UTF8') IN appeal) > 0
 ), mail AS (
     DELETE FROM douki_end_calls WHERE address IN (SELECT 'user:' || user_id FROM finished)
 )
 SELECT coalesce((SELECT why FROM obstacles LIMIT 1), '') FROM (SELECT count(done) FROM ranked) AS forgotten`
-	if err := s.reads.QueryRowContext(ctx, finish, e.UserID, e.StandIn, s.mayJudgeOthers(), time.Since(s.started).Seconds()).Scan(&waitsFor); err != nil {
+	if err := s.reads.QueryRowContext(ctx, finish, e.UserID, e.StandIn, s.mayJudgeOthers(), time.Since(s.started).Seconds(), e.Forms()).Scan(&waitsFor); err != nil {
 		return "", fmt.Errorf("finishing an erasure: %w", err)
 	}
 	return waitsFor, nil

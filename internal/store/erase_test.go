@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ const goes, stays = "aaaaaaaa-0000-4000-8000-000000000001", "bbbbbbbb-0000-4000-
 // traces is SQL for the tables that hold the id or the name of the user who goes.
 var traces = func() string {
 	var tables []string
-	for _, table := range []string{"matches", "turns", "end_calls", "characters", "erasures", "accounts"} {
+	for _, table := range []string{"matches", "turns", "end_calls", "characters", "erasures", "accounts", "settlements"} {
 		tables = append(tables, fmt.Sprintf(`SELECT '%s' FROM douki_%[1]s t WHERE t::text ~ '%s|%[2]x|%s|%[3]x'`, table, goes, "Leaver"))
 	}
 	return `SELECT string_agg(name, ' ' ORDER BY name) FROM (` + strings.Join(tables, " UNION ") + `) AS found(name)`
@@ -49,7 +50,7 @@ func TestAnErasureLeavesNoTraceAndEveryReplayWhole(t *testing.T) {
 	s := d.nodeWith(Options{Retention: time.Hour, CallTargets: []string{"rpc"}})
 	for i := range erasedAtOnce + 2 {
 		record := naming()
-		if record.End = (&wire.End{Reason: wire.EndFinished, Result: []byte(goes + " won")}); i == 0 {
+		if record.End = (&wire.End{Reason: wire.EndFinished, Result: []byte(goes + " won"), Message: "Leaver was last"}); i == 0 {
 			record.Players = []string{stays} // As in a world that they left before its end.
 		}
 		s.Create(fmt.Sprint("ended ", i), "id", false, time.Now(), newRecorder()).Append(record)
@@ -58,13 +59,20 @@ func TestAnErasureLeavesNoTraceAndEveryReplayWhole(t *testing.T) {
 	must(t, s.AddZone(t.Context(), "asleep", "asleep", true, "{}", []byte(`{"banned": ["`+goes+`"]}`), nil))
 	_, err := s.Settle(t.Context(), journal.Character{UserID: goes, Zone: "asleep"})
 	must(t, err)
+	mail := journal.Record{}
+	for _, before := range []string{"", "a", "to"} {
+		payload := fmt.Appendf(nil, `{"data": "%s"}`, base64.StdEncoding.EncodeToString([]byte(before+goes)))
+		mail.Letters = append(mail.Letters, journal.Letter{Target: journal.Mail, Address: journal.UserAddress(stays), Payload: payload})
+	}
+	s.Create("sender", "id", false, time.Now(), newRecorder()).Append(mail)
+	must(t, s.Ladders().Appeal(t.Context(), "ended 1", "duel", []byte(`{"players": [{"user_id": "`+goes+`"}]}`)))
 	must(t, s.Flush(bounded(t)))
 
 	e, matches, err := s.OrderErasure(t.Context(), goes)
 	if err != nil || matches != erasedAtOnce+4 {
 		t.Fatalf("got %d, %v", matches, err)
 	}
-	d.expect(traces, "characters end_calls erasures matches turns")
+	d.expect(traces, "characters end_calls erasures matches settlements turns")
 	if waitsFor := eraseOn(t, s, e); waitsFor != "match live still names the user" {
 		t.Errorf("with a match that is being loaded, it waits for %q", waitsFor)
 	}
@@ -72,7 +80,9 @@ func TestAnErasureLeavesNoTraceAndEveryReplayWhole(t *testing.T) {
 		t.Errorf("it waits for %q", waitsFor)
 	}
 	d.expect(traces, "")
-	d.expect(`SELECT concat_ws(' ', count(*), count(owner), max(epoch)) FROM douki_matches`, fmt.Sprint(erasedAtOnce+4, " 1 1"))
+	d.expect(`SELECT count(*) FROM douki_end_calls
+		WHERE target = 'mail' AND position('`+e.StandIn+`' IN decode(convert_from(payload, 'UTF8')::json->>'data', 'base64')) > 0`, "3")
+	d.expect(`SELECT concat_ws(' ', count(*), count(owner), max(epoch)) FROM douki_matches WHERE key <> 'sender'`, fmt.Sprint(erasedAtOnce+4, " 1 1"))
 	page, err := s.Replay(t.Context(), "ended 0", Reader{UserID: stays}, "")
 	must(t, err)
 	var turns wire.Turns

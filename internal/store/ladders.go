@@ -196,7 +196,7 @@ func (l Ladders) ReadAppeal(ctx context.Context, key string) (settlement []byte,
 
 // DismissAppeal leaves a match unjudged for good.
 func (l Ladders) DismissAppeal(ctx context.Context, key string) error {
-	return run(ctx, l.pools.work, `UPDATE douki_settlements SET referee = NULL WHERE key = $1`, key)
+	return run(ctx, l.pools.work, `UPDATE douki_settlements SET referee = NULL, appeal = NULL WHERE key = $1`, key)
 }
 
 // GrantAppeal changes a match's End, and queues its new settlement in the same step. It does nothing once the appeal is closed.

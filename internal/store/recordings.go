@@ -185,11 +185,11 @@ WHERE ` + stretchNamesUser + ` AND (owner IS NULL OR owner = $2 OR $3 AND owner 
 	fields := func(m *match) []any { return []any{&m.key, pgtype.NewMap().SQLScanner(&m.rosters)} }
 	matches, err := collect(ctx, r.pools.reads, fields, list, e.UserID, n.node, n.mayJudgeOthers())
 	for _, m := range matches {
-		name := e.UserID
+		e.Name = e.UserID
 		for _, who := range entriesOf(e.UserID, m.rosters) {
-			name = cmp.Or(who.Username, name)
+			e.Name = cmp.Or(who.Username, e.Name)
 		}
-		if err := r.eraseFrom(ctx, e, m.key, name); err != nil {
+		if err := r.eraseFrom(ctx, e, m.key); err != nil {
 			return fmt.Errorf("erasing a user from the recording of match %s: %w", m.key, err)
 		}
 	}
@@ -197,7 +197,7 @@ WHERE ` + stretchNamesUser + ` AND (owner IS NULL OR owner = $2 OR $3 AND owner 
 }
 
 // eraseFrom does the rows with the user's name last, since those are how a second try finds the rest.
-func (r Recordings) eraseFrom(ctx context.Context, e erasure.Erasure, key, name string) error {
+func (r Recordings) eraseFrom(ctx context.Context, e erasure.Erasure, key string) error {
 	const (
 		list = `
 SELECT clip, first_tick FROM douki_stretches s
@@ -208,11 +208,11 @@ ORDER BY ` + stretchNamesUser
 UPDATE douki_stretches SET note = $4, players = $5, frames = $6
 WHERE key = $1 AND clip = $2 AND first_tick = $3 AND players IS NOT DISTINCT FROM $7 AND frames = $8`
 	)
-	places, err := collect(ctx, r.pools.reads, func(p *[2]int64) []any { return []any{&p[0], &p[1]} }, list, e.UserID, key, []byte(name))
+	places, err := collect(ctx, r.pools.reads, func(p *[2]int64) []any { return []any{&p[0], &p[1]} }, list, e.UserID, key, []byte(e.Name))
 	for _, p := range places {
 		var old journal.Stretch
 		err := r.pools.reads.QueryRowContext(ctx, read, key, p[0], p[1]).Scan(&old.Note, &old.Players, &old.Frames)
-		s := old.Without(e, name)
+		s := old.Without(e)
 		if errors.Is(err, sql.ErrNoRows) || err == nil && s.Note == old.Note && bytes.Equal(s.Players, old.Players) && bytes.Equal(s.Frames, old.Frames) {
 			continue
 		}

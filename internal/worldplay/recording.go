@@ -59,12 +59,18 @@ func (r *Recording) Written() int {
 
 // UserIDs are those whom it may yet store.
 func (r *Recording) UserIDs() (userIDs []string) {
-	if r.recorder != nil {
-		for _, who := range r.recorder.Cast() {
-			userIDs = append(userIDs, who.UserId)
-		}
+	for _, who := range r.Cast() {
+		userIDs = append(userIDs, who.UserId)
 	}
 	return userIDs
+}
+
+// Cast gives those same players whole.
+func (r *Recording) Cast() []*wire.Player {
+	if r.recorder == nil {
+		return nil
+	}
+	return r.recorder.Cast()
 }
 
 // Stop sends the kill-cams and cuts the clips that still wait, since no tick follows.
