@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -31,31 +32,60 @@ func (cmd replayInfo) Run(c *console) error {
 			ops += len(input.GetOps())
 		}
 	}
-	if tickRate > 0 {
-		length := (time.Duration(turns) * time.Second / time.Duration(tickRate)).Round(100 * time.Millisecond)
-		c.print("turns    %d (%v at %d a second)", turns, length, tickRate)
-	} else {
-		c.print("turns    %d", turns)
+	frames := countFrames(c, f, seen)
+	if turns > 0 || frames.count == 0 {
+		c.print("turns    %d%s", turns, length(turns, tickRate))
+		c.print("ops      %d", ops)
+		c.print("draws    %d", draws)
 	}
-	c.print("ops      %d", ops)
-	c.print("draws    %d", draws)
-	printFrames(c, f, seen)
+	frames.print(c, tickRate)
 	printEnd(c, f.End())
 	return f.forgiveCut(c)
 }
 
-func printFrames(c *console, f *replayFile, seen map[uint32]bool) {
-	var first, last *wire.Frame
-	for last = range f.frames() {
-		first = cmp.Or(first, last)
-		printNewPlayers(c, last.GetPlayers(), 0, seen)
+// length is how long so many turns or ticks take, or "" if the rate is not known.
+func length(count, tickRate int) string {
+	if tickRate <= 0 {
+		return ""
 	}
-	if first != nil {
-		c.print("world    ticks %d to %d", first.Tick, last.Tick)
+	return fmt.Sprintf(" (%v at %d a second)", (time.Duration(count) * time.Second / time.Duration(tickRate)).Round(100*time.Millisecond), tickRate)
+}
+
+// frameCounts sum up a world's recording.
+type frameCounts struct {
+	first, last                        *wire.Frame
+	count, keyframes, events, verdicts int
+}
+
+func countFrames(c *console, f *replayFile, seen map[uint32]bool) (n frameCounts) {
+	for frame := range f.frames() {
+		n.first, n.last, n.count = cmp.Or(n.first, frame), frame, n.count+1
+		printNewPlayers(c, frame.GetPlayers(), 0, seen)
+		if frame.Keyframe {
+			n.keyframes++
+		}
+		for _, notice := range frame.Notices {
+			if notice.Event != nil {
+				n.events++
+			} else {
+				n.verdicts++
+			}
+		}
 	}
-	if last.GetFull() {
+	return n
+}
+
+func (n frameCounts) print(c *console, tickRate int) {
+	if n.count == 0 {
+		return
+	}
+	c.print("ticks    %d to %d%s", n.first.Tick, n.last.Tick, length(int(n.last.Tick-n.first.Tick)+1, tickRate))
+	if n.last.Full {
 		c.print("         the recording reached its size limit there, and the match went on")
 	}
+	c.print("frames   %d (%d to seek to)", n.count, n.keyframes)
+	c.print("events   %d", n.events)
+	c.print("verdicts %d", n.verdicts)
 }
 
 // printLabel shows what it can of any label, and returns its tick rate or 0.

@@ -61,6 +61,21 @@ func TestInfo(t *testing.T) {
 	douki(edited(t, func(m *match) { m.label = "odd" }), "replay", "info", "-").expect(t, 0, "turns    100\n", "")
 }
 
+func TestInfoOfARecording(t *testing.T) {
+	var file bytes.Buffer
+	w, err := replay.NewWriter(&file, `{"douki": 1, "key": "k", "preset": "mmo", "tick_rate": 10, "world": {"record": true}}`, new(wire.Start))
+	if err != nil {
+		t.Fatal(err)
+	}
+	notices := []*wire.Notice{{Event: new(wire.Event)}, {Event: new(wire.Event)}, {Verdict: new(wire.Verdict)}}
+	err = errors.Join(w.WriteFrame(&wire.Frame{Tick: 11, Keyframe: true}), w.WriteFrame(&wire.Frame{Tick: 30, Notices: notices}))
+	if err := errors.Join(err, w.Finish(&wire.End{Reason: wire.EndFinished})); err != nil {
+		t.Fatal(err)
+	}
+	const want = "seed     0\nticks    11 to 30 (2s at 10 a second)\nframes   2 (1 to seek to)\nevents   2\nverdicts 1\nend      finished\n"
+	douki(file.String(), "replay", "info", "-").expect(t, 0, want, "")
+}
+
 func TestVerifyCountsFrames(t *testing.T) {
 	douki("", "replay", "verify", "../../replay/testdata/v2.douki").expect(t, 0, " frames, the commitment", "")
 }

@@ -165,7 +165,7 @@ func TestTheOperatorSavesTheRecordingOfASleepingZone(t *testing.T) {
 	douki.expect(2, "has not ended", "replay", "get", ref.Key)
 	douki.expect(2, "no clip 1", "replay", "get", ref.Key, "--clip", "1")
 	douki.expect(0, "frames as zone.douki", "replay", "get", ref.Key, "--live", "-o", "zone.douki")
-	douki.expect(0, "world    ticks 1 to", "replay", "info", "zone.douki")
+	douki.expect(0, "ticks    1 to", "replay", "info", "zone.douki")
 	douki.expect(0, "verified its checksums", "replay", "verify", "zone.douki")
 	douki.expect(0, "no turn differs", "replay", "diff", "zone.douki", "zone.douki")
 	file, err := os.ReadFile(filepath.Join(douki.dir, "zone.douki"))
