@@ -62,6 +62,7 @@ func (a *API) offerJob(ctx context.Context, c Call) (job, error) {
 	if strings.TrimSpace(request.Name) == "" {
 		return job{}, failure.New(failure.InvalidArgument, "name: missing; give the `referee` of the matches' config")
 	}
+	a.node.Local.Referees.Asked(id, a.node.Now())
 	if a.node.Studio.Referees[id] != nil {
 		return job{}, nil
 	}

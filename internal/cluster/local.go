@@ -24,6 +24,8 @@ var errDraining = failure.New(failure.Unavailable, "this server is being drained
 
 // Local is the matches that run on this node. Each is prepared, launched, started by its loop, and retired.
 type Local struct {
+	Referees Referees
+
 	// id is random, since nodes may share a name and have no address.
 	id      string
 	node    *Node

@@ -24,10 +24,11 @@ type Survey struct {
 	Address  string `json:"address,omitempty"`
 	Draining bool   `json:"draining"`
 	// Unheard is set for a node that did not answer, of which only the address is known.
-	Unheard bool             `json:"unheard,omitempty"`
-	Players int              `json:"players"`
-	Running int              `json:"running"`
-	Workers []workers.Worker `json:"workers"`
+	Unheard  bool             `json:"unheard,omitempty"`
+	Players  int              `json:"players"`
+	Running  int              `json:"running"`
+	Workers  []workers.Worker `json:"workers"`
+	Referees []Referee        `json:"referees,omitempty"`
 	// Found counts the matches that the search found. Matches are those in trouble first, and then the fullest.
 	Found   int           `json:"found"`
 	Matches []Description `json:"matches"`
@@ -64,9 +65,14 @@ func (f Fleet) surveyHere(search store.Search) Survey {
 		rank int
 	}
 	var matches []found
+	judging := map[string]int{}
 	for _, m := range n.Local.All() {
 		state := m.Summary.Read()
 		s.Running, s.Players = s.Running+1, s.Players+state.Players
+		isJudged := m.Config.Referee != "" && state.EndReason == "" && !state.WantsReferee && !state.Report.NeedsReferee
+		if id := m.Config.RefereeID(); isJudged && n.Studio.Referees[id] == nil {
+			judging[id]++
+		}
 		if !isFound(m, search) {
 			continue
 		}
@@ -77,6 +83,7 @@ func (f Fleet) surveyHere(search store.Search) Survey {
 		}
 		matches = append(matches, found{m, rank})
 	}
+	s.Referees = n.Local.Referees.list(judging, n.Now())
 	slices.SortStableFunc(matches, func(a, b found) int { return cmp.Compare(b.rank, a.rank) })
 	for _, m := range matches[:min(len(matches), maxSurveyed)] {
 		described := m.Describe()

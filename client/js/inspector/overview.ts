@@ -47,7 +47,7 @@ function describe(view: View, o: Overview, clips: Clips, search: string): Conten
         ["Matches", sum((node) => node.running)],
         ["In queues", count(o.queues.reduce((total, queue) => total + queue.waiting, 0))],
         ["Sleeping zones", count(o.sleeping_zones.count)],
-        ["Workers", sum((node) => node.workers.length)],
+        ["Workers", sum((node) => node.workers.length + (node.referees?.length ?? 0))],
         [
           "Nodes",
           silent ? `${o.nodes.length - silent} of ${o.nodes.length}` : o.nodes.length,
@@ -183,6 +183,9 @@ function node(view: View, n: Node): Content {
       muted(plural(matches, "match", "matches")),
     ),
   );
+  const referees = (n.referees ?? []).map(({ id, matches }) =>
+    h("li", {}, h("span", {}, "Referee ", theirs(id), " "), muted(plural(matches, "match", "matches"))),
+  );
   return h(
     "article.node",
     { key: n.id || n.name },
@@ -195,7 +198,7 @@ function node(view: View, n: Node): Content {
           .filter(Boolean)
           .join(" · "),
       ),
-    h("ul", {}, workers),
+    h("ul", {}, workers, referees),
   );
 }
 

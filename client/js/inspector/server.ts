@@ -81,6 +81,7 @@ export interface Node {
   readonly players: number;
   readonly running: number;
   readonly workers: Worker[];
+  readonly referees?: { readonly id: string; readonly matches: number }[];
   readonly found: number;
   readonly matches: Match[];
 }

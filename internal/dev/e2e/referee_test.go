@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -116,6 +117,10 @@ func TestAnHonestPlayerGetsTheTrueResultWhateverTheOpponentSays(t *testing.T) {
 			poisoned.playOn(10)
 			stays.playUntilTheCheaterIsCaught()
 			stays.playOn(40)
+			eventually(t, "the inspector lists the worker", func() bool {
+				_, overview := serverRPC(t, server, "douki_admin", `{"action": "overview"}`)
+				return regexp.MustCompile(`"id":"` + regexp.QuoteMeta(name) + `","matches":[1-3]`).MatchString(overview)
+			})
 
 			t.Log("the worker dies, and play goes on until another takes over")
 			kill()
