@@ -12,7 +12,7 @@ import (
 // maxUnprovenEvents is more than the server takes in the time that a dead link can go unnoticed.
 const maxUnprovenEvents = 1024
 
-// Lost is a *wire.ClientEvent or a *wire.Hit that Send took, and that went down with its connection.
+// Lost is a *wire.ClientEvent, a *wire.Hit or a *wire.Command that Send took, and that went down with its connection.
 // It may have arrived all the same if the match has closed, or the seat or the server is a new one.
 type Lost struct{ Message proto.Message }
 
@@ -41,7 +41,10 @@ func (r *receipts) sent(message proto.Message) {
 		r.move = unproven{&wire.Move{Seq: m.GetSeq(), X: m.GetX(), Y: m.GetY(), Z: m.GetZ(), Yaw: m.GetYaw()}, r.pings, true}
 	case *wire.SetState:
 		r.state = unproven{&wire.SetState{State: bytes.Clone(m.GetState())}, r.pings, true}
-	case *wire.ClientEvent, *wire.Hit:
+	case *wire.ClientEvent, *wire.Hit, *wire.Command:
+		if command, ok := m.(*wire.Command); ok && command.Seq != nil {
+			return // The server counts these in another way.
+		}
 		r.eventCount++
 		r.events = append(r.events[max(0, len(r.events)+1-maxUnprovenEvents):], unproven{message: proto.Clone(m), pings: r.pings})
 	}

@@ -24,7 +24,7 @@ var mergeRate = limit.Rate{Burst: 30, Interval: time.Second / 60}
 // Past 60 a second, each Steer, Move or SetState waits a moment, and only the newest of its kind goes out.
 // Ready, Pick, Result, the latest Steer and Follow, and each unanswered Draw are sent again after a reconnect.
 // For the others, Send fails with [ErrDisconnected] while there is no connection.
-// A ClientEvent or a Hit that a dying connection swallows comes back as [Lost].
+// A ClientEvent, a Hit or a Command that a dying connection swallows comes back as [Lost].
 func (m *Match) Send(message proto.Message) error {
 	op, ok := wire.ClientOp(message)
 	if !ok {
@@ -41,7 +41,7 @@ func (m *Match) Send(message proto.Message) error {
 		if err = m.merger.send(m, op, data); err == nil {
 			m.pending.sent(message)
 		}
-	case wire.OpHit, wire.OpClientEvent:
+	case wire.OpHit, wire.OpClientEvent, wire.OpCommand:
 		m.merger.flush(m) // These are judged from where the player stands.
 		m.counting.Lock()
 		defer m.counting.Unlock()

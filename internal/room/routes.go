@@ -92,7 +92,7 @@ func toWorld(handle func(*worldplay.Play, *Client, Message, time.Duration) *wire
 
 // Receive handles a message, or tells its sender why not. It keeps no reference to the data.
 func (r *Room) Receive(c *Client, m Message) {
-	if (m.Op == wire.OpClientEvent || m.Op == wire.OpHit) && c.IsPlayer() && c.State() == clients.Entered {
+	if c.IsPlayer() && c.State() == clients.Entered && isSentOnce(c, m) {
 		c.Seat.Events++ // One that is refused counts too, since its sender hears of that.
 	}
 	if r.clients.Allow(c, m, r.now) {
@@ -101,6 +101,15 @@ func (r *Room) Receive(c *Client, m Message) {
 	} else if r.presence.hears(c, m.Op) {
 		r.presence.refuse(c, m.Op, wire.Refuse(wire.RateLimited, "more than %d messages a second; the excess is dropped", wire.MaxMessagesPerSecond))
 	}
+}
+
+// isSentOnce reports whether a client would tell its game of the message's loss, rather than send it again.
+func isSentOnce(c *Client, m Message) bool {
+	if m.Op == wire.OpCommand && c.Terms.Commands != "" {
+		var command wire.Command
+		return c.Decode(m, &command) != nil || command.Seq == nil
+	}
+	return m.Op == wire.OpClientEvent || m.Op == wire.OpHit
 }
 
 func (r *Room) handleDeferred(c *Client) {

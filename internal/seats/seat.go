@@ -10,7 +10,7 @@ import (
 type Seat struct {
 	// Who changes only in the lobby.
 	Who *wire.Player
-	// Events is how many ClientEvents and Hits have come from the client that holds the seat, or held it last.
+	// Events is how many ClientEvents, Hits and Commands with no seq have come from the client that holds the seat, or held it last.
 	Events uint32
 	client string
 

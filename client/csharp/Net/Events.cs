@@ -33,7 +33,7 @@ namespace Douki
     /// </summary>
     public sealed class Lost
     {
-        /// <summary>A ClientEvent or a Hit, which is the game's to keep.</summary>
+        /// <summary>A ClientEvent, a Hit or a Command, which is the game's to keep.</summary>
         public Wire.IMessage Message;
     }
 

@@ -24,7 +24,7 @@ namespace Douki
         /// Sends any message that a client may send, which the caller may then use again. Past 60 a second, each Steer, Move or
         /// SetState waits a moment, and only the newest of its kind goes out. Ready, Pick, Result, the latest Steer and Follow,
         /// and each unanswered Draw are sent again after a reconnect. For the others it gives false while there is no connection.
-        /// A ClientEvent or a Hit that a dying connection swallows comes back as <see cref="Lost"/>.
+        /// A ClientEvent, a Hit or a Command that a dying connection swallows comes back as <see cref="Lost"/>.
         /// </summary>
         /// <exception cref="ArgumentException">It is not a client's message, or is over 4,000 bytes.</exception>
         public bool Send(IMessage message)

@@ -43,7 +43,7 @@ namespace Douki
         public void Sent(IMessage message)
         {
             int op = message.ClientOp;
-            bool isEvent = op == Op.ClientEvent || op == Op.Hit;
+            bool isEvent = op == Op.ClientEvent || op == Op.Hit || message is Command command && command.Seq == null;
             var kept = op == Op.Move ? Move : op == Op.SetState ? State : isEvent ? spare.Take() : null;
             if (kept == null) return;
             kept.Data.Clear();
@@ -81,11 +81,13 @@ namespace Douki
             while (events.Count > 0)
             {
                 var next = events.Dequeue();
-                if (events.Count < missing) tell?.Invoke(new Lost { Message = next.Decode(next.Op == Op.Hit ? new Hit() : (IMessage)new ClientEvent()) });
+                if (events.Count < missing) tell?.Invoke(new Lost { Message = next.Decode(Blank(next.Op)) });
                 spare.Give(next);
             }
             pings = pongs = Move.Pings = State.Pings = 0;
             eventCount = heard;
         }
+
+        static IMessage Blank(int op) => op == Op.Hit ? new Hit() : op == Op.Command ? new Command() : (IMessage)new ClientEvent();
     }
 }

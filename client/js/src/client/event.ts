@@ -25,10 +25,10 @@ export type Event =
   /** A message had to be skipped. The match goes on. */
   | { type: "fault"; error: DoukiError }
   /**
-   * An event or a hit that `send` took, and that went down with its connection.
+   * An event, a hit or a command that `send` took, and that went down with its connection.
    * It may have arrived all the same if the match has closed, or the seat or the server is a new one.
    */
-  | { type: "lost"; message: Extract<ClientMessage, { type: "event" | "hit" }> }
+  | { type: "lost"; message: Extract<ClientMessage, { type: "event" | "hit" | "command" }> }
   /** The match was resumed from a save that lacks so many of this player's answered commands. They do not run again. */
   | { type: "undone"; count: number }
   /** From a Runner only: ops that it has given up on. */

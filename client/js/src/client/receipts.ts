@@ -38,7 +38,11 @@ export class Receipts {
         message.type === "move" ? { ...message } : { ...message, state: copyBytes(message.state ?? nothing) };
       if (copy.type === "move") delete copy.epoch; // It counts afresh on each connection.
       this.latest.set(fromClient[message.type].op, { message: copy, pings, isNew: true });
-    } else if (message.type === "event" || message.type === "hit") {
+    } else if (
+      message.type === "event" ||
+      message.type === "hit" ||
+      (message.type === "command" && message.seq === undefined)
+    ) {
       this.#eventCount++;
       this.#events.push({ message: { ...message, data: copyBytes(message.data ?? nothing) }, pings });
       if (this.#events.length > maxUnprovenEvents) this.#events.shift();

@@ -42,6 +42,7 @@ function act(word: string): void {
 function report(event: Event): void {
   const lost = event.type === "dropped" ? event.ops : event.type === "lost" ? [event.message.data] : [];
   for (const data of lost) console.log("lost", new TextDecoder().decode(data));
+  if (event.type === "undone") console.log("undone", event.count);
   if (event.type === "status") console.log("status", event.state);
 }
 

@@ -70,6 +70,7 @@ sealed class Phone : IGame
     {
         if (e is Status status) Console.WriteLine("status " + status.State.ToString().ToLowerInvariant());
         if (e is Lost lost) Console.WriteLine("lost " + Encoding.UTF8.GetString(((ClientEvent)lost.Message).Data.ToArray()));
+        if (e is Undone undone) Console.WriteLine("undone " + undone.Count);
         if (e is Dropped dropped)
             foreach (byte[] op in dropped.Ops) Console.WriteLine("lost " + Encoding.UTF8.GetString(op));
     }

@@ -103,6 +103,8 @@ func report(event client.Event) {
 		fmt.Println("status", event.State)
 	case client.Lost:
 		fmt.Println("lost", string(event.Message.(*wire.ClientEvent).Data))
+	case client.Undone:
+		fmt.Println("undone", event.Count)
 	case *client.Dropped:
 		for _, op := range event.Ops {
 			fmt.Println("lost", string(op))
