@@ -187,7 +187,7 @@ public static class TranscriptTests
 
         void GameSends(int op, string hex)
         {
-            IMessage[] kinds = { new Ready(), new Result(), new Draw(), new Pick(), new Move(), new Steer(), new ClientEvent(), new SetState(), new Follow(), new Hit(), new Pause() };
+            IMessage[] kinds = { new Ready(), new Result(), new Draw(), new Pick(), new Move(), new Steer(), new ClientEvent(), new SetState(), new Follow(), new Hit(), new Command(), new Pause() };
             var message = Decoded(kinds.Single(kind => kind.ClientOp == op), hex);
             pending.Keep(message);
             if (!offline) pending.Receipts.Sent(message);
