@@ -79,6 +79,15 @@ func TestWhatTheMatchmakerMakes(t *testing.T) {
 	}
 }
 
+func TestTwoSocketsOfOneUserMakeNoMatch(t *testing.T) {
+	t.Parallel()
+	h, same := newFake(t, nil), ticket{words: []string{"rts", "", ""}}
+	id, err := h.node.MatchmakerMatched(t.Context(), &h.log, nil, h, []runtime.MatchmakerEntry{same, same})
+	if id != "" || len(h.node.cluster.Local.All()) > 0 {
+		t.Errorf("got the match %q, and %v", id, err)
+	}
+}
+
 func TestAnOperatorsHookSuppliesTheSeats(t *testing.T) {
 	t.Parallel()
 	h := newFake(t, nil, WithSeats(func(_ context.Context, _ runtime.Logger, _ *sql.DB, _ runtime.NakamaModule, m Matched) ([]Seat, error) {
