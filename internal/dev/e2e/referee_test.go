@@ -86,9 +86,16 @@ func (r *refereed) playUntilTheCheaterIsCaught() {
 func (r *refereed) wantTheTrueResult() {
 	t := r.t
 	t.Helper()
-	check(t, r.honest.Queue([]byte(toy.Finish)))
 	r.idle = true
-	r.playUntil("the match ends", func() bool { return r.honest.end != nil })
+	dropped := -1
+	r.playUntil("the match ends", func() bool {
+		// This table may have had no frame for seconds, and then its op can expire.
+		if r.honest.end == nil && r.honest.dropped > dropped {
+			dropped = r.honest.dropped
+			check(t, r.honest.Queue([]byte(toy.Finish)))
+		}
+		return r.honest.end != nil
+	})
 	recording, err := r.user.Recording(soon(t), r.ref.Key, "")
 	check(t, err)
 	result, _, err := recording.Judge(newToyReferee)
