@@ -72,7 +72,8 @@ export class OpTracker {
 
   /** Makes the input for a turn after all those named, of the held op if there is one, and as many others as fit. */
   name(turn: number, held?: Uint8Array): void {
-    if (held) this.queue.unshift({ data: checkedCopy(held), attempts: 0, since: turn, queuedAt: 0, held: true });
+    if (held)
+      this.queue.unshift({ data: checkedCopy(held), attempts: 0, since: turn, queuedAt: 0, held: true });
     let count = 0;
     let size = 0;
     for (const { data } of this.queue) {
