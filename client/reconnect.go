@@ -99,7 +99,8 @@ func (m *Match) reconnect(ctx context.Context, ref Ref, cause error) (*connectio
 	ctx, trying, cancel := m.client.life.within(ctx, m.options.ReconnectFor)
 	defer cancel()
 	patience, missingSince := min(missingPatience, m.options.ReconnectFor/2), time.Duration(0)
-	if errors.Is(cause, errShutdown) {
+	atOnce := errors.Is(cause, errShutdown) // The server spaces its matches out, and each waits for its last player.
+	if atOnce {
 		patience = m.options.ReconnectFor // It has not ended, but its database may be away.
 		if m.Welcome().Slot != 0 {
 			ref.ID = "" // A stopping node can leave a join unanswered until it exits.
@@ -107,23 +108,22 @@ func (m *Match) reconnect(ctx context.Context, ref Ref, cause error) (*connectio
 	}
 	travelled := false
 	for pause, last := new(backOff), cause; ; {
-		travel, travels := errors.AsType[travelError](last)
-		if travels {
+		if travel, travels := errors.AsType[travelError](last); travels {
 			m.stream.depart(travel.to)
-			ref = Ref{Key: travel.to.Key}
+			ref, atOnce, travelled = Ref{Key: travel.to.Key}, !travelled, true
 		}
 		var conn *connection
 		err := m.client.life.persist(ctx, func(ctx context.Context, again bool) (err error) {
 			if again {
 				trying.renew()
 				pause, missingSince = new(backOff), 0
-			} else if (!travels || travelled) && pause.sleep(ctx) != nil {
+			} else if !atOnce && pause.sleep(ctx) != nil {
 				return ctx.Err()
 			}
 			conn, err = m.rejoin(ctx, &ref)
 			return err
 		})
-		travelled, last = travelled || travels, err
+		atOnce, last = false, err
 		refused, _ := errors.AsType[*JoinError](err)
 		missing := errors.Is(err, errMissing)
 		if !missing {

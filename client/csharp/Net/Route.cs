@@ -83,12 +83,15 @@ namespace Douki
             if (cause.Cause == Cause.Shutdown && welcome != null && welcome.Slot != 0) known = new MatchRef("", known.Key);
             var missingSince = TimeSpan.Zero;
             bool travelled = false;
-            for (int pauses = 0; ;)
+            bool atOnce = cause.Cause == Cause.Shutdown; // The server spaces its matches out, and each waits for its last player.
+            for (int pauses = 0; ; atOnce = false)
             {
-                var to = cause.Travel;
-                if (to != null) Depart(to);
-                bool waits = to == null || travelled;
-                travelled |= to != null;
+                if (cause.Travel != null)
+                {
+                    Depart(cause.Travel);
+                    atOnce = !travelled;
+                    travelled = true;
+                }
                 try
                 {
                     return await client.Life.Persist(cancel, async (attempt, again) =>
@@ -99,7 +102,7 @@ namespace Douki
                             missingSince = TimeSpan.Zero;
                             pauses = 0;
                         }
-                        else if (waits) await user.Nodes.Timing.BackOff(pauses++, attempt);
+                        else if (!atOnce) await user.Nodes.Timing.BackOff(pauses++, attempt);
                         return await Rejoin(attempt);
                     });
                 }

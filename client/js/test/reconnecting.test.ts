@@ -79,7 +79,7 @@ test.each(cases)("$name", async (c) => {
     else act(first, step);
   }
   while (events.length < c.events.split(" ").length && Date.now() - began < 300_000) {
-    await vi.advanceTimersByTimeAsync(100);
+    await vi.advanceTimersByTimeAsync(Date.now() - began < 100 ? 10 : 100);
     for (let event = match.poll(); event; event = match.poll()) {
       if (event.type === "turn" || event.type === "end") events.push(event.type);
       if (event.type !== "status") continue;

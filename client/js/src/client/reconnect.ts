@@ -119,17 +119,18 @@ class Search {
     let missingSince = 0;
     let cause: unknown = lost;
     let travelled = false;
-    for (let pause = new BackOff(); ; ) {
+    // The server spaces its matches out, and each waits for its last player.
+    let atOnce = lost instanceof Shutdown;
+    for (let pause = new BackOff(); ; atOnce = false) {
       if (cause instanceof Departure) {
         this.line.stream.depart(cause.to);
         [this.matchId, this.key] = ["", cause.to.key];
+        [atOnce, travelled] = [!travelled, true];
       }
-      const pauses = travelled || !(cause instanceof Departure);
-      travelled ||= cause instanceof Departure;
       try {
         return await this.server.life.persist(signal, async (signal, again) => {
           if (again) [trying.spentMs, missingSince, pause] = [0, 0, new BackOff()];
-          else if (pauses) await pause.sleep(signal);
+          else if (!atOnce) await pause.sleep(signal);
           signal.throwIfAborted();
           return this.#connect(signal).catch((error) => this.#connectElsewhere(error, signal));
         });
