@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -30,6 +31,10 @@ type Published interface {
 	HasWorker() bool
 	// IsInDevelopment reports whether the node is a developer's.
 	IsInDevelopment() bool
+	// Vouch says that its tick has run with a player in the match.
+	Vouch()
+	// Fallbacks are the versions to try, in order, if its tick fails in a new match. Only in development are there any, and only until Vouch.
+	Fallbacks() []Published
 	// Successor is the game's active version, if that is another and this node has a worker of it. Otherwise it is nil.
 	Successor() Published
 	// Hire gives a line to the worker with the fewest matches, or nil if there is none.
@@ -60,8 +65,11 @@ type remote struct {
 	match *Match
 	game  Published // Nil for rules in Go.
 	line  Line
-	// refused is a later version that cannot read the match as it runs, or whose tick has failed. In development, last is the one before this.
-	refused, last        Published
+	// refused is a later version that cannot read the match as it runs, or whose tick has failed. vouched is the last whose tick has run here.
+	refused, vouched Published
+	// fallbacks are those that the match goes back to in development, in order.
+	fallbacks            []Published
+	hasBegun             bool
 	waitingSince, sentAt time.Time
 	seed                 [seedBytes]byte
 }
@@ -110,11 +118,13 @@ func (r *remote) hire() {
 }
 
 func (r *remote) followVersion(calls *rules.Remote) {
-	if cause := calls.TakeMisstep(); cause != nil {
-		r.goBack(calls, cause)
+	m := r.match
+	if m.Config.Lockstep != nil {
+		return
 	}
-	m, next := r.match, r.game.Successor()
-	if next == nil || m.Config.Lockstep != nil {
+	r.followTrial(calls)
+	next := r.game.Successor()
+	if next == nil {
 		r.refused = nil
 		return
 	}
@@ -122,10 +132,9 @@ func (r *remote) followVersion(calls *rules.Remote) {
 		err := calls.Replace(next)
 		if err == nil {
 			if next.IsInDevelopment() {
-				r.last = r.game
-				calls.PutOnTrial()
+				r.setFallbacks(calls, r.game)
 			}
-			r.game = next
+			r.game, r.refused = next, nil
 			r.close()
 			return
 		}
@@ -142,17 +151,42 @@ func (r *remote) followVersion(calls *rules.Remote) {
 	}
 }
 
-// goBack keeps a mistake in an edit from costing the match in play.
-func (r *remote) goBack(calls *rules.Remote, cause error) {
-	if !r.last.HasWorker() || calls.Replace(r.last) != nil {
-		return
+// followTrial keeps a mistake in an edit from costing a match, be it in play or begun since.
+func (r *remote) followTrial(calls *rules.Remote) {
+	if !r.hasBegun {
+		r.hasBegun = true
+		r.setFallbacks(calls, r.game.Fallbacks()...)
 	}
+	if calls.HasTicked() && r.vouched != r.game {
+		if r.vouched == nil { // These are the first good rules that the match has had.
+			r.setFallbacks(calls)
+		}
+		r.vouched = r.game
+		r.game.Vouch()
+	}
+	if cause := calls.TakeMisstep(); cause != nil {
+		for i, last := range r.fallbacks {
+			if last.HasWorker() && calls.Replace(last) == nil {
+				r.goBack(last, cause)
+				r.setFallbacks(calls, r.fallbacks[i+1:]...)
+				return
+			}
+		}
+	}
+}
+
+func (r *remote) setFallbacks(calls *rules.Remote, list ...Published) {
+	r.fallbacks = list
+	calls.SetTrial(len(list) > 0)
+}
+
+func (r *remote) goBack(last Published, cause error) {
 	firstLine, _, _ := strings.Cut(cause.Error(), "\n")
-	notice := fmt.Sprintf("The tick of version %s fails: %s\nThe match is back on version %s. The last good rules go on.", r.game.Version(), firstLine, r.last.Version())
+	notice := fmt.Sprintf("The tick of version %s fails: %s\nThe match is back on version %s. The last good rules go on.", r.game.Version(), firstLine, last.Version())
 	if r.match.ports.Log.Warn("%s", notice); r.line != nil {
 		r.line.Tell(notice)
 	}
-	r.game, r.refused, r.last = r.last, r.game, nil
+	r.game, r.refused, r.vouched = last, cmp.Or(r.refused, r.game), nil
 	r.close()
 }
 

@@ -27,13 +27,15 @@ type health struct {
 	// onTrial is set while the match can go back to its last rules, and misstep is then why it should.
 	onTrial bool
 	misstep error
-	faults  []string
-	logged  limit.Bucket
+	// hasTicked is set once a tick of these rules has succeeded with a player in the match.
+	hasTicked bool
+	faults    []string
+	logged    limit.Bucket
 }
 
 func (h *health) noteTick(a Answer) {
 	if h.failedTicks++; a.Err == nil {
-		h.failedTicks = 0
+		h.failedTicks, h.hasTicked = 0, h.hasTicked || len(h.match.Players) > 0
 	}
 	switch isStuck := errors.Is(a.Err, errStuck); {
 	case h.onTrial && (isStuck || h.failedTicks >= trialTicks):
@@ -55,8 +57,11 @@ func (h *health) fail(format string, args ...any) {
 	h.faults, h.failed = append(h.faults, fmt.Sprintf(format, args...)), true
 }
 
-// PutOnTrial follows a Replace that can be taken back. The first time that the new tick keeps failing, that is a misstep, and does not stop the match.
-func (r *Remote) PutOnTrial() { r.health.onTrial = true }
+// SetTrial says whether the match has other rules to go back to. If so, the first time that the tick keeps failing is a misstep, and does not stop it.
+func (r *Remote) SetTrial(on bool) { r.health.onTrial = on }
+
+// HasTicked reports whether a tick of the present rules has succeeded with a player in the match.
+func (r *Remote) HasTicked() bool { return r.health.hasTicked }
 
 // TakeMisstep gives that tick's error once, or nil.
 func (r *Remote) TakeMisstep() (err error) {

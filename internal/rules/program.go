@@ -58,7 +58,8 @@ func (r *Remote) Replace(next Program) error {
 		runner.rules, runner.hooks = rules, hooks
 		return err
 	}
-	r.program, runner.schema, r.health.failedTicks, r.health.onTrial = next, next.Schema(), 0, false
+	r.program, runner.schema = next, next.Schema()
+	r.health.failedTicks, r.health.onTrial, r.health.hasTicked = 0, false, false
 	clear(r.stuck)
 	r.Reset()
 	return nil

@@ -63,6 +63,7 @@ type Hub struct {
 	presets   atomic.Pointer[parser.Presets]
 	// refreshing keeps an older list of releases from being stored after a newer one.
 	refreshing sync.Mutex
+	edits      edits
 
 	mu sync.Mutex
 	// versions holds each only while it is active, or a worker or a match has it. The others are read again from the Store.
@@ -72,6 +73,7 @@ type Hub struct {
 // New makes one that knows of no games.
 func New(options Options) *Hub {
 	h := &Hub{Options: options, versions: map[id]weak.Pointer[Version]{}}
+	h.edits.previous, h.edits.good = map[string]*Version{}, map[string]*Version{}
 	h.publish(nil)
 	return h
 }

@@ -29,6 +29,9 @@ type published struct {
 
 func (h *Hub) publish(list []*Version) {
 	p, presets := h.combine(list)
+	if before := h.published.Load(); before != nil && h.Development {
+		h.edits.follow(before.active, p.active)
+	}
 	h.published.Store(p)
 	h.presets.Store(&presets)
 }
@@ -235,7 +238,7 @@ type Listing struct {
 	Versions []ListedVersion `json:"versions"`
 }
 
-// ListedVersion has the number of this node's workers, and whether a match of this node needs them.
+// ListedVersion has the number of this node's workers, and whether a match of this node needs them, or may go back to them.
 type ListedVersion struct {
 	Version      string    `json:"version"`
 	RegisteredAt time.Time `json:"registered_at"`
@@ -255,7 +258,7 @@ func (h *Hub) List(ctx context.Context) ([]Listing, error) {
 		listed := ListedVersion{Version: r.Version, RegisteredAt: r.RegisteredAt, InUse: h.IsKept(r.Version)}
 		if v := h.known(id{r.Game, r.Version}); v != nil {
 			listed.Workers = len(v.connections())
-			listed.InUse = listed.InUse || slices.ContainsFunc(v.connections(), func(c *connection) bool { return c.load.Load() > 0 })
+			listed.InUse = listed.InUse || h.edits.isLastGood(v) || slices.ContainsFunc(v.connections(), func(c *connection) bool { return c.load.Load() > 0 })
 		}
 		games[r.Game] = Listing{Name: r.Game, Versions: append(games[r.Game].Versions, listed)}
 	}

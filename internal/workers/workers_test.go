@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/dev/stall/generated"
+	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/schema"
 	"github.com/douki/douki/internal/schema/compile"
 	"github.com/douki/douki/wire/worker"
@@ -74,6 +76,35 @@ func TestANodeForgetsAVersionThatNothingUses(t *testing.T) {
 	_, err2 := h.learn(idle, helloOf("a: {preset: mmo}"))
 	if runtime.GC(); err1 != nil || err2 != nil || h.known(idle) != nil || h.known(used) != v {
 		t.Errorf("the node has %v and %v: %v, %v", h.known(used), h.known(idle), err1, err2)
+	}
+}
+
+func TestOnlyInDevelopmentCanANewMatchGoBackFromAnEditThatHasNotTicked(t *testing.T) {
+	for _, development := range []bool{true, false} {
+		h := New(Options{Development: development})
+		edit := func(version string) *Version {
+			v, err := h.learn(id{"stall", version}, helloOf("a: {preset: mmo}"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			v.add(newConnection(v, nil))
+			h.publish([]*Version{v})
+			return v
+		}
+		played := edit("1")
+		played.Vouch()
+		edit("2")
+		previous, latest := edit("3"), edit("4")
+		var want []host.Published
+		if development {
+			want = []host.Published{previous, played}
+		}
+		if !slices.Equal(latest.Fallbacks(), want) || h.edits.isLastGood(played) != development {
+			t.Errorf("with development %t, the fallbacks are %v", development, latest.Fallbacks())
+		}
+		if latest.Vouch(); len(latest.Fallbacks()) > 0 || h.edits.isLastGood(played) {
+			t.Errorf("rules that have ticked go back to %v", latest.Fallbacks())
+		}
 	}
 }
 

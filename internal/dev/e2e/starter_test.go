@@ -167,8 +167,14 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 	if stacks := strings.Count(dev.printed()[from:], "rules.ts:"); stacks != 1 {
 		t.Errorf("a tick that throws is shown %d times", stacks)
 	}
+	// A match that begins now gets the last good rules too, though two bad edits lie between.
+	g.edit(dev, "rules.ts", `JSON.parse("{");`, `JSON.parse("[");`, "Loaded grotto")
+	late := enterStarter(t, api, "", "grotto")
+	awaitReach(t, late, 150)
+	g.await(dev, from, `(back on version.*){4}`)
+	late.Close()
 	// The port passes to the new worker once the last one has let it go.
-	g.edit(dev, "rules.ts", brokenTick, tick, "Loaded grotto.*Debugger listening")
+	g.edit(dev, "rules.ts", ` JSON.parse("[");`, "", "Loaded grotto.*Debugger listening")
 	pauseInDebugger(t)
 	awaitReach(t, match, 150)
 	match.Close()
