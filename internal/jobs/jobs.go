@@ -88,6 +88,14 @@ func decide(ctx context.Context, backend Backend, q passage.Question) (d passage
 func admit(ctx context.Context, backend Backend, q passage.Question, c journal.Character) (d passage.Decision, err error) {
 	if q.Admitter != nil {
 		q.Arrival.Character, q.Arrival.Entry = BytesOf(c), c.Entry
+		if program, is := q.Admitter.(rules.Program); is {
+			q.Arrival.Character, err = rules.CharacterFor(program, c.Data)
+		}
+		if err != nil && c.Zone != "" {
+			return passage.Decision{Character: c, Unreadable: err}, nil
+		} else if err != nil {
+			return d, err
+		}
 		d.Admission, err = q.Admitter.Admit(ctx, backend.Nakama(), q.Arrival)
 	}
 	if refusal, refused := errors.AsType[game.Refusal](err); refused {

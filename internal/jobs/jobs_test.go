@@ -10,10 +10,14 @@ import (
 	"github.com/heroiclabs/nakama-common/runtime"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/dev/stall/generated"
 	"github.com/douki/douki/internal/jobs"
 	"github.com/douki/douki/internal/journal"
 	"github.com/douki/douki/internal/passage"
 	"github.com/douki/douki/internal/room"
+	"github.com/douki/douki/internal/rules"
+	"github.com/douki/douki/sync/declared"
+	"github.com/douki/douki/wire/worker"
 )
 
 // backend is also the rules' Admit. It notes each step, and fails the one that it is told to.
@@ -101,6 +105,29 @@ func TestAQuestionTakesItsStepsInOrder(t *testing.T) {
 		}
 		if got := strings.Join(c.steps, " ") + ": " + outcome; got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+// program is rules in a worker, which cannot migrate.
+type program struct{ rules.Program }
+
+func (program) Schema() *declared.Schema { return generated.Schema }
+func (program) Hooks() []worker.Hook     { return nil }
+
+type plainCharacters struct{ backend }
+
+func (b *plainCharacters) Character(context.Context, string) (journal.Character, error) {
+	return journal.Character{Zone: b.livesIn, Data: []byte("old")}, nil
+}
+
+func TestAWorkerIsNotAskedAboutACharacterThatItWouldMisread(t *testing.T) {
+	for _, zone := range []string{"", "town"} {
+		b := &plainCharacters{backend{livesIn: zone}}
+		q := &passage.Question{Admitter: program{}, Arrival: game.Arrival{Zone: "town"}, HasCharacter: true}
+		a := jobs.Run(t.Context(), b, room.Job{Question: q})
+		if err := errors.Join(a.Err, a.Unreadable); err == nil || !strings.Contains(err.Error(), "stored as plain bytes") || len(b.steps) > 0 {
+			t.Errorf("from %q, the steps %q give %v", zone, b.steps, err)
 		}
 	}
 }

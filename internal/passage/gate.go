@@ -41,6 +41,8 @@ type Decision struct {
 	Later   bool
 	Refusal *wire.Refusal
 	Travel  *wire.Travel
+	// Unreadable is why the rules could not be asked about the Character.
+	Unreadable error
 	game.Admission
 	Character journal.Character
 }
@@ -141,7 +143,10 @@ func (p *Passage) carryOut(c *clients.Client, d *Decision) (_ Order, needed bool
 	case !p.mustAdmit(c.Slot): // Another socket of theirs was quicker.
 		return Order{Enter: c}, true
 	default:
-		err := p.settle(c.Seat.Who, d)
+		err := d.Unreadable
+		if err == nil {
+			err = p.settle(c.Seat.Who, d)
+		}
 		if err == nil {
 			return Order{Enter: c, At: p.placeOf(c.Slot, d)}, true
 		}

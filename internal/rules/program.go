@@ -3,6 +3,7 @@ package rules
 import (
 	"github.com/douki/douki/game"
 	"github.com/douki/douki/sync/declared"
+	"github.com/douki/douki/sync/world"
 	"github.com/douki/douki/wire/worker"
 )
 
@@ -47,6 +48,15 @@ func hooksOf(p Program) Hooks {
 
 // Migrates reports whether a Program has that hook.
 func Migrates(p Program) bool { return hooksOf(p).Has(Migrate) }
+
+// CharacterFor gives a stored character as a Program's Admit takes it. A worker decodes it as today's message, so it is migrated first.
+func CharacterFor(p Program, character []byte) ([]byte, error) {
+	hooks := new(world.Rules)
+	if Migrates(p) {
+		hooks.Migrate = p.Migrate
+	}
+	return world.UpgradeCharacter(p.Schema().Kind(0), character, hooks)
+}
 
 // Replace hands the match to another version of its rules, while no exchange is flying. It fails, and changes nothing,
 // if they cannot read its state as it is.

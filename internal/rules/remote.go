@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/douki/douki/game"
+	"github.com/douki/douki/internal/config"
 	"github.com/douki/douki/wire"
 	"github.com/douki/douki/wire/worker"
 )
@@ -92,7 +93,8 @@ func (r *Remote) tick() {
 func (r *Remote) stop(stop game.Stop) {
 	r.unsent, r.open, r.awaited = nil, nil, false
 	if r.Reset(); r.runner.Has(Stopped) && !r.starting {
-		r.add(&Call{Hook: Stopped, Name: stop.Reason, Sees: stop.Resumable}, nil)
+		told := config.Encode(map[string]any{"reason": stop.Reason, "resumable": stop.Resumable, "rolled_back": stop.RolledBack})
+		r.add(&Call{Hook: Stopped, Data: []byte(told)}, nil)
 		r.Flush()
 	}
 }

@@ -213,6 +213,15 @@ func TestAVersionTakesOverOnlyWhatItCanRead(t *testing.T) {
 	}
 }
 
+func TestRulesHearThatTheirMatchWillBeRolledBack(t *testing.T) {
+	s := newStage(t, worker.Hook_HOOK_STOPPED)
+	s.join("ann")
+	s.Rules().Stop(game.Stop{Reason: wire.EndError, Resumable: true, RolledBack: true})
+	if told := string(s.next().Calls[0].Data); told != `{"reason":"error","resumable":true,"rolled_back":true}` {
+		t.Errorf("the worker is told %s", told)
+	}
+}
+
 func FuzzResult(f *testing.F) {
 	for op := range worker.Op_name {
 		effect := &worker.Effect{Op: worker.Op(op), Entity: 1, Other: 1, Slot: 1, N: 1, Name: "Sale", Data: []byte("{}")}

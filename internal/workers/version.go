@@ -142,7 +142,9 @@ func (v *Version) Migrate(old game.Stored) (declared.Message, error) {
 	if old.Match {
 		now.Type = v.schema.MatchState()
 	}
-	answer, err := c.requests.ask(ctx, "migrate", map[string]any{"kind": old.Kind, "match": old.Match, "plain": old.Plain, "version": old.Version, "data": old.Data})
+	answer, err := c.requests.ask(ctx, "migrate", map[string]any{
+		"kind": old.Kind, "match": old.Match, "plain": old.Plain, "version": old.Version, "data": old.Data, "private": old.Private,
+	})
 	if err == nil {
 		err = json.Unmarshal(answer, &now.Data)
 	}

@@ -11,6 +11,7 @@ import (
 	nakama "github.com/heroiclabs/nakama-common/runtime"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/douki/douki/game"
 	"github.com/douki/douki/internal/dev/stall/generated"
 	"github.com/douki/douki/internal/host"
 	"github.com/douki/douki/internal/schema"
@@ -105,6 +106,21 @@ func TestOnlyInDevelopmentCanANewMatchGoBackFromAnEditThatHasNotTicked(t *testin
 		if latest.Vouch(); len(latest.Fallbacks()) > 0 || h.edits.isLastGood(played) {
 			t.Errorf("rules that have ticked go back to %v", latest.Fallbacks())
 		}
+	}
+}
+
+func TestAWorkerIsGivenAllOfAStateToMigrate(t *testing.T) {
+	v, err := New(Options{}).learn(id{"stall", "1"}, helloOf("a: {preset: mmo}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := newConnection(v, nil)
+	v.add(c)
+	go func() { _, _ = v.Migrate(game.Stored{Plain: true, Data: []byte("hat"), Private: []byte("bag")}) }()
+	<-c.wake
+	const want = `{"data":"aGF0","kind":0,"match":false,"plain":true,"private":"YmFn","version":0}`
+	if got := c.next.Requests[0].Json; got != want {
+		t.Errorf("the worker is asked %s", got)
 	}
 }
 

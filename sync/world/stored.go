@@ -49,12 +49,21 @@ func readLayout(declaration *schema.Message, data []byte) *storedLayout {
 }
 
 // revive gives an entity its stored state, through the rules' migration if it needs one. The layout is nil for plain bytes.
-func (w *World) revive(e *entity, layout *storedLayout, old Stored) (err error) {
-	name := e.fields.declaration.Name
+func (w *World) revive(e *entity, layout *storedLayout, old Stored) error {
+	if layout == nil && len(old.Data)+len(old.Private) == 0 {
+		return nil
+	}
+	state, err := upgrade(e.fields.declaration, layout, old, &w.rules)
+	if err != nil {
+		return err
+	}
+	return w.stage.setState(e, state)
+}
+
+// upgrade gives a stored state as today's message.
+func upgrade(declaration *schema.Message, layout *storedLayout, old Stored, rules *Rules) (_ []byte, err error) {
+	name := declaration.Name
 	if old.Plain = layout == nil; old.Plain {
-		if len(old.Data)+len(old.Private) == 0 {
-			return nil
-		}
 		err = fmt.Errorf("%s is stored as plain bytes", name)
 	} else {
 		err, old.Version = layout.err, layout.version
@@ -62,22 +71,22 @@ func (w *World) revive(e *entity, layout *storedLayout, old Stored) (err error) 
 	version, differs := errors.AsType[*schema.VersionError](err)
 	switch {
 	case err == nil:
-		return w.stage.setState(e, old.Data)
+		return old.Data, nil
 	case differs && version.Stored > version.Declared:
-		return fmt.Errorf("%w; it needs newer rules", err)
+		return nil, fmt.Errorf("%w; it needs newer rules", err)
 	case !differs && !old.Plain:
-		return fmt.Errorf("%w. To migrate it, raise the (douki.version) of %s", err, name)
-	case w.rules.Migrate == nil:
-		return fmt.Errorf("%w; give the rules the method Migrate", err)
+		return nil, fmt.Errorf("%w. To migrate it, raise the (douki.version) of %s", err, name)
+	case rules.Migrate == nil:
+		return nil, fmt.Errorf("%w; give the rules the method Migrate", err)
 	}
-	now, cause := w.rules.Migrate(old)
+	now, cause := rules.Migrate(old)
 	switch {
 	case cause != nil:
-		return fmt.Errorf("%w, and the rules' Migrate failed: %w", err, cause)
-	case now == nil || now.Declaration() != e.fields.declaration:
-		return fmt.Errorf("%w, and the rules' Migrate gave no %s", err, name)
+		return nil, fmt.Errorf("%w, and the rules' Migrate failed: %w", err, cause)
+	case now == nil || now.Declaration() != declaration:
+		return nil, fmt.Errorf("%w, and the rules' Migrate gave no %s", err, name)
 	}
-	return w.stage.setState(e, now.Append(nil))
+	return now.Append(nil), nil
 }
 
 // checkCharacters takes what comes of reading their layout. Those of a higher version are refused one by one, as in a deploy.
@@ -109,6 +118,18 @@ func (w *World) Character(slot wire.Slot) []byte {
 func CharacterFields(character []byte) (data []byte, declared bool) {
 	_, data, err := openCharacter(character)
 	return data, err != nil || len(data) < len(character)
+}
+
+// UpgradeCharacter is CharacterFields for a reader that knows only today's declaration. It needs no world, and only the rules' Migrate.
+func UpgradeCharacter(declaration *schema.Message, character []byte, rules *Rules) ([]byte, error) {
+	stored, data, err := openCharacter(character)
+	switch {
+	case err != nil || len(character) == 0:
+		return data, err
+	case stored == nil:
+		return upgrade(declaration, nil, Stored{Data: data}, rules)
+	}
+	return upgrade(declaration, readLayout(declaration, stored), Stored{Data: data}, rules)
 }
 
 // openCharacter gives a nil layout for plain bytes.

@@ -45,7 +45,7 @@ const (
 	Hook_HOOK_ALLOW_STATE  Hook = 15 // entity, data
 	Hook_HOOK_COMMAND      Hook = 16 // entity, slot, name, data
 	Hook_HOOK_POSTED       Hook = 17 // data
-	Hook_HOOK_STOPPED      Hook = 18 // name is the reason, and sees says that the match may be resumed
+	Hook_HOOK_STOPPED      Hook = 18 // data is JSON: {reason, resumable, rolled_back}
 	Hook_HOOK_TIMER        Hook = 19 // name, data
 	Hook_HOOK_WORKED       Hook = 20 // name, data, error
 	Hook_HOOK_TEST         Hook = 21 // Only over a pipe.

@@ -51,8 +51,12 @@ public sealed record Admission(Spot? At = null, object? Value = null);
 /// <summary>A journey that has failed. Cause is "refused", "full" or "broken", and Message the text of a Refusal.</summary>
 public sealed record Return(string Preset, string Zone, string Entry, string Cause, string Message);
 
+/// <summary>Why a match has stopped. If it is Resumable and RolledBack, it would go on from its last save, without what has happened since.</summary>
+public sealed record Stop(string Reason, bool Resumable, bool RolledBack);
+
 /// <summary>A state that must be migrated: an entity's of a Kind, or the Match's own. Unless it is Plain, Data is a message of that Version.</summary>
-public sealed record Stored(uint Kind, bool Match, bool Plain, uint Version, byte[]? Data)
+/// <remarks>Private is a player's plain private state.</remarks>
+public sealed record Stored(uint Kind, bool Match, bool Plain, uint Version, byte[]? Data, byte[]? Private = null)
 {
     /// <summary>Reads Data as the old message, which game.proto keeps under another name.</summary>
     public T As<T>() where T : Message, new() => Codec.Decode<T>(Data ?? []);

@@ -1,5 +1,6 @@
 using System.ComponentModel;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using Douki.Declared;
 using Douki.Rules.Wire;
 
@@ -49,6 +50,8 @@ public abstract partial class Rules<THero, TState>
         foreach (MethodInfo method in GetType().GetMethods())
         {
             bool isOverride = method.DeclaringType != typeof(Rules<THero, TState>) && method.GetBaseDefinition().DeclaringType == typeof(Rules<THero, TState>);
+            // To reflection, an override that returns a narrower type is a new method.
+            isOverride |= method.IsDefined(typeof(PreserveBaseOverridesAttribute)) && typeof(Rules<THero, TState>).GetMethod(method.Name)?.DeclaringType == typeof(Rules<THero, TState>);
             if (isOverride) hooks.Add(Enum.Parse<Hook>(method.Name));
         }
     }
@@ -112,7 +115,7 @@ public abstract partial class Rules<THero, TState>
             case Hook.Refused: Refused(m, player, Codec.Read<Payment>(call.Data)); break;
             case Hook.Returned: Returned(m, player, Codec.Read<Return>(call.Data)); break;
             case Hook.Expired: Expired(m); break;
-            case Hook.Stopped: Stopped(m, call.Name, call.Sees); break;
+            case Hook.Stopped: Stopped(m, Codec.Read<Stop>(call.Data)); break;
             case Hook.Timer: Methods.RunTimer(m, call); break;
             case Hook.Worked: Methods.RunThen(m, call); break;
         }

@@ -77,7 +77,7 @@ public abstract partial class Rules<THero, TState> : Rules where THero : Message
     public virtual void Expired(Match m) { }
 
     /// <summary>The match has stopped on this server. What the hook changes is ignored.</summary>
-    public virtual void Stopped(Match m, string reason, bool resumable) { }
+    public virtual void Stopped(Match m, Stop stop) { }
 
     /// <summary>Decides who comes in, and where. Throw a <see cref="Refusal"/> to turn them away.</summary>
     public virtual Task<Admission> Admit(Nakama nk, Arrival<THero> arrival) => Task.FromResult(new Admission());

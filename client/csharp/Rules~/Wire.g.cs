@@ -43,7 +43,7 @@ namespace Douki.Rules.Wire
         Command = 16,
         /// <summary>data</summary>
         Posted = 17,
-        /// <summary>name is the reason, and sees says that the match may be resumed</summary>
+        /// <summary>data is JSON: {reason, resumable, rolled_back}</summary>
         Stopped = 18,
         /// <summary>name, data</summary>
         Timer = 19,

@@ -149,6 +149,21 @@ test("state, characters and timers outlast a resume, and left has the last word"
   expect(room.match.state.slain).toBe(3);
 });
 
+test("a timer fires on the first tick that is not early", async () => {
+  const fired: number[] = [];
+  const room = await open(
+    { timers: { ring: (m, setAt: number) => void fired.push(m.tick - setAt) } },
+    {},
+    { preset: "crypt", tick_rate: 25 },
+  );
+  await room.join("ann");
+  await room.run((m) => {
+    for (const seconds of [0.05, 0.28]) m.after(seconds, "ring", m.tick);
+  });
+  await room.tick(10);
+  expect(fired).toEqual([2, 7]);
+});
+
 test("a traveller's character goes with what left did to it", async () => {
   const room = await open(
     {

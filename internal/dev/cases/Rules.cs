@@ -62,7 +62,7 @@ public sealed class YardRules : GameRules
     public override void Charged(Match m, Player<Hero> hero, Payment charge) =>
         Note(m, $"charged {charge.Amounts["gems"]} for {charge.Note}, refused: {Text(charge.Refusal != null)}");
 
-    public override void Mailed(Match m, Player<Hero>? to, byte[] data) => Note(m, $"mail for slot {to?.Slot}: {Text(data)}");
+    public override void Mailed(Match m, Player<Hero>? to, byte[] data) => Note(m, $"mail for slot {to?.Slot ?? 0}: {Text(data)}");
 
     public override void Refused(Match m, Player<Hero>? hero, Payment payment) => Note(m, $"could not pay for {payment.Note}");
 
@@ -92,7 +92,15 @@ public sealed class YardRules : GameRules
         return [];
     }
 
-    public override Task Ended(Nakama nk, Ending ending) => Console.Error.WriteLineAsync($"ended with {Text(ending.Result ?? [])}");
+    public override void Expired(Match m) => m.MailZone(m.Tags["heir"], Encoding.UTF8.GetBytes($"{m.All<Slime>().Count} slime left"));
+
+    public override void Stopped(Match m, Stop stop) =>
+        Console.Error.WriteLine($"{m.Zone} stopped: {stop.Reason}, resumable: {Text(stop.Resumable)}, rolled back: {Text(stop.RolledBack)}");
+
+    public override Hero Migrate(Stored old) => new() { Gold = old.Plain ? old.Data!.Length : 10 * old.As<OldHero>().Apples };
+
+    public override Task Ended(Nakama nk, Ending ending) =>
+        Console.Error.WriteLineAsync($"ended with {Text(ending.Result ?? [])} [{string.Join(' ', ending.Places ?? [])}]");
 
     public override Douki.IReferee Referee(string name, Douki.Wire.Start start, string label) => new Judge();
 
@@ -183,6 +191,18 @@ public sealed class YardRules : GameRules
                 m.Write("cases", "scribble", new { }, hero.UserId);
                 m.Notify(hero.UserId, "scribbled");
                 m.Pay("00000000-0000-4000-8000-000000000001", new() { ["gems"] = 1 }, "a ghost");
+                break;
+            case "mail the zone":
+                m.MailZone(m.Zone, "to all"u8.ToArray());
+                break;
+            case "score":
+                m.Score("cases", hero.UserId, 12, 3);
+                break;
+            case "end with too many places":
+                m.End(places: [1, 2, 3, 4]);
+                break;
+            case "win":
+                m.End("won"u8.ToArray(), [2, 1]);
                 break;
             case "end":
                 m.End("the end"u8.ToArray());

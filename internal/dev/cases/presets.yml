@@ -17,6 +17,23 @@ LANGUAGE-closed:
   zone: LANGUAGE-closed
   tags: { closed: "for repairs" }
 
+# It soon sleeps and expires, and then writes to the inn.
+LANGUAGE-hut:
+  preset: LANGUAGE-yard
+  zone: LANGUAGE-hut
+  tags: { heir: LANGUAGE-inn }
+  rejoin_sec: 0
+  empty_timeout_sec: 1
+  expire_sec: 1
+
+LANGUAGE-inn:
+  preset: LANGUAGE-yard
+  zone: LANGUAGE-inn
+
+LANGUAGE-track:
+  preset: LANGUAGE-yard
+  zone: LANGUAGE-track
+
 # It has no world, and is for the workers alone.
 LANGUAGE-table:
   preset: moba

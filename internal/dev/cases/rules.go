@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 )
 
 const (
+	// Leaderboard must exist on the server.
+	Leaderboard = "cases"
+
 	kindSlime = 1
 	// stranger has no account.
 	stranger = "00000000-0000-4000-8000-000000000001"
@@ -171,6 +175,26 @@ func (Rules) Posted(m *game.Match, data []byte) ([]byte, error) {
 	return nil, nil
 }
 
+// Expired tells the zone's heir what is left.
+func (Rules) Expired(m *game.Match) {
+	must(m.Send(game.Mail{Zone: m.Tags["heir"], Data: fmt.Appendf(nil, "%d slime left", len(m.World.OfKind(kindSlime)))}))
+}
+
+// Stopped has no players to tell.
+func (Rules) Stopped(m *game.Match, stop game.Stop) {
+	log.Printf("%s stopped: %s, resumable: %t, rolled back: %t", m.Zone, stop.Reason, stop.Resumable, stop.RolledBack)
+}
+
+// Migrate gives a gold for each plain byte, and ten for each apple.
+func (Rules) Migrate(old game.Stored) (declared.Message, error) {
+	if old.Plain {
+		return &generated.Hero{Gold: int32(len(old.Data))}, nil
+	}
+	var hero generated.OldHero
+	err := hero.Decode(old.Data)
+	return &generated.Hero{Gold: 10 * hero.Apples}, err
+}
+
 // Try does what a trial names.
 func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *generated.Note, err error) {
 	w := m.World
@@ -244,6 +268,14 @@ func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *gener
 	case "scribble":
 		must(m.Write(game.StorageObject{Collection: "cases", Key: "scribble", UserID: p.UserID, Value: "{}"}), m.Notify(game.Notification{UserID: p.UserID, Subject: "scribbled", Code: 1}),
 			m.Pay(game.Payment{UserID: stranger, Amounts: game.Wallet{"gems": 1}, Note: "a ghost"}))
+	case "mail the zone":
+		err = m.Send(game.Mail{Zone: m.Zone, Data: []byte("to all")})
+	case "score":
+		err = m.Score(game.Score{Leaderboard: Leaderboard, UserID: p.UserID, Score: 12, Subscore: 3})
+	case "end with too many places":
+		err = m.Finish(nil, []uint32{1, 2, 3, 4})
+	case "win":
+		err = m.Finish([]byte("won"), []uint32{2, 1})
 	case "end":
 		m.End([]byte("the end"))
 	}

@@ -1,5 +1,5 @@
 // The twin of rules.go. The last two trials are for workers alone.
-import { defineRules, type Match, Refusal } from "./generated/game";
+import { defineRules, type Match, OldHero, Refusal } from "./generated/game";
 
 const note = (m: Match, text: string) => m.emit("Note", { text });
 const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
@@ -38,7 +38,7 @@ export default defineRules({
     if (victim.kind === "Slime") note(m, `hit, leaving ${--victim.state.health}`);
   },
   charged: (m, _, charge) => note(m, `charged ${charge.amounts.gems} for ${charge.note}, refused: ${!!charge.refusal}`),
-  mailed: (m, to, data) => note(m, `mail for slot ${to?.slot}: ${textOf(data)}`),
+  mailed: (m, to, data) => note(m, `mail for slot ${to?.slot ?? 0}: ${textOf(data)}`),
   refused: (m, _, payment) => note(m, `could not pay for ${payment.note}`),
   returned: (m, _, { cause, message }) => note(m, `came back, ${cause}: ${message}`),
   allowEvent(m, _, data) {
@@ -54,7 +54,14 @@ export default defineRules({
     return new TextEncoder().encode(m.state.deeds.join(" and "));
   },
   posted: (m, data) => void note(m, `was posted ${textOf(data)}`),
-  ended: ({ result }) => console.error(`ended with ${atob(result)}`),
+  expired(m) {
+    m.mail({ zone: m.tags.heir ?? "" }, new TextEncoder().encode(`${m.all("Slime").length} slime left`));
+  },
+  stopped(m, { reason, resumable, rolledBack }) {
+    console.error(`${m.zone} stopped: ${reason}, resumable: ${resumable}, rolled back: ${rolledBack}`);
+  },
+  migrate: ({ plain, data }) => ({ gold: plain ? data.length : 10 * OldHero.decode(data).apples }),
+  ended: ({ result, places = [] }) => console.error(`ended with ${atob(result)} [${places.join(" ")}]`),
   referee() {
     let played = false;
     return {
@@ -174,6 +181,18 @@ export default defineRules({
           m.write({ collection: "cases", key: "scribble", userId: hero.userId }, {});
           m.notify(hero, "scribbled");
           m.pay("00000000-0000-4000-8000-000000000001", { gems: 1 }, "a ghost");
+          break;
+        case "mail the zone":
+          m.mail({ zone: m.zone }, new TextEncoder().encode("to all"));
+          break;
+        case "score":
+          m.score("cases", hero, 12, 3);
+          break;
+        case "end with too many places":
+          m.end("", [1, 2, 3, 4]);
+          break;
+        case "win":
+          m.end("won", [2, 1]);
           break;
         case "end":
           m.end("the end");

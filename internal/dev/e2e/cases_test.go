@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -50,6 +51,9 @@ var sharedCases = []ruleCase{
 	{"work", []string{"read 7"}},
 	{"buy", []string{"charged 6 for a hat, refused: true", "charged 5 for a hat, refused: false"}},
 	{"mail", []string{"mail for slot 1: hello"}},
+	{"mail the zone", []string{"mail for slot 0: to all"}},
+	{"score", nil},
+	{"end with too many places", []string{"failed"}},
 	{"travel", []string{"joined at 150,100 by the back with 5 gold"}},
 	{"look", []string{"5 gold at 150,100; deeds []; 1 slime of 30 at 300,100; gate open: false"}},
 	{"wear a cap", []string{"tried a cap on"}},
@@ -71,13 +75,23 @@ var sharedCases = []ruleCase{
 
 var workerCases = []ruleCase{{"spin", []string{"failed"}}, {"count", []string{"5"}}}
 
+// olderGames have characters that the cases must migrate.
+const olderGames = `
+LANGUAGE-stall: {preset: casual, game: stall, zone: LANGUAGE-stall, durable: true, characters: true}
+LANGUAGE-relic: {preset: casual, game: relic, zone: LANGUAGE-relic, durable: true}
+`
+
 func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 	t.Parallel()
 	const source = "../cases"
 	presets, err := os.ReadFile(source + "/presets.yml")
 	check(t, err)
+	own := strings.NewReplacer("LANGUAGE", "go", "preset: casual", "preset: casual\n  game: cases").Replace(string(presets))
+	for _, language := range []string{"go", devworker.TypeScript, devworker.CSharp} {
+		own += strings.ReplaceAll(olderGames, "LANGUAGE", language)
+	}
 	goPresets := filepath.Join(t.TempDir(), "presets.yml")
-	check(t, os.WriteFile(goPresets, []byte(strings.NewReplacer("LANGUAGE", "go", "preset: casual", "preset: casual\n  game: cases").Replace(string(presets))), 0o644))
+	check(t, os.WriteFile(goPresets, []byte(own), 0o644))
 	maps, err := filepath.Abs(source + "/maps")
 	check(t, err)
 	plugin, err := devserver.BuildPlugin(t.Context(), "./internal/dev/e2e/testdata/worldgames")
@@ -86,7 +100,7 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 
 	t.Run("go", func(t *testing.T) {
 		t.Parallel()
-		playCases(t, server, "go", sharedCases)
+		playCases(t, server, "go", sharedCases, server.Log)
 	})
 	for language, ownLine := range map[string]string{devworker.TypeScript: "rules.ts:", devworker.CSharp: "Rules.cs:line"} {
 		t.Run(language, func(t *testing.T) {
@@ -102,8 +116,10 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 			check(t, err)
 			check(t, worker.Activate(t.Context()))
 
-			playCases(t, server, language, slices.Concat(sharedCases, workerCases))
-			eventually(t, "the worker has the end call", func() bool { return strings.Contains(log(), "ended with the end") })
+			playCases(t, server, language, slices.Concat(sharedCases, workerCases), log)
+			eventually(t, "the worker has the end calls", func() bool {
+				return strings.Contains(log(), "ended with the end []") && strings.Contains(log(), "ended with won [2 1]")
+			})
 			if !strings.Contains(server.Log(), ownLine) {
 				t.Errorf("the server's log lacks %q", ownLine)
 			}
@@ -114,7 +130,88 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 	}
 }
 
-func playCases(t *testing.T, server *devserver.Server, language string, cases []ruleCase) {
+func playCases(t *testing.T, server *devserver.Server, language string, cases []ruleCase, log func() string) {
+	inn := hearNotes(t, enter(t, newUser(t, server.URL()), `{"preset": "`+language+`-inn"}`))
+	// The hut may have expired between finding and joining it.
+	hut := enterAtLast(t, newUser(t, server.URL()), language+"-hut")
+	awaitNote(t, hearNotes(t, hut), "joined at 150,100 by the front with 0 gold")
+	hut.Close() // It expires while the cases are played.
+
+	playTrials(t, server, language, cases)
+	awaitNote(t, inn, "mail for slot 0: 1 slime left")
+	for _, stop := range []string{"hut stopped: empty, resumable: true", "hut stopped: empty, resumable: false", "field stopped: finished, resumable: false"} {
+		eventually(t, "the rules hear "+stop, func() bool { return strings.Contains(log(), language+"-"+stop+", rolled back: false") })
+	}
+	track := `{"preset": "` + language + `-track"}`
+	loser := hearNotes(t, enter(t, newUser(t, server.URL()), track))
+	awaitNote(t, loser, "joined at 150,100 by the front with 0 gold")
+	winner := enter(t, newUser(t, server.URL()), track)
+	await[*wire.Start](t, winner)
+	_, _ = client.Call(soon(t), winner, generated.Commands.Try, &generated.Trial{Name: "win"}) // The loser hears what came of it.
+	awaitNote(t, loser, "won [2 1]")
+
+	migrates(t, server, language, "relic", 3, func(*client.Match) {})
+	migrates(t, server, language, "stall", 70, func(m *client.Match) { stall{T: t}.buy(m, 7) })
+}
+
+// migrates brings a character of an older game to the inn.
+func migrates(t *testing.T, server *devserver.Server, language, older string, gold int, play func(*client.Match)) {
+	user := newUser(t, server.URL())
+	match := enter(t, user, `{"preset": "`+language+`-`+older+`"}`)
+	await[*wire.World](t, match)
+	play(match)
+	serverRPC(t, server, "douki_admin", `{"action": "end", "key": "`+match.Welcome().Key+`"}`)
+	await[*wire.End](t, match)
+	// A player is told to try again if the worker takes more than a second to migrate.
+	match = enterAtLast(t, user, language+"-inn")
+	awaitNote(t, hearNotes(t, match), fmt.Sprintf("joined at 150,100 by the front with %d gold", gold))
+}
+
+func enterAtLast(t *testing.T, user *client.Client, preset string) (match *client.Match) {
+	t.Helper()
+	eventually(t, preset+" admits the user", func() bool {
+		ref, err := user.Find(soon(t), `{"preset": "`+preset+`"}`)
+		if err == nil {
+			match, err = user.Join(soon(t), ref, client.JoinOptions{})
+		}
+		return err == nil
+	})
+	t.Cleanup(func() { match.Close() })
+	return match
+}
+
+func hearNotes(t *testing.T, match *client.Match) <-chan string {
+	await[*wire.Start](t, match)
+	notes := make(chan string, 100)
+	go func() {
+		for event := range match.Events() {
+			var note generated.Note
+			if e, ok := event.(*wire.Event); ok && client.Decode(e, &note) {
+				notes <- note.Text
+			} else if end, ok := event.(*wire.End); ok {
+				notes <- fmt.Sprintf("%s %v", end.Result, end.Places)
+			} else if killCam, ok := event.(*wire.KillCam); ok {
+				notes <- describeKillCam(killCam)
+			}
+		}
+	}()
+	return notes
+}
+
+func awaitNote(t *testing.T, notes <-chan string, want string) {
+	t.Helper()
+	var heard []string
+	for ctx := soon(t); !slices.Contains(heard, want); {
+		select {
+		case note := <-notes:
+			heard = append(heard, note)
+		case <-ctx.Done():
+			t.Fatalf("the notes are %q, want %q", heard, want)
+		}
+	}
+}
+
+func playTrials(t *testing.T, server *devserver.Server, language string, cases []ruleCase) {
 	user := newUser(t, server.URL())
 	closed, err := user.Find(soon(t), `{"preset": "`+language+`-closed"}`)
 	check(t, err)
@@ -123,22 +220,10 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 	}
 	ref, err := user.Find(soon(t), `{"preset": "`+language+`-yard"}`)
 	check(t, err)
-	match, notes := join(t, user, ref, client.JoinOptions{}), make(chan string, 100)
-	await[*wire.Start](t, match)
-	go func() {
-		for event := range match.Events() {
-			var note generated.Note
-			if e, ok := event.(*wire.Event); ok && client.Decode(e, &note) {
-				notes <- note.Text
-			} else if end, ok := event.(*wire.End); ok {
-				notes <- string(end.Result)
-			} else if killCam, ok := event.(*wire.KillCam); ok {
-				notes <- describeKillCam(killCam)
-			}
-		}
-	}()
+	match := join(t, user, ref, client.JoinOptions{})
+	notes := hearNotes(t, match)
 	var slime uint32
-	for i, c := range append(cases, ruleCase{"end", []string{"the end"}}) {
+	for i, c := range append(cases, ruleCase{"end", []string{"the end []"}}) {
 		var heard []string
 		switch verb, rest, _ := strings.Cut(c.trial, " "); verb {
 		case "fire":
@@ -168,6 +253,13 @@ func playCases(t *testing.T, server *devserver.Server, language string, cases []
 			t.Errorf("%s gives %q, want %q", c.trial, heard, c.heard)
 		}
 	}
+	token, err := user.Token(soon(t))
+	check(t, err)
+	score := regexp.MustCompile(user.UserID() + `[^}]*"score": ?"12", ?"subscore": ?"3"`)
+	eventually(t, "the leaderboard has the score", func() bool {
+		_, records := httpCall(t, http.MethodGet, server.URL()+"/v2/leaderboard/cases?limit=10", "Bearer "+token, "")
+		return score.MatchString(records)
+	})
 	eventually(t, "the operator has the clip", func() bool {
 		_, list := serverRPC(t, server, "douki_admin", `{"action": "clips", "key": "`+ref.Key+`"}`)
 		return strings.Contains(list, `"clip":1,"slot":1,"note":"looked back"`)

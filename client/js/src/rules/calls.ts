@@ -108,8 +108,10 @@ export function perform(mirror: Mirror, call: Call): unknown {
       return areHere && rules.allowState?.(m, player, typeOf(game.kinds[game.player]).decode(call.data));
     case Hook.POSTED:
       return rules.posted?.(m, call.data);
-    case Hook.STOPPED:
-      return rules.stopped?.(m, { reason: call.name, resumable: call.sees });
+    case Hook.STOPPED: {
+      const { reason, resumable, rolled_back: rolledBack } = fromJSON(call.data);
+      return rules.stopped?.(m, { reason, resumable, rolledBack });
+    }
     case Hook.MAILED:
       return present(rules.mailed, "mailed")(m, player, base64Decode(fromJSON(call.data).data ?? ""));
     case Hook.CHARGED:

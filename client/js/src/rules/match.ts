@@ -215,7 +215,8 @@ export class Match<G extends Game> {
     const id = mirror.nextTimer;
     if (!Object.hasOwn(mirror.definition.rules.timers ?? {}, timer))
       throw new TypeError(`the rules have no timer called ${timer}`);
-    const n = whole(seconds * this.tickRate);
+    // It is never early. The margin is for a product such as 0.28 * 25, which comes out just over 7.
+    const n = whole(Math.ceil(seconds * this.tickRate - 1e-6));
     mirror.do({ op: Op.TIMER, other: id, n, name: timer, data: toJSON(data) }, () => {
       mirror.nextTimer = id;
     });

@@ -51,7 +51,7 @@ export interface Rules<G extends Game> {
   /** Takes a message from server code. */
   posted?: (m: Match<G>, data: Uint8Array) => Uint8Array | undefined;
   /** Hears that the match has stopped on its server. What it changes is not kept. */
-  stopped?(m: Match<G>, stop: { reason: string; resumable: boolean }): void;
+  stopped?(m: Match<G>, stop: Stop): void;
   /** The end call. It is made again until it returns, so it must be safe to repeat. */
   ended?(ending: Ending, nakama: Nakama): void | Promise<void>;
   /** Gives today's state for one that was stored in a lower `(douki.version)`, or as plain bytes. */
@@ -113,7 +113,7 @@ export interface Arrival<G extends Game> {
   readonly key: string;
   readonly zone: string;
   readonly tags: Readonly<Record<string, string>>;
-  /** As it was stored, if they have one. */
+  /** It is undefined if they have none. An old one has been through `migrate`. */
   readonly character: StateOf<G, G["player"]> | undefined;
   /** That of the journey which brought them. */
   readonly entry: string;
@@ -136,12 +136,23 @@ export interface Work<G extends Game> {
   failed?(m: Match<G>, error: Error, data: never): void;
 }
 
+export interface Stop {
+  /** That of `End`. A zone that goes to sleep has "empty". */
+  readonly reason: string;
+  /** The match may go on, here or on another node. */
+  readonly resumable: boolean;
+  /** It would then go on from its last save, without what has happened since. */
+  readonly rolledBack: boolean;
+}
+
 export interface Stored<G extends Game> {
   /** It is undefined for the match's own state. */
   readonly kind: Kind<G> | undefined;
   readonly plain: boolean;
   readonly version: number;
   readonly data: Uint8Array;
+  /** A player's plain private state. */
+  readonly private: Uint8Array;
 }
 
 export interface Destination {
@@ -165,6 +176,7 @@ export interface Ending {
   readonly preset: string;
   readonly reason: string;
   readonly result: string;
+  readonly places?: readonly number[];
   readonly tags: Readonly<Record<string, string>>;
   readonly players: readonly { slot: number; user_id: string; username: string; team: number }[];
   readonly [field: string]: unknown;

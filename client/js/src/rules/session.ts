@@ -222,7 +222,8 @@ export class Session {
       }
       case "migrate": {
         const kind = body.match ? undefined : kindOf(game, body.kind);
-        const old = { kind, plain: body.plain, version: body.version, data: base64Decode(body.data ?? "") };
+        const [data, own] = [base64Decode(body.data ?? ""), base64Decode(body.private ?? "")];
+        const old = { kind, plain: body.plain, version: body.version, data, private: own };
         const now = present(rules.migrate, "migrate")(old);
         return base64Encode(typeOf(kind === undefined ? game.match : game.kinds[kind]).encode(now as never));
       }

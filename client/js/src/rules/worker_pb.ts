@@ -36,7 +36,7 @@ export const Hook = {
   COMMAND: 16,
   /** data */
   POSTED: 17,
-  /** name is the reason, and sees says that the match may be resumed */
+  /** data is JSON: {reason, resumable, rolled_back} */
   STOPPED: 18,
   /** name, data */
   TIMER: 19,

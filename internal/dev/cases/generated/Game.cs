@@ -77,6 +77,71 @@ namespace Generated
         };
     }
 
+    /// <summary>The hero of version 0, which is the stall's shopper.</summary>
+    public sealed partial class OldHero : declared::Message, wire::IReusable<OldHero>
+    {
+        public int Apples;
+        readonly wire::Bytes unknown = new wire::Bytes();
+
+        public override void Clear()
+        {
+            Apples = 0;
+            unknown.Clear();
+        }
+
+        public void CopyFrom(OldHero other)
+        {
+            Apples = other.Apples;
+            unknown.CopyFrom(other.unknown);
+        }
+
+        protected override int PutFields(wire::Bytes to, int at)
+        {
+            byte[] b;
+            int x, y;
+            ulong wide;
+            if ((b = to.Array).Length - at < 11) b = declared::Put.Grow(to, at, 11);
+            x = unchecked((int)Apples);
+            if (x != 0)
+            {
+                if (unchecked((uint)x) < 0x80) { declared::Put.OneByte(b, at, 8, x); at += 2; }
+                else if (unchecked((uint)x) < 0x4000) { declared::Put.TwoBytes(b, at, 8, x); at += 3; }
+                else at = declared::Put.Int64(b, declared::Put.Tag(b, at, 8), (long)Apples);
+            }
+            return declared::Put.Raw(to, at, unknown);
+        }
+
+        protected override int GetFields(byte[] b, int at, int end, int depth)
+        {
+            int x, y;
+            ulong wide;
+            while (at < end)
+            {
+                int start = at;
+                if (at < end - 1 && b[at] == 8)
+                {
+                    x = b[at + 1];
+                    at += 2;
+                    if (x >= 0x80)
+                    {
+                        if (at < end && (y = b[at]) < 0x80) { x = x & 0x7f | y << 7; at++; }
+                        else { at = declared::Get.UInt64(b, at - 1, end, out wide); x = unchecked((int)wide); }
+                    }
+                    Apples = unchecked((int)x);
+                }
+                if (at == start) at = SkipField(b, at, end, unknown);
+            }
+            return at;
+        }
+
+        public override declared::Field[] Describe() => fields;
+
+        static readonly declared::Field[] fields =
+        {
+            new declared::Field(1, "apples", declared::FieldType.Int32),
+        };
+    }
+
     public sealed partial class Slime : declared::Message, wire::IReusable<Slime>
     {
         public int Health;
@@ -408,10 +473,11 @@ namespace Generated
         protected GameRules() : base(
             "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRz" +
             "ZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5i" +
-            "BnByb3RvMwrdAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJCCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQSFgoDaGF0GAIgASgJQgTQ" +
-            "8xgBUgNoYXQ6CMjzGADQ8xgQIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVl" +
-            "ZHMYASADKAlSBWRlZWRzEh0KB3JpbmdfYXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUS" +
-            "EgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVzbGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=" +
+            "BnByb3RvMwqEAwoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJGCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQSFgoDaGF0GAIgASgJQgTQ" +
+            "8xgBUgNoYXQ6DMjzGADQ8xgQ+PMYASIhCgdPbGRIZXJvEhYKBmFwcGxlcxgBIAEoBVIGYXBwbGVzIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRo" +
+            "OgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzEh0KB3JpbmdfYXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMY" +
+            "ASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUSEgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVzbGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoI" +
+            "Q29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=" +
             ""
         )
         {

@@ -52,6 +52,46 @@ func (m *Hero) read(r *codec.Reader, outer []byte) {
 	r.Close(outer)
 }
 
+// The hero of version 0, which is the stall's shopper.
+type OldHero struct {
+	Apples int32
+
+	unknown []byte
+}
+
+var typeOfOldHero = Schema.Message("OldHero")
+
+// Declaration gives its message in Schema.
+func (*OldHero) Declaration() *declared.Type { return typeOfOldHero }
+
+// Append adds the message's bytes.
+func (m *OldHero) Append(to []byte) []byte {
+	if m.Apples != 0 {
+		to = codec.Uint64(append(to, 8), uint64(m.Apples))
+	}
+	return append(to, m.unknown...)
+}
+
+// Decode replaces every field. After an error they mean nothing.
+func (m *OldHero) Decode(data []byte) error {
+	*m = OldHero{}
+	r := codec.NewReader(data)
+	m.read(&r, nil)
+	return r.Err()
+}
+
+func (m *OldHero) read(r *codec.Reader, outer []byte) {
+	for r.Next() {
+		switch r.Number() {
+		case 1:
+			m.Apples = int32(r.Uint64())
+		default:
+			m.unknown = append(m.unknown, r.Skip()...)
+		}
+	}
+	r.Close(outer)
+}
+
 type Slime struct {
 	Health int32
 
@@ -259,6 +299,8 @@ func New(t *declared.Type) declared.Message {
 	switch t {
 	case typeOfHero:
 		return new(Hero)
+	case typeOfOldHero:
+		return new(OldHero)
 	case typeOfSlime:
 		return new(Slime)
 	case typeOfCoin:
@@ -278,15 +320,16 @@ var Schema = declared.MustLoad("" +
 	"\n\xb8\x01\n\x10douki/game.proto\x12\x05douki\"-\n\x03Vec\x12\x12\n\x01x\x18\x01 \x01(\x0fB\x04" +
 	"\xd8\xf3\x18\x01R\x01x\x12\x12\n\x01y\x18\x02 \x01(\x0fB\x04\xd8\xf3\x18\x01R\x01y\"f\n\x06Stream\x12\x12\n\x04seed\x18\x01 " +
 	"\x01(\rR\x04seed\x12\x0e\n\x02id\x18\x02 \x01(\rR\x02id\x12\x12\n\x04turn\x18\x03 \x01(\rR\x04turn\x12\x16\n" +
-	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n\xdd\x02\n\n" +
-	"game.proto\x1a\x10douki/game.proto\"B\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01" +
-	"(\x05B\x04\xc8\xf3\x18\x01R\x04gold\x12\x16\n\x03hat\x18\x02 \x01(\tB\x04\xd0\xf3\x18\x01R\x03hat:\b\xc8\xf3\x18\x00\xd0\xf3\x18\x10" +
-	"\")\n\x05Slime\x12\x16\n\x06health\x18\x01 \x01(\x05R\x06health:\b\xc8\xf3\x18\x01\xd0\xf3\x18\n\"\f\n\x04C" +
-	"oin:\x04\xc8\xf3\x18\x02\"A\n\x04Yard\x12\x14\n\x05deeds\x18\x01 \x03(\tR\x05deeds\x12\x1d\n\aring_" +
-	"at\x18\x02 \x01(\rB\x04\xc8\xf3\x18\x02R\x06ringAt:\x04\xd8\xf3\x18\x01\"\x1b\n\x05Trial\x12\x12\n\x04name\x18\x01 " +
-	"\x01(\tR\x04name\"6\n\x04Note\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n\x05slime\x18\x02" +
-	" \x01(\rR\x05slime:\x04\xe0\xf3\x18\x012 \n\bCommands\x12\x14\n\x03Try\x12\x06.Trial\x1a\x05.N" +
-	"oteb\x06proto3" +
+	"\x06entity\x18\x04 \x01(\rR\x06entity\x12\f\n\x01n\x18\x05 \x01(\rR\x01nb\x06proto3\n\x84\x03\n\n" +
+	"game.proto\x1a\x10douki/game.proto\"F\n\x04Hero\x12\x18\n\x04gold\x18\x01 \x01" +
+	"(\x05B\x04\xc8\xf3\x18\x01R\x04gold\x12\x16\n\x03hat\x18\x02 \x01(\tB\x04\xd0\xf3\x18\x01R\x03hat:\f\xc8\xf3\x18\x00\xd0\xf3\x18\x10" +
+	"\xf8\xf3\x18\x01\"!\n\aOldHero\x12\x16\n\x06apples\x18\x01 \x01(\x05R\x06apples\")\n\x05Slime" +
+	"\x12\x16\n\x06health\x18\x01 \x01(\x05R\x06health:\b\xc8\xf3\x18\x01\xd0\xf3\x18\n\"\f\n\x04Coin:\x04\xc8\xf3\x18\x02" +
+	"\"A\n\x04Yard\x12\x14\n\x05deeds\x18\x01 \x03(\tR\x05deeds\x12\x1d\n\aring_at\x18\x02 \x01(\rB" +
+	"\x04\xc8\xf3\x18\x02R\x06ringAt:\x04\xd8\xf3\x18\x01\"\x1b\n\x05Trial\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name" +
+	"\"6\n\x04Note\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n\x05slime\x18\x02 \x01(\rR\x05sli" +
+	"me:\x04\xe0\xf3\x18\x012 \n\bCommands\x12\x14\n\x03Try\x12\x06.Trial\x1a\x05.Noteb\x06prot" +
+	"o3" +
 	"")
 
 // Commands are what players can ask of the rules.

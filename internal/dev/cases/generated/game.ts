@@ -10,6 +10,14 @@ export const Hero: douki.declared.Type<Hero> = new douki.declared.Type("Hero", {
   { number: 2, name: "hat", property: "hat", type: "string", own: true },
 ]);
 
+/** The hero of version 0, which is the stall's shopper. */
+export interface OldHero {
+  apples: number;
+}
+export const OldHero: douki.declared.Type<OldHero> = new douki.declared.Type("OldHero", {}, () => [
+  { number: 1, name: "apples", property: "apples", type: "int32" },
+]);
+
 export interface Slime {
   health: number;
 }
@@ -66,4 +74,4 @@ export type Match = douki.rules.Match<typeof game>;
 export type Entity<K extends douki.rules.Kind<typeof game> = douki.rules.Kind<typeof game>> = douki.rules.EntityOf<typeof game, K>;
 export { Refusal } from "douki";
 /** Gives rules their types. The default export of rules.ts is what it returns. */
-export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwrdAgoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJCCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQSFgoDaGF0GAIgASgJQgTQ8xgBUgNoYXQ6CMjzGADQ8xgQIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzEh0KB3JpbmdfYXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUSEgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVzbGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=");
+export const defineRules = /* @__PURE__ */ douki.definerOf(game, "CrgBChBkb3VraS9nYW1lLnByb3RvEgVkb3VraSItCgNWZWMSEgoBeBgBIAEoD0IE2PMYAVIBeBISCgF5GAIgASgPQgTY8xgBUgF5ImYKBlN0cmVhbRISCgRzZWVkGAEgASgNUgRzZWVkEg4KAmlkGAIgASgNUgJpZBISCgR0dXJuGAMgASgNUgR0dXJuEhYKBmVudGl0eRgEIAEoDVIGZW50aXR5EgwKAW4YBSABKA1SAW5iBnByb3RvMwqEAwoKZ2FtZS5wcm90bxoQZG91a2kvZ2FtZS5wcm90byJGCgRIZXJvEhgKBGdvbGQYASABKAVCBMjzGAFSBGdvbGQSFgoDaGF0GAIgASgJQgTQ8xgBUgNoYXQ6DMjzGADQ8xgQ+PMYASIhCgdPbGRIZXJvEhYKBmFwcGxlcxgBIAEoBVIGYXBwbGVzIikKBVNsaW1lEhYKBmhlYWx0aBgBIAEoBVIGaGVhbHRoOgjI8xgB0PMYCiIMCgRDb2luOgTI8xgCIkEKBFlhcmQSFAoFZGVlZHMYASADKAlSBWRlZWRzEh0KB3JpbmdfYXQYAiABKA1CBMjzGAJSBnJpbmdBdDoE2PMYASIbCgVUcmlhbBISCgRuYW1lGAEgASgJUgRuYW1lIjYKBE5vdGUSEgoEdGV4dBgBIAEoCVIEdGV4dBIUCgVzbGltZRgCIAEoDVIFc2xpbWU6BODzGAEyIAoIQ29tbWFuZHMSFAoDVHJ5EgYuVHJpYWwaBS5Ob3RlYgZwcm90bzM=");

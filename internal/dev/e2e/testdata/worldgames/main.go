@@ -42,12 +42,27 @@ func (horde) Start(m *game.Match) {
 	}
 }
 
+// relic keeps characters as plain bytes.
+type relic struct{}
+
+func (relic) Start(*game.Match) {}
+
+func (relic) Save(*game.Match) ([]byte, error) { return nil, nil }
+
+func (relic) Load(*game.Match, []byte) error { return nil }
+
+func (relic) NewCharacter(game.Player) []byte { return []byte("old") }
+
 // InitModule is what Nakama calls at start-up.
 func InitModule(ctx context.Context, logger runtime.Logger, db *sql.DB, nk runtime.NakamaModule, initializer runtime.Initializer) error {
+	if err := nk.LeaderboardCreate(ctx, cases.Leaderboard, true, "desc", "best", "", nil, true); err != nil {
+		return err
+	}
 	_, err := match.Register(ctx, logger, db, nk, initializer,
 		match.WithGame("fragile", func() match.Game { return fragile{} }),
 		match.WithGame("stall", func() match.Game { return stall.Rules{} }),
 		match.WithGame("cases", func() match.Game { return cases.Rules{} }),
+		match.WithGame("relic", func() match.Game { return relic{} }),
 		match.WithGame("horde", func() match.Game { return horde{} }),
 		match.WithGame("rollcall", func() match.Game { return new(rollCall) }),
 		match.WithGame("kennel", func() match.Game { return kennel{} }),
