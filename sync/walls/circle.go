@@ -92,10 +92,10 @@ func (p *probe) blockers(from, to vector, found []int32) []int32 {
 }
 
 func (p *probe) contains(at vector) bool {
-	cell := square(at, 0)
+	cell, around := square(at, 0), box{at, at}
 	if row, last := p.solidGrid.rowsOf(cell); row <= last {
-		for _, index := range p.solidGrid.inRow(cell, row) {
-			if s := &p.solids[index]; s.locate(at) != outside && p.meets(s) {
+		for _, thing := range p.solidGrid.inRow(cell, row) {
+			if s := &p.solids[thing.number]; thing.overlaps(&around) && s.locate(at) != outside && p.meets(s) {
 				return true
 			}
 		}
@@ -120,10 +120,17 @@ func (p *probe) clear(from, to vector) bool {
 		middle := from.plus(step.over(2))
 		return p.clear(from, middle) && p.clear(middle, to)
 	}
-	way, line := segmentOf(from, to), swath{from, to, p.radius, false}
+	var way segment // Most steps come near no wall, and never need it.
+	line, around := swath{from, to, p.radius, false}, boxOf(from, to).grown(p.radius-1)
 	for row, last := p.edgeGrid.rowsOf(line); row <= last; row++ {
-		for _, number := range p.edgeGrid.inRow(line, row) {
-			if e := &p.edges[number]; e.blocks(&way, p.radius) && p.meets(e.solid) {
+		for _, thing := range p.edgeGrid.inRow(line, row) {
+			if !thing.overlaps(&around) {
+				continue
+			}
+			if way.length == 0 {
+				way = segmentOf(from, to)
+			}
+			if e := &p.edges[thing.number]; e.blocks(&way, p.radius) && p.meets(e.solid) {
 				return false
 			}
 		}

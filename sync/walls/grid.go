@@ -6,7 +6,17 @@ type grid struct {
 	shift         int // A cell's side is 1<<shift.
 	columns, rows int64
 	starts        []int32 // Where each cell's things begin in items.
-	items         []int32
+	items         []item
+}
+
+// item has its thing's box, so that a query passes most things over without fetching them from memory.
+type item struct {
+	number    int32
+	low, high Point
+}
+
+func (i *item) overlaps(b *box) bool {
+	return int64(i.low.X) <= b.high.x && b.low.x <= int64(i.high.X) && int64(i.low.Y) <= b.high.y && b.low.y <= int64(i.high.Y)
 }
 
 // swath is all within a margin of a line, or of the box that has the line as its diagonal.
@@ -40,10 +50,11 @@ func newGrid(area box, things []swath) grid {
 	for cell := range len(g.starts) - 1 {
 		g.starts[cell+1] += g.starts[cell]
 	}
-	g.items = make([]int32, g.starts[len(g.starts)-1])
+	g.items = make([]item, g.starts[len(g.starts)-1])
 	file(func(cell int64, thing int) {
 		g.starts[cell]--
-		g.items[g.starts[cell]] = int32(thing)
+		around := boxOf(things[thing].from, things[thing].to)
+		g.items[g.starts[cell]] = item{int32(thing), around.low.point(), around.high.point()}
 	})
 	return g
 }
@@ -66,7 +77,7 @@ func (g *grid) cellsOf(s swath, row int64) (first, end int64) {
 }
 
 // inRow lists the things in one row's cells of a swath. One that is in several cells comes several times.
-func (g *grid) inRow(s swath, row int64) []int32 {
+func (g *grid) inRow(s swath, row int64) []item {
 	first, end := g.cellsOf(s, row)
 	return g.items[g.starts[first]:g.starts[end]]
 }
@@ -74,7 +85,9 @@ func (g *grid) inRow(s swath, row int64) []int32 {
 // gather appends the things in all of a swath's cells.
 func (g *grid) gather(s swath, to []int32) []int32 {
 	for row, last := g.rowsOf(s); row <= last; row++ {
-		to = append(to, g.inRow(s, row)...)
+		for _, thing := range g.inRow(s, row) {
+			to = append(to, thing.number)
+		}
 	}
 	return to
 }

@@ -90,10 +90,11 @@ func (p *probe) firstTouches(r ray, first []touch) []touch {
 		row, onward = high, -1
 	}
 	for ; low <= row && row <= high; row += onward {
-		for _, number := range p.edgeGrid.inRow(line, row) {
-			if !p.edges[number].box.overlaps(around) {
+		for _, thing := range p.edgeGrid.inRow(line, row) {
+			if !thing.overlaps(&around) {
 				continue
 			}
+			number := thing.number
 			t, touches := p.edges[number].touchedBy(r)
 			if !touches || !p.heeds(t.edge.solid) {
 				continue
@@ -127,10 +128,13 @@ func (p *probe) cast(r ray) (Contact, bool) {
 
 // sees reports whether a level ray meets nothing.
 func (p *probe) sees(from, to vector) bool {
-	line, r := swath{from: from, to: to}, p.ray(from, to)
+	line, around, r := swath{from: from, to: to}, boxOf(from, to), p.ray(from, to)
 	for row, last := p.edgeGrid.rowsOf(line); row <= last; row++ {
-		for _, number := range p.edgeGrid.inRow(line, row) {
-			if t, touches := p.edges[number].touchedBy(r); touches && p.heeds(t.edge.solid) {
+		for _, thing := range p.edgeGrid.inRow(line, row) {
+			if !thing.overlaps(&around) {
+				continue
+			}
+			if t, touches := p.edges[thing.number].touchedBy(r); touches && p.heeds(t.edge.solid) {
 				return false
 			}
 		}

@@ -268,7 +268,7 @@ func (b *bodies) step() {
 		if event.Kind == walls.Unreachable {
 			tell = w.rules.Unreachable
 		}
-		if e := w.stage.entities[wire.EntityID(event.Body)]; e != nil && tell != nil {
+		if e := w.stage.entities.find(wire.EntityID(event.Body)); e != nil && tell != nil {
 			tell(e.Entity)
 		}
 	}
@@ -312,7 +312,7 @@ func (s *Stage) SetBody(id wire.EntityID, body Body) error {
 
 // Body gives an entity's. One that is not in the world has the zero value.
 func (s *Stage) Body(id wire.EntityID) Body {
-	if e := s.entities[id]; e != nil && e.body != nil {
+	if e := s.entities.find(id); e != nil && e.body != nil {
 		return e.body.Body
 	}
 	return Body{}
@@ -327,13 +327,13 @@ func (b Body) check() error {
 
 // Nearest finds the other entity of a kind that is nearest to one in a straight line, hidden or not. Of equals it gives the lower id.
 func (s *Stage) Nearest(id wire.EntityID, kind uint32) (Entity, bool) {
-	from := s.entities[id]
+	from := s.entities.find(id)
 	if from == nil {
 		return Entity{}, false
 	}
 	grid, reach := s.world.bodies.gridOf(kind), int64(s.world.config.CellSize)/2+1
 	// What it chases is usually still the nearest, so one search of that reach does.
-	if prey := s.entities[wire.EntityID(from.order().Target)]; prey != nil && prey.Kind == kind {
+	if prey := s.entities.find(wire.EntityID(from.order().Target)); prey != nil && prey.Kind == kind {
 		reach = min(4*reach, int64(math.Hypot(float64(prey.At.X)-float64(from.At.X), float64(prey.At.Y)-float64(from.At.Y)))+1)
 	}
 	for ; reach < 1<<34; reach *= 2 {

@@ -61,7 +61,7 @@ func (d *diary) has(want ...string) {
 	d.entries = nil
 }
 
-func (r *rig) where(id wire.EntityID) aoi.Point { return r.stage.entities[id].At }
+func (r *rig) where(id wire.EntityID) aoi.Point { return r.stage.entities.find(id).At }
 
 func (r *rig) isNear(id wire.EntityID, x, y int32, within int64) {
 	r.t.Helper()

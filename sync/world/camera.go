@@ -167,8 +167,8 @@ func (c *camera) shoot() {
 	}
 	w, frame := c.world, c.frame[:0]
 	if c.keyframe {
-		for _, id := range slices.Sorted(maps.Keys(w.stage.entities)) {
-			c.enter(w.stage.entities[id])
+		for _, id := range slices.Sorted(maps.Keys(w.stage.entities.all)) {
+			c.enter(w.stage.entities.find(id))
 		}
 	}
 	if c.keyframe || !c.message.empty() {

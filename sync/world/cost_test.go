@@ -43,7 +43,7 @@ func newTown(players, monsters int, serverAuthority bool, encoding wire.Encoding
 	for range monsters {
 		id, _ := t.stage.Spawn(1, point(random.Int32N(side), random.Int32N(side)), nil)
 		h := heading()
-		t.stage.steer(t.stage.entities[id], 20*h[0], 20*h[1])
+		t.stage.steer(t.stage.entities.find(id), 20*h[0], 20*h[1])
 	}
 	t.step()
 	return t

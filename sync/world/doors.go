@@ -81,7 +81,7 @@ func (b *bodies) setWalls(m *walls.Map) {
 	}
 	slices.Sort(caught)
 	for _, id := range caught {
-		b.free(w.stage.entities[id])
+		b.free(w.stage.entities.find(id))
 	}
 }
 

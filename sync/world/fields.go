@@ -39,7 +39,7 @@ func (s *Stage) findHolder(id wire.EntityID) (*entity, error) {
 // Lend gives the declared state of an entity, or of the match for id 0, for the rules to change in place.
 // It gives nil if there is no such entity, or its state is of another type. Package game has typed forms of it.
 func (s *Stage) Lend(id wire.EntityID, of *declared.Type, empty func() declared.Message) declared.Message {
-	e := s.entities[id]
+	e := s.entities.find(id)
 	if id == 0 {
 		e = &s.match
 	}
@@ -86,7 +86,7 @@ func (s *Stage) Fields(id wire.EntityID) []byte {
 
 // OfKind lists the ids of the entities of one kind, in order.
 func (s *Stage) OfKind(kind uint32) (ids []wire.EntityID) {
-	for id, e := range s.entities {
+	for id, e := range s.entities.all {
 		if e.Kind == kind {
 			ids = append(ids, id)
 		}

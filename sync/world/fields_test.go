@@ -70,7 +70,7 @@ func (c *cave) declarationAt(id wire.EntityID) *schema.Message {
 	if id == 0 {
 		return c.config.Schema.Match
 	}
-	return c.config.Schema.Kind(c.stage.entities[id].Kind)
+	return c.config.Schema.Kind(c.stage.entities.find(id).Kind)
 }
 
 func (c *cave) lend(id wire.EntityID) *states.State {
@@ -231,7 +231,7 @@ func (c *chaos) enter(slot wire.Slot, encoding wire.Encoding, deltas bool) *read
 func (c *chaos) stir(hides bool) {
 	ids := slices.Sorted(maps.Keys(c.held))
 	id, slot := ids[c.IntN(len(ids))], wire.Slot(2+c.IntN(4))
-	at, e := point(c.Int32N(3500), c.Int32N(1500)), c.stage.entities[id]
+	at, e := point(c.Int32N(3500), c.Int32N(1500)), c.stage.entities.find(id)
 	switch roll := c.IntN(24); {
 	case roll == 0:
 		c.enter(slot, wire.Encoding(c.IntN(2)), c.IntN(2) == 0).maxBytes = 500 * c.IntN(2)

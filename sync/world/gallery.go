@@ -29,7 +29,7 @@ type gallery struct {
 	match   []byte // As last recorded.
 
 	views      views
-	entities   map[wire.EntityID]*entity
+	entities   *entityIndex
 	visibility visibility
 	watchers   []*Watcher
 }
@@ -52,7 +52,7 @@ type snapshot struct {
 }
 
 func newGallery(c *Config) *gallery {
-	g := &gallery{config: c, entities: map[wire.EntityID]*entity{}, visibility: newVisibility(c)}
+	g := &gallery{config: c, entities: newIndex[wire.EntityID, entity](), visibility: newVisibility(c)}
 	g.delay = uint32((c.FollowDelay*time.Duration(c.TickRate) + time.Second - 1) / time.Second)
 	g.views.areas, g.views.cellSize, g.views.threeD = map[aoi.Cell]*area{}, int64(c.CellSize), c.ThreeD
 	g.views.schema = c.Schema
@@ -106,14 +106,14 @@ func (g *gallery) play() {
 		change(&g.visibility)
 	}
 	for _, s := range f.entities {
-		e := g.entities[s.ID]
+		e := g.entities.find(s.ID)
 		if e == nil {
 			e = new(entity)
-			g.entities[s.ID] = e
+			g.entities.add(s.ID, e)
 		}
 		e.Entity, e.pose, e.teleported, e.ruled = s.Entity, s.pose, s.jumped, s.ruled
 		if g.views.update(e, s.cell, s.inWorld); !s.inWorld {
-			delete(g.entities, s.ID)
+			g.entities.remove(s.ID)
 		}
 	}
 	for _, watcher := range g.watchers {

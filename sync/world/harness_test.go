@@ -164,7 +164,7 @@ func (r *rig) describe(s *screen, op wire.Op, data []byte) string {
 	case wire.OpEvent:
 		var m wire.Event
 		r.must(proto.Unmarshal(data, &m))
-		if _, seen := s.view[wire.EntityID(m.Entity)]; !seen && m.Entity != 0 && s.lag == 0 && r.stage.entities[wire.EntityID(m.Entity)] != nil {
+		if _, seen := s.view[wire.EntityID(m.Entity)]; !seen && m.Entity != 0 && s.lag == 0 && r.stage.entities.find(wire.EntityID(m.Entity)) != nil {
 			r.t.Fatalf("an event came from entity %d, which is in the world but not in view", m.Entity)
 		}
 		return fmt.Sprintf("event from %d: %s", m.Entity, m.Data)

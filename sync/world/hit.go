@@ -62,7 +62,7 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 		return nil
 	}
 	verdict := &wire.Verdict{Id: claim.Id, Attacker: uint32(p.ID), Victim: claim.Other}
-	other := w.stage.entities[wire.EntityID(claim.Other)]
+	other := w.stage.entities.find(wire.EntityID(claim.Other))
 	attacker, victim := &p.entity, other
 	if w.config.Hits == hitsByVictim {
 		attacker, victim = victim, attacker

@@ -37,7 +37,7 @@ type Ref struct {
 // Has reports whether a Ref's entity is in the world. Only then may it be sampled.
 func (m Mirror) Has(r *Ref) bool {
 	if r.entity == nil || !r.entity.inWorld() { // Another player may have the slot by now.
-		r.entity = m.world.stage.entities[r.ID]
+		r.entity = m.world.stage.entities.find(r.ID)
 	}
 	return r.entity != nil
 }
@@ -62,7 +62,7 @@ func (m Mirror) View(r *Ref) (_ aoi.Cell, sees []uint32) {
 func (m Mirror) Fetch() { m.world.bodies.fetch() }
 
 // Count is that of the entities in the world.
-func (m Mirror) Count() int { return len(m.world.stage.entities) }
+func (m Mirror) Count() int { return len(m.world.stage.entities.all) }
 
 // NextID is the one that the next Spawn gives.
 func (m Mirror) NextID() wire.EntityID { return m.world.stage.lastID + 2 }
@@ -86,11 +86,11 @@ func (m Mirror) Strike(shot Shot) (Impact, bool) {
 func (m Mirror) Redeclare(next *schema.Schema, rules *Rules) error {
 	w := m.world
 	holders := []*entity{&w.stage.match}
-	for _, slot := range slices.Sorted(maps.Keys(w.seats.bySlot)) {
-		holders = append(holders, &w.seats.bySlot[slot].entity)
+	for _, slot := range slices.Sorted(maps.Keys(w.seats.all)) {
+		holders = append(holders, &w.seats.all[slot].entity)
 	}
-	for _, id := range slices.Sorted(maps.Keys(w.stage.entities)) {
-		if e := w.stage.entities[id]; e.Slot == 0 {
+	for _, id := range slices.Sorted(maps.Keys(w.stage.entities.all)) {
+		if e := w.stage.entities.find(id); e.Slot == 0 {
 			holders = append(holders, e)
 		}
 	}

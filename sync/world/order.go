@@ -29,7 +29,7 @@ func (s *Stage) Chase(id, target wire.EntityID, within int32) error {
 	switch {
 	case err != nil:
 		return err
-	case id == target || s.entities[target] == nil:
+	case id == target || s.entities.find(target) == nil:
 		return fmt.Errorf("entity %d is not another entity in the world", target)
 	}
 	// Rules repeat it on every tick.
@@ -41,7 +41,7 @@ func (s *Stage) Chase(id, target wire.EntityID, within int32) error {
 
 // IsWalking reports whether an entity has a GoTo or a Chase that has not ended.
 func (s *Stage) IsWalking(id wire.EntityID) bool {
-	e := s.entities[id]
+	e := s.entities.find(id)
 	return e != nil && e.order().Kind != walls.Idle
 }
 
@@ -77,7 +77,7 @@ func (b *bodies) give(e *entity, order walls.Order) {
 	case walls.Going:
 		b.walkerOf(e).GoTo(order.Goal, order.Within)
 	case walls.Chasing:
-		if target := b.world.stage.entities[wire.EntityID(order.Target)]; target != nil {
+		if target := b.world.stage.entities.find(wire.EntityID(order.Target)); target != nil {
 			b.walkerOf(target)
 			target.body.chased = true
 		} else if b.isAway(order.Target) {

@@ -80,7 +80,7 @@ func (o *ownView) add(e *entity, handle, tick uint32) {
 }
 
 // refresh works out this tick's records. It remembers for so many ticks what has left.
-func (o *ownView) refresh(v *views, entities map[wire.EntityID]*entity, l lens, maxMoves int, memory uint32) {
+func (o *ownView) refresh(v *views, entities *entityIndex, l lens, maxMoves int, memory uint32) {
 	o.lens, o.tick = l, v.tick
 	o.records, o.jumped, o.waits, o.moving = emptied(o.records), o.jumped[:0], o.waits[:0], o.moving[:0]
 	o.lost = slices.DeleteFunc(o.lost, func(s stay) bool { return s.until+memory < o.tick })

@@ -64,7 +64,7 @@ func (w *World) Reserve(slot wire.Slot) wire.EntityID {
 	if w.seats.find(slot) == nil {
 		p := &player{}
 		p.Entity = Entity{ID: playerID(slot), Slot: slot, At: w.config.spawnPoint(slot)}
-		w.seats.add(p)
+		w.seats.add(p.Slot, p)
 		if w.config.declare(&p.entity); p.fields != nil {
 			p.showPrivately(nil)
 		}

@@ -18,7 +18,7 @@ func (s *Stage) Bounds() (least, greatest aoi.Point) {
 
 // Entity finds an entity that is in the world.
 func (s *Stage) Entity(id wire.EntityID) (Entity, bool) {
-	if e := s.entities[id]; e != nil {
+	if e := s.entities.find(id); e != nil {
 		return e.Entity, true
 	}
 	return Entity{}, false
@@ -33,7 +33,7 @@ func (s *Stage) Entities() []Entity { return copies(s.grid.All()) }
 
 // View lists what an entity sees, itself included. That is its nine cells, unless it is a player's and the rules have said otherwise.
 func (s *Stage) View(id wire.EntityID) []Entity {
-	e := s.entities[id]
+	e := s.entities.find(id)
 	switch {
 	case e == nil:
 		return nil
@@ -58,7 +58,7 @@ func (s *Stage) View(id wire.EntityID) []Entity {
 
 // Pose gives an entity's height and facing. They are 0 in a flat world, and for an entity that is not in the world.
 func (s *Stage) Pose(id wire.EntityID) Pose {
-	if e := s.entities[id]; e != nil {
+	if e := s.entities.find(id); e != nil {
 		return e.pose
 	}
 	return Pose{}

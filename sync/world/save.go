@@ -31,8 +31,8 @@ func (w *World) Save() []byte {
 	const usualEntityBytes = 24
 	w.stage.commitAll()
 	kinds := map[int64]bool{}
-	ids := make([]wire.EntityID, 0, len(w.stage.entities))
-	for id, e := range w.stage.entities {
+	ids := make([]wire.EntityID, 0, len(w.stage.entities.all))
+	for id, e := range w.stage.entities.all {
 		if e.Slot == 0 {
 			ids = append(ids, id)
 		}
@@ -41,11 +41,11 @@ func (w *World) Save() []byte {
 		}
 	}
 	slices.Sort(ids)
-	out := make([]byte, 0, usualEntityBytes*(len(ids)+len(w.seats.bySlot)))
+	out := make([]byte, 0, usualEntityBytes*(len(ids)+len(w.seats.all)))
 	out = w.appendDeclared(appendSigned(out, saveVersion, int64(w.stage.lastID)), kinds)
-	out = appendSigned(w.bodies.appendScene(out), int64(len(w.seats.bySlot)))
-	for _, slot := range slices.Sorted(maps.Keys(w.seats.bySlot)) {
-		p := w.seats.bySlot[slot]
+	out = appendSigned(w.bodies.appendScene(out), int64(len(w.seats.all)))
+	for _, slot := range slices.Sorted(maps.Keys(w.seats.all)) {
+		p := w.seats.all[slot]
 		out = appendSigned(out, int64(slot), w.visibility.cells[slot], int64(w.visibility.following[slot]))
 		if p.privateState == nil || p.fields != nil {
 			out = appendSigned(out, 0)
@@ -56,7 +56,7 @@ func (w *World) Save() []byte {
 	}
 	out = appendSigned(out, int64(len(ids)))
 	for _, id := range ids {
-		e := w.stage.entities[id]
+		e := w.stage.entities.find(id)
 		out = appendSigned(out, int64(id), int64(e.Kind), int64(e.motion.direction[0]), int64(e.motion.direction[1]))
 		out = w.appendEntity(out, e)
 	}
@@ -68,9 +68,9 @@ func (w *World) appendDeclared(out []byte, kinds map[int64]bool) []byte {
 	if w.config.Schema == nil {
 		return appendSigned(out, 0)
 	}
-	if kinds[matchKey] = true; len(w.seats.bySlot) > 0 && !w.config.Characters {
+	if kinds[matchKey] = true; len(w.seats.all) > 0 && !w.config.Characters {
 		kinds[0] = true
-	} else if w.config.Characters && (len(w.seats.bySlot) > 0 || w.layouts[characterKey] != nil) {
+	} else if w.config.Characters && (len(w.seats.all) > 0 || w.layouts[characterKey] != nil) {
 		kinds[characterKey] = true
 	}
 	out = appendSigned(out, int64(len(kinds)))
@@ -250,7 +250,7 @@ func (l *loader) spawned() {
 	direction := aoi.Point{X: l.int32(), Y: l.int32()}
 	l.world.config.declare(e)
 	l.body(e, nil)
-	if l.conduct(e); e.ID%2 != 0 || s.entities[e.ID] != nil {
+	if l.conduct(e); e.ID%2 != 0 || s.entities.find(e.ID) != nil {
 		l.check(errDamaged)
 	}
 	if l.err == nil {

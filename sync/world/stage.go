@@ -19,7 +19,7 @@ const maxEntities = 100_000
 type Stage struct {
 	world    *World
 	grid     *aoi.Grid[*entity]
-	entities map[wire.EntityID]*entity // Those in the world.
+	entities *entityIndex // Those in the world.
 	lastID   wire.EntityID
 	steered  []*entity
 	// match holds the match's own declared state. It is never in the world.
@@ -40,7 +40,7 @@ type Stage struct {
 func (s *Stage) init(w *World) {
 	s.world = w
 	s.grid = aoi.New[*entity](w.config.CellSize, w.config.CellMargin)
-	s.entities = map[wire.EntityID]*entity{}
+	s.entities = newIndex[wire.EntityID, entity]()
 	if w.config.Schema != nil {
 		s.match.fields = &fields{declaration: w.config.Schema.MatchState()}
 	}
@@ -59,8 +59,8 @@ func (s *Stage) Spawn(kind uint32, at aoi.Point, state []byte) (wire.EntityID, e
 	switch {
 	case kind == 0:
 		return 0, errors.New("kind 0 is for players; spawn any other")
-	case len(s.entities) >= maxEntities:
-		return 0, fmt.Errorf("the world holds %d entities, which is the limit", len(s.entities))
+	case len(s.entities.all) >= maxEntities:
+		return 0, fmt.Errorf("the world holds %d entities, which is the limit", len(s.entities.all))
 	case s.lastID == math.MaxUint32-1:
 		return 0, errors.New("this match has used up its entity ids")
 	}
@@ -189,7 +189,7 @@ func (s *Stage) setPose(e *entity, pose Pose) {
 
 // find gives an entity that the rules are about to change.
 func (s *Stage) find(id wire.EntityID) (*entity, error) {
-	if e := s.entities[id]; e != nil {
+	if e := s.entities.find(id); e != nil {
 		s.keep(e)
 		return e, nil
 	}
@@ -197,14 +197,14 @@ func (s *Stage) find(id wire.EntityID) (*entity, error) {
 }
 
 func (s *Stage) add(e *entity) {
-	s.entities[e.ID] = e
+	s.entities.add(e.ID, e)
 	e.spot = s.grid.Add(e, e.At)
 	s.touch(e)
 	s.world.bodies.admit(e)
 }
 
 func (s *Stage) remove(e *entity) {
-	delete(s.entities, e.ID)
+	s.entities.remove(e.ID)
 	s.grid.Remove(e.spot)
 	e.spot = nil
 	e.motion.stop()

@@ -38,8 +38,8 @@ func TestAWorldSavedInVersion2ComesBackWhole(t *testing.T) {
 	c.join(1, wire.Protobuf, true)
 	c.has(0, storedCave)
 	c.has(1, storedHero)
-	if c.has(2, storedSlime); c.stage.entities[2].At != point(5, -5) {
-		t.Errorf("the slime is at %v", c.stage.entities[2].At)
+	if c.has(2, storedSlime); c.stage.entities.find(2).At != point(5, -5) {
+		t.Errorf("the slime is at %v", c.stage.entities.find(2).At)
 	}
 }
 

@@ -144,14 +144,14 @@ type lens struct {
 }
 
 // lensOf reports false for a player who is not in the world.
-func (v *visibility) lensOf(slot wire.Slot, entities map[wire.EntityID]*entity) (lens, bool) {
-	own := entities[playerID(slot)]
+func (v *visibility) lensOf(slot wire.Slot, entities *entityIndex) (lens, bool) {
+	own := entities.find(playerID(slot))
 	if own == nil {
 		return lens{visibility: v}, false
 	}
 	l := lens{visibility: v, own: own, eye: own}
-	if target := v.following[slot]; target != 0 && entities[playerID(target)] != nil {
-		l.eye = entities[playerID(target)]
+	if target := v.following[slot]; target != 0 && entities.find(playerID(target)) != nil {
+		l.eye = entities.find(playerID(target))
 	}
 	l.cells = max(1, v.cells[l.eye.Slot])
 	if l.walled = v.scenery.config.LineOfSight; l.walled {
@@ -181,11 +181,11 @@ func (l *lens) reaches(from, to aoi.Cell) bool {
 }
 
 // eachDistant visits all that the lens might show beyond its reach.
-func (l *lens) eachDistant(entities map[wire.EntityID]*entity, visit func(*entity)) {
+func (l *lens) eachDistant(entities *entityIndex, visit func(*entity)) {
 	visit(l.own)
 	for _, ids := range [...][]wire.EntityID{l.always[0], l.always[l.eye.Slot]} {
 		for _, id := range ids {
-			if e := entities[id]; e != nil {
+			if e := entities.find(id); e != nil {
 				visit(e)
 			}
 		}
@@ -214,7 +214,7 @@ func (s *Stage) SetVisibilityForAll(id wire.EntityID, v Visibility) error {
 		return err
 	}
 	if v != Nearby && !s.world.visibility.forAll {
-		for _, p := range s.world.seats.bySlot {
+		for _, p := range s.world.seats.all {
 			s.world.sights.filter(p)
 		}
 	}

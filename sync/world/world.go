@@ -75,7 +75,7 @@ type World struct {
 	rules    Rules
 	stage    Stage
 	views    views
-	seats    seats
+	seats    *index[wire.Slot, player]
 	bodies   bodies
 	senses   senses
 	links    Links
@@ -96,7 +96,7 @@ type World struct {
 // New makes an empty world. The rules may be nil.
 func New(config Config, out Outbox, rules *Rules) *World {
 	config.takeMap()
-	w := &World{config: config, seats: newSeats(), layouts: map[int64]*storedLayout{}}
+	w := &World{config: config, seats: newIndex[wire.Slot, player](), layouts: map[int64]*storedLayout{}}
 	if rules != nil {
 		w.rules = *rules
 	}
@@ -121,7 +121,7 @@ func (w *World) Stage() *Stage { return &w.stage }
 // Sees reports whether an entity is in a player's sight now.
 func (w *World) Sees(viewer wire.Slot, id wire.EntityID) bool {
 	l, found := w.visibility.lensOf(viewer, w.stage.entities)
-	other := w.stage.entities[id]
+	other := w.stage.entities.find(id)
 	return found && other != nil && l.shows(other, l.eye.spot.Cell(), other.spot.Cell())
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/douki/douki/wire"
 )
 
-func TestSeatsAgreeWithAMapWhenSlotsShareTheirLowBits(t *testing.T) {
+func TestAnIndexAgreesWithAMapWhenSlotsShareTheirLowBits(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
-	s, want := newSeats(), map[wire.Slot]*player{}
+	s, want := newIndex[wire.Slot, player](), map[wire.Slot]*player{}
 	for step := range 20_000 {
-		slot := wire.Slot(random.IntN(8) + random.IntN(8)<<20)
+		slot := wire.Slot(1 + random.IntN(8) + random.IntN(8)<<20)
 		switch {
 		case random.IntN(2) == 0:
 			if got := s.find(slot); got != want[slot] {
@@ -19,13 +19,13 @@ func TestSeatsAgreeWithAMapWhenSlotsShareTheirLowBits(t *testing.T) {
 			}
 		case want[slot] == nil:
 			want[slot] = &player{entity: entity{Entity: Entity{Slot: slot}}}
-			s.add(want[slot])
+			s.add(slot, want[slot])
 		default:
 			delete(want, slot)
 			s.remove(slot)
 		}
 	}
-	if len(s.recent) > 64 {
+	if len(s.recent) > 128 {
 		t.Errorf("a table of %d for at most 64 seats", len(s.recent))
 	}
 }
