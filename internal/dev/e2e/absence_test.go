@@ -81,16 +81,19 @@ func TestADayOnAPhone(t *testing.T) {
 		for _, p := range all {
 			p.cell.setSignal(false)
 		}
-		lockstep.awaitTurns(t, 70)
+		lockstep.awaitTurns(t, 10)
 		var stale []string
-		for _, p := range all {
+		for _, p := range inLockstep {
 			sent := p.said("sent")
 			stale = append(stale, sent[len(sent)-1])
+		}
+		lockstep.awaitTurns(t, 60)
+		for _, p := range all {
 			p.cell.setSignal(true)
 		}
 		playOn(t, "the tunnel")
 		if i := slices.IndexFunc(stale, lockstep.hasSeen); i >= 0 {
-			t.Errorf("%s was given in the tunnel, and has been played", stale[i])
+			t.Errorf("%s was given 6 s before the tunnel's end, and has been played", stale[i])
 		}
 
 		left := lockstep.departures() + world.departures()
