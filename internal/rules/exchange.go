@@ -37,6 +37,9 @@ func (r *Remote) Next() (_ *worker.Exchange, alone bool) {
 	return e, alone
 }
 
+// Stepped follows the world's step for which Hear has asked.
+func (r *Remote) Stepped() { r.mirror.lookAhead() }
+
 // Reset says that the next exchange goes to a worker which knows nothing of the match.
 func (r *Remote) Reset() {
 	r.flying = false

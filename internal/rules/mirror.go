@@ -29,6 +29,10 @@ type mirror struct {
 	state    []byte  // The match's own.
 	// next is used again for each exchange.
 	next worker.Exchange
+	// moved is for the next. While the world is at the edition lookedAt, it lacks only the players, at these indices.
+	moved    []byte
+	lookedAt uint64
+	players  []int
 }
 
 type known struct {
@@ -72,15 +76,20 @@ func (m *mirror) holds() bool {
 
 func (m *mirror) exchange(calls []*pending) *worker.Exchange {
 	match, e := &m.runner.match, &m.next
-	*e = worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Moved: e.Moved[:0], Calls: e.Calls[:0]}
-	m.world.Fetch()
-	removed := m.forgetRemoved(e)
-	if !m.isSetUp {
-		e.Setup, e.Removed = m.setup(), nil
-		m.isSetUp, m.seats, m.entities, m.state = true, map[wire.Slot]*worker.Seat{}, nil, nil
+	*e = worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Moved: m.moved, Calls: e.Calls[:0]}
+	var removed []known
+	if m.isSetUp && m.lookedAt == m.world.Edition() {
+		for _, i := range m.players {
+			m.entities[i].addChanges(e)
+		}
+	} else {
+		if removed = m.forgetRemoved(e); !m.isSetUp {
+			e.Setup, e.Removed, e.Moved = m.setup(), nil, e.Moved[:0]
+			m.isSetUp, m.seats, m.entities, m.state = true, map[wire.Slot]*worker.Seat{}, nil, nil
+		}
+		m.addEntities(e)
 	}
-	m.addSeats(e)
-	if m.addEntities(e); m.hasViews {
+	if m.addSeats(e); m.hasViews {
 		m.addViews(e)
 	}
 	if state := match.World.Fields(0); !bytes.Equal(state, m.state) {
@@ -89,7 +98,31 @@ func (m *mirror) exchange(calls []*pending) *worker.Exchange {
 	for _, p := range calls {
 		e.Calls = append(e.Calls, m.call(e, p, removed))
 	}
+	m.moved, m.lookedAt = e.Moved[:0], 0
 	return e
+}
+
+// lookAhead follows the world's step, while the entities are in the processor's cache. By the next exchange the node's other
+// matches will have had it. If they have only moved, as is usual, that exchange need not look at them.
+func (m *mirror) lookAhead() {
+	m.players = m.players[:0]
+	for i := range m.entities {
+		k := &m.entities[i]
+		if !m.world.Has(&k.ref) {
+			return
+		} else if k.Slot != 0 {
+			m.players = append(m.players, i)
+			continue
+		}
+		now := k.ref.Sample()
+		if k.isRestated(&now) {
+			return
+		}
+		m.moved = k.appendMove(m.moved, &now)
+	}
+	if len(m.entities) == m.world.Count() {
+		m.lookedAt = m.world.Edition()
+	}
 }
 
 func (m *mirror) setup() *worker.Setup {
@@ -184,16 +217,29 @@ func (m *mirror) addEntities(e *worker.Exchange) {
 		}
 	}
 	for i := range m.entities {
-		k := &m.entities[i]
-		now := k.ref.Sample()
-		if now.Radius != k.Radius || !bytes.Equal(now.Fields, k.Fields) {
-			e.Entities = append(e.Entities, entityOf(k.ref.ID, &now))
-		}
-		if k.unplaced || now.At != k.At || now.Pose != k.Pose || now.Walking != k.Walking {
-			e.Moved = appendMoved(e.Moved, k.ref.ID, &now)
-		}
-		k.Sample, k.unplaced = now, false
+		m.entities[i].addChanges(e)
 	}
+}
+
+func (k *known) addChanges(e *worker.Exchange) {
+	now := k.ref.Sample()
+	if k.isRestated(&now) {
+		e.Entities = append(e.Entities, entityOf(k.ref.ID, &now))
+	}
+	e.Moved = k.appendMove(e.Moved, &now)
+	k.Sample = now
+}
+
+func (k *known) isRestated(now *world.Sample) bool {
+	return now.Radius != k.Radius || !bytes.Equal(now.Fields, k.Fields)
+}
+
+func (k *known) appendMove(moved []byte, now *world.Sample) []byte {
+	if !k.unplaced && now.At == k.At && now.Pose == k.Pose && now.Walking == k.Walking {
+		return moved
+	}
+	k.At, k.Pose, k.Walking, k.unplaced = now.At, now.Pose, now.Walking, false
+	return appendMoved(moved, k.ref.ID, now)
 }
 
 func (m *mirror) addViews(e *worker.Exchange) {

@@ -204,6 +204,7 @@ func (p *Play) Step(now time.Duration) {
 func (p *Play) Hear(result *worker.Result, now time.Duration) {
 	if p.rules.Remote().Hear(result) {
 		p.tickWorld(now)
+		p.rules.Remote().Stepped()
 	}
 }
 

@@ -58,8 +58,8 @@ func (m Mirror) View(r *Ref) (_ aoi.Cell, sees []uint32) {
 	return r.entity.spot.Cell(), sees
 }
 
-// Fetch asks the processor for what the samples of the walkers need.
-func (m Mirror) Fetch() { m.world.bodies.fetch() }
+// Edition stays the same for as long as nothing changes but the players' own places.
+func (m Mirror) Edition() uint64 { return m.world.stage.edition }
 
 // Count is that of the entities in the world.
 func (m Mirror) Count() int { return len(m.world.stage.entities.all) }

@@ -27,6 +27,8 @@ type Stage struct {
 	lent    []*entity // Those whose fields the rules hold.
 	attempt attempt
 	scratch []byte
+	// edition rises with each tick, and whenever an entity that is no player's may have changed between two.
+	edition uint64
 
 	// Since the last tick:
 	dirty      []*entity
@@ -197,6 +199,7 @@ func (s *Stage) find(id wire.EntityID) (*entity, error) {
 }
 
 func (s *Stage) add(e *entity) {
+	s.edition++
 	s.entities.add(e.ID, e)
 	e.spot = s.grid.Add(e, e.At)
 	s.touch(e)
@@ -204,6 +207,7 @@ func (s *Stage) add(e *entity) {
 }
 
 func (s *Stage) remove(e *entity) {
+	s.edition++
 	s.entities.remove(e.ID)
 	s.grid.Remove(e.spot)
 	e.spot = nil

@@ -132,6 +132,7 @@ func (w *World) LastTick() uint32 { return w.tick }
 // the events and verdicts since the last tick. A tick is a fixed step, whatever the time.
 func (w *World) Tick(now time.Duration) {
 	w.tick, w.tickedAt = w.tick+1, now
+	w.stage.edition++
 	w.links.check(now)
 	w.bodies.advanceDashes()
 	w.advanceSteered()
