@@ -713,6 +713,7 @@ type Exchange struct {
 	Removed  []uint32  `protobuf:"varint,5,rep,packed,name=removed,proto3" json:"removed,omitempty"`
 	Entities []*Entity `protobuf:"bytes,6,rep,name=entities,proto3" json:"entities,omitempty"`
 	// Five little-endian 32-bit numbers for each entity that has moved: id, x, y, z, and yaw plus 65,536 if it is walking.
+	// An entity may come twice, and then the later counts. Pass over one that the mirror lacks.
 	Moved []byte  `protobuf:"bytes,7,opt,name=moved,proto3" json:"moved,omitempty"`
 	Calls []*Call `protobuf:"bytes,8,rep,name=calls,proto3" json:"calls,omitempty"`
 	// The next spawn has this id, and each one after it 2 more.
