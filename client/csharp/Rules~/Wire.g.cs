@@ -790,7 +790,7 @@ namespace Douki.Rules.Wire
         public readonly wire::Repeated<Seat> Seats = new wire::Repeated<Seat>(() => new Seat());
         public readonly collections::List<uint> Removed = new collections::List<uint>();
         public readonly wire::Repeated<Entity> Entities = new wire::Repeated<Entity>(() => new Entity());
-        /// <summary>Five little-endian 32-bit numbers for each entity that has moved: id, x, y, z, and yaw plus 65,536 if it is walking.</summary>
+        /// <summary>Five little-endian 32-bit numbers for each entity that has moved: id, x, y, z, and yaw plus 65,536 if it is walking. An entity may come twice, and then the later counts. Pass over one that the mirror lacks.</summary>
         public readonly wire::Bytes Moved = new wire::Bytes();
         public readonly wire::Repeated<Call> Calls = new wire::Repeated<Call>(() => new Call());
         /// <summary>The next spawn has this id, and each one after it 2 more.</summary>

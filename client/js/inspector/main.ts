@@ -10,13 +10,16 @@ const search = element("search", HTMLInputElement);
 const main = element("view", HTMLElement);
 let leave = new AbortController();
 let typing = 0;
+/** The address of a search under way. The focus may have moved on by the time that it is shown. */
+let sought: string | undefined;
 
 function route(): void {
   leave.abort();
   leave = new AbortController();
   const view = new View(leave.signal);
   const [, kind, rest = "", clip, slot] = location.hash.split("/").map(decoded);
-  const isTyping = document.activeElement === search;
+  const isTyping = document.activeElement === search || location.hash === sought;
+  sought = undefined;
   if (!isTyping) {
     clearTimeout(typing);
     search.value = kind === "search" ? rest : "";
@@ -43,6 +46,7 @@ function decoded(part: string): string {
 function seek(): void {
   clearTimeout(typing);
   const hash = search.value ? `#/search/${encodeURIComponent(search.value)}` : "#/";
+  if (hash !== location.hash) sought = hash;
   if (location.hash.startsWith("#/search/")) location.replace(hash);
   else location.hash = hash;
 }

@@ -313,7 +313,7 @@ export interface Exchange {
   seats: Seat[];
   removed: number[];
   entities: Entity[];
-  /** Five little-endian 32-bit numbers for each entity that has moved: id, x, y, z, and yaw plus 65,536 if it is walking. */
+  /** Five little-endian 32-bit numbers for each entity that has moved: id, x, y, z, and yaw plus 65,536 if it is walking. An entity may come twice, and then the later counts. Pass over one that the mirror lacks. */
   moved: Uint8Array;
   calls: Call[];
   /** The next spawn has this id, and each one after it 2 more. */
