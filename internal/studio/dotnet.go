@@ -20,10 +20,14 @@ const (
 
 // A dotnetBuild is what the last whole build has shown. An edit that leaves the project's shape alone needs only the compiler, which is far quicker.
 type dotnetBuild struct {
-	shape, output string
-	compilers     string   // The folder of the SDK's.
-	arguments     []string // The compiler's.
+	shape     shape
+	output    string
+	compilers string   // The folder of the SDK's.
+	arguments []string // The compiler's.
 }
+
+// A shape is the text of the project's files, and the names of the folder's sources.
+type shape struct{ project, sources string }
 
 // compilerName is that of a compiler that stays warm between edits. Ending it disturbs no editor's.
 func compilerName() string { return fmt.Sprint("douki-", os.Getpid()) }
@@ -42,7 +46,7 @@ func dotnetWorker(ctx context.Context, g *Game) ([]string, error) {
 	}
 	g.cleanUps = append(g.cleanUps, func() { _ = os.RemoveAll(dir) })
 	// The compiler alone would not build another project that this one refers to.
-	if shape := projectShape(); shape == g.built.shape && len(g.built.arguments) > 0 && !strings.Contains(shape, "ProjectReference") {
+	if shape := projectShape(); shape == g.built.shape && len(g.built.arguments) > 0 && !strings.Contains(shape.project, "ProjectReference") {
 		err = g.built.compile(ctx, dir)
 	} else {
 		err = g.built.build(ctx, dir, shape)
@@ -57,31 +61,29 @@ func dotnetWorker(ctx context.Context, g *Game) ([]string, error) {
 	return []string{"dotnet", filepath.Join(dir, strings.TrimSuffix(configs[0], "runtimeconfig.json")+"dll")}, nil
 }
 
-// projectShape is the text of the project's files, and the names of the folder's sources.
-func projectShape() string {
-	var shape strings.Builder
+func projectShape() (s shape) {
 	_ = filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error { // What cannot be read is no part of a build.
 		switch ending := filepath.Ext(path); {
 		case err != nil:
 		case entry.IsDir() && path != "." && (entry.Name()[0] == '.' || slices.Contains(outputs, entry.Name())):
 			return fs.SkipDir
 		case ending == ".cs":
-			shape.WriteString(path + "\n")
+			s.sources += path + "\n"
 		case ending == ".props" || ending == ".csproj" && filepath.Dir(path) == rulesProject:
 			text, _ := os.ReadFile(path)
-			shape.Write(text)
+			s.project += string(text)
 		}
 		return nil
 	})
-	return shape.String()
+	return s
 }
 
-func (b *dotnetBuild) build(ctx context.Context, dir, shape string) error {
+func (b *dotnetBuild) build(ctx context.Context, dir string, shape shape) error {
 	cmd := exec.Command("dotnet", "build", rulesProject, "--output", dir, "--nologo", "-nodeReuse:false", "-target:Build",
 		"-property:UseSharedCompilation=true;SharedCompilationId="+compilerName()+";RunAnalyzers=false",
 		// A file that is missing makes it compile, and so give the arguments, even if nothing has changed.
 		"-property:ProvideCommandLineArgs=true;NonExistentFile=missing", "-getItem:CscCommandLineArgs", "-getProperty:RoslynTargetsPath")
-	if b.shape == shape && exists("Rules/obj/project.assets.json") { // Restoring packages takes as long as a build.
+	if b.shape.project == shape.project && exists("Rules/obj/project.assets.json") { // Restoring packages takes as long as a build.
 		cmd.Args = append(cmd.Args, "--no-restore")
 	}
 	printed, err := outputOf(ctx, dotnetSDK, cmd)
