@@ -92,12 +92,10 @@ func (p *probe) blockers(from, to vector, found []int32) []int32 {
 }
 
 func (p *probe) contains(at vector) bool {
-	cell, around := square(at, 0), box{at, at}
-	if row, last := p.solidGrid.rowsOf(cell); row <= last {
-		for _, thing := range p.solidGrid.inRow(cell, row) {
-			if s := &p.solids[thing.number]; thing.overlaps(&around) && s.locate(at) != outside && p.meets(s) {
-				return true
-			}
+	around := box{at, at}
+	for _, thing := range p.solidGrid.at(at) {
+		if s := &p.solids[thing.number]; thing.overlaps(&around) && s.locate(at) != outside && p.meets(s) {
+			return true
 		}
 	}
 	return false
@@ -199,10 +197,15 @@ func (p *probe) move(at, goal vector) vector {
 		}
 		return at
 	}
-	if p.bounds.holds(at) && p.clear(at, goal) && !p.contains(at) {
+	if p.walksStraight(at, goal) {
 		return goal
 	}
 	return p.slide(p.free(at), goal.minus(p.bounds.clamp(at)))
+}
+
+// walksStraight reports whether a circle fits, and meets no wall on its way to a goal. It then fits there too, but for the bounds.
+func (p *probe) walksStraight(at, goal vector) bool {
+	return p.bounds.holds(at) && (p.isBare() || p.clear(at, goal) && !p.contains(at))
 }
 
 // slide takes a circle that fits.

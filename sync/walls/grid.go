@@ -82,6 +82,16 @@ func (g *grid) inRow(s swath, row int64) []item {
 	return g.items[g.starts[first]:g.starts[end]]
 }
 
+// at lists the things in a point's cell.
+func (g *grid) at(p vector) []item {
+	column, row := (p.x-g.low.x)>>g.shift, (p.y-g.low.y)>>g.shift
+	if column < 0 || column >= g.columns || row < 0 || row >= g.rows {
+		return nil
+	}
+	cell := row*g.columns + column
+	return g.items[g.starts[cell]:g.starts[cell+1]]
+}
+
 // gather appends the things in all of a swath's cells.
 func (g *grid) gather(s swath, to []int32) []int32 {
 	for row, last := g.rowsOf(s); row <= last; row++ {

@@ -3,6 +3,8 @@ package walls
 import (
 	"math"
 	"slices"
+
+	"github.com/douki/douki/internal/prefetch"
 )
 
 const (
@@ -41,8 +43,12 @@ func (m *Map) Path(c Circle, goal Point) Path { return m.path(c, goal, nil) }
 // path puts the points in room, if they fit.
 func (m *Map) path(c Circle, goal Point, room []Point) Path {
 	p, at, wanted := m.walker(c), vectorOf(c.At), vectorOf(goal)
+	const straightWork = 3 * lineWork
+	if p.bounds.holds(wanted) && p.walksStraight(at, wanted) { // As a chaser usually can.
+		return Path{append(room[:0], goal), true, straightWork}
+	}
 	from, to := p.free(at), p.free(wanted)
-	points, work := []vector{to}, 3*lineWork
+	points, work := []vector{to}, straightWork
 	if !p.clear(from, to) {
 		g := p.graph()
 		s, _ := g.searches.Get().(*search)
@@ -92,6 +98,9 @@ func (s *search) clear(from, to vector) bool {
 func (s *search) around(at vector, reach int64) []int32 {
 	s.near = s.graph.grid.gather(square(s.graph.area.clamp(at), reach), s.near[:0])
 	s.work += len(s.near)
+	for _, n := range s.near {
+		prefetch.Value(&s.graph.nodes[n])
+	}
 	return s.near
 }
 
@@ -181,6 +190,10 @@ func (s *search) explore(from, to vector, first, last int32) int32 {
 		}
 		s.visits[n].cost = -1
 		s.work += len(g.links[n])
+		for _, l := range g.links[n] { // On a large map they have left the cache.
+			prefetch.Value(&s.visits[l.to])
+			prefetch.Value(&g.nodes[l.to])
+		}
 		for _, l := range g.links[n] {
 			if v := &s.visits[l.to]; (v.round != s.round || cost+l.cost < v.cost) && (l.gate < 0 || g.gates[l.gate].isOpen(s.probe.open)) {
 				*v = visit{s.round, cost + l.cost, n}

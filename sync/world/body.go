@@ -53,8 +53,15 @@ type bodies struct {
 	walkers           []*entity // Those of the space's bodies, in the same order.
 	dashing, awaiting []*entity
 	byKind            map[uint32]*aoi.Grid[*entity]
-	stepping          []*entity
+	stepping          []stepper
 	largest           int32 // Of any radius so far.
+}
+
+// stepper is a walker that may move in the step under way.
+type stepper struct {
+	entity *entity
+	walker *walls.Body
+	from   aoi.Point
 }
 
 func (b *bodies) init(w *World) {
@@ -242,8 +249,8 @@ func (b *bodies) step() {
 		return
 	}
 	b.fetch()
-	for _, e := range b.walkers {
-		walker := e.body.walker
+	for i, walker := range b.space.Bodies() {
+		e := b.walkers[i]
 		walker.Circle, walker.Speed, walker.Fixed = e.circle(), w.config.speedOf(e), e.body.Fixed || e.Slot != 0
 		if e.body.Sensor {
 			walker.Ignores = 1 << bodyLayer
@@ -252,14 +259,14 @@ func (b *bodies) step() {
 			walker.Speed = 0
 		}
 		if walker.Order().Kind != walls.Idle || walker.Radius > 0 && !walker.Fixed {
-			e.body.steppedFrom, b.stepping = e.At, append(b.stepping, e)
+			b.stepping = append(b.stepping, stepper{e, walker, e.At})
 		}
 	}
 	events := b.space.Step()
-	for _, e := range b.stepping {
+	for _, s := range b.stepping {
 		// AllowMove may meanwhile have moved it or removed it.
-		if walker := e.body.walker; walker != nil && e.At == e.body.steppedFrom && walker.At != e.At {
-			w.tryMove(e, walker.At)
+		if e := s.entity; s.walker.At != s.from && e.At == s.from && e.body.walker == s.walker {
+			w.tryMove(e, s.walker.At)
 		}
 	}
 	b.stepping = emptied(b.stepping)

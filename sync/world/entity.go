@@ -38,11 +38,11 @@ type entity struct {
 	fields     *fields // Nil unless the game declares its state.
 
 	body *body // Nil for a plain point.
+	// ownSpeed, if it is not nil, stands in for the match's max_speed.
+	ownSpeed *int32
 
 	shown appearance
 	trail trail
-	// ownSpeed, if it is not nil, stands in for the match's max_speed.
-	ownSpeed *int32
 	// ownedBytes is how much of the start of State belongs to the rules.
 	ownedBytes int
 	motion     motion

@@ -43,4 +43,6 @@ func (x *index[K, V]) remove(key K) {
 	*x.placeOf(key) = indexed[K, V]{key: key}
 }
 
-func (x *index[K, V]) placeOf(key K) *indexed[K, V] { return &x.recent[uint(key)&uint(len(x.recent)-1)] }
+func (x *index[K, V]) placeOf(key K) *indexed[K, V] {
+	return &x.recent[uint(key)&uint(len(x.recent)-1)]
+}

@@ -36,10 +36,10 @@ type senses struct {
 
 // sensed is an entity as the senses last knew it.
 type sensed struct {
-	from, steppedFrom aoi.Point
-	inside            []int
-	spot              *aoi.Entity[*entity]
-	changed           bool
+	from    aoi.Point
+	inside  []int
+	spot    *aoi.Entity[*entity]
+	changed bool
 }
 
 func (s *senses) init(w *World) {
