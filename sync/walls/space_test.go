@@ -144,6 +144,27 @@ func TestChasersSurroundTheirTargetAndFollowIt(t *testing.T) {
 	}
 }
 
+func TestAChaserSearchesAgainOnlyIfItsCornerNoLongerServes(t *testing.T) {
+	m, err := New([]Wall{{Points: [][2]int32{{500, -300}, {520, -300}, {520, 100}, {500, 100}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := NewSpace(m, rate)
+	chaser, prey := s.Add(1, Body{Circle: Circle{Radius: 10}}), s.Add(2, Body{Circle: Circle{At: point(600, -60)}})
+	chaser.Chase(2, 0)
+	s.Step()
+	s.Budget = 0
+	for _, to := range []struct {
+		at       Point
+		searches bool
+	}{{point(560, -160), false}, {point(620, -40), false}, {point(1000, 600), true}} {
+		prey.At = to.at
+		if s.Step(); chaser.lost != to.searches || !to.searches && chaser.Path()[len(chaser.Path())-1] != to.at {
+			t.Errorf("for %v it has %v, and lost is %t", to.at, chaser.Path(), chaser.lost)
+		}
+	}
+}
+
 func TestAWalkerGoesRoundFixedBodiesAtItsSpeed(t *testing.T) {
 	s := NewSpace(nil, rate)
 	for i := range int32(7) {

@@ -69,8 +69,27 @@ func (s *Space) watch(b *Body) {
 		b.order.Goal = b.target.At
 	}
 	if moved := seen.distance(now); moved > at.distance(now)/8 || moved > 0 && len(b.path) == 0 {
-		b.order.Goal, b.lost, b.record, b.resting = b.target.At, true, noRecord, b.caught
+		b.order.Goal, b.record, b.resting = b.target.At, noRecord, b.caught
+		b.lost = b.lost || !s.retarget(b)
 	}
+}
+
+// retarget saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before.
+func (s *Space) retarget(b *Body) bool {
+	last := len(b.path) - 1
+	if last < 1 {
+		return false
+	}
+	p, before, corner, goal := s.walls.probe(b.Circle), vectorOf(b.At), vectorOf(b.path[last-1]), vectorOf(b.order.Goal)
+	if last > 1 {
+		before = vectorOf(b.path[last-2])
+	}
+	if !p.bounds.holds(goal) || !p.clear(corner, goal) || p.clear(before, goal) {
+		return false
+	}
+	b.path[last], b.short = b.order.Goal, false
+	b.follow(b.path)
+	return true
 }
 
 // aim works out where a body would go if it were alone.

@@ -32,11 +32,26 @@ namespace Douki.Smooth
             long moved = b.Goal.Distance(b.Target.At);
             if (moved > b.Centre.Distance(b.Target.At) / 8 || moved > 0 && b.Points.Count == 0)
             {
-                b.Lost = true;
+                b.Told.Goal = b.Target.At;
                 b.Record = Smooth.Body.NoRecord;
                 b.Resting = b.Caught;
+                b.Lost = b.Lost || !Retarget(b);
             }
             if (b.Lost) b.Told.Goal = b.Target.At;
+        }
+
+        // Saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before.
+        private bool Retarget(Body b)
+        {
+            int last = b.Points.Count - 1;
+            if (last < 1) return false;
+            Probe probe = Walls.Probe(b.Circle);
+            Vector corner = b.Points[last - 1], before = last > 1 ? (Vector)b.Points[last - 2] : b.Centre;
+            if (!probe.Bounds.Holds(b.Goal) || !probe.Clear(corner, b.Goal) || probe.Clear(before, b.Goal)) return false;
+            b.Beyond += corner.Distance(b.Goal) - corner.Distance(b.Points[last]);
+            b.Points[last] = b.Told.Goal;
+            b.Short = false;
+            return true;
         }
 
         // Works out where a body would go if it were alone.

@@ -8,6 +8,7 @@ import {
   div,
   dot,
   fine,
+  holds,
   length,
   minus,
   one,
@@ -66,8 +67,21 @@ export class Walking {
     const moved = distance(b.goal, now);
     if (b.lost) b.goal = now;
     if (moved > div(distance(b.at(), now), 8) || (moved > 0 && b.points.length === 0)) {
-      [b.goal, b.lost, b.record, b.resting] = [now, true, noRecord, b.caught];
+      [b.goal, b.record, b.resting] = [now, noRecord, b.caught];
+      b.lost ||= !this.#retarget(b);
     }
+  }
+
+  /** Saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before. */
+  #retarget(b: Mover): boolean {
+    const corner = b.points.at(-2);
+    if (!corner) return false;
+    const [probe, before, goal] = [this.walls.probe(b), b.points.at(-3) ?? b.at(), b.goal];
+    if (!holds(probe.bounds, goal.x, goal.y) || !probe.clear(corner, goal) || probe.clear(before, goal))
+      return false;
+    b.follow([...b.points.slice(0, -1), b.goal]);
+    b.short = false;
+    return true;
   }
 
   /** Works out where a body would go if it were alone. */
