@@ -165,6 +165,36 @@ func TestAChaserSearchesAgainOnlyIfItsCornerNoLongerServes(t *testing.T) {
 	}
 }
 
+func TestAChaserTurnsBackWhenTheOtherWayRoundBecomesFarShorter(t *testing.T) {
+	s := NewSpace(mapOf(t, rectangle(100, -1000, 20, 2000)), rate)
+	chaser := s.Add(1, Body{Circle: Circle{Radius: 10}, Speed: 50})
+	prey := s.Add(2, Body{Circle: Circle{At: point(200, -50), Radius: 10}, Speed: 200})
+	chaser.Chase(2, 0)
+	prey.GoTo(point(200, 900), 0)
+	if s.Step(); chaser.Path()[0].Y > 0 {
+		t.Fatalf("it sets off by %v", chaser.Path())
+	}
+	for prey.Order().Kind != Idle {
+		s.Step()
+	}
+	if chaser.Path()[0].Y < 0 {
+		t.Errorf("from %v to %v it goes by %v", chaser.At, prey.At, chaser.Path())
+	}
+}
+
+func TestAChaserArrivesAtAFixedBodyThatHasStoppedBetweenTwoUnits(t *testing.T) {
+	for seed := range uint64(300) {
+		random, s := rand.New(rand.NewPCG(seed, 1)), NewSpace(nil, rate)
+		chaser := s.Add(1, Body{Circle: Circle{At: anywhere(random), Radius: 5 + random.Int32N(20)}, Speed: 300})
+		prey := s.Add(2, Body{Circle: Circle{At: point(-100, -100), Radius: 11}, Fixed: true})
+		prey.fraction = vector{random.Int64N(fine) - fine/2, random.Int64N(fine) - fine/2}
+		chaser.Chase(2, 0)
+		if o := settle(t, s, func() {}); o.arrived != 1 {
+			t.Errorf("seed %d: it ends at %v: %+v", seed, chaser.Circle, o)
+		}
+	}
+}
+
 func TestAWalkerGoesRoundFixedBodiesAtItsSpeed(t *testing.T) {
 	s := NewSpace(nil, rate)
 	for i := range int32(7) {

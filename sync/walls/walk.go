@@ -5,6 +5,8 @@ const (
 	checkEvery = 8
 	// giveUpSeconds is how long a body may get no nearer.
 	giveUpSeconds = 10
+	// leastGap is as near as a chaser must come. Two bodies that touch can be over a unit apart, once their places are rounded.
+	leastGap = 2
 )
 
 // walk is how far a body has come with its order.
@@ -75,20 +77,25 @@ func (s *Space) watch(b *Body) {
 }
 
 // retarget saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before.
+// The path may then be at most half as long again as the straight line, since by now another way round may be far shorter.
 func (s *Space) retarget(b *Body) bool {
 	last := len(b.path) - 1
 	if last < 1 {
 		return false
 	}
-	p, before, corner, goal := s.walls.probe(b.Circle), vectorOf(b.At), vectorOf(b.path[last-1]), vectorOf(b.order.Goal)
+	at, corner, goal := vectorOf(b.At), vectorOf(b.path[last-1]), vectorOf(b.order.Goal)
+	beyond := b.beyond - corner.distance(vectorOf(b.path[last])) + corner.distance(goal)
+	if 2*(at.distance(vectorOf(b.path[0]))+beyond) > 3*at.distance(goal) {
+		return false
+	}
+	p, before := s.walls.probe(b.Circle), at
 	if last > 1 {
 		before = vectorOf(b.path[last-2])
 	}
 	if !p.bounds.holds(goal) || !p.clear(corner, goal) || p.clear(before, goal) {
 		return false
 	}
-	b.path[last], b.short = b.order.Goal, false
-	b.follow(b.path)
+	b.path[last], b.beyond, b.short = b.order.Goal, beyond, false
 	return true
 }
 
@@ -116,7 +123,7 @@ func (s *Space) aim(b *Body) {
 func (s *Space) pursue(b *Body, p *probe, pace int64) {
 	goal, within := vectorOf(b.order.Goal), int64(max(b.order.Within, 0))
 	if b.target != nil {
-		goal, within = vectorOf(b.target.At), max(within, 1)+p.radius+b.target.radius()
+		goal, within = vectorOf(b.target.At), max(within, leastGap)+p.radius+b.target.radius()
 	}
 	if at := vectorOf(b.At); at.distance(goal) <= within*fine && (b.caught || p.sees(at, goal)) {
 		if !b.caught || b.target == nil {

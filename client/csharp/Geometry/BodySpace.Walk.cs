@@ -11,6 +11,9 @@ namespace Douki.Smooth
         // How long a body may get no nearer.
         private const int GiveUpSeconds = 10;
 
+        // As near as a chaser must come. Two bodies that touch can be over a unit apart, once their places are rounded.
+        private const int LeastGap = 2;
+
         // The length of a direction that asks for a body's whole speed.
         private const long FullSteer = 1000;
 
@@ -41,14 +44,17 @@ namespace Douki.Smooth
         }
 
         // Saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before.
+        // The path may then be at most half as long again as the straight line, since by now another way round may be far shorter.
         private bool Retarget(Body b)
         {
             int last = b.Points.Count - 1;
             if (last < 1) return false;
-            Probe probe = Walls.Probe(b.Circle);
             Vector corner = b.Points[last - 1], before = last > 1 ? (Vector)b.Points[last - 2] : b.Centre;
+            long beyond = b.Beyond - corner.Distance(b.Points[last]) + corner.Distance(b.Goal);
+            if (2 * (b.Centre.Distance(b.Points[0]) + beyond) > 3 * b.Centre.Distance(b.Goal)) return false;
+            Probe probe = Walls.Probe(b.Circle);
             if (!probe.Bounds.Holds(b.Goal) || !probe.Clear(corner, b.Goal) || probe.Clear(before, b.Goal)) return false;
-            b.Beyond += corner.Distance(b.Goal) - corner.Distance(b.Points[last]);
+            b.Beyond = beyond;
             b.Points[last] = b.Told.Goal;
             b.Short = false;
             return true;
@@ -80,7 +86,7 @@ namespace Douki.Smooth
         {
             Vector goal = b.Target == null ? b.Goal : b.Target.Centre;
             long contact = b.Target == null ? 0 : b.Size + b.Target.Size;
-            if (b.Centre.Distance(goal) <= Math.Max(b.Told.Within, b.Target == null ? 0 : 1) * Fine + contact && (b.Caught || probe.Sees(b.At, goal)))
+            if (b.Centre.Distance(goal) <= Math.Max(b.Told.Within, b.Target == null ? 0 : LeastGap) * Fine + contact && (b.Caught || probe.Sees(b.At, goal)))
             {
                 if (!b.Caught || b.Target == null) Finish(b, true);
                 return;

@@ -26,6 +26,8 @@ import type { Walls } from "./walls.js";
 const checkEvery = 8;
 /** How long a body may get no nearer. */
 const giveUpSeconds = 10;
+/** As near as a chaser must come. Two bodies that touch can be over a unit apart, once their places are rounded. */
+const leastGap = 2;
 /** The length of a direction that asks for a body's whole speed. */
 const fullSteer = 1000;
 
@@ -72,11 +74,16 @@ export class Walking {
     }
   }
 
-  /** Saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before. */
+  /**
+   * Saves a search, where only the last leg of a path need change: the goal is in reach of the last corner, and not of the one before.
+   * The path may then be at most half as long again as the straight line, since by now another way round may be far shorter.
+   */
   #retarget(b: Mover): boolean {
-    const corner = b.points.at(-2);
-    if (!corner) return false;
-    const [probe, before, goal] = [this.walls.probe(b), b.points.at(-3) ?? b.at(), b.goal];
+    const [next, corner, end, goal] = [b.points[0], b.points.at(-2), b.points.at(-1), b.goal];
+    if (!next || !corner || !end) return false;
+    const way = distance(b.at(), next) + b.beyond - distance(corner, end) + distance(corner, goal);
+    if (2 * way > 3 * distance(b.at(), goal)) return false;
+    const [probe, before] = [this.walls.probe(b), b.points.at(-3) ?? b.at()];
     if (!holds(probe.bounds, goal.x, goal.y) || !probe.clear(corner, goal) || probe.clear(before, goal))
       return false;
     b.follow([...b.points.slice(0, -1), b.goal]);
@@ -107,7 +114,7 @@ export class Walking {
     const goal = b.target?.at() ?? b.goal;
     const contact = b.target ? b.size + b.target.size : 0;
     if (
-      distance(b.at(), goal) <= Math.max(b.within, b.target ? 1 : 0) * fine + contact &&
+      distance(b.at(), goal) <= Math.max(b.within, b.target ? leastGap : 0) * fine + contact &&
       (b.caught || sees(probe, b.at(), goal))
     ) {
       if (!b.caught || !b.target) this.#finish(b, "arrived");
