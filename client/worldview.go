@@ -121,6 +121,7 @@ func (v *WorldView) connect(welcome *wire.Welcome) error {
 func (v *WorldView) worldCame(update *wire.World) {
 	v.tick = update.Tick
 	v.others.Receive(update)
+	v.ground.receive(update)
 	if v.fresh {
 		// It lists only what changed while the player was away, so the view must say where they are.
 		v.fresh, v.buffer = false, smooth.NewBuffer(v.match.TickRate)
@@ -197,7 +198,7 @@ func (v *WorldView) Pose(id wire.EntityID) smooth.Pose {
 	return v.others.Pose(id)
 }
 
-// Walls gives those of the match's map. It is nil without one, and until they have been fetched.
+// Walls gives those of the match's map, with its doors as the player knows them. It is nil without one, and until they have been fetched.
 func (v *WorldView) Walls() *walls.Map { return v.ground.walls }
 
 // Bounds gives the world's least x and y, and then its greatest.

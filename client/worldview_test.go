@@ -44,7 +44,7 @@ func (y *yard) Map(context.Context, string) (*walls.Map, error) {
 	if y.fetches++; y.fetches == 1 {
 		return nil, errors.New("no answer")
 	}
-	return walls.New([]walls.Wall{{Points: [][2]int32{{150, -500}, {170, -500}, {170, 500}, {150, 500}}}})
+	return walls.New([]walls.Wall{{Points: [][2]int32{{150, -500}, {170, -500}, {170, 500}, {150, 500}}, Door: "gate"}})
 }
 
 func TestWallsAreFetchedUntilTheyCome(t *testing.T) {
@@ -62,6 +62,27 @@ func TestWallsAreFetchedUntilTheyCome(t *testing.T) {
 		}
 		if own, _ := view.Own(); faults != 1 || link.fetches != 2 || whole(own.X) != 140 {
 			t.Errorf("after %d faults and %d fetches the player is at %v", faults, link.fetches, own.Point)
+		}
+	})
+}
+
+func TestTheWallsFollowTheDoors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		link := newYard()
+		view, err := NewWorldView(link, WorldViewOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		now := time.Duration(0)
+		for _, update := range []*wire.World{{Tick: 2, Opened: []uint32{0}}, {Tick: 3, Closed: []uint32{0}}, {Tick: 4, Opened: []uint32{0}}} {
+			link.inbox = append(link.inbox, update) // The first comes before the walls do.
+			for end := now + 3*time.Second; now < end; now += 100 * ms {
+				view.Update(now)
+				synctest.Wait()
+			}
+			if open := view.Walls().IsOpen("gate"); open != (update.Opened != nil) {
+				t.Errorf("after %v, IsOpen is %t", update, open)
+			}
 		}
 	})
 }

@@ -1,6 +1,8 @@
 using System;
+using System.Collections.Generic;
 using System.Threading.Tasks;
 using Douki.Smooth;
+using Douki.Wire;
 
 namespace Douki
 {
@@ -17,13 +19,14 @@ namespace Douki
         public Task<Walls> Map(string name) => client.Map(name, lifetime.Token);
     }
 
-    /// <summary>Fetches the walls of the map that the match is on.</summary>
+    /// <summary>Fetches the walls of the map that the match is on, and follows its doors.</summary>
     internal sealed class Ground
     {
         // The wait after a map could not be fetched.
         private static readonly TimeSpan Retry = TimeSpan.FromSeconds(2);
 
         private readonly IMaps source;
+        private readonly HashSet<int> open = new HashSet<int>(); // Doors may open before the walls have come.
         private string name = "";
         private Task<Walls> fetch;
         private TimeSpan retryAt = TimeSpan.MinValue;
@@ -37,8 +40,17 @@ namespace Douki
             if (map == name) return;
             name = map;
             Walls = null;
+            open.Clear();
             fetch = null;
             retryAt = TimeSpan.MinValue;
+        }
+
+        public void Receive(World update)
+        {
+            if (update.Opened.Count + update.Closed.Count == 0) return;
+            foreach (uint door in update.Closed) open.Remove(unchecked((int)door));
+            foreach (uint door in update.Opened) open.Add(unchecked((int)door));
+            Walls = Walls?.WithOpen(open);
         }
 
         /// <summary>Gives whether the walls have just come, or why they have not.</summary>
@@ -47,7 +59,7 @@ namespace Douki
             error = null;
             if (fetch == null && Walls == null && name != "" && now >= retryAt) fetch = source?.Map(name);
             if (fetch == null || !fetch.IsCompleted) return false;
-            if (fetch.Status == TaskStatus.RanToCompletion) Walls = fetch.Result;
+            if (fetch.Status == TaskStatus.RanToCompletion) Walls = fetch.Result.WithOpen(open);
             else error = DoukiException.Disconnected("fetching the map \"" + name + "\": " + (fetch.Exception?.InnerException?.Message ?? "the match is closed"), fetch.Exception);
             fetch = null;
             retryAt = now + Retry;

@@ -70,7 +70,7 @@ namespace Douki
         /// <summary>The settings of the match, or of the zone that the player is in.</summary>
         public MatchConfig Config { get; private set; }
 
-        /// <summary>Those of the match's map. It is null without one, and until they have been fetched.</summary>
+        /// <summary>Those of the match's map, with its doors as the player knows them. It is null without one, and until they have been fetched.</summary>
         public Walls Walls => ground.Walls;
 
         /// <summary>The player's own entity, or null if it is not in the world. In a playback it is that of the player whose view is shown.</summary>
@@ -193,6 +193,7 @@ namespace Douki
             if (late || update.Tick < from) return;
             tick = update.Tick;
             others.Receive(update);
+            ground.Receive(update);
             if (fresh)
             {
                 // It lists only what changed while the player was away, so the view must say where they are.

@@ -34,7 +34,7 @@ public static class WorldViewTests
 
         public Task<Walls> Map(string name) => ++Fetches <= FailingFetches
             ? Task.FromException<Walls>(new DoukiException("http", "no answer"))
-            : Task.FromResult(new Walls(new[] { WallsTests.Rectangle(150, -500, 20, 1000) }));
+            : Task.FromResult(new Walls(new[] { new Wall { Points = WallsTests.Rectangle(150, -500, 20, 1000).Points, Door = "gate" } }));
     }
 
     public static void WallsAreFetchedUntilTheyCome()
@@ -49,6 +49,20 @@ public static class WorldViewTests
             if (view.Walls != null) view.Steer(1, 0);
         }
         Assert.Equal("1 2 140", faults + " " + source.Fetches + " " + Math.Round(view.Own.Position.X));
+    }
+
+    public static void TheWallsFollowTheDoors()
+    {
+        var source = new Source("client");
+        var view = new WorldView(source);
+        for (uint tick = 2; tick <= 4; tick++)
+        {
+            var update = new World { Tick = tick };
+            (tick == 3 ? update.Closed : update.Opened).Add(0);
+            source.Inbox.Enqueue(update); // The first comes before the walls do.
+            view.Update(TimeSpan.FromMilliseconds(50 * tick));
+            Assert.Equal(tick != 3, view.Walls.IsOpen("gate"));
+        }
     }
 
     public static void ASteadyFrameAllocatesNothing()

@@ -30,6 +30,25 @@ test("walls are fetched until they come", async () => {
   expect([faults, fetches, Math.round(view.own?.x ?? 0)]).toEqual([1, 2, 140]);
 });
 
+test("the walls follow the doors", async () => {
+  const world = { authority: "client", bounds: [-900, -900, 900, 900], map: "yard" };
+  const inbox: Event[] = [];
+  const view = new WorldView({
+    welcome: create(wire.WelcomeSchema, { entity: 1, label: JSON.stringify({ tick_rate: 20, world }) }),
+    poll: () => inbox.shift(),
+    send: () => true,
+    map: () => Promise.resolve(new Walls([{ points: [[150, 0]], door: "gate" }])),
+  });
+  const seen = [];
+  for (const [tick, doors] of [{ opened: [0] }, { closed: [0] }, { opened: [0] }].entries()) {
+    inbox.push({ ...create(wire.WorldSchema, { tick, ...doors }), type: "world" }); // The first comes before the walls do.
+    view.update(tick * 50);
+    await Promise.resolve();
+    seen.push(view.walls?.isOpen("gate"));
+  }
+  expect(seen).toEqual([true, false, true]);
+});
+
 test("a match with no world has no view", () => {
   expect(() => new WorldView(new Local())).toThrow("no world");
 });

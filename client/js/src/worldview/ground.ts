@@ -1,13 +1,16 @@
 import { type DoukiError, failure } from "../client/errors.js";
 import type { Walls } from "../walls/walls.js";
+import type { World } from "../wire/douki_pb.js";
 import type { WorldLink } from "./worldview.js";
 
 /** The wait after a map could not be fetched. */
 const retryMs = 2000;
 
-/** Fetches the walls of the map that the match is on. */
+/** Fetches the walls of the map that the match is on, and follows its doors. */
 export class Ground {
   walls: Walls | undefined;
+  /** Doors may open before the walls have come. */
+  readonly #open = new Set<number>();
   #name = "";
   #fetch: Promise<Walls> | undefined;
   #now = 0;
@@ -23,7 +26,15 @@ export class Ground {
     if (name === this.#name) return;
     this.#name = name;
     this.walls = this.#fetch = this.#error = undefined;
+    this.#open.clear();
     this.#retryAt = Number.NEGATIVE_INFINITY;
+  }
+
+  receive({ opened, closed }: World): void {
+    if (opened.length + closed.length === 0) return;
+    for (const door of closed) this.#open.delete(door);
+    for (const door of opened) this.#open.add(door);
+    this.walls = this.walls?.withOpen([...this.#open]);
   }
 
   poll(now: number): void {
@@ -34,8 +45,8 @@ export class Ground {
     fetch?.then(
       (walls) => {
         if (fetch !== this.#fetch) return;
-        this.walls = walls;
-        this.came(walls);
+        this.walls = walls.withOpen([...this.#open]);
+        this.came(this.walls);
       },
       (error) => {
         if (fetch !== this.#fetch) return;

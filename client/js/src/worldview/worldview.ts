@@ -137,7 +137,7 @@ export class WorldView {
     return id === this.#pilot.entity ? this.#pilot.pose(drawn) : drawn;
   }
 
-  /** Those of the match's map, once they have been fetched. */
+  /** Those of the match's map, once they have been fetched, with its doors as the player knows them. */
   get walls(): Walls | undefined {
     return this.#ground.walls;
   }
@@ -199,6 +199,7 @@ export class WorldView {
     if (this.#late || update.tick < this.#from) return;
     this.#tick = update.tick;
     this.#others.receive(update);
+    this.#ground.receive(update);
     if (this.#fresh) {
       // It lists only what changed while the player was away, so the view must say where they are.
       [this.#fresh, this.#buffer] = [false, new Buffer(this.#terms.tickRate)];
