@@ -23,15 +23,7 @@ func (l *stepLock) lock() {
 	l.stamp()
 }
 
-func (l *stepLock) tryLock() bool {
-	select {
-	case l.held <- struct{}{}:
-		l.stamp()
-		return true
-	default:
-		return false
-	}
-}
+func (l *stepLock) isHeld() bool { return l.since.Load() != 0 }
 
 // lockUnlessStuck gives up when ctx ends, or when the holder has had the lock for stuckAfter.
 func (l *stepLock) lockUnlessStuck(ctx context.Context) bool {

@@ -43,7 +43,7 @@ type Published interface {
 
 // Employer is a match as its worker's connection sees it.
 type Employer interface {
-	// Hear shares its goroutine with other matches, so it does not wait for its own.
+	// Hear does not wait.
 	Hear(Line, *worker.Result)
 	// Lose has a goroutine of its own. It says whether the worker had the match's exchange in hand.
 	Lose(_ Line, inHand bool)
@@ -199,18 +199,12 @@ func (r *remote) close() {
 
 func (r *remote) Hear(line Line, result *worker.Result) {
 	m := r.match
-	hear := func() {
+	m.factory.errands.step(m, func() {
 		if line == r.line {
 			m.Inspector.work.Worker += m.factory.Now().Sub(r.sentAt)
 			m.room.Hear(result)
 		}
-	}
-	if !m.steps.tryLock() {
-		go m.Do(hear)
-		return
-	}
-	defer m.steps.unlock()
-	_ = m.step(hear) // The match has dealt with a panic.
+	})
 }
 
 func (r *remote) Lose(line Line, inHand bool) {

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -74,20 +73,7 @@ func (s *saves) Saved(record journal.Record) {
 		return r.record == s.saved
 	})
 	if s.unheard = append(s.unheard, record); len(s.unheard) == 1 {
-		go func() {
-			growStack(false)
-			s.match.Do(s.hear)
-		}()
-	}
-}
-
-// growStack gives a new goroutine the stack of a step at once. Doubling it on the way down would copy every frame, several times a turn.
-//
-//go:noinline
-func growStack(never bool) {
-	if never {
-		var frame [10 << 10]byte
-		runtime.KeepAlive(&frame)
+		s.match.factory.errands.step(s.match, s.hear)
 	}
 }
 

@@ -2,7 +2,6 @@ package workers
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -232,33 +231,19 @@ func (c *connection) read(<-chan struct{}) error {
 	}
 }
 
-// hear hands results to their matches, on a goroutine for each core. One for each match would grow a new stack on every tick.
 func (c *connection) hear(results []*worker.Result) {
 	if len(results) == 0 {
 		return
 	}
-	type answer struct {
-		line   *line
-		result *worker.Result
-	}
-	answers := make(chan answer, len(results))
 	c.change(func() {
 		c.silent.Store(false)
 		for _, result := range results {
 			if l := c.lines[result.Match]; l != nil && c.inHand[l.id] {
-				answers <- answer{l, result}
+				l.employer.Hear(l, result)
 			}
 			delete(c.inHand, result.Match)
 		}
 	})
-	close(answers)
-	for range min(len(answers), runtime.GOMAXPROCS(0)) {
-		go func() {
-			for a := range answers {
-				a.line.employer.Hear(a.line, a.result)
-			}
-		}()
-	}
 }
 
 // run serves the worker, and gives the reason for which it was lost.
