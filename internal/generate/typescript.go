@@ -96,6 +96,9 @@ func (f *tsFile) message(m *schema.Message) {
 	if m.IsKind {
 		options = append(options, fmt.Sprint("kind: ", m.Kind))
 	}
+	if m.Radius != 0 {
+		options = append(options, fmt.Sprint("radius: ", m.Radius))
+	}
 	if m.Op != 0 {
 		class, options = "OpType", append(options, fmt.Sprint("op: ", m.Op))
 	}

@@ -94,7 +94,9 @@ public abstract class Entity
     /// <summary>Sets Z, in a world of three dimensions.</summary>
     public void SetHeight(int z)
     {
-        if (Order(Op.Height, n: z) != null) Place.Z = z;
+        if (Order(Op.Height, n: z) == null) return;
+        Place.Z = z;
+        Settle(At);
     }
 
     /// <summary>Sets Yaw, in a world of three dimensions.</summary>
@@ -106,7 +108,9 @@ public abstract class Entity
     /// <summary>Gives it a body of its own. A fixed one is never pushed, and a sensor only touches.</summary>
     public void SetBody(int radius, bool isFixed = false, bool isSensor = false)
     {
-        if (Order(Op.Body, isFixed ? 1 : 0, isSensor ? 1 : 0, radius) != null) Place.Radius = radius;
+        if (Order(Op.Body, isFixed ? 1 : 0, isSensor ? 1 : 0, radius) == null) return;
+        Place.Radius = radius;
+        Settle(At);
     }
 
     /// <summary>Says when one player sees it or, with no viewer, every player, also those who join later.</summary>

@@ -260,6 +260,47 @@ test("shots bring their ray, rays meet walls and bodies, and the hidden are not 
   expect(room.match.cast(ann.hero, { x: 400, y: 100 })).toEqual({ x: 240, y: 100, entity: undefined });
 });
 
+test("a hook sees an entity where the server will put it", async () => {
+  const room = await open({});
+  await room.join("ann");
+  const placeOf = ({ x, y, radius }: Entity<"Ghoul">) => [x, y, radius];
+  const ghoul = await room.run((m) => m.spawn("Ghoul", { x: 100, y: 500 }));
+  for (const [change, want] of [
+    [() => ghoul.move({ x: 243, y: 100 }), [228, 100, 12]],
+    [() => ghoul.setBody({ radius: 30 }), [210, 100, 30]],
+    [() => ghoul.teleport({ x: 9000, y: 500 }), [770, 500, 30]],
+  ] as const) {
+    expect(await room.run(() => change() ?? placeOf(ghoul))).toEqual(want);
+    await room.tick(2);
+    expect(placeOf(ghoul)).toEqual(want);
+  }
+  expect(await room.run((m) => placeOf(m.spawn("Ghoul", { x: 257, y: 100 })))).toEqual([272, 100, 12]);
+});
+
+test("what a refused command did to an entity after removing it is undone too", async () => {
+  const room = await open({
+    start: (m) => void m.spawn("Ghoul", { x: 500, y: 500 }),
+    commands: {
+      strike(m) {
+        for (const ghoul of m.all("Ghoul")) {
+          m.remove(ghoul);
+          ghoul.teleport({ x: 600, y: 600 });
+          ghoul.goTo({ x: 700, y: 700 });
+          ghoul.setBody({ radius: 50 });
+          ghoul.setHeight(5);
+          ghoul.setFacing(5);
+        }
+        throw new Refusal("no");
+      },
+    },
+  });
+  const ann = await room.join("ann");
+  await room.tick(2);
+  await expect(ann.command("strike", {})).rejects.toThrow("no");
+  const left = room.match.all("Ghoul").map((g) => [g.x, g.y, g.z, g.yaw, g.radius, g.isWalking]);
+  expect(left).toEqual([[500, 500, 0, 0, 12, false]]);
+});
+
 test("a player's own field survives the veto that changes their other fields", async () => {
   const room = await open({
     allowState: (_, knight, { motto }) => ++knight.state.gold > 0 && motto !== "rude",

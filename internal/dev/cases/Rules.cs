@@ -138,6 +138,17 @@ public sealed class YardRules : GameRules
                 Spot wall = m.Cast(hero.At, new Spot(900, 100))!.At, body = m.Cast(hero.At, new Spot(900, 100), other => other != hero)!.At;
                 text = $"wall at {wall.X},{wall.Y}; slime at {body.X},{body.Y}";
                 break;
+            case "squeeze":
+                var squeezed = m.Spawn(new Slime(), new Spot(503, 200));
+                text = $"{squeezed.X},{squeezed.Y}";
+                squeezed.SetBody(30);
+                text += $"; {squeezed.X},{squeezed.Y}";
+                squeezed.Move(new Spot(518, 200));
+                text += $"; {squeezed.X},{squeezed.Y}";
+                squeezed.Teleport(new Spot(5000, 200));
+                text += $"; {squeezed.X},{squeezed.Y}";
+                m.Remove(squeezed);
+                break;
             case "drop a coin":
                 m.Spawn(new Coin(), hero.At).SetBody(10, isSensor: true);
                 break;

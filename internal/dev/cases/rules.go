@@ -195,6 +195,22 @@ func (Rules) Migrate(old game.Stored) (declared.Message, error) {
 	return &generated.Hero{Gold: 10 * hero.Apples}, err
 }
 
+// squeeze tells where a slime is, right after each way to put it where it does not fit.
+func squeeze(w *game.World) string {
+	id, err := w.Add(game.Point{X: 503, Y: 200}, new(generated.Slime))
+	after := func(err error) string {
+		must(err)
+		e, _ := w.Entity(id)
+		return fmt.Sprintf("%d,%d", e.At.X, e.At.Y)
+	}
+	places := []string{
+		after(err), after(w.SetBody(id, game.Body{Radius: 30})),
+		after(w.Move(id, game.Point{X: 518, Y: 200})), after(w.Teleport(id, game.Point{X: 5000, Y: 200})),
+	}
+	must(w.Remove(id))
+	return strings.Join(places, "; ")
+}
+
 // Try does what a trial names.
 func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *generated.Note, err error) {
 	w := m.World
@@ -226,6 +242,8 @@ func (Rules) Try(m *game.Match, p game.Player, trial *generated.Trial) (_ *gener
 		ray.Radius = func(e game.Entity) int32 { return map[bool]int32{true: 10, false: -1}[e.Kind == kindSlime] }
 		body, _ := w.Cast(ray)
 		text = fmt.Sprintf("wall at %d,%d; slime at %d,%d", wall.At.X, wall.At.Y, body.At.X, body.At.Y)
+	case "squeeze":
+		text = squeeze(w)
 	case "drop a coin":
 		coin, err := w.Add(hero.At, new(generated.Coin))
 		must(err, w.SetBody(coin, game.Body{Radius: 10, Sensor: true}))

@@ -126,6 +126,18 @@ export default defineRules({
           text = `wall at ${wall?.x},${wall?.y}; slime at ${body?.x},${body?.y}`;
           break;
         }
+        case "squeeze": {
+          const other = m.spawn("Slime", { x: 503, y: 200 });
+          text = `${other.x},${other.y}`;
+          other.setBody({ radius: 30 });
+          text += `; ${other.x},${other.y}`;
+          other.move({ x: 518, y: 200 });
+          text += `; ${other.x},${other.y}`;
+          other.teleport({ x: 5000, y: 200 });
+          text += `; ${other.x},${other.y}`;
+          m.remove(other);
+          break;
+        }
         case "drop a coin":
           m.spawn("Coin", hero).setBody({ radius: 10, sensor: true });
           break;

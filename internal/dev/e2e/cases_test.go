@@ -41,6 +41,7 @@ var sharedCases = []ruleCase{
 	{"walk", []string{"entered pool", "arrived at 250,350"}},
 	{"walk to a closed gate", []string{"left pool", "stuck at x 490"}},
 	{"cast", []string{"wall at 500,100; slime at 290,100"}},
+	{"squeeze", []string{"490,200; 470,200; 550,200; 994,200"}},
 	{"drop a coin", []string{"took a coin"}},
 	{"fire a blank", []string{"fired a blank, missing by []"}},
 	{"fire a bullet", []string{"fired a bullet, missing by []", "hit, leaving 6"}},

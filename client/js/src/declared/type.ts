@@ -47,6 +47,8 @@ export type AnyType = Pick<Type<object>, "name" | "fields" | "options" | "blank"
 export interface TypeOptions {
   /** The kind of entity whose state it is. */
   readonly kind?: number;
+  /** That of such an entity's body. */
+  readonly radius?: number;
   /** Its number, if it is an op. */
   readonly op?: number;
   /** It is part of a lockstep game: its maps are sorted, and it keeps no unknown fields. */

@@ -1,3 +1,4 @@
+import { clampTo } from "../walls/vector.js";
 import type { Emitted, Game, Kind, Point, StateOf } from "./game.js";
 import { type Mirror, State, toJSON, typeOf, whole } from "./mirror.js";
 import type { Destination } from "./rules.js";
@@ -73,7 +74,7 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
     return this.#yaw;
   }
 
-  /** That of a new entity's kind shows from the next tick. */
+  /** What `m.setBody` gives its kind shows from the next tick. */
   get radius(): number {
     return this.size;
   }
@@ -140,19 +141,20 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
   }
 
   setHeight(z: number): void {
-    this.#change({ op: Op.HEIGHT, n: whole(z) });
+    if (!this.#change({ op: Op.HEIGHT, n: whole(z) })) return;
     this.#z = whole(z);
+    this.settle(this);
   }
 
   setFacing(yaw: number): void {
-    this.#change({ op: Op.FACING, n: whole(yaw) });
-    this.#yaw = whole(yaw) & 0xffff;
+    if (this.#change({ op: Op.FACING, n: whole(yaw) })) this.#yaw = whole(yaw) & 0xffff;
   }
 
   /** Gives it a body of its own, in place of its kind's. */
   setBody({ radius, fixed, sensor }: Body): void {
-    this.#change({ op: Op.BODY, n: whole(radius), x: fixed ? 1 : 0, y: sensor ? 1 : 0 });
+    if (!this.#change({ op: Op.BODY, n: whole(radius), x: fixed ? 1 : 0, y: sensor ? 1 : 0 })) return;
     this.size = whole(radius);
+    this.settle(this);
   }
 
   /** Says when one player sees it, or with no viewer when everyone does. */
@@ -174,14 +176,23 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
     this.#walking = (flags & walkingFlag) !== 0;
   }
 
+  /** @internal Puts it where the server will. */
+  settle(to: Point): void {
+    const { match } = this.#mirror;
+    let at = clampTo(match.bounds, to);
+    if (this.size > 0) at = match.walls.free({ x: at.x, y: at.y, z: this.#z, radius: this.size });
+    this.#x = at.x;
+    this.#y = at.y;
+  }
+
   /** @internal */
   do(effect: Partial<Effect>, undo?: () => void): void {
     effect.entity = this.id;
     if (!this.gone) this.#mirror.do(effect, undo);
   }
 
-  /** Comes before the change that the effect makes to the mirror. */
-  #change(effect: Partial<Effect>): void {
+  /** Comes before the change that the effect makes to the mirror. It gives false if there must be none. */
+  #change(effect: Partial<Effect>): boolean {
     const [x, y, z, size, order] = [this.#x, this.#y, this.#z, this.size, this.#order];
     const flags = this.#yaw | (this.#walking ? walkingFlag : 0);
     this.do(effect, () => {
@@ -189,19 +200,19 @@ export class Entity<G extends Game, K extends string = Kind<G>> implements Point
       this.size = size;
       this.#keep(order);
     });
+    return !this.gone;
   }
 
   #put(op: Op, { x, y }: Point): void {
-    this.#change({ op, x: whole(x), y: whole(y) });
-    this.#x = whole(x);
-    this.#y = whole(y);
+    const to = { x: whole(x), y: whole(y) };
+    if (this.#change({ op, x: to.x, y: to.y })) this.settle(to);
   }
 
   #give(order: Partial<Effect>): void {
     const last = this.#order;
     const isRepeat = last && last.op === Op.GO_TO && last.x === order.x && last.y === order.y;
     if (isRepeat && order.op === Op.GO_TO && last.n === order.n && this.#walking) return;
-    this.#change(order);
+    if (!this.#change(order)) return;
     this.#keep(order);
     this.#walking = order.op !== Op.STEER;
   }

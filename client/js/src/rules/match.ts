@@ -165,7 +165,8 @@ export class Match<G extends Game> {
       mirror.nextEntity = entity.id;
     });
     entity.declared.set(data);
-    entity.place(x, y, 0, 0);
+    entity.size = type.options.radius ?? 0;
+    entity.settle({ x, y });
     mirror.add(entity);
     mirror.nextEntity += 2;
     return entity as never;

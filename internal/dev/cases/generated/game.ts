@@ -5,7 +5,7 @@ export interface Hero {
   gold: number;
   hat: string;
 }
-export const Hero: douki.declared.Type<Hero> = new douki.declared.Type("Hero", { kind: 0 }, () => [
+export const Hero: douki.declared.Type<Hero> = new douki.declared.Type("Hero", { kind: 0, radius: 16 }, () => [
   { number: 1, name: "gold", property: "gold", type: "int32" },
   { number: 2, name: "hat", property: "hat", type: "string", own: true },
 ]);
@@ -21,7 +21,7 @@ export const OldHero: douki.declared.Type<OldHero> = new douki.declared.Type("Ol
 export interface Slime {
   health: number;
 }
-export const Slime: douki.declared.Type<Slime> = new douki.declared.Type("Slime", { kind: 1 }, () => [
+export const Slime: douki.declared.Type<Slime> = new douki.declared.Type("Slime", { kind: 1, radius: 10 }, () => [
   { number: 1, name: "health", property: "health", type: "int32" },
 ]);
 

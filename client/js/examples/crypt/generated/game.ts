@@ -7,7 +7,7 @@ export interface Knight {
   bag: string[];
   motto: string;
 }
-export const Knight: douki.declared.Type<Knight> = new douki.declared.Type("Knight", { kind: 0 }, () => [
+export const Knight: douki.declared.Type<Knight> = new douki.declared.Type("Knight", { kind: 0, radius: 16 }, () => [
   { number: 1, name: "health", property: "health", type: "int32" },
   { number: 2, name: "gold", property: "gold", type: "int32" },
   { number: 3, name: "bag", property: "bag", type: "string", list: true },
@@ -17,7 +17,7 @@ export const Knight: douki.declared.Type<Knight> = new douki.declared.Type("Knig
 export interface Ghoul {
   health: number;
 }
-export const Ghoul: douki.declared.Type<Ghoul> = new douki.declared.Type("Ghoul", { kind: 1 }, () => [
+export const Ghoul: douki.declared.Type<Ghoul> = new douki.declared.Type("Ghoul", { kind: 1, radius: 12 }, () => [
   { number: 1, name: "health", property: "health", type: "int32" },
 ]);
 
