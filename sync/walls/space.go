@@ -135,7 +135,7 @@ func (s *Space) plan() {
 		if b := s.bodies[(first+i)%len(s.bodies)]; b.lost && !b.resting {
 			path := s.walls.path(b.Circle, b.order.Goal, b.leg[:])
 			b.follow(path.Points)
-			b.short = vectorOf(path.Points[len(path.Points)-1]).distance(vectorOf(b.order.Goal)) > int64(max(b.order.Within, 0))*fine
+			b.short = vectorOf(path.Points[len(path.Points)-1]).distance(vectorOf(b.order.Goal)) > b.nearEnough()
 			b.lost, s.served, s.debt = false, b.id, s.debt+int64(path.Work)
 		}
 	}

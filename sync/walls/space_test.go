@@ -144,6 +144,27 @@ func TestChasersSurroundTheirTargetAndFollowIt(t *testing.T) {
 	}
 }
 
+func TestAllOfACrowdOfChasersHearIfTheirTargetCannotBeReached(t *testing.T) {
+	s := NewSpace(mapOf(t, rectangle(300, 0, 20, 640)).Within(terrainBounds), rate)
+	troop(s, 30, point(50, 100), func(b *Body) { b.Chase(99, 0) })
+	hero := s.Add(99, Body{Circle: Circle{Radius: 2}, Fixed: true})
+	for _, beside := range []struct {
+		x         int32
+		reachable bool
+	}{{500, false}, {2, true}} { // The second is too near the bounds for their centres.
+		hero.At = point(beside.x, 200)
+		heard := map[uint32]bool{}
+		o := settle(t, s, func() {
+			for _, event := range s.events {
+				heard[event.Body] = true
+			}
+		})
+		if beside.reachable && o.unreachable > 0 || !beside.reachable && (len(heard) != 30 || o.unreachable > 2*30) {
+			t.Errorf("with it at %v, %d have heard: %+v", hero.At, len(heard), o)
+		}
+	}
+}
+
 func TestAChaserSearchesAgainOnlyIfItsCornerNoLongerServes(t *testing.T) {
 	m, err := New([]Wall{{Points: [][2]int32{{500, -300}, {520, -300}, {520, 100}, {500, 100}}}})
 	if err != nil {

@@ -120,12 +120,20 @@ func (s *Space) aim(b *Body) {
 	}
 }
 
-func (s *Space) pursue(b *Body, p *probe, pace int64) {
-	goal, within := vectorOf(b.order.Goal), int64(max(b.order.Within, 0))
-	if b.target != nil {
-		goal, within = vectorOf(b.target.At), max(within, leastGap)+p.radius+b.target.radius()
+// nearEnough is how far from its goal its centre may be when it arrives, in fine units.
+func (b *Body) nearEnough() int64 {
+	if b.target == nil {
+		return int64(max(b.order.Within, 0)) * fine
 	}
-	if at := vectorOf(b.At); at.distance(goal) <= within*fine && (b.caught || p.sees(at, goal)) {
+	return (int64(max(b.order.Within, leastGap)) + b.radius() + b.target.radius()) * fine
+}
+
+func (s *Space) pursue(b *Body, p *probe, pace int64) {
+	goal := vectorOf(b.order.Goal)
+	if b.target != nil {
+		goal = vectorOf(b.target.At)
+	}
+	if at := vectorOf(b.At); at.distance(goal) <= b.nearEnough() && (b.caught || p.sees(at, goal)) {
 		if !b.caught || b.target == nil {
 			s.finish(b, Arrived)
 		}
@@ -294,6 +302,9 @@ func (s *Space) advance(b *Body) {
 	case b.queued && b.target == nil:
 		s.finish(b, Arrived)
 	case b.queued:
+		if b.short && !b.resting { // It keeps its path, to move up when those before it leave.
+			s.events = append(s.events, Event{b.id, Unreachable})
+		}
 		b.resting, b.pace = true, 0
 	case b.walks() && !b.caught && (len(b.path) > 0 || b.lost):
 		b.resting = false

@@ -82,11 +82,15 @@ namespace Douki.Smooth
             b.Jammed = b.Stalled > rate / 2;
         }
 
+        // How far from its goal a body's centre may be when it arrives, in fine units.
+        private static long NearEnough(Body b) =>
+            b.Target == null ? Math.Max(b.Told.Within, 0) * Fine : Math.Max(b.Told.Within, LeastGap) * Fine + b.Size + b.Target.Size;
+
         private void Pursue(Body b, Probe probe, long pace)
         {
             Vector goal = b.Target == null ? b.Goal : b.Target.Centre;
             long contact = b.Target == null ? 0 : b.Size + b.Target.Size;
-            if (b.Centre.Distance(goal) <= Math.Max(b.Told.Within, b.Target == null ? 0 : LeastGap) * Fine + contact && (b.Caught || probe.Sees(b.At, goal)))
+            if (b.Centre.Distance(goal) <= NearEnough(b) && (b.Caught || probe.Sees(b.At, goal)))
             {
                 if (!b.Caught || b.Target == null) Finish(b, true);
                 return;
@@ -216,6 +220,7 @@ namespace Douki.Smooth
             if (b.Queued && b.Target == null) Finish(b, !b.Short);
             else if (b.Queued)
             {
+                if (b.Short && !b.Resting) events.Add(new WalkEvent { Body = b.Id }); // It keeps its path, to move up when those before it leave.
                 b.Resting = true;
                 b.Pace = 0;
             }

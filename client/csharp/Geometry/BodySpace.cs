@@ -173,7 +173,7 @@ namespace Douki.Smooth
                 if (!b.Lost || b.Resting) continue;
                 WalkPath path = Walls.Path(b.Circle, b.Told.Goal);
                 b.Follow(path.Points);
-                b.Short = b.Goal.Distance(path.Points[path.Points.Length - 1]) > Math.Max(b.Told.Within, 0) * Fine;
+                b.Short = b.Goal.Distance(path.Points[path.Points.Length - 1]) > NearEnough(b);
                 b.Lost = false;
                 served = b.Id;
                 debt += path.Work;

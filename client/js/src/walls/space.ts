@@ -16,7 +16,7 @@ import {
   shorter,
   whole,
 } from "./vector.js";
-import { type WalkEvent, Walking } from "./walk.js";
+import { nearEnough, type WalkEvent, Walking } from "./walk.js";
 import { type Circle, radiusOf, type Walls } from "./walls.js";
 
 /** What a sweep met first: a body, or the wall with an index in `list`. */
@@ -198,7 +198,7 @@ export class Space {
       if (!b?.lost || b.resting) continue;
       const { points, work } = this.#walls.path(b, b.goal);
       b.follow(points);
-      b.short = distance(points.at(-1) ?? b.goal, b.goal) > Math.max(b.within, 0) * fine;
+      b.short = distance(points.at(-1) ?? b.goal, b.goal) > nearEnough(b);
       b.lost = false;
       this.#served = b.id;
       this.#debt += work;

@@ -42,6 +42,11 @@ export interface WalkEvent {
   readonly kind: "arrived" | "unreachable";
 }
 
+/** How far from its goal a body's centre may be when it arrives, in fine units. */
+export function nearEnough({ within, size, target }: Mover): number {
+  return target ? Math.max(within, leastGap) * fine + size + target.size : Math.max(within, 0) * fine;
+}
+
 /** One step of a Space, as each body's own walking sees it. */
 export class Walking {
   readonly events: WalkEvent[] = [];
@@ -113,10 +118,7 @@ export class Walking {
   #pursue(b: Mover, probe: Probe, whole: number): void {
     const goal = b.target?.at() ?? b.goal;
     const contact = b.target ? b.size + b.target.size : 0;
-    if (
-      distance(b.at(), goal) <= Math.max(b.within, b.target ? leastGap : 0) * fine + contact &&
-      (b.caught || sees(probe, b.at(), goal))
-    ) {
+    if (distance(b.at(), goal) <= nearEnough(b) && (b.caught || sees(probe, b.at(), goal))) {
       if (!b.caught || !b.target) this.#finish(b, "arrived");
       return;
     }
@@ -258,8 +260,11 @@ export class Walking {
   /** Takes a body's own step, which may overlap others. */
   advance(b: Mover): void {
     if (b.queued && !b.target) this.#finish(b, b.short ? "unreachable" : "arrived");
-    else if (b.queued) [b.resting, b.pace] = [true, 0];
-    else if (b.walks() && !b.caught && (b.points.length > 0 || b.lost)) b.resting = false;
+    else if (b.queued) {
+      // It keeps its path, to move up when those before it leave.
+      if (b.short && !b.resting) this.events.push({ body: b.id, kind: "unreachable" });
+      [b.resting, b.pace] = [true, 0];
+    } else if (b.walks() && !b.caught && (b.points.length > 0 || b.lost)) b.resting = false;
     let { heading } = b;
     if (!b.detours || b.pace === 0) b.side = 0;
     else {
