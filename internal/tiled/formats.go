@@ -163,10 +163,10 @@ type tiles map[gid]tile
 
 func (t *tiles) UnmarshalJSON(data []byte) error {
 	if data[0] == '{' { // Before Tiled 1.2.
-		return json.Unmarshal(data, (*map[gid]tile)(t))
+		return decodePart(data, (*map[gid]tile)(t))
 	}
 	var list []tile
-	err := json.Unmarshal(data, &list)
+	err := decodePart(data, &list)
 	*t = tiles{}
 	for _, one := range list {
 		(*t)[one.ID] = one
@@ -254,7 +254,7 @@ func (p *properties) UnmarshalJSON(data []byte) error {
 		Name  string
 		Value json.RawMessage
 	}
-	err := json.Unmarshal(data, &list)
+	err := decodePart(data, &list)
 	for _, property := range list {
 		p.addJSON(property.Name, property.Value)
 	}
@@ -372,7 +372,19 @@ func decode(text []byte, into any) error {
 		return fmt.Errorf("line %d: %w", lineAt(syntax.Offset), err)
 	}
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return fmt.Errorf("%s: Tiled writes no %s there", cmp.Or(wrong.Field, "the top level"), wrong.Value)
+		err = fmt.Errorf("%s: Tiled writes no %s there", cmp.Or(wrong.Field, "the top level"), wrong.Value)
+		if wrong.Offset > 0 {
+			return fmt.Errorf("line %d: %w", lineAt(wrong.Offset), err)
+		}
+	}
+	return err
+}
+
+// decodePart drops an error's offset, which counts from the part's start and would give a wrong line.
+func decodePart(data []byte, into any) error {
+	err := json.Unmarshal(data, into)
+	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		wrong.Offset = 0
 	}
 	return err
 }
