@@ -114,16 +114,26 @@ func TestEveryConnectionLeavesAServerThatTakesNoWrites(t *testing.T) {
 	for _, pool := range []*sql.DB{s.work, s.reads, s.peers} {
 		eventually(t, "a connection", func() bool { return pool.Ping() == nil })
 	}
+	var stale *sql.Conn
+	eventually(t, "a connection to hold", func() bool {
+		var err error
+		stale, err = s.reads.Conn(t.Context())
+		return err == nil && stale.PingContext(t.Context()) == nil
+	})
+	defer stale.Close()
 	admin.run("ALTER DATABASE " + name + " RESET ALL")
 
+	const write = "DELETE FROM douki_turns WHERE false"
+	if _, err := stale.ExecContext(t.Context(), write); err == nil {
+		t.Fatal("the old session took a write")
+	}
+	for _, pool := range []*sql.DB{s.work, s.reads, s.peers} {
+		_, err := pool.Exec(write)
+		must(t, err)
+	}
 	heard.saved(t)
 	eventually(t, "a new listener", func() bool { return !slices.Contains([]string{"", old}, admin.text(listener)) })
 	takeOver(t, s, "k", 2)
-	eventually(t, "a write on each pool", func() bool {
-		_, shareErr := s.Share(t.Context(), "k", "ann")
-		_, peersErr := s.peers.Exec("DELETE FROM douki_turns WHERE false")
-		return shareErr == nil && peersErr == nil
-	})
 }
 
 func TestACommitWaitsForTheDiskWhateverTheDefault(t *testing.T) {

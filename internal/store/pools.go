@@ -54,8 +54,16 @@ func (p *pools) whileCurrent(ctx context.Context) (context.Context, context.Canc
 
 func (p *pools) open(size int) *sql.DB {
 	const key = "douki.generation"
-	note := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		conn.PgConn().CustomData()[key] = p.current.Load()
+	// A connection belongs to the generation in which it looked the host up.
+	note := stdlib.OptionBeforeConnect(func(_ context.Context, config *pgx.ConnConfig) error {
+		born := p.current.Load()
+		config.AfterConnect = func(_ context.Context, conn *pgconn.PgConn) error {
+			conn.CustomData()[key] = born
+			return nil
+		}
+		return nil
+	})
+	insist := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// Players see a turn once it is committed, so a commit must mean the disk. A stricter setting stands.
 		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 		return err
@@ -66,7 +74,7 @@ func (p *pools) open(size int) *sql.DB {
 		}
 		return nil
 	})
-	db := stdlib.OpenDB(*p.config, note, retire)
+	db := stdlib.OpenDB(*p.config, note, insist, retire)
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	return db
