@@ -31,9 +31,9 @@ type Published interface {
 	HasWorker() bool
 	// IsInDevelopment reports whether the node is a developer's.
 	IsInDevelopment() bool
-	// Vouch says that its tick has run with a player in the match.
-	Vouch()
-	// Fallbacks are the versions to try, in order, if its tick fails in a new match. Only in development are there any, and only until Vouch.
+	// Vouch says that its tick has run with a player in the match, and whether it started that match.
+	Vouch(started bool)
+	// Fallbacks are the versions to try, in order, if it fails in a new match. Only in development are there any, and only until it has done both.
 	Fallbacks() []Published
 	// Successor is the game's active version, if that is another and this node has a worker of it. Otherwise it is nil.
 	Successor() Published
@@ -65,7 +65,7 @@ type remote struct {
 	match *Match
 	game  Published // Nil for rules in Go.
 	line  Line
-	// refused is a later version that cannot read the match as it runs, or whose tick has failed. vouched is the last whose tick has run here.
+	// refused is a later version that cannot read the match as it runs, or whose start or tick has failed. vouched is the last whose tick has run here.
 	refused, vouched Published
 	// fallbacks are those that the match goes back to in development, in order.
 	fallbacks            []Published
@@ -162,7 +162,7 @@ func (r *remote) followTrial(calls *rules.Remote) {
 			r.setFallbacks(calls)
 		}
 		r.vouched = r.game
-		r.game.Vouch()
+		r.game.Vouch(calls.HasStarted())
 	}
 	if cause := calls.TakeMisstep(); cause != nil {
 		for i, last := range r.fallbacks {
@@ -182,7 +182,7 @@ func (r *remote) setFallbacks(calls *rules.Remote, list ...Published) {
 
 func (r *remote) goBack(last Published, cause error) {
 	firstLine, _, _ := strings.Cut(cause.Error(), "\n")
-	notice := fmt.Sprintf("The tick of version %s fails: %s\nThe match is back on version %s. The last good rules go on.", r.game.Version(), firstLine, last.Version())
+	notice := fmt.Sprintf("In version %s, %s\nThe match is back on version %s. The last good rules go on.", r.game.Version(), firstLine, last.Version())
 	if r.match.ports.Log.Warn("%s", notice); r.line != nil {
 		r.line.Tell(notice)
 	}

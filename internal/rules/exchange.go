@@ -76,7 +76,7 @@ func (r *Remote) Hear(result *worker.Result) (steps bool) {
 	for i := 0; isTrue && i < len(answers) && r.runner.running; i++ {
 		p := r.open[0]
 		r.open = r.open[1:]
-		isTrue = r.settle(p, answers[i])
+		isTrue = r.settle(p, answers[i]) && !r.starting // Nothing counts before a Start that has succeeded.
 	}
 	if result.WantsViews {
 		r.SendViews()

@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/douki/douki/game"
@@ -27,22 +28,31 @@ type health struct {
 	// onTrial is set while the match can go back to its last rules, and misstep is then why it should.
 	onTrial bool
 	misstep error
-	// hasTicked is set once a tick of these rules has succeeded with a player in the match.
-	hasTicked bool
-	faults    []string
-	logged    limit.Bucket
+	// hasStarted is set if these rules have started the match, and hasTicked once a tick of theirs has succeeded with a player in it.
+	hasStarted, hasTicked bool
+
+	faults []string
+	logged limit.Bucket
 }
 
 func (h *health) noteTick(a Answer) {
 	if h.failedTicks++; a.Err == nil {
 		h.failedTicks, h.hasTicked = 0, h.hasTicked || len(h.match.Players) > 0
 	}
-	switch isStuck := errors.Is(a.Err, errStuck); {
-	case h.onTrial && (isStuck || h.failedTicks >= trialTicks):
-		h.onTrial, h.misstep = false, a.Err
-	case isStuck || h.failedTicks >= failingSeconds*h.match.TickRate:
-		h.failed = true
+	isStuck := errors.Is(a.Err, errStuck)
+	if (isStuck || h.failedTicks >= trialTicks) && h.stumble(Tick, a.Err) {
+		return
 	}
+	h.failed = h.failed || isStuck || h.failedTicks >= failingSeconds*h.match.TickRate
+}
+
+// stumble ends the trial with a misstep. It reports false if there is no trial.
+func (h *health) stumble(hook Hook, cause error) bool {
+	if !h.onTrial {
+		return false
+	}
+	h.onTrial, h.misstep = false, fmt.Errorf("%s fails: %w", strings.ToLower(hook.String()), cause)
+	return true
 }
 
 // fault is for the log.
@@ -57,13 +67,16 @@ func (h *health) fail(format string, args ...any) {
 	h.faults, h.failed = append(h.faults, fmt.Sprintf(format, args...)), true
 }
 
-// SetTrial says whether the match has other rules to go back to. If so, the first time that the tick keeps failing is a misstep, and does not stop it.
+// SetTrial says whether the match has other rules to go back to. If so, the first time that Start fails or the tick keeps failing is a misstep, and does not stop it.
 func (r *Remote) SetTrial(on bool) { r.health.onTrial = on }
+
+// HasStarted reports whether the present rules are those that started the match.
+func (r *Remote) HasStarted() bool { return r.health.hasStarted }
 
 // HasTicked reports whether a tick of the present rules has succeeded with a player in the match.
 func (r *Remote) HasTicked() bool { return r.health.hasTicked }
 
-// TakeMisstep gives that tick's error once, or nil.
+// TakeMisstep gives its error once, or nil.
 func (r *Remote) TakeMisstep() (err error) {
 	err, r.health.misstep = r.health.misstep, nil
 	return err

@@ -69,7 +69,7 @@ func (r *Remote) Replace(next Program) error {
 		return err
 	}
 	r.program, runner.schema = next, next.Schema()
-	r.health.failedTicks, r.health.onTrial, r.health.hasTicked = 0, false, false
+	r.health.failedTicks, r.health.onTrial, r.health.hasStarted, r.health.hasTicked = 0, false, false, false
 	clear(r.stuck)
 	r.Reset()
 	return nil

@@ -71,7 +71,21 @@ func (r *Remote) add(c *Call, then func(Answer)) {
 
 func (r *Remote) start() {
 	if r.starting = r.runner.Has(Start); r.starting {
-		r.add(&Call{Hook: Start}, func(a Answer) { r.starting, r.health.failed = a.Err != nil, a.Err != nil })
+		r.add(&Call{Hook: Start}, r.noteStart)
+	}
+	r.health.hasStarted = !r.starting
+}
+
+// noteStart keeps a Start that has failed on trial first in line, for the rules that the match goes back to.
+func (r *Remote) noteStart(a Answer) {
+	r.starting, r.health.hasStarted = a.Err != nil, a.Err == nil
+	if !r.starting {
+		return
+	}
+	if r.health.stumble(Start, a.Err) {
+		r.open = slices.Insert(r.open, 0, &pending{Call: Call{Hook: Start}, hook: worker.Hook_HOOK_START, then: r.noteStart})
+	} else {
+		r.health.failed = true
 	}
 }
 

@@ -213,6 +213,28 @@ func TestAVersionTakesOverOnlyWhatItCanRead(t *testing.T) {
 	}
 }
 
+func TestAStartThatFailsOnTrialIsLeftToTheLastRules(t *testing.T) {
+	for _, onTrial := range []bool{true, false} {
+		s := newStage(t, worker.Hook_HOOK_START, worker.Hook_HOOK_JOINED)
+		s.remote.SetTrial(onTrial)
+		s.join("ann")
+		s.tick()
+		s.hear(&worker.Answer{Error: new("a slip")}, gives(1, 9))
+		if misstep := s.remote.TakeMisstep(); s.View().Ended() == onTrial || (misstep != nil) != onTrial || s.shopper(1).Apples != 0 {
+			t.Fatalf("with trial %t, the misstep is %v, and ann has %d apples", onTrial, misstep, s.shopper(1).Apples)
+		}
+		if !onTrial {
+			continue
+		}
+		if e := s.next(); e.Setup == nil || len(e.Calls) != 2 || e.Calls[0].Hook != worker.Hook_HOOK_START {
+			t.Fatalf("the worker gets %v", e)
+		}
+		if s.hear(new(worker.Answer), gives(1, 1)); !s.remote.HasStarted() || s.shopper(1).Apples != 1 || s.remote.IsAwaited() {
+			t.Errorf("ann has %d apples", s.shopper(1).Apples)
+		}
+	}
+}
+
 func TestRulesHearThatTheirMatchWillBeRolledBack(t *testing.T) {
 	s := newStage(t, worker.Hook_HOOK_STOPPED)
 	s.join("ann")

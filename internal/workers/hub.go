@@ -73,7 +73,7 @@ type Hub struct {
 // New makes one that knows of no games.
 func New(options Options) *Hub {
 	h := &Hub{Options: options, versions: map[id]weak.Pointer[Version]{}}
-	h.edits.previous, h.edits.good = map[string]*Version{}, map[string]*Version{}
+	h.edits.previous, h.edits.good, h.edits.started = map[string]*Version{}, map[string]*Version{}, map[string]*Version{}
 	h.publish(nil)
 	return h
 }

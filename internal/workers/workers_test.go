@@ -80,7 +80,7 @@ func TestANodeForgetsAVersionThatNothingUses(t *testing.T) {
 	}
 }
 
-func TestOnlyInDevelopmentCanANewMatchGoBackFromAnEditThatHasNotTicked(t *testing.T) {
+func TestOnlyInDevelopmentCanANewMatchGoBackFromAnEditThatIsUntried(t *testing.T) {
 	for _, development := range []bool{true, false} {
 		h := New(Options{Development: development})
 		edit := func(version string) *Version {
@@ -93,18 +93,23 @@ func TestOnlyInDevelopmentCanANewMatchGoBackFromAnEditThatHasNotTicked(t *testin
 			return v
 		}
 		played := edit("1")
-		played.Vouch()
-		edit("2")
-		previous, latest := edit("3"), edit("4")
+		played.Vouch(true)
+		joined := edit("2")
+		joined.Vouch(false)
+		edit("3")
+		previous, latest := edit("4"), edit("5")
 		var want []host.Published
 		if development {
-			want = []host.Published{previous, played}
+			want = []host.Published{previous, joined, played}
 		}
 		if !slices.Equal(latest.Fallbacks(), want) || h.edits.isLastGood(played) != development {
 			t.Errorf("with development %t, the fallbacks are %v", development, latest.Fallbacks())
 		}
-		if latest.Vouch(); len(latest.Fallbacks()) > 0 || h.edits.isLastGood(played) {
-			t.Errorf("rules that have ticked go back to %v", latest.Fallbacks())
+		if latest.Vouch(false); slices.Contains(latest.Fallbacks(), host.Published(played)) != development {
+			t.Errorf("rules that have only taken a match over go back to %v", latest.Fallbacks())
+		}
+		if latest.Vouch(true); len(latest.Fallbacks()) > 0 || h.edits.isLastGood(played) {
+			t.Errorf("rules that have started a match go back to %v", latest.Fallbacks())
 		}
 	}
 }

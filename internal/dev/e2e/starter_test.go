@@ -177,6 +177,15 @@ func playTypeScriptStarter(t *testing.T, dist string) {
 	g.edit(dev, "rules.ts", ` JSON.parse("[");`, "", "Loaded grotto.*Debugger listening")
 	pauseInDebugger(t)
 	awaitReach(t, match, 150)
+	// The match in play takes two edits whose start is broken, so a new one gets the last rules that have started any.
+	g.edit(dev, "rules.ts", "  start(m) {", `  start(m) { JSON.parse("{");`, "Loaded grotto")
+	g.edit(dev, "rules.ts", "swordReach = 150", "swordReach = 170", "Loaded grotto")
+	awaitReach(t, match, 170)
+	late = enterStarter(t, api, "", "grotto")
+	awaitReach(t, late, 100)
+	late.Close()
+	g.edit(dev, "rules.ts", ` JSON.parse("{");`, "", "Loaded grotto")
+	g.edit(dev, "rules.ts", "swordReach = 170", "swordReach = 150", "Loaded grotto")
 	match.Close()
 	interrupt(t, dev)
 
