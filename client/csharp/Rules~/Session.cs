@@ -17,6 +17,7 @@ internal sealed class Session : IDisposable
     private readonly ConcurrentDictionary<Task, bool> responding = [];
     private readonly ToWorker received = new();
     private readonly FromWorker results = new();
+    private Action? giveUp;
     private uint lastRequest;
     private long quietUntil;
     private volatile bool isClosed;
@@ -107,10 +108,9 @@ internal sealed class Session : IDisposable
             Answer answer = result.Answers.Add();
             if (match.Mirror.Ledger.HasEnded && call.Hook != Hook.Stopped) continue;
             Run(match, call, answer);
-            if (result.WantsViews = match.Mirror.WantsViews) result.Answers.RemoveAt(result.Answers.Count - 1);
-            else if (!answer.Stuck) continue;
-            // It was broken off at an unknown place, so the mirror cannot be trusted.
-            result.Dropped = matches.Remove(exchange.Match);
+            if (!match.Mirror.WantsViews) continue;
+            result.Answers.RemoveAt(result.Answers.Count - 1);
+            result.WantsViews = result.Dropped = matches.Remove(exchange.Match);
             return;
         }
     }
@@ -125,7 +125,7 @@ internal sealed class Session : IDisposable
         try
         {
             if (Watchdog == null) run();
-            else Watchdog.Run(run);
+            else Watchdog.Run(run, giveUp ??= GiveUp);
         }
         catch (Refusal refusal)
         {
@@ -134,11 +134,29 @@ internal sealed class Session : IDisposable
         catch (Exception e)
         {
             answer.Clear();
-            (answer.Error, answer.Stuck) = (e.ToString(), e is Watchdog.Stuck);
+            answer.Error = e.ToString();
             if (match.Mirror.WantsViews || (call.Hook == Hook.Tick && Environment.TickCount64 < quietUntil)) return;
             if (call.Hook == Hook.Tick) quietUntil = Environment.TickCount64 + QuietMs;
-            OnError?.Invoke($"{(call.Name == "" ? call.Hook : call.Name)} failed in match {match.Key}: {answer.Error}");
+            OnError?.Invoke($"{NameOf(call)} failed in match {match.Key}: {answer.Error}");
         }
+    }
+
+    private static string NameOf(Call call) => call.Name == "" ? call.Hook.ToString() : call.Name;
+
+    /// <summary>Sends the results so far, with a failure in place of the last answer, to which the stuck hook may still write.</summary>
+    private void GiveUp()
+    {
+        var message = new FromWorker();
+        int last = results.Results.Count - 1;
+        for (int i = 0; i < last; i++) message.Results.Add().CopyFrom(results.Results[i]);
+        Result begun = results.Results[last], result = message.Results.Add();
+        int done = begun.Answers.Count - 1;
+        for (int i = 0; i < done; i++) result.Answers.Add().CopyFrom(begun.Answers[i]);
+        Answer answer = result.Answers.Add();
+        (result.Match, result.Dropped, answer.Stuck) = (begun.Match, true, true);
+        answer.Error = $"{NameOf(received.Exchanges[last].Calls[done])} ran for a second, so the worker exits";
+        send(message);
+        OnError?.Invoke(answer.Error);
     }
 
     private async Task Respond(Request request)

@@ -1,9 +1,11 @@
 using System.Diagnostics;
-using System.Runtime;
 
 namespace Douki.Rules;
 
-/// <summary>Runs hooks one at a time, and breaks off one that has run for a second, unless a debugger is attached.</summary>
+/// <summary>
+/// Runs hooks one at a time, and ends the process over one that has run for a second, unless a debugger is attached.
+/// .NET has no safe way to stop a thread: on Linux, ControlledExecution may crash, or work only once.
+/// </summary>
 internal sealed class Watchdog : IDisposable
 {
     // Looks are counted, and not time, so that a process that was itself paused blames no hook.
@@ -11,45 +13,26 @@ internal sealed class Watchdog : IDisposable
     private static readonly TimeSpan LookInterval = TimeSpan.FromMilliseconds(100);
 
     private readonly object turn = new(), gate = new();
-    private CancellationTokenSource abort = new();
-    private bool isRunning, isDisposed;
+    private Action? lastWords; // Null between hooks.
+    private bool isDisposed;
     private int looks;
 
     // The pool may be starved by the very hook that it would have to stop.
     public Watchdog() => new Thread(Watch) { IsBackground = true, Name = "Douki watchdog" }.Start();
 
-    /// <exception cref="Stuck">The hook was broken off.</exception>
-    public void Run(Action hook)
+    /// <summary>If the hook is stuck, another thread calls onStuck, and this never returns.</summary>
+    public void Run(Action hook, Action onStuck)
     {
         lock (turn)
         {
-            string? stack = null;
-            lock (gate) (isRunning, looks) = (true, 0);
+            lock (gate) (lastWords, looks) = (onStuck, 0);
             try
             {
-#pragma warning disable SYSLIB0046 // An abort can leave state half changed. The mirror is dropped, and rules have no other.
-                ControlledExecution.Run(Guarded, abort.Token);
-#pragma warning restore SYSLIB0046
-            }
-            catch (OperationCanceledException) when (abort.IsCancellationRequested)
-            {
-                throw new Stuck(stack);
+                hook();
             }
             finally
             {
-                lock (gate) (isRunning, abort) = (false, abort.IsCancellationRequested ? new() : abort);
-            }
-
-            void Guarded()
-            {
-                try
-                {
-                    hook();
-                }
-                catch (ThreadAbortException e)
-                {
-                    stack = e.StackTrace;
-                }
+                lock (gate) lastWords = null;
             }
         }
     }
@@ -63,13 +46,11 @@ internal sealed class Watchdog : IDisposable
             Thread.Sleep(LookInterval);
             lock (gate)
             {
-                if (isRunning && !Debugger.IsAttached && ++looks > LooksToStuck) abort.Cancel();
+                if (lastWords == null || Debugger.IsAttached || ++looks <= LooksToStuck) continue;
+                lastWords();
+                Thread.Sleep(LookInterval); // A match that hears first of the loss gives the call to another worker.
+                Environment.Exit(1);
             }
         }
-    }
-
-    public sealed class Stuck(string? stack) : Exception
-    {
-        public override string ToString() => $"the hook ran for over a second, and was broken off\n{stack}";
     }
 }

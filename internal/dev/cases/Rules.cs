@@ -222,7 +222,7 @@ public sealed class YardRules : GameRules
                 m.SaveFirst();
                 text = $"{++hero.State.Gold}";
                 break;
-            case "spin":
+            case "spin" or "spin again":
                 while (true) hero.State.Gold++;
         }
         return new Note { Text = text, Slime = slime.Id };

@@ -1,4 +1,4 @@
-// The twin of rules.go. The last two trials are for workers alone.
+// The twin of rules.go. The trials from "count" on are for workers alone.
 import { defineRules, type Match, OldHero, Refusal } from "./generated/game";
 
 const note = (m: Match, text: string) => m.emit("Note", { text });
@@ -214,6 +214,7 @@ export default defineRules({
           text = `${++hero.state.gold}`;
           break;
         case "spin":
+        case "spin again":
           for (;;) hero.state.gold++;
       }
       return { text, slime: slime.id };

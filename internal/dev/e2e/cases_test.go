@@ -74,8 +74,6 @@ var sharedCases = []ruleCase{
 	{"detour", []string{"joined at 150,100 by the front with 4 gold", "came back, refused: closed for repairs"}},
 }
 
-var workerCases = []ruleCase{{"spin", []string{"failed"}}, {"count", []string{"5"}}}
-
 // olderGames have characters that the cases must migrate.
 const olderGames = `
 LANGUAGE-stall: {preset: casual, game: stall, zone: LANGUAGE-stall, durable: true, characters: true}
@@ -113,11 +111,15 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 			defer said.Close()
 			log := func() string { text, _ := os.ReadFile(said.Name()); return string(text) }
 			defer func() { t.Logf("the worker said:\n%s", log()) }()
-			worker, err := game.Start(t.Context(), said, server.URL())
-			check(t, err)
+			start := func() *devworker.Worker {
+				worker, err := game.Start(t.Context(), said, server.URL())
+				check(t, err)
+				return worker
+			}
+			worker := start()
 			check(t, worker.Activate(t.Context()))
 
-			playCases(t, server, language, slices.Concat(sharedCases, workerCases), log)
+			playCases(t, server, language, sharedCases, log)
 			eventually(t, "the worker has the end calls", func() bool {
 				return strings.Contains(log(), "ended with the end []") && strings.Contains(log(), "ended with won [2 1]")
 			})
@@ -126,8 +128,34 @@ func TestRulesGiveTheSameResultsInEveryLanguage(t *testing.T) {
 			}
 			isJudged(t, server, language+"-duel")
 			keepsStateWithNoWorld(t, server, language+"-table")
-			check(t, worker.Stop(syscall.SIGTERM))
+			outlastsLoops(t, enterAtLast(t, newUser(t, server.URL()), language+"-inn"), worker, start)
 		})
+	}
+}
+
+// outlastsLoops starts another worker for each that exits, as one in C# does. It stops the last.
+func outlastsLoops(t *testing.T, match *client.Match, worker *devworker.Worker, start func() *devworker.Worker) {
+	hearNotes(t, match)
+	replies := make(chan []string, 1)
+	go func() {
+		var heard []string
+		for _, trial := range []string{"spin", "count", "spin again", "count"} {
+			heard = append(heard, replyLines(client.Call(soon(t), match, generated.Commands.Try, &generated.Trial{Name: trial}))...)
+		}
+		replies <- heard
+	}()
+	for ; ; worker = start() {
+		exited := make(chan error, 1)
+		go func(w *devworker.Worker) { exited <- w.Wait() }(worker)
+		select {
+		case <-exited:
+		case heard := <-replies:
+			if !slices.Equal(heard, []string{"failed", "1", "failed", "2"}) {
+				t.Errorf("two loops, each with a count after it, give %q", heard)
+			}
+			check(t, errors.Join(worker.Process.Signal(syscall.SIGTERM), <-exited))
+			return
+		}
 	}
 }
 
