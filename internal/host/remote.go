@@ -125,7 +125,9 @@ func (r *remote) followVersion(calls *rules.Remote) {
 	r.followTrial(calls)
 	next := r.game.Successor()
 	if next == nil {
-		r.refused = nil
+		if r.refused != nil && r.refused.HasWorker() { // One whose worker is restarting may still be the active one.
+			r.refused = nil
+		}
 		return
 	}
 	if next != r.refused {
