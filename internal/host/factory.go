@@ -104,7 +104,7 @@ type Zones interface {
 type Factory struct {
 	Env
 	refereeTurns, admissions, work *semaphore.Weighted
-	errands                        errands
+	steps                          stepQueue
 }
 
 // NewFactory makes one.

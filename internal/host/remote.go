@@ -201,7 +201,7 @@ func (r *remote) close() {
 
 func (r *remote) Hear(line Line, result *worker.Result) {
 	m := r.match
-	m.factory.errands.step(m, func() {
+	m.factory.steps.do(m, func() {
 		if line == r.line {
 			m.Inspector.work.Worker += m.factory.Now().Sub(r.sentAt)
 			m.room.Hear(result)

@@ -73,7 +73,7 @@ func (s *saves) Saved(record journal.Record) {
 		return r.record == s.saved
 	})
 	if s.unheard = append(s.unheard, record); len(s.unheard) == 1 {
-		s.match.factory.errands.step(s.match, s.hear)
+		s.match.factory.steps.do(s.match, s.hear)
 	}
 }
 

@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-func TestErrandsThatNeverEndHoldNoOtherUpForLong(t *testing.T) {
+func TestStepsThatNeverEndHoldNoOtherUpForLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const stuck, quick = 5, 100
-		var q errands
+		var q stepQueue
 		var done atomic.Int32
 		for range stuck {
 			q.add(func() { <-t.Context().Done() })
@@ -18,9 +18,9 @@ func TestErrandsThatNeverEndHoldNoOtherUpForLong(t *testing.T) {
 		for range quick {
 			q.add(func() { done.Add(1) })
 		}
-		time.Sleep(stuck * errandPatience)
+		time.Sleep(stuck * stepPatience)
 		if synctest.Wait(); done.Load() != quick {
-			t.Errorf("%d of %d errands have run", done.Load(), quick)
+			t.Errorf("%d of %d steps have run", done.Load(), quick)
 		}
 	})
 }
