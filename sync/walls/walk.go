@@ -36,9 +36,9 @@ type stride struct {
 	target  *Body
 	// detours are the headings that clear all who are in its way, on each side.
 	detours [2]vector
-	blocked bool
 	// dodge is how far it leans to the side, where one is 45°.
-	dodge int64
+	dodge   int64
+	blocked bool
 	// jammed is set after half a second without getting nearer.
 	jammed bool
 	// queued is set if it touches a body that has its goal, and got nearer to it.

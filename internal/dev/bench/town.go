@@ -27,8 +27,8 @@ const (
 )
 
 // town has walls 40 thick and 300 to 800 long on a square. A third of them are slanted.
-func town(edge int32) *walls.Map {
-	random := rand.New(rand.NewPCG(3, 4))
+func town(edge int32, seed uint64) *walls.Map {
+	random := rand.New(rand.NewPCG(3, 4+seed))
 	list := make([]walls.Wall, int(wallsPerCell*float64(edge)*float64(edge)/(wCellSize*wCellSize)))
 	for i := range list {
 		x, y, length := float64(random.Int32N(edge)), float64(random.Int32N(edge)), 300+500*random.Float64()
@@ -44,7 +44,7 @@ func town(edge int32) *walls.Map {
 // writeTown saves W's as a map.
 func writeTown(folder string) error {
 	text := []byte(`<map><objectgroup name="walls">`)
-	for _, wall := range town(wCellsAcross * wCellSize).Walls() {
+	for _, wall := range town(wCellsAcross*wCellSize, 0).Walls() {
 		text = append(text, `<object><polygon points="`...)
 		for _, p := range wall.Points {
 			text = fmt.Appendf(text, "%d,%d ", p[0], p[1])
@@ -63,7 +63,7 @@ func (s *session) sight(ctx context.Context) error {
 	for i, name := range []string{"douki_walls", "douki_walls_sight"} {
 		c := strings.Replace(worldConfig(wPlayers, wPlayers), `"world": {`, fmt.Sprintf(`"world": {"map": "town", "line_of_sight": %t, `, i == 1), 1)
 		sides[i] = douki(name, 1, wPlayers, c)
-		sides[i].tickRate, sides[i].plan.Walls = wTickRate, town(wCellsAcross*wCellSize)
+		sides[i].tickRate, sides[i].plan.Walls = wTickRate, town(wCellsAcross*wCellSize, 0)
 	}
 	if err := s.compare(ctx, sides...); err != nil {
 		return err
@@ -83,13 +83,13 @@ type hunt struct {
 
 func (*hunt) Send(_ wire.Op, _ []wire.Slot, payload wire.Payload) { payload.Encode(wire.Protobuf) }
 
-func newHunt(players int) (*hunt, error) {
+func newHunt(players int, seed uint64) (*hunt, error) {
 	c, err := parser.BuiltinPresets().Parse([]byte(worldConfig(players, 1)))
 	if err != nil {
 		return nil, err
 	}
-	edge, h, random := c.World.Bounds[2], new(hunt), rand.New(rand.NewPCG(5, 6))
-	m := town(edge + 1)
+	edge, h, random := c.World.Bounds[2], new(hunt), rand.New(rand.NewPCG(5, 6+seed))
+	m := town(edge+1, seed)
 	h.world = world.New(world.Config{
 		TickRate: c.TickRate, CellSize: c.World.CellSize, Bounds: c.World.Bounds, MaxSpeed: c.World.MaxSpeed, HitRadius: c.World.HitRadius,
 		Walls: m, HasRules: true,
@@ -146,22 +146,26 @@ func (s *session) chase(context.Context) error {
 	}
 	sizes := [2]int{wPlayers / 10, wPlayers}
 	var mean, longest, moving [2]report.Series
-	err := alternate(s.Rounds, len(sizes), func(round, side int) error {
-		s.step("round %d of %d: chasing", round+1, s.Rounds)
-		h, err := newHunt(sizes[side])
-		if err != nil {
-			return err
-		}
+	err := alternate(closeRounds*s.Rounds, len(sizes), func(round, side int) error {
+		s.step("round %d of %d: chasing", round+1, closeRounds*s.Rounds)
 		var sum, most time.Duration
 		var movers int
-		for tick := range warmTicks + timedTicks {
-			took, moved := h.tick()
-			if most = max(most, took); tick >= warmTicks {
-				sum, movers = sum+took, movers+moved
+		// One small town may need a third of the searches of the next, so each side plays the same area in all.
+		towns := wPlayers / sizes[side]
+		for i := range towns {
+			h, err := newHunt(sizes[side], uint64(round*towns+i))
+			if err != nil {
+				return err
+			}
+			for tick := range warmTicks + timedTicks {
+				took, moved := h.tick()
+				if most = max(most, took); tick >= warmTicks {
+					sum, movers = sum+took, movers+moved
+				}
 			}
 		}
-		mean[side], longest[side] = append(mean[side], sum.Seconds()*1000/timedTicks), append(longest[side], most.Seconds()*1000)
-		moving[side] = append(moving[side], float64(movers)/timedTicks/float64(len(h.monsters)))
+		mean[side], longest[side] = append(mean[side], sum.Seconds()*1000/timedTicks/float64(towns)), append(longest[side], most.Seconds()*1000)
+		moving[side] = append(moving[side], float64(movers)/timedTicks/(wPlayers*monstersPerPlayer))
 		return nil
 	})
 	if err != nil {
