@@ -19,7 +19,6 @@ func ServeBare() error { return bare.Serve(lMatches*lPlayers, lTickRate) }
 // bareSide exchanges L's datagrams with the loop of package bare.
 func bareSide() *side {
 	return &side{name: "bare_loop", baseline: true, tickRate: lTickRate, plan: load.Plan{Matches: lMatches, Players: lPlayers}, rival: &rival{
-		warmUp: warmUp,
 		command: func(ctx context.Context) (*exec.Cmd, error) {
 			self, err := os.Executable()
 			return exec.CommandContext(ctx, self, BareLoop), err

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/gorilla/websocket"
 
@@ -28,8 +27,6 @@ var colyseusLayouts = []string{"map, two uint16", "map, one uint32", "set, two u
 const (
 	// serverLayout is the one with which the whole server uses the least CPU.
 	serverLayout = "set, one uint32"
-	// jitWarmUp lets Node compile the server. Its CPU falls no further after that.
-	jitWarmUp = 5 * time.Second
 
 	// The first two are of Colyseus's protocol, and the last is the type of a message in server.js.
 	colyseusJoinRoom, colyseusDataBytes, colyseusMove = 10, 17, 1
@@ -73,8 +70,7 @@ func (c *scripts) run(ctx context.Context, input []byte, name string, args ...st
 // side serves W, whose bots walk as Douki's do.
 func (c *scripts) side(w config.Match) *side {
 	settings := fmt.Sprintf(`{"layout": %q, "tickRate": %d, "cellSize": %d, "cellsAcross": %d}`, serverLayout, wTickRate, wCellSize, wCellsAcross)
-	return &side{name: "colyseus", baseline: true, tickRate: wTickRate, plan: load.Plan{Matches: 1, Players: wPlayers}, rival: &rival{
-		warmUp: jitWarmUp,
+	return &side{name: "colyseus", baseline: true, jit: true, tickRate: wTickRate, plan: load.Plan{Matches: 1, Players: wPlayers}, rival: &rival{
 		command: func(ctx context.Context) (*exec.Cmd, error) {
 			cmd := exec.CommandContext(ctx, c.node, filepath.Join(c.dir, "server.js"), settings)
 			cmd.Env = append(cmd.Environ(), "NODE_ENV=production")

@@ -22,7 +22,6 @@ type rival struct {
 	// command prints the server's address once it listens.
 	command func(context.Context) (*exec.Cmd, error)
 	join    func(ctx context.Context, address string, player int) (rivalBot, error)
-	warmUp  time.Duration
 }
 
 // rivalBot is one player's connection to a rival. As with Douki's bots, one goroutine reads, and another is its clock.
@@ -53,7 +52,7 @@ func (s *session) tryRival(ctx context.Context, d *side) (t trial, err error) {
 		}
 		crowd.add(ctx, bot, time.Second/time.Duration(d.tickRate))
 	}
-	if err := pause(ctx, d.rival.warmUp); err != nil {
+	if err := d.warmUp(ctx); err != nil {
 		return t, err
 	}
 	t.usage, err = watch(process.Process.Pid, func() error {

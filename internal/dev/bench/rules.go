@@ -27,7 +27,7 @@ const (
 	// gInGo is horde/presets.yml, for the rules in the plugin.
 	gInGo = `{"preset": "mmo", "game": "horde", "tick_rate": 20, "max_players": 4,
 		"world": {"bounds": [0, 0, 1999, 1999], "cell_size": 2000, "max_speed": 300}}`
-	// gRounds keeps G's five sides within three minutes.
+	// gRounds keeps G's five sides within four minutes.
 	gRounds = 3
 	// The types of the messages of colyseus/horde.js.
 	colyseusSteer, colyseusAttack = 1, 2
@@ -65,7 +65,7 @@ func (h *hired) replace(ctx context.Context, host *server, beforeActivating func
 
 func (h *hired) side(name, language string, udp bool) *side {
 	d := horde(name, fmt.Sprintf(`{"preset": "horde-%s"}`, language), udp)
-	d.worker = h.worker.Process.Pid
+	d.worker, d.jit = h.worker.Process.Pid, true
 	return d
 }
 
@@ -78,7 +78,11 @@ func (s *session) rules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	colyseus, err := s.lab.hordeOnColyseus(ctx)
+	scripts, err := s.lab.colyseus(ctx)
+	if err != nil {
+		return err
+	}
+	colyseus, err := scripts.horde()
 	if err != nil {
 		return err
 	}
@@ -91,21 +95,19 @@ func (s *session) rules(ctx context.Context) error {
 	defer cancel()
 	var node, dotnet hired
 	for language, h := range map[string]*hired{devworker.TypeScript: &node, devworker.CSharp: &dotnet} {
-		if h.game, err = devworker.Prepare(ctx, "internal/dev/bench/horde", language, scratch); err == nil {
-			err = h.replace(ctx, host, func() {})
+		if h.game, err = devworker.Prepare(ctx, "internal/dev/bench/horde", language, scratch); err != nil {
+			return err
 		}
-		if err != nil {
+		if language == devworker.TypeScript {
+			h.game.Program[0] = scripts.node // The Node that runs Colyseus.
+		}
+		if err := h.replace(ctx, host, func() {}); err != nil {
 			return err
 		}
 	}
 
 	inGo, inNode, inDotnet := horde("go_udp", gInGo, true), node.side("typescript_udp", devworker.TypeScript, true), dotnet.side("csharp_udp", devworker.CSharp, true)
 	bySocket := node.side("typescript_socket", devworker.TypeScript, false)
-	for _, d := range []*side{inNode, inDotnet} { // Their compilers get the time that Colyseus's does.
-		if _, err := s.play(ctx, d, func(*server, *load.Crowd) error { return pause(ctx, jitWarmUp-warmUp) }); err != nil {
-			return err
-		}
-	}
 	sides := []*side{colyseus, inNode, inGo, inDotnet, bySocket}
 	if err := s.measure(ctx, min(s.Rounds, gRounds), sides...); err != nil {
 		return err
@@ -142,14 +144,10 @@ func (s *session) reloadPause(ctx context.Context, d *side, h *hired) (longest f
 	return longest, err
 }
 
-func (l *lab) hordeOnColyseus(ctx context.Context) (*side, error) {
-	c, err := l.colyseus(ctx)
-	if err != nil {
-		return nil, err
-	}
+// horde serves G on Colyseus.
+func (c *scripts) horde() (*side, error) {
 	g, err := parser.BuiltinPresets().Parse([]byte(gInGo))
-	return &side{name: "colyseus", baseline: true, tickRate: gTickRate, plan: load.Plan{Matches: gMatches, Players: gPlayers}, rival: &rival{
-		warmUp: jitWarmUp,
+	return &side{name: "colyseus", baseline: true, jit: true, tickRate: gTickRate, plan: load.Plan{Matches: gMatches, Players: gPlayers}, rival: &rival{
 		command: func(ctx context.Context) (*exec.Cmd, error) {
 			cmd := exec.CommandContext(ctx, c.node, filepath.Join(c.dir, "horde.js"))
 			cmd.Env = append(cmd.Environ(), "NODE_ENV=production")

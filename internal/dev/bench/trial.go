@@ -15,6 +15,8 @@ import (
 const (
 	// warmUp lets the joins' presence events and label updates pass, and UDP take over, before a window opens.
 	warmUp = 1500 * time.Millisecond
+	// jitWarmUp lets Node and .NET compile. Their CPU falls no further after that.
+	jitWarmUp = 5 * time.Second
 	// profileLength is within the 10 s that Nakama gives an HTTP call.
 	profileLength = 8 * time.Second
 	// fullLoad is the share of the planned inputs that the bots must have sent.
@@ -57,7 +59,15 @@ type side struct {
 	rival    *rival // Nil for a side that runs in Nakama.
 	worker   int    // The process that runs its rules, if any, whose CPU counts as the server's.
 	tickRate int    // 0 for a side that is not meant to keep a pace.
+	jit      bool   // Its code is compiled as it runs, so it warms up for longer.
 	trials   []trial
+}
+
+func (d *side) warmUp(ctx context.Context) error {
+	if d.jit {
+		return pause(ctx, jitWarmUp)
+	}
+	return pause(ctx, warmUp)
 }
 
 // fault says how a trial fell behind, or is empty. One that did has done less work, which would flatter its CPU.
@@ -109,7 +119,7 @@ func (s *server) play(ctx context.Context, d *side, during func(*server, *load.C
 		return load.Outcome{}, err
 	}
 	defer crowd.Close()
-	if err = pause(ctx, warmUp); err == nil {
+	if err = d.warmUp(ctx); err == nil {
 		err = during(s, crowd)
 	}
 	if d.baseline {

@@ -28,7 +28,8 @@ const (
 // Game is a copy of a game's folder, ready to run.
 type Game struct {
 	Name, Folder string
-	program      []string
+	// Program is the runtime, and the file that it runs.
+	Program []string
 }
 
 // Prepare copies a folder, named from the repository's root, into scratch, and builds its worker.
@@ -43,7 +44,7 @@ func Prepare(ctx context.Context, source, language, scratch string) (*Game, erro
 	if language == CSharp {
 		err = errors.Join(os.CopyFS(g.Folder, os.DirFS(source)), g.buildCSharp(ctx, root, source))
 	} else {
-		g.program, err = nodejs.Worker(ctx, g.Folder, g.Name, "").Args, nodejs.InstallGame(ctx, source, g.Folder)
+		g.Program, err = nodejs.Worker(ctx, g.Folder, g.Name, "").Args, nodejs.InstallGame(ctx, source, g.Folder)
 	}
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func Prepare(ctx context.Context, source, language, scratch string) (*Game, erro
 
 func (g *Game) buildCSharp(ctx context.Context, root, source string) error {
 	dotnet, artifacts := filepath.Join(root, "tools/dotnet"), filepath.Join(root, ".build/workers", g.Name)
-	g.program = []string{dotnet, filepath.Join(artifacts, "bin/Worker/release/Worker.dll")}
+	g.Program = []string{dotnet, filepath.Join(artifacts, "bin/Worker/release/Worker.dll")}
 	project := filepath.Join(root, "internal/dev/devworker/Worker.csproj")
 	// Tests that run side by side share the artifacts.
 	build := exec.CommandContext(ctx, "flock", source, dotnet, "build", project,
@@ -80,7 +81,7 @@ func (g *Game) Edit() error {
 
 // Command runs the game's program in its folder.
 func (g *Game) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, g.program[0], append([]string{g.program[1]}, args...)...)
+	cmd := exec.CommandContext(ctx, g.Program[0], append([]string{g.Program[1]}, args...)...)
 	cmd.Dir, cmd.Env = g.Folder, append(os.Environ(), "DOUKI_GAME="+g.Name)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
