@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,13 +66,20 @@ const (
 	group       = "group"
 	tileLayer   = "tilelayer"
 	objectLayer = "objectgroup"
+	imageLayer  = "imagelayer"
 )
 
-func (l *layer) kind() string {
+func (l layer) kind() string {
 	if l.XMLName.Local == "layer" {
 		return tileLayer
 	}
 	return l.XMLName.Local + l.Type
+}
+
+// mayHoldWalls reports whether it, or a layer within it, has cells or objects.
+func (l layer) mayHoldWalls() bool {
+	cells := len(l.Data) + len(l.Chunks) + len(l.XMLData.Text) + len(l.XMLData.Tiles) + len(l.XMLData.Chunks)
+	return cells+len(l.Objects) > 0 || slices.ContainsFunc(l.Layers, layer.mayHoldWalls)
 }
 
 // chunk is a rectangle of cells.

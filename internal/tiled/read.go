@@ -24,18 +24,27 @@ type sheet struct {
 	inherited properties
 }
 
-func flatten(layers []layer, around sheet) (sheets []*sheet) {
+func flatten(layers []layer, around sheet) (sheets []*sheet, _ error) {
 	for i := range layers {
 		l := &layers[i]
 		s := sheet{l, append(slices.Clip(around.names), l.Name), shift(l.OffsetX, l.OffsetY).of(around.offset), l.Properties.over(around.inherited)}
 		switch l.kind() {
 		case group:
-			sheets = append(sheets, flatten(l.Layers, s)...)
+			inner, err := flatten(l.Layers, s)
+			if err != nil {
+				return nil, err
+			}
+			sheets = append(sheets, inner...)
 		case tileLayer, objectLayer:
 			sheets = append(sheets, &s)
+		case imageLayer:
+		default: // Such as the editor's settings.
+			if l.mayHoldWalls() {
+				return nil, fmt.Errorf("layer %.80q: %.40q is not a kind of layer", s.path(), l.kind())
+			}
 		}
 	}
-	return sheets
+	return sheets, nil
 }
 
 func (s *sheet) path() string { return strings.Join(s.names, "/") }
@@ -73,7 +82,11 @@ func read(path string, readFile func(string) ([]byte, error)) (*world.Map, Repor
 		return nil, Report{}, err
 	}
 	r.scope = scope{&files{readFile, map[string]*tileset{}, map[string]*template{}}, path, r.file.Tilesets}
-	if err := r.gather(flatten(r.file.Layers, sheet{})); err != nil {
+	sheets, err := flatten(r.file.Layers, sheet{})
+	if err != nil {
+		return nil, Report{}, err
+	}
+	if err := r.gather(sheets); err != nil {
 		return nil, Report{}, err
 	}
 	return new(r.made), r.report, nil

@@ -303,6 +303,14 @@ func TestAMissingTemplateOutsideTheWallsIsOnlyNoted(t *testing.T) {
 	}
 }
 
+func TestPicturesAndTheEditorsSettingsArePassedOver(t *testing.T) {
+	extras := `<editorsettings><export format="json"/></editorsettings>
+		<imagelayer name="sky"><image format="png"><data encoding="base64">AAAA</data></image></imagelayer>`
+	if m, report, err := parse(tmx("", extras+objects("walls", crate))); err != nil || outlines(m) != crateWall {
+		t.Error(report, err)
+	}
+}
+
 func TestWhatCannotBeReadIsRefusedWithItsPlace(t *testing.T) {
 	xml, json := sample(t, "yard.tmx"), sample(t, "yard.tmj")
 	embedded := func(layers string) string {
@@ -335,6 +343,11 @@ func TestWhatCannotBeReadIsRefusedWithItsPlace(t *testing.T) {
 		"a.json: properties":        {"a.json": `{"type": "map", "properties": [7]}`},
 		"a.tmj: not a Tiled map":    {"a.tmj": "{}"},
 		`its type is "tileset"`:     {"a.tmx": "<tileset/>"},
+		`layer "b": "tilelayr" is`:  {"a.tmj": `{"type": "map", "layers": [{"type": "objectgroup", "name": "walls"}, {"type": "tilelayr", "name": "b", "data": [1]}]}`},
+		`layer "b": "" is not`:      {"a.tmj": `{"type": "map", "layers": [{"name": "b", "chunks": [{}]}]}`},
+		`layer "b": "objects" is`:   {"a.tmx": embedded(objects("walls", crate) + `<objects name="b">` + crate + `</objects>`)},
+		`layer "b": "layr" is not`:  {"a.tmx": embedded(objects("walls", crate) + `<layr name="b"><data encoding="csv">1</data></layr>`)},
+		`layer "b": "grop" is not`:  {"a.tmx": embedded(objects("walls", crate) + `<grop name="b">` + objects("c", crate) + `</grop>`)},
 		"a.tmj and a.tmx have":      {"a.tmx": xml, "a.tmj": `{"layers": [{"type": "objectgroup", "name": "walls"}]}`},
 	} {
 		if _, err := files.load(t); !strings.Contains(fmt.Sprint(err), want) {
