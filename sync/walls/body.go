@@ -26,8 +26,9 @@ type Body struct {
 	dashSteps int32
 	order     Order
 	leg       [1]Point // Holds a straight path, which a chaser may get on every step.
+	target    *Body    // That of its chase, as of the last step.
 	walk
-	stride
+	*stride // Only during a step.
 }
 
 // Order is what a body was last told to do.

@@ -1,6 +1,9 @@
 package walls
 
-import "math/bits"
+import (
+	"math/bits"
+	"sync"
+)
 
 const (
 	// maxPairs bounds the neighbours that one body finds, so that a thousand on one spot cost no more than a thousand apart.
@@ -13,7 +16,8 @@ const (
 
 // crowd finds which bodies are near each other. It keeps only memory from one step to the next.
 type crowd struct {
-	pairs []pair
+	strides []stride
+	pairs   []pair
 	// bodies are those that have joined, cell by cell, and starts is where each cell's begin. The grid wraps round, so it needs no bounds.
 	bodies, joined []member
 	starts         []int32
@@ -21,6 +25,19 @@ type crowd struct {
 	shift          int
 	// common is the longest sight that is not unusual.
 	common int64
+}
+
+// crowds are shared by the spaces, so that many small ones take turns with memory that is in the cache.
+var crowds = sync.Pool{New: func() any { return new(crowd) }}
+
+// gather lends each body an empty stride, until the crowd is put back.
+func gather(bodies []*Body) *crowd {
+	c := crowds.Get().(*crowd)
+	c.strides = append(c.strides[:0], make([]stride, len(bodies))...)
+	for i, b := range bodies {
+		b.stride = &c.strides[i]
+	}
+	return c
 }
 
 // member has what the search reads of a body, so that it need not wait for the rest.

@@ -9,7 +9,8 @@ import (
 
 const (
 	// lineWork is the work of testing a line, where looking at a node is 1.
-	lineWork = 16
+	lineWork     = 16
+	straightWork = 3 * lineWork
 	// haste, in sixteenths, overrates the distance that is left. A search then looks at far fewer nodes, for a slightly longer path.
 	haste = 19
 )
@@ -38,15 +39,26 @@ func (m *Map) walker(c Circle) probe {
 }
 
 // Path finds a short way for a circle, through no gap that is too narrow and no door that is closed.
-func (m *Map) Path(c Circle, goal Point) Path { return m.path(c, goal, nil) }
-
-// path puts the points in room, if they fit.
-func (m *Map) path(c Circle, goal Point, room []Point) Path {
-	p, at, wanted := m.walker(c), vectorOf(c.At), vectorOf(goal)
-	const straightWork = 3 * lineWork
-	if p.bounds.holds(wanted) && p.walksStraight(at, wanted) { // As a chaser usually can.
-		return Path{append(room[:0], goal), true, straightWork}
+func (m *Map) Path(c Circle, goal Point) Path {
+	if p := m.probe(c); p.isStraight(vectorOf(c.At), vectorOf(goal)) {
+		return Path{[]Point{goal}, true, straightWork}
 	}
+	return m.detour(c, goal)
+}
+
+// isStraight reports whether the path to a goal is one line.
+func (p *probe) isStraight(at, goal vector) bool {
+	if p.radius == 0 && !p.isBare() {
+		wide := *p
+		wide.radius = 1 // As in walker.
+		return wide.isStraight(at, goal)
+	}
+	return p.bounds.holds(goal) && p.walksStraight(at, goal)
+}
+
+// detour is Path for a way that is not straight.
+func (m *Map) detour(c Circle, goal Point) Path {
+	p, at, wanted := m.walker(c), vectorOf(c.At), vectorOf(goal)
 	from, to := p.free(at), p.free(wanted)
 	points, work := []vector{to}, straightWork
 	if !p.clear(from, to) {
@@ -59,7 +71,7 @@ func (m *Map) path(c Circle, goal Point, room []Point) Path {
 		points, work = s.run(from, to, wanted), s.work
 		g.searches.Put(s)
 	}
-	path := Path{Points: slices.Grow(room[:0], len(points)), Work: work}
+	path := Path{Points: make([]Point, 0, len(points)+1), Work: work}
 	if from != at && from != points[0] {
 		path.Points = append(path.Points, from.point())
 	}

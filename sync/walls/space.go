@@ -22,7 +22,9 @@ type Space struct {
 	served uint32 // The last body that got a search.
 
 	events []Event
-	crowd  crowd
+	// probe is the last that was made, for circles like probed. A body is usually like the one before it.
+	probe  probe
+	probed Circle
 }
 
 // Event says that a body's walk has ended.
@@ -98,30 +100,40 @@ func (s *Space) Bodies() []*Body { return s.bodies }
 
 // Step moves every body once. None ends in a wall. The next step overwrites the events.
 func (s *Space) Step() []Event {
-	s.steps, s.events = s.steps+1, s.events[:0]
+	s.steps, s.events, s.probe = s.steps+1, s.events[:0], s.walls.probe(s.probed)
+	crowd := gather(s.bodies)
+	defer crowds.Put(crowd)
 	for _, b := range s.bodies {
 		s.watch(b)
 	}
 	s.plan()
 	for _, b := range s.bodies {
 		s.aim(b)
-		s.crowd.join(b)
+		crowd.join(b)
 	}
-	s.crowd.pair()
-	for _, pair := range s.crowd.pairs {
+	crowd.pair()
+	for _, pair := range crowd.pairs {
 		s.notice(pair.a, pair.b)
 		s.notice(pair.b, pair.a)
 	}
 	for _, b := range s.bodies {
 		s.advance(b)
 	}
-	s.crowd.separate()
+	crowd.separate()
 	for _, b := range s.bodies {
-		p, before := s.walls.probe(b.Circle), b.exact()
-		b.moveTo(&p, b.place)
+		before := b.exact()
+		b.moveTo(s.probeOf(b), b.place)
 		b.velocity = box{}.grown(b.pace).clamp(b.exact().minus(before))
 	}
 	return s.events
+}
+
+// probeOf lasts until the next call, within a step.
+func (s *Space) probeOf(b *Body) *probe {
+	if c := &s.probed; c.Radius != b.Radius || c.Z != b.Z || c.Ignores != b.Ignores {
+		s.probe, s.probed = s.walls.probe(b.Circle), b.Circle
+	}
+	return &s.probe
 }
 
 // plan finds paths for the bodies that need one, beginning after the last that got one.
@@ -131,25 +143,40 @@ func (s *Space) plan() {
 	if found {
 		first++
 	}
-	for i := 0; i < len(s.bodies) && s.debt < int64(s.Budget); i++ {
-		if b := s.bodies[(first+i)%len(s.bodies)]; b.lost && !b.resting {
-			path := s.walls.path(b.Circle, b.order.Goal, b.leg[:])
-			b.follow(path.Points)
-			b.short = vectorOf(path.Points[len(path.Points)-1]).distance(vectorOf(b.order.Goal)) > b.nearEnough()
-			b.lost, s.served, s.debt = false, b.id, s.debt+int64(path.Work)
+	for _, bodies := range [...][]*Body{s.bodies[first:], s.bodies[:first]} {
+		for _, b := range bodies {
+			if b.lost && !b.resting && s.debt < int64(s.Budget) {
+				b.lost, s.served = false, b.id
+				s.debt += int64(s.search(b))
+			}
 		}
 	}
+}
+
+// search gives a body a path, and returns the work that it took.
+func (s *Space) search(b *Body) int {
+	goal := b.order.Goal
+	if s.probeOf(b).isStraight(vectorOf(b.At), vectorOf(goal)) { // As a chaser's usually is.
+		b.leg[0], b.path, b.beyond, b.short = goal, b.leg[:], 0, false
+		return straightWork
+	}
+	path := s.walls.detour(b.Circle, goal)
+	b.follow(path.Points)
+	b.short = vectorOf(path.Points[len(path.Points)-1]).distance(vectorOf(goal)) > b.nearEnough()
+	return path.Work
 }
 
 // Touching lists the pairs of bodies that collide and are at most a unit apart. Each has the lower id first, and they are in order.
 // In a heap of dozens on one spot, some pairs are left out.
 func (s *Space) Touching() (pairs [][2]uint32) {
+	crowd := gather(s.bodies)
+	defer crowds.Put(crowd)
 	for _, b := range s.bodies {
 		b.place, b.sight = b.exact(), (b.radius()+1)*fine
-		s.crowd.join(b)
+		crowd.join(b)
 	}
-	s.crowd.pair()
-	for _, pair := range s.crowd.pairs {
+	crowd.pair()
+	for _, pair := range crowd.pairs {
 		if a, b := pair.a, pair.b; a.place.minus(b.place).shorter((a.radius()+b.radius()+1)*fine + 1) {
 			pairs = append(pairs, [2]uint32{min(a.id, b.id), max(a.id, b.id)})
 		}

@@ -43,11 +43,15 @@ func (v vector) shorter(length int64) bool { return v.extent() < length && v.dot
 
 // length is rounded down. A long vector's is right to one part in a million.
 func (v vector) length() int64 {
-	if v.extent() >= 1<<25 {
-		return v.over(16).length() * 16
+	shift := 0
+	for ; v.extent() >= 1<<25; shift += 4 {
+		v.x, v.y = v.x/16, v.y/16
 	}
-	return root(v.dot(v))
+	return root(v.x*v.x+v.y*v.y) << shift
 }
+
+// within is length() <= reach, without the root for one that is far longer.
+func (v vector) within(reach int64) bool { return v.extent() <= 2*reach && v.length() <= reach }
 
 // distance is in fine units.
 func (v vector) distance(w vector) int64 { return w.minus(v).times(fine).length() }

@@ -33,7 +33,6 @@ type stride struct {
 	pace    int64  // How far it may go.
 	ahead   int64  // How far off the point is that it heads for.
 	sight   int64  // How far from its centre it notices others.
-	target  *Body
 	// detours are the headings that clear all who are in its way, on each side.
 	detours [2]vector
 	// dodge is how far it leans to the side, where one is 45°.
@@ -54,11 +53,11 @@ func (w *walk) follow(path []Point) {
 
 // watch keeps a chaser's goal near its target. The further off that is, the more it may move before a new search.
 func (s *Space) watch(b *Body) {
-	last := b.target
-	if b.stride = (stride{}); b.order.Kind != Chasing {
+	if b.order.Kind != Chasing {
+		b.target = nil
 		return
 	}
-	if b.target = last; last == nil || last.gone || last.id != b.order.Target {
+	if last := b.target; last == nil || last.gone || last.id != b.order.Target {
 		b.target = s.Body(b.order.Target)
 	}
 	if b.target == nil {
@@ -70,7 +69,7 @@ func (s *Space) watch(b *Body) {
 	if b.lost {
 		b.order.Goal = b.target.At
 	}
-	if moved := seen.distance(now); moved > at.distance(now)/8 || moved > 0 && len(b.path) == 0 {
+	if seen != now && (len(b.path) == 0 || now.minus(at).times(fine).within(8*seen.distance(now)-1)) {
 		b.order.Goal, b.record, b.resting = b.target.At, noRecord, b.caught
 		b.lost = b.lost || !s.retarget(b)
 	}
@@ -88,7 +87,7 @@ func (s *Space) retarget(b *Body) bool {
 	if 2*(at.distance(vectorOf(b.path[0]))+beyond) > 3*at.distance(goal) {
 		return false
 	}
-	p, before := s.walls.probe(b.Circle), at
+	p, before := s.probeOf(b), at
 	if last > 1 {
 		before = vectorOf(b.path[last-2])
 	}
@@ -101,7 +100,7 @@ func (s *Space) retarget(b *Body) bool {
 
 // aim works out where a body would go if it were alone.
 func (s *Space) aim(b *Body) {
-	p := s.walls.probe(b.Circle)
+	p := s.probeOf(b)
 	pace := int64(min(max(b.Speed, 0), maxSpeed)) * fine / s.rate
 	switch {
 	case b.dashSteps > 0:
@@ -112,7 +111,7 @@ func (s *Space) aim(b *Body) {
 		way := vectorOf(b.order.Goal)
 		b.heading, b.pace = way.direction(), pace*min(way.length(), fullSteer)/fullSteer
 	case b.walks():
-		s.pursue(b, &p, pace)
+		s.pursue(b, p, pace)
 	}
 	b.place, b.sight, b.jammed = b.exact(), p.radius*fine*5/4, b.stalled > s.rate/2
 	if b.sight += min(b.pace, p.radius*fine); b.walks() {
@@ -133,7 +132,7 @@ func (s *Space) pursue(b *Body, p *probe, pace int64) {
 	if b.target != nil {
 		goal = vectorOf(b.target.At)
 	}
-	if at := vectorOf(b.At); at.distance(goal) <= b.nearEnough() && (b.caught || p.sees(at, goal)) {
+	if at := vectorOf(b.At); goal.minus(at).times(fine).within(b.nearEnough()) && (b.caught || p.sees(at, goal)) {
 		if !b.caught || b.target == nil {
 			s.finish(b, Arrived)
 		}
@@ -170,7 +169,9 @@ func (s *Space) pursue(b *Body, p *probe, pace int64) {
 		pace -= b.ahead
 	}
 	if b.target != nil && len(b.path) == 1 {
-		b.pace = min(b.pace, max(fine, goal.times(fine).minus(b.exact()).length()-(p.radius+b.target.radius())*fine))
+		if way, touch := goal.times(fine).minus(b.exact()), (p.radius+b.target.radius())*fine; way.within(b.pace + touch) {
+			b.pace = min(b.pace, max(fine, way.length()-touch))
+		}
 	}
 	s.measure(b, pace)
 }
@@ -290,8 +291,7 @@ func (s *Space) queues(b, other *Body, reach int64) bool {
 		end = b.path[len(b.path)-1]
 	}
 	own, others := vectorOf(b.At).distance(vectorOf(end)), vectorOf(other.At).distance(vectorOf(end))
-	p := s.walls.probe(b.Circle)
-	return (b.shares(other) && (other.resting && others < own || own < reach) || other.Fixed && others < reach) && p.sees(vectorOf(b.At), vectorOf(other.At))
+	return (b.shares(other) && (other.resting && others < own || own < reach) || other.Fixed && others < reach) && s.probeOf(b).sees(vectorOf(b.At), vectorOf(other.At))
 }
 
 // advance takes a body's own step, which may overlap others.
