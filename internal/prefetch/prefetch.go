@@ -24,3 +24,11 @@ func (s Span) Fetch() { lines(s.address, s.address+s.size) }
 
 // Value fetches what p points to.
 func Value[T any](p *T) { Span{uintptr(unsafe.Pointer(p)), unsafe.Sizeof(*p)}.Fetch() }
+
+// Until fetches the start of a struct, up to one of its fields.
+func Until[T, F any](p *T, field *F) {
+	lines(uintptr(unsafe.Pointer(p)), uintptr(unsafe.Pointer(field)))
+}
+
+// Line fetches the line of the cache in which something begins.
+func Line[T any](p *T) { lines(uintptr(unsafe.Pointer(p)), 0) }

@@ -26,14 +26,19 @@ type horde struct {
 	heroes []*room.Client
 }
 
-func newHorde(b *testing.B) *horde {
+func newHordeStage(t testing.TB, hooks ...worker.Hook) *stage {
 	c, err := parser.BuiltinPresets().Parse([]byte(hordeConfig))
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
-	rules := program{schema: generated.Schema, hooks: []worker.Hook{worker.Hook_HOOK_TICK}}
-	s := &stage{TB: b, Room: room.New(room.Identity{Config: c, Secret: make([]byte, 32)}, room.Host{Game: rules})}
+	rules := program{schema: generated.Schema, hooks: hooks}
+	s := &stage{TB: t, Room: room.New(room.Identity{Config: c, Secret: make([]byte, 32)}, room.Host{Game: rules})}
 	s.remote = s.Rules().Remote()
+	return s
+}
+
+func newHorde(b *testing.B) *horde {
+	s := newHordeStage(b, worker.Hook_HOOK_TICK)
 	h, start := &horde{Room: s.Room}, new(worker.Answer)
 	for i := range heroes {
 		h.heroes = append(h.heroes, s.join(fmt.Sprint(i)))

@@ -64,8 +64,8 @@ func (x *effects) apply(e *worker.Effect) error {
 	if x.isBackstage && !slices.Contains(backstageOps, e.Op) {
 		return errors.New("this match has no world; give its preset one")
 	}
-	if k := x.mirror.find(id); k != nil && e.Op != worker.Op_OP_STATE {
-		k.unplaced = true
+	if e.Op != worker.Op_OP_STATE { // The worker can only guess where the entity now is, and whether it walks.
+		x.mirror.world.Doubt(id, false)
 	}
 	switch e.Op {
 	case worker.Op_OP_STATE:
@@ -167,7 +167,7 @@ func (x *effects) spawn(id wire.EntityID, kind uint32, at game.Point, state []by
 	}
 	_, err := x.match.World.Spawn(kind, at, state)
 	if err == nil { // A worker can only guess the radius.
-		x.mirror.insert(id, world.Sample{Kind: kind, At: at, Radius: -1, Fields: state})
+		x.mirror.insert(id, world.Sample{Kind: kind, Radius: -1, Fields: state})
 	}
 	return err
 }
@@ -278,7 +278,7 @@ func (x *effects) sendAway(slot wire.Slot, send func() error) error {
 func (x *effects) setQuit(slot wire.Slot, quit bool) (seated bool) {
 	seat, seated := x.match.Seats[slot]
 	if seat.Quit = quit; seated {
-		x.match.Seats[slot] = seat
+		x.runner.setSeat(slot, seat)
 	}
 	return seated
 }

@@ -38,7 +38,7 @@ func (r *Remote) Next() (_ *worker.Exchange, alone bool) {
 }
 
 // Stepped follows the world's step for which Hear has asked.
-func (r *Remote) Stepped() { r.mirror.lookAhead() }
+func (r *Remote) Stepped() { r.mirror.collect() }
 
 // Reset says that the next exchange goes to a worker which knows nothing of the match.
 func (r *Remote) Reset() {

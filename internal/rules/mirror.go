@@ -29,18 +29,17 @@ type mirror struct {
 	state    []byte  // The match's own.
 	// next is used again for each exchange.
 	next worker.Exchange
-	// moved is for the next. While the world is at the edition lookedAt, it lacks only the players, at these indices.
+	// moved and restated are for the next.
 	moved    []byte
-	lookedAt uint64
-	players  []int
+	restated []wire.EntityID
+	// turnover and seatings are the world's and the runner's, as of the last.
+	turnover, seatings uint64
 }
 
 type known struct {
 	ref world.Ref
 	world.Sample
-	// unplaced is set when the worker can only guess where the entity is, and whether it walks.
-	unplaced bool
-	view     *worker.View
+	view *worker.View
 }
 
 func (m *mirror) reset() { m.isSetUp = false }
@@ -58,15 +57,16 @@ func (m *mirror) find(id wire.EntityID) *known {
 }
 
 func (m *mirror) insert(id wire.EntityID, told world.Sample) {
-	k := known{ref: world.Ref{ID: id}, Sample: told, unplaced: true}
+	k := known{ref: world.Ref{ID: id}, Sample: told}
 	m.world.Has(&k.ref)
+	m.world.Doubt(id, true)
 	i, _ := m.index(id)
 	m.entities = slices.Insert(m.entities, i, k)
 }
 
 // holds is false if a player's entity has been taken out of the world since the last exchange. The rules alone remove the others.
 func (m *mirror) holds() bool {
-	for i := range m.entities {
+	for i := 0; m.turnover != m.world.Turnover() && i < len(m.entities); i++ {
 		if k := &m.entities[i]; k.Slot != 0 && !m.world.Has(&k.ref) {
 			return false
 		}
@@ -76,20 +76,20 @@ func (m *mirror) holds() bool {
 
 func (m *mirror) exchange(calls []*pending) *worker.Exchange {
 	match, e := &m.runner.match, &m.next
-	*e = worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Moved: m.moved, Calls: e.Calls[:0]}
+	*e = worker.Exchange{Tick: match.Tick, NextEntity: uint32(m.world.NextID()), Calls: e.Calls[:0]}
 	var removed []known
-	if m.isSetUp && m.lookedAt == m.world.Edition() {
-		for _, i := range m.players {
-			m.entities[i].addChanges(e)
-		}
-	} else {
+	if !m.isSetUp || m.turnover != m.world.Turnover() {
 		if removed = m.forgetRemoved(e); !m.isSetUp {
-			e.Setup, e.Removed, e.Moved = m.setup(), nil, e.Moved[:0]
-			m.isSetUp, m.seats, m.entities, m.state = true, map[wire.Slot]*worker.Seat{}, nil, nil
+			e.Setup, e.Removed = m.setup(), nil
+			m.isSetUp, m.seats, m.entities, m.state, m.moved = true, map[wire.Slot]*worker.Seat{}, nil, nil, m.moved[:0]
 		}
-		m.addEntities(e)
+		m.insertArrivals()
 	}
-	if m.addSeats(e); m.hasViews {
+	m.addChanges(e)
+	if e.Setup != nil || m.seatings != m.runner.seatings {
+		m.addSeats(e)
+	}
+	if m.hasViews {
 		m.addViews(e)
 	}
 	if state := match.World.Fields(0); !bytes.Equal(state, m.state) {
@@ -98,31 +98,26 @@ func (m *mirror) exchange(calls []*pending) *worker.Exchange {
 	for _, p := range calls {
 		e.Calls = append(e.Calls, m.call(e, p, removed))
 	}
-	m.moved, m.lookedAt = e.Moved[:0], 0
+	m.moved, m.turnover, m.seatings = e.Moved[:0], m.world.Turnover(), m.runner.seatings
 	return e
 }
 
-// lookAhead follows the world's step, while the entities are in the processor's cache. By the next exchange the node's other
-// matches will have had it. If they have only moved, as is usual, that exchange need not look at them.
-func (m *mirror) lookAhead() {
-	m.players = m.players[:0]
-	for i := range m.entities {
-		k := &m.entities[i]
-		if !m.world.Has(&k.ref) {
-			return
-		} else if k.Slot != 0 {
-			m.players = append(m.players, i)
-			continue
+// collect takes the world's changes. It also follows the world's step, while the entities are in the processor's cache.
+// By the next exchange the node's other matches will have had it.
+func (m *mirror) collect() {
+	m.world.Take(func(p world.Place) { m.moved = appendMoved(m.moved, p) }, func(id wire.EntityID) {
+		if k := m.find(id); k != nil && m.isRestated(k) {
+			m.restated = append(m.restated, id)
 		}
-		now := k.ref.Sample()
-		if k.isRestated(&now) {
-			return
-		}
-		m.moved = k.appendMove(m.moved, &now)
+	})
+}
+
+func (m *mirror) isRestated(k *known) bool {
+	if !m.world.Has(&k.ref) {
+		return false
 	}
-	if len(m.entities) == m.world.Count() {
-		m.lookedAt = m.world.Edition()
-	}
+	now := k.ref.Sample()
+	return now.Radius != k.Radius || !bytes.Equal(now.Fields, k.Fields)
 }
 
 func (m *mirror) setup() *worker.Setup {
@@ -208,7 +203,7 @@ func (m *mirror) forgetRemoved(e *worker.Exchange) (removed []known) {
 	return removed
 }
 
-func (m *mirror) addEntities(e *worker.Exchange) {
+func (m *mirror) insertArrivals() {
 	if len(m.entities) < m.world.Count() {
 		for _, entity := range m.runner.match.World.Entities() {
 			if m.find(entity.ID) == nil {
@@ -216,30 +211,18 @@ func (m *mirror) addEntities(e *worker.Exchange) {
 			}
 		}
 	}
-	for i := range m.entities {
-		m.entities[i].addChanges(e)
-	}
 }
 
-func (k *known) addChanges(e *worker.Exchange) {
-	now := k.ref.Sample()
-	if k.isRestated(&now) {
-		e.Entities = append(e.Entities, entityOf(k.ref.ID, &now))
+func (m *mirror) addChanges(e *worker.Exchange) {
+	m.collect()
+	slices.Sort(m.restated)
+	for _, id := range m.restated {
+		if k := m.find(id); k != nil && m.isRestated(k) {
+			k.Sample = k.ref.Sample()
+			e.Entities = append(e.Entities, entityOf(id, &k.Sample))
+		}
 	}
-	e.Moved = k.appendMove(e.Moved, &now)
-	k.Sample = now
-}
-
-func (k *known) isRestated(now *world.Sample) bool {
-	return now.Radius != k.Radius || !bytes.Equal(now.Fields, k.Fields)
-}
-
-func (k *known) appendMove(moved []byte, now *world.Sample) []byte {
-	if !k.unplaced && now.At == k.At && now.Pose == k.Pose && now.Walking == k.Walking {
-		return moved
-	}
-	k.At, k.Pose, k.Walking, k.unplaced = now.At, now.Pose, now.Walking, false
-	return appendMoved(moved, k.ref.ID, now)
+	e.Moved, m.restated = m.moved, m.restated[:0]
 }
 
 func (m *mirror) addViews(e *worker.Exchange) {
@@ -257,13 +240,13 @@ func entityOf(id wire.EntityID, s *world.Sample) *worker.Entity {
 	return &worker.Entity{Id: uint32(id), Kind: s.Kind, Slot: uint32(s.Slot), State: s.Fields, Radius: s.Radius}
 }
 
-func appendMoved(out []byte, id wire.EntityID, s *world.Sample) []byte {
-	flags := uint32(s.Pose.Yaw)
-	if s.Walking {
+func appendMoved(out []byte, p world.Place) []byte {
+	flags := uint32(p.Pose.Yaw)
+	if p.Walking {
 		flags |= 1 << 16
 	}
-	out = binary.LittleEndian.AppendUint64(out, uint64(id)|uint64(s.At.X)<<32)
-	out = binary.LittleEndian.AppendUint64(out, uint64(uint32(s.At.Y))|uint64(s.Pose.Z)<<32)
+	out = binary.LittleEndian.AppendUint64(out, uint64(p.ID)|uint64(p.At.X)<<32)
+	out = binary.LittleEndian.AppendUint64(out, uint64(uint32(p.At.Y))|uint64(p.Pose.Z)<<32)
 	return binary.LittleEndian.AppendUint32(out, flags)
 }
 
@@ -295,13 +278,13 @@ func (m *mirror) addGone(e *worker.Exchange, named game.Entity, removed []known)
 	if named.ID == 0 || m.find(named.ID) != nil {
 		return
 	}
-	last := world.Sample{Kind: named.Kind, Slot: named.Slot, At: named.At, Fields: named.State}
+	last, place := world.Sample{Kind: named.Kind, Slot: named.Slot, Fields: named.State}, world.Place{ID: named.ID, At: named.At}
 	if i := slices.IndexFunc(removed, func(k known) bool { return k.ref.ID == named.ID }); i >= 0 {
-		last = removed[i].Sample
+		last, place = removed[i].Sample, removed[i].ref.Place()
 	}
 	if last.Kind != 0 || last.Slot != 0 {
 		gone := entityOf(named.ID, &last)
-		gone.Gone, e.Entities, e.Moved = true, append(e.Entities, gone), appendMoved(e.Moved, named.ID, &last)
+		gone.Gone, e.Entities, e.Moved = true, append(e.Entities, gone), appendMoved(e.Moved, place)
 	}
 }
 

@@ -62,11 +62,15 @@ func (s *stage) send(c *room.Client, message proto.Message) {
 
 func (s *stage) buy(c *room.Client) { s.send(c, &wire.Command{Name: new("Buy")}) }
 
-// tick gives the exchange that follows a pass of the loop.
-func (s *stage) tick() *worker.Exchange {
+func (s *stage) pass() {
 	s.now += 100 * time.Millisecond
 	s.SetTime(s.now)
 	s.Tick()
+}
+
+// tick gives the exchange that follows a pass of the loop.
+func (s *stage) tick() *worker.Exchange {
+	s.pass()
 	return s.next()
 }
 

@@ -58,6 +58,8 @@ type Runner struct {
 	ended              bool
 	result             []byte
 	places             []uint32
+	// seatings rises with each change to the match's Seats or Players.
+	seatings uint64
 	// CheckPlaces is the room's.
 	CheckPlaces func([]uint32) error
 	trace       Trace
@@ -158,7 +160,12 @@ func (r *Runner) Seat(who *wire.Player, quit bool) {
 	}
 	slot, seat := wire.Slot(who.Slot), game.Seat{UserID: who.UserId, Team: who.Team, Data: who.Data, Pick: bytes.Clone(who.Pick), Quit: quit}
 	seat.Admitted = r.match.Seats[slot].Admitted
+	r.setSeat(slot, seat)
+}
+
+func (r *Runner) setSeat(slot wire.Slot, seat game.Seat) {
 	r.match.Seats[slot] = seat
+	r.seatings++
 }
 
 // Admitted seats a player with the value that Admit gave.
@@ -168,7 +175,10 @@ func (r *Runner) Admitted(who *wire.Player, value any) {
 }
 
 // Unseat removes them.
-func (r *Runner) Unseat(slot wire.Slot) { delete(r.match.Seats, slot) }
+func (r *Runner) Unseat(slot wire.Slot) {
+	delete(r.match.Seats, slot)
+	r.seatings++
+}
 
 // Joined follows World.Join. It ignores a player who is there already, as in a takeover.
 func (r *Runner) Joined(joiner *wire.Player) {
@@ -178,6 +188,7 @@ func (r *Runner) Joined(joiner *wire.Player) {
 		return
 	}
 	r.match.Players = slices.Insert(r.match.Players, i, player)
+	r.seatings++
 	r.tell(&Call{Hook: Joined, Player: player})
 }
 
@@ -191,6 +202,7 @@ func (r *Runner) Left(slot wire.Slot) {
 	}
 	player := r.match.Players[i]
 	r.match.Players = slices.Delete(r.match.Players, i, i+1)
+	r.seatings++
 	r.tell(&Call{Hook: Left, Player: player})
 }
 

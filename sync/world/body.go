@@ -32,15 +32,15 @@ const (
 // body is what an entity needs beyond a point. It has none until something asks for one, so a plain world pays nothing.
 type body struct {
 	Body
-	own  *Body // Nil: that of its kind.
 	dash dash
 	// walker stands for it among those that push and walk. It is nil unless it does, or is chased.
 	walker *walls.Body
-	chased bool
-	// awaited is a chase, from before a resume, of a player who has yet to come back.
-	awaited walls.Order
 	// amongKind is its place in the grid that Nearest searches.
 	amongKind *aoi.Entity[*entity]
+	// awaited is a chase, from before a resume, of a player who has yet to come back.
+	awaited walls.Order
+	chased  bool
+	own     *Body // Nil: that of its kind. A plain step needs nothing from here on.
 	sensed
 }
 
@@ -150,6 +150,7 @@ func (b *bodies) dismiss(e *entity) {
 		b.space.Remove(uint32(e.ID))
 	}
 	e.body.walker, e.body.amongKind, e.body.dash.ticks, e.body.awaited = nil, nil, 0, walls.Order{}
+	b.noteOrder(e)
 	b.world.senses.note(e)
 }
 
@@ -166,6 +167,7 @@ func (b *bodies) resize(e *entity) {
 	before := e.needBody().Radius
 	e.body.Body = *cmp.Or(e.body.own, new(b.ofKind(e.Kind)))
 	b.largest = max(b.largest, e.body.Radius)
+	b.world.stage.backlog.note(e, staleState)
 	if e.body.Radius > 0 && !e.body.Sensor || e.body.chased {
 		b.walkerOf(e)
 	}
@@ -193,14 +195,12 @@ func (b *bodies) findWalker(e *entity) (int, bool) {
 func (b *bodies) fetch() {
 	walkers := b.walkers[:min(len(b.walkers), maxFetched)]
 	for i, e := range walkers {
-		prefetch.Value(e)
+		prefetch.Until(e, &e.ownedBytes)
 		prefetch.Value(b.space.Bodies()[i])
 	}
 	for _, e := range walkers {
-		prefetch.Value(e.body)
-		if prefetch.Value(e.spot); len(e.trail) > 0 {
-			prefetch.Value(&e.trail[len(e.trail)-1])
-		}
+		prefetch.Line(e.body)
+		prefetch.Line(e.spot)
 	}
 }
 
@@ -275,8 +275,10 @@ func (b *bodies) step() {
 		if event.Kind == walls.Unreachable {
 			tell = w.rules.Unreachable
 		}
-		if e := w.stage.entities.find(wire.EntityID(event.Body)); e != nil && tell != nil {
-			tell(e.Entity)
+		if e := w.stage.entities.find(wire.EntityID(event.Body)); e != nil {
+			if b.noteOrder(e); tell != nil {
+				tell(e.Entity)
+			}
 		}
 	}
 }

@@ -23,7 +23,7 @@ type Pose struct {
 // minus wraps around, as a step does.
 func (p Pose) minus(q Pose) Pose { return Pose{p.Z - q.Z, p.Yaw - q.Yaw} }
 
-// entity is the live form of an Entity.
+// entity is the live form of an Entity. What a tick needs of one that walks comes before ownedBytes.
 type entity struct {
 	Entity
 	spot       *aoi.Entity[*entity] // Nil while it is not in the world.
@@ -34,6 +34,8 @@ type entity struct {
 	owed       bool // It is in gallery.owed.
 	kept       bool // It is in attempt.kept.
 	retired    bool // It will never be back.
+	walking    bool // It has an order, as of its last step.
+	stale      stale
 	pose       Pose
 	fields     *fields // Nil unless the game declares its state.
 

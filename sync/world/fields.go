@@ -139,7 +139,7 @@ func (s *Stage) replace(e *entity, all []byte) error {
 
 // setFields keeps the bytes, and makes each party's view of them.
 func (s *Stage) setFields(e *entity, all []byte) (err error) {
-	s.edition++
+	s.backlog.note(e, staleState)
 	declaration := e.fields.declaration
 	if err = checkSize("state", all, schema.MaxStateBytes); err == nil {
 		s.scratch, err = declaration.AppendView(s.scratch[:0], all, schema.Everyone)

@@ -9,17 +9,43 @@ import (
 
 // history keeps where the entities were, for as long as a shot may be rewound.
 type history struct {
-	world   *World
-	strides strides
+	world *World
+	// moments are the last ticks, each at its number modulo their count. There are none in a world that rewinds nothing.
+	moments []moment
 }
 
-// trail is where an entity was shown, oldest first: one footprint for each tick in which it moved.
-type trail []footprint
+// moment is the steps of one tick.
+type moment struct {
+	steps []step
+	// longest says how far from a ray of the past to look for entities now.
+	longest int64
+}
+
+// step is where an entity was shown until it moved, and its step before that.
+type step struct {
+	from    footprint
+	earlier stepRef
+}
+
+// stepRef finds a step in the moments. One of tick 0 is none.
+type stepRef struct{ tick, index uint32 }
+
+// trail is an entity's way into the history.
+type trail struct {
+	last stepRef
+	// begun is set once it has been shown, since it appeared or was last teleported.
+	begun bool
+}
 
 type footprint struct {
-	tick uint32
 	at   aoi.Point
 	pose Pose
+}
+
+func (h *history) init(w *World) {
+	if h.world = w; w.config.judgesHits() || w.config.HasRules {
+		h.moments = make([]moment, h.rewindTicks(w.config.Rewind, 0)+1)
+	}
 }
 
 // rewindTicks is how many ticks back lies the one that was current at the limit of rewinding from a moment.
@@ -29,23 +55,27 @@ func (h *history) rewindTicks(limit, from time.Duration) int {
 	return int((back*time.Duration(w.config.TickRate) + time.Second - 1) / time.Second)
 }
 
-// remember adds this tick's position to a trail, which holds at most twice what a rewind needs.
-func (h *history) remember(e *entity) {
-	w := h.world
-	if !w.config.judgesHits() && !w.config.HasRules || !e.inWorld() {
+func (h *history) momentOf(tick uint32) *moment { return &h.moments[tick%uint32(len(h.moments))] }
+
+// remember makes this tick's moment. It comes before the entities are shown.
+func (h *history) remember(changed []*entity) {
+	if len(h.moments) == 0 {
 		return
 	}
-	if len(e.trail) > 0 {
-		last := e.trail[len(e.trail)-1]
-		if last.at == e.At && last.pose == e.pose {
-			return
+	tick := h.world.tick
+	f := h.momentOf(tick)
+	f.steps, f.longest = f.steps[:0], 0
+	for _, e := range changed {
+		switch from := (footprint{e.shown.at, e.shown.pose}); {
+		case !e.inWorld():
+		case !e.trail.begun:
+			e.trail.begun = true
+		case from.at != e.At || from.pose != e.pose:
+			f.longest = max(f.longest, int64(magnitude(int64(from.at.X)-int64(e.At.X))+magnitude(int64(from.at.Y)-int64(e.At.Y))))
+			f.steps = append(f.steps, step{from, e.trail.last})
+			e.trail.last = stepRef{tick, uint32(len(f.steps) - 1)}
 		}
-		h.strides.note(last.at, e.At)
 	}
-	if keep := h.rewindTicks(w.config.Rewind, w.tickedAt); len(e.trail) > 2*keep {
-		e.trail = slices.Delete(e.trail, 0, len(e.trail)-keep)
-	}
-	e.trail = append(e.trail, footprint{w.tick, e.At, e.pose})
 }
 
 // reachable is the tick nearest to one that a message which arrived at some moment may be judged at.
@@ -54,29 +84,22 @@ func (h *history) reachable(tick uint32, limit, from time.Duration) uint32 {
 	return min(max(tick, w.tick-min(w.tick, uint32(h.rewindTicks(limit, from)))), w.tick)
 }
 
-// rewind gives where an entity was shown at a tick, going no further back than its first appearance or its last teleport.
-func (e *entity) rewind(tick uint32) footprint {
-	then := footprint{at: e.At, pose: e.pose}
-	for _, step := range slices.Backward(e.trail) {
-		if then = step; step.tick <= tick {
-			break
-		}
+// rewind gives where an entity was shown at a reachable tick, going no further back than its first appearance or its last teleport.
+func (h *history) rewind(e *entity, tick uint32) footprint {
+	if !e.trail.begun {
+		return footprint{e.At, e.pose}
 	}
-	return then
+	s := step{footprint{e.shown.at, e.shown.pose}, e.trail.last}
+	for s.earlier.tick > tick {
+		s = h.momentOf(s.earlier.tick).steps[s.earlier.index]
+	}
+	return s.from
 }
 
-// strides is the longest step of each recent tick. It says how far from a ray of the past to look for entities now.
-type strides []int64
-
-func (s *strides) begin(keep int) { *s = append(slices.Delete(*s, 0, max(0, len(*s)-keep)), 0) }
-
-func (s strides) note(from, to aoi.Point) {
-	s[len(s)-1] = max(s[len(s)-1], int64(magnitude(int64(from.X)-int64(to.X))+magnitude(int64(from.Y)-int64(to.Y))))
-}
-
-func (s strides) total() (sum int64) {
-	for _, stride := range s {
-		sum += stride
+// spread is the most that an entity can have gone in the ticks that are kept.
+func (h *history) spread() (sum int64) {
+	for i := range h.moments {
+		sum += h.moments[i].longest
 	}
 	return sum
 }

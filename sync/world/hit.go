@@ -73,9 +73,9 @@ func (w *World) Hit(slot wire.Slot, claim *wire.Hit, arrived time.Duration) *wir
 	if verdict.Reason = w.objection(p, other, claim, tick); w.rules.JudgeShot == nil {
 		open.Settle(true)
 	} else if verdict.Reason == reasonUnknown {
-		w.rules.JudgeShot(w.config.strayShot(p, claim, tick), open)
+		w.rules.JudgeShot(w.strayShot(p, claim, tick), open)
 	} else {
-		w.rules.JudgeShot(w.config.shotOf(attacker, victim, claim, tick, verdict.Reason), open)
+		w.rules.JudgeShot(w.shotOf(attacker, victim, claim, tick, verdict.Reason), open)
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (w *World) objection(sender *player, other *entity, claim *wire.Hit, tick u
 	case other == nil || w.wasHidden(other, sender, tick):
 		return reasonUnknown
 	}
-	target := other.rewind(tick)
+	target := w.history.rewind(other, tick)
 	rise := float64(target.pose.Z) - float64(sender.pose.Z)
 	switch reach := w.config.HitRange; {
 	case !sender.At.Within(target.at, int64(reach)) || rise != 0 && math.Hypot(distance(sender.At, target.at), rise) > float64(reach):
@@ -154,9 +154,10 @@ func (c *Config) eyeOf(pose Pose) int32 {
 	return int32(min(int64(pose.Z)+int64(c.EyeHeight), math.MaxInt32))
 }
 
-func (c *Config) shotOf(attacker, victim *entity, claim *wire.Hit, tick uint32, miss string) Shot {
+func (w *World) shotOf(attacker, victim *entity, claim *wire.Hit, tick uint32, miss string) Shot {
+	c := &w.config
 	shot := Shot{Miss: miss, Tick: tick, Attacker: attacker.Entity, Victim: victim.Entity, DX: claim.Dx, DY: claim.Dy, DZ: claim.Dz, Data: bytes.Clone(claim.Data)}
-	from, to := attacker.rewind(tick), victim.rewind(tick)
+	from, to := w.history.rewind(attacker, tick), w.history.rewind(victim, tick)
 	shot.Attacker.At, shot.AttackerPose, shot.Victim.At, shot.VictimPose = from.at, from.pose, to.at, to.pose
 	// The line joins the places that the claim was judged by: the sender's present one, and the other's at that tick.
 	judged := [2]Entity{attacker.Entity, shot.Victim}
@@ -169,8 +170,8 @@ func (c *Config) shotOf(attacker, victim *entity, claim *wire.Hit, tick uint32, 
 }
 
 // strayShot is a claim on nobody whom its sender can see.
-func (c *Config) strayShot(sender *player, claim *wire.Hit, tick uint32) Shot {
-	shot := c.shotOf(&sender.entity, &sender.entity, claim, tick, reasonUnknown)
+func (w *World) strayShot(sender *player, claim *wire.Hit, tick uint32) Shot {
+	c, shot := &w.config, w.shotOf(&sender.entity, &sender.entity, claim, tick, reasonUnknown)
 	if c.Hits == hitsByVictim {
 		shot.Attacker, shot.AttackerPose = Entity{}, Pose{}
 	} else {

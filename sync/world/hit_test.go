@@ -88,13 +88,13 @@ func TestRewindEqualsAFullHistory(t *testing.T) {
 			r.ticks(1)
 			history = append(history, e.At.X)
 			for tick := range history {
-				if got, want := e.rewind(r.history.reachable(uint32(tick), r.config.Rewind, r.now)).at.X, history[max(tick, int(r.tick)-limit)]; got != want {
+				if got, want := r.history.rewind(e, r.history.reachable(uint32(tick), r.config.Rewind, r.now)).at.X, history[max(tick, int(r.tick)-limit)]; got != want {
 					t.Fatalf("at tick %d, tick %d rewinds to %d, want %d", r.tick, tick, got, want)
 				}
 			}
 		}
-		if len(e.trail) > 2*limit+1 {
-			t.Errorf("%d footprints for a rewind of %d ticks", len(e.trail), limit)
+		if len(r.history.moments) > limit+1 {
+			t.Errorf("%d moments for a rewind of %d ticks", len(r.history.moments), limit)
 		}
 	}
 }
@@ -156,7 +156,7 @@ func TestRewindCountsFromTheClaimsArrival(t *testing.T) {
 	r.move(1, 7, 0)
 	r.ticks(1)
 	for after, want := range map[time.Duration]int32{200 * time.Millisecond: 0, 300 * time.Millisecond: 7} {
-		if got := r.seats.find(1).rewind(r.history.reachable(0, r.config.Rewind, r.now+after)).at.X; got != want {
+		if got := r.history.rewind(&r.seats.find(1).entity, r.history.reachable(0, r.config.Rewind, r.now+after)).at.X; got != want {
 			t.Errorf("%v after the move, x rewinds to %d, want %d", after, got, want)
 		}
 	}

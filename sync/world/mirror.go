@@ -7,46 +7,58 @@ import (
 
 	"github.com/douki/douki/aoi"
 	"github.com/douki/douki/internal/schema"
-	"github.com/douki/douki/sync/walls"
 	"github.com/douki/douki/wire"
 )
 
 // Mirror is the world as rules in another process need it: to copy, and to be handed to their next version.
 type Mirror struct{ world *World }
 
-// Mirror gives the world's.
-func (w *World) Mirror() Mirror { return Mirror{w} }
-
-// Sample is what such rules know of an entity.
-type Sample struct {
-	Kind    uint32
-	Slot    wire.Slot
-	At      aoi.Point
-	Pose    Pose
-	Radius  int32
-	Walking bool
-	Fields  []byte // It is shared, so do not write to it.
+// Mirror gives the world's, which from then on keeps track of what changes.
+func (w *World) Mirror() Mirror {
+	w.stage.backlog.isKept = true
+	return Mirror{w}
 }
 
-// Ref follows one entity, so that looking at it on every tick needs no search.
+// Sample is what such rules know of an entity, beside its Place.
+type Sample struct {
+	Kind   uint32
+	Slot   wire.Slot
+	Radius int32
+	Fields []byte // It is shared, so do not write to it.
+}
+
+// Place is the part of an entity that changes on most ticks.
+type Place struct {
+	ID      wire.EntityID
+	At      aoi.Point
+	Pose    Pose
+	Walking bool
+}
+
+func (e *entity) place() Place { return Place{e.ID, e.At, e.pose, e.walking} }
+
+// Ref follows one entity, so that looking at it needs no search.
 type Ref struct {
 	ID     wire.EntityID
 	entity *entity
 }
 
-// Has reports whether a Ref's entity is in the world. Only then may it be sampled.
+// Has reports whether a Ref's entity is in the world. Once it has been, it may be sampled.
 func (m Mirror) Has(r *Ref) bool {
 	if r.entity == nil || !r.entity.inWorld() { // Another player may have the slot by now.
-		r.entity = m.world.stage.entities.find(r.ID)
+		r.entity = cmp.Or(m.world.stage.entities.find(r.ID), r.entity)
 	}
-	return r.entity != nil
+	return r.entity != nil && r.entity.inWorld()
 }
 
 // Sample gives the entity as it is now.
 func (r *Ref) Sample() Sample {
 	e := r.entity
-	return Sample{e.Kind, e.Slot, e.At, e.pose, e.radius(), e.order().Kind != walls.Idle, e.fields.all}
+	return Sample{e.Kind, e.Slot, e.radius(), e.fields.all}
 }
+
+// Place gives where it is, or last was.
+func (r *Ref) Place() Place { return r.entity.place() }
 
 // View gives the entity's cell. If it sees anything but the nine around that, it also gives all that it does see.
 func (m Mirror) View(r *Ref) (_ aoi.Cell, sees []uint32) {
@@ -57,9 +69,6 @@ func (m Mirror) View(r *Ref) (_ aoi.Cell, sees []uint32) {
 	}
 	return r.entity.spot.Cell(), sees
 }
-
-// Edition stays the same for as long as nothing changes but the players' own places.
-func (m Mirror) Edition() uint64 { return m.world.stage.edition }
 
 // Count is that of the entities in the world.
 func (m Mirror) Count() int { return len(m.world.stage.entities.all) }

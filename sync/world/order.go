@@ -69,7 +69,16 @@ func (e *entity) order() walls.Order {
 	return walls.Order{}
 }
 
+// noteOrder follows whatever may have begun or ended a walk.
+func (b *bodies) noteOrder(e *entity) {
+	if walking := e.order().Kind != walls.Idle; walking != e.walking {
+		e.walking = walking
+		b.world.stage.backlog.note(e, stalePlace)
+	}
+}
+
 func (b *bodies) give(e *entity, order walls.Order) {
+	defer b.noteOrder(e)
 	if e.body != nil {
 		e.body.awaited = walls.Order{}
 	}

@@ -42,7 +42,7 @@ func (s *Stage) Cast(ray Ray) (first Impact, met bool) {
 	try := func(e *entity) {
 		then := footprint{at: e.At, pose: e.pose}
 		if ray.Tick != 0 {
-			then = e.rewind(tick)
+			then = w.history.rewind(e, tick)
 		}
 		target := e.Entity
 		target.At = then.at
@@ -51,7 +51,7 @@ func (s *Stage) Cast(ray Ray) (first Impact, met bool) {
 			first, met, nearest = Impact{ray.at(share), target}, true, far
 		}
 	}
-	reach := int64(length/2) + 2 + int64(max(ray.MaxRadius, w.config.HitRadius)) + w.history.strides.total()
+	reach := int64(length/2) + 2 + int64(max(ray.MaxRadius, w.config.HitRadius)) + w.history.spread()
 	for spot := range s.grid.Within(ray.at(0.5), reach) {
 		try(spot.Value)
 	}

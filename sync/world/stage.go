@@ -27,8 +27,7 @@ type Stage struct {
 	lent    []*entity // Those whose fields the rules hold.
 	attempt attempt
 	scratch []byte
-	// edition rises with each tick, and whenever an entity that is no player's may have changed between two.
-	edition uint64
+	backlog backlog
 
 	// Since the last tick:
 	dirty      []*entity
@@ -112,7 +111,7 @@ func (s *Stage) Teleport(id wire.EntityID, to aoi.Point) error {
 	if err != nil {
 		return err
 	}
-	e.teleported, e.trail = true, e.trail[:0]
+	e.teleported, e.trail = true, trail{}
 	if err = s.Move(id, to); e.body != nil {
 		e.body.from = e.At // It has passed through nothing.
 	}
@@ -185,6 +184,7 @@ func (s *Stage) findPosed(id wire.EntityID) (*entity, error) {
 func (s *Stage) setPose(e *entity, pose Pose) {
 	if s.world.config.ThreeD && pose != e.pose {
 		e.pose = pose
+		s.backlog.note(e, stalePlace)
 		s.touch(e)
 	}
 }
@@ -199,18 +199,18 @@ func (s *Stage) find(id wire.EntityID) (*entity, error) {
 }
 
 func (s *Stage) add(e *entity) {
-	s.edition++
 	s.entities.add(e.ID, e)
 	e.spot = s.grid.Add(e, e.At)
+	s.backlog.noteArrival(e)
 	s.touch(e)
 	s.world.bodies.admit(e)
 }
 
 func (s *Stage) remove(e *entity) {
-	s.edition++
 	s.entities.remove(e.ID)
 	s.grid.Remove(e.spot)
 	e.spot = nil
+	s.backlog.noteDeparture(e)
 	e.motion.stop()
 	if s.touch(e); e.body != nil {
 		s.world.bodies.dismiss(e)
@@ -228,6 +228,7 @@ func (s *Stage) move(e *entity, to aoi.Point) {
 	e.At = to
 	if e.inWorld() {
 		s.grid.Move(e.spot, to)
+		s.backlog.note(e, stalePlace)
 		if s.touch(e); e.body != nil {
 			s.world.bodies.moved(e)
 		}

@@ -27,7 +27,7 @@ func (w *World) Steer(slot wire.Slot, message *wire.Steer) *wire.Refusal {
 		return wire.Refuse(wire.NotAllowed, "this world has client authority; send Move, not Steer")
 	}
 	before := p.motion.velocity
-	if message.Dx != 0 || message.Dy != 0 {
+	if p.walking && (message.Dx != 0 || message.Dy != 0) {
 		w.bodies.give(&p.entity, walls.Order{})
 	}
 	p.link.heardAt, p.link.held = w.tickedAt, [2]int32{}

@@ -101,7 +101,7 @@ func (s *Stage) unlessUndone(step func()) {
 
 // keep must come before any change that a call makes to an entity.
 func (s *Stage) keep(e *entity) {
-	if s.edition++; !s.attempt.open || e.kept {
+	if !s.attempt.open || e.kept {
 		return
 	}
 	if !s.attempt.thorough {

@@ -105,7 +105,8 @@ func New(config Config, out Outbox, rules *Rules) *World {
 	w.stage.init(w)
 	w.bodies.init(w)
 	w.senses.init(w)
-	w.links.world, w.sights.world, w.history.world, w.dispatch = w, w, w, dispatch{world: w, out: out}
+	w.history.init(w)
+	w.links.world, w.sights.world, w.dispatch = w, w, dispatch{world: w, out: out}
 	if config.Spectators {
 		w.gallery = newGallery(&w.config)
 	}
@@ -132,7 +133,6 @@ func (w *World) LastTick() uint32 { return w.tick }
 // the events and verdicts since the last tick. A tick is a fixed step, whatever the time.
 func (w *World) Tick(now time.Duration) {
 	w.tick, w.tickedAt = w.tick+1, now
-	w.stage.edition++
 	w.links.check(now)
 	w.bodies.advanceDashes()
 	w.advanceSteered()
@@ -143,11 +143,10 @@ func (w *World) Tick(now time.Duration) {
 	w.dispatch.findLastViewers()
 	w.views.tick = w.tick
 	w.views.showMatch(w.stage.match.State)
-	w.history.strides.begin(w.history.rewindTicks(w.config.Rewind, now))
+	w.history.remember(w.stage.dirty)
 	w.camera.begin()
 	for _, e := range w.stage.dirty {
 		e.dirty = false
-		w.history.remember(e)
 		var cell aoi.Cell
 		if e.inWorld() {
 			cell = e.spot.Cell()
