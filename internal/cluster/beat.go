@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// beatGap is about how far apart the beats are. Closer ones save less, and wider ones make each burst longer.
-const beatGap = time.Second / 30
+const (
+	// beatGap is about how far apart the beats are. Closer ones save less, and wider ones make each burst longer.
+	beatGap = time.Second / 30
+	// A match that wakes more than beatWidth late would tick alone for good, so it tries for another beat.
+	beatWidth, beatTries = 2 * time.Millisecond, 3
+)
 
 // beats start the loops of matches with the same rate at a few shared moments. They then share one wake-up,
 // one reading of the UDP port and one commit. Nakama starts a match's ticker when MatchInit returns.
@@ -17,10 +21,16 @@ type beats struct {
 
 // await returns at the next beat. Matches are found one after another, so in a rush of those only the first waits.
 func (b *beats) await(loopRate int, found bool) {
-	if now := time.Since(b.first); !found || now >= time.Duration(b.rushUntil.Load()) {
+	if !found || time.Since(b.first) >= time.Duration(b.rushUntil.Load()) {
 		period := time.Second / time.Duration(loopRate)
 		gap := period / max(1, period/beatGap)
-		time.Sleep(gap - now%period%gap)
+		for range beatTries {
+			now := time.Since(b.first)
+			beat := now + gap - now%period%gap
+			if time.Sleep(beat - now); time.Since(b.first)-beat <= beatWidth {
+				break
+			}
+		}
 	}
 	if found {
 		b.rushUntil.Store(int64(time.Since(b.first) + beatGap))

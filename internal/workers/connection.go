@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/douki/douki/internal/host"
@@ -18,9 +19,11 @@ const (
 	// silenceLimit is how long a worker may take over one message, while another could have its matches. It breaks a call off after a second itself.
 	silenceLimit = 3 * time.Second
 	// maxBatch bounds the exchanges of one message, and so how long the first waits for the last.
-	maxBatch = 64
-	// A worker with gatherFrom matches gets a beat's exchanges in one message, since waking it costs as much as ten of them.
-	gatherFrom, gatherTime = 16, 2 * time.Millisecond
+	maxBatch = 128
+	// A worker with gatherFrom matches gets a beat's exchanges in one message, since waking it costs as much as twenty of them.
+	// A beat is over once every match has sent one, or none has for gatherGap.
+	gatherFrom, gatherGap, maxGather = 16, time.Millisecond, 4 * time.Millisecond
+	exchangesField                   = 2 // Of ToWorker.
 )
 
 var errSilent = errors.New("it has not answered for " + silenceLimit.String())
@@ -103,6 +106,10 @@ func (c *connection) change(edit func()) {
 	c.mu.Lock()
 	edit()
 	c.mu.Unlock()
+	c.rouse()
+}
+
+func (c *connection) rouse() {
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -111,17 +118,26 @@ func (c *connection) change(edit func()) {
 
 func (l *line) Send(e *worker.Exchange, alone bool) {
 	e.Match = l.id
-	l.change(func() { l.queue(e, alone) })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.queue(e, alone); len(l.queued) == 1 || l.isGathered() || l.fault != nil {
+		l.rouse()
+	}
 }
 
 // queue needs the lock.
 func (c *connection) queue(e *worker.Exchange, alone bool) {
-	encoded, err := proto.MarshalOptions{}.MarshalAppend(c.encoded, &worker.ToWorker{Exchanges: []*worker.Exchange{e}})
+	header := protowire.AppendVarint(protowire.AppendTag(c.encoded, exchangesField, protowire.BytesType), uint64(proto.Size(e)))
+	encoded, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(header, e)
 	if err != nil {
 		c.fault = err
 		return
 	}
 	c.encoded, c.queued = encoded, append(c.queued, queued{e.Match, len(encoded) - len(c.encoded), alone, time.Now()})
+}
+
+func (c *connection) isGathered() bool {
+	return len(c.lines) < gatherFrom || len(c.queued) >= min(len(c.lines), maxBatch)
 }
 
 func (l *line) Tell(notice string) {
@@ -147,10 +163,10 @@ func (l *line) Close() {
 func (c *connection) gathering() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.lines) < gatherFrom || len(c.inHand) > 0 || len(c.queued) == 0 || len(c.queued) >= maxBatch {
+	if len(c.inHand) > 0 || len(c.queued) == 0 || c.isGathered() {
 		return 0
 	}
-	return gatherTime - time.Since(c.queued[0].at)
+	return min(gatherGap-time.Since(c.queued[len(c.queued)-1].at), maxGather-time.Since(c.queued[0].at))
 }
 
 // take appends the next message, if there is one. Messages that are put end to end read as one.
@@ -182,14 +198,19 @@ func (c *connection) take(to []byte) ([]byte, error) {
 
 // write sends until done is closed.
 func (c *connection) write(done <-chan struct{}) (err error) {
+	gathered := time.NewTimer(0)
+	defer gathered.Stop()
 	for message := []byte(nil); err == nil; {
 		select {
 		case <-done:
 			return nil
 		case <-c.wake:
+			gathered.Stop()
+		case <-gathered.C:
 		}
-		time.Sleep(c.gathering())
-		if message, err = c.take(message[:0]); err == nil && len(message) > 0 {
+		if left := c.gathering(); left > 0 {
+			gathered.Reset(left)
+		} else if message, err = c.take(message[:0]); err == nil && len(message) > 0 {
 			err = c.socket.Write(message)
 		}
 	}
