@@ -124,13 +124,18 @@ func (u *udpLinks) isUrgent(overdue bool, now time.Time) bool {
 	return overdue && u.links > 0 && now.Sub(u.overdueSince) < urgentFor
 }
 
-func (u *udpLinks) flush() {
-	if len(u.unsent) > 0 {
+func (u *udpLinks) flush(atOnce bool) {
+	switch {
+	case len(u.unsent) == 0:
+		return
+	case atOnce:
 		u.server.Flush(u.unsent)
-		clear(u.unsent)
-		u.unsent = u.unsent[:0]
-		u.flushes++
+	default:
+		u.server.FlushSoon(u.unsent)
 	}
+	clear(u.unsent)
+	u.unsent = u.unsent[:0]
+	u.flushes++
 }
 
 func (l *udpLink) Send(op wire.Op, data []byte) {

@@ -256,7 +256,7 @@ func (t *Sockets) Deliver(messages []delivery.Message, removed []*room.Client) {
 	for _, message := range messages {
 		t.send(message)
 	}
-	t.udp.flush()
+	t.udp.flush(t.alarm != nil || len(removed) > 0)
 	t.browsers.flush()
 	if t.lines != nil {
 		t.lines.Flush()

@@ -29,6 +29,7 @@ type Server struct {
 	started time.Time
 	buffers sync.Pool
 	reader  reader
+	writer  writer
 	sweeper sweeper
 
 	mu    sync.RWMutex
@@ -68,6 +69,7 @@ func open(listen, public string, bufferBytes int) (*Server, error) {
 	s.reader.server, s.reader.roused = s, make(chan struct{}, 1)
 	s.reader.budget = min(maxBudget, stockBudget*time.Duration(p.BufferBytes())/port.StockBufferBytes)
 	s.sweeper.server, s.sweeper.sooner = s, make(chan struct{}, 1)
+	s.writer.init(s)
 	s.keepRunning(s.reader.run)
 	s.keepRunning(s.sweeper.run)
 	return s, nil
