@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { defineRules, type Entity, Knight, Refusal } from "../examples/crypt/generated/game.js";
-import { guard } from "../src/node/guard.js";
+import { Guard } from "../src/node/guard.js";
 import { Room, type RoomOptions } from "../src/node/room.js";
 import { Random } from "../src/rules/random.js";
 import { Session } from "../src/rules/session.js";
@@ -321,7 +321,7 @@ test("rules with a hook that would never be called are refused", async () => {
   await expect(open({}, {}, { preset: "cript" })).rejects.toThrow('the nearest is "crypt"');
 });
 
-test("a call that never returns is broken off, and the other matches are answered", () => {
+test("a call that never returns is broken off, and the other matches are answered", async () => {
   const sent: FromWorker[] = [];
   const session = new Session({
     definition: define({
@@ -330,7 +330,7 @@ test("a call that never returns is broken off, and the other matches are answere
       },
     }) as never,
     hello: { game: "crypt", files: [], code: new Uint8Array(0) },
-    guard,
+    guard: new Guard(Number.POSITIVE_INFINITY),
     send: (message) => sent.push(FromWorker.decode(message)),
     onWelcome() {},
   });
@@ -340,7 +340,7 @@ test("a call that never returns is broken off, and the other matches are answere
     calls: [{ hook: Hook.TICK }],
   }));
   // A loaded machine may give the loop so little time that it gets a second try.
-  for (let i = 0; i < 2; i++) session.receive(ToWorker.encode({ exchanges }));
+  for (let i = 0; i < 2; i++) await session.receive(ToWorker.encode({ exchanges }));
   expect(sent.at(-1)?.results).toMatchObject([
     { dropped: false, answers: [{ stuck: false }] },
     { dropped: true, answers: [{ stuck: true }] },

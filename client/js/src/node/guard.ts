@@ -1,54 +1,101 @@
+// Node's own limit, the timeout of package vm, starts a thread for each call, which would be a quarter of a worker's time.
 import inspector from "node:inspector";
-import vm from "node:vm";
-import { Worker } from "node:worker_threads";
+import { MessageChannel, Worker } from "node:worker_threads";
 import type { Outcome } from "../rules/session.js";
 
-const timeoutMs = 1000;
-/** A worker that has had less of the processor than this in that second was waiting, or was stopped. */
+/** The watchdog counts its own looks, and not the time, so a process that was frozen lives on. */
+const [lookMs, looksToBreakOff] = [250, 4];
+/** A worker that has had less of the processor than this in that second was waiting. */
 const busyMicroseconds = 100_000;
 
-/** Counts each sign of life, for the watchdog's thread. */
+/** The number of the stretch that runs, or 0. The watchdog makes it negative before it breaks that off. */
+const running = new Int32Array(new SharedArrayBuffer(4));
+/** Counts the signs of life. It is 0 while a hang must not end the process. */
 const beats = new Int32Array(new SharedArrayBuffer(4));
 
-const context = vm.createContext({ run: () => {} });
-const script = new vm.Script("run()", { filename: "guard" });
-
-/** Breaks off code that does not return, unless a debugger may be holding it. */
-export function guard(run: () => void): Outcome {
-  if (inspector.url()) {
-    run();
-    return "returned";
-  }
-  Atomics.add(beats, 0, 1);
-  const before = process.cpuUsage();
-  context.run = run;
-  try {
-    script.runInContext(context, { timeout: timeoutMs, displayErrors: false });
-    return "returned";
-  } catch (error) {
-    if (Object(error).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    const { user, system } = process.cpuUsage(before);
-    return user + system > busyMicroseconds ? "spun" : "stalled";
-  }
-}
-
-// It counts its own looks, and not the time, so a process that was frozen lives on.
 const watchdog = `
-const { beats, intervalMs } = require("node:worker_threads").workerData;
-let last, missed = 0;
+const { parentPort, workerData } = require("node:worker_threads");
+const { running, beats, lookMs, looksToBreakOff, looksToEnd } = workerData;
+const sameFor = (cell, last = 0, looks = 0) => () => {
+  const now = Atomics.load(cell, 0);
+  looks = now !== 0 && now === last ? looks + 1 : 0;
+  last = now;
+  return [looks, now];
+};
+const [stretches, signs] = [sameFor(running), sameFor(beats)];
 setInterval(() => {
-  const beat = Atomics.load(beats, 0);
-  missed = beat === last ? missed + 1 : 0;
-  last = beat;
-  if (missed < 10) return;
+  const [looks, stretch] = stretches();
+  if (looks === looksToBreakOff && stretch > 0 && Atomics.compareExchange(running, 0, stretch, -stretch) === stretch) {
+    const session = new (require("node:inspector").Session)();
+    session.connectToMainThread();
+    session.post("Runtime.terminateExecution", () => {
+      session.disconnect();
+      parentPort.postMessage(stretch);
+    });
+  }
+  if (signs()[0] < looksToEnd) return;
   require("node:fs").writeSync(2, "The worker ends, since async code of the rules does not return.\\n");
   process.kill(process.pid, "SIGKILL");
-}, intervalMs);`;
+}, lookMs);`;
 
-/** Ends the process if it hangs where no guard reaches, as after an `await`, so that a new one takes its place. */
-export function endIfHung(intervalMs = timeoutMs / 2): void {
-  const thread = new Worker(watchdog, { eval: true, execArgv: [], workerData: { beats, intervalMs } });
-  thread.unref();
-  // A debugger's breakpoint is no hang.
-  setInterval(() => (inspector.url() ? thread.terminate() : Atomics.add(beats, 0, 1)), intervalMs).unref();
+interface Stretch {
+  run(): void;
+  resolve(outcome: Outcome): void;
+  reject(error: unknown): void;
+}
+
+/** Runs the rules, and breaks them off if they do not return. Only the main thread can have one. */
+export class Guard {
+  /** Breaking off empties the whole stack, so each stretch has an event of its own, with nothing of Node's beneath it to damage. */
+  readonly #events = new MessageChannel();
+  readonly #waiting: Stretch[] = [];
+  #unfinished: { stretch: Stretch; usage: NodeJS.CpuUsage } | undefined;
+  #count = 0;
+
+  /** A hang where no guard reaches, as after an `await`, ends the process in `endAfterMs`, so that a new one takes its place. */
+  constructor(endAfterMs: number) {
+    const workerData = { running, beats, lookMs, looksToBreakOff, looksToEnd: endAfterMs / lookMs };
+    new Worker(watchdog, { eval: true, execArgv: [], workerData }).on("message", () => this.#bury()).unref();
+    this.#events.port2.on("message", () => this.#runNext()).unref();
+    setInterval(() => this.#beat(), 2 * lookMs).unref();
+    this.#beat();
+  }
+
+  /** Stretches run in order. */
+  run(run: () => void): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ run, resolve, reject });
+      this.#events.port1.postMessage(0);
+    });
+  }
+
+  /** Gives a number for the watchdog to follow. A debugger's breakpoint is no hang, so there is then none. */
+  #beat(): number {
+    this.#count = (this.#count % 2 ** 30) + 1;
+    return Atomics.store(beats, 0, inspector.url() ? 0 : this.#count);
+  }
+
+  #runNext(): void {
+    this.#bury();
+    const stretch = this.#waiting.shift() as Stretch;
+    this.#unfinished = { stretch, usage: process.cpuUsage() };
+    Atomics.store(running, 0, this.#beat());
+    try {
+      stretch.run();
+    } catch (error) {
+      stretch.reject(error);
+    }
+    // Once the watchdog has decided, its blow must fall here and not on whatever runs next.
+    if (Atomics.exchange(running, 0, 0) < 0) for (;;);
+    this.#unfinished = undefined;
+    stretch.resolve("returned");
+  }
+
+  #bury(): void {
+    if (!this.#unfinished) return;
+    const { user, system } = process.cpuUsage(this.#unfinished.usage);
+    this.#unfinished.stretch.resolve(user + system > busyMicroseconds ? "spun" : "stalled");
+    this.#unfinished = undefined;
+    Atomics.store(running, 0, 0);
+  }
 }

@@ -3,7 +3,7 @@ import net from "node:net";
 import { isatty } from "node:tty";
 import { parseArgs } from "node:util";
 import { filesOf, loadRules, nameOf } from "./folder.js";
-import { endIfHung } from "./guard.js";
+import { Guard } from "./guard.js";
 import { Rejection, serve } from "./serve.js";
 
 const usage = `Usage: douki-worker [--version] [FOLDER]
@@ -12,6 +12,7 @@ Runs the rules of a game's folder for the nodes in DOUKI_SERVER, with the key in
 With --version it only registers the game, and prints its name and its version.`;
 
 const debuggerRetryMs = 200;
+const hungMs = 5000;
 
 /** Is the command douki-worker, and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
@@ -38,7 +39,7 @@ async function run(folder: string, onlyVersion: boolean): Promise<void> {
   // A promise that the rules forgot must not cost every match its worker.
   process.on("unhandledRejection", (error) => console.error(error));
   if (DOUKI_INSPECT && !onlyVersion) openDebugger(Number(DOUKI_INSPECT));
-  else if (!onlyVersion) endIfHung();
+  const guard = new Guard(DOUKI_INSPECT ? Number.POSITIVE_INFINITY : hungMs);
   const onServing = (version: string, node: string) => {
     console.log(onlyVersion ? `${hello.game} ${version}` : `Serving ${hello.game} ${version} at ${node}`);
     if (onlyVersion) stopping.abort();
@@ -49,6 +50,7 @@ async function run(folder: string, onlyVersion: boolean): Promise<void> {
       definition,
       hello,
       httpKey,
+      guard,
       nodes: onlyVersion ? nodes.slice(0, 1) : nodes,
       onServing,
       onError: console.error,

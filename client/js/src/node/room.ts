@@ -98,7 +98,7 @@ export class Room<G extends Game> {
       while (unread.length >= lengthBytes && unread.length >= lengthBytes + unread.readUInt32LE()) {
         const message = new Uint8Array(unread.subarray(lengthBytes, lengthBytes + unread.readUInt32LE()));
         unread = unread.subarray(lengthBytes + message.length);
-        this.#session.receive(message);
+        void this.#session.receive(message);
       }
     });
     this.#session = new Session({

@@ -5,7 +5,7 @@ import { hooksOf } from "../rules/calls.js";
 import type { Definition } from "../rules/rules.js";
 import { Session } from "../rules/session.js";
 import type { Hello, Welcome } from "../rules/worker_pb.js";
-import { guard } from "./guard.js";
+import type { Guard } from "./guard.js";
 
 const retryMs = 250;
 const handshakeMs = 5000;
@@ -20,6 +20,7 @@ export interface ServeOptions {
   /** Every node's address, such as `http://127.0.0.1:7350`. */
   readonly nodes: readonly string[];
   readonly httpKey: string;
+  readonly guard: Guard;
   onServing(version: string, node: string): void;
   onError(error: unknown): void;
 }
@@ -55,7 +56,7 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
 }
 
 function connect(
-  { definition, hello, httpKey, onError }: ServeOptions,
+  { definition, hello, httpKey, guard, onError }: ServeOptions,
   node: string,
   onWelcome: (welcome: Welcome) => void,
   signal: AbortSignal,
@@ -93,7 +94,7 @@ function connect(
       });
     });
     socket.on("message", (data: Buffer) =>
-      session?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length)),
+      session?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length)).catch(reject),
     );
     socket.on("ping", () => {
       silences = 0;

@@ -26,23 +26,24 @@ const walkingFlag = 1 << 16;
 
 /** A player, a monster or a thing. Once it has left the world, changes to it do nothing. */
 export class Entity<G extends Game, K extends string = Kind<G>> implements Point {
-  readonly id: number;
-  readonly kind: K;
-  /** @internal */ readonly declared: State;
-  /** @internal */ gone = true;
-  /** @internal */ size = 0;
-
-  readonly #mirror: Mirror;
+  // What every tick needs comes first, to share a line of the processor's cache.
   #x = 0;
   #y = 0;
   #z = 0;
   #yaw = 0;
   #walking = false;
-  /** The last that it was given, which need not be sent again while it walks. */
-  #order: Partial<Effect> | undefined;
-  /** These two repeat that of a chase, since rules give it again on every tick. */
+  /** These two repeat the order of a chase, since rules give it again on every tick. */
   #prey = 0;
   #gap = 0;
+  readonly #mirror: Mirror;
+  /** The last that it was given, which need not be sent again while it walks. */
+  #order: Partial<Effect> | undefined;
+
+  /** @internal */ readonly declared: State;
+  /** @internal */ gone = true;
+  /** @internal */ size = 0;
+  readonly id: number;
+  readonly kind: K;
 
   /** @internal */
   constructor(mirror: Mirror, id: number, kind: K) {

@@ -10,6 +10,8 @@ import { type Effect, type Exchange, Op, type Seat, type Setup, type View } from
 
 const movedBytes = 20;
 const noBytes = new Uint8Array(0);
+/** The exchanges of one message share a buffer, and making a view of it takes longer than reading one. */
+let lastView = new DataView<ArrayBufferLike>(noBytes.buffer);
 const utf8 = { encoder: new TextEncoder(), decoder: new TextDecoder() };
 
 /** Stands in for a kind that game.proto does not have. It keeps the fields that are stored. */
@@ -114,8 +116,10 @@ export class Mirror {
   /** A call has asked for a view, and must be run again once the server sends them. */
   wantsViews = false;
 
-  /** In order of id, as `moved` is. */
+  /** In order of id. */
   readonly ordered: Entity<Game>[] = [];
+  /** Their ids, which are quicker to search. */
+  readonly #ids: number[] = [];
   readonly #views = new WeakMap<Entity<Game>, View>();
   readonly #byKind = new Map<string, Entity<Game>[]>();
   /** Rules ask for one kind many times in a row. */
@@ -127,8 +131,8 @@ export class Mirror {
   #walls: Walls | undefined;
 
   #effects: Partial<Effect>[] | undefined;
-  readonly #lent: State[] = [];
-  readonly #undo: (() => void)[] = [];
+  #lent: State[] = [];
+  #undo: (() => void)[] = [];
 
   constructor(
     readonly definition: Definition,
@@ -175,19 +179,34 @@ export class Mirror {
   }
 
   add(entity: Entity<Game>): void {
-    for (const list of [this.ofKind(entity.kind), this.ordered]) {
-      let at = list.length;
-      while (at > 0 && (list[at - 1] as Entity<Game>).id > entity.id) at--;
-      list.splice(at, 0, entity);
-    }
+    const [list, index] = [this.ofKind(entity.kind), this.#indexOf(entity.id)];
+    let at = list.length;
+    while (at > 0 && (list[at - 1] as Entity<Game>).id > entity.id) at--;
+    list.splice(at, 0, entity);
+    this.ordered.splice(index, 0, entity);
+    this.#ids.splice(index, 0, entity.id);
     this.entities.set(entity.id, entity);
     entity.gone = false;
   }
 
   remove(entity: Entity<Game>): void {
-    for (const list of [this.ofKind(entity.kind), this.ordered]) list.splice(list.indexOf(entity), 1);
+    const [list, index] = [this.ofKind(entity.kind), this.#indexOf(entity.id)];
+    list.splice(list.indexOf(entity), 1);
+    this.ordered.splice(index, 1);
+    this.#ids.splice(index, 1);
     this.entities.delete(entity.id);
     entity.gone = true;
+  }
+
+  /** Where an id is in `ordered`, or would be. */
+  #indexOf(id: number): number {
+    let [low, high] = [0, this.#ids.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#ids[middle] as number) < id) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   viewOf(viewer: Entity<Game>): Entity<Game>[] {
@@ -242,13 +261,12 @@ export class Mirror {
   }
 
   #move({ buffer, byteOffset, length }: Uint8Array): void {
-    const moved = new DataView(buffer, byteOffset, length);
-    const ordered = this.ordered;
-    for (let at = 0, i = 0; at + movedBytes <= length; at += movedBytes) {
+    if (lastView.buffer !== buffer) lastView = new DataView(buffer);
+    const [moved, ids] = [lastView, this.#ids];
+    for (let at = byteOffset, i = 0; at + movedBytes <= byteOffset + length; at += movedBytes, i++) {
       const id = moved.getUint32(at, true);
-      while (i < ordered.length - 1 && (ordered[i] as Entity<Game>).id < id) i++;
-      const next = ordered[i];
-      (next?.id === id ? next : (this.entities.get(id) ?? this.departed.get(id)))?.place(
+      if (i >= ids.length || ids[i] !== id) i = this.#indexOf(id); // Most come in order.
+      (i < ids.length && ids[i] === id ? this.ordered[i] : this.departed.get(id))?.place(
         moved.getInt32(at + 4, true),
         moved.getInt32(at + 8, true),
         moved.getInt32(at + 12, true),
@@ -306,8 +324,8 @@ export class Mirror {
     } finally {
       for (const state of this.#lent) state.takeBack();
       this.#effects = undefined;
-      this.#lent.length = 0;
-      this.#undo.length = 0;
+      this.#lent = [];
+      this.#undo = [];
     }
   }
 

@@ -5,17 +5,18 @@ const blockBytes = 32;
 /** Numbers that no player can know, since each tick has a secret seed of its own. */
 export class Random {
   readonly #input: Uint8Array;
-  #block = new DataView<ArrayBufferLike>(new ArrayBuffer(0));
+  #block: DataView | undefined;
   #used = 0;
 
   constructor(seed: Uint8Array) {
-    this.#input = Uint8Array.of(...seed, 0, 0, 0, 0);
+    this.#input = new Uint8Array(seed.length + 4);
+    this.#input.set(seed);
   }
 
   /** From 0 up to 1, which it never is. */
   float(): number {
     const at = this.#used % blockBytes;
-    if (at === 0) {
+    if (at === 0 || !this.#block) {
       new DataView(this.#input.buffer).setUint32(this.#input.length - 4, this.#used / blockBytes, true);
       this.#block = new DataView(sha256(this.#input).buffer);
     }

@@ -29,7 +29,7 @@ export interface SessionOptions {
   /** Hears of the errors of the rules, which the server logs too, and of its notices. */
   onError?(error: unknown): void;
   /** Runs the rules, and breaks them off if they take too long. */
-  guard?(run: () => void): Outcome;
+  guard?: { run(run: () => void): Promise<Outcome> };
   /** Takes the place of the server's Nakama. */
   nakama?: Nakama["call"] | undefined;
 }
@@ -52,6 +52,7 @@ export class Session {
   readonly #waiting = new Map<number, (response: Response) => void>();
   /** Matches whose last exchange was broken off. */
   readonly #stalled = new Set<number>();
+  #received = Promise.resolve();
   #lastRequest = 0;
   #callBegan = 0;
   #quietUntil = 0;
@@ -66,11 +67,16 @@ export class Session {
     });
   }
 
-  /** Takes a message from the server. */
-  receive(data: Uint8Array): void {
+  /** Takes a message from the server, once it has taken those before. */
+  receive(data: Uint8Array): Promise<void> {
+    this.#received = this.#received.then(() => this.#handle(data));
+    return this.#received;
+  }
+
+  async #handle(data: Uint8Array): Promise<void> {
     const { welcome, exchanges, requests, responses, forget, notices } = readToWorker(data);
     if (welcome) this.#options.onWelcome(welcome);
-    if (exchanges.length > 0) this.#options.send(writeResults(this.#answerAll(exchanges)));
+    if (exchanges.length > 0) this.#options.send(writeResults(await this.#answerAll(exchanges)));
     for (const notice of notices) this.#options.onError?.(notice);
     for (const request of requests) void this.#respond(request);
     for (const response of responses) this.#waiting.get(response.id)?.(response);
@@ -103,16 +109,16 @@ export class Session {
     this.#options.send(FromWorker.encode(message));
   }
 
-  #guard(run: () => void): Outcome {
-    if (this.#options.guard) return this.#options.guard(run);
+  #guard(run: () => void): Outcome | Promise<Outcome> {
+    if (this.#options.guard) return this.#options.guard.run(run);
     run();
     return "returned";
   }
 
-  #answerAll(exchanges: Exchange[]): Answered[] {
+  async #answerAll(exchanges: Exchange[]): Promise<Answered[]> {
     const results: Answered[] = [];
     while (results.length < exchanges.length) {
-      const outcome = this.#guard(() => {
+      const outcome = await this.#guard(() => {
         for (const exchange of exchanges.slice(results.length)) {
           const result = { match: exchange.match, answers: [], dropped: true, wantsViews: false };
           results.push(result);
@@ -191,9 +197,10 @@ export class Session {
     this.working++;
     let response: Init<Response>;
     try {
-      let answer: unknown;
-      const outcome = this.#guard(() => {
+      let answer: Promise<unknown> | undefined;
+      const outcome = await this.#guard(() => {
         answer = this.#take(name, JSON.parse(json));
+        answer.catch(() => {}); // It may fail before it is awaited.
       });
       if (outcome !== "returned") throw new Error(`${name} ran for a second, and was broken off`);
       response = { id, json: JSON.stringify((await answer) ?? null) };
