@@ -51,6 +51,9 @@ func (e Encoding) Unmarshal(data []byte, message proto.Message) error {
 	if e == JSON && len(data) > 0 {
 		return jsonReader.Unmarshal(data, message)
 	}
+	if readMotion(data, message) {
+		return nil
+	}
 	return protobufReader.Unmarshal(data, message)
 }
 

@@ -25,6 +25,8 @@ type Remote struct {
 	stuck    stuckCommands
 	question question
 
+	// ticking serves every tick, since the next waits for its answer.
+	ticking pending
 	// unsent wait for the next tick, and open are those of this one. The first sent of those are with a worker, if flying.
 	unsent, open []*pending
 	sent         int
@@ -51,6 +53,7 @@ func newRemote(runner *Runner, program Program, setup Setup) *Remote {
 	r := &Remote{runner: runner, program: program, leaving: map[wire.Slot]int{}, stuck: stuckCommands{}}
 	r.mirror.runner, r.mirror.preset, r.timers.match, r.health.match = runner, setup.Preset, &runner.match, &runner.match
 	r.effects = effects{Remote: r, match: &runner.match, resolve: setup.Resolve}
+	r.ticking = pending{Call: Call{Hook: Tick}, hook: worker.Hook_HOOK_TICK, then: r.health.noteTick}
 	return r
 }
 
@@ -97,7 +100,7 @@ func (r *Remote) tick() {
 		r.unsent = append(r.unsent, &pending{Call: Call{Name: t.Name, Data: t.Data}, hook: worker.Hook_HOOK_TIMER, timer: t.ID})
 	}
 	if r.runner.Has(Tick) {
-		r.add(&Call{Hook: Tick}, r.health.noteTick)
+		r.ticking.suspect, r.unsent = false, append(r.unsent, &r.ticking)
 	}
 	r.Flush()
 	r.awaited = len(r.open) > 0
