@@ -40,3 +40,15 @@ test("stretches that never return are broken off one after another, and all else
     status: 0,
   });
 });
+
+test("the caller of one that is broken off hears of it before the next runs", { timeout: 60_000 }, () => {
+  const { stdout } = run(
+    `const alive = setInterval(() => {}, 100);
+    for (const name of "ab") {
+      guard.run(() => { for (;;); }).then(() => console.log(name, "heard"));
+      guard.run(() => console.log(name, "ran")).then(() => name === "b" && clearInterval(alive));
+    }`,
+    5000,
+  );
+  expect(stdout).toBe("a heard\na ran\nb heard\nb ran\n");
+});

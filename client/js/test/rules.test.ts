@@ -340,7 +340,10 @@ test("a call that never returns is broken off, and the other matches are answere
     calls: [{ hook: Hook.TICK }],
   }));
   // A loaded machine may give the loop so little time that it gets a second try.
-  for (let i = 0; i < 2; i++) await session.receive(ToWorker.encode({ exchanges }));
+  const received = [0, 1].map(() => session.receive(ToWorker.encode({ exchanges })));
+  expect(session.working).toBe(2); // A worker that is stopping waits for that.
+  await Promise.all(received);
+  expect(session.working).toBe(0);
   expect(sent.at(-1)?.results).toMatchObject([
     { dropped: false, answers: [{ stuck: false }] },
     { dropped: true, answers: [{ stuck: true }] },

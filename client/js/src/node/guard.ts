@@ -76,7 +76,11 @@ export class Guard {
   }
 
   #runNext(): void {
-    this.#bury();
+    if (this.#unfinished) {
+      this.#bury();
+      this.#events.port1.postMessage(0); // Its caller must hear first, or would count the next one's time as its own.
+      return;
+    }
     const stretch = this.#waiting.shift() as Stretch;
     this.#unfinished = { stretch, usage: process.cpuUsage() };
     Atomics.store(running, 0, this.#beat());

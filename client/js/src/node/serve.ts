@@ -11,7 +11,7 @@ const retryMs = 250;
 const handshakeMs = 5000;
 /** A node pings every 20 s, so one that is silent for longer has gone without a word. */
 const silenceMs = 60_000;
-/** How long a worker that is stopping waits for its slow work. */
+/** How long a worker that is stopping waits for what it has in hand. */
 const drainMs = 8000;
 
 export interface ServeOptions {

@@ -44,7 +44,7 @@ export class Session {
   readonly mirrors = new Map<number, Mirror>();
   /** What the next `TEST` call runs. */
   test: ((m: Match<Game>) => void) | undefined;
-  /** How many of the server's requests have no response yet. */
+  /** How many of the server's messages and requests have no answer yet. */
   working = 0;
 
   readonly #options: SessionOptions;
@@ -69,7 +69,8 @@ export class Session {
 
   /** Takes a message from the server, once it has taken those before. */
   receive(data: Uint8Array): Promise<void> {
-    this.#received = this.#received.then(() => this.#handle(data));
+    this.working++;
+    this.#received = this.#received.then(() => this.#handle(data)).finally(() => this.working--);
     return this.#received;
   }
 
