@@ -195,13 +195,14 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 		}
 		log.Info("Douki match resumed")
 	}
+	// Nakama knows the id only once this returns, so a referee or a player who was given it meanwhile could not join.
+	l.beats.await(m.LoopRate(), m.Found)
 	// A drain that began while this match was being built has not seen it.
 	if l.live.Swap(m.Key, m); m.Config.Durable && l.node.draining.Load() {
 		l.retire(m)
 		return errDraining
 	}
 	context.AfterFunc(ctx, m.Close)
-	l.beats.await(m.LoopRate(), m.Found)
 	return nil
 }
 
