@@ -15,7 +15,7 @@ import (
 const (
 	// warmUp lets the joins' presence events and label updates pass, and UDP take over, before a window opens.
 	warmUp = 1500 * time.Millisecond
-	// jitWarmUp lets Node and .NET compile. Their CPU falls no further after that.
+	// jitWarmUp lets Node and .NET compile most of what they will.
 	jitWarmUp = 5 * time.Second
 	// profileLength is within the 10 s that Nakama gives an HTTP call.
 	profileLength = 8 * time.Second
