@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,6 +40,49 @@ func awaitStatus(t *testing.T, match *client.Match, want client.State) error {
 	return status.Err
 }
 
+// noticeTap notes whether Nakama's notice of another socket has come.
+type noticeTap struct {
+	net.Conn
+	notified *atomic.Bool
+}
+
+func (w noticeTap) Read(data []byte) (int, error) {
+	n, err := w.Conn.Read(data)
+	if bytes.Contains(data[:n], []byte("single_socket")) {
+		w.notified.Store(true)
+	}
+	return n, err
+}
+
+// takeOver has a user join on two devices, and gives the status of the first after Nakama's notice.
+// Nakama can cut a socket that it is writing to, with no notice. No client can tell that from a lost network, so it is tried again.
+func takeOver(t *testing.T, url, config string) client.Status {
+	for range 5 {
+		session, notified := signInElsewhere(t, url), new(atomic.Bool)
+		device := func(dial func(context.Context, string, string) (net.Conn, error)) *client.Client {
+			user, err := client.FromToken(client.Server{Addresses: []string{url}, Dial: dial}, session.Token, session.Refresh)
+			check(t, err)
+			return user
+		}
+		user := device(func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(ctx, network, address)
+			return noticeTap{conn, notified}, err
+		})
+		ref := create(t, user, config)
+		first := join(t, user, ref, client.JoinOptions{})
+		second, err := device(nil).Join(soon(t), ref, client.JoinOptions{})
+		if err == nil {
+			t.Cleanup(second.Close)
+		}
+		if status := await[client.Status](t, first); notified.Load() {
+			check(t, err)
+			return status
+		}
+	}
+	t.Fatal("every socket was cut with no notice")
+	return client.Status{}
+}
+
 func TestSessions(t *testing.T) {
 	t.Parallel()
 	server := startServer(t, devserver.Options{
@@ -46,12 +93,9 @@ func TestSessions(t *testing.T) {
 	node := startScenario(t, server, "sessions")
 
 	t.Log("a second device takes over, and the first does not fight back")
-	user := newUser(t, server.URL())
-	ref := create(t, user, solo)
-	first := join(t, user, ref, client.JoinOptions{})
-	join(t, user, ref, client.JoinOptions{})
-	if refusal, ok := errors.AsType[*wire.Refusal](awaitStatus(t, first, client.Closed)); !ok || refusal.Code != wire.Replaced {
-		t.Errorf("got %v", first.Err())
+	status := takeOver(t, server.URL(), solo)
+	if refusal, ok := errors.AsType[*wire.Refusal](status.Err); status.State != client.Closed || !ok || refusal.Code != wire.Replaced {
+		t.Errorf("got %v", status)
 	}
 
 	t.Log("a token that looks good to a slow clock, and that the server refuses, is renewed on every route")
