@@ -17,9 +17,6 @@ import (
 	"github.com/douki/douki/internal/telemetry"
 )
 
-// publishTimeout is how long a resumed match waits to record where it runs.
-const publishTimeout = 3 * time.Second
-
 var errDraining = failure.New(failure.Unavailable, "this server is being drained; try another")
 
 // Local is the matches that run on this node. Each is prepared, launched, started by its loop, and retired.
@@ -187,12 +184,7 @@ func (l *Local) Start(ctx context.Context, m *Match, id string, log telemetry.Lo
 	m.meter = l.node.Quotas.NewMeter(m.Config.Durable, m.resumed)
 	m.Open(host.Ports{Log: log, Sockets: sockets, Writer: m.writer, Owner: owner{m}, Limits: l.node.Quotas})
 	if m.resumed {
-		publishing, cancel := context.WithTimeout(ctx, publishTimeout)
-		defer cancel()
-		if err := m.writer.Publish(publishing, id, m.Listener()); err != nil {
-			l.retire(m)
-			return err
-		}
+		m.writer.Listen(m.Listener())
 		log.Info("Douki match resumed")
 	}
 	// Nakama knows the id only once this returns, so a referee or a player who was given it meanwhile could not join.

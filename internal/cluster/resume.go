@@ -50,6 +50,10 @@ func (l *Local) locate(ctx context.Context, key, userID string) (Address, error)
 	if m == nil {
 		return Address{}, host.ErrStranger
 	}
+	return m.locate(ctx, userID)
+}
+
+func (m *Match) locate(ctx context.Context, userID string) (Address, error) {
 	if err := m.confirm(ctx); err != nil {
 		return Address{}, err
 	}
@@ -121,7 +125,7 @@ func (w *waker) claim(ctx context.Context, key, userID string, askOwner func()) 
 		claim.Writer.Release()
 		return Address{}, err
 	}
-	return m.Address(), nil
+	return m.locate(ctx, "") // This node may have frozen while it loaded the match.
 }
 
 func (l *Local) revive(ctx context.Context, key string, claim store.Claim) (*Match, error) {
@@ -133,6 +137,7 @@ func (l *Local) revive(ctx context.Context, key string, claim store.Claim) (*Mat
 	if err := l.launch(ctx, m); err != nil {
 		return nil, err
 	}
+	m.writer.Publish(m.id)
 	if m.Found {
 		l.finder.Add(m.Config.Fingerprint(), m)
 	}

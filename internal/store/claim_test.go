@@ -72,7 +72,7 @@ func TestClaimantsOfADeadNodesMatchGetOneMatch(t *testing.T) {
 			claim, err := s.Claim(bounded(t), "k", nil)
 			if err == nil && claim.Writer != nil {
 				claim.MatchID = "k." + s.node
-				err = claim.Writer.Publish(t.Context(), claim.MatchID, newRecorder())
+				publish(t, claim.Writer, claim.MatchID, newRecorder())
 			}
 			if err != nil {
 				t.Error(err)
@@ -97,7 +97,7 @@ func TestANodeThatWasCutOffCannotAddATurn(t *testing.T) {
 
 	s := d.node()
 	claim, heard := takeOver(t, s, "k", 5), newRecorder()
-	must(t, claim.Writer.Publish(t.Context(), "k.second", heard))
+	publish(t, claim.Writer, "k.second", heard)
 	link.down.Store(false)
 	expectError(t, oldHeard.lost(t), ErrFenced)
 
@@ -106,7 +106,8 @@ func TestANodeThatWasCutOffCannotAddATurn(t *testing.T) {
 	if state := takeOver(t, s, "k", 6).Saved.State; string(state) != "state" {
 		t.Errorf("the state is %q", state)
 	}
-	expectError(t, claim.Writer.Publish(t.Context(), "k.third", heard), ErrFenced)
+	claim.Writer.Publish("k.third")
+	expectError(t, heard.lost(t), ErrFenced)
 }
 
 func TestAClaimLoadsEveryTurnThatItsOwnerHeardSaved(t *testing.T) {
@@ -159,9 +160,12 @@ func TestAClaimThatIsNeverPublishedLapses(t *testing.T) {
 	d := newDatabase(t)
 	s := d.node()
 	begin(t, s, "k", 1)
-	takeOver(t, s, "k", 1)
+	late, heard := takeOver(t, s, "k", 1), newRecorder()
 	d.run("UPDATE douki_matches SET since = since - make_interval(secs => $1)", publishTimeout.Seconds())
-	takeOver(t, d.node(), "k", 1)
+	publish(t, takeOver(t, d.node(), "k", 1).Writer, "k.next", newRecorder())
+	publish(t, late.Writer, "k.late", heard)
+	expectError(t, heard.lost(t), ErrFenced)
+	d.expect("SELECT match_id FROM douki_matches", "k.next")
 }
 
 func TestANodeThatJustLostTheDatabaseJudgesNobodyDead(t *testing.T) {

@@ -226,3 +226,12 @@ func (d *database) backUp() (restore func()) {
 		})
 	}
 }
+
+// publish starts a claimed match, and waits until that is settled.
+func publish(t *testing.T, w *Writer, matchID string, l Listener) {
+	w.Listen(l)
+	w.Publish(matchID)
+	if err := w.committer.node.FlushMatch(bounded(t), w.key); err != nil {
+		t.Error(err)
+	}
+}

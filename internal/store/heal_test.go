@@ -145,7 +145,9 @@ func (n *node) claim(key string) (*match, journal.Saved) {
 	if all := claim.Saved.Turns; len(all) > 0 {
 		m.last = turns(all[len(all)-1].Last)
 	}
-	n.w.must(m.Publish(n.w.Context(), "id", m))
+	m.Listen(m)
+	m.Publish("id")
+	n.w.must(n.FlushMatch(n.w.Context(), key))
 	return m, claim.Saved
 }
 

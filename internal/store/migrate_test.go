@@ -49,7 +49,7 @@ func TestADatabaseOfVersion1StillOpens(t *testing.T) {
 	if string(claim.Saved.State) != "state" {
 		t.Errorf("the state is %q", claim.Saved.State)
 	}
-	must(t, claim.Writer.Publish(t.Context(), "id", heard))
+	publish(t, claim.Writer, "id", heard)
 	claim.Writer.Append(finalRecord(spanOf(3, 3, 8)))
 	heard.saved(t)
 	expectReplay(t, s, "running", spanOf(1, 3, 8))

@@ -2,8 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"time"
 
 	"github.com/douki/douki/internal/journal"
@@ -52,21 +50,17 @@ func (n *Node) Create(key, matchID string, durable bool, createdAt time.Time, l 
 // SaveApart is for a durable match without turns, whose large records must not delay those of others. Call it before any other method.
 func (w *Writer) SaveApart() { w.committer = w.committer.node.worlds }
 
-// Publish tells other claimants, who are waiting for it, where a claimed match now runs. Call it before any Append.
-// If it fails, with ErrFenced or otherwise, stop the match and call Release.
-func (w *Writer) Publish(ctx context.Context, matchID string, l Listener) error {
-	c := w.committer
-	c.enqueue(w, &entry{Change: Change{MatchID: matchID}})
-	if err := c.node.flush(ctx, func(other *Writer) bool { return other == w }); err != nil {
-		return fmt.Errorf("publishing match %s: %w", w.key, err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if w.closed {
-		return ErrFenced
-	}
+// Listen gives a claimed match's Writer its listener. Call it before any Append.
+func (w *Writer) Listen(l Listener) {
+	w.committer.mu.Lock()
+	defer w.committer.mu.Unlock()
 	w.listener = l
-	return nil
+}
+
+// Publish tells other claimants, who are waiting for it, the id of a claimed match. They give it to players, so a join must already find it.
+// It never blocks. If the claim has lapsed meanwhile, the listener hears Lost.
+func (w *Writer) Publish(matchID string) {
+	w.committer.enqueue(w, &entry{Change: Change{MatchID: matchID}})
 }
 
 // Append queues a record, which is tried until it is saved or the listener hears Lost. It never blocks.

@@ -13,7 +13,7 @@ func wakeZone(t *testing.T, s *Store, name string) (*Writer, func(journal.Record
 	must(t, s.AddZone(t.Context(), name, name, true, `{"game": ""}`, []byte("state"), nil))
 	claim, err := s.Claim(t.Context(), name, nil)
 	must(t, err)
-	must(t, claim.Writer.Publish(t.Context(), "id", newRecorder()))
+	publish(t, claim.Writer, "id", newRecorder())
 	return claim.Writer, func(record journal.Record) {
 		claim.Writer.Append(record)
 		must(t, s.Flush(t.Context()))

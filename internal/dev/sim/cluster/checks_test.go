@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/douki/douki/game"
@@ -117,6 +118,15 @@ func (e *endings) checkCalled() {
 		_, called := e.calls.Load(key)
 		if isOver := m.Ending != nil || !m.Durable && (m.Owner == "" || tables.IsDead(m.Owner)); isOver && !called {
 			e.sim.fail("one ending: the studio never heard of match %s", key)
+		}
+	}
+}
+
+// checkKnown is for the answer of any call. A join would not find a match that is still starting.
+func (s *sim) checkKnown(answer string) {
+	for id := range s.starting.Range {
+		if strings.Contains(answer, id.(string)) {
+			s.fail("known id: %s was given out before Nakama knew it", id)
 		}
 	}
 }

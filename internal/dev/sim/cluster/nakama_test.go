@@ -85,6 +85,7 @@ func (p *process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer = string(text)
 		w.WriteHeader(statuses[failure.Of(err).Code])
 	}
+	p.sim.checkKnown(answer)
 	_, _ = io.WriteString(w, answer)
 }
 
@@ -207,6 +208,8 @@ func (p *process) launch(_ context.Context, key string) error {
 	id, log := fmt.Sprintf("%s.%s", rand.Text(), p.machine.name), p.log.With(telemetry.Fields{"key": key})
 	life, stop := context.WithCancel(p.life)
 	l := &loop{process: p, match: m, sockets: transport.New(&p.shared, id, log), life: life, calls: make(chan func(), 1024)}
+	p.sim.starting.Store(id, true)
+	defer p.sim.starting.Delete(id)
 	if err := p.node.Local.Start(life, m, id, log, l.sockets); err != nil {
 		stop()
 		return err

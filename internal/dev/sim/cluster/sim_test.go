@@ -78,6 +78,8 @@ type sim struct {
 	losses atomic.Int32
 	// troubles are the faults that are not over.
 	troubles sync.WaitGroup
+	// starting has the ids of the matches that their Nakama does not know yet.
+	starting sync.Map
 
 	mu      sync.Mutex
 	uplinks []*uplink
